@@ -1,0 +1,1 @@
+"""An optimising, GCC-compatible C toolchain."""

@@ -1,0 +1,1 @@
+"""The assembler. It knows no target by name."""

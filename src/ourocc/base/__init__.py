@@ -1,0 +1,1 @@
+"""What every stage shares: positions, diagnostics, data layouts, settings, exact floats."""

@@ -1,0 +1,22 @@
+"""The settings that change what C means."""
+
+from typing import final
+
+from mypy_extensions import i64
+
+
+@final
+class Language:
+    def __init__(self) -> None:
+        self.standard: i64 = 2017  # 1989, 1994, 1999, 2011, 2017 or 2023
+        self.gnu = True
+        self.hosted = True
+        self.builtins = True  # whether `memcpy` and the like mean what the C library says
+        self.disabled_builtins: set[str] = set()
+        self.gnu89_inline = False
+        self.common = False
+        self.short_wchar = False
+        self.short_enums = False
+        self.strict_aliasing = True
+        self.signed_overflow_wraps = False
+        self.default_visibility = "default"

@@ -1,0 +1,56 @@
+"""What the front end knows about a target: sizes, alignments and formats."""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+# The shapes of `va_list`.
+VA_LIST_POINTER: Final = 0
+VA_LIST_X86_64: Final = 1
+VA_LIST_AARCH64: Final = 2
+
+
+@final
+class DataLayout:
+    """Every target is little-endian, with 2-byte short, 4-byte int and pointer-sized long."""
+
+    def __init__(
+        self,
+        *,
+        pointer_size: i64,
+        eight_byte_alignment: i64,
+        long_double_bits: i64,
+        long_double_size: i64,
+        long_double_alignment: i64,
+        char_is_signed: bool,
+        wchar_is_signed: bool,
+        unnamed_bit_fields_align: bool,
+        va_list: i64,
+    ) -> None:
+        self.pointer_size = pointer_size
+        self.eight_byte_alignment = eight_byte_alignment  # of long long and double in a struct
+        self.long_double_bits = long_double_bits  # 80 or 128
+        self.long_double_size = long_double_size
+        self.long_double_alignment = long_double_alignment
+        self.char_is_signed = char_is_signed
+        self.wchar_is_signed = wchar_is_signed
+        self.unnamed_bit_fields_align = unnamed_bit_fields_align
+        self.va_list = va_list
+
+
+def x86_64_layout() -> DataLayout:
+    return DataLayout(
+        pointer_size=8,
+        eight_byte_alignment=8,
+        long_double_bits=80,
+        long_double_size=16,
+        long_double_alignment=16,
+        char_is_signed=True,
+        wchar_is_signed=True,
+        unnamed_bit_fields_align=False,
+        va_list=VA_LIST_X86_64,
+    )
+
+
+def align_up(offset: int, alignment: int) -> int:
+    return (offset + alignment - 1) & -alignment

@@ -1,0 +1,1 @@
+"""Source bytes to tokens: lexer, macros and directives."""

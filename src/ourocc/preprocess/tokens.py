@@ -1,0 +1,132 @@
+"""Tokens, packed in an i64, and the interned words that they spell.
+
+From bit 0: 27 bits of word number, 4 of flags, 32 of source position.
+Punctuators have fixed word numbers, so the parser compares `word_of(token)` to a constant.
+"""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+WORD_MASK: Final = (1 << 27) - 1
+AFTER_SPACE: Final = 1 << 27
+STARTS_LINE: Final = 1 << 28
+NEVER_EXPAND: Final = 1 << 29
+POSITION_SHIFT: Final = 31
+
+# The kinds of word.
+PUNCTUATOR: Final = 0
+IDENTIFIER: Final = 1  # keywords too
+NUMBER: Final = 2
+CHARACTER: Final = 3  # spelled with its prefix and quotes
+STRING: Final = 4  # spelled with its prefix and quotes
+PRAGMA: Final = 5  # a whole pragma, for the parser: its text after the word `pragma`
+STRAY: Final = 6
+
+# fmt: off
+PUNCTUATORS: Final = (
+    "<end of input>", "(", ")", "[", "]", "{", "}", ",", ";", ":", "?", ".", "->", "...",
+    "++", "--", "~", "!", "*", "/", "%", "+", "-", "<<", ">>", "<", ">", "<=", ">=", "==", "!=",
+    "&", "^", "|", "&&", "||", "=", "*=", "/=", "%=", "+=", "-=", "<<=", ">>=", "&=", "^=", "|=",
+    "#", "##", "::",
+)
+# fmt: on
+END: Final = 0
+LPAREN: Final = 1
+RPAREN: Final = 2
+LBRACKET: Final = 3
+RBRACKET: Final = 4
+LBRACE: Final = 5
+RBRACE: Final = 6
+COMMA: Final = 7
+SEMICOLON: Final = 8
+COLON: Final = 9
+QUESTION: Final = 10
+DOT: Final = 11
+ARROW: Final = 12
+ELLIPSIS: Final = 13
+INCREMENT: Final = 14
+DECREMENT: Final = 15
+TILDE: Final = 16
+BANG: Final = 17
+STAR: Final = 18
+SLASH: Final = 19
+PERCENT: Final = 20
+PLUS: Final = 21
+MINUS: Final = 22
+SHIFT_LEFT: Final = 23
+SHIFT_RIGHT: Final = 24
+LESS: Final = 25
+GREATER: Final = 26
+LESS_EQUAL: Final = 27
+GREATER_EQUAL: Final = 28
+EQUAL: Final = 29
+NOT_EQUAL: Final = 30
+AMPERSAND: Final = 31
+CARET: Final = 32
+BAR: Final = 33
+AND_AND: Final = 34
+OR_OR: Final = 35
+ASSIGN: Final = 36
+STAR_ASSIGN: Final = 37
+SLASH_ASSIGN: Final = 38
+PERCENT_ASSIGN: Final = 39
+PLUS_ASSIGN: Final = 40
+MINUS_ASSIGN: Final = 41
+SHIFT_LEFT_ASSIGN: Final = 42
+SHIFT_RIGHT_ASSIGN: Final = 43
+AMPERSAND_ASSIGN: Final = 44
+CARET_ASSIGN: Final = 45
+BAR_ASSIGN: Final = 46
+HASH: Final = 47
+HASH_HASH: Final = 48
+COLON_COLON: Final = 49
+
+
+class Meaning:
+    """What a later stage hangs on a word: a macro, a declaration, a tag, a literal's value."""
+
+
+@final
+class Word:
+    def __init__(self, number: i64, kind: i64, text: str) -> None:
+        self.number = number
+        self.kind = kind
+        self.text = text  # encode("utf-8", "surrogateescape") gives the source bytes back
+        self.macro: Meaning | None = None
+        self.keyword: i64 = 0  # the parser's number for a keyword; 0 for any other word
+        self.binding: Meaning | None = None
+        self.tag: Meaning | None = None
+
+
+@final
+class Words:
+    """The words of one translation unit."""
+
+    def __init__(self) -> None:
+        self.all: list[Word] = []
+        self.by_text: dict[str, Word] = {}
+        for text in PUNCTUATORS:
+            self.intern(PUNCTUATOR, text)
+
+    def intern(self, kind: i64, text: str) -> Word:
+        word = self.by_text.get(text)
+        if word is None:
+            word = self.by_text[text] = Word(len(self.all), kind, text)
+            self.all.append(word)
+        return word
+
+    def of(self, token: i64) -> Word:
+        return self.all[token & WORD_MASK]
+
+
+def make_token(word: i64, position: i64) -> i64:
+    return word | position << POSITION_SHIFT
+
+
+def word_of(token: i64) -> i64:
+    return token & WORD_MASK
+
+
+def position_of(token: i64) -> i64:
+    return token >> POSITION_SHIFT
