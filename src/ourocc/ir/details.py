@@ -1,0 +1,210 @@
+"""What some instructions carry beside their arguments."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ourocc.ir.types import VOID, Type
+
+# Atomic orders: one more than the values of __ATOMIC_RELAXED and the rest.
+NOT_ATOMIC: Final = 0
+RELAXED: Final = 1
+CONSUME: Final = 2
+ACQUIRE: Final = 3
+RELEASE: Final = 4
+ACQUIRE_RELEASE: Final = 5
+SEQUENTIAL: Final = 6
+
+# Address spaces.
+GENERIC_SPACE: Final = 0
+SEGMENT_FS: Final = 1
+SEGMENT_GS: Final = 2
+
+ALIASES_ANYTHING: Final = 0
+
+
+@final
+class Access:
+    """How memory is read or written. Never changed once made, so share them.
+
+    Accesses with different alias classes do not overlap, unless one is ALIASES_ANYTHING.
+    Nor do accesses to different members of one struct type: `record` numbers the innermost
+    struct (0 for none, and under a union) and `member` the member, or the run of bit-fields.
+    """
+
+    def __init__(
+        self,
+        alignment: i64,
+        alias_class: i64 = ALIASES_ANYTHING,
+        record: i64 = 0,
+        member: i64 = 0,
+        volatile: bool = False,
+        order: i64 = NOT_ATOMIC,
+        space: i64 = GENERIC_SPACE,
+    ) -> None:
+        self.alignment = alignment
+        self.alias_class = alias_class
+        self.record = record
+        self.member = member
+        self.volatile = volatile
+        self.order = order
+        self.space = space
+        self.is_plain = not volatile and order == NOT_ATOMIC and space == GENERIC_SPACE
+
+
+UNALIGNED: Final = Access(1)
+
+
+@final
+class Scope:
+    """A lifetime. Slots share stack unless one's scope is, or encloses, the other's."""
+
+    def __init__(self, parent: Scope | None) -> None:
+        self.parent = parent
+
+
+@final
+class Slot:
+    """Memory in the frame. With no scope it lives as long as the function."""
+
+    def __init__(self, size: int, alignment: i64, scope: Scope | None, name: str) -> None:
+        self.size = size
+        self.alignment = alignment
+        self.scope = scope
+        self.name = name
+        self.holds_array = False  # for the stack protector
+        self.escapes = True  # until alias analysis shows otherwise
+        self.index: i64 = 0  # scratch
+
+
+@final
+class Field:
+    """A scalar or vector inside an aggregate. A bit-field is the I8 bytes that it covers."""
+
+    def __init__(self, offset: i64, type: Type) -> None:
+        self.offset = offset
+        self.type = type
+
+
+# How a narrow integer is widened when it is passed.
+ZERO_EXTENDED: Final = 0
+SIGN_EXTENDED: Final = 1
+
+# The kinds of shape.
+SCALAR: Final = 0
+RECORD: Final = 1
+UNION: Final = 2  # or a record that holds one
+COMPLEX: Final = 3
+ODD_VECTOR: Final = 4  # a vector that the IR has no type for
+
+LARGEST_DESCRIBED_AGGREGATE: Final = 64
+
+
+@final
+class Shape:
+    """All that any ABI needs to know about an argument or a result.
+
+    A scalar is passed as a value of `type`. Anything else is passed by its address, and the
+    call makes the copy. `fields` has every scalar in it, arrays and unions flattened, unless
+    it is larger than LARGEST_DESCRIBED_AGGREGATE. A member that is an odd vector is one field:
+    F64 if it has eight bytes, else an integer of its size or, past 16 bytes, I8X16 after I8X16.
+    """
+
+    def __init__(
+        self,
+        kind: i64,
+        type: Type,
+        size: int,
+        alignment: i64,
+        fields: list[Field],
+        extension: i64 = ZERO_EXTENDED,
+    ) -> None:
+        self.kind = kind
+        self.type = type  # VOID unless it is a scalar
+        self.size = size
+        self.alignment = alignment
+        self.fields = fields
+        self.extension = extension
+        self.is_aggregate = kind != SCALAR
+
+
+def scalar_shape(type: Type, extension: i64 = ZERO_EXTENDED) -> Shape:
+    size: i64 = 16 if type.size > 8 else type.size
+    return Shape(SCALAR, type, size, max(size, 1), [], extension)
+
+
+NO_RESULT: Final = scalar_shape(VOID)
+
+
+@final
+class Signature:
+    """A function's parameters, or all the arguments of one call, the variadic ones too."""
+
+    def __init__(self, result: Shape, parameters: list[Shape], named_count: i64 = -1) -> None:
+        self.result = result
+        self.parameters = parameters
+        # A call without a prototype counts as variadic, with every argument named.
+        self.is_variadic = named_count >= 0
+        self.named_count: i64 = named_count if named_count >= 0 else len(parameters)
+        self.has_chain = False  # a nested function: one more argument or PARAM, the last
+        self.convention = ""  # an attribute that changes the ABI, such as "ms_abi"
+
+
+@final
+class CallSite:
+    def __init__(self, signature: Signature, scope: Scope | None = None, traits: i64 = 0) -> None:
+        self.signature = signature
+        self.scope = scope  # which the slots of an inlined callee nest in
+        self.traits = traits  # the callee's, as in symbols.py, where its type gives them
+        self.forwards_variadic = False  # the last argument was __builtin_va_arg_pack()
+
+
+@final
+class Case:
+    """Values from `low` to `high`, as constants are kept: signed, so `low <= high` as signed."""
+
+    def __init__(self, low: int, high: int, successor: i64) -> None:
+        self.low = low
+        self.high = high
+        self.successor = successor  # an index into the block's successors
+
+
+@final
+class Cases:
+    def __init__(self, cases: list[Case]) -> None:
+        self.cases = cases  # sorted
+
+
+@final
+class AsmOperand:
+    """An operand of an `asm`, as written, less `=`, `+` and `&`.
+
+    An operand that allows only memory, or allows memory and is an lvalue that lives there or
+    is no scalar, is `in_memory`, and its argument is its address. Arguments come in operand
+    order: each output that is in memory or `is_read`, then each input. Outputs that are not
+    in memory are RESULTs, whose `number` is the operand's index.
+    """
+
+    def __init__(self, constraint: str, type: Type, is_output: bool) -> None:
+        self.constraint = constraint
+        self.type = type  # of the value; for one in memory, VOID if it is no scalar
+        self.is_output = is_output
+        self.is_read = not is_output
+        self.is_early_clobber = False
+        self.in_memory = False
+        self.space: i64 = GENERIC_SPACE
+        self.name = ""  # as in %[name]
+        self.register = ""  # from a register variable
+
+
+@final
+class InlineAsm:
+    def __init__(self, template: str, operands: list[AsmOperand], clobbers: list[str]) -> None:
+        self.template = template
+        self.operands = operands  # outputs, then inputs
+        self.clobbers = clobbers
+        self.is_volatile = True
+        self.is_basic = False  # no operands, and `%` means nothing
+        self.labels: list[str] = []  # of an `asm goto`: successors 1 and up

@@ -1,0 +1,173 @@
+"""Turns reads and writes of variables into SSA form.
+
+Lowering, splitting aggregates and copying blocks all use it. A read that follows a write in
+its block is answered at once. Any other gets a placeholder, which `finish` resolves by walking
+up the dominator tree, making a phi where it meets the iterated dominance frontier of the
+writes. So only phis that something reads are made, and nothing recurses.
+"""
+
+from typing import final
+
+from mypy_extensions import i64
+
+from ourocc.ir import ops
+from ourocc.ir.cfg import apply_replacements
+from ourocc.ir.dominators import find_dominators
+from ourocc.ir.types import Type
+from ourocc.ir.values import NO_ARGUMENTS, Block, Function, Value
+
+
+@final
+class Variable:
+    def __init__(self, type: Type) -> None:
+        self.type = type
+        self.block: Block | None = None  # where it was last read or written
+        self.value: Value | None = None  # what it holds there
+        self.written_in: list[Block] = []
+        self.written: list[Value] = []  # what it holds at the end of each of those
+        self.placeholders: list[Value] = []
+
+
+@final
+class Variables:
+    """Do all of one block's reads and writes of a variable before another block's."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.all: list[Variable] = []
+
+    def new(self, type: Type) -> Variable:
+        variable = Variable(type)
+        self.all.append(variable)
+        return variable
+
+    def write(self, variable: Variable, block: Block, value: Value) -> None:
+        if variable.written_in and variable.written_in[-1] is block:
+            variable.written[-1] = value
+        else:
+            variable.written_in.append(block)
+            variable.written.append(value)
+        variable.block = block
+        variable.value = value
+
+    def read(self, variable: Variable, block: Block) -> Value:
+        if variable.block is not block or variable.value is None:
+            variable.block = block
+            variable.value = self.on_entry(variable, block)
+        return variable.value
+
+    def on_entry(self, variable: Variable, block: Block) -> Value:
+        """What the variable holds as `block` begins. This may be asked at any time."""
+        placeholder = self.function.new_value(ops.PARAM, variable.type, NO_ARGUMENTS)
+        placeholder.block = block
+        variable.placeholders.append(placeholder)
+        return placeholder
+
+    def finish(self) -> None:
+        """Call once every block that can be reached has its terminator."""
+        find_dominators(self.function)
+        read_across_blocks = [variable for variable in self.all if variable.placeholders]
+        if read_across_blocks:
+            resolver = _Resolver(self.function)
+            for variable in read_across_blocks:
+                resolver.resolve(variable)
+        apply_replacements(self.function)
+
+
+@final
+class _State:
+    """One block's part in resolving. A field counts only if its stamp is the variable's."""
+
+    def __init__(self) -> None:
+        self.frontier: list[Block] = []
+        self.merge_stamp: i64 = 0
+        self.write_stamp: i64 = 0
+        self.entry_stamp: i64 = 0
+        self.at_entry: Value | None = None
+        self.at_exit: Value | None = None
+
+
+@final
+class _Resolver:
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.states = [_State() for _ in function.blocks]
+        self.stamp: i64 = 0
+        self.unfilled: list[Value] = []
+        for block in function.blocks:
+            if len(block.predecessors) > 1:
+                for predecessor in block.predecessors:
+                    self.add_to_frontiers(block, predecessor)
+
+    def add_to_frontiers(self, join: Block, runner: Block | None) -> None:
+        while runner is not None and runner is not join.dominator:
+            frontier = self.states[runner.order].frontier
+            if frontier and frontier[-1] is join:
+                return
+            frontier.append(join)
+            runner = runner.dominator
+
+    def resolve(self, variable: Variable) -> None:
+        self.stamp += 1
+        undefined = self.function.module.leaves.undefined[variable.type.number]
+        pending: list[Block] = []
+        for index, block in enumerate(variable.written_in):
+            if block.order >= 0:
+                state = self.states[block.order]
+                state.write_stamp = self.stamp
+                state.at_exit = variable.written[index]
+                pending.append(block)
+        only_write = pending[0] if len(pending) == 1 else None
+        for placeholder in variable.placeholders:
+            block = placeholder.home
+            if block.order < 0:
+                placeholder.replacement = undefined
+            elif only_write is not None and only_write is not block and only_write.dominates(block):
+                placeholder.replacement = self.states[only_write.order].at_exit
+            else:
+                self.mark_merges(pending)
+                placeholder.replacement = self.at_entry(block, undefined)
+        while self.unfilled:
+            phi = self.unfilled.pop()
+            phi.args = [self.at_exit(block, undefined) for block in phi.home.predecessors]
+
+    def mark_merges(self, pending: list[Block]) -> None:
+        while pending:
+            for join in self.states[pending.pop().order].frontier:
+                state = self.states[join.order]
+                if state.merge_stamp != self.stamp:
+                    state.merge_stamp = self.stamp
+                    pending.append(join)
+
+    def at_exit(self, block: Block, undefined: Value) -> Value:
+        state = self.states[block.order]
+        if state.write_stamp == self.stamp and state.at_exit is not None:
+            return state.at_exit
+        return self.at_entry(block, undefined)
+
+    def at_entry(self, start: Block, undefined: Value) -> Value:
+        found: Value | None = undefined
+        top = start
+        while True:
+            state = self.states[top.order]
+            if state.entry_stamp == self.stamp:
+                found = state.at_entry
+                break
+            if state.merge_stamp == self.stamp:
+                found = self.function.new_phi(top, undefined.type, NO_ARGUMENTS)
+                self.unfilled.append(found)
+                break
+            if top.dominator is None:
+                break
+            above = self.states[top.dominator.order]
+            if above.write_stamp == self.stamp:
+                found = above.at_exit
+                break
+            top = top.dominator
+        block: Block | None = start
+        while block is not None and block is not top.dominator:
+            state = self.states[block.order]
+            state.entry_stamp = self.stamp
+            state.at_entry = found
+            block = block.dominator
+        return found or undefined

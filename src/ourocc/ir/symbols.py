@@ -1,0 +1,131 @@
+"""Named things: functions and data, and the module that holds them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final, final
+
+from mypy_extensions import i64
+
+from ourocc.ir.types import Type
+from ourocc.ir.values import Leaves
+
+if TYPE_CHECKING:
+    from ourocc.ir.values import Function, Value
+
+# Linkage.
+LOCAL: Final = 0
+EXTERNAL: Final = 1
+WEAK: Final = 2
+
+# Traits of functions.
+NO_RETURN: Final = 1 << 0
+RETURNS_TWICE: Final = 1 << 1
+READS_NOTHING: Final = 1 << 2  # attribute const
+WRITES_NOTHING: Final = 1 << 3  # attribute pure
+COLD: Final = 1 << 4
+RETURNS_FRESH_MEMORY: Final = 1 << 5  # attribute malloc
+DECLARED_INLINE: Final = 1 << 6
+ALWAYS_INLINE: Final = 1 << 7
+NEVER_INLINE: Final = 1 << 8
+OPAQUE: Final = 1 << 9  # attribute noipa: callers learn nothing from the body
+FLATTEN: Final = 1 << 10
+INLINE_ONLY: Final = 1 << 11  # the body is for inlining; the real definition is elsewhere
+LIBRARY: Final = 1 << 12  # it does what the C library's function of this name does
+NAKED: Final = 1 << 13
+INDIRECT_FUNCTION: Final = 1 << 14  # attribute ifunc: `alias_of` is the resolver
+# Traits of data.
+READ_ONLY: Final = 1 << 15
+THREAD_LOCAL: Final = 1 << 16
+COMMON: Final = 1 << 17
+STRING_LITERAL: Final = 1 << 18  # its address is not significant, so it may be merged
+CODE_LABEL: Final = 1 << 19  # the address of a block: &&label
+# Traits of either.
+USED: Final = 1 << 20  # keep it even if nothing refers to it
+WEAK_REFERENCE: Final = 1 << 21  # attribute weakref: `alias_of` is what it stands for
+RETAINED: Final = 1 << 22  # attribute retain
+
+
+@final
+class Symbol:
+    def __init__(self, name: str, is_function: bool, linkage: i64, position: i64) -> None:
+        self.name = name  # as the object file spells it; `.L` names stay out of it
+        self.is_function = is_function
+        self.linkage = linkage
+        self.position = position
+        self.traits: i64 = 0
+        self.visibility = "default"
+        self.section = ""
+        self.tls_model = ""
+        self.size = 0  # of data; 0 if unknown
+        self.alignment: i64 = 1
+        self.call_error = ""  # attribute error: for a call that survives optimisation
+        self.call_warning = ""
+        # At most one of these three; none if it is only declared.
+        self.function: Function | None = None
+        self.data: Data | None = None
+        self.alias_of: Symbol | None = None
+        self.address: Value | None = None  # its GLOBAL leaf
+        self.mark: i64 = 0  # scratch
+
+    def has(self, traits: i64) -> bool:
+        return self.traits & traits != 0
+
+    def is_defined(self) -> bool:
+        if self.has(INLINE_ONLY | WEAK_REFERENCE):
+            return False
+        return self.function is not None or self.data is not None or self.alias_of is not None
+
+
+@final
+class Chunk:
+    """Part of an initialiser: `content`, or `size` bytes holding symbol + addend - minus."""
+
+    def __init__(self, offset: int, content: bytes) -> None:
+        self.offset = offset
+        self.content = content
+        self.size = len(content)
+        self.symbol: Symbol | None = None
+        self.addend = 0
+        self.minus: Symbol | None = None
+
+
+def address_chunk(offset: int, size: int, symbol: Symbol, addend: int) -> Chunk:
+    chunk = Chunk(offset, b"")
+    chunk.size = size
+    chunk.symbol = symbol
+    chunk.addend = addend
+    return chunk
+
+
+@final
+class Data:
+    def __init__(self, chunks: list[Chunk]) -> None:
+        self.chunks = chunks  # in order and apart; the gaps are zero
+
+
+@final
+class Module:
+    def __init__(self, pointer: Type) -> None:
+        self.pointer = pointer
+        self.leaves = Leaves(pointer)
+        self.symbols: dict[str, Symbol] = {}  # output follows this order
+        self.assembly: list[tuple[str, i64]] = []  # file-scope `asm`, with its position
+        self.constructors: list[tuple[int, Symbol]] = []  # with priority; 65535 is the default
+        self.destructors: list[tuple[int, Symbol]] = []
+        self.reserved_registers: list[str] = []  # global register variables
+
+    def declare(self, name: str, is_function: bool, linkage: i64, position: i64 = 0) -> Symbol:
+        """The symbol with this name, made if it is new."""
+        symbol = self.symbols.get(name)
+        if symbol is None:
+            symbol = self.symbols[name] = Symbol(name, is_function, linkage, position)
+        return symbol
+
+    def anonymous(self, traits: i64) -> Symbol:
+        """A fresh local symbol, for a literal or a label."""
+        symbol = self.declare(f".LC{len(self.symbols)}", False, LOCAL)
+        symbol.traits = traits
+        return symbol
+
+    def functions(self) -> list[Function]:
+        return [s.function for s in self.symbols.values() if s.function is not None]

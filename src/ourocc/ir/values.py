@@ -1,0 +1,239 @@
+"""Values, blocks and functions.
+
+A value does not list its users. To replace one, set its `replacement`; whoever next walks the
+function rewrites the arguments, and `cfg.apply_replacements` does it for all. Between passes
+no argument has a replacement.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final, cast, final
+
+from mypy_extensions import i64
+
+from ourocc.ir import ops
+from ourocc.ir.details import Access, CallSite, Case, Cases, InlineAsm, Scope, Shape, Slot
+from ourocc.ir.types import ALL_TYPES, Type
+
+if TYPE_CHECKING:
+    from ourocc.ir.details import Signature
+    from ourocc.ir.symbols import Module, Symbol
+
+NO_ARGUMENTS: Final[list[Value]] = []
+
+
+@final
+class Value:
+    """An instruction, a parameter or a leaf. ops.py says what each operation's fields hold."""
+
+    def __init__(self, op: i64, type: Type, args: list[Value], id: i64) -> None:
+        self.op = op
+        self.type = type
+        self.args = args
+        self.id = id  # dense within a function; for a leaf, only a hash
+        self.number = 0
+        self.flags: i64 = 0
+        self.detail: object = None
+        self.position: i64 = 0
+        self.block: Block | None = None
+        self.replacement: Value | None = None
+        self.uses: i64 = 0  # as of the last `remove_dead_code`
+        self.mark: i64 = 0  # scratch
+        self.link: Value | None = None  # scratch
+
+    def has(self, traits: i64) -> bool:
+        return ops.TRAITS[self.op] & traits != 0
+
+    def is_constant(self, number: int) -> bool:
+        return self.op == ops.CONST and self.number == number
+
+    @property
+    def access(self) -> Access:
+        return cast(Access, self.detail)
+
+    @property
+    def slot(self) -> Slot:
+        return cast(Slot, self.detail)
+
+    @property
+    def symbol(self) -> Symbol:
+        return cast("Symbol", self.detail)
+
+    @property
+    def site(self) -> CallSite:
+        return cast(CallSite, self.detail)
+
+    @property
+    def shape(self) -> Shape:
+        return cast(Shape, self.detail)
+
+    @property
+    def assembly(self) -> InlineAsm:
+        return cast(InlineAsm, self.detail)
+
+    @property
+    def cases(self) -> list[Case]:
+        return cast(Cases, self.detail).cases
+
+    @property
+    def home(self) -> Block:
+        """The block of a value that is no leaf."""
+        return cast(Block, self.block)
+
+
+def resolve(value: Value) -> Value:
+    """What stands for `value` now."""
+    final_value = value
+    while final_value.replacement is not None:
+        final_value = final_value.replacement
+    while value.replacement is not None and value.replacement is not final_value:
+        following = value.replacement
+        value.replacement = final_value
+        value = following
+    return final_value
+
+
+def resolve_arguments(value: Value) -> None:
+    args = value.args
+    for index in range(len(args)):
+        if args[index].replacement is not None:
+            args[index] = resolve(args[index])
+
+
+_UNFINISHED: Final = Value(ops.UNREACHABLE, ALL_TYPES[0], NO_ARGUMENTS, 0)
+
+
+@final
+class Block:
+    """Phis, then the body, then a terminator. At most one edge joins any two blocks."""
+
+    def __init__(self, id: i64) -> None:
+        self.id = id
+        self.phis: list[Value] = []
+        self.body: list[Value] = []
+        self.terminator = _UNFINISHED
+        self.predecessors: list[Block] = []
+        self.successors: list[Block] = []
+        self.label: Symbol | None = None  # set if its address is taken
+        self.mark: i64 = 0  # scratch
+        self.link: Block | None = None  # scratch
+        # Set by cfg.order_blocks and dominators.find_dominators.
+        self.order: i64 = -1
+        self.dominator: Block | None = None
+        self.tree_entry: i64 = 0
+        self.tree_exit: i64 = 0
+        # Set by loops.find_loops and frequency.estimate_frequencies.
+        self.loop: Loop | None = None
+        self.frequency = 1.0
+
+    def is_terminated(self) -> bool:
+        return self.terminator is not _UNFINISHED
+
+    def dominates(self, other: Block) -> bool:
+        return self.tree_entry <= other.tree_entry < self.tree_exit
+
+
+@final
+class Loop:
+    def __init__(self, header: Block) -> None:
+        self.header = header
+        self.parent: Loop | None = None
+        self.depth: i64 = 1
+        self.blocks: list[Block] = []  # in order, those of inner loops too
+        self.is_innermost = True
+
+    def contains(self, block: Block) -> bool:
+        loop = block.loop
+        while loop is not None and loop.depth > self.depth:
+            loop = loop.parent
+        return loop is self
+
+
+@final
+class Leaves:
+    """The constants and addresses of a module, interned."""
+
+    def __init__(self, pointer: Type) -> None:
+        self.pointer = pointer
+        self.count: i64 = 0
+        self.constants: list[dict[int, Value]] = [{} for _ in ALL_TYPES]
+        self.undefined = [self.make(ops.UNDEF, type, None) for type in ALL_TYPES]
+
+    def make(self, op: i64, type: Type, detail: object) -> Value:
+        self.count += 1
+        leaf = Value(op, type, NO_ARGUMENTS, self.count)
+        leaf.detail = detail
+        return leaf
+
+    def constant(self, type: Type, number: int) -> Value:
+        number = type.wrap(number) if type.is_integer else number & type.mask
+        table = self.constants[type.number]
+        leaf = table.get(number)
+        if leaf is None:
+            leaf = table[number] = self.make(ops.CONST, type, None)
+            leaf.number = number
+        return leaf
+
+    def address_of(self, symbol: Symbol) -> Value:
+        if symbol.address is None:
+            symbol.address = self.make(ops.GLOBAL, self.pointer, symbol)
+        return symbol.address
+
+
+@final
+class Function:
+    """Making one defines `symbol`. The first block is the entry, and has no predecessor."""
+
+    def __init__(self, module: Module, symbol: Symbol, signature: Signature) -> None:
+        self.module = module
+        self.symbol = symbol
+        self.signature = signature
+        self.value_count: i64 = 0
+        self.block_count: i64 = 0
+        self.blocks: list[Block] = []
+        self.slots: list[Value] = []
+        self.labels: list[Symbol] = []  # the addresses taken of its blocks
+        self.parameters: list[Value] = []
+        self.new_block()
+        for shape in signature.parameters:
+            self.add_parameter(module.pointer if shape.is_aggregate else shape.type)
+        if signature.has_chain:
+            self.add_parameter(module.pointer)
+        symbol.function = self
+
+    @property
+    def entry(self) -> Block:
+        return self.blocks[0]
+
+    def add_parameter(self, type: Type) -> Value:
+        parameter = self.new_value(ops.PARAM, type, NO_ARGUMENTS)
+        parameter.number = len(self.parameters)
+        parameter.block = self.entry
+        self.parameters.append(parameter)
+        return parameter
+
+    def new_block(self) -> Block:
+        block = Block(self.block_count)
+        self.block_count += 1
+        self.blocks.append(block)
+        return block
+
+    def new_value(self, op: i64, type: Type, args: list[Value]) -> Value:
+        value = Value(op, type, args, self.value_count)
+        self.value_count += 1
+        return value
+
+    def new_phi(self, block: Block, type: Type, args: list[Value]) -> Value:
+        phi = self.new_value(ops.PHI, type, args)
+        phi.block = block
+        block.phis.append(phi)
+        return phi
+
+    def new_slot(
+        self, size: int, alignment: i64, scope: Scope | None = None, name: str = ""
+    ) -> Value:
+        """The address of fresh memory in the frame."""
+        slot = Slot(size, alignment, scope, name)
+        address = self.module.leaves.make(ops.SLOT, self.module.pointer, slot)
+        self.slots.append(address)
+        return address

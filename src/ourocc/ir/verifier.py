@@ -1,0 +1,140 @@
+"""Checks the invariants that every pass may rely on and must keep."""
+
+from typing import final
+
+from ourocc.ir import ops
+from ourocc.ir.details import Access, CallSite
+from ourocc.ir.dominators import find_dominators
+from ourocc.ir.printer import format_function
+from ourocc.ir.types import I8, I32, VOID, Type
+from ourocc.ir.values import Block, Function, Value
+
+
+class MalformedIR(Exception):
+    pass
+
+
+def verify(function: Function) -> None:
+    """Raise MalformedIR, with the function's text, at the first fault. Blocks get ordered."""
+    _Verifier(function).run()
+
+
+@final
+class _Verifier:
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.pointer = function.module.pointer
+        self.slots = set(function.slots)
+        self.places: dict[Value, int] = {parameter: -2 for parameter in function.parameters}
+
+    def require(self, holds: bool, where: Block, value: Value, rule: str) -> None:
+        if not holds:
+            text = format_function(self.function)
+            raise MalformedIR(f"b{where.order}, {ops.NAMES[value.op]}: {rule}\n{text}")
+
+    def run(self) -> None:
+        function = self.function
+        find_dominators(function)
+        entry = function.entry
+        self.require(not entry.predecessors, entry, entry.terminator, "the entry is jumped to")
+        for block in function.blocks:
+            self.check_edges(block)
+            for phi in block.phis:
+                self.places[phi] = -1
+            for index, value in enumerate([*block.body, block.terminator]):
+                self.require(value not in self.places, block, value, "it appears twice")
+                self.places[value] = index
+        for block in function.blocks:
+            for phi in block.phis:
+                self.check_phi(phi, block)
+            for value in [*block.body, block.terminator]:
+                self.require(value.block is block, block, value, "its block is wrong")
+                in_place = (value.op >= ops.JUMP) == (value is block.terminator)
+                self.require(in_place and value.op > ops.PHI, block, value, "it is out of place")
+                for argument in value.args:
+                    self.check_use(argument, value, block, self.places[value])
+                self.require(self.is_well_typed(value), block, value, "the types are wrong")
+
+    def check_edges(self, block: Block) -> None:
+        end = block.terminator
+        count = len(block.successors)
+        self.require(block.is_terminated(), block, end, "the block has no terminator")
+        self.require(len(set(block.successors)) == count, block, end, "two edges coincide")
+        if end.op == ops.SWITCH:
+            fits = count > 0 and all([case.successor < count for case in end.cases])
+        elif end.op == ops.JUMP_INDIRECT or end.op == ops.ASM_GOTO:
+            fits = all([len(successor.predecessors) == 1 for successor in block.successors])
+        else:
+            fits = count == (1 if end.op == ops.JUMP else 2 if end.op == ops.BRANCH else 0)
+        self.require(fits, block, end, "the successors do not suit the terminator")
+        for successor in block.successors:
+            self.require(block in successor.predecessors, block, end, "an edge is one-sided")
+        for predecessor in block.predecessors:
+            self.require(block in predecessor.successors, block, end, "an edge is one-sided")
+
+    def check_phi(self, phi: Value, block: Block) -> None:
+        self.require(phi.op == ops.PHI and phi.block is block, block, phi, "it is out of place")
+        self.require(len(phi.args) == len(block.predecessors), block, phi, "wrong argument count")
+        for argument, source in zip(phi.args, block.predecessors, strict=True):
+            self.require(argument.type is phi.type, block, phi, "the types are wrong")
+            self.check_use(argument, phi, source, len(source.body) + 1)
+
+    def check_use(self, used: Value, user: Value, block: Block, place: int) -> None:
+        self.require(used.replacement is None, block, user, "an argument was replaced")
+        if ops.is_leaf(used.op):
+            self.require(used.op != ops.SLOT or used in self.slots, block, user, "unknown slot")
+            return
+        self.require(used in self.places, block, user, "an argument is not in the function")
+        reaches = self.places[used] < place if used.block is block else used.home.dominates(block)
+        self.require(reaches, block, user, "an argument does not dominate its use")
+
+    def is_well_typed(self, value: Value) -> bool:
+        op, type = value.op, value.type
+        types = [argument.type for argument in value.args]
+        if ops.SHL <= op <= ops.ROTL:
+            count_fits = types[1] is I32 or (type.is_vector and types[1] is type)
+            return type.lane.is_integer and types[0] is type and count_fits
+        if ops.ADD <= op <= ops.FSQRT:
+            same = all([each is type for each in types])
+            return same and type.lane.is_float == (op >= ops.FADD) and type is not VOID
+        if ops.is_test(op):
+            on_floats = ops.FEQ <= op <= ops.UNORDERED
+            result_fits = type.lanes == types[0].lanes if types[0].is_vector else type is I32
+            return types[0] is types[1] and types[0].lane.is_float == on_floats and result_fits
+        if ops.SEXT <= op <= ops.BITCAST:
+            return _converts(value, types[0])
+        if op == ops.SELECT:
+            return types[0].is_integer and types[1] is type and types[2] is type
+        if op == ops.SPLAT or op == ops.INSERT:
+            return type.is_vector and types[-1] is type.lane
+        if op == ops.EXTRACT:
+            return types[0].is_vector and types[0].lane is type
+        if ops.LOAD <= op <= ops.COMPARE_EXCHANGE:
+            byte_fits = op != ops.FILL or types[1] is I8
+            return isinstance(value.detail, Access) and types[0] is self.pointer and byte_fits
+        if op == ops.CALL and isinstance(value.detail, CallSite):
+            return types == self.call_types(value.detail)
+        if op == ops.BRANCH or op == ops.SWITCH:
+            return types[0].is_integer
+        if op == ops.RETURN and types and value.detail is None:
+            result = self.function.signature.result
+            return types == [self.pointer if result.is_aggregate else result.type]
+        return True
+
+    def call_types(self, site: CallSite) -> list[Type]:
+        signature = site.signature
+        types = [self.pointer] * (2 if signature.result.is_aggregate else 1)
+        types += [self.pointer if each.is_aggregate else each.type for each in signature.parameters]
+        return types + [self.pointer] * signature.has_chain
+
+
+def _converts(value: Value, source: Type) -> bool:
+    op, to = value.op, value.type
+    if op == ops.BITCAST:
+        return source.bits == to.bits
+    if op <= ops.TRUNC:
+        narrows = to.bits < source.bits
+        return source.is_integer and to.is_integer and narrows == (op == ops.TRUNC)
+    if op <= ops.UINT_TO_FLOAT:
+        return source.is_integer and to.is_float
+    return source.is_float and (to.is_float if op == ops.FLOAT_CONVERT else to.is_integer)
