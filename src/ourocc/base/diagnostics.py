@@ -1,10 +1,12 @@
-"""Errors, warnings and notes."""
+"""Errors, warnings and notes. They are collected here and worded for people in `render`."""
 
+from bisect import bisect_right
 from typing import final
 
 from mypy_extensions import i64
 
-from ourocc.base.source import Sources
+from ourocc.base.source import NO_POSITION, Sources
+from ourocc.base.warnings import ERROR, IGNORED, WarningPolicy, belongs_to
 
 
 class CompileError(Exception):
@@ -18,10 +20,17 @@ class CompileError(Exception):
 
 @final
 class Diagnostics:
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: Sources, policy: WarningPolicy | None = None) -> None:
         self.sources = sources
+        self.policy = policy or WarningPolicy()
         self.error_count: i64 = 0
-        self.reports: list[tuple[str, i64, str]] = []
+        self.reports: list[tuple[str, i64, str]] = []  # severity, position, message
+        self.activity = ""  # what an internal error would be blamed on: "'main' in pass gvn"
+        # `#pragma GCC diagnostic`: from each key on, in reading order, a state holds.
+        self._pragma_keys: list[list[int]] = [[]]
+        self._pragma_states: list[dict[str, int]] = [{}]
+        self._pushed_states: list[dict[str, int]] = []
+        self._enabled_by_pragma: set[str] = set()
 
     def error(self, position: i64, message: str) -> None:
         self.error_count += 1
@@ -29,16 +38,70 @@ class Diagnostics:
 
     def is_enabled(self, name: str) -> bool:
         """Whether -W`name` can be reported anywhere, so that its check is worth running."""
-        return True
+        if self.policy.is_on(name):
+            return True
+        for group in self._enabled_by_pragma:
+            if belongs_to(name, group):
+                return True
+        return False
 
     def warn(self, name: str, position: i64, message: str) -> bool:
         """Report under -W`name` ("" has no switch). Returns whether anything was shown."""
-        self.reports.append(("warning", position, message))
-        return True
+        return self._report(name, position, message, False)
 
     def pedantic(self, name: str, position: i64, message: str) -> bool:
         """A warning that ISO C requires, and that -pedantic-errors makes an error."""
-        return self.warn(name, position, message)
+        return self._report(name, position, message, True)
 
     def note(self, position: i64, message: str) -> None:
         self.reports.append(("note", position, message))
+
+    def _report(self, name: str, position: i64, message: str, is_pedantic: bool) -> bool:
+        if self.policy.silent or not self.is_enabled(name):
+            return False
+        if self._is_hidden(name, position):
+            return False
+        severity = self._severity_at(name, position, is_pedantic)
+        if severity == IGNORED:
+            return False
+        if severity == ERROR:
+            self.error(position, message + (f" [-Werror={name}]" if name else " [-Werror]"))
+        else:
+            self.reports.append(("warning", position, message + (f" [-W{name}]" if name else "")))
+        return True
+
+    def _is_hidden(self, name: str, position: i64) -> bool:
+        if name in ("cpp", "attribute-warning") or self.policy.is_on("system-headers"):
+            return False
+        if name in ("implicit-function-declaration", "int-conversion", "deprecated-declarations"):
+            # These blame the use of a system macro, such as NULL, and not its text.
+            position = self.sources.outermost_use(position)
+        return self.sources.is_system(position)
+
+    def _severity_at(self, name: str, position: i64, is_pedantic: bool) -> i64:
+        severity = self.policy.severity(name, is_pedantic)
+        if len(self._pragma_keys) > 1 and position != NO_POSITION:
+            index = bisect_right(self._pragma_keys, self.sources.reading_order(position)) - 1
+            for group, chosen in self._pragma_states[index].items():
+                if belongs_to(name, group):
+                    severity = chosen
+        return severity
+
+    def push_state(self) -> None:
+        self._pushed_states.append(self._pragma_states[-1])
+
+    def pop_state(self, position: i64) -> None:
+        self._change_state(position, self._pushed_states.pop() if self._pushed_states else {})
+
+    def set_severity(self, position: i64, name: str, severity: i64) -> None:
+        """From `position` on, -W`name` is IGNORED, a WARNING or an ERROR."""
+        state = dict(self._pragma_states[-1])
+        state.pop(name, None)  # the latest pragma must come last, to win over its group's
+        state[name] = severity
+        if severity != IGNORED:
+            self._enabled_by_pragma.add(name)
+        self._change_state(position, state)
+
+    def _change_state(self, position: i64, state: dict[str, int]) -> None:
+        self._pragma_keys.append(max(self.sources.reading_order(position), self._pragma_keys[-1]))
+        self._pragma_states.append(state)

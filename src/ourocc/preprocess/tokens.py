@@ -6,12 +6,15 @@ Punctuators have fixed word numbers, so the parser compares `word_of(token)` to 
 
 from typing import Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 WORD_MASK: Final = (1 << 27) - 1
 AFTER_SPACE: Final = 1 << 27
 STARTS_LINE: Final = 1 << 28
 NEVER_EXPAND: Final = 1 << 29
+STARTS_DIRECTIVE: Final = 1 << 30
+SPACING: Final = AFTER_SPACE | STARTS_LINE
 POSITION_SHIFT: Final = 31
 
 # The kinds of word.
@@ -22,6 +25,10 @@ CHARACTER: Final = 3  # spelled with its prefix and quotes
 STRING: Final = 4  # spelled with its prefix and quotes
 PRAGMA: Final = 5  # a whole pragma, for the parser: its text after the word `pragma`
 STRAY: Final = 6
+# These reach only the text of -E.
+COMMENT: Final = 7
+VERBATIM: Final = 8  # a line to copy
+MARKER: Final = 9  # a change of file or numbering: its text is the line marker's flags
 
 # fmt: off
 PUNCTUATORS: Final = (
@@ -82,6 +89,12 @@ HASH: Final = 47
 HASH_HASH: Final = 48
 COLON_COLON: Final = 49
 
+# Digraphs keep their spelling, and so their own words, until they leave the preprocessor.
+DIGRAPHS: Final = ("<:", ":>", "<%", "%>", "%:", "%:%:")
+FIRST_DIGRAPH: Final = 50
+LAST_DIGRAPH: Final = 55
+_DIGRAPH_MEANINGS: Final = bytes([LBRACKET, RBRACKET, LBRACE, RBRACE, HASH, HASH_HASH])
+
 
 class Meaning:
     """What a later stage hangs on a word: a macro, a declaration, a tag, a literal's value."""
@@ -94,6 +107,7 @@ class Word:
         self.kind = kind
         self.text = text  # encode("utf-8", "surrogateescape") gives the source bytes back
         self.macro: Meaning | None = None
+        self.is_expanding = False  # a macro does not expand within its own expansion
         self.keyword: i64 = 0  # the parser's number for a keyword; 0 for any other word
         self.binding: Meaning | None = None
         self.tag: Meaning | None = None
@@ -106,18 +120,70 @@ class Words:
     def __init__(self) -> None:
         self.all: list[Word] = []
         self.by_text: dict[str, Word] = {}
-        for text in PUNCTUATORS:
+        # An open-addressed index that finds a word from source bytes without making a string.
+        # A slot holds hash << 27 | word number, or 0.
+        self._slots = vec[i64]([0] * 4096)
+        self._slots_used: i64 = 0
+        for text in list(PUNCTUATORS) + list(DIGRAPHS):
             self.intern(PUNCTUATOR, text)
 
     def intern(self, kind: i64, text: str) -> Word:
         word = self.by_text.get(text)
         if word is None:
-            word = self.by_text[text] = Word(len(self.all), kind, text)
-            self.all.append(word)
+            word = self.by_text[text] = self.add(kind, text)
         return word
+
+    def add(self, kind: i64, text: str) -> Word:
+        """A word that is equal to no other, whatever its text."""
+        word = Word(len(self.all), kind, text)
+        self.all.append(word)
+        return word
+
+    def find(self, kind: i64, data: bytes, start: i64, end: i64, digest: i64) -> i64:
+        """The number of the word that is the ASCII `data[start:end]`, of 31-bit hash `digest`."""
+        mask = len(self._slots) - 1
+        index = _home_slot(digest) & mask
+        while True:
+            slot = self._slots[index]
+            if slot == 0:
+                break
+            if slot >> 27 == digest and _spells(self.all[slot & WORD_MASK].text, data, start, end):
+                return slot & WORD_MASK
+            index = (index + 1) & mask
+        number = self.intern(kind, data[start:end].decode("ascii")).number
+        self._slots[index] = digest << 27 | number
+        self._slots_used += 1
+        if self._slots_used * 2 > mask:
+            self._grow()
+        return number
+
+    def _grow(self) -> None:
+        slots = vec[i64]([0] * (len(self._slots) * 4))
+        mask = len(slots) - 1
+        for slot in self._slots:
+            if slot != 0:
+                index = _home_slot(slot >> 27) & mask
+                while slots[index] != 0:
+                    index = (index + 1) & mask
+                slots[index] = slot
+        self._slots = slots
 
     def of(self, token: i64) -> Word:
         return self.all[token & WORD_MASK]
+
+
+def _home_slot(digest: i64) -> i64:
+    return digest * 0x61C88647 >> 20
+
+
+def _spells(text: str, data: bytes, start: i64, end: i64) -> bool:
+    length: i64 = len(text)
+    if length != end - start:
+        return False
+    for index in range(length):
+        if ord(text[index]) != data[start + index]:
+            return False
+    return True
 
 
 def make_token(word: i64, position: i64) -> i64:
@@ -130,3 +196,33 @@ def word_of(token: i64) -> i64:
 
 def position_of(token: i64) -> i64:
     return token >> POSITION_SHIFT
+
+
+def punctuator_of(token: i64) -> i64:
+    """As `word_of`, but a digraph gives the punctuator that it stands for."""
+    word = token & WORD_MASK
+    if FIRST_DIGRAPH <= word <= LAST_DIGRAPH:
+        return _DIGRAPH_MEANINGS[word - FIRST_DIGRAPH]
+    return word
+
+
+def with_word(token: i64, word: i64) -> i64:
+    return token & ~WORD_MASK | word
+
+
+def spell(words: Words, tokens: vec[i64]) -> str:
+    """The tokens as text, with one space wherever the source had any."""
+    parts: list[str] = []
+    for token in tokens:
+        if token & SPACING and parts:
+            parts.append(" ")
+        parts.append(words.of(token).text)
+    return "".join(parts)
+
+
+def to_text(source: bytes) -> str:
+    return source.decode("utf-8", "surrogateescape")
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")

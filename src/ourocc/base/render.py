@@ -1,0 +1,126 @@
+"""Diagnostics as text, in the shape that editors and build tools know from GCC."""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import Diagnostics
+from ourocc.base.source import NO_POSITION, Sources, is_from_macro
+
+_COLORS: Final = {"error": "1;31", "warning": "1;35", "note": "1;36"}
+_MAX_BACKTRACE: Final = 10
+_MAX_QUOTED_BYTES: Final = 240
+
+
+@final
+class Style:
+    def __init__(self) -> None:
+        self.color = False
+        self.carets = True
+        self.columns = True
+        self.option_names = True
+        self.max_errors: i64 = 0  # 0 shows all
+
+
+def render(diagnostics: Diagnostics, style: Style | None = None) -> str:
+    return _Renderer(diagnostics.sources, style or Style()).render(diagnostics.reports)
+
+
+@final
+class _Renderer:
+    def __init__(self, sources: Sources, style: Style) -> None:
+        self.sources = sources
+        self.style = style
+        self.lines: list[str] = []
+        self.last_inclusion: i64 = NO_POSITION
+
+    def render(self, reports: list[tuple[str, i64, str]]) -> str:
+        errors: i64 = 0
+        for severity, position, message in reports:
+            if severity != "note" and errors == self.style.max_errors and errors:
+                self.lines.append(f"compilation stopped at the limit of {errors} errors.")
+                break
+            if severity == "error":
+                errors += 1
+            if not self.style.option_names and message.endswith("]") and " [-W" in message:
+                message = message.rpartition(" [-W")[0]
+            self.report(severity, position, message)
+        return "".join([line + "\n" for line in self.lines])
+
+    def report(self, severity: str, position: i64, message: str) -> None:
+        """The report points at the user's own line; notes then lead into the macros used there."""
+        if position == NO_POSITION:
+            self.headline("ourocc", severity, message)
+            return
+        use = self.sources.outermost_use(position)
+        self.inclusions(use)
+        self.entry(severity, use, message)
+        steps: list[tuple[str, i64]] = []
+        while is_from_macro(position):
+            name, outer = self.sources.macro_use(position)
+            steps.append((name, self.sources.spelling(position)))
+            position = outer
+        steps.reverse()
+        if len(steps) > _MAX_BACKTRACE:
+            steps = steps[: _MAX_BACKTRACE // 2] + steps[-_MAX_BACKTRACE // 2 :]
+        for name, spelling in steps:
+            if self.sources.file_at(spelling).path != "<built-in>":
+                self.entry("note", spelling, f"in expansion of macro '{name}'")
+
+    def inclusions(self, position: i64) -> None:
+        position = self.sources.file_at(position).included_at
+        if position == self.last_inclusion:
+            return
+        self.last_inclusion = position
+        lead = "In file included from"
+        while position != NO_POSITION:
+            location = self.sources.locate(position)
+            position = self.sources.file_at(position).included_at
+            place = self.paint("1", f"{location.path}:{location.line}")
+            self.lines.append(f"{lead} {place}{':' if position == NO_POSITION else ','}")
+            lead = "                 from"
+
+    def entry(self, severity: str, position: i64, message: str) -> None:
+        location = self.sources.locate(position)
+        if location.path in ("<built-in>", "<command-line>"):
+            self.headline(location.path, severity, message)
+            return
+        file = self.sources.file_at(position)
+        line = file.line_text(position - file.start)
+        start = max(location.column - 1 - _MAX_QUOTED_BYTES // 2, 0)
+        if len(line) <= _MAX_QUOTED_BYTES:
+            start = 0
+        indent = _width(_printable(line[start : location.column - 1]))
+        column = f":{start + indent + 1}" if self.style.columns else ""
+        self.headline(f"{location.path}:{location.line}{column}", severity, message)
+        if self.style.carets:
+            number = str(location.line).rjust(5)
+            self.lines.append(f"{number} | {_printable(line[start : start + _MAX_QUOTED_BYTES])}")
+            caret = self.paint(_COLORS[severity], "^")
+            self.lines.append(f"{' ' * len(number)} | {' ' * indent}{caret}")
+
+    def headline(self, place: str, severity: str, message: str) -> None:
+        label = self.paint(_COLORS[severity], severity + ":")
+        self.lines.append(f"{self.paint('1', _tame(place) + ':')} {label} {_tame(message)}")
+
+    def paint(self, color: str, text: str) -> str:
+        return f"\x1b[{color}m{text}\x1b[m" if self.style.color else text
+
+
+def _printable(source: bytes) -> str:
+    return _tame(source.decode("utf-8", "replace").expandtabs())
+
+
+def _tame(text: str) -> str:
+    """Source text must not be able to steer the terminal."""
+    if text.isprintable():
+        return text
+    return "".join([char if char.isprintable() else "\ufffd" for char in text])
+
+
+def _width(text: str) -> i64:
+    if text.isascii():
+        return len(text)
+    from unicodedata import combining, east_asian_width
+
+    return sum([2 if east_asian_width(c) in "WF" else 0 if combining(c) else 1 for c in text])

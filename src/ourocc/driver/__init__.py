@@ -1,0 +1,1 @@
+"""The command: options, system discovery and jobs."""

@@ -1,0 +1,92 @@
+"""Where the C library's headers and libraries are, found by looking.
+
+Debian keeps them under the target's multiarch name, or under /usr/<name> for a cross target.
+Fedora has lib64, Arch has lib and lib32, and Alpine has lib and musl's loader.
+"""
+
+import os
+from typing import Final, final
+
+import ourocc
+
+DEFAULT_TRIPLE: Final = "x86_64-linux-gnu"
+
+# By architecture: Debian's multiarch name, glibc's loader, musl's loader, and ld's emulation.
+_MACHINES: Final = {
+    "aarch64": "aarch64-linux-gnu /lib/ld-linux-aarch64.so.1 /lib/ld-musl-aarch64.so.1"
+    " aarch64linux",
+    "i686": "i386-linux-gnu /lib/ld-linux.so.2 /lib/ld-musl-i386.so.1 elf_i386",
+    "riscv64": "riscv64-linux-gnu /lib/ld-linux-riscv64-lp64d.so.1 /lib/ld-musl-riscv64.so.1"
+    " elf64lriscv",
+    "x86_64": "x86_64-linux-gnu /lib64/ld-linux-x86-64.so.2 /lib/ld-musl-x86_64.so.1 elf_x86_64",
+}
+
+
+def package_directory(name: str) -> str:
+    """A folder of the C that ships with the compiler."""
+    return os.path.join(ourocc.__path__[0], name)
+
+
+@final
+class System:
+    def __init__(self, triple: str, sysroot: str = "") -> None:
+        self.triple = triple
+        self.root = sysroot.rstrip("/")
+        self.architecture = triple.partition("-")[0]
+        facts = _MACHINES[self.architecture].split()
+        self.multiarch = facts[0]
+        self.glibc_loader = facts[1]
+        self.musl_loader = facts[2]
+        self.emulation = facts[3]
+
+    def include_directories(self) -> list[str]:
+        candidates = ["/usr/local/include", f"/usr/include/{self.multiarch}"]
+        if self._is_cross():
+            candidates = [f"/usr/{self.triple}/include"]
+        elif self.architecture == "i686":
+            candidates.append("/usr/include/x86_64-linux-gnu")  # these serve both widths
+        return [package_directory("include"), *self._existing([*candidates, "/usr/include"])]
+
+    def library_directories(self) -> list[str]:
+        if self._is_cross():
+            return self._existing([f"/usr/{self.triple}/lib"])
+        width = "32" if self.architecture == "i686" else "64"
+        names = [f"lib/{self.multiarch}", f"lib{width}", "lib"]
+        return self._existing([prefix + name for name in names for prefix in ["/usr/", "/"]])
+
+    def gcc_directories(self) -> list[str]:
+        """Where an installed GCC keeps libgcc, libatomic and the like."""
+        for parent in ["lib/gcc", "lib/gcc-cross", "lib64/gcc"]:
+            for name in _entries(f"{self.root}/usr/{parent}"):
+                if name.startswith(self.architecture + "-"):
+                    base = f"{self.root}/usr/{parent}/{name}"
+                    versions = [(len(version), version) for version in _entries(base)]
+                    for _, version in sorted(versions, reverse=True):
+                        if os.path.exists(f"{base}/{version}/libgcc.a"):
+                            return [f"{base}/{version}"]
+        return []
+
+    def find_library_file(self, name: str) -> str | None:
+        for directory in self.library_directories() + self.gcc_directories():
+            if os.path.exists(f"{directory}/{name}"):
+                return f"{directory}/{name}"
+        return None
+
+    def loader(self) -> str:
+        # Alpine may have glibc's loader as a shim, but never its static start-up library.
+        is_musl = os.path.exists(self.root + self.musl_loader)
+        if is_musl and self.find_library_file("libc_nonshared.a") is None:
+            return self.musl_loader
+        return self.glibc_loader
+
+    def _is_cross(self) -> bool:
+        return self.architecture != os.uname().machine and os.path.isdir(
+            f"{self.root}/usr/{self.triple}/include"
+        )
+
+    def _existing(self, paths: list[str]) -> list[str]:
+        return [self.root + path for path in paths if os.path.isdir(self.root + path)]
+
+
+def _entries(directory: str) -> list[str]:
+    return sorted(os.listdir(directory)) if os.path.isdir(directory) else []

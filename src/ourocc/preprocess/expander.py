@@ -1,0 +1,447 @@
+"""Macro expansion.
+
+Tokens come from `pending`, a stack with the next token on top, and from the lexer when that is
+empty. An expansion is pushed there above a mark that holds its macro's word; the macro is off
+until the mark is popped. An argument is expanded by pushing it above an END.
+
+Arguments and results are built on a second stack, `work`, and known by their ranges in it, so
+expanding a macro allocates nothing.
+"""
+
+from typing import Final, cast, final
+
+from librt.vecs import extend, vec
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import CompileError, Diagnostics
+from ourocc.base.language import Language
+from ourocc.base.source import POSITION_LIMIT
+from ourocc.preprocess.lexer import Dialect, Lexer, line_lexer
+from ourocc.preprocess.macros import (
+    ACTION_MASK,
+    COPY,
+    EXPANDED_ARGUMENT,
+    OPERAND_SHIFT,
+    OPERATOR,
+    OPTIONAL,
+    PASTED,
+    RAW_ARGUMENT,
+    STRINGIFIED,
+    Macro,
+)
+from ourocc.preprocess.tokens import (
+    AFTER_SPACE,
+    CHARACTER,
+    COMMA,
+    END,
+    IDENTIFIER,
+    LAST_DIGRAPH,
+    LPAREN,
+    NEVER_EXPAND,
+    NUMBER,
+    POSITION_SHIFT,
+    RPAREN,
+    SPACING,
+    STARTS_DIRECTIVE,
+    STARTS_LINE,
+    STRING,
+    WORD_MASK,
+    Words,
+    position_of,
+)
+
+MAX_ARGUMENT_NESTING: Final = 2000
+MAX_EXPANSIONS: Final = 1 << 25
+MAX_TOKENS: Final = 1 << 27
+
+# An argument's record in `ranges`: where its raw tokens lie in `work`, then its expanded ones.
+_RECORD: Final = 4
+_EXPANDED: Final = 2
+_NOT_YET: Final = -1
+
+
+@final
+class Stack:
+    def __init__(self) -> None:
+        self.items = vec[i64]([0] * 256)
+        self.size: i64 = 0
+
+    def push(self, item: i64) -> None:
+        if self.size == len(self.items):
+            self.reserve(1)
+        self.items[self.size] = item
+        self.size += 1
+
+    def reserve(self, count: i64) -> None:
+        while self.size + count > len(self.items):
+            if len(self.items) >= MAX_TOKENS:
+                position = position_of(max(self.items[max(self.size - 1, 0)], 0))
+                raise CompileError(position, f"more than {MAX_TOKENS} tokens")
+            self.items = extend(self.items, vec[i64]([0] * len(self.items)))
+
+    def push_reversed(self, tokens: vec[i64], start: i64, end: i64, addend: i64) -> None:
+        self.reserve(end - start)
+        items = self.items
+        size = self.size
+        while end > start:
+            end -= 1
+            items[size] = tokens[end] + addend
+            size += 1
+        self.size = size
+
+    def repeat(self, start: i64, end: i64) -> None:
+        """Push a copy of a range of this stack."""
+        self.reserve(end - start)
+        items = self.items
+        size = self.size
+        while start < end:
+            items[size] = items[start]
+            start += 1
+            size += 1
+        self.size = size
+
+
+class Expander:
+    """Turns the lexer's tokens into expanded ones. A subclass supplies the directives."""
+
+    def __init__(self, dialect: Dialect, language: Language) -> None:
+        self.dialect = dialect
+        self.language = language
+        self.words: Words = dialect.words
+        self.diagnostics: Diagnostics = dialect.diagnostics
+        self.sources = dialect.diagnostics.sources
+        self.lexer: Lexer = line_lexer(dialect, "", 0)
+        self.pending = Stack()
+        self.work = Stack()
+        self.ranges = Stack()
+        self.spacing: i64 = 0  # what a macro's name leaves to the first token in its place
+        self.nesting: i64 = 0  # how many arguments are being expanded
+
+    def run_directive(self, hash_token: i64) -> None:
+        raise NotImplementedError
+
+    def expand_builtin(self, name: i64) -> i64:
+        """The token that stands for a built-in macro, or END if it leaves none."""
+        raise NotImplementedError
+
+    def raw(self) -> i64:
+        """The next token, unexpanded."""
+        pending = self.pending
+        while pending.size > 0:
+            pending.size -= 1
+            token = pending.items[pending.size]
+            if token >= 0:
+                return token
+            self.words.all[~token].is_expanding = False
+        return self.lexer.next()
+
+    def next(self) -> i64:
+        """The next token that no macro replaces. Each file and each directive ends in END."""
+        while True:
+            token = self.raw()
+            if token & STARTS_DIRECTIVE:
+                self.spacing = 0
+                self.run_directive(token)
+                continue
+            token |= self.spacing
+            self.spacing = 0
+            if token & WORD_MASK <= LAST_DIGRAPH:
+                return token
+            word = self.words.all[token & WORD_MASK]
+            if word.macro is None or token & NEVER_EXPAND:
+                return token
+            if word.is_expanding:
+                return token | NEVER_EXPAND
+            macro = cast(Macro, word.macro)
+            if macro.is_builtin:
+                result = self.expand_builtin(token)
+                if result != END:
+                    return result
+            elif not self._expand(macro, token):
+                return token
+
+    def abandon_line(self) -> None:
+        """Forget what is left of a directive after an error."""
+        self.lexer.skip_line()
+        while self.pending.size > 0:
+            self.raw()
+        self.spacing = 0
+
+    def _expand(self, macro: Macro, name: i64) -> bool:
+        """Put the macro's replacement in the place of `name`, unless it lacks its arguments."""
+        work = self.work
+        work_start = work.size
+        arguments = self.ranges.size
+        if macro.is_function:
+            following = self.raw()
+            if following & WORD_MASK != LPAREN:
+                if following & WORD_MASK != END or self.nesting > 0:
+                    self.pending.push(following)
+                return False
+            if not self._collect_arguments(macro, name):
+                work.size = work_start
+                self.ranges.size = arguments
+                return False
+        macro.is_used = True
+        body = macro.body
+        if len(body) > 0:
+            shift = self._allot_positions(macro, name) << POSITION_SHIFT
+            if len(macro.steps) == 0:
+                self.pending.push(~macro.name.number)
+                self.pending.push_reversed(body, 0, len(body), shift)
+            else:
+                self._expand_arguments(macro, arguments, name)
+                result = work.size
+                self._substitute(macro, 0, len(body), arguments, shift)
+                if work.size > result:
+                    work.items[result] &= ~AFTER_SPACE
+                self.pending.push(~macro.name.number)
+                self.pending.push_reversed(work.items, result, work.size, 0)
+            macro.name.is_expanding = True
+        work.size = work_start
+        self.ranges.size = arguments
+        self.spacing = name & SPACING
+        return True
+
+    def _allot_positions(self, macro: Macro, name: i64) -> i64:
+        sources = self.sources
+        first = macro.body[0] >> POSITION_SHIFT
+        size = (macro.body[len(macro.body) - 1] >> POSITION_SHIFT) - first + 1
+        use = name >> POSITION_SHIFT
+        if (
+            len(sources.expansion_uses) == MAX_EXPANSIONS
+            or sources.next_macro_position + size > POSITION_LIMIT
+        ):
+            raise CompileError(use, "too much macro expansion in one translation unit")
+        return sources.add_expansion(macro.name.text, use, first, size)
+
+    def _collect_arguments(self, macro: Macro, name: i64) -> bool:
+        work = self.work
+        wanted = len(macro.parameters)
+        first = start = work.size
+        count: i64 = 1
+        depth: i64 = 0
+        keep_comments = self.lexer.keep_comments
+        self.lexer.keep_comments = False
+        while True:
+            token = self.raw()
+            number = token & WORD_MASK
+            if number > LAST_DIGRAPH:
+                if self.words.all[number].is_expanding:
+                    token |= NEVER_EXPAND
+            elif number == LPAREN:
+                depth += 1
+            elif number == RPAREN:
+                if depth == 0:
+                    break
+                depth -= 1
+            elif number == COMMA:
+                if depth == 0 and (count != wanted or not macro.is_variadic):
+                    self._record_argument(start, work.size)
+                    start = work.size
+                    count += 1
+                    continue
+            elif number == END:
+                if self.nesting > 0:
+                    self.pending.push(token)
+                message = f"unterminated argument list invoking macro '{macro.name.text}'"
+                self.diagnostics.error(position_of(name), message)
+                return False
+            elif token & STARTS_DIRECTIVE:
+                self.run_directive(token)
+                continue
+            if token & STARTS_LINE:
+                token = token & ~STARTS_LINE | AFTER_SPACE
+            work.push(token)
+        self.lexer.keep_comments = keep_comments
+        is_empty = count == 1 and work.size == first
+        if macro.is_variadic and wanted == 1 and is_empty and self.language.gnu:
+            count = 0
+        else:
+            self._record_argument(start, work.size)
+        if macro.is_variadic and count == wanted - 1:
+            self._record_argument(_NOT_YET, _NOT_YET)  # left out, which is not the same as empty
+        elif count != wanted and not (wanted == 0 and is_empty):
+            message = f"macro '{macro.name.text}' takes {wanted} arguments, but {count} were given"
+            self.diagnostics.error(position_of(name), message)
+            return False
+        return True
+
+    def _record_argument(self, start: i64, end: i64) -> None:
+        ranges = self.ranges
+        ranges.push(start)
+        ranges.push(end)
+        ranges.push(_NOT_YET)
+        ranges.push(_NOT_YET)
+
+    def _expand_arguments(self, macro: Macro, arguments: i64, name: i64) -> None:
+        """Expand, once each, the arguments that the replacement needs expanded."""
+        index: i64 = 0
+        while index < len(macro.steps):
+            step = macro.steps[index]
+            if step & ACTION_MASK == EXPANDED_ARGUMENT:
+                self._expand_argument(arguments + (step >> OPERAND_SHIFT) * _RECORD, name)
+            elif step & ACTION_MASK == OPTIONAL:
+                self._expand_argument(arguments + (len(macro.parameters) - 1) * _RECORD, name)
+                if not self._has_variable_arguments(macro, arguments):
+                    index = step >> OPERAND_SHIFT
+            index += 1
+
+    def _has_variable_arguments(self, macro: Macro, arguments: i64) -> bool:
+        record = arguments + (len(macro.parameters) - 1) * _RECORD + _EXPANDED
+        return self.ranges.items[record] != self.ranges.items[record + 1]
+
+    def _expand_argument(self, record: i64, name: i64) -> None:
+        ranges = self.ranges
+        if ranges.items[record + _EXPANDED] != _NOT_YET:
+            return
+        work = self.work
+        start = ranges.items[record]
+        end = ranges.items[record + 1]
+        if self._names_a_macro(start, end):
+            if self.nesting == MAX_ARGUMENT_NESTING:
+                message = f"macro arguments nested more than {MAX_ARGUMENT_NESTING} deep"
+                raise CompileError(position_of(name), message)
+            self.nesting += 1
+            self.pending.push(name >> POSITION_SHIFT << POSITION_SHIFT | END)
+            self.pending.push_reversed(work.items, start, end, 0)
+            start = work.size
+            while True:
+                token = self.next()
+                if token & WORD_MASK == END:
+                    break
+                work.push(token)
+            end = work.size
+            self.nesting -= 1
+        ranges.items[record + _EXPANDED] = start
+        ranges.items[record + _EXPANDED + 1] = end
+
+    def _names_a_macro(self, start: i64, end: i64) -> bool:
+        tokens = self.work.items
+        words = self.words.all
+        for index in range(start, end):
+            number = tokens[index] & WORD_MASK
+            if number > LAST_DIGRAPH and words[number].macro is not None:
+                return True
+        return False
+
+    def _substitute(self, macro: Macro, index: i64, end: i64, arguments: i64, shift: i64) -> bool:
+        """Push onto `work` what the steps from `index` to `end` make.
+
+        Returns whether the last operand was empty, so that `##` has nothing to paste onto.
+        """
+        work = self.work
+        body = macro.body
+        steps = macro.steps
+        left_is_empty = True
+        spacing: i64 = 0  # left over by empty operands
+        while index < end:
+            step = steps[index]
+            token = body[index] + shift
+            index += 1
+            if step == COPY:
+                work.push(token | spacing)
+                spacing = 0
+                left_is_empty = False
+                continue
+            action = step & ACTION_MASK
+            if action == OPERATOR:
+                continue
+            if not step & PASTED:
+                spacing |= (body[index - 2] if step & STRINGIFIED else token) & AFTER_SPACE
+            start = work.size
+            ends_empty = False
+            if action == COPY:
+                work.push(token)
+            elif action == OPTIONAL:
+                if self._has_variable_arguments(macro, arguments):
+                    closing = step >> OPERAND_SHIFT
+                    ends_empty = self._substitute(macro, index + 1, closing, arguments, shift)
+                index = (step >> OPERAND_SHIFT) + 1
+            else:
+                record = arguments + (step >> OPERAND_SHIFT) * _RECORD
+                if action != RAW_ARGUMENT:
+                    record += _EXPANDED
+                work.repeat(self.ranges.items[record], self.ranges.items[record + 1])
+                if not left_is_empty and self._is_comma_idiom(macro, step, start):
+                    if self.ranges.items[record] == _NOT_YET:
+                        work.size -= 1
+                    left_is_empty = work.size <= start
+                    continue
+            if step & STRINGIFIED:
+                self._stringify(start, token)
+                ends_empty = False
+            if work.size == start:
+                left_is_empty = left_is_empty or not step & PASTED
+                continue
+            if step & PASTED and not left_is_empty:
+                self._paste(start)
+            else:
+                work.items[start] = work.items[start] & ~AFTER_SPACE | spacing
+            spacing = 0
+            left_is_empty = ends_empty
+        return left_is_empty
+
+    def _is_comma_idiom(self, macro: Macro, step: i64, start: i64) -> bool:
+        """`, ## __VA_ARGS__` pastes nothing, and drops the comma if the arguments are left out."""
+        return (
+            macro.is_variadic
+            and step == RAW_ARGUMENT | PASTED | (len(macro.parameters) - 1) << OPERAND_SHIFT
+            and self.work.items[start - 1] & WORD_MASK == COMMA
+        )
+
+    def _stringify(self, start: i64, origin: i64) -> None:
+        """Replace the top of `work`, from `start`, with one string literal."""
+        work = self.work
+        parts = ['"']
+        backslashes: i64 = 0
+        for index in range(start, work.size):
+            token = work.items[index]
+            word = self.words.of(token)
+            text = word.text
+            if token & AFTER_SPACE and index > start:
+                parts.append(" ")
+            if word.kind == STRING or word.kind == CHARACTER:
+                text = text.replace("\\", "\\\\").replace('"', '\\"')
+            backslashes = backslashes + 1 if text == "\\" else 0
+            parts.append(text)
+        if backslashes & 1:
+            self.diagnostics.warn("", position_of(origin), "ignoring the string's final '\\'")
+            parts.pop()
+        parts.append('"')
+        work.size = start
+        work.push(origin & ~WORD_MASK | self.words.intern(STRING, "".join(parts)).number)
+
+    def _paste(self, right: i64) -> None:
+        """Join the token at `right` in `work` onto the one before it."""
+        work = self.work
+        left_token = work.items[right - 1]
+        left_word = self.words.of(left_token)
+        right_word = self.words.of(work.items[right])
+        text = left_word.text + right_word.text
+        if left_word.kind == IDENTIFIER and (
+            right_word.kind == IDENTIFIER
+            or (right_word.kind == NUMBER and right_word.text.isalnum())
+        ):
+            number = self.words.intern(IDENTIFIER, text).number
+        else:
+            number = self._one_token(text, position_of(left_token))
+        if number == END:
+            if not self.dialect.assembly:
+                pair = f"'{left_word.text}' and '{right_word.text}'"
+                message = f"pasting {pair} does not give a valid preprocessing token"
+                self.diagnostics.error(position_of(left_token), message)
+            work.items[right] &= ~AFTER_SPACE
+            return
+        work.items[right - 1] = left_token & ~(WORD_MASK | NEVER_EXPAND) | number
+        work.size -= 1
+        for index in range(right, work.size):
+            work.items[index] = work.items[index + 1]
+
+    def _one_token(self, text: str, position: i64) -> i64:
+        """The word that is all of `text`, or END."""
+        if text.startswith("/*"):
+            return END
+        lexer = line_lexer(self.dialect, text, position)
+        number = lexer.next() & WORD_MASK
+        return number if lexer.offset == len(lexer.data) - 1 else END

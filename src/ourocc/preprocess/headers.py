@@ -1,0 +1,128 @@
+"""Finding and reading headers. Each path is tried, and each file read, once a unit."""
+
+import os
+import stat
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import CompileError
+from ourocc.preprocess.logical_lines import logical_lines
+from ourocc.preprocess.options import PreprocessorOptions
+from ourocc.preprocess.tokens import Word
+
+MAX_FILE_SIZE: Final = 1 << 29
+
+# The `directory` of a header that was not found along the search path.
+BESIDE_INCLUDER: Final = -1
+UNSEARCHED: Final = -2
+
+
+@final
+class Header:
+    def __init__(self, path: str, data: bytes, trigraphs: bool) -> None:
+        self.path = path
+        text, splices = logical_lines(data, trigraphs)
+        self.data: bytes = text
+        self.splices: vec[i64] = splices
+        self.identity = ""  # the same for every path to one file
+        self.modified = 0.0
+        self.guard: Word | None = None  # the macro that, once defined, leaves the file empty
+
+
+def read_file(path: str, most: int = MAX_FILE_SIZE + 1) -> tuple[bytes, os.stat_result]:
+    """Up to `most` bytes of a file, which may be a pipe or a device."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        status = os.fstat(descriptor)
+        return read_all(descriptor, path, status.st_size, most), status
+    finally:
+        os.close(descriptor)
+
+
+def read_all(descriptor: int, name: str, expected: int, most: int) -> bytes:
+    pieces: list[bytes] = []
+    size = 0
+    while size < most and expected <= MAX_FILE_SIZE:
+        piece = os.read(descriptor, min(max(expected - size, 1 << 14), most - size))
+        if not piece:
+            break
+        pieces.append(piece)
+        size += len(piece)
+    if max(size, expected) > MAX_FILE_SIZE:
+        raise OSError(0, f"larger than {MAX_FILE_SIZE >> 20} MiB", name)
+    return b"".join(pieces)
+
+
+def directory_of(path: str) -> str:
+    """The part of `path` up to and with its last slash."""
+    return path[: path.rfind("/") + 1]
+
+
+@final
+class Headers:
+    def __init__(self, options: PreprocessorOptions) -> None:
+        self.options = options
+        # A directory named both ways keeps its place among the system's, as in GCC.
+        seen: set[str] = set()
+        system = _distinct_directories(options.system_directories, seen)
+        angled = _distinct_directories(options.directories, set(seen))
+        quoted = _distinct_directories(options.quote_directories, seen)
+        self.search_path = quoted + angled + system
+        self.first_angled: i64 = len(quoted)
+        self.first_system: i64 = len(quoted) + len(angled)
+        self.by_path: dict[str, Header | None] = {}
+        self.once: set[str] = set()
+
+    def find(self, name: str, beside: str | None, start: i64, at: i64) -> tuple[Header | None, i64]:
+        """Look in the directory `beside`, then along the search path from index `start`."""
+        if name.startswith("/"):
+            return self.load(name, at), UNSEARCHED
+        if beside is not None:
+            header = self.load(beside + name, at)
+            if header is not None:
+                return header, BESIDE_INCLUDER
+        for index in range(start, len(self.search_path)):
+            header = self.load(self.search_path[index] + name, at)
+            if header is not None:
+                return header, index
+        return None, UNSEARCHED
+
+    def load(self, path: str, position: i64) -> Header | None:
+        if path in self.by_path:
+            return self.by_path[path]
+        header: Header | None = None
+        if "\0" not in path and os.access(path, os.F_OK):
+            try:
+                data, status = read_file(path)
+            except IsADirectoryError:
+                pass
+            except OSError as error:
+                raise CompileError(position, f"{path}: {error.strerror}") from None
+            else:
+                header = self.new_header(path, data, status)
+        self.by_path[path] = header
+        return header
+
+    def new_header(self, path: str, data: bytes, status: os.stat_result | None) -> Header:
+        header = Header(path, data, self.options.trigraphs)
+        if status is not None:
+            header.identity = f"{status.st_dev}:{status.st_ino}"
+            header.modified = status.st_mtime
+        return header
+
+
+def _distinct_directories(paths: list[str], seen: set[str]) -> list[str]:
+    """Those of `paths` that exist and are not in `seen`, each ending in a slash."""
+    kept: list[str] = []
+    for path in paths:
+        try:
+            status = os.stat(path)
+        except OSError:
+            continue
+        identity = f"{status.st_dev}:{status.st_ino}"
+        if stat.S_ISDIR(status.st_mode) and identity not in seen:
+            seen.add(identity)
+            kept.append(path.rstrip("/") + "/")
+    return kept

@@ -1,0 +1,201 @@
+"""Macro definitions. A replacement list is checked and compiled into steps when it is read."""
+
+from typing import Final, final
+
+from librt.vecs import append, vec
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import CompileError
+from ourocc.preprocess.lexer import Lexer
+from ourocc.preprocess.tokens import (
+    AFTER_SPACE,
+    COMMA,
+    ELLIPSIS,
+    END,
+    HASH,
+    HASH_HASH,
+    IDENTIFIER,
+    LPAREN,
+    RPAREN,
+    WORD_MASK,
+    Meaning,
+    Word,
+    Words,
+    position_of,
+    punctuator_of,
+    spell,
+    word_of,
+)
+
+# What a step does with its token. Its operand lies above OPERAND_SHIFT.
+COPY: Final = 0
+EXPANDED_ARGUMENT: Final = 1  # operand: the parameter
+RAW_ARGUMENT: Final = 2  # operand: the parameter
+OPTIONAL: Final = 3  # __VA_OPT__; operand: the index of its closing parenthesis
+OPERATOR: Final = 4  # `#` or `##`, whose work is in the flags of the step after it
+ACTION_MASK: Final = 7
+STRINGIFIED: Final = 8
+PASTED: Final = 16  # onto what came before
+OPERAND_SHIFT: Final = 5
+
+
+@final
+class Macro(Meaning):
+    def __init__(self, name: Word, position: i64) -> None:
+        self.name = name
+        self.position = position
+        self.is_builtin = False
+        self.is_poison = False
+        self.is_function = False
+        self.is_variadic = False
+        self.is_used = False
+        self.parameters = vec[i64]()  # word numbers
+        self.body = vec[i64]()
+        self.steps = vec[i64]()  # one a token of the body; none if it is all plain copying
+
+    def same_as(self, other: "Macro") -> bool:
+        return (
+            self.is_function == other.is_function
+            and self.is_variadic == other.is_variadic
+            and _same_tokens(self.parameters, other.parameters)
+            and _same_tokens(self.body, other.body)
+        )
+
+    def definition(self, words: Words) -> str:
+        head = self.name.text
+        if self.is_function:
+            names = [words.all[number].text for number in self.parameters]
+            if self.is_variadic:
+                names[-1] = names[-1].removeprefix("__VA_ARGS__") + "..."
+            head += f"({','.join(names)})"
+        return f"#define {head} {spell(words, self.body)}"
+
+
+def _same_tokens(left: vec[i64], right: vec[i64]) -> bool:
+    if len(left) != len(right):
+        return False
+    for index in range(len(left)):
+        if (left[index] ^ right[index]) & (WORD_MASK | AFTER_SPACE):
+            return False
+    return True
+
+
+@final
+class DefinitionReader:
+    def __init__(self, words: Words, has_va_opt: bool) -> None:
+        self.words = words
+        self.va_args = words.intern(IDENTIFIER, "__VA_ARGS__").number
+        self.va_opt = words.intern(IDENTIFIER, "__VA_OPT__").number if has_va_opt else -1
+
+    def read(self, lexer: Lexer, name: i64) -> Macro:
+        """The rest of a `#define`, after the token `name`."""
+        macro = Macro(self.words.of(name), position_of(name))
+        diagnostics = lexer.dialect.diagnostics
+        token = lexer.next()
+        if word_of(token) == LPAREN and not token & AFTER_SPACE:
+            self._parameters(lexer, macro)
+            token = lexer.next()
+        elif word_of(token) != END and not token & AFTER_SPACE and not lexer.dialect.assembly:
+            diagnostics.pedantic("", position_of(token), "missing white space after the macro name")
+        token &= ~AFTER_SPACE
+        body = vec[i64]()
+        needs_steps = macro.is_function
+        while word_of(token) != END:
+            word = punctuator_of(token)
+            if word == HASH_HASH:
+                needs_steps = True
+            elif word == self.va_args and word not in macro.parameters:
+                message = "__VA_ARGS__ can only appear in a macro whose last parameter is '...'"
+                diagnostics.pedantic("", position_of(token), message)
+            body = append(body, token)
+            token = lexer.next()
+        macro.body = body
+        if needs_steps:
+            macro.steps = self._compile(macro, lexer.dialect.assembly)
+        return macro
+
+    def _parameters(self, lexer: Lexer, macro: Macro) -> None:
+        macro.is_function = True
+        token = lexer.next()
+        if word_of(token) == RPAREN:
+            return
+        while True:
+            word = self.words.of(token)
+            if word.number == ELLIPSIS:
+                macro.parameters = append(macro.parameters, self.va_args)
+            elif word.kind != IDENTIFIER:
+                raise CompileError(position_of(token), "expected a parameter name")
+            elif word.number in macro.parameters:
+                raise CompileError(position_of(token), f"duplicate macro parameter '{word.text}'")
+            else:
+                macro.parameters = append(macro.parameters, word.number)
+                token = lexer.next()
+            if word_of(token) == ELLIPSIS:
+                macro.is_variadic = True
+                token = lexer.next()
+            if word_of(token) == RPAREN:
+                return
+            if word_of(token) != COMMA or macro.is_variadic:
+                raise CompileError(position_of(token), "expected ')' to end the macro's parameters")
+            token = lexer.next()
+
+    def _compile(self, macro: Macro, is_assembly: bool) -> vec[i64]:
+        body = macro.body
+        steps = vec[i64]([COPY] * len(body))
+        flags: i64 = 0
+        # The tokens that `##` may not be, within the body or the current __VA_OPT__.
+        first: i64 = 0
+        last = len(body) - 1
+        for index in range(len(body)):
+            token = body[index]
+            word = punctuator_of(token)
+            following = punctuator_of(body[index + 1]) if index + 1 < len(body) else END
+            if index > last:
+                first, last = 0, len(body) - 1
+            if word == HASH_HASH:
+                if index == first or index == last:
+                    message = "'##' cannot appear at either end of a macro expansion"
+                    raise CompileError(position_of(token), message)
+                steps[index] = OPERATOR
+                flags |= PASTED
+                continue
+            if word == HASH and macro.is_function:
+                if following in macro.parameters or (
+                    following == self.va_opt and macro.is_variadic
+                ):
+                    steps[index] = OPERATOR
+                    flags |= STRINGIFIED
+                    continue
+                if not is_assembly:
+                    message = "'#' is not followed by a macro parameter"
+                    raise CompileError(position_of(token), message)
+            step: i64 = COPY
+            if word == self.va_opt and macro.is_variadic:
+                if first:
+                    raise CompileError(position_of(token), "__VA_OPT__ may not be nested")
+                closing = _closing_parenthesis(body, index)
+                first, last = index + 2, closing - 1
+                step = OPTIONAL | closing << OPERAND_SHIFT
+            for parameter in range(len(macro.parameters)):
+                if macro.parameters[parameter] == word:
+                    is_raw = flags != 0 or following == HASH_HASH
+                    step = RAW_ARGUMENT if is_raw else EXPANDED_ARGUMENT
+                    step |= parameter << OPERAND_SHIFT
+            steps[index] = step | flags
+            flags = 0
+        return steps
+
+
+def _closing_parenthesis(body: vec[i64], keyword: i64) -> i64:
+    depth: i64 = 0
+    for index in range(keyword + 1, len(body)):
+        word = word_of(body[index])
+        if word == LPAREN:
+            depth += 1
+        elif depth == 0:
+            break
+        elif word == RPAREN:
+            depth -= 1
+            if depth == 0:
+                return index
+    raise CompileError(position_of(body[keyword]), "__VA_OPT__ needs text in parentheses")

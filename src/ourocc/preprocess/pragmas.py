@@ -1,0 +1,162 @@
+"""The pragmas that concern the preprocessor and diagnostics. The rest go on to the parser."""
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import CompileError
+from ourocc.base.source import is_from_macro
+from ourocc.base.warnings import ERROR, IGNORED, WARNING, WARNINGS, split_level
+from ourocc.preprocess.literals import unquote
+from ourocc.preprocess.macros import Macro
+from ourocc.preprocess.reader import Reader
+from ourocc.preprocess.tokens import (
+    END,
+    IDENTIFIER,
+    PRAGMA,
+    STRING,
+    make_token,
+    position_of,
+    spell,
+)
+
+
+def run_pragma(reader: Reader, tokens: vec[i64], position: i64) -> None:
+    texts = [reader.words.of(token).text for token in tokens]
+    length = 2 if texts and texts[0] == "GCC" else 1
+    name = " ".join(texts[:length])
+    operands = tokens[length:]
+    if name == "once":
+        if len(reader.files) == 1:
+            reader.diagnostics.warn("", position, "#pragma once in main file")
+        reader.headers.once.add(reader.files[-1].header.identity)
+    elif name == "push_macro" or name == "pop_macro":
+        _push_or_pop(reader, name, _string(reader, operands, name, position))
+    elif name == "GCC poison":
+        _poison(reader, operands)
+    elif name == "GCC system_header":
+        _system_header(reader, position)
+    elif name == "GCC dependency":
+        _dependency(reader, operands, position)
+    elif name == "GCC warning":
+        use = reader.sources.outermost_use(position)
+        reader.diagnostics.warn("", use, _string(reader, operands, name, position))
+    elif name == "GCC error":
+        reader.diagnostics.error(position, _string(reader, operands, name, position))
+    else:
+        if name in ("message", "redefine_extname", "GCC unroll"):
+            operands = _expanded(reader, operands, position)
+        if name == "GCC diagnostic":
+            _diagnostic(reader, texts[2:], position)
+        if reader.options.for_text or name not in ("message", "GCC diagnostic"):
+            is_joined = len(operands) > 0 and spell(reader.words, tokens).startswith(name + "(")
+            text = name + ("" if is_joined else " ") + spell(reader.words, operands)
+            reader.emit(PRAGMA, text.rstrip(), position)
+        elif name == "message":
+            reader.diagnostics.note(position, f"#pragma message: {_strings(reader, operands)}")
+
+
+def _expanded(reader: Reader, tokens: vec[i64], position: i64) -> vec[i64]:
+    reader.pending.push(make_token(END, position))
+    reader.pending.push_reversed(tokens, 0, len(tokens), 0)
+    reader.nesting += 1
+    tokens = reader.expanded_line()
+    reader.nesting -= 1
+    return tokens
+
+
+def _strings(reader: Reader, tokens: vec[i64]) -> str:
+    text = ""
+    for token in tokens:
+        if reader.words.of(token).kind == STRING:
+            text += unquote(reader.words.of(token).text, position_of(token))
+    return text
+
+
+def _string(reader: Reader, tokens: vec[i64], name: str, position: i64) -> str:
+    text = _strings(reader, tokens)
+    if not text:
+        raise CompileError(position, f"#pragma {name} expects a string")
+    return text
+
+
+def _push_or_pop(reader: Reader, action: str, name: str) -> None:
+    saved = reader.pushed_macros.setdefault(name, [])
+    word = reader.words.by_text.get(name)
+    if action == "push_macro":
+        saved.append(None if word is None else word.macro)
+    elif saved:
+        macro = saved.pop()
+        if word is not None:
+            word.macro = macro
+
+
+def _poison(reader: Reader, tokens: vec[i64]) -> None:
+    """A poisoned name becomes a built-in macro that reports its own use."""
+    for token in tokens:
+        word = reader.words.of(token)
+        if word.kind != IDENTIFIER:
+            raise CompileError(position_of(token), "#pragma GCC poison expects identifiers")
+        if word.macro is not None and word.text not in reader.poisoned:
+            message = f"poisoning existing macro '{word.text}'"
+            reader.diagnostics.warn("", position_of(token), message)
+        reader.poisoned.add(word.text)
+        macro = Macro(word, position_of(token))
+        macro.is_builtin = macro.is_poison = True
+        word.macro = macro
+
+
+def _system_header(reader: Reader, position: i64) -> None:
+    if len(reader.files) == 1:
+        reader.diagnostics.warn("", position, "#pragma system_header ignored outside a header")
+        return
+    start = reader.next_line_position()
+    location = reader.sources.locate(start)
+    reader.lexer.file.renumber(start - reader.lexer.start, location.path, location.line, True)
+    reader.mark("", start)
+
+
+def _dependency(reader: Reader, tokens: vec[i64], position: i64) -> None:
+    text = spell(reader.words, tokens)
+    name = text[: text.find(">" if text.startswith("<") else '"', 1) + 1]
+    header = reader.find_header(name, False, position)[0]
+    if header is None:
+        raise CompileError(position, f"#pragma GCC dependency: cannot find {text}")
+    if header.modified > reader.files[-1].header.modified:
+        reader.diagnostics.warn("", position, f"current file is older than {text}")
+
+
+def _diagnostic(reader: Reader, operands: list[str], position: i64) -> None:
+    diagnostics = reader.diagnostics
+    action = operands[0] if operands else ""
+    severity = {"ignored": IGNORED, "warning": WARNING, "error": ERROR}.get(action)
+    if action == "push":
+        diagnostics.push_state()
+    elif action == "pop":
+        diagnostics.pop_state(_takes_effect_at(reader, position))
+    elif action == "ignored_attributes":
+        diagnostics.warn("pragmas", position, "ignored_attributes is not supported")
+    elif severity is None or len(operands) < 2:
+        message = 'expected push, pop, or error, warning or ignored and "-Wname"'
+        diagnostics.warn("pragmas", position, message)
+    else:
+        name = split_level(operands[1].strip('"').removeprefix("-W"))[0]
+        if name in WARNINGS:
+            diagnostics.set_severity(_takes_effect_at(reader, position), name, severity)
+        else:
+            diagnostics.warn("pragmas", position, f"unknown warning option {operands[1]}")
+
+
+def _takes_effect_at(reader: Reader, position: i64) -> i64:
+    """A macro's arguments are written after its name, yet those already put out come first."""
+    if not is_from_macro(position):
+        return position
+    use = reader.sources.outermost_use(position)
+    index = reader.output.size - 1
+    while index >= 0:
+        earlier = position_of(reader.output.items[index])
+        if not use <= reader.sources.outermost_use(earlier) <= reader.next_line_position():
+            break
+        if not is_from_macro(earlier):
+            return earlier + 1
+        index -= 1
+    return position

@@ -1,0 +1,169 @@
+"""The stack of open files, and the operations that directives share."""
+
+import time
+from typing import final
+
+from librt.vecs import append, vec
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import CompileError
+from ourocc.base.language import Language
+from ourocc.base.source import FIRST_MACRO_POSITION
+from ourocc.preprocess.expander import Expander, Stack
+from ourocc.preprocess.headers import UNSEARCHED, Header, Headers, directory_of
+from ourocc.preprocess.lexer import Dialect, Lexer
+from ourocc.preprocess.options import PreprocessorOptions
+from ourocc.preprocess.tokens import (
+    END,
+    GREATER,
+    LESS,
+    MARKER,
+    STRING,
+    Meaning,
+    Word,
+    make_token,
+    position_of,
+    spell,
+    word_of,
+)
+
+
+@final
+class Conditional:
+    def __init__(self, position: i64) -> None:
+        self.position = position
+        self.is_taken = False  # whether one of its groups has been chosen
+        self.has_else = False
+        self.guard: Word | None = None  # set while this may be the file's include guard
+
+
+@final
+class OpenFile:
+    def __init__(self, header: Header, directory: i64, lexer: Lexer) -> None:
+        self.header = header
+        self.directory = directory  # its index in the search path
+        self.lexer = lexer
+        self.conditionals: list[Conditional] = []
+        self.first_token_offset: i64 = -1  # found when first needed
+
+
+class Reader(Expander):
+    def __init__(self, dialect: Dialect, language: Language, options: PreprocessorOptions) -> None:
+        super().__init__(dialect, language)
+        self.options = options
+        self.headers = Headers(options)
+        self.files: list[OpenFile] = []
+        self.output = Stack()
+        self.dependencies: dict[str, bool] = {}  # whether each path is a system header
+        self.inclusions: list[tuple[int, str]] = []  # depth and path, for -H
+        self.pushed_macros: dict[str, list[Meaning | None]] = {}
+        self.poisoned: set[str] = set()
+        self.counter: i64 = 0
+        self.start_time = time.time()
+
+    def enter(self, header: Header, directory: i64, included_at: i64, is_system: bool) -> None:
+        if self.sources.next_position + len(header.data) >= FIRST_MACRO_POSITION:
+            raise CompileError(included_at, "more than 2 GiB of source in one translation unit")
+        file = self.sources.add(header.path, header.data, is_system)
+        file.splices = header.splices
+        file.included_at = included_at
+        self.lexer = Lexer(self.dialect, file)
+        self.lexer.keep_comments = self.options.keep_comments
+        self.files.append(OpenFile(header, directory, self.lexer))
+        self.mark(" 1" if len(self.files) > 1 else "", file.start)
+        if not is_system and not self.options.trigraphs and self.diagnostics.policy.is_on("all"):
+            self._warn_of_trigraphs()
+
+    def _warn_of_trigraphs(self) -> None:
+        """Seek the one trigraph that matters even in a comment: it would join two lines."""
+        offset = self.lexer.data.find(b"?")
+        while offset >= 0:
+            if self.lexer.data[offset : offset + 4] == b"??/\n":
+                message = "trigraph ??/ ignored; -trigraphs enables it"
+                self.diagnostics.warn("trigraphs", self.lexer.start + offset, message)
+            offset = self.lexer.data.find(b"?", offset + 1)
+
+    def leave(self) -> None:
+        for conditional in self.files.pop().conditionals:
+            self.diagnostics.error(conditional.position, "unterminated conditional directive")
+        if self.files:
+            self.lexer = self.files[-1].lexer
+            self.mark(" 2", self.next_line_position())
+
+    def next_line_position(self) -> i64:
+        """Where the line after the current directive starts."""
+        return self.lexer.start + self.lexer.offset + 1
+
+    def mark(self, flags: str, position: i64) -> None:
+        """Tell -E that the file or its numbering changes at `position`."""
+        if self.options.for_text:
+            self.emit(MARKER, flags, position)
+
+    def emit(self, kind: i64, text: str, position: i64) -> None:
+        self.output.push(make_token(self.words.add(kind, text).number, position))
+
+    def in_system_header(self) -> bool:
+        return self.lexer.file.regions[-1].is_system
+
+    def header_name(self) -> str:
+        """The operand of `#include` and its kin, with its delimiters."""
+        name = self.lexer.header_name() if self.pending.size == 0 else ""
+        position = self.lexer.start + self.lexer.offset
+        if not name:
+            token = self.next()
+            position = position_of(token)
+            if self.words.of(token).kind == STRING:
+                name = self.words.of(token).text
+            elif word_of(token) == LESS:
+                tokens = vec[i64]([token])
+                while word_of(token) != GREATER and word_of(token) != END:
+                    token = self.next()
+                    tokens = append(tokens, token)
+                name = spell(self.words, tokens) if word_of(token) == GREATER else ""
+        if not name or name[0] not in '<"':
+            raise CompileError(position, 'expected "FILENAME" or <FILENAME>')
+        if len(name) == 2:
+            raise CompileError(position, "empty file name")
+        return name
+
+    def find_header(self, name: str, is_next: bool, position: i64) -> tuple[Header | None, i64]:
+        current = self.files[-1]
+        if is_next and current.directory != UNSEARCHED:
+            return self.headers.find(name[1:-1], None, current.directory + 1, position)
+        if name.startswith("<"):
+            return self.headers.find(name[1:-1], None, self.headers.first_angled, position)
+        return self.headers.find(name[1:-1], directory_of(current.header.path), 0, position)
+
+    def include(self, name: str, is_next: bool, position: i64) -> None:
+        header, directory = self.find_header(name, is_next, position)
+        if header is None:
+            if not self.options.missing_headers_are_generated:
+                raise CompileError(position, f"{name[1:-1]}: No such file or directory")
+            self.dependencies.setdefault(name[1:-1], name[0] == "<" or self.in_system_header())
+            return
+        if header.guard is not None and header.guard.macro is not None:
+            return
+        if header.identity in self.headers.once:
+            return
+        if len(self.files) >= self.options.max_include_depth:
+            limit = self.options.max_include_depth
+            raise CompileError(position, f"#include nested more than {limit} deep")
+        is_system = directory >= self.headers.first_system or self.in_system_header()
+        self.dependencies.setdefault(header.path, is_system)
+        self.inclusions.append((len(self.files), header.path))
+        self.enter(header, directory, position, is_system)
+
+    def expanded_line(self) -> vec[i64]:
+        """The rest of the directive, with its macros expanded."""
+        tokens = vec[i64]()
+        while True:
+            token = self.next()
+            if word_of(token) == END:
+                return tokens
+            tokens = append(tokens, token)
+
+    def expect(self, word: i64, after: str) -> None:
+        token = self.next()
+        if word_of(token) != word:
+            message = f"missing '{self.words.all[word].text}' after {after}"
+            raise CompileError(position_of(token), message)
