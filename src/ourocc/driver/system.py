@@ -22,6 +22,15 @@ _MACHINES: Final = {
 }
 
 
+def canonical_triple(triple: str) -> str:
+    """Our name for a Linux target, or "" if there is none."""
+    architecture, _, rest = triple.partition("-")
+    aliases = {"amd64": "x86_64", "arm64": "aarch64", "i386": "i686"}
+    architecture = aliases.get(architecture, architecture)
+    is_known = architecture in _MACHINES and (not rest or "linux" in rest)
+    return architecture + "-linux-gnu" if is_known else ""
+
+
 def package_directory(name: str) -> str:
     """A folder of the C that ships with the compiler."""
     return os.path.join(ourocc.__path__[0], name)
@@ -71,6 +80,14 @@ class System:
             if os.path.exists(f"{directory}/{name}"):
                 return f"{directory}/{name}"
         return None
+
+    def has_multiarch(self) -> bool:
+        return self._is_cross() or os.path.isdir(f"{self.root}/usr/lib/{self.multiarch}")
+
+    def os_directory(self) -> str:
+        """The folder of the C library, as seen from a sibling."""
+        path = os.path.dirname(self.find_library_file("crti.o") or "lib/")
+        return "../lib" if self.has_multiarch() else "../" + os.path.basename(path)
 
     def loader(self) -> str:
         # Alpine may have glibc's loader as a shim, but never its static start-up library.

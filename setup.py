@@ -1,0 +1,96 @@
+"""Compiles `ourocc` with mypyc, or leaves it interpreted where there is no C compiler.
+
+OUROCC_BUILD=interpreted   installs the sources alone.
+OUROCC_BUILD=separate      makes one library a module, for tools/devbuild.py.
+OUROCC_OPT=0..3            is the C compiler's optimisation level (default 2).
+"""
+
+import os
+import shlex
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from setuptools import setup
+from setuptools.command.build_ext import build_ext
+
+MODE = os.environ.get("OUROCC_BUILD", "whole")
+# These run before the library is loaded.
+INTERPRETED = {"src/ourocc/__init__.py", "src/ourocc/__main__.py", "src/ourocc/launch.py"}
+
+
+def can_build(*flags):
+    """Whether the C compiler, given `flags`, can make a Python extension."""
+    compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "probe.c").write_text("#include <Python.h>\nint probe;\n")
+        include = "-I" + sysconfig.get_path("include")
+        command = [*compiler, include, "-shared", "-fPIC", *flags, "probe.c", "-o", "probe.so"]
+        try:
+            return subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
+        except OSError:
+            return False
+
+
+def extensions():
+    if MODE == "interpreted" or not can_build():
+        print("ourocc: installing interpreted, which is many times slower.", file=sys.stderr)
+        print("ourocc: a C compiler and Python's headers give the fast build.", file=sys.stderr)
+        return []
+    from mypyc.build import mypycify
+
+    modules = sorted({str(path) for path in Path("src/ourocc").rglob("*.py")} - INTERPRETED)
+    found = mypycify(
+        modules,
+        opt_level=os.environ.get("OUROCC_OPT", "2"),
+        debug_level="0",
+        multi_file=MODE != "separate",
+        separate=MODE == "separate",
+        group_name=None if MODE == "separate" else "ourocc.native",
+        include_runtime_files=False,
+        target_dir="build/c",
+    )
+    # Hidden symbols need no look-up at start-up, and link-time optimisation inlines the small
+    # accessors that every module calls.
+    flags = ["-fvisibility=hidden", "-fno-plt"]
+    if MODE != "separate" and can_build("-flto=auto"):
+        flags.append("-flto=auto")
+    for extension in found:
+        extension.extra_compile_args = extension.extra_compile_args + flags
+        extension.extra_link_args = extension.extra_compile_args
+    return found
+
+
+class ParallelBuild(build_ext):
+    """setuptools compiles a library's files in turn, all of them, and anew for each library."""
+
+    def build_extensions(self):
+        owners = {source: library for library in self.extensions for source in library.sources}
+        compile_files = self.compiler.compile
+
+        def compile_if_stale(source):
+            library = owners[source]
+            [target] = self.compiler.object_filenames([source], output_dir=self.build_temp)
+            is_runtime = MODE == "separate" and "__native" not in source
+            inputs = [source] if is_runtime else [source, *library.depends]
+            newest = max(os.path.getmtime(path) for path in inputs if os.path.exists(path))
+            if not os.path.exists(target) or os.path.getmtime(target) <= newest:
+                compile_files(
+                    [source],
+                    output_dir=self.build_temp,
+                    include_dirs=library.include_dirs,
+                    extra_postargs=library.extra_compile_args,
+                )
+            return target
+
+        jobs = int(os.environ.get("OUROCC_JOBS", len(os.sched_getaffinity(0))))
+        with ThreadPoolExecutor(jobs) as pool:
+            objects = dict(zip(owners, pool.map(compile_if_stale, owners), strict=True))
+        self.compiler.compile = lambda sources, **_: [objects[source] for source in sources]
+        super().build_extensions()
+
+
+setup(ext_modules=extensions(), cmdclass={"build_ext": ParallelBuild})

@@ -1,0 +1,3 @@
+from ourocc.launch import launch
+
+launch("ourocc.driver.main")

@@ -1,0 +1,336 @@
+"""Arguments to an `Invocation`, by the option table."""
+
+import os
+from typing import Final, final
+
+from ourocc.base.settings import FIXED_ADDRESS, PIE, SHARED_LIBRARY
+from ourocc.driver import invocation as iv
+from ourocc.driver import option_table as table
+from ourocc.driver.dependencies import quote_for_make
+from ourocc.driver.invocation import Input, Invocation, UsageError
+from ourocc.driver.system import canonical_triple
+from ourocc.preprocess.headers import read_file
+
+_MAX_RESPONSE_FILES: Final = 2000
+_STAGES: Final = {
+    "-E": iv.PREPROCESS,
+    "-fsyntax-only": iv.CHECK,
+    "--emit-ir": iv.EMIT_IR,
+    "-S": iv.EMIT_ASSEMBLY,
+    "-c": iv.EMIT_OBJECT,
+}
+_KINDS: Final = {
+    ".c": iv.C,
+    ".h": iv.C_HEADER,
+    ".i": iv.PREPROCESSED_C,
+    ".s": iv.ASSEMBLY,
+    ".S": iv.ASSEMBLY_WITH_CPP,
+    ".sx": iv.ASSEMBLY_WITH_CPP,
+}
+_OTHER_LANGUAGES: Final = ".C .c++ .cc .cp .cpp .cxx .f .f90 .hpp .ii .m .mm"
+_STANDARDS: Final = {
+    1989: "89 90 iso9899:1990",
+    1994: "iso9899:199409",
+    1999: "99 9x iso9899:1999",
+    2011: "11 1x iso9899:2011",
+    2017: "17 18 iso9899:2017 iso9899:2018",
+    2023: "23 2x iso9899:2024",
+}
+_LEVELS: Final = {"": 1, "g": 1, "s": 2, "z": 2}
+
+
+def parse_command_line(arguments: list[str]) -> Invocation:
+    parser = _Parser()
+    parser.parse(arguments)
+    parser.finish()
+    return parser.invocation
+
+
+def _find(argument: str) -> str:
+    """The longest name in the table that `argument` is, or begins with as a value's name."""
+    if argument in table.OPTIONS:
+        return argument
+    for end in range(min(len(argument) - 1, 40), 1, -1):
+        entry = table.OPTIONS.get(argument[:end])
+        if entry is not None and (entry[0] == table.VALUE or entry[0] == table.SPECIAL_VALUE):
+            return argument[:end]
+    return ""
+
+
+@final
+class _Parser:
+    def __init__(self) -> None:
+        self.invocation = Invocation()
+        self.remaining: list[str] = []  # the next argument is last
+        self.kind = ""
+        self.given: set[str] = set()  # the attributes that options have set
+        self.color = "auto"
+        self.for_preprocessor: list[str] = []
+        self.for_assembler: list[str] = []
+        self.response_files = 0
+
+    def parse(self, arguments: list[str]) -> None:
+        self.remaining = arguments[::-1]
+        while self.remaining:
+            argument = self.remaining.pop()
+            if argument.startswith("@") and os.path.exists(argument[1:]):
+                self.read_response_file(argument[1:])
+            elif argument.startswith("-") and argument != "-":
+                self.option(argument)
+            else:
+                self.add_file(argument)
+
+    def read_response_file(self, path: str) -> None:
+        self.response_files += 1
+        if self.response_files > _MAX_RESPONSE_FILES:
+            raise UsageError(f"more than {_MAX_RESPONSE_FILES} response files; is there a cycle?")
+        import shlex
+
+        try:
+            self.remaining.extend(shlex.split(os.fsdecode(read_file(path)[0]))[::-1])
+        except ValueError as error:
+            raise UsageError(f"{path}: {error}") from None
+
+    def add_file(self, path: str) -> None:
+        invocation = self.invocation
+        suffix = os.path.splitext(path)[1]
+        if not self.kind and suffix in _OTHER_LANGUAGES.split():
+            raise UsageError(f"{path}: only C and assembly are supported")
+        kind = self.kind or (iv.C if path == "-" else _KINDS.get(suffix, iv.LINKER_FILE))
+        invocation.inputs.append(Input(path, kind))
+        if invocation.run:
+            invocation.run_arguments = [path, *self.remaining[::-1]]
+            self.remaining.clear()
+
+    def option(self, argument: str) -> None:
+        if argument.startswith(("--print-", "--std=", "--pedantic", "--static", "--shared")):
+            argument = argument[1:]
+        is_negative = argument[2:5] == "no-" and argument[1] in "fm"
+        positive = argument[:2] + argument[5:] if is_negative else argument
+        if positive in table.OPTIONS and self.switch(positive, not is_negative):
+            return
+        head, equals, _ = positive.partition("=")
+        if argument in table.ALREADY_SO or head + equals in table.HINTS:
+            if argument == "--param":
+                self.next_value(argument)
+            return
+        name = _find(argument)
+        if not name or (name in ("-e", "-u") and argument in ("-export-dynamic", "-undefined")):
+            if any([argument.startswith(prefix) for prefix in table.REFUSED]):
+                raise UsageError(f"option '{argument}' is not supported")
+            raise UsageError(f"unrecognized command-line option '{argument}'{_advice(argument)}")
+        kind, target, _ = table.OPTIONS[name]
+        value = argument[len(name) :]
+        if not value and (kind == table.VALUE or kind == table.SPECIAL_VALUE):
+            if name[-1] not in "=,-" and name not in ("-O", "-W"):
+                value = self.next_value(name)
+        if kind == table.ON or kind == table.OFF:
+            self.store(target, kind == table.ON)
+        elif kind == table.VALUE:
+            self.store_text(target, name, value)
+        else:
+            self.special(target, name, value)
+
+    def switch(self, name: str, on: bool) -> bool:
+        kind, target, _ = table.OPTIONS[name]
+        features = self.invocation.settings.features
+        if kind == table.SWITCH or kind == table.INVERSE:
+            self.store(target, on == (kind == table.SWITCH))
+        elif kind != table.FEATURE:
+            return False
+        elif on:
+            features.add(target)
+        else:
+            features.discard(target)
+        return True
+
+    def next_value(self, name: str) -> str:
+        if not self.remaining:
+            raise UsageError(f"missing argument to '{name}'")
+        return self.remaining.pop()
+
+    def owner(self, path: str) -> tuple[object, str]:
+        part, _, attribute = path.rpartition(".")
+        return (getattr(self.invocation, part) if part else self.invocation), attribute
+
+    def store(self, paths: str, value: object) -> None:
+        for path in paths.split():
+            owner, attribute = self.owner(path)
+            setattr(owner, attribute, value)
+            self.given.add(path)
+
+    def store_text(self, path: str, name: str, text: str) -> None:
+        owner, attribute = self.owner(path)
+        old = getattr(owner, attribute)
+        if isinstance(old, list):
+            old.append(text)
+        elif not isinstance(old, int):
+            if not text and name == "-o":
+                raise UsageError("the name of the output file is empty")
+            self.store(path, text)
+        elif text.isdecimal() and len(text) < 10:
+            self.store(path, int(text))
+        else:
+            raise UsageError(f"'{name}' takes a number, not '{text}'")
+
+    def special(self, case: str, name: str, value: str) -> None:
+        invocation = self.invocation
+        if case == "stage":
+            invocation.stage = min(invocation.stage, _STAGES[name])
+        elif case == "kind":
+            self.kind = "" if value == "none" else _one_of(name, value, list(_KINDS.values()))
+        elif case == "run":
+            invocation.run = True
+        elif case == "target":
+            invocation.triple = canonical_triple(value)
+            if not invocation.triple:
+                raise UsageError(f"unknown target '{value}'")
+        elif case == "query":
+            invocation.queries.append(name + value)
+        elif case == "define":
+            macro, equals, text = value.partition("\n")[0].partition("=")
+            line = f"#undef {value}" if name == "-U" else f"#define {macro} {text if equals else 1}"
+            invocation.preprocessor.definitions.append(line + "/**/" * line.endswith("\\"))
+        elif case == "prefix map":
+            old, equals, new = value.rpartition("=")
+            if not equals:
+                raise UsageError(f"'{name}' takes OLD=NEW")
+            invocation.preprocessor.prefix_map.append((old, new))
+        elif case == "charset":
+            _one_of(name, value.upper(), ["UTF-8", "UTF8"])
+        elif case == "dependencies":
+            invocation.dependencies.wanted = True
+            invocation.dependencies.system_headers = not name.startswith("-MM")
+            if not name.endswith("D"):
+                invocation.dependencies.replace_output = True
+                invocation.stage = iv.PREPROCESS
+        elif case == "quoted target":
+            invocation.dependencies.targets.append(quote_for_make(value))
+        elif case.startswith("to "):
+            self.forward(case, value.split(",") if name.endswith(",") else [value])
+        elif case == "linker pair":
+            is_joined = name == "-l" or (name == "-T" and "=" in value)
+            self.forward("to linker", [name + value] if is_joined else [name, value])
+        elif case == "linker flag":
+            self.forward("to linker", ["--export-dynamic" if name == "-rdynamic" else name])
+        elif case == "threads":
+            invocation.preprocessor.definitions.insert(0, "#define _REENTRANT 1")
+            invocation.link.threads = True
+        elif case in ("warning", "pedantic", "color", "plain"):
+            self.diagnostic_option(case, name, value)
+        else:
+            self.code_option(case, name, value)
+
+    def forward(self, case: str, words: list[str]) -> None:
+        if case == "to linker":
+            self.invocation.inputs.extend([Input(word, iv.LINKER_OPTION) for word in words])
+        elif case == "to assembler":
+            self.for_assembler.extend(words)
+        else:
+            for word in words:
+                # Given to the preprocessor itself, these two take the name of the file.
+                self.for_preprocessor.extend([word, "-MF"] if word in ("-MD", "-MMD") else [word])
+
+    def diagnostic_option(self, case: str, name: str, value: str) -> None:
+        warnings = self.invocation.warnings
+        if case == "pedantic":
+            warnings.switch("pedantic")
+            warnings.pedantic_errors = warnings.pedantic_errors or name == "-pedantic-errors"
+        elif case == "color":
+            default = "never" if name.startswith("-fno-") else "always"
+            self.color = _one_of(name, value or default, ["always", "never", "auto"])
+        elif case == "plain":
+            self.color = "never"
+            self.invocation.style.carets = False
+        elif value == "fatal-errors":
+            self.invocation.style.max_errors = 1
+        elif not warnings.switch(value or "extra"):
+            raise UsageError(f"unrecognized command-line option '-W{value}'")
+
+    def code_option(self, case: str, name: str, value: str) -> None:
+        language = self.invocation.language
+        settings = self.invocation.settings
+        if case == "standard":
+            self.set_standard("c89" if name == "-ansi" else value)
+        elif case == "no builtin":
+            language.disabled_builtins.add(value)
+        elif case == "visibility":
+            choices = ["default", "hidden", "protected", "internal"]
+            language.default_visibility = _one_of(name, value, choices)
+        elif case == "level":
+            if value not in _LEVELS and not (value.isdecimal() and len(value) < 10):
+                raise UsageError(f"option '-O{value}' is not supported")
+            settings.level = _LEVELS[value] if value in _LEVELS else min(int(value), 3)
+            settings.for_size = value in ("s", "z")
+        elif case == "relocation":
+            model = SHARED_LIBRARY if name.lower().endswith("pic") else PIE
+            if not name.startswith("-fno-"):
+                settings.relocation_model = model
+            elif model == SHARED_LIBRARY or settings.relocation_model == PIE:
+                settings.relocation_model = FIXED_ADDRESS
+        else:
+            assert case == "unwind tables", case
+            self.given.add(case)
+
+    def set_standard(self, name: str) -> None:
+        language = self.invocation.language
+        language.gnu = name.startswith("gnu")
+        for year, spellings in _STANDARDS.items():
+            for spelling in spellings.split():
+                if name in ([spelling] if ":" in spelling else ["c" + spelling, "gnu" + spelling]):
+                    language.standard = year
+                    return
+        raise UsageError(f"unrecognized command-line option '-std={name}'")
+
+    def assembler_options(self) -> None:
+        invocation = self.invocation
+        self.remaining = self.for_assembler[::-1]
+        while self.remaining:
+            word = self.remaining.pop()
+            if word == "--version":
+                invocation.queries.append("-Wa,--version")
+            elif word.startswith("-I"):
+                invocation.assembler_directories.append(word[2:] or self.next_value(word))
+            elif word == "--fatal-warnings":
+                invocation.assembler_warnings_are_errors = True
+            elif word == "--noexecstack":
+                invocation.mark_stack_not_executable = True
+            elif word != "--64" and not word.startswith("-mtune="):
+                raise UsageError(f"assembler option '{word}' is not supported")
+
+    def finish(self) -> None:
+        """Settle what depends on several options, whatever their order."""
+        self.parse(self.for_preprocessor)
+        self.assembler_options()
+        invocation = self.invocation
+        language = invocation.language
+        if "language.gnu89_inline" not in self.given:
+            language.gnu89_inline = language.standard < 1999
+        if "settings.keep_frame_pointer" not in self.given:
+            invocation.settings.keep_frame_pointer = invocation.settings.level == 0
+        if "unwind tables" in self.given:
+            invocation.settings.unwind_tables = True
+        if not language.gnu and language.standard < 2023:
+            invocation.preprocessor.trigraphs = True
+        if self.color == "auto":
+            is_terminal = os.isatty(2) and os.environ.get("TERM", "dumb") != "dumb"
+            invocation.style.color = is_terminal and not os.environ.get("NO_COLOR")
+        else:
+            invocation.style.color = self.color == "always"
+        if invocation.preprocessor.missing_headers_are_generated:
+            if not invocation.dependencies.replace_output:
+                raise UsageError("'-MG' needs '-M' or '-MM'")
+
+
+def _one_of(name: str, value: str, choices: list[str]) -> str:
+    if value not in choices:
+        listed = ", ".join(sorted(set(choices)))
+        raise UsageError(f"'{name}' does not support '{value}'; it takes {listed}")
+    return value
+
+
+def _advice(argument: str) -> str:
+    from difflib import get_close_matches
+
+    matches = get_close_matches(argument, [*table.OPTIONS, *table.HINTS], 1, 0.85)
+    return f"; did you mean '{matches[0]}'?" if matches else ""

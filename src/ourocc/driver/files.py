@@ -1,0 +1,82 @@
+"""Writing outputs whole or not at all."""
+
+import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`, for 5 ms
+import os
+import stat
+
+
+def hold_signals() -> list[int]:
+    """Put off the signals that would end the process, while there are files to clear away."""
+    ending = [_signal.SIGHUP, _signal.SIGINT, _signal.SIGPIPE, _signal.SIGQUIT, _signal.SIGTERM]
+    return list(_signal.pthread_sigmask(_signal.SIG_BLOCK, ending))
+
+
+def release_signals(previous: list[int]) -> None:
+    _signal.pthread_sigmask(_signal.SIG_SETMASK, previous)
+
+
+def default_signals() -> list[int]:
+    """The signals that Python ignores, and that a program which we start must not."""
+    return [_signal.SIGPIPE, _signal.SIGXFSZ]
+
+
+def restore_default_signals() -> None:
+    for number in default_signals():
+        _signal.signal(number, _signal.SIG_DFL)
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    view = memoryview(data)
+    while len(view) > 0:
+        view = view[os.write(descriptor, view) :]
+
+
+def say(descriptor: int, text: str) -> None:
+    write_all(descriptor, text.encode("utf-8", "surrogateescape"))
+
+
+def unique_name() -> str:
+    return "ourocc-" + os.urandom(8).hex()
+
+
+def write_output(path: str, data: bytes, mode: int = 0o666) -> None:
+    """A regular file is replaced in one step. A device, pipe or link is written through."""
+    try:
+        if path == "-":
+            write_all(1, data)
+        elif _is_replaceable(path):
+            _replace(path, data, mode)
+        else:
+            _write(path, os.O_TRUNC, data, mode)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
+
+
+def _is_replaceable(path: str) -> bool:
+    try:
+        is_regular = stat.S_ISREG(os.lstat(path).st_mode)
+    except FileNotFoundError:
+        return True
+    return is_regular and os.access(os.path.dirname(path) or ".", os.W_OK)
+
+
+def _replace(path: str, data: bytes, mode: int) -> None:
+    temporary = os.path.join(os.path.dirname(path), "." + unique_name())
+    signals = hold_signals()
+    try:
+        _write(temporary, os.O_EXCL, data, mode)
+        os.rename(temporary, path)
+    except OSError:
+        if os.path.exists(temporary):
+            os.unlink(temporary)
+        raise
+    finally:
+        release_signals(signals)
+
+
+def _write(path: str, flags: int, data: bytes, mode: int) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | flags, mode)
+    try:
+        write_all(descriptor, data)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,108 @@
+"""Everything that one command line asks for."""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ourocc.base.language import Language
+from ourocc.base.render import Style
+from ourocc.base.settings import Settings
+from ourocc.base.warnings import WarningPolicy
+from ourocc.driver.system import DEFAULT_TRIPLE, System
+from ourocc.preprocess.options import PreprocessorOptions
+
+# Where to stop. Of several, the earliest wins.
+PREPROCESS: Final = 0
+CHECK: Final = 1
+EMIT_IR: Final = 2
+EMIT_ASSEMBLY: Final = 3
+EMIT_OBJECT: Final = 4
+LINK: Final = 5
+
+# The kinds of input, by their -x names.
+C: Final = "c"
+C_HEADER: Final = "c-header"
+PREPROCESSED_C: Final = "cpp-output"
+ASSEMBLY: Final = "assembler"
+ASSEMBLY_WITH_CPP: Final = "assembler-with-cpp"
+LINKER_FILE: Final = "linker file"
+LINKER_OPTION: Final = "linker option"
+
+
+class UsageError(Exception):
+    """A fault in the command line or the files that it names."""
+
+
+@final
+class Input:
+    def __init__(self, text: str, kind: str) -> None:
+        self.text = text
+        self.kind = kind
+
+    def is_source(self) -> bool:
+        return self.kind != LINKER_FILE and self.kind != LINKER_OPTION
+
+
+@final
+class DependencyOptions:
+    def __init__(self) -> None:
+        self.wanted = False
+        self.replace_output = False
+        self.system_headers = True
+        self.file = ""
+        self.targets: list[str] = []
+        self.phony_headers = False
+
+
+@final
+class LinkOptions:
+    def __init__(self) -> None:
+        self.directories: list[str] = []
+        self.linker = ""
+        self.shared = False
+        self.static = False
+        self.static_pie = False
+        self.pie = True
+        self.relocatable = False
+        self.start_files = True
+        self.default_libraries = True
+        self.c_library = True
+        self.threads = False
+
+
+@final
+class Invocation:
+    def __init__(self) -> None:
+        self.language = Language()
+        self.settings = Settings()
+        self.preprocessor = PreprocessorOptions()
+        self.warnings = WarningPolicy()
+        self.style = Style()
+        self.dependencies = DependencyOptions()
+        self.link = LinkOptions()
+        self.inputs: list[Input] = []  # in order, with the linker's options among them
+        self.output = ""
+        self.stage: i64 = LINK
+        self.triple = DEFAULT_TRIPLE
+        self.sysroot = ""
+        self.program_directories: list[str] = []
+        self.last_directories: list[str] = []
+        self.assembler_directories: list[str] = []
+        self.assembler_warnings_are_errors = False
+        self.mark_stack_not_executable = False
+        self.standard_includes = True
+        self.gnu_macros = True
+        self.preprocessed = False
+        self.char_is_signed: bool | None = None
+        self.dump_macros = False
+        self.list_headers = False
+        self.keep_temporaries = False
+        self.verbose = False
+        self.dry_run = False
+        self.jobs: i64 = 0  # 0 takes one a processor
+        self.queries: list[str] = []  # options such as --version, which print something
+        self.run = False
+        self.run_arguments: list[str] = []
+
+    def system(self) -> System:
+        return System(self.triple, self.sysroot)

@@ -1,0 +1,202 @@
+"""Translating the inputs, several at once, and putting the results where they belong."""
+
+import os
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ourocc.base.render import render
+from ourocc.driver import invocation as iv
+from ourocc.driver.dependencies import make_rule
+from ourocc.driver.files import say, write_all, write_output
+from ourocc.driver.invocation import Input, Invocation, UsageError
+from ourocc.driver.translation import Translation
+from ourocc.preprocess.headers import MAX_FILE_SIZE, read_all, read_file
+from ourocc.preprocess.tokens import to_bytes
+
+FAILED: Final = 1
+INTERNAL_ERROR: Final = 4
+
+_SUFFIXES: Final = {iv.EMIT_IR: ".ir", iv.EMIT_ASSEMBLY: ".s", iv.EMIT_OBJECT: ".o", iv.LINK: ".o"}
+
+
+def stem(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]
+
+
+def describe(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror)
+
+
+def refuse_to_overwrite_inputs(invocation: Invocation, output: str) -> None:
+    if os.path.isfile(output):
+        for source in invocation.inputs:
+            if os.path.exists(source.text) and os.path.samefile(source.text, output):
+                raise UsageError(f"input file '{source.text}' is the same as the output file")
+
+
+@final
+class Job:
+    def __init__(self, invocation: Invocation, source: Input) -> None:
+        self.invocation = invocation
+        self.source = source
+        self.status = 0
+        self.object = b""  # kept in memory when it is to be linked
+
+    def output_path(self) -> str:
+        invocation = self.invocation
+        if invocation.stage == iv.PREPROCESS or invocation.stage == iv.CHECK:
+            return invocation.output or "-"
+        if invocation.output and invocation.stage != iv.LINK:
+            return invocation.output
+        if invocation.stage == iv.EMIT_IR or self.source.kind == iv.ASSEMBLY_WITH_CPP:
+            if invocation.stage < iv.EMIT_OBJECT:
+                return "-"
+        return stem(self.source.text) + _SUFFIXES[invocation.stage]
+
+    def run(self) -> None:
+        try:
+            self._run()
+        except OSError as error:
+            say(2, f"ourocc: error: {describe(error)}\n")
+            self.status = FAILED
+
+    def _run(self) -> None:
+        invocation = self.invocation
+        status: os.stat_result | None = None
+        if self.source.text == "-":
+            data = read_all(0, "<stdin>", 0, MAX_FILE_SIZE + 1)
+        else:
+            data, status = read_file(self.source.text)
+        translation = Translation(invocation, self.source, data)
+        translation.status = status
+        result = self._translate(translation)
+        if result is None:
+            self.status = self.status or FAILED
+            return
+        if invocation.keep_temporaries:
+            self._keep_temporaries(data)
+        if invocation.dependencies.wanted and self.source.kind != iv.ASSEMBLY:
+            self._write_dependencies(translation.headers)
+        if invocation.stage == iv.LINK:
+            self.object = result
+        elif invocation.stage != iv.CHECK and not invocation.dependencies.replace_output:
+            write_output(self.output_path(), result)
+
+    def _translate(self, translation: Translation) -> bytes | None:
+        crash = ""
+        result: bytes | None = None
+        try:
+            result = translation.run(self.invocation.stage)
+        except MemoryError:
+            crash = "ourocc: error: out of memory\n"
+        except Exception as error:
+            self.status = INTERNAL_ERROR
+            crash = _internal_error(translation, error)
+        if self.invocation.list_headers:
+            say(2, "".join([f"{'.' * depth} {path}\n" for depth, path in translation.inclusions]))
+        say(2, render(translation.diagnostics, self.invocation.style) + crash)
+        return result
+
+    def _beside_output(self, suffix: str) -> str:
+        output = self.invocation.output
+        if output and output != "-":
+            return os.path.splitext(output)[0] + suffix
+        return stem(self.source.text) + suffix
+
+    def _keep_temporaries(self, data: bytes) -> None:
+        invocation = self.invocation
+        stages: list[tuple[i64, str]] = []
+        if self.source.kind == iv.C:
+            stages = [(iv.PREPROCESS, ".i"), (iv.EMIT_ASSEMBLY, ".s")]
+        for stage, suffix in stages:
+            path = self._beside_output(suffix)
+            if invocation.stage == iv.LINK:
+                path = f"{invocation.output or 'a'}-{stem(self.source.text)}{suffix}"
+            if stage < invocation.stage:
+                write_output(path, Translation(invocation, self.source, data).run(stage) or b"")
+
+    def _write_dependencies(self, headers: dict[str, bool]) -> None:
+        invocation = self.invocation
+        options = invocation.dependencies
+        target = stem(self.source.text) + ".o"
+        if invocation.output and invocation.stage != iv.PREPROCESS:
+            target = invocation.output
+        default = self.output_path() if options.replace_output else self._beside_output(".d")
+        rule = make_rule(options, target, self.source.text, headers)
+        write_output(options.file or default, to_bytes(rule))
+
+
+def _internal_error(translation: Translation, error: Exception) -> str:
+    where = f"{translation.path}: internal compiler error: {translation.diagnostics.activity}"
+    text = f"{where}: {type(error).__name__}: {error}\n"
+    if not os.environ.get("OUROCC_TRACEBACK"):
+        return text + "This is a bug in ourocc. OUROCC_TRACEBACK=1 shows where it happened.\n"
+    import traceback
+
+    return text + "".join(traceback.format_exception(error))
+
+
+@final
+class _Worker:
+    """A process that runs one job. Its object and messages come back in files in memory."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.object = os.memfd_create("object")
+        self.messages = os.memfd_create("messages")
+        self.process = os.fork()
+        if self.process == 0:
+            status = INTERNAL_ERROR
+            try:
+                os.dup2(self.messages, 2)
+                job.run()
+                write_all(self.object, job.object)
+                status = job.status
+            finally:
+                os._exit(status)
+
+    def finish(self, wait_status: int) -> bytes:
+        """Take the results. Returns the messages."""
+        job = self.job
+        job.object = _drain(self.object)
+        messages = _drain(self.messages)
+        job.status = os.waitstatus_to_exitcode(wait_status)
+        if job.status < 0:
+            messages += to_bytes(
+                f"ourocc: error: {job.source.text}: ended by signal {-job.status}\n"
+            )
+            job.status = INTERNAL_ERROR
+        return messages
+
+
+def _drain(descriptor: int) -> bytes:
+    with open(descriptor, "rb") as file:
+        file.seek(0)
+        return file.read()
+
+
+def run_jobs(invocation: Invocation, jobs: list[Job]) -> int:
+    """Run every job, showing their messages in order. Returns the worst status."""
+    if len(jobs) == 1:
+        jobs[0].run()
+        return jobs[0].status
+    limit = invocation.jobs or len(os.sched_getaffinity(0))
+    if invocation.stage < iv.EMIT_ASSEMBLY and invocation.stage != iv.CHECK:
+        limit = 1  # they share standard output
+    running: dict[int, tuple[int, _Worker]] = {}
+    messages: dict[int, bytes] = {}
+    started = shown = 0
+    while shown < len(jobs):
+        while started < len(jobs) and len(running) < limit:
+            worker = _Worker(jobs[started])
+            running[worker.process] = (started, worker)
+            started += 1
+        process, wait_status = os.wait()
+        if process in running:
+            index, worker = running.pop(process)
+            messages[index] = worker.finish(wait_status)
+        while shown in messages:
+            write_all(2, messages.pop(shown))
+            shown += 1
+    return max([job.status for job in jobs], default=0)

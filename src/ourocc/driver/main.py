@@ -1,0 +1,94 @@
+"""The `ourocc` command."""
+
+import os
+
+from ourocc.driver import invocation as iv
+from ourocc.driver.command_line import parse_command_line
+from ourocc.driver.files import restore_default_signals, say, write_all, write_output
+from ourocc.driver.invocation import Input, Invocation, UsageError
+from ourocc.driver.jobs import FAILED, Job, describe, refuse_to_overwrite_inputs, run_jobs
+from ourocc.driver.translation import add_default_directories
+
+
+def main(arguments: list[str]) -> int:
+    try:
+        return _main(parse_command_line(arguments))
+    except UsageError as error:
+        say(2, f"ourocc: error: {error}\n")
+    except OSError as failure:
+        say(2, f"ourocc: error: {describe(failure)}\n")
+    return FAILED
+
+
+def _main(invocation: Invocation) -> int:
+    add_default_directories(invocation)
+    if invocation.queries or invocation.verbose or invocation.dry_run:
+        from ourocc.driver.queries import answer, banner, search_path
+
+        if invocation.queries:
+            say(1, answer(invocation, invocation.queries[0]) + "\n")
+            return 0
+        say(2, banner(invocation))
+        if not invocation.inputs:
+            return 0
+        if invocation.verbose:
+            say(2, search_path(invocation))
+    jobs = _plan(invocation)
+    status = 0 if invocation.dry_run else run_jobs(invocation, jobs)
+    if status != 0 or invocation.stage != iv.LINK:
+        return status
+    from ourocc.driver.linking import link
+
+    succeeded, image = link(invocation, jobs)
+    if image is not None and invocation.run:
+        _execute(image, invocation.run_arguments)
+    elif image is not None:
+        mode = 0o666 if invocation.link.relocatable else 0o777
+        write_output(invocation.output or "a.out", image, mode)
+    return 0 if succeeded else FAILED
+
+
+def _plan(invocation: Invocation) -> list[Job]:
+    """Check the inputs and outputs before any work is done."""
+    stage = invocation.stage
+    files = [item for item in invocation.inputs if item.kind != iv.LINKER_OPTION]
+    if not (invocation.inputs if stage == iv.LINK else files):
+        raise UsageError("no input files")
+    if invocation.run and (stage != iv.LINK or invocation.output or not invocation.run_arguments):
+        raise UsageError("'-run' takes a source file, and makes no output")
+    jobs: list[Job] = []
+    for item in files:
+        if item.kind == iv.C_HEADER and stage > iv.CHECK:
+            raise UsageError(f"{item.text}: precompiled headers are not supported")
+        if _is_translated(item, stage):
+            jobs.append(Job(invocation, item))
+        elif not os.path.exists(item.text):
+            raise UsageError(f"{item.text}: No such file or directory")
+        elif stage != iv.LINK and not invocation.warnings.silent:
+            say(2, f"ourocc: warning: {item.text}: unused, because nothing is linked\n")
+    if stage == iv.LINK:
+        refuse_to_overwrite_inputs(invocation, invocation.output or "a.out")
+    elif stage != iv.CHECK:
+        if invocation.output and len(jobs) > 1:
+            raise UsageError("'-o' cannot name the output of several files with '-c', '-S' or '-E'")
+        for job in jobs:
+            refuse_to_overwrite_inputs(invocation, job.output_path())
+    refuse_to_overwrite_inputs(invocation, invocation.dependencies.file)
+    return jobs
+
+
+def _is_translated(item: Input, stage: int) -> bool:
+    return item.is_source() and (item.kind != iv.ASSEMBLY or stage >= iv.EMIT_OBJECT)
+
+
+def _execute(image: bytes, arguments: list[str]) -> None:
+    """Become the program, which never touches the disk."""
+    import resource
+
+    from ourocc.launch import INHERITED_STACK_LIMITS
+
+    descriptor = os.memfd_create(os.path.basename(arguments[0])[:100])
+    write_all(descriptor, image)
+    resource.setrlimit(resource.RLIMIT_STACK, INHERITED_STACK_LIMITS)
+    restore_default_signals()
+    os.execve(descriptor, arguments, os.environ)

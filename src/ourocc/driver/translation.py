@@ -1,0 +1,169 @@
+"""One input, through the stages. Each stage is imported when a run first needs it."""
+
+import os
+from typing import final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import CompileError, Diagnostics
+from ourocc.base.source import NO_POSITION, Sources
+from ourocc.driver import invocation as iv
+from ourocc.driver.invocation import Input, Invocation
+from ourocc.preprocess.options import Features
+from ourocc.preprocess.predefined import gnu_macros, standard_macros
+from ourocc.preprocess.preprocessor import Preprocessor
+from ourocc.preprocess.tokens import Words, to_bytes, to_text
+from ourocc.targets import load
+
+
+@final
+class _CompilerFeatures(Features):
+    def has_builtin(self, name: str) -> int:
+        from ourocc.parse.features import has_builtin
+
+        return int(has_builtin(name))
+
+    def has_attribute(self, name: str) -> int:
+        from ourocc.parse.features import has_attribute
+
+        return has_attribute(name)
+
+    def has_c_attribute(self, name: str) -> int:
+        from ourocc.parse.features import has_c_attribute
+
+        return has_c_attribute(name)
+
+
+def add_default_directories(invocation: Invocation) -> None:
+    """Complete the header search path from the environment and the system."""
+    options = invocation.preprocessor
+    options.directories += _from_environment("CPATH")
+    options.system_directories += _from_environment("C_INCLUDE_PATH")
+    if invocation.standard_includes:
+        options.system_directories += invocation.system().include_directories()
+        if invocation.language.hosted:
+            options.implicit_include = "stdc-predef.h"
+    options.system_directories += invocation.last_directories
+    for paths in [options.quote_directories, options.directories, options.system_directories]:
+        for index, path in enumerate(paths):
+            if path.startswith("="):
+                paths[index] = invocation.sysroot + path[1:]
+
+
+def _from_environment(name: str) -> list[str]:
+    value = os.environ.get(name)
+    return [path or "." for path in value.split(":")] if value else []
+
+
+@final
+class Translation:
+    def __init__(self, invocation: Invocation, source: Input, data: bytes) -> None:
+        self.invocation = invocation
+        self.path = "<stdin>" if source.text == "-" else source.text
+        self.kind = source.kind
+        self.data = data
+        self.status: os.stat_result | None = None
+        self.words = Words()
+        self.diagnostics = Diagnostics(Sources(), invocation.warnings)
+        self.target = load(invocation.triple)
+        if invocation.char_is_signed is not None:
+            self.target.layout.char_is_signed = invocation.char_is_signed
+        self.headers: dict[str, bool] = {}  # whether each is the system's
+        self.inclusions: list[tuple[int, str]] = []
+
+    def run(self, stage: i64) -> bytes | None:
+        """What the input has become after `stage`, or None if it has errors."""
+        try:
+            result = self._run(stage)
+        except CompileError as error:
+            self.diagnostics.error(error.position, error.message)
+            return None
+        return None if self.diagnostics.error_count else result
+
+    def _run(self, stage: i64) -> bytes:
+        if stage == iv.PREPROCESS or (self.kind == iv.ASSEMBLY_WITH_CPP and stage < iv.EMIT_OBJECT):
+            return self._preprocessed_text()
+        if self.kind == iv.ASSEMBLY_WITH_CPP:
+            return self._assemble(self._preprocessed_text())
+        if self.kind == iv.ASSEMBLY:
+            return self._assemble(self.data)
+        return self._compile(self._preprocess(False), stage)
+
+    def _preprocess(self, for_text: bool) -> vec[i64]:
+        invocation = self.invocation
+        layout = self.target.layout
+        options = invocation.preprocessor
+        options.for_text = for_text
+        options.assembly = self.kind == iv.ASSEMBLY_WITH_CPP
+        options.already_preprocessed = invocation.preprocessed or self.kind == iv.PREPROCESSED_C
+        if invocation.stage != iv.PREPROCESS:
+            options.keep_comments = options.keep_definitions = False
+        options.features = _CompilerFeatures()
+        options.char_is_signed = layout.char_is_signed
+        options.wchar_is_signed = layout.wchar_is_signed and not invocation.language.short_wchar
+        options.predefined = standard_macros(invocation.language, options.assembly)
+        if invocation.gnu_macros:
+            options.predefined.update(gnu_macros(layout, invocation.language, invocation.settings))
+            options.predefined.update(self.target.macros(invocation.settings))
+        preprocessor = Preprocessor(self.words, self.diagnostics, invocation.language, options)
+        self.headers = preprocessor.dependencies
+        self.inclusions = preprocessor.inclusions
+        self.diagnostics.activity = "preprocessing"
+        return preprocessor.run(self.path, self.data, self.status)
+
+    def _preprocessed_text(self) -> bytes:
+        from ourocc.preprocess.printer import print_macros, print_tokens
+
+        invocation = self.invocation
+        tokens = self._preprocess(True)
+        if invocation.dependencies.replace_output:
+            return b""
+        if invocation.dump_macros and invocation.stage == iv.PREPROCESS:
+            return print_macros(self.words)
+        markers = invocation.preprocessor.line_markers
+        return print_tokens(tokens, self.words, self.diagnostics.sources, markers)
+
+    def _assemble(self, text: bytes) -> bytes:
+        diagnostics = self.diagnostics
+        if diagnostics.error_count:
+            return b""
+        diagnostics.activity = "assembling"
+        earlier_reports = len(diagnostics.reports)
+        streamer = self.target.new_streamer(diagnostics, False)
+        streamer.assembly(to_text(text), diagnostics.sources.add(self.path, text).start)
+        if self.invocation.mark_stack_not_executable:
+            streamer.section(".note.GNU-stack", "", "progbits")
+        result = streamer.finish()
+        if self.invocation.assembler_warnings_are_errors:
+            if len(diagnostics.reports) > earlier_reports and not diagnostics.error_count:
+                diagnostics.error(NO_POSITION, "the assembler's warnings are treated as errors")
+        return result
+
+    def _compile(self, tokens: vec[i64], stage: i64) -> bytes:
+        from ourocc.lower.unit import lower
+        from ourocc.parse.parser import parse
+
+        diagnostics = self.diagnostics
+        settings = self.invocation.settings
+        diagnostics.activity = "parsing"
+        unit = parse(tokens, self.words, diagnostics, self.target.layout, self.invocation.language)
+        if diagnostics.error_count or stage == iv.CHECK:
+            return b""
+        diagnostics.activity = "lowering"
+        module = lower(unit, settings, diagnostics)
+        if diagnostics.error_count:
+            return b""
+        diagnostics.activity = "generating code"
+        if stage == iv.EMIT_IR:
+            from ourocc.ir.printer import format_module
+            from ourocc.opt.pipeline import optimize_module
+
+            optimize_module(module, settings)
+            return to_bytes(format_module(module))
+        from ourocc.backend import compile_module
+
+        streamer = self.target.new_streamer(diagnostics, stage == iv.EMIT_ASSEMBLY)
+        compile_module(module, self.target, settings, diagnostics, streamer)
+        diagnostics.activity = "assembling"
+        return b"" if diagnostics.error_count else streamer.finish()

@@ -1,0 +1,59 @@
+"""Sets up a process that runs one command and ends. Nothing here suits a long-lived host."""
+
+import gc
+import os
+import resource
+import sys
+
+import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`, for 5 ms
+
+STACK_BYTES = 1 << 30
+INHERITED_STACK_LIMITS = resource.getrlimit(resource.RLIMIT_STACK)
+
+
+def launch(module: str) -> None:
+    """Run `module.main(arguments)` and leave with its status."""
+    gc.disable()
+    # Compiled code never looks for Python's signals, so ^C must end the process by itself.
+    if _signal.getsignal(_signal.SIGINT) == _signal.default_int_handler:
+        _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+    _signal.signal(_signal.SIGPIPE, _signal.SIG_DFL)
+    soft, hard = INHERITED_STACK_LIMITS
+    if 0 <= soft < STACK_BYTES:
+        soft = STACK_BYTES if hard == resource.RLIM_INFINITY else min(hard, STACK_BYTES)
+        resource.setrlimit(resource.RLIMIT_STACK, (soft, hard))
+    sys.setrecursionlimit(1_000_000)
+    if is_compiled():
+        _stand_in("typing", "Final final cast TYPE_CHECKING")
+        _stand_in("mypy_extensions", "i8 i16 i32 i64 u8 u16 u32 u64 mypyc_attr trait")
+    __import__(module)
+    # Commands write with os.write, so there is nothing to flush and no reason to free anything.
+    os._exit(sys.modules[module].main(sys.argv[1:]))
+
+
+def is_compiled() -> bool:
+    suffix = sys.modules["_imp"].extension_suffixes()[0]
+    return os.path.exists(f"{os.path.dirname(__file__)}/driver/main{suffix}")
+
+
+def _stand_in(name: str, unused: str) -> None:
+    """Compiled code imports these names but never uses them, and the real modules take 10 ms."""
+    if name in sys.modules:
+        return
+    stand_in = type(sys)(name)
+
+    def from_real_module(attribute: str) -> object:
+        if attribute.startswith("__"):
+            raise AttributeError(attribute)
+        if sys.modules[name] is stand_in:
+            del sys.modules[name]
+        return getattr(__import__(name), attribute)
+
+    for attribute in unused.split():
+        setattr(stand_in, attribute, _PLACEHOLDERS.get(attribute) or type(attribute, (int,), {}))
+    vars(stand_in).update(TYPE_CHECKING=False, __getattr__=from_real_module)
+    sys.modules[name] = stand_in
+
+
+# The standard library, imported later, may really call these.
+_PLACEHOLDERS: dict[str, object] = {"final": lambda item: item, "cast": lambda _, value: value}

@@ -1,0 +1,8 @@
+#!/bin/bash
+# Installs the compiled package and the test tools into .venv, and runs the tests against it.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+python3 -m venv .venv
+.venv/bin/pip install --quiet '.[dev]'
+.venv/bin/pytest --quiet -n auto --ourocc .venv/bin/ourocc "$@"
