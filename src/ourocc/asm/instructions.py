@@ -8,6 +8,9 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from ourocc.asm.sections import Expression as Expression
+from ourocc.asm.sections import Label as Label
+
 REGISTER: Final = 0
 IMMEDIATE: Final = 1
 MEMORY: Final = 2
@@ -20,27 +23,16 @@ READ: Final = 1
 WRITE: Final = 2
 
 
-class Expression:
-    """A value that layout or the linker settles."""
-
-
-@final
-class Label(Expression):
-    """A symbol of the object file. Get one from the streamer."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-
 @final
 class Operand:
     def __init__(self, kind: i64, register: i64, size: i64, value: i64) -> None:
         self.kind = kind
         self.register = register  # or a memory operand's base
-        self.size = size  # of a register operand, in bytes
+        self.size = size  # in bytes: of a register, or of an address's registers if unusual
         self.value = value  # immediate, displacement or addend
         self.index: i64 = NO_REGISTER
         self.scale: i64 = 1
+        self.index_size: i64 = 0  # of an index that is a vector register
         self.segment: i64 = NO_REGISTER
         self.symbol: Expression | None = None  # added to `value`
         self.modifier: i64 = 0  # the target's relocation specifier, such as @PLT

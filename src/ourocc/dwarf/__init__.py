@@ -1,0 +1,1 @@
+"""The DWARF debugging and unwinding formats."""
