@@ -35,6 +35,21 @@ def can_build(*flags):
             return False
 
 
+def mend_incremental_cache():
+    """mypyc 2.5 leaves `bitmap_attrs` out of its cache, and then fails on the second build."""
+    from mypyc.ir.class_ir import ClassIR
+
+    save, load = ClassIR.serialize, ClassIR.deserialize
+
+    def load_whole(data, context):
+        loaded = load(data, context)
+        loaded.bitmap_attrs = data.get("bitmap_attrs", [])
+        return loaded
+
+    ClassIR.serialize = lambda self: save(self) | {"bitmap_attrs": self.bitmap_attrs}
+    ClassIR.deserialize = staticmethod(load_whole)
+
+
 def extensions():
     if MODE == "interpreted" or not can_build():
         print("ourocc: installing interpreted, which is many times slower.", file=sys.stderr)
@@ -42,6 +57,8 @@ def extensions():
         return []
     from mypyc.build import mypycify
 
+    if MODE == "separate":
+        mend_incremental_cache()
     modules = sorted({str(path) for path in Path("src/ourocc").rglob("*.py")} - INTERPRETED)
     found = mypycify(
         modules,
@@ -53,12 +70,12 @@ def extensions():
         include_runtime_files=False,
         target_dir="build/c",
     )
-    # Hidden symbols need no look-up at start-up, and link-time optimisation inlines the small
-    # accessors that every module calls.
-    flags = ["-fvisibility=hidden", "-fno-plt"]
+    flags = ["-Wno-error", "-fno-plt"]
+    # Link-time optimisation inlines the small accessors that every module calls.
     if MODE != "separate" and can_build("-flto=auto"):
         flags.append("-flto=auto")
     for extension in found:
+        extension.include_dirs.append("build/c/ourocc")
         extension.extra_compile_args = extension.extra_compile_args + flags
         extension.extra_link_args = extension.extra_compile_args
     return found
