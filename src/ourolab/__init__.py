@@ -1,0 +1,1 @@
+"""The compiler's laboratory: test suites against GCC, benchmarks, reduction and bisection."""

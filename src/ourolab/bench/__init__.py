@@ -1,0 +1,1 @@
+"""Compile time, memory, run time and code size, beside other compilers."""

@@ -1,0 +1,125 @@
+"""`ourolab bench`."""
+
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from statistics import geometric_mean
+
+import click
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ourolab.bench.measure import Build, measure
+from ourolab.bench.programs import PROGRAMS
+from ourolab.process import command_words
+
+PEERS = ["gcc -O0", "gcc -Og", "clang -O2", "tcc"]
+# For each figure: its heading, and what to divide it by.
+COLUMNS = {
+    "compile_seconds": ("compile s", 1),
+    "peak_bytes": ("peak MiB", 1 << 20),
+    "run_seconds": ("run s", 1),
+    "text_bytes": (".text KiB", 1 << 10),
+}
+Results = dict[str, dict[str, Build]]  # by program, then by compiler, the reference first
+
+
+@click.command()
+@click.argument("programs", nargs=-1, type=click.Choice(list(PROGRAMS)))
+@click.option("--cc", default="ourocc", show_default=True, help="The compiler to measure.")
+@click.option("--levels", default="0,2", show_default=True, help="Its -O levels.")
+@click.option("--reference", default="gcc -O2", show_default=True, help="What ratios are to.")
+@click.option("--peer", "peers", multiple=True, help="Measure this too, not the usual peers.")
+@click.option("--no-peers", is_flag=True, help="Measure only --cc and the reference.")
+@click.option("--compiles", default=1, type=click.IntRange(1), help="Times to compile a file.")
+@click.option("--runs", default=3, type=click.IntRange(1), help="Times to run a program.")
+@click.option("--keep", type=click.Path(file_okay=False, path_type=Path), help="Build here.")
+@click.option("--json", "record", type=click.Path(dir_okay=False, path_type=Path))
+def bench(
+    programs: tuple[str, ...],
+    cc: str,
+    levels: str,
+    reference: str,
+    peers: tuple[str, ...],
+    no_peers: bool,
+    compiles: int,
+    runs: int,
+    keep: Path | None,
+    record: Path | None,
+) -> None:
+    """Measure compile time, memory, run time and code size on real programs."""
+    ours = [f"{cc} -O{level}" for level in levels.split(",")]
+    installed = [] if no_peers else [peer for peer in PEERS if shutil.which(peer.split()[0])]
+    commands = {name: command_words(name) for name in [reference, *(peers or installed), *ours]}
+    results: Results = {}
+    with tempfile.TemporaryDirectory() as scratch, Console(stderr=True).status("") as status:
+        root = keep.resolve() if keep else Path(scratch)
+        for name in programs or PROGRAMS:
+            results[name] = {
+                compiler: Build(
+                    command, root / name / f"{index}-{_label(compiler)}".replace(" ", "")
+                )
+                for index, (compiler, command) in enumerate(commands.items())
+            }
+            builds = list(results[name].values())
+            measure(PROGRAMS[name](), builds, compiles, runs, status.update)
+            if builds[0].failure:
+                raise click.ClickException(f"{reference} fails on {name}: {builds[0].failure}")
+    Console(width=max(110, shutil.get_terminal_size().columns)).print(_table(results, reference))
+    for name, by_compiler in results.items():
+        for compiler, build in by_compiler.items():
+            if build.failure:
+                click.echo(f"ERROR {name} with {compiler}: {build.failure}")
+    if record:
+        record.write_text(json.dumps(_plain(results), indent=1) + "\n")
+    sys.exit(any(builds[compiler].failure for builds in results.values() for compiler in ours))
+
+
+def _label(compiler: str) -> str:
+    return " ".join(word.rpartition("/")[2] for word in compiler.split())
+
+
+def _ratio(builds: dict[str, Build], compiler: str, reference: str, figure: str) -> float:
+    tiny = 1e-6  # a process can be too quick for the clock
+    return (builds[compiler].figures()[figure] or tiny) / (
+        builds[reference].figures()[figure] or tiny
+    )
+
+
+def _table(results: Results, reference: str) -> Table:
+    table = Table("program", "compiler", box=box.SIMPLE_HEAD, caption=Text(f"× {reference}"))
+    for heading, _ in COLUMNS.values():
+        table.add_column(heading, justify="right")
+        table.add_column("×", justify="right", style="bold")
+    for name, builds in results.items():
+        for compiler, build in builds.items():
+            cells = []
+            for figure, (_, unit) in COLUMNS.items():
+                value = build.figures()[figure] / unit
+                cells.append(f"{value:.2f}" if unit == 1 else f"{value:.0f}")
+                cells.append(f"{_ratio(builds, compiler, reference, figure):.2f}")
+            table.add_row(name, Text(_label(compiler)), *(["failed"] if build.failure else cells))
+        table.add_section()
+    for compiler in next(iter(results.values())):
+        if not any(builds[compiler].failure for builds in results.values()):
+            cells = []
+            for figure in COLUMNS:
+                ratios = [
+                    _ratio(builds, compiler, reference, figure) for builds in results.values()
+                ]
+                cells += ["", f"{geometric_mean(ratios):.2f}"]
+            table.add_row("geomean", Text(_label(compiler)), *cells)
+    return table
+
+
+def _plain(results: Results) -> list[dict[str, object]]:
+    return [
+        {"program": name, "compiler": compiler}
+        | ({"failure": b.failure} if b.failure else {**b.figures(), "files": b.file_seconds})
+        for name, builds in results.items()
+        for compiler, b in builds.items()
+    ]

@@ -1,0 +1,1 @@
+"""Finding the files of a project that a compiler gets wrong."""

@@ -1,0 +1,119 @@
+"""Running a command under limits, and measuring it."""
+
+import os
+import resource
+import select
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+MAX_FILE_BYTES = 1 << 30
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int  # negative for a signal
+    timed_out: bool
+    stdout: bytes
+    stderr: str
+    cpu_seconds: float
+    peak_bytes: int
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0
+
+    def ending(self) -> str:
+        if self.timed_out:
+            return "timed out"
+        if self.status < 0:
+            return signal.strsignal(-self.status) or f"signal {-self.status}"
+        return f"exit status {self.status}"
+
+    def complaint(self) -> str:
+        """The line that best says what went wrong."""
+        lines = self.stderr.splitlines()
+        for sign in ("internal compiler error", "undefined reference", "error:", "Error"):
+            for line in lines:
+                if sign in line:
+                    return line.strip()
+        return self.ending()
+
+
+def run(
+    command: Sequence[str | Path],
+    folder: Path,
+    timeout: float = 600,
+    environment: Mapping[str, str] | None = None,
+) -> Outcome:
+    """Run `command` in `folder`. Whatever it has started ends with it."""
+    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=stdout,
+            stderr=stderr,
+            env={**os.environ, "LC_ALL": "C", **(environment or {})},
+            start_new_session=True,
+        )
+        handle = os.pidfd_open(process.pid)
+        try:
+            with suppress(OSError):
+                resource.prlimit(process.pid, resource.RLIMIT_CORE, (0, 0))
+                resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (MAX_FILE_BYTES,) * 2)
+            waiter = select.poll()
+            waiter.register(handle)
+            timed_out = not waiter.poll(timeout * 1000)
+        finally:
+            os.close(handle)
+            os.killpg(process.pid, signal.SIGKILL)
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+        stdout.seek(0)
+        stderr.seek(0)
+        return Outcome(
+            process.returncode,
+            timed_out,
+            stdout.read(),
+            stderr.read(1 << 22).decode(errors="replace"),
+            usage.ru_utime + usage.ru_stime,
+            usage.ru_maxrss * 1024,
+        )
+
+
+def run_or_stop(command: Sequence[str | Path], folder: Path) -> Outcome:
+    outcome = run([locate(str(command[0])), *command[1:]], folder, 1800)
+    if not outcome.ok:
+        raise click.ClickException(f"{shlex.join(map(str, command))} failed:\n{outcome.stderr}")
+    return outcome
+
+
+def locate(program: str) -> str:
+    """The absolute path of a program. The `ourocc` installed with us is found off PATH too."""
+    path = shutil.which(program) or shutil.which(program, path=os.path.dirname(sys.executable))
+    if path is None:
+        raise click.ClickException(f"cannot find the program '{program}'")
+    return os.path.abspath(path)
+
+
+def command_words(text: str) -> list[str]:
+    """A command of one or more words, made to work from any folder."""
+    try:
+        program, *arguments = shlex.split(text)
+    except ValueError:
+        raise click.ClickException(f"{text!r} is not a command") from None
+    return [locate(program), *arguments]
+
+
+def processor_count() -> int:
+    return len(os.sched_getaffinity(0))

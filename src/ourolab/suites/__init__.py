@@ -1,0 +1,1 @@
+"""Outside test suites, with GCC as the oracle."""

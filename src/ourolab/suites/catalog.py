@@ -1,0 +1,102 @@
+"""The suites, and how each becomes a list of tests."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from ourolab.sources import debian_source, gcc_testsuite
+from ourolab.suites.dejagnu import read_test
+from ourolab.suites.model import Goal, Target, Test
+
+CSMITH_FLAGS = ["-w", "-I/usr/include/csmith"]
+_DG_FOLDERS = ["", "atomic", "cpp", "format", "noncompile", "tls", "torture", "weak"]
+
+
+def _gcc_tests(folder: str, goal: Goal, defaults: list[str], target: Target) -> Iterator[Test]:
+    root = gcc_testsuite()
+    for path in sorted((root / folder).glob("*.c")):
+        yield read_test(path, str(path.relative_to(root)), target, goal, defaults)
+
+
+def _torture(folder: str, goal: Goal, flags: list[str], target: Target) -> Iterator[Test]:
+    for test in _gcc_tests("gcc.c-torture/" + folder, goal, [], target):
+        quiet = [] if test.is_rejected else ["-w"]
+        yield replace(test, flags=quiet + flags + test.flags, takes_levels=True)
+
+
+def _builtins(target: Target) -> Iterator[Test]:
+    flags = ["-fno-tree-loop-distribute-patterns"]
+    for test in _torture("execute/builtins", Goal.RUN, flags, target):
+        [path] = test.sources
+        if not path.stem.endswith("-lib"):
+            sources = [path, path.with_stem(path.stem + "-lib"), path.parent / "lib/main.c"]
+            yield replace(test, sources=sources)
+
+
+def _dg(kind: str, target: Target) -> Iterator[Test]:
+    for folder in _DG_FOLDERS:
+        has_levels = folder in ("atomic", "torture")
+        defaults = [] if has_levels or folder == "noncompile" else ["-ansi", "-pedantic-errors"]
+        for test in _gcc_tests("gcc.dg/" + folder, Goal.COMPILE, defaults, target):
+            runs = test.goal is Goal.RUN
+            if kind == ("reject" if test.is_rejected else "run" if runs else "compile"):
+                yield replace(test, takes_levels=has_levels and not test.is_rejected)
+
+
+def _common(target: Target) -> Iterator[Test]:
+    for folder in ("", "cpp", "torture"):
+        for test in _gcc_tests("c-c++-common/" + folder, Goal.COMPILE, [], target):
+            yield replace(test, takes_levels=folder == "torture")
+
+
+def _tcc(_: Target) -> Iterator[Test]:
+    folder = debian_source("tcc") / "tests"
+    for path in sorted(folder.glob("tests2/*.c")):
+        yield program_test("tcc/" + path.name, path, ["-w", "-pthread"])
+    for path in sorted(folder.glob("pp/*.[cS]")):
+        yield Test("tcc/pp/" + path.name, Goal.PREPROCESS, [path], ["-P"], compares_output=True)
+
+
+def _mcpp(_: Target) -> Iterator[Test]:
+    folder = debian_source("mcpp")
+    flags = ["-std=c99"]
+    for path in sorted(folder.glob("test-c/[ni]_*.c")):
+        yield Test("mcpp/" + path.name, Goal.RUN, [path], flags)
+    for path in sorted(folder.glob("test-c/e_*.c")):
+        strict = [*flags, "-pedantic-errors"]
+        yield Test("mcpp/" + path.name, Goal.PREPROCESS, [path], strict, is_rejected=True)
+    for path in sorted(folder.glob("test-t/n_*.t")):
+        as_c = [*flags, "-P", "-x", "c"]
+        yield Test("mcpp/" + path.name, Goal.PREPROCESS, [path], as_c, compares_output=True)
+
+
+def program_test(name: str, path: Path, flags: list[str]) -> Test:
+    return Test(name, Goal.RUN, [path], flags, compares_output=True, takes_levels=True)
+
+
+def csmith_tests(first_seed: int, count: int) -> Iterator[Test]:
+    for seed in range(first_seed, first_seed + count):
+        test = program_test(f"csmith/{seed}", Path("csmith.c"), CSMITH_FLAGS)
+        yield replace(test, csmith_seed=seed)
+
+
+def local_tests(path: Path, target: Target) -> Iterator[Test]:
+    """The user's own files. Each is run, unless its `dg-` directives say otherwise."""
+    for source in sorted(path.rglob("*.c")) if path.is_dir() else [path]:
+        test = read_test(source.resolve(), str(source), target, Goal.RUN, [])
+        yield replace(test, compares_output=test.goal is Goal.RUN, takes_levels=True)
+
+
+SUITES: dict[str, Callable[[Target], Iterator[Test]]] = {
+    "execute": partial(_torture, "execute", Goal.RUN, []),
+    "ieee": partial(_torture, "execute/ieee", Goal.RUN, ["-fno-inline"]),
+    "builtins": _builtins,
+    "compile": partial(_torture, "compile", Goal.ASSEMBLE, []),
+    "dg-run": partial(_dg, "run"),
+    "dg-compile": partial(_dg, "compile"),
+    "dg-reject": partial(_dg, "reject"),
+    "common": _common,
+    "tcc": _tcc,
+    "mcpp": _mcpp,
+}

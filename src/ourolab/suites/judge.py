@@ -1,0 +1,151 @@
+"""Running one test, and judging it against GCC.
+
+A test that checks itself is put to GCC only if it fails, to learn whether it is fit to count.
+GCC's behaviour is cached, so it builds no test twice.
+"""
+
+import hashlib
+import json
+import re
+import shlex
+import tempfile
+import time
+from dataclasses import asdict, dataclass, field
+from enum import Enum
+from pathlib import Path
+
+from ourolab.process import run, run_or_stop
+from ourolab.sources import cache_folder
+from ourolab.suites.model import Goal, Target, Test
+
+_STOP_OPTIONS = {Goal.PREPROCESS: "-E", Goal.COMPILE: "-S", Goal.ASSEMBLE: "-c"}
+_ERROR_PLACE = re.compile(r"^([^:\n]+):(\d+):(?:\d+:)? (?:fatal )?error: ", re.MULTILINE)
+_TOKEN = re.compile(rb'"(?:\\.|[^"\\\n])*"|\w+|\S')
+
+
+class Status(Enum):
+    PASS = "passed"
+    FAIL = "failed"
+    SKIP = "skipped"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    name: str
+    status: Status
+    reason: str = ""
+    log: str = ""
+    seconds: float = 0.0
+
+
+@dataclass
+class Behaviour:
+    """What one compiler made of a test."""
+
+    failure: str = ""  # empty if it reached the test's goal
+    crashed: bool = False
+    error_places: list[str] = field(default_factory=list)
+    output_digest: str = ""
+    log: str = ""
+
+
+class Judge:
+    def __init__(self, compiler: list[str], oracle: list[str], target: Target, timeout: float):
+        self.compiler = compiler
+        self.oracle = oracle
+        self.target = target
+        self.timeout = timeout
+        self.oracle_version = run_or_stop([*oracle, "--version"], Path.cwd()).stdout.decode()
+
+    def judge(self, test: Test) -> Verdict:
+        if test.skip:
+            return Verdict(test.name, Status.SKIP, test.skip)
+        start = time.monotonic()
+        with tempfile.TemporaryDirectory(prefix="ourolab-", ignore_cleanup_errors=True) as name:
+            status, reason, log = self._judge(test, Path(name))
+        return Verdict(test.name, status, reason, log, time.monotonic() - start)
+
+    def _judge(self, test: Test, folder: Path) -> tuple[Status, str, str]:
+        if test.csmith_seed is not None:
+            run_or_stop(["csmith", "--seed", str(test.csmith_seed), "-o", test.sources[0]], folder)
+        if not test.is_rejected and not test.compares_output:
+            ours = self._observe(self.compiler, test, folder, self.timeout)
+            if not ours.failure:
+                return Status.PASS, "", ""
+            if self._expected(test, folder).failure:
+                return Status.SKIP, "GCC fails it", ""
+            return Status.FAIL, ours.failure, ours.log
+        expected = self._expected(test, folder)
+        if test.is_rejected and not expected.error_places:
+            return Status.SKIP, "GCC finds no error in it", ""
+        if not test.is_rejected and expected.failure:
+            return Status.SKIP, "GCC fails it", ""
+        ours = self._observe(self.compiler, test, folder, self.timeout)
+        reason = _difference(test, ours, expected)
+        return (Status.FAIL, reason, ours.log) if reason else (Status.PASS, "", "")
+
+    def _expected(self, test: Test, folder: Path) -> Behaviour:
+        facts = [self.oracle, self.oracle_version, self.timeout, test.goal.value, test.flags]
+        key = hashlib.sha256(json.dumps(facts).encode())
+        for source in test.sources:
+            if (folder / source).exists():
+                key.update(bytes(source) + (folder / source).read_bytes())
+        # The user's own tests may include headers that change, and so may not be cached.
+        is_fixed = all(
+            not s.is_absolute() or s.is_relative_to(cache_folder()) for s in test.sources
+        )
+        entry = cache_folder() / "oracle" / key.hexdigest()
+        if entry.exists():
+            return Behaviour(**json.loads(entry.read_text()))
+        # Some of csmith's programs never end. A short limit leaves room for slower code.
+        limit = self.timeout / (1 if test.csmith_seed is None else 10)
+        behaviour = self._observe(self.oracle, test, folder, limit)
+        behaviour.log = ""
+        if is_fixed:
+            entry.parent.mkdir(exist_ok=True)
+            with tempfile.NamedTemporaryFile("w", dir=entry.parent, delete=False) as file:
+                json.dump(asdict(behaviour), file)
+            Path(file.name).replace(entry)
+        return behaviour
+
+    def _observe(self, compiler: list[str], test: Test, folder: Path, limit: float) -> Behaviour:
+        output = folder / "output"
+        output.unlink(missing_ok=True)
+        command = [*compiler, *test.flags, *map(str, test.sources), "-o", output.name]
+        command.append(_STOP_OPTIONS.get(test.goal, "-lm"))
+        if "/atomic/" in test.name and test.goal is Goal.RUN:
+            command.append("-latomic")
+        built = run(command, folder, self.timeout * 6, {"SOURCE_DATE_EPOCH": "0"})
+        behaviour = Behaviour(log=f"{shlex.join(command)}\n{built.stderr[:4000]}")
+        if not built.ok:
+            behaviour.failure = built.complaint()
+            behaviour.crashed = built.status != 1 or "Traceback" in built.stderr
+            places = _ERROR_PLACE.findall(built.stderr)
+            behaviour.error_places = [f"{Path(path).name}:{line}" for path, line in places]
+        elif not output.exists():
+            behaviour.failure = "" if "-fsyntax-only" in test.flags else "no output file"
+        elif test.goal is Goal.PREPROCESS:
+            behaviour.output_digest = _digest(b" ".join(_TOKEN.findall(output.read_bytes())))
+        elif test.goal is Goal.RUN and not test.is_rejected:
+            ran = run([*self.target.emulator(), "./output"], folder, limit)
+            behaviour.failure = "" if ran.ok else f"the program failed: {ran.ending()}"
+            behaviour.output_digest = _digest(ran.stdout)
+            behaviour.log += ran.stdout[-2000:].decode(errors="replace") + ran.stderr[-2000:]
+        return behaviour
+
+
+def _digest(output: bytes) -> str:
+    return hashlib.sha256(output).hexdigest()
+
+
+def _difference(test: Test, ours: Behaviour, expected: Behaviour) -> str:
+    if not test.is_rejected:
+        is_same = ours.output_digest == expected.output_digest
+        return ours.failure or ("" if is_same else "the output is not GCC's")
+    if not ours.failure:
+        return f"accepted, but GCC says: {expected.failure}"
+    if ours.crashed or not ours.error_places:
+        return ours.failure
+    if ours.error_places[0] not in expected.error_places:
+        return f"first error on a line where GCC has none: {ours.failure}"
+    return ""
