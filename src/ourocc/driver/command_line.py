@@ -66,7 +66,6 @@ class _Parser:
         self.given: set[str] = set()  # the attributes that options have set
         self.color = "auto"
         self.for_preprocessor: list[str] = []
-        self.for_assembler: list[str] = []
         self.response_files = 0
 
     def parse(self, arguments: list[str]) -> None:
@@ -225,7 +224,7 @@ class _Parser:
         if case == "to linker":
             self.invocation.inputs.extend([Input(word, iv.LINKER_OPTION) for word in words])
         elif case == "to assembler":
-            self.for_assembler.extend(words)
+            self.invocation.assembler_arguments.extend(words)
         else:
             for word in words:
                 # Given to the preprocessor itself, these two take the name of the file.
@@ -282,27 +281,12 @@ class _Parser:
                     return
         raise UsageError(f"unrecognized command-line option '-std={name}'")
 
-    def assembler_options(self) -> None:
-        invocation = self.invocation
-        self.remaining = self.for_assembler[::-1]
-        while self.remaining:
-            word = self.remaining.pop()
-            if word == "--version":
-                invocation.queries.append("-Wa,--version")
-            elif word.startswith("-I"):
-                invocation.assembler_directories.append(word[2:] or self.next_value(word))
-            elif word == "--fatal-warnings":
-                invocation.assembler_warnings_are_errors = True
-            elif word == "--noexecstack":
-                invocation.mark_stack_not_executable = True
-            elif word != "--64" and not word.startswith("-mtune="):
-                raise UsageError(f"assembler option '{word}' is not supported")
-
     def finish(self) -> None:
         """Settle what depends on several options, whatever their order."""
         self.parse(self.for_preprocessor)
-        self.assembler_options()
         invocation = self.invocation
+        if "--version" in invocation.assembler_arguments:
+            invocation.queries.append("-Wa,--version")
         language = invocation.language
         if "language.gnu89_inline" not in self.given:
             language.gnu89_inline = language.standard < 1999

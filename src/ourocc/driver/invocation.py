@@ -87,9 +87,7 @@ class Invocation:
         self.sysroot = ""
         self.program_directories: list[str] = []
         self.last_directories: list[str] = []
-        self.assembler_directories: list[str] = []
-        self.assembler_warnings_are_errors = False
-        self.mark_stack_not_executable = False
+        self.assembler_arguments: list[str] = []
         self.standard_includes = True
         self.gnu_macros = True
         self.preprocessed = False

@@ -26,7 +26,9 @@ def answer(invocation: Invocation, query: str) -> str:
             "work.\nReleased under the MIT licence, with no warranty."
         )
     if name == "-Wa,--version":
-        return f"GNU assembler compatible (ourocc {__version__}) 2.40"
+        from ourocc.asm.options import VERSION_BANNER
+
+        return VERSION_BANNER
     if name == "-print-file-name":
         is_ours = value in ("include", "")
         return package_directory(value) if is_ours else find_start_file(invocation, value)

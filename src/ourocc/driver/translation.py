@@ -1,7 +1,7 @@
 """One input, through the stages. Each stage is imported when a run first needs it."""
 
 import os
-from typing import final
+from typing import TYPE_CHECKING, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
@@ -13,8 +13,11 @@ from ourocc.driver.invocation import Input, Invocation
 from ourocc.preprocess.options import Features
 from ourocc.preprocess.predefined import gnu_macros, standard_macros
 from ourocc.preprocess.preprocessor import Preprocessor
-from ourocc.preprocess.tokens import Words, to_bytes, to_text
-from ourocc.targets import load
+from ourocc.preprocess.tokens import Words, to_bytes
+from ourocc.targets import load  # type: ignore[attr-defined, unused-ignore]
+
+if TYPE_CHECKING:
+    from ourocc.asm.streamer import Streamer
 
 
 @final
@@ -125,20 +128,26 @@ class Translation:
         return print_tokens(tokens, self.words, self.diagnostics.sources, markers)
 
     def _assemble(self, text: bytes) -> bytes:
-        diagnostics = self.diagnostics
-        if diagnostics.error_count:
+        from ourocc.asm.object_streamer import ObjectStreamer
+
+        if self.diagnostics.error_count:
             return b""
-        diagnostics.activity = "assembling"
-        earlier_reports = len(diagnostics.reports)
-        streamer = self.target.new_streamer(diagnostics, False)
-        streamer.assembly(to_text(text), diagnostics.sources.add(self.path, text).start)
-        if self.invocation.mark_stack_not_executable:
-            streamer.section(".note.GNU-stack", "", "progbits")
-        result = streamer.finish()
-        if self.invocation.assembler_warnings_are_errors:
-            if len(diagnostics.reports) > earlier_reports and not diagnostics.error_count:
-                diagnostics.error(NO_POSITION, "the assembler's warnings are treated as errors")
-        return result
+        self.diagnostics.activity = "assembling"
+        streamer = self._new_streamer(False)
+        assert isinstance(streamer, ObjectStreamer)
+        streamer.assemble_file(self.path, text)
+        return streamer.finish()
+
+    def _new_streamer(self, as_text: bool) -> "Streamer":
+        from ourocc.asm.options import Options
+        from ourocc.asm.sections import AssemblyError
+
+        try:
+            options = Options(self.invocation.assembler_arguments)
+            options.include_paths += self.invocation.preprocessor.directories
+            return self.target.new_streamer(self.diagnostics, as_text, options)
+        except AssemblyError as error:
+            raise CompileError(NO_POSITION, str(error)) from None
 
     def _compile(self, tokens: vec[i64], stage: i64) -> bytes:
         from ourocc.lower.unit import lower
@@ -159,11 +168,11 @@ class Translation:
             from ourocc.ir.printer import format_module
             from ourocc.opt.pipeline import optimize_module
 
-            optimize_module(module, settings)
+            optimize_module(module, settings, diagnostics)
             return to_bytes(format_module(module))
         from ourocc.backend import compile_module
 
-        streamer = self.target.new_streamer(diagnostics, stage == iv.EMIT_ASSEMBLY)
+        streamer = self._new_streamer(stage == iv.EMIT_ASSEMBLY)
         compile_module(module, self.target, settings, diagnostics, streamer)
         diagnostics.activity = "assembling"
         return b"" if diagnostics.error_count else streamer.finish()
