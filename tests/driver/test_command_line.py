@@ -1,0 +1,118 @@
+import pytest
+
+from ourocc.base.settings import FIXED_ADDRESS, SHARED_LIBRARY
+from ourocc.base.warnings import ERROR, IGNORED, WARNING, WARNINGS
+from ourocc.driver import option_table as table
+from ourocc.driver.command_line import parse_command_line
+from ourocc.driver.invocation import Invocation, UsageError
+from ourocc.driver.system import System
+
+
+def parse(text):
+    return parse_command_line(text.split())
+
+
+def test_every_entry_of_the_table_names_an_attribute():
+    for kind, paths, _ in table.OPTIONS.values():
+        if kind not in (table.SPECIAL, table.SPECIAL_VALUE, table.FEATURE):
+            for path in paths.split():
+                owner = Invocation()
+                for name in path.split("."):
+                    assert hasattr(owner, name), path
+                    owner = getattr(owner, name)
+
+
+def test_no_implemented_option_is_also_listed_as_doing_nothing():
+    idle = table.HINTS | table.ALREADY_SO
+    assert not idle & table.OPTIONS.keys()
+    for name, (kind, _, _) in table.OPTIONS.items():
+        if kind in (table.SWITCH, table.INVERSE, table.FEATURE):
+            assert f"{name[:2]}no-{name[2:]}" not in idle
+
+
+def test_values_are_joined_or_separate():
+    invocation = parse("-Ia -I b -isystem c -oout x.c -l m -Wl,-z,now y.o -x assembler z")
+    assert invocation.preprocessor.directories == ["a", "b"]
+    assert invocation.output == "out"
+    assert [item.text for item in invocation.inputs] == ["x.c", "-lm", "-z", "now", "y.o", "z"]
+    assert invocation.inputs[-1].kind == "assembler"
+
+
+def test_the_last_of_opposite_options_wins():
+    assert not parse("-fcommon -fno-common").language.common
+    assert parse("-O3 -Os").settings.for_size
+    assert parse("-fno-pie").settings.relocation_model == FIXED_ADDRESS
+    assert parse("-fno-pie -fPIC").settings.relocation_model == SHARED_LIBRARY
+
+
+def test_response_files_nest_but_not_for_ever(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "outer").write_text("'a b.c' @inner")
+    (tmp_path / "inner").write_text("-o c\\ d")
+    invocation = parse("@outer")
+    assert (invocation.inputs[0].text, invocation.output) == ("a b.c", "c d")
+    (tmp_path / "inner").write_text("@outer")
+    with pytest.raises(UsageError, match="cycle"):
+        parse("@outer")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("-fcomon", "did you mean '-fcommon'"),
+        ("-fsanitize=address", "not supported"),
+        ("-Wbogus", "unrecognized"),
+        ("-Werror=bogus", "unrecognized"),
+        ("-std=c++17", "unrecognized"),
+        ("-o", "missing argument"),
+        ("a.cpp", "only C"),
+        ("-fmax-errors=x", "takes a number"),
+    ],
+)
+def test_refusals(text, message):
+    with pytest.raises(UsageError, match=message):
+        parse(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "severity"),
+    [
+        ("", "unused-variable", IGNORED),
+        ("-Wall", "unused-variable", WARNING),
+        ("-Wno-unused -Wall", "unused-variable", IGNORED),
+        ("-Wextra", "unused-parameter", IGNORED),
+        ("-Wall -W", "unused-parameter", WARNING),
+        ("-Wall -Werror", "format", ERROR),
+        ("-Wall -Werror -Wno-error=format", "format", WARNING),
+        ("-Werror=format-security", "format-security", ERROR),
+        ("-Wformat=2", "format-nonliteral", WARNING),
+        ("-Wno-implicit -Wno-bogus", "implicit-int", IGNORED),
+    ],
+)
+def test_warning_options(text, name, severity):
+    assert parse(text).warnings.severity(name, False) == severity
+
+
+def test_every_warning_group_is_a_warning():
+    groups = {group for text in WARNINGS.values() for group in text.replace("+", " ").split()}
+    assert groups - {"default"} <= WARNINGS.keys()
+
+
+@pytest.mark.parametrize(
+    ("files", "libraries", "loader"),
+    [
+        (["usr/lib/x86_64-linux-gnu/crti.o"], "usr/lib/x86_64-linux-gnu", "ld-linux"),
+        (["usr/lib64/crti.o", "usr/lib/crti.o"], "usr/lib64", "ld-linux"),
+        (["usr/lib/crti.o"], "usr/lib", "ld-linux"),
+        (["usr/lib/crti.o", "lib/ld-musl-x86_64.so.1"], "usr/lib", "ld-musl"),
+    ],
+    ids=["Debian", "Fedora", "Arch", "Alpine"],
+)
+def test_system_layouts(tmp_path, files, libraries, loader):
+    for name in [*files, "usr/include/stdio.h"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    system = System("x86_64-linux-gnu", str(tmp_path))
+    assert system.find_library_file("crti.o") == f"{tmp_path}/{libraries}/crti.o"
+    assert system.include_directories()[-1] == f"{tmp_path}/usr/include"
+    assert loader in system.loader()
