@@ -66,7 +66,7 @@ def extensions():
         debug_level="0",
         multi_file=MODE != "separate",
         separate=MODE == "separate",
-        group_name=None if MODE == "separate" else "ourocc.native",
+        group_name=None if MODE == "separate" else "ourocc",
         include_runtime_files=False,
         target_dir="build/c",
     )
@@ -74,8 +74,8 @@ def extensions():
     # Link-time optimisation inlines the small accessors that every module calls.
     if MODE != "separate" and can_build("-flto=auto"):
         flags.append("-flto=auto")
-    for extension in found:
-        extension.include_dirs.append("build/c/ourocc")
+    # The rest are one-function stubs that forward each import to its library.
+    for extension in [library for library in found if library.name.endswith("__mypyc")]:
         extension.extra_compile_args = extension.extra_compile_args + flags
         extension.extra_link_args = extension.extra_compile_args
     return found

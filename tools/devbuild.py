@@ -30,7 +30,7 @@ def mirror(source: Path, copy: Path) -> None:
         name = path.relative_to(copy)
         if path.suffix == ".so":
             module = path.name.partition(".")[0].removesuffix("__mypyc")
-            is_package = module == "native" or (source / name.with_name(module)).is_dir()
+            is_package = (source / name.with_name(module)).is_dir()
             if is_package or name.with_name(module + ".py") in wanted:
                 continue
         if name not in wanted and path.suffix != ".pyc":
