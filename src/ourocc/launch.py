@@ -24,7 +24,7 @@ def launch(module: str) -> None:
         resource.setrlimit(resource.RLIMIT_STACK, (soft, hard))
     sys.setrecursionlimit(1_000_000)
     if is_compiled():
-        _stand_in("typing", "Final final cast TYPE_CHECKING")
+        _stand_in("typing", "Any ClassVar Final NoReturn final cast TYPE_CHECKING")
         _stand_in("mypy_extensions", "i8 i16 i32 i64 u8 u16 u32 u64 mypyc_attr trait")
     __import__(module)
     # Commands write with os.write, so there is nothing to flush and no reason to free anything.

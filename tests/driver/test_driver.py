@@ -110,3 +110,13 @@ def test_freestanding_headers(ourocc, flags):
     source += """_Static_assert(UINT_MAX == -1u && LLONG_MIN < 0 && SIZE_MAX == (size_t)-1, "");
         _Static_assert(alignof(max_align_t) == 16 and sizeof(int_fast16_t) == 8, "");"""
     ourocc(*flags.split(), "-isystem", include, "-fsyntax-only", "-", input=source)
+
+
+def test_the_compiled_command_starts_without_slow_imports(ourocc):
+    if "(compiled)" not in ourocc("--version").stdout:
+        pytest.skip("interpreted modules do need typing")
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    report = ourocc("-O2", "-c", HELLO, env=environment).stderr
+    imported = {line.split()[-1] for line in report.partition("| site\n")[2].splitlines()}
+    assert "ourocc.launch" in imported
+    assert not imported & {"collections", "dataclasses", "enum", "pathlib", "re", "typing"}

@@ -10,7 +10,7 @@ expanding a macro allocates nothing.
 
 from typing import Final, cast, final
 
-from librt.vecs import extend, vec
+from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
@@ -63,21 +63,28 @@ _NOT_YET: Final = -1
 @final
 class Stack:
     def __init__(self) -> None:
-        self.items = vec[i64]([0] * 256)
+        self.items = vec[i64]()  # as many as the stack has ever held
         self.size: i64 = 0
 
     def push(self, item: i64) -> None:
-        if self.size == len(self.items):
-            self.reserve(1)
-        self.items[self.size] = item
+        if self.size < len(self.items):
+            self.items[self.size] = item
+        else:
+            self._extend(item)
         self.size += 1
 
     def reserve(self, count: i64) -> None:
         while self.size + count > len(self.items):
-            if len(self.items) >= MAX_TOKENS:
-                position = position_of(max(self.items[max(self.size - 1, 0)], 0))
-                raise CompileError(position, f"more than {MAX_TOKENS} tokens")
-            self.items = extend(self.items, vec[i64]([0] * len(self.items)))
+            self._extend(0)
+
+    def _extend(self, item: i64) -> None:
+        if len(self.items) == MAX_TOKENS:
+            position = position_of(max(self.items[max(self.size - 1, 0)], 0))
+            raise CompileError(position, f"more than {MAX_TOKENS} tokens")
+        self.items = append(self.items, item)
+
+    def contents(self) -> vec[i64]:
+        return self.items if self.size == len(self.items) else self.items[: self.size]
 
     def push_reversed(self, tokens: vec[i64], start: i64, end: i64, addend: i64) -> None:
         self.reserve(end - start)

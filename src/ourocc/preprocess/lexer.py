@@ -32,6 +32,7 @@ from ourocc.preprocess.tokens import (
     STRAY,
     STRING,
     Words,
+    digest_step,
     punctuator_of,
     to_bytes,
     to_text,
@@ -47,7 +48,6 @@ _EXTENDED: Final = 4  # may begin a character outside ASCII
 _OTHER: Final = 5
 
 _NEWLINE: Final = 10
-_HASH_MASK: Final = (1 << 31) - 1
 
 
 @final
@@ -83,7 +83,7 @@ class Dialect:
                 break
             if number == COLON_COLON and not language.gnu and standard < 2023:
                 continue
-            shorter = words.by_text.get(text[:-1])
+            shorter = words.lookup(text[:-1])
             if len(text) == 1 or shorter is not None:
                 state = 0 if shorter is None else shorter.number
                 self.steps[state << 7 | ord(text[-1])] = number
@@ -174,7 +174,7 @@ class Lexer:
             kind: i64 = classes[byte]
             if kind > _DIGIT:
                 break
-            digest = (digest * 131 + byte) & _HASH_MASK
+            digest = digest_step(digest, byte)
             end += 1
         if kind == _EXTENDED:
             return self._extended_identifier(start, end)
@@ -216,7 +216,7 @@ class Lexer:
             byte: i64 = data[end]
             if self.classes[byte] > _DIGIT and not self._continues_number(end):
                 break
-            digest = (digest * 131 + byte) & _HASH_MASK
+            digest = digest_step(digest, byte)
             end += 1
         self.offset = end
         return self.words.find(NUMBER, data, start, end, digest)

@@ -81,7 +81,7 @@ def _string(reader: Reader, tokens: vec[i64], name: str, position: i64) -> str:
 
 def _push_or_pop(reader: Reader, action: str, name: str) -> None:
     saved = reader.pushed_macros.setdefault(name, [])
-    word = reader.words.by_text.get(name)
+    word = reader.words.lookup(name)
     if action == "push_macro":
         saved.append(None if word is None else word.macro)
     elif saved:

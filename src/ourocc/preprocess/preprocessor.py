@@ -68,7 +68,7 @@ class Preprocessor(Reader):
             if not macro.is_used:
                 message = f"macro '{macro.name.text}' is not used"
                 self.diagnostics.warn("unused-macros", macro.position, message)
-        return self.output.items[: self.output.size]
+        return self.output.contents()
 
     def _prelude(self) -> None:
         """Define what the compiler and the command line define, and read the forced includes."""

@@ -146,7 +146,7 @@ class _Printer:
             if left.number <= SEMICOLON or right.number <= SEMICOLON:
                 return False
             longer = left.text + right.text[0]
-            return longer in self.words.by_text or longer in ("..", "//", "/*", "%:%")
+            return longer in ("..", "//", "/*", "%:%") or self.words.lookup(longer) is not None
         if left.kind == PUNCTUATOR:
             return left.number == DOT and kind == NUMBER
         return left.text == "\\" and kind == IDENTIFIER and right.text[0] in "uU"

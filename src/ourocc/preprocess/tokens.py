@@ -119,19 +119,21 @@ class Words:
 
     def __init__(self) -> None:
         self.all: list[Word] = []
-        self.by_text: dict[str, Word] = {}
-        # An open-addressed index that finds a word from source bytes without making a string.
-        # A slot holds hash << 27 | word number, or 0.
+        # An open-addressed index, which can find a word from source bytes without making a string.
+        # A slot holds digest << 27 | word number, or 0.
         self._slots = vec[i64]([0] * 4096)
-        self._slots_used: i64 = 0
         for text in list(PUNCTUATORS) + list(DIGRAPHS):
             self.intern(PUNCTUATOR, text)
 
     def intern(self, kind: i64, text: str) -> Word:
-        word = self.by_text.get(text)
-        if word is None:
-            word = self.by_text[text] = self.add(kind, text)
-        return word
+        digest = _digest(text)
+        index = self._slot_of(text, digest)
+        slot = self._slots[index]
+        return self.all[slot & WORD_MASK] if slot else self._insert(index, digest, kind, text)
+
+    def lookup(self, text: str) -> Word | None:
+        slot = self._slots[self._slot_of(text, _digest(text))]
+        return self.all[slot & WORD_MASK] if slot else None
 
     def add(self, kind: i64, text: str) -> Word:
         """A word that is equal to no other, whatever its text."""
@@ -140,22 +142,32 @@ class Words:
         return word
 
     def find(self, kind: i64, data: bytes, start: i64, end: i64, digest: i64) -> i64:
-        """The number of the word that is the ASCII `data[start:end]`, of 31-bit hash `digest`."""
+        """As `intern`, for ASCII text that the caller has passed through `digest_step`."""
         mask = len(self._slots) - 1
         index = _home_slot(digest) & mask
         while True:
             slot = self._slots[index]
             if slot == 0:
-                break
+                return self._insert(index, digest, kind, data[start:end].decode("ascii")).number
             if slot >> 27 == digest and _spells(self.all[slot & WORD_MASK].text, data, start, end):
                 return slot & WORD_MASK
             index = (index + 1) & mask
-        number = self.intern(kind, data[start:end].decode("ascii")).number
-        self._slots[index] = digest << 27 | number
-        self._slots_used += 1
-        if self._slots_used * 2 > mask:
+
+    def _slot_of(self, text: str, digest: i64) -> i64:
+        mask = len(self._slots) - 1
+        index = _home_slot(digest) & mask
+        while True:
+            slot = self._slots[index]
+            if slot == 0 or (slot >> 27 == digest and self.all[slot & WORD_MASK].text == text):
+                return index
+            index = (index + 1) & mask
+
+    def _insert(self, index: i64, digest: i64, kind: i64, text: str) -> Word:
+        word = self.add(kind, text)
+        self._slots[index] = digest << 27 | word.number
+        if word.number * 2 > len(self._slots):
             self._grow()
-        return number
+        return word
 
     def _grow(self) -> None:
         slots = vec[i64]([0] * (len(self._slots) * 4))
@@ -170,6 +182,18 @@ class Words:
 
     def of(self, token: i64) -> Word:
         return self.all[token & WORD_MASK]
+
+
+def digest_step(digest: i64, code: i64) -> i64:
+    return (digest * 131 + code) & 0x7FFFFFFF
+
+
+def _digest(text: str) -> i64:
+    digest: i64 = 0
+    length: i64 = len(text)
+    for index in range(length):
+        digest = digest_step(digest, ord(text[index]))
+    return digest
 
 
 def _home_slot(digest: i64) -> i64:
