@@ -48,24 +48,23 @@ class _Renderer:
         return "".join([line + "\n" for line in self.lines])
 
     def report(self, severity: str, position: i64, message: str) -> None:
-        """The report points at the user's own line; notes then lead into the macros used there."""
+        """Point at where the token was written, and then at each macro use that led there."""
         if position == NO_POSITION:
             self.headline("ourocc", severity, message)
             return
-        use = self.sources.outermost_use(position)
-        self.inclusions(use)
-        self.entry(severity, use, message)
-        steps: list[tuple[str, i64]] = []
+        sources = self.sources
+        while is_from_macro(position) and sources.is_system(sources.spelling(position)):
+            position = sources.macro_use(position)[1]
+        self.inclusions(sources.spelling(position))
+        self.entry(severity, sources.spelling(position), message)
+        uses: list[tuple[str, i64]] = []
         while is_from_macro(position):
-            name, outer = self.sources.macro_use(position)
-            steps.append((name, self.sources.spelling(position)))
-            position = outer
-        steps.reverse()
-        if len(steps) > _MAX_BACKTRACE:
-            steps = steps[: _MAX_BACKTRACE // 2] + steps[-_MAX_BACKTRACE // 2 :]
-        for name, spelling in steps:
-            if self.sources.file_at(spelling).path != "<built-in>":
-                self.entry("note", spelling, f"in expansion of macro '{name}'")
+            name, position = sources.macro_use(position)
+            uses.append((name, sources.spelling(position)))
+        if len(uses) > _MAX_BACKTRACE:
+            uses = uses[: _MAX_BACKTRACE // 2] + uses[-_MAX_BACKTRACE // 2 :]
+        for name, use in uses:
+            self.entry("note", use, f"in expansion of macro '{name}'")
 
     def inclusions(self, position: i64) -> None:
         position = self.sources.file_at(position).included_at

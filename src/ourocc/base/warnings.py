@@ -207,7 +207,7 @@ WARNINGS: Final = {
     "unused-variable": "unused",
     "use-after-free": "all",
     "varargs": "default",
-    "variadic-macros": "",
+    "variadic-macros": "pedantic",
     "vector-operation-performance": "",
     "vla": "",
     "vla-larger-than": "",

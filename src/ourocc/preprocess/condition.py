@@ -201,6 +201,8 @@ class Condition:
         units = code_units(body, prefix in ("L", "u", "U"), position)
         if not units:
             raise CompileError(position, "empty character constant")
+        if max(units) >> (16 if prefix == "u" else 32 if prefix in ("L", "U") else 8):
+            self.expander.diagnostics.pedantic("", position, "escape sequence out of range")
         if prefix == "L" and self.options.wchar_is_signed:
             return _signed(units[-1], 32), False
         if prefix or (len(units) == 1 and not self.options.char_is_signed):

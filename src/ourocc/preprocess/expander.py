@@ -27,6 +27,7 @@ from ourocc.preprocess.macros import (
     PASTED,
     RAW_ARGUMENT,
     STRINGIFIED,
+    UNSPACED,
     Macro,
 )
 from ourocc.preprocess.tokens import (
@@ -139,7 +140,8 @@ class Expander:
             token = pending.items[pending.size]
             if token >= 0:
                 return token
-            self.words.all[~token].is_expanding = False
+            self.words.all[~token & WORD_MASK].is_expanding = False
+            self.spacing |= ~token & AFTER_SPACE
         return self.lexer.next()
 
     def next(self) -> i64:
@@ -199,10 +201,10 @@ class Expander:
             else:
                 self._expand_arguments(macro, arguments, name)
                 result = work.size
-                self._substitute(macro, 0, len(body), arguments, shift)
+                spacing = self._substitute(macro, 0, len(body), arguments, shift)
                 if work.size > result:
                     work.items[result] &= ~AFTER_SPACE
-                self.pending.push(~macro.name.number)
+                self.pending.push(~(macro.name.number | spacing))
                 self.pending.push_reversed(work.items, result, work.size, 0)
             macro.name.is_expanding = True
         work.size = work_start
@@ -255,6 +257,8 @@ class Expander:
                 self.diagnostics.error(position_of(name), message)
                 return False
             elif token & STARTS_DIRECTIVE:
+                message = "a directive within macro arguments is not portable"
+                self.diagnostics.pedantic("pedantic", position_of(token), message)
                 self.run_directive(token)
                 continue
             if token & STARTS_LINE:
@@ -332,16 +336,16 @@ class Expander:
                 return True
         return False
 
-    def _substitute(self, macro: Macro, index: i64, end: i64, arguments: i64, shift: i64) -> bool:
+    def _substitute(self, macro: Macro, index: i64, end: i64, arguments: i64, shift: i64) -> i64:
         """Push onto `work` what the steps from `index` to `end` make.
 
-        Returns whether the last operand was empty, so that `##` has nothing to paste onto.
+        Returns the spacing that empty operands leave to the next token.
         """
         work = self.work
         body = macro.body
         steps = macro.steps
-        left_is_empty = True
-        spacing: i64 = 0  # left over by empty operands
+        left_is_empty = True  # so `##` has nothing to paste onto
+        spacing: i64 = 0
         while index < end:
             step = steps[index]
             token = body[index] + shift
@@ -354,17 +358,18 @@ class Expander:
             action = step & ACTION_MASK
             if action == OPERATOR:
                 continue
-            if not step & PASTED:
+            if not step & (PASTED | UNSPACED):
                 spacing |= (body[index - 2] if step & STRINGIFIED else token) & AFTER_SPACE
             start = work.size
-            ends_empty = False
             if action == COPY:
                 work.push(token)
             elif action == OPTIONAL:
-                if self._has_variable_arguments(macro, arguments):
-                    closing = step >> OPERAND_SHIFT
-                    ends_empty = self._substitute(macro, index + 1, closing, arguments, shift)
-                index = (step >> OPERAND_SHIFT) + 1
+                closing = step >> OPERAND_SHIFT
+                if closing > index + 1 and self._has_variable_arguments(macro, arguments):
+                    if not step & STRINGIFIED:
+                        continue
+                    self._substitute(macro, index, closing, arguments, shift)
+                index = closing
             else:
                 record = arguments + (step >> OPERAND_SHIFT) * _RECORD
                 if action != RAW_ARGUMENT:
@@ -377,7 +382,6 @@ class Expander:
                     continue
             if step & STRINGIFIED:
                 self._stringify(start, token)
-                ends_empty = False
             if work.size == start:
                 left_is_empty = left_is_empty or not step & PASTED
                 continue
@@ -386,8 +390,8 @@ class Expander:
             else:
                 work.items[start] = work.items[start] & ~AFTER_SPACE | spacing
             spacing = 0
-            left_is_empty = ends_empty
-        return left_is_empty
+            left_is_empty = False
+        return spacing
 
     def _is_comma_idiom(self, macro: Macro, step: i64, start: i64) -> bool:
         """`, ## __VA_ARGS__` pastes nothing, and drops the comma if the arguments are left out."""

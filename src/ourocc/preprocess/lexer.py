@@ -117,6 +117,7 @@ class Lexer:
         self.flags: i64 = STARTS_LINE  # for the next token
         self.in_directive = False  # the end of the line gives END, again and again
         self.keep_comments = False
+        self.has_line_comments = dialect.line_comments or file.is_system
 
     def next(self) -> i64:
         data = self.data
@@ -301,7 +302,7 @@ class Lexer:
 
     def _starts_comment(self, slash: i64) -> bool:
         byte: i64 = self.data[slash + 1]
-        return byte == ord("*") or (byte == ord("/") and self.dialect.line_comments)
+        return byte == ord("*") or (byte == ord("/") and self.has_line_comments)
 
     def _comment_end(self, start: i64) -> i64:
         data = self.data

@@ -5,7 +5,7 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from ourocc.base.diagnostics import CompileError
+from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.preprocess.lexer import Lexer
 from ourocc.preprocess.tokens import (
     AFTER_SPACE,
@@ -32,11 +32,12 @@ COPY: Final = 0
 EXPANDED_ARGUMENT: Final = 1  # operand: the parameter
 RAW_ARGUMENT: Final = 2  # operand: the parameter
 OPTIONAL: Final = 3  # __VA_OPT__; operand: the index of its closing parenthesis
-OPERATOR: Final = 4  # `#` or `##`, whose work is in the flags of the step after it
+OPERATOR: Final = 4  # `#`, `##` or a parenthesis of __VA_OPT__, whose work is in other steps
 ACTION_MASK: Final = 7
 STRINGIFIED: Final = 8
 PASTED: Final = 16  # onto what came before
-OPERAND_SHIFT: Final = 5
+UNSPACED: Final = 32  # the space before it is within __VA_OPT__'s parenthesis
+OPERAND_SHIFT: Final = 6
 
 
 @final
@@ -82,7 +83,8 @@ def _same_tokens(left: vec[i64], right: vec[i64]) -> bool:
 
 @final
 class DefinitionReader:
-    def __init__(self, words: Words, has_va_opt: bool) -> None:
+    def __init__(self, words: Words, standard: i64, has_va_opt: bool) -> None:
+        self.standard = standard
         self.words = words
         self.va_args = words.intern(IDENTIFIER, "__VA_ARGS__").number
         self.va_opt = words.intern(IDENTIFIER, "__VA_OPT__").number if has_va_opt else -1
@@ -110,9 +112,24 @@ class DefinitionReader:
             body = append(body, token)
             token = lexer.next()
         macro.body = body
+        if macro.is_variadic:
+            self._check_portability(macro, diagnostics)
         if needs_steps:
             macro.steps = self._compile(macro, lexer.dialect.assembly)
         return macro
+
+    def _check_portability(self, macro: Macro, diagnostics: Diagnostics) -> None:
+        if not diagnostics.is_enabled("pedantic"):
+            return
+        if macro.parameters[len(macro.parameters) - 1] != self.va_args:
+            message = "ISO C does not permit named variadic macros"
+            diagnostics.pedantic("variadic-macros", macro.position, message)
+        elif self.standard < 1999:
+            message = "variadic macros were introduced in C99"
+            diagnostics.pedantic("variadic-macros", macro.position, message)
+        for token in macro.body:
+            if word_of(token) == self.va_opt and self.standard < 2023:
+                diagnostics.pedantic("pedantic", position_of(token), "__VA_OPT__ needs C23")
 
     def _parameters(self, lexer: Lexer, macro: Macro) -> None:
         macro.is_function = True
@@ -152,6 +169,9 @@ class DefinitionReader:
             following = punctuator_of(body[index + 1]) if index + 1 < len(body) else END
             if index > last:
                 first, last = 0, len(body) - 1
+            if steps[index] == OPERATOR:
+                flags = flags if index < first else 0
+                continue
             if word == HASH_HASH:
                 if index == first or index == last:
                     message = "'##' cannot appear at either end of a macro expansion"
@@ -175,10 +195,15 @@ class DefinitionReader:
                     raise CompileError(position_of(token), "__VA_OPT__ may not be nested")
                 closing = _closing_parenthesis(body, index)
                 first, last = index + 2, closing - 1
-                step = OPTIONAL | closing << OPERAND_SHIFT
+                steps[index] = OPTIONAL | closing << OPERAND_SHIFT | flags
+                steps[index + 1] = steps[closing] = OPERATOR
+                # Its first operand stands in its place, unless they all become a string.
+                flags = UNSPACED if flags & STRINGIFIED else flags | UNSPACED
+                continue
             for parameter in range(len(macro.parameters)):
                 if macro.parameters[parameter] == word:
-                    is_raw = flags != 0 or following == HASH_HASH
+                    is_pasted = following == HASH_HASH or (flags & PASTED and index != first)
+                    is_raw = is_pasted or flags & STRINGIFIED
                     step = RAW_ARGUMENT if is_raw else EXPANDED_ARGUMENT
                     step |= parameter << OPERAND_SHIFT
             steps[index] = step | flags

@@ -1,7 +1,7 @@
 """Directives, and the loop that turns a source file into the tokens of a translation unit."""
 
 import os
-from typing import cast, final
+from typing import Final, cast, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
@@ -40,6 +40,10 @@ from ourocc.preprocess.tokens import (
     word_of,
 )
 
+_INCLUDES: Final = ("include", "include_next", "import")
+_GNU_DIRECTIVES: Final = ("ident", "import", "include_next", "sccs")
+_C23_DIRECTIVES: Final = ("elifdef", "elifndef", "embed", "warning")
+
 
 @final
 class Preprocessor(Reader):
@@ -52,8 +56,9 @@ class Preprocessor(Reader):
     ) -> None:
         super().__init__(Dialect(words, diagnostics, language, options), language, options)
         is_modern = language.gnu or language.standard >= 2023
-        self.definitions = DefinitionReader(words, is_modern)
+        self.definitions = DefinitionReader(words, language.standard, is_modern)
         self.alternatives = ["elif", "else"] + (["elifdef", "elifndef"] if is_modern else [])
+        self.is_pedantic = diagnostics.is_enabled("pedantic")
         self.main_macros: list[Macro] = []
 
     def run(self, path: str, data: bytes, status: os.stat_result | None = None) -> vec[i64]:
@@ -89,7 +94,7 @@ class Preprocessor(Reader):
 
     def _force_include(self, name: str) -> None:
         self._enter_text("<command-line>", "", False)
-        self.include(name, False, self.lexer.start)
+        self.include(name, "include", self.lexer.start)
         if len(self.files) > 2:
             self._read_file()
         self._read_file()
@@ -127,7 +132,9 @@ class Preprocessor(Reader):
         token = lexer.next()
         name = self.words.of(token).text
         position = position_of(token)
-        if name in ("include", "include_next", "import"):
+        if self.is_pedantic:
+            self._check_portability(name, position)
+        if name in _INCLUDES:
             self._include(name)
         elif name in ("if", "ifdef", "ifndef"):
             self._open_conditional(name, position, position_of(hash_token))
@@ -142,6 +149,10 @@ class Preprocessor(Reader):
             except CompileError as error:
                 self._recover(error)
         lexer.in_directive = False
+
+    def _check_portability(self, name: str, position: i64) -> None:
+        if name in _GNU_DIRECTIVES or (name in _C23_DIRECTIVES and self.language.standard < 2023):
+            self.diagnostics.pedantic("pedantic", position, f"#{name} is an extension")
 
     def _recover(self, error: CompileError) -> None:
         if self.nesting > 0:
@@ -190,7 +201,7 @@ class Preprocessor(Reader):
         return " ".join(["#" + name, *to_text(lexer.data[start : lexer.offset]).split()])
 
     def _end_directive(self, name: str, warning: str = "") -> None:
-        token = self.raw()
+        token = self.next() if name in _INCLUDES else self.raw()
         if word_of(token) != END:
             if not self.options.assembly:
                 message = f"extra tokens at end of #{name} directive"
@@ -248,15 +259,16 @@ class Preprocessor(Reader):
             self._recover(error)
             return
         self._end_directive(directive)
-        self.include(name, directive == "include_next", position)
-        if directive == "import" and self.lexer is not lexer:
-            self.headers.once.add(self.files[-1].header.identity)
+        limit = self.options.max_include_depth
+        if len(self.files) >= limit:
+            raise CompileError(position, f"#include nested more than {limit} deep")
+        self.include(name, directive, position)
 
     def _line(self, token: i64, is_marker: bool) -> None:
         """`#line 5 "name"`, or the marker `# 5 "name" flags` that -E writes."""
         position = position_of(token)
         digits = self.words.of(token).text.replace("'", "")
-        if not digits.isdecimal() or not digits.isascii() or len(digits) > 18:
+        if not digits.isdecimal() or not digits.isascii() or len(digits) > 100:
             raise CompileError(position, "expected a line number")
         if not is_marker and not 0 < int(digits) < 1 << 31:
             self.diagnostics.pedantic("pedantic", position, "line number out of range")
@@ -272,7 +284,7 @@ class Preprocessor(Reader):
                 is_system = "3" in [flag.text for flag in operands]
             elif len(operands) > 1:
                 self.diagnostics.pedantic("", position, "extra tokens at end of #line directive")
-        self.lexer.file.renumber(self.lexer.offset + 1, path, int(digits), is_system)
+        self.lexer.file.renumber(self.lexer.offset + 1, path, int(digits) % (1 << 32), is_system)
         self.mark("", self.next_line_position())
 
     def _open_conditional(self, directive: str, position: i64, hash_position: i64) -> None:
@@ -364,6 +376,7 @@ class Preprocessor(Reader):
                     return
                 depth -= 1
             elif depth == 0 and name in self.alternatives:
+                self._check_portability(name, position_of(token))
                 self._start_alternative(name, position_of(token))
                 if not conditional.is_taken and (name == "else" or self._test(name)):
                     conditional.is_taken = True

@@ -134,20 +134,19 @@ class Reader(Expander):
             return self.headers.find(name[1:-1], None, self.headers.first_angled, position)
         return self.headers.find(name[1:-1], directory_of(current.header.path), 0, position)
 
-    def include(self, name: str, is_next: bool, position: i64) -> None:
-        header, directory = self.find_header(name, is_next, position)
+    def include(self, name: str, directive: str, position: i64) -> None:
+        header, directory = self.find_header(name, directive == "include_next", position)
         if header is None:
             if not self.options.missing_headers_are_generated:
                 raise CompileError(position, f"{name[1:-1]}: No such file or directory")
             self.dependencies.setdefault(name[1:-1], name[0] == "<" or self.in_system_header())
             return
-        if header.guard is not None and header.guard.macro is not None:
+        is_spent = header.identity in self.headers.once
+        if directive == "import":
+            self.headers.once.add(header.identity)
+            is_spent = is_spent or header.path in self.dependencies
+        if is_spent or (header.guard is not None and header.guard.macro is not None):
             return
-        if header.identity in self.headers.once:
-            return
-        if len(self.files) >= self.options.max_include_depth:
-            limit = self.options.max_include_depth
-            raise CompileError(position, f"#include nested more than {limit} deep")
         is_system = directory >= self.headers.first_system or self.in_system_header()
         self.dependencies.setdefault(header.path, is_system)
         self.inclusions.append((len(self.files), header.path))
