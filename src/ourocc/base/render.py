@@ -19,6 +19,7 @@ class Style:
         self.carets = True
         self.columns = True
         self.option_names = True
+        self.macro_tracking: i64 = 2  # 0 leaves out macro backtraces
         self.max_errors: i64 = 0  # 0 shows all
 
 
@@ -53,6 +54,8 @@ class _Renderer:
             self.headline("ourocc", severity, message)
             return
         sources = self.sources
+        if self.style.macro_tracking == 0:
+            position = sources.outermost_use(position)
         while is_from_macro(position) and sources.is_system(sources.spelling(position)):
             position = sources.macro_use(position)[1]
         self.inclusions(sources.spelling(position))

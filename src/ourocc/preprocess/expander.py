@@ -233,7 +233,8 @@ class Expander:
         keep_comments = self.lexer.keep_comments
         self.lexer.keep_comments = False
         while True:
-            token = self.raw()
+            token = self.raw() | self.spacing
+            self.spacing = 0
             number = token & WORD_MASK
             if number > LAST_DIGRAPH:
                 if self.words.all[number].is_expanding:
@@ -254,7 +255,7 @@ class Expander:
                 if self.nesting > 0:
                     self.pending.push(token)
                 message = f"unterminated argument list invoking macro '{macro.name.text}'"
-                self.diagnostics.error(position_of(name), message)
+                self.diagnostics.error(self.sources.outermost_use(position_of(name)), message)
                 return False
             elif token & STARTS_DIRECTIVE:
                 message = "a directive within macro arguments is not portable"
@@ -274,7 +275,7 @@ class Expander:
             self._record_argument(_NOT_YET, _NOT_YET)  # left out, which is not the same as empty
         elif count != wanted and not (wanted == 0 and is_empty):
             message = f"macro '{macro.name.text}' takes {wanted} arguments, but {count} were given"
-            self.diagnostics.error(position_of(name), message)
+            self.diagnostics.error(self.sources.outermost_use(position_of(name)), message)
             return False
         return True
 
