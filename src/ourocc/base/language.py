@@ -20,3 +20,12 @@ class Language:
         self.strict_aliasing = True
         self.signed_overflow_wraps = False
         self.default_visibility = "default"
+        self.asm_keywords = True  # whether `asm`, `inline` and `typeof` are GNU C's keywords
+        self.lax_vector_conversions = False
+        self.ms_extensions = False  # a tagged struct may be an anonymous member
+        self.struct_packing: i64 = 0  # as if by `#pragma pack`
+        self.math_errno = True
+        self.automatic_fill: i64 = -1  # the byte that uninitialised variables start out with
+
+    def has_gnu89_inline(self) -> bool:
+        return self.gnu89_inline or self.standard < 1999

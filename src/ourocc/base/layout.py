@@ -26,6 +26,9 @@ class DataLayout:
         wchar_is_signed: bool,
         unnamed_bit_fields_align: bool,
         va_list: i64,
+        has_segments: bool = False,
+        has_coherent_code_cache: bool = False,
+        wide_bit_int_alignment: i64 = 16,
     ) -> None:
         self.pointer_size = pointer_size
         self.eight_byte_alignment = eight_byte_alignment  # of long long and double in a struct
@@ -36,6 +39,9 @@ class DataLayout:
         self.wchar_is_signed = wchar_is_signed
         self.unnamed_bit_fields_align = unnamed_bit_fields_align
         self.va_list = va_list
+        self.has_segments = has_segments  # x86's __seg_fs and __seg_gs
+        self.has_coherent_code_cache = has_coherent_code_cache
+        self.wide_bit_int_alignment = wide_bit_int_alignment  # of a _BitInt past 64 bits
 
 
 def x86_64_layout() -> DataLayout:
@@ -49,6 +55,9 @@ def x86_64_layout() -> DataLayout:
         wchar_is_signed=True,
         unnamed_bit_fields_align=False,
         va_list=VA_LIST_X86_64,
+        has_segments=True,
+        has_coherent_code_cache=True,
+        wide_bit_int_alignment=8,
     )
 
 

@@ -1,0 +1,293 @@
+"""Calls to builtins that have a prototype: they fold, become operations, or stay calls."""
+
+from __future__ import annotations
+
+from mypy_extensions import i64
+
+from ourocc.base import floats
+from ourocc.base.diagnostics import CompileError
+from ourocc.base.floats import format_of
+from ourocc.parse import formats, tree
+from ourocc.parse import types as ty
+from ourocc.parse.attribute_rules import MAX_ALIGNMENT, checked_alignment
+from ourocc.parse.builtin_table import Builtin, find_builtin
+from ourocc.parse.constants import fold, fold_integer
+from ourocc.parse.conversions import convert
+from ourocc.parse.labels import current_body
+from ourocc.parse.operators import integer
+from ourocc.parse.queries import has_side_effects, string_in, variable_of, without_conversions
+from ourocc.parse.state import Parser
+from ourocc.parse.tree import (
+    AddressOf,
+    Binary,
+    Call,
+    Conversion,
+    Dereference,
+    Expression,
+    FloatConstant,
+    IntegerConstant,
+    Intrinsic,
+    Member,
+    Name,
+    StringLiteral,
+    Symbol,
+    Unary,
+)
+from ourocc.parse.types import Type, maximum, wrap
+from ourocc.preprocess import tokens as tok
+
+
+def require_address(p: Parser, symbol: Symbol, position: i64) -> None:
+    builtin = find_builtin(symbol.name, p.language)
+    if (
+        builtin is not None
+        and not builtin.has("library")
+        and p.kind != tok.RPAREN
+        and not p.unevaluated
+    ):
+        raise CompileError(position, f"built-in function '{symbol.name}' must be directly called")
+
+
+def refine(p: Parser, call: Call, symbol: Symbol) -> Expression:
+    builtin = find_builtin(symbol.name, p.language)
+    assert builtin is not None
+    if p.is_linting:
+        formats.check_call(p, call)
+    if not call.callee.type.base.function.is_prototype and not _adopts_prototype(p, call, builtin):
+        return call
+    name, arguments = builtin.name, call.arguments
+    if not builtin.has("inline"):
+        return _fold_library_call(name, call) or call
+    if name == "creal" or name == "cimag":
+        part = tree.REAL_PART if name == "creal" else tree.IMAGINARY_PART
+        return Conversion(
+            call.type, call.position, Unary(call.type, call.position, part, arguments[0])
+        )
+    if name == "conj":
+        return Unary(call.type, call.position, tree.CONJUGATE, arguments[0])
+    if name in ("huge_val", "inf", "nans"):
+        return _special_float(name, call)
+    if name.endswith("object_size"):
+        return _object_size(p, call)
+    if name.endswith("_overflow"):
+        name = name[1:]
+    elif name.endswith("abs") and name != "fabs":
+        name = "abs"
+    elif name.startswith("expect"):
+        name = "expect"
+    elif name.startswith("bswap"):
+        name = "bswap"
+    _check_use(p, name, call)
+    return intrinsic("isfinite" if name == "finite" else name, call.type, arguments, call.position)
+
+
+def _adopts_prototype(p: Parser, call: Call, builtin: Builtin) -> bool:
+    """A library function that was declared without one still gets the arguments that it needs."""
+    signature = builtin.type(p.types).function
+    parameters, arguments = signature.parameters, call.arguments
+    if len(arguments) != len(parameters):
+        return False
+    for index, type in enumerate(parameters):
+        given = arguments[index].type
+        if not (given.is_integer if type.is_integer else given.kind == type.kind):
+            return False
+    call.arguments = [convert(argument, parameters[i]) for i, argument in enumerate(arguments)]
+    return True
+
+
+def _check_use(p: Parser, name: str, call: Call) -> None:
+    arguments, position = call.arguments, call.position
+    if name == "frame_address" or name == "return_address":
+        _make_constant(p, arguments, 0, 0, 1000, name)
+    elif name == "prefetch":
+        arguments += [integer(p, 0, position), integer(p, 3, position)][len(arguments) - 1 :]
+        _make_constant(p, arguments, 1, 0, 1, name)
+        _make_constant(p, arguments, 2, 0, 3, name)
+    elif name == "longjmp":
+        _make_constant(p, arguments, 1, 1, 1, name)
+    elif name == "setjmp":
+        current_body(p, "'__builtin_setjmp'", position).definition.calls_setjmp = True
+    elif name.startswith("alloca_with"):
+        bits = _make_constant(p, arguments, 1, 8, 8 * MAX_ALIGNMENT, name)
+        checked_alignment(p, bits >> 3, position)
+    elif name == "alloca" and p.body is not None:
+        guard = p.body.guard
+        while guard is not None:
+            guard.keeps_stack = True
+            guard = guard.outer
+
+
+def _make_constant(
+    p: Parser, arguments: list[Expression], index: int, low: int, high: int, name: str
+) -> int:
+    argument = arguments[index]
+    value = fold_integer(argument)
+    if value is None or not low <= value <= high:
+        message = (
+            f"argument {index + 1} of '__builtin_{name}' must be a constant from {low} to {high}"
+        )
+        raise CompileError(argument.position, message)
+    arguments[index] = IntegerConstant(argument.type, argument.position, value)
+    return value
+
+
+def intrinsic(name: str, type: Type, arguments: list[Expression], position: i64) -> Expression:
+    """The operation, or its value if its arguments are constants."""
+    node = Intrinsic(type, position, name, arguments)
+    if not arguments or name == "constant_p":
+        return node
+    last = fold(arguments[-1])
+    first = None if last is None else fold(arguments[0])
+    if isinstance(first, IntegerConstant):
+        value = _on_integer(name, first.value, first.type.width)
+        return node if value is None else IntegerConstant(type, position, wrap(value, type))
+    if not isinstance(first, FloatConstant) or not isinstance(last, FloatConstant):
+        return node
+    format = format_of(first.type.width)
+    if name == "fabs" or name == "copysign":
+        sign = last.bits & format.sign if name == "copysign" else 0
+        return FloatConstant(type, position, format.magnitude(first.bits) | sign)
+    value = _classify(name, format, first.bits, last.bits)
+    return node if value is None else IntegerConstant(type, position, value)
+
+
+def _on_integer(name: str, value: int, width: int) -> int | None:
+    bits = value & ((1 << width) - 1)
+    if name == "expect":
+        return value
+    if name == "abs":
+        return abs(value)
+    if name == "bswap":
+        return int.from_bytes(bits.to_bytes(width // 8, "little"), "big")
+    if name == "clz":
+        return width - bits.bit_length()
+    if name == "clrsb":
+        return width - 1 - (~value if value < 0 else value).bit_length()
+    if name == "ffs" or name == "ctz":
+        lowest = (bits & -bits).bit_length()
+        return lowest if name == "ffs" else lowest - 1 if bits else width
+    if name == "popcount" or name == "parity":
+        return bits.bit_count() & (1 if name == "parity" else -1)
+    return None
+
+
+def _classify(name: str, format: floats.Format, x: int, y: int) -> int | None:
+    order = format.compare(x, y)
+    sign = -1 if format.is_negative(x) else 1
+    is_normal = format.is_finite(x) and format.magnitude(x) >> format.fraction_bits != 0
+    answers = {
+        "isfinite": format.is_finite(x),
+        "isgreater": order == floats.GREATER,
+        "isgreaterequal": order in (floats.GREATER, floats.EQUAL),
+        "isinf": format.is_infinite(x),
+        "isless": order == floats.LESS,
+        "islessequal": order in (floats.LESS, floats.EQUAL),
+        "islessgreater": order in (floats.LESS, floats.GREATER),
+        "isnan": format.is_nan(x),
+        "isnormal": is_normal,
+        "isunordered": order == floats.UNORDERED,
+        "signbit": sign < 0,
+    }
+    if name == "isinf_sign":
+        return sign if format.is_infinite(x) else 0
+    return int(answers[name]) if name in answers else None
+
+
+def _c_string(node: Expression) -> bytes | None:
+    data = string_in(node)
+    return None if data is None or 0 not in data else data[: data.index(0)]
+
+
+def _not_a_number(call: Call, is_quiet: bool) -> Expression | None:
+    text = _c_string(call.arguments[0])
+    if text is None:
+        return None
+    try:
+        payload = int(
+            text or b"0", 16 if text[:2].lower() == b"0x" else 8 if text[:1] == b"0" else 10
+        )
+    except ValueError:
+        return None
+    format = format_of(call.type.width)
+    payload &= format.quiet_bit - 1
+    bits = (
+        format.nan | payload if is_quiet else format.infinity | (payload or format.quiet_bit >> 1)
+    )
+    return FloatConstant(call.type, call.position, bits)
+
+
+def _special_float(name: str, call: Call) -> Expression:
+    if name != "nans":
+        return FloatConstant(call.type, call.position, format_of(call.type.width).infinity)
+    constant = _not_a_number(call, False)
+    if constant is None:
+        raise CompileError(call.position, "'__builtin_nans' needs a number in a string constant")
+    return constant
+
+
+def _fold_library_call(name: str, call: Call) -> Expression | None:
+    """Those that programs use where a constant is required. The optimiser knows more."""
+    if name == "nan":
+        return _not_a_number(call, True)
+    if name != "strlen" and name != "strcmp":
+        return None
+    first, last = _c_string(call.arguments[0]), _c_string(call.arguments[-1])
+    if first is None or last is None:
+        return None
+    value = len(first) if name == "strlen" else int(first > last) - int(first < last)
+    result = IntegerConstant(call.type, call.position, value)
+    result.flags = tree.LOOSELY_CONSTANT
+    return result
+
+
+def _object_size(p: Parser, call: Call) -> Expression:
+    kind = _make_constant(p, call.arguments, 1, 0, 3, "object_size")
+    pointer = call.arguments[0]
+    size = _bytes_left(pointer, kind & 1 == 1, 0)
+    if size is None and (has_side_effects(pointer) or p.body is None):
+        size = 0 if kind & 2 else maximum(call.type)
+    if size is None:
+        return Intrinsic(call.type, call.position, "object_size", call.arguments)
+    return IntegerConstant(call.type, call.position, max(size, 0))
+
+
+def _bytes_left(pointer: Expression, in_member: bool, offset: int) -> int | None:
+    """Only the tree knows the member that a pointer came from; whole objects can wait."""
+    while True:
+        pointer = without_conversions(pointer)
+        if (
+            isinstance(pointer, Binary)
+            and pointer.operator == tok.PLUS
+            and isinstance(pointer.right, IntegerConstant)
+        ):
+            offset += pointer.right.value
+            pointer = pointer.left
+            continue
+        if not isinstance(pointer, AddressOf) or offset < 0:
+            return None
+        node = pointer.operand
+        if in_member and isinstance(node, Member):
+            if node.type.size < 0 or (node.type.kind == ty.ARRAY and _may_run_on(node)):
+                return None
+            return node.type.size - offset
+        while isinstance(node, Member):
+            offset += node.field.offset
+            node = node.record
+        if isinstance(node, Dereference):
+            pointer = node.pointer
+        elif isinstance(node, Name) and node.symbol.initialiser is not None:
+            return node.symbol.initialiser.size - offset
+        elif isinstance(node, Name | StringLiteral) and node.type.size >= 0:
+            return node.type.size - offset
+        else:
+            return None
+
+
+def _may_run_on(node: Expression) -> bool:
+    """Whether it is an array at the very end of a struct that was reached through a pointer."""
+    while isinstance(node, Member):
+        record = node.record.type
+        if record.kind == ty.STRUCT and node.field is not record.members.fields[-1]:
+            return False
+        node = node.record
+    return isinstance(node, Dereference) and variable_of(node) is None

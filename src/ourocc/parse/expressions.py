@@ -1,0 +1,311 @@
+"""The grammar of expressions."""
+
+from __future__ import annotations
+
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import CompileError
+from ourocc.parse import declarators, initialisers, lint, primaries, tree
+from ourocc.parse import keywords as kw
+from ourocc.parse import types as ty
+from ourocc.parse.accessors import (
+    address_of,
+    alignment_of,
+    complex_part,
+    dereference,
+    increment,
+    logical_not,
+    measured,
+    member,
+    pointed_member,
+    subscript,
+    unary,
+)
+from ourocc.parse.calls import call
+from ourocc.parse.constants import require_integer, truth_of
+from ourocc.parse.conversions import cast, condition, promote, rvalue
+from ourocc.parse.labels import address_of_label
+from ourocc.parse.operators import (
+    after,
+    assignment,
+    binary,
+    conditional,
+    logical,
+    require_modifiable,
+    saved,
+    size_of,
+    update,
+)
+from ourocc.parse.state import Parser, begins_type_name
+from ourocc.parse.tree import (
+    AddressOf,
+    Binary,
+    Conversion,
+    Expression,
+    IntegerConstant,
+    Member,
+    Name,
+)
+from ourocc.preprocess import tokens as tok
+
+
+def expression(p: Parser) -> Expression:
+    node = assignment_expression(p)
+    while p.kind == tok.COMMA:
+        position = p.position
+        p.advance()
+        left = rvalue(p, node)
+        lint.check_discarded(p, left, True)
+        right = rvalue(p, assignment_expression(p))
+        node = Binary(right.type.bare, position, tok.COMMA, left, right)
+    return node
+
+
+def _operator_of_assignment(kind: i64) -> i64:
+    if kind <= tok.SHIFT_RIGHT_ASSIGN:
+        return kind - tok.STAR_ASSIGN + tok.STAR
+    return kind - tok.AMPERSAND_ASSIGN + tok.AMPERSAND
+
+
+def assignment_expression(p: Parser) -> Expression:
+    target = conditional_expression(p)
+    kind = p.kind
+    if not tok.ASSIGN <= kind <= tok.BAR_ASSIGN:
+        return target
+    position = p.position
+    p.advance()
+    p.descend()
+    value = assignment_expression(p)
+    p.nesting -= 1
+    if kind == tok.ASSIGN:
+        return assignment(p, target, value, position)
+    require_modifiable(p, target, "assignment", position)
+    return update(p, _operator_of_assignment(kind), target, value, position)
+
+
+def integer_constant(p: Parser, what: str) -> int:
+    return require_integer(p, rvalue(p, conditional_expression(p)), what)
+
+
+def conditional_expression(p: Parser) -> Expression:
+    first = _cast_expression(p)
+    if tok.STAR <= p.kind <= tok.OR_OR:
+        first = _binary_expression(p, first, 1)
+    if p.kind != tok.QUESTION:
+        return first
+    position = p.position
+    p.advance()
+    p.descend()
+    test = condition(p, first)
+    is_true = truth_of(test) if isinstance(test, IntegerConstant) else None
+    setup: list[Expression] = []
+    if p.kind == tok.COLON:
+        p.extension(position, "ISO C forbids omitting the middle term of a '?:' expression")
+        test = then = saved(p, promote(p, test), setup)
+    else:
+        p.unevaluated += is_true is False
+        then = expression(p)
+        p.unevaluated -= is_true is False
+    colon = p.position
+    p.expect(tok.COLON)
+    p.unevaluated += is_true is True
+    otherwise = conditional_expression(p)
+    p.unevaluated -= is_true is True
+    p.nesting -= 1
+    return after(setup, conditional(p, test, then, otherwise, colon))
+
+
+def _precedence(kind: i64) -> i64:
+    """0 for what is no binary operator."""
+    if not tok.STAR <= kind <= tok.OR_OR:
+        return 0
+    if kind <= tok.PERCENT:
+        return 10
+    if kind <= tok.MINUS:
+        return 9
+    if kind <= tok.SHIFT_RIGHT:
+        return 8
+    if kind <= tok.GREATER_EQUAL:
+        return 7
+    # From the equality operators on, each word number binds less tightly than the last.
+    return 6 if kind <= tok.NOT_EQUAL else 1 + tok.OR_OR - kind
+
+
+def _binary_expression(p: Parser, left: Expression, least: i64) -> Expression:
+    while True:
+        operator = p.kind
+        precedence = _precedence(operator)
+        if precedence < least:
+            return left
+        position = p.position
+        p.advance()
+        is_skipped = False
+        if operator >= tok.AND_AND:
+            left = condition(p, left)
+            if isinstance(left, IntegerConstant):
+                is_skipped = (left.value != 0) == (operator == tok.OR_OR)
+        p.unevaluated += is_skipped
+        right = _cast_expression(p)
+        if _precedence(p.kind) > precedence:
+            right = _binary_expression(p, right, precedence + 1)
+        p.unevaluated -= is_skipped
+        if p.is_linting:
+            lint.check_precedence(p, operator, left, right)
+        if operator >= tok.AND_AND:
+            left = logical(p, operator, left, condition(p, right), position)
+        else:
+            left = binary(p, operator, left, right, position)
+
+
+def _opens_type_name(p: Parser) -> bool:
+    if p.kind != tok.LPAREN:
+        return False
+    word = p.peek_word()
+    if word.keyword in (kw.STATIC, kw.REGISTER, kw.CONSTEXPR, kw.THREAD_LOCAL):
+        return p.language.standard >= 2023
+    return begins_type_name(word)
+
+
+def _cast_expression(p: Parser) -> Expression:
+    if p.kind >= kw.IDENTIFIER and p.kind <= kw.STRING:
+        return postfix_operators(p, primaries.primary(p))
+    p.descend()
+    if _opens_type_name(p):
+        position = p.position
+        p.advance()
+        name = declarators.type_name(p, True)
+        p.expect(tok.RPAREN)
+        if p.kind == tok.LBRACE:
+            node = postfix_operators(p, initialisers.compound_literal(p, name, position))
+        else:
+            declarators.require_plain_type_name(name)
+            node = after(name.sizes, cast(p, _cast_expression(p), name.type, position))
+    else:
+        node = _unary_expression(p)
+    p.nesting -= 1
+    return node
+
+
+def _unary_expression(p: Parser) -> Expression:
+    kind = p.kind
+    position = p.position
+    if kind == kw.SIZEOF or kind == kw.ALIGNOF or kind == kw.GNU_ALIGNOF:
+        return _measurement(p)
+    if kind == kw.EXTENSION:
+        was_pedantic = p.is_pedantic
+        p.is_pedantic = False
+        p.advance()
+        node = _cast_expression(p)
+        p.is_pedantic = was_pedantic
+        return node
+    if kind == tok.AND_AND:
+        p.advance()
+        return address_of_label(p, p.expect_identifier(), position)
+    is_prefix = tok.INCREMENT <= kind <= tok.STAR or kind == tok.PLUS or kind == tok.MINUS
+    if not (is_prefix or kind == tok.AMPERSAND or kind == kw.REAL or kind == kw.IMAG):
+        return postfix_operators(p, primaries.primary(p))
+    p.advance()
+    operand = _cast_expression(p)
+    if kind == tok.STAR:
+        return dereference(p, operand, position)
+    if kind == tok.AMPERSAND:
+        return address_of(p, operand, position)
+    if kind == tok.BANG:
+        return logical_not(p, operand, position)
+    if kind <= tok.DECREMENT:
+        return increment(p, kind, operand, position)
+    if kind == kw.REAL or kind == kw.IMAG:
+        return complex_part(
+            p, tree.REAL_PART if kind == kw.REAL else tree.IMAGINARY_PART, operand, position
+        )
+    return unary(p, kind, operand, position)
+
+
+def _measurement(p: Parser) -> Expression:
+    """`sizeof` or `_Alignof`."""
+    kind, spelling, position = p.kind, p.word.text, p.position
+    if kind == kw.ALIGNOF:
+        p.extension(position, f"ISO C99 does not support '{spelling}'", 2011)
+    p.advance()
+    p.unevaluated += 1
+    operand: Expression | None = None
+    setup: list[Expression] = []
+    if _opens_type_name(p):
+        p.advance()
+        name = declarators.type_name(p, True)
+        p.expect(tok.RPAREN)
+        type, setup = name.type, name.sizes
+        if p.kind == tok.LBRACE:
+            operand = postfix_operators(p, initialisers.compound_literal(p, name, position))
+        else:
+            declarators.require_plain_type_name(name)
+    else:
+        operand = _cast_expression(p)
+    p.unevaluated -= 1
+    if operand is not None:
+        type = operand.type
+        if isinstance(operand, Member) and operand.field.is_bit_field:
+            raise CompileError(position, f"'{spelling}' applied to a bit-field")
+        if kind == kw.ALIGNOF:
+            p.extension(position, f"ISO C does not allow '{spelling} (expression)'")
+        if kind != kw.SIZEOF:
+            if not isinstance(operand, Name) and not isinstance(operand, Member):
+                measured(p, type, spelling, position)
+            return IntegerConstant(p.types.size_t, position, alignment_of(p, operand))
+        lint.check_sizeof(p, operand, position)
+        if type.size == ty.VARIABLE:
+            setup = [AddressOf(p.types.pointer_to(type), position, operand)]
+    measured(p, type, spelling, position)
+    if kind == kw.SIZEOF:
+        size = size_of(p, type, position)
+        return (
+            size
+            if isinstance(size, IntegerConstant)
+            else after(setup, Conversion(size.type, position, size))
+        )
+    alignment = type.alignment if kind == kw.ALIGNOF else p.types.preferred_alignment(type)
+    return IntegerConstant(p.types.size_t, position, alignment)
+
+
+def postfix_operators(p: Parser, node: Expression) -> Expression:
+    while p.kind <= tok.DECREMENT:
+        kind = p.kind
+        position = p.position
+        if kind == tok.ARROW or kind == tok.DOT:
+            p.advance()
+            name = p.expect_identifier().text
+            node = (
+                pointed_member(p, node, name, position)
+                if kind == tok.ARROW
+                else member(p, node, name, position)
+            )
+        elif kind == tok.LPAREN:
+            node = call(p, node, arguments(p), node.position)
+        elif kind == tok.LBRACKET:
+            p.advance()
+            p.descend()
+            index = expression(p)
+            p.nesting -= 1
+            p.expect(tok.RBRACKET)
+            node = subscript(p, node, index, position)
+        elif kind >= tok.INCREMENT:
+            p.advance()
+            node = step = increment(p, kind, node, position)
+            step.is_postfix = True
+        else:
+            break
+    return node
+
+
+def arguments(p: Parser) -> list[Expression]:
+    """A parenthesised list."""
+    p.expect(tok.LPAREN)
+    p.descend()
+    nodes: list[Expression] = []
+    if p.kind != tok.RPAREN:
+        nodes.append(assignment_expression(p))
+        while p.accept(tok.COMMA):
+            nodes.append(assignment_expression(p))
+    p.nesting -= 1
+    p.expect(tok.RPAREN)
+    return nodes

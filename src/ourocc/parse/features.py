@@ -1,0 +1,11 @@
+"""What the preprocessor's `__has_builtin` and its kin answer."""
+
+from ourocc.base.language import Language
+from ourocc.parse.attribute_table import has_attribute, has_c_attribute
+from ourocc.parse.builtin_table import find_builtin
+
+__all__ = ["has_attribute", "has_builtin", "has_c_attribute"]
+
+
+def has_builtin(name: str) -> bool:
+    return find_builtin(name, Language()) is not None

@@ -1,0 +1,191 @@
+"""Function definitions."""
+
+from __future__ import annotations
+
+from ourocc.base.diagnostics import CompileError
+from ourocc.parse import declarations, declarators, specifiers, statements, tree
+from ourocc.parse import keywords as kw
+from ourocc.parse import types as ty
+from ourocc.parse.compatibility import compatible_unqualified
+from ourocc.parse.conversions import argument_type
+from ourocc.parse.declaration_lint import check_definition, check_shadowing, check_unused
+from ourocc.parse.labels import finish_labels
+from ourocc.parse.linkage import redefinition
+from ourocc.parse.operators import name_of
+from ourocc.parse.queries import operands_of
+from ourocc.parse.state import Binding, Body, Parser, binding_of
+from ourocc.parse.syntax import Declarator, ParameterList, Specifiers
+from ourocc.parse.tree import (
+    Assignment,
+    Compound,
+    Evaluate,
+    Expression,
+    FunctionDefinition,
+    Name,
+    StringLiteral,
+    Symbol,
+    Update,
+)
+from ourocc.parse.types import Type, function_returning
+from ourocc.preprocess import tokens as tok
+
+
+def function_definition(
+    p: Parser, specs: Specifiers, parsed: Declarator, block: Compound | None
+) -> None:
+    parameters, position, word = parsed.parameters, parsed.position, parsed.word
+    assert parameters is not None and word is not None
+    if specs.storage == kw.TYPEDEF:
+        raise CompileError(position, "function definition declared 'typedef'")
+    if not specs.has_type:
+        declarators.implicit_int(p, position, f"the return type of '{word.text}'")
+    if parameters.has_star:
+        p.error(position, "'[*]' not allowed in other than function prototype scope")
+    result = parsed.type.base
+    if result.kind != ty.VOID and not result.is_complete:
+        raise CompileError(position, "return type is an incomplete type")
+    earlier = p.unit.linked.get(word.text) if block is None else None
+    is_prototype = parsed.type.function.is_prototype
+    prototype = None if earlier is None or earlier.is_implicit else earlier.type.signature
+    if not is_prototype and prototype is not None and prototype.is_prototype:
+        # An old-style definition takes on the prototype before it, and is checked against it later.
+        parsed.type = function_returning(result, prototype)
+    symbol = declarations.declare_function(p, specs, parsed, True)
+    is_gnu_inline = p.language.has_gnu89_inline() or symbol.has("gnu_inline")
+    is_inline_only = is_gnu_inline and specs.is_inline and specs.storage == kw.EXTERN
+    if symbol.definition is not None and (is_inline_only or not symbol.is_inline_only):
+        raise redefinition(p, symbol, position)
+    if symbol.has("alias"):
+        raise redefinition(p, symbol, position)
+    symbol.is_inline_only = is_inline_only
+    symbol.is_defined = True
+    symbol.position = position
+    definition = FunctionDefinition(symbol, p.function())
+    definition.optimisations = _optimisations(p, symbol)
+    if definition.outer is not None and block is not None:
+        definition.outer.nested.append(definition)
+        block.symbols.append(symbol)
+
+    scope = p.enter_scope()
+    outer = p.body
+    body = p.body = Body(definition, outer)
+    unevaluated, records_open, prototypes = p.unevaluated, p.records, p.prototypes
+    p.unevaluated = p.records = p.prototypes = 0
+    if is_prototype:
+        _adopt_parameters(p, definition, parameters)
+    else:
+        _old_style_parameters(p, definition, parameters)
+    symbol.definition = definition
+    if p.is_linting:
+        check_definition(p, definition, is_prototype)
+    statements.block_items(p, definition.body)
+    finish_labels(p, body)
+    definition.is_finished = True
+    if p.is_linting:
+        check_unused(p, definition.parameters)
+    p.body = outer
+    p.unevaluated, p.records, p.prototypes = unevaluated, records_open, prototypes
+    p.leave_scope(scope)
+    p.advance()
+
+
+def _optimisations(p: Parser, symbol: Symbol) -> list[str]:
+    options = p.pragmas.optimisations
+    for attribute in symbol.attributes or []:
+        if attribute.name == "optimize":
+            options = options + [
+                a.text() for a in attribute.arguments if isinstance(a, StringLiteral)
+            ]
+    return [each.removeprefix("-f") for option in options for each in option.split(",")]
+
+
+def _adopt_parameters(p: Parser, definition: FunctionDefinition, parameters: ParameterList) -> None:
+    """Bring the prototype's scope back, as the function's."""
+    for binding in parameters.bindings:
+        if isinstance(binding, Binding):
+            hidden = binding_of(binding.word)
+            if p.is_linting and hidden is not None:
+                check_shadowing(p, binding.symbol, hidden)
+            p.bind(binding.word, binding.symbol)
+        else:
+            p.bind_tag(binding.word, binding.type)
+    for symbol in parameters.symbols:
+        if not symbol.name:
+            p.extension(
+                symbol.position,
+                "ISO C does not support omitting parameter names in function definitions "
+                "before C2X",
+                2023,
+            )
+        _add_parameter(p, definition, symbol, symbol.type)
+    for size in parameters.sizes:
+        _adopt_size(p, definition, size)
+
+
+def _add_parameter(p: Parser, definition: FunctionDefinition, symbol: Symbol, passed: Type) -> None:
+    if not symbol.type.is_complete:
+        raise CompileError(symbol.position, f"parameter '{symbol.name}' has incomplete type")
+    symbol.owner = definition
+    definition.parameters.append(symbol)
+    definition.passed_types.append(passed)
+
+
+def _adopt_size(p: Parser, definition: FunctionDefinition, size: Expression) -> None:
+    """A size among the parameters was parsed before anyone knew which function it is part of."""
+    definition.body.statements.append(Evaluate(size))
+    pending = [size]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Assignment) or isinstance(node, Update):
+            if isinstance(node.target, Name) and not node.target.symbol.name:
+                node.target.symbol.owner = definition
+            pending += [node.target, node.value if isinstance(node, Assignment) else node.operand]
+        elif isinstance(node, Name):
+            name_of(p, node.symbol, node.position)
+        pending += operands_of(node)
+
+
+def _old_style_parameters(
+    p: Parser, definition: FunctionDefinition, parameters: ParameterList
+) -> None:
+    mark = len(p.pending_sizes)
+    position = definition.symbol.position
+    while p.kind != tok.LBRACE:
+        specs = specifiers.declaration_specifiers(p)
+        if specs.is_empty:
+            raise p.expected("declaration specifiers")
+        while p.kind != tok.SEMICOLON:
+            parsed = declarators.declarator(p, specs.type, declarators.PARAMETER)
+            if parsed.word is None or parsed.word not in parameters.identifiers:
+                raise CompileError(
+                    parsed.position,
+                    f"declaration for parameter {parsed.describe()} but no such parameter",
+                )
+            declarators.declare_parameter(p, specs, parsed)
+            if not p.accept(tok.COMMA):
+                break
+        p.expect(tok.SEMICOLON)
+    prototype = definition.symbol.type.function
+    if prototype.is_prototype and len(prototype.parameters) != len(parameters.identifiers):
+        raise CompileError(position, "number of arguments doesn't match prototype")
+    for index, word in enumerate(parameters.identifiers):
+        binding = binding_of(word)
+        if binding is None or binding.depth != p.depth:
+            declarators.implicit_int(p, position, f"declaration of '{word.text}'")
+            binding = p.bind(word, Symbol(tree.PARAMETER, word.text, p.types.integer, position))
+        symbol = binding.symbol
+        if symbol in definition.parameters:
+            raise CompileError(position, f"multiple parameters named '{word.text}'")
+        passed = argument_type(p.types, symbol.type)
+        if prototype.is_prototype and not compatible_unqualified(
+            prototype.parameters[index], passed
+        ):
+            passed = prototype.parameters[index]
+            if not compatible_unqualified(passed, symbol.type):
+                raise CompileError(
+                    symbol.position, f"argument '{word.text}' doesn't match prototype"
+                )
+            p.extension(symbol.position, f"promoted argument '{word.text}' doesn't match prototype")
+        _add_parameter(p, definition, symbol, passed)
+    for size in p.take_sizes(mark):
+        definition.body.statements.append(Evaluate(size))

@@ -1,0 +1,308 @@
+"""Numbers, character constants and strings."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import CompileError
+from ourocc.base.floats import format_of
+from ourocc.parse import keywords as kw
+from ourocc.parse import tree
+from ourocc.parse import types as ty
+from ourocc.parse.spelling import quoted
+from ourocc.parse.state import Parser
+from ourocc.parse.tree import Binary, Expression, FloatConstant, IntegerConstant, StringLiteral
+from ourocc.parse.types import Type, array_of, fits, wrap
+from ourocc.preprocess.tokens import Meaning, Word
+
+_ESCAPED: Final = "'\"?\\abfnrtveE"
+_ESCAPE_VALUES: Final = b"'\"?\\\a\b\f\n\r\t\v\x1b\x1b"
+_HEX_DIGITS: Final = "0123456789abcdefABCDEF"
+
+
+@final
+class _KnownInteger(Meaning):
+    """Cached on a number's word, since the same few numbers come up again and again."""
+
+    def __init__(self, type: Type, value: int) -> None:
+        self.type = type
+        self.value = value
+
+
+def number(p: Parser, word: Word, position: i64) -> Expression:
+    known = word.binding
+    if isinstance(known, _KnownInteger):
+        return IntegerConstant(known.type, position, known.value)
+    text = word.text
+    if "'" in text:
+        text = _without_separators(text, position)
+    prefix = text[:2]
+    base = 16 if prefix in ("0x", "0X") else 2 if prefix in ("0b", "0B") else 10
+    start: i64 = 0 if base == 10 else 2
+    end = _skip_digits(text, start, base)
+    following = text[end : end + 1]
+    if following and following in (".pP" if base == 16 else ".eE"):
+        return _floating(p, text, position, base, end)
+    if end == start:
+        raise CompileError(position, f'invalid suffix "{text[1:]}" on integer constant')
+    if base == 2:
+        p.extension(position, "binary constants are a C2X feature or GCC extension", 2023)
+    elif base == 10 and text[0] == "0":
+        base = 8
+    digits = text[start:end]
+    if base < 10 and int(max(digits)) >= base:
+        kind = "octal" if base == 8 else "binary"
+        raise CompileError(position, f'invalid digit "{max(digits)}" in {kind} constant')
+    if len(digits) > 1000:
+        digits = digits.lstrip("0")[:1000] or "0"
+    value = int(digits, base)
+    result = _integer(p, value, text[end:], base == 10, position)
+    if isinstance(result, IntegerConstant) and value < 1 << 63 and not p.is_pedantic:
+        word.binding = _KnownInteger(result.type, result.value)
+    return result
+
+
+def _without_separators(text: str, position: i64) -> str:
+    digits = _HEX_DIGITS if text[:2] in ("0x", "0X") else _HEX_DIGITS[:10]
+    pieces = text.split("'")
+    for index in range(1, len(pieces)):
+        before, after = pieces[index - 1][-1:], pieces[index][:1]
+        if not before or not after or before not in digits or after not in digits:
+            raise CompileError(position, "digit separator outside digit sequence")
+    return "".join(pieces)
+
+
+def _skip_digits(text: str, index: i64, base: int) -> i64:
+    while index < len(text):
+        code = ord(text[index])
+        if not (48 <= code <= 57 or (base == 16 and 97 <= code | 32 <= 102)):
+            break
+        index += 1
+    return index
+
+
+def _without_imaginary_mark(suffix: str) -> str:
+    for index, letter in enumerate(suffix):
+        if letter in "iIjJ":
+            return suffix[:index] + suffix[index + 1 :]
+    return suffix
+
+
+def _imaginary(p: Parser, zero: Expression, part: Expression) -> Expression:
+    p.extension(part.position, "imaginary constants are a GCC extension")
+    return Binary(p.types.complex_of(part.type), part.position, tree.MAKE_COMPLEX, zero, part)
+
+
+def _integer(p: Parser, value: int, suffix: str, is_decimal: bool, position: i64) -> Expression:
+    types = p.types
+    if not suffix and value < 1 << 31:
+        return IntegerConstant(types.integer, position, value)
+    real_suffix = _without_imaginary_mark(suffix)
+    size = real_suffix.strip("uU")
+    is_unsigned = size != real_suffix
+    if len(real_suffix) - len(size) > 1 or size not in ("", "l", "L", "ll", "LL", "wb", "WB"):
+        raise CompileError(position, f'invalid suffix "{suffix}" on integer constant')
+    if size in ("wb", "WB"):
+        width = max(value.bit_length(), 1) + (0 if is_unsigned else 1)
+        if width > p.layout.pointer_size * 16:
+            raise CompileError(position, "integer constant is too large for '_BitInt'")
+        type = types.odd_integer(width, is_unsigned, ty.BIT_PRECISE_RANK)
+        return IntegerConstant(type, position, value)
+    if value >> 64:
+        p.violation("", position, "integer constant is too large for its type")
+        value &= (1 << 64) - 1
+    if len(size) == 2:
+        p.extension(position, "use of C99 long long integer constant", 1999)
+    type = _integer_type(p, value, len(size), is_unsigned, is_decimal, position)
+    result = IntegerConstant(type, position, value)
+    if real_suffix != suffix:
+        return _imaginary(p, IntegerConstant(type, position, 0), result)
+    return result
+
+
+def _integer_type(
+    p: Parser, value: int, longs: int, is_unsigned: bool, is_decimal: bool, position: i64
+) -> Type:
+    types = p.types
+    for signed in [types.integer, types.long, types.long_long][longs:]:
+        if not is_unsigned and fits(value, signed):
+            return signed
+        is_c90_long = p.language.standard < 1999 and signed is not types.integer
+        unsigned = types.with_sign(signed, True)
+        if (is_unsigned or not is_decimal or is_c90_long) and fits(value, unsigned):
+            return unsigned
+    p.violation("", position, "integer constant is so large that it is unsigned")
+    return types.int128 if p.layout.pointer_size == 8 else types.unsigned_long_long
+
+
+def _floating(p: Parser, text: str, position: i64, base: int, end: i64) -> Expression:
+    if base == 2:
+        raise CompileError(position, 'invalid prefix "0b" for floating constant')
+    if text[end] == ".":
+        end = _skip_digits(text, end + 1, base)
+    if text.count(".") > 1:
+        raise CompileError(position, "too many decimal points in number")
+    if base == 16:
+        p.extension(position, "use of C99 hexadecimal floating constant", 1999)
+        if not text[2:end].strip("."):
+            raise CompileError(position, "no digits in hexadecimal floating constant")
+    if text[end : end + 1].lower() == ("p" if base == 16 else "e"):
+        start = end + (2 if text[end + 1 : end + 2] in ("+", "-") else 1)
+        end = _skip_digits(text, start, 10)
+        if end == start:
+            raise CompileError(position, "exponent has no digits")
+    elif base == 16:
+        raise CompileError(position, "hexadecimal floating constants require an exponent")
+    suffix = text[end:]
+    real_suffix = _without_imaginary_mark(suffix)
+    if suffix.lower() in ("df", "dd", "dl"):
+        raise CompileError(position, "decimal floating-point is not supported")
+    type = p.types.float_of_suffix(real_suffix[:1].lower() + real_suffix[1:])
+    if type is None:
+        raise CompileError(position, f'invalid suffix "{suffix}" on floating constant')
+    if real_suffix not in ("", "f", "F", "l", "L"):
+        p.extension(position, "non-standard suffix on floating constant", 2023)
+    format = format_of(type.width)
+    bits = format.parse(text[:end])
+    if format.is_infinite(bits):
+        p.warn("overflow", position, f"floating constant exceeds range of {quoted(type)}")
+    result = FloatConstant(type, position, bits)
+    return (
+        result if real_suffix == suffix else _imaginary(p, FloatConstant(type, position, 0), result)
+    )
+
+
+def _encode(text: str, size: i64) -> bytes:
+    if size == 1:
+        return text.encode("utf-8", "surrogateescape")
+    return text.encode("utf-16-le" if size == 2 else "utf-32-le")
+
+
+def _decode(p: Parser, body: str, size: i64, position: i64) -> bytes:
+    """The text between the quotes, as characters of `size` bytes."""
+    try:
+        if "\\" not in body:
+            return _encode(body, size)
+        pieces: list[bytes] = []
+        start = 0
+        while (backslash := body.find("\\", start)) >= 0:
+            pieces.append(_encode(body[start:backslash], size))
+            piece, start = _escape(p, body, backslash + 1, size, position)
+            pieces.append(piece)
+        pieces.append(_encode(body[start:], size))
+        return b"".join(pieces)
+    except UnicodeEncodeError:
+        raise CompileError(position, "a wide literal's text is not valid UTF-8") from None
+
+
+def _escape(p: Parser, body: str, start: int, size: i64, position: i64) -> tuple[bytes, int]:
+    """The character that the escape sequence at `start` stands for, and where the sequence ends."""
+    letter = body[start]
+    end = start + 1
+    if letter in _ESCAPED:
+        if letter in "eE":
+            p.extension(position, f"non-ISO-standard escape sequence, '\\{letter}'")
+        value = _ESCAPE_VALUES[_ESCAPED.index(letter)]
+    elif letter in "01234567":
+        while end < min(start + 3, len(body)) and body[end] in "01234567":
+            end += 1
+        value = int(body[start:end], 8)
+    elif letter == "x":
+        end = _skip_digits(body, end, 16)
+        if end == start + 1:
+            raise CompileError(position, "\\x used with no following hex digits")
+        value = int(body[start + 1 : end], 16)
+    elif letter in "uU":
+        end += 4 if letter == "u" else 8
+        name = "\\" + body[start:end]
+        if _skip_digits(body, start + 1, 16) < end:
+            raise CompileError(position, f"incomplete universal character name {name}")
+        value = int(name[2:], 16)
+        is_basic = value < 0xA0 and chr(value) not in "$@`" and p.language.standard < 2023
+        if is_basic or 0xD800 <= value < 0xE000 or value > 0x10FFFF:
+            raise CompileError(position, f"{name} is not a valid universal character")
+        return _encode(chr(value), size), end
+    else:
+        if letter not in "({[%":
+            p.violation("", position, f"unknown escape sequence: '\\{letter}'")
+        return _encode(letter, size), end
+    mask = (1 << (8 * int(size))) - 1
+    if value > mask:
+        kind = "hex" if letter == "x" else "octal"
+        p.violation("", position, f"{kind} escape sequence out of range")
+    return (value & mask).to_bytes(size, "little"), end
+
+
+def _element_type(p: Parser, prefix: str) -> Type:
+    types = p.types
+    if prefix == "u8" and p.language.standard >= 2023:
+        return types.unsigned_char
+    if prefix == "L":
+        return types.wchar_t
+    return (
+        types.unsigned_short if prefix == "u" else types.unsigned if prefix == "U" else types.char
+    )
+
+
+def character(p: Parser, word: Word, position: i64) -> Expression:
+    prefix, _, body = word.text[:-1].partition("'")
+    element = _element_type(p, prefix)
+    data = _decode(p, body, element.size, position)
+    if not data:
+        raise CompileError(position, "empty character constant")
+    too_long = "character constant too long for its type"
+    if prefix:
+        if len(data) > element.size:
+            if prefix == "u8":
+                raise CompileError(position, too_long)
+            p.warn("", position, too_long)
+        value = int.from_bytes(data[len(data) - element.size :], "little")
+        return IntegerConstant(element, position, wrap(value, element))
+    if len(data) == 1:
+        return IntegerConstant(p.types.integer, position, wrap(data[0], element))
+    if len(data) > 4:
+        p.warn("", position, too_long)
+    else:
+        p.warn("multichar", position, "multi-character character constant")
+    value = wrap(int.from_bytes(data[-4:], "big"), p.types.integer)
+    return IntegerConstant(p.types.integer, position, value)
+
+
+def string(p: Parser) -> StringLiteral:
+    """Adjacent string literals, joined."""
+    position = p.position
+    if p.kind != kw.STRING:
+        raise p.expected("string literal")
+    prefix = ""
+    bodies: list[str] = []
+    while p.kind == kw.STRING:
+        own, _, body = p.word.text[:-1].partition('"')
+        if own.endswith("R"):
+            own = own[:-1]
+            fence = body.index("(") + 1
+            body = body[fence:-fence].replace("\\", "\\\\")
+        if own and prefix and own != prefix:
+            p.error(p.position, "unsupported non-standard concatenation of string literals")
+        prefix = prefix or own
+        bodies.append(body)
+        p.advance()
+    element = _element_type(p, prefix)
+    pieces = [_decode(p, body, element.size, position) for body in bodies]
+    pieces.append(bytes(element.size))
+    data = b"".join(pieces)
+    return StringLiteral(array_of(element, len(data) // element.size), position, data)
+
+
+def narrow_string(p: Parser) -> str:
+    """A string that is no expression: an `asm` template, say."""
+    literal = string(p)
+    if literal.type.base.size != 1:
+        raise CompileError(literal.position, "a wide string is invalid in this context")
+    return literal.text()
+
+
+def string_of(p: Parser, text: str, position: i64) -> StringLiteral:
+    data = _encode(text, 1) + b"\0"
+    return StringLiteral(array_of(p.types.char, len(data)), position, data)

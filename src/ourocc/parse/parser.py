@@ -1,0 +1,134 @@
+"""The translation unit: the parser's entry point, and what waits for the end of the input."""
+
+from __future__ import annotations
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import CompileError, Diagnostics
+from ourocc.base.language import Language
+from ourocc.base.layout import VA_LIST_X86_64, DataLayout
+from ourocc.parse import assembly, attribute_syntax, declarations, tree
+from ourocc.parse import keywords as kw
+from ourocc.parse import types as ty
+from ourocc.parse.declaration_lint import check_unused_at_file_scope
+from ourocc.parse.keywords import reserve_keywords
+from ourocc.parse.linkage import add_attributes, declare_linked
+from ourocc.parse.literals import string_of
+from ourocc.parse.recovery import Checkpoint, recover
+from ourocc.parse.state import Parser
+from ourocc.parse.tree import Attribute, Symbol, TranslationUnit
+from ourocc.parse.types import array_of
+from ourocc.preprocess import tokens as tok
+from ourocc.preprocess.tokens import Words
+
+
+def parse(
+    tokens: vec[i64], words: Words, diagnostics: Diagnostics, layout: DataLayout, language: Language
+) -> TranslationUnit:
+    """`tokens` ends in END. The tree is fit to lower only if `diagnostics` counts no error."""
+    reserve_keywords(words, language, layout)
+    p = Parser(tokens, words, diagnostics, layout, language)
+    _predefine_types(p)
+    p.advance()
+    if p.kind == tok.END:
+        p.extension(p.position, "ISO C forbids an empty translation unit")
+    try:
+        while p.kind != tok.END:
+            checkpoint = Checkpoint(p)
+            try:
+                _external_declaration(p)
+            except CompileError as error:
+                recover(p, checkpoint, error, tok.END)
+    except CompileError as error:
+        if error.message:
+            p.error(error.position, error.message)
+        return p.unit
+    _apply_late_pragmas(p)
+    for symbol in p.unit.symbols:
+        if symbol.kind == tree.FUNCTION_NAME:
+            _finish_function(p, symbol)
+        elif symbol.is_defined and not symbol.type.is_complete:
+            _finish_tentative_definition(p, symbol)
+    if p.is_linting and not diagnostics.error_count:
+        check_unused_at_file_scope(p)
+    return p.unit
+
+
+def _predefine_types(p: Parser) -> None:
+    types = p.types
+    named = {"__builtin_va_list": types.va_list}
+    if p.layout.pointer_size == 8:
+        named["__int128_t"] = types.int128
+        named["__uint128_t"] = types.unsigned_int128
+    if p.layout.long_double_bits == 80:
+        named["__float80"] = types.long_double
+        named["__float128"] = types.float128
+    if p.layout.va_list == VA_LIST_X86_64:
+        named["__builtin_sysv_va_list"] = types.va_list
+        named["__builtin_ms_va_list"] = types.pointer_to(types.char)
+    for name, type in named.items():
+        p.bind(p.words.intern(tok.IDENTIFIER, name), Symbol(tree.TYPEDEF, name, type, 0))
+
+
+def _external_declaration(p: Parser) -> None:
+    was_pedantic = p.is_pedantic
+    while p.accept(kw.EXTENSION):
+        p.is_pedantic = False
+    if p.kind == tok.SEMICOLON:
+        p.extension(p.position, "ISO C does not allow extra ';' outside of a function")
+        p.advance()
+    elif p.kind == kw.ASM:
+        assembly.file_scope_asm(p)
+    else:
+        declarations.declaration(p, None, attribute_syntax.standard_attributes(p))
+    p.is_pedantic = was_pedantic
+
+
+def _apply_late_pragmas(p: Parser) -> None:
+    """`weak` and `redefine_extname` may come before or after the declaration."""
+    unit = p.unit
+    for name, target, position in p.pragmas.weak_names:
+        symbol, original = unit.linked.get(name), unit.linked.get(target)
+        if symbol is None and original is not None:
+            symbol = declare_linked(
+                p, p.words.intern(tok.IDENTIFIER, name), original.type, position, kw.EXTERN
+            )
+        if symbol is not None:
+            attributes = [Attribute("weak", position)]
+            if target:
+                attributes.append(Attribute("alias", position))
+                attributes[1].arguments.append(string_of(p, target, position))
+            add_attributes(p, symbol, attributes)
+    for name, new_name in p.pragmas.renamed.items():
+        symbol = unit.linked.get(name)
+        if symbol is not None and symbol.linkage == tree.EXTERNAL and not symbol.assembler_name:
+            symbol.assembler_name = new_name
+
+
+def _finish_function(p: Parser, symbol: Symbol) -> None:
+    definition = symbol.definition
+    if definition is None:
+        if symbol.linkage == tree.INTERNAL and symbol.is_referenced and not symbol.attributes:
+            p.violation("", symbol.position, f"'{symbol.name}' used but never defined")
+        return
+    symbol.is_inline_only = (
+        symbol.linkage == tree.EXTERNAL
+        and symbol.is_inline
+        and not symbol.needs_external_definition
+    )
+    use = definition.static_use
+    if symbol.is_inline_only and use is not None and not symbol.has("gnu_inline"):
+        message = (
+            f"'{use.symbol.name}' is static but used in inline function '{symbol.name}' which "
+            "is not static"
+        )
+        p.violation("", use.position, message)
+
+
+def _finish_tentative_definition(p: Parser, symbol: Symbol) -> None:
+    if symbol.type.kind == ty.ARRAY:
+        p.warn("", symbol.position, f"array '{symbol.name}' assumed to have one element")
+        symbol.type = array_of(symbol.type.base, 1)
+    elif symbol.linkage:
+        p.error(symbol.position, f"storage size of '{symbol.name}' isn't known")

@@ -1,0 +1,115 @@
+"""The pragmas that the preprocessor hands on."""
+
+from __future__ import annotations
+
+from typing import final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import Diagnostics
+from ourocc.base.language import Language
+from ourocc.parse.attribute_table import problem_with_target
+from ourocc.preprocess.tokens import Words, position_of
+
+
+@final
+class Pragmas:
+    def __init__(self, words: Words, diagnostics: Diagnostics, language: Language) -> None:
+        self.words = words
+        self.diagnostics = diagnostics
+        self.default_packing = language.struct_packing
+        self.packing = language.struct_packing  # the most that a member is aligned to; 0 for any
+        self.saved_packings: list[tuple[str, int]] = []
+        self.visibilities: list[str] = []
+        self.weak_names: list[tuple[str, str, int]] = []  # with what each stands for, and where
+        self.renamed: dict[str, str] = {}
+        self.optimisations: list[str] = []
+        self.saved_optimisations: list[list[str]] = []
+
+    def obey(self, tokens: vec[i64]) -> None:
+        position = position_of(tokens[0])
+        texts = [self.words.of(token).text for token in tokens][:-1]
+        if not texts:
+            return
+        name_length = 2 if texts[0] in ("GCC", "STDC") else 1
+        name, operands = " ".join(texts[:name_length]), texts[name_length:]
+        is_well_formed = True
+        if name == "pack":
+            is_well_formed = (
+                operands[:1] == ["("] and ")" in operands and self.pack(operands, position)
+            )
+        elif name == "weak":
+            is_well_formed = len(operands) == 1 or (len(operands) == 3 and operands[1] == "=")
+            if is_well_formed:
+                self.weak_names.append((operands[0], "".join(operands[2:]), position))
+        elif name == "redefine_extname":
+            is_well_formed = len(operands) >= 2
+            if is_well_formed:
+                self.renamed[operands[0]] = operands[1]
+        elif name == "GCC visibility":
+            is_well_formed = self.visibility(operands)
+        elif name == "scalar_storage_order":
+            if operands[:1] == ["big"]:
+                self.diagnostics.error(
+                    position, "'#pragma scalar_storage_order big-endian' is not supported"
+                )
+        elif not self.options(name, operands, position) and name not in ("GCC ivdep", "GCC unroll"):
+            self.diagnostics.warn("unknown-pragmas", position, f"ignoring '#pragma {name}'")
+        if not is_well_formed:
+            self.diagnostics.warn("pragmas", position, f"malformed '#pragma {name}', ignored")
+
+    def pack(self, operands: list[str], position: i64) -> bool:
+        arguments = [text for text in operands[1 : operands.index(")")] if text != ","]
+        action = arguments.pop(0) if arguments and arguments[0] in ("push", "pop") else ""
+        label = "".join([text for text in arguments if not text[0].isdigit()])
+        numbers = [
+            text.rstrip("uUlL").removeprefix("0x") for text in arguments if text[0].isdigit()
+        ]
+        if (label and not action) or any(n not in ("0", "1", "2", "4", "8", "16") for n in numbers):
+            return False
+        if action == "push":
+            self.saved_packings.append((label, self.packing))
+        elif action == "pop":
+            if not self.saved_packings:
+                self.diagnostics.warn(
+                    "pragmas", position, "'#pragma pack (pop)' without a matching push"
+                )
+            is_known = any(saved == label for saved, _ in self.saved_packings)
+            while self.saved_packings:
+                saved, self.packing = self.saved_packings.pop()
+                if not label or not is_known or saved == label:
+                    break
+        elif not numbers:
+            self.packing = self.default_packing
+        if numbers:
+            self.packing = int(numbers[0])
+        return True
+
+    def visibility(self, operands: list[str]) -> bool:
+        if operands == ["pop"] and self.visibilities:
+            self.visibilities.pop()
+            return True
+        if len(operands) == 4 and operands[0] == "push":
+            if operands[2] in ("default", "hidden", "protected", "internal"):
+                self.visibilities.append(operands[2])
+                return True
+        return False
+
+    def options(self, name: str, operands: list[str], position: i64) -> bool:
+        """The pragmas that stand for an attribute on each function that follows."""
+        strings = [text.strip('"') for text in operands if text.startswith('"')]
+        if name == "GCC optimize":
+            self.optimisations = self.optimisations + strings
+        elif name == "GCC target":
+            if problem := problem_with_target(",".join(strings)):
+                self.diagnostics.error(position, problem)
+        elif name == "GCC push_options":
+            self.saved_optimisations.append(self.optimisations)
+        elif name == "GCC pop_options":
+            self.optimisations = self.saved_optimisations.pop() if self.saved_optimisations else []
+        elif name == "GCC reset_options":
+            self.optimisations = []
+        else:
+            return False
+        return True

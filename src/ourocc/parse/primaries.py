@@ -1,0 +1,184 @@
+"""Primary expressions: names, literals, parentheses and generic selections."""
+
+from __future__ import annotations
+
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import CompileError
+from ourocc.parse import (
+    builtin_calls,
+    declarators,
+    expressions,
+    lint,
+    special_builtins,
+    statements,
+    tree,
+)
+from ourocc.parse import keywords as kw
+from ourocc.parse import types as ty
+from ourocc.parse.builtin_table import SPECIAL, Builtin, find_builtin
+from ourocc.parse.compatibility import compatible
+from ourocc.parse.conversions import copy_constant, rvalue
+from ourocc.parse.linkage import declare_builtin, declare_implicitly
+from ourocc.parse.literals import character, number, string, string_of
+from ourocc.parse.operators import name_of
+from ourocc.parse.recovery import suggest_name
+from ourocc.parse.spelling import quoted
+from ourocc.parse.state import Binding, Parser, binding_of
+from ourocc.parse.tree import Expression, IntegerConstant, Name, Symbol
+from ourocc.parse.types import Type, qualified
+from ourocc.preprocess import tokens as tok
+from ourocc.preprocess.tokens import Word
+
+
+def primary(p: Parser) -> Expression:
+    kind, word, position = p.kind, p.word, p.position
+    if kind == kw.IDENTIFIER:
+        return _identifier(p, word, position)
+    if kind == kw.NUMBER or kind == kw.CHARACTER:
+        p.advance()
+        return number(p, word, position) if kind == kw.NUMBER else character(p, word, position)
+    if kind == tok.LPAREN:
+        p.advance()
+        node = (
+            statements.statement_expression(p)
+            if p.kind == tok.LBRACE
+            else expressions.expression(p)
+        )
+        p.expect(tok.RPAREN)
+        node.flags |= tree.PARENTHESISED
+        return node
+    if kind == kw.STRING:
+        literal = string(p)
+        if p.has_const_strings:
+            literal.type = qualified(literal.type, ty.CONST)
+        return literal
+    if kind == kw.GENERIC:
+        return _generic_selection(p)
+    if kind == kw.FUNCTION_NAME:
+        p.advance()
+        return _function_name(p, word, position)
+    if kind == kw.TRUE or kind == kw.FALSE or kind == kw.NULLPTR:
+        p.advance()
+        type = p.types.nullptr if kind == kw.NULLPTR else p.types.boolean
+        return IntegerConstant(type, position, 1 if kind == kw.TRUE else 0)
+    raise p.expected("expression")
+
+
+def _identifier(p: Parser, word: Word, position: i64) -> Expression:
+    binding = binding_of(word)
+    if binding is None:
+        builtin = find_builtin(word.text, p.language)
+        if builtin is not None and builtin.has(SPECIAL):
+            p.advance()
+            return special_builtins.special_form(p, builtin, word.text, position)
+        binding = _declare_on_use(p, word, builtin, position)
+    symbol = binding.symbol
+    if symbol.kind == tree.TYPEDEF:
+        raise p.expected("expression")
+    if symbol.kind == tree.UNDECLARED:
+        raise CompileError(position, "")
+    p.advance()
+    symbol.is_used = True
+    if symbol.attributes is not None:
+        lint.check_deprecated(p, symbol.name, symbol.attributes, position)
+    if symbol.kind == tree.ENUMERATOR:
+        assert symbol.constant is not None
+        return copy_constant(symbol.constant, position)
+    symbol.reads += 1
+    if symbol.kind == tree.FUNCTION_NAME and p.kind != tok.LPAREN:
+        symbol.is_address_taken = True
+        if symbol.builtin:
+            builtin_calls.require_address(p, symbol, position)
+    if not p.unevaluated:
+        symbol.is_referenced = True
+        function = p.function() if symbol.linkage == tree.INTERNAL else None
+        if function is not None and function.static_use is None:
+            function.static_use = Name(symbol.type, position, symbol)
+    name = name_of(p, symbol, position)
+    name.type = binding.type
+    return name
+
+
+def _declare_on_use(p: Parser, word: Word, builtin: Builtin | None, position: i64) -> Binding:
+    name = word.text
+    if builtin is not None and name.startswith(("__builtin_", "__sync_", "__atomic_")):
+        return declare_builtin(p, word, builtin)
+    if p.peek() == tok.LPAREN:
+        if name.startswith("__builtin_"):
+            raise CompileError(position, f"'{name}' is not supported")
+        return declare_implicitly(p, word, position)
+    hint = suggest_name(p, name, tree.OBJECT)
+    where = "here (not in a function)" if p.body is None else "(first use in this function)"
+    if p.body is not None:
+        p.bind(word, Symbol(tree.UNDECLARED, name, p.types.integer, position))
+    raise CompileError(position, f"'{name}' undeclared {where}{hint}")
+
+
+def _function_name(p: Parser, word: Word, position: i64) -> Expression:
+    until = 1999 if word.text == "__func__" else 9999
+    p.extension(position, f"ISO C does not support '{word.text}' predefined identifier", until)
+    function = p.function()
+    if function is None:
+        p.violation("", position, f"'{word.text}' is not defined outside of function scope")
+    literal = string_of(p, "" if function is None else function.symbol.name, position)
+    literal.type = qualified(literal.type, ty.CONST)
+    return literal
+
+
+def _generic_selection(p: Parser) -> Expression:
+    position = p.position
+    p.extension(position, "ISO C99 does not support '_Generic'", 2011)
+    p.advance()
+    p.expect(tok.LPAREN)
+    p.unevaluated += 1
+    selector = rvalue(p, expressions.assignment_expression(p)).type.bare
+    p.unevaluated -= 1
+    seen: list[Type] = []
+    chosen: Expression | None = None
+    default: Expression | None = None
+    if p.kind != tok.COMMA:
+        raise p.expected("','")
+    while p.accept(tok.COMMA):
+        where = p.position
+        type = None if p.accept(kw.DEFAULT) else _association_type(p, seen)
+        if type is None and default is not None:
+            p.error(where, "duplicate 'default' case in '_Generic'")
+        p.expect(tok.COLON)
+        matches = type is not None and compatible(type, selector)
+        is_dropped = not matches and (type is not None or chosen is not None)
+        p.unevaluated += is_dropped
+        node = expressions.assignment_expression(p)
+        p.unevaluated -= is_dropped
+        if type is None:
+            default = node
+        elif matches:
+            if chosen is not None:
+                p.error(where, "'_Generic' selector matches multiple associations")
+            chosen = node
+    p.expect(tok.RPAREN)
+    chosen = chosen or default
+    if chosen is None:
+        message = (
+            f"'_Generic' selector of type {quoted(selector)} is not compatible with any association"
+        )
+        raise CompileError(position, message)
+    return chosen
+
+
+def _association_type(p: Parser, seen: list[Type]) -> Type:
+    position = p.position
+    type = declarators.type_name(p).type
+    if not type.is_complete or type.is_variably_modified:
+        kind = (
+            "function"
+            if type.kind == ty.FUNCTION
+            else "variable length"
+            if type.is_complete
+            else "incomplete"
+        )
+        p.error(position, f"'_Generic' association has {kind} type")
+    if any(compatible(type, earlier) for earlier in seen):
+        p.error(position, "'_Generic' specifies two compatible types")
+    seen.append(type)
+    return type

@@ -1,0 +1,293 @@
+"""The parser's state: where it is in the tokens, and what is in scope.
+
+A word points at its innermost binding, and each binding at the one that it hides, so a look-up
+is one load. An error that leaves nothing to build on raises CompileError; statements, members
+and declarations catch it and skip to their end.
+"""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import CompileError, Diagnostics
+from ourocc.base.language import Language
+from ourocc.base.layout import DataLayout
+from ourocc.base.source import is_from_macro
+from ourocc.parse import keywords as kw
+from ourocc.parse import tree
+from ourocc.parse.basic_types import Types
+from ourocc.parse.pragmas import Pragmas
+from ourocc.parse.tree import (
+    Expression,
+    FunctionDefinition,
+    Guard,
+    Label,
+    Switch,
+    Symbol,
+    TranslationUnit,
+)
+from ourocc.parse.types import Type
+from ourocc.preprocess import tokens as tok
+from ourocc.preprocess.lexer import lex_pragma
+from ourocc.preprocess.tokens import Meaning, Word, Words, position_of, word_of
+
+MAX_NESTING: Final = 2500
+NO_EXPRESSIONS: Final[list[Expression]] = []
+
+
+@final
+class Binding(Meaning):
+    """An ordinary identifier in one scope."""
+
+    def __init__(self, word: Word, symbol: Symbol, depth: i64) -> None:
+        self.word = word
+        self.symbol = symbol
+        self.type = symbol.type  # what this scope knows: another may have completed it
+        self.depth = depth
+        self.hidden = word.binding
+
+
+@final
+class TagBinding(Meaning):
+    def __init__(self, word: Word, type: Type, depth: i64) -> None:
+        self.word = word
+        self.type = type
+        self.depth = depth
+        self.hidden = word.tag
+
+
+@final
+class Body:
+    """What is open in the function being parsed."""
+
+    def __init__(self, definition: FunctionDefinition, outer: Body | None) -> None:
+        self.definition = definition
+        self.outer = outer
+        self.labels: dict[str, Label] = {}
+        self.local_labels: list[Label] = []  # declared by __label__, innermost last
+        self.label_count: i64 = 0
+        self.guard: Guard | None = None
+        self.break_label: Label | None = None
+        self.continue_label: Label | None = None
+        self.switch: Switch | None = None
+
+
+@final
+class Parser:
+    def __init__(
+        self,
+        tokens: vec[i64],
+        words: Words,
+        diagnostics: Diagnostics,
+        layout: DataLayout,
+        language: Language,
+    ) -> None:
+        self.tokens = tokens
+        self.words = words
+        self.all_words = words.all
+        self.diagnostics = diagnostics
+        self.layout = layout
+        self.language = language
+        self.types = Types(layout, language)
+        self.unit = TranslationUnit(self.types, language)
+        self.pragmas = Pragmas(words, diagnostics, language)
+
+        # The current token.
+        self.index: i64 = -1
+        self.word = words.all[tok.END]
+        self.kind: i64 = -1
+        self.position: i64 = 0
+        self.furthest_oddity: i64 = -1
+
+        self.depth: i64 = 0  # of scopes; 0 is the file's
+        self.bindings: list[Binding | TagBinding] = []  # below file scope, innermost last
+        self.body: Body | None = None
+        self.prototypes: i64 = 0  # how many parameter lists are open
+        self.records: i64 = 0  # how many lists of members are
+        self.nesting: i64 = 0
+        self.unevaluated: i64 = 0  # inside sizeof, or an arm that a constant rules out
+        # What computes the sizes of the variably modified types parsed lately.
+        self.pending_sizes: list[Expression] = []
+        self.is_pedantic = diagnostics.is_enabled("pedantic")  # false inside __extension__
+        self.is_linting = wants_lint(diagnostics)  # if not, the costlier checks are skipped
+        self.has_const_strings = diagnostics.policy.is_on("write-strings")
+
+    def advance(self) -> None:
+        while self.kind != tok.END:
+            self.index += 1
+            token = self.tokens[self.index]
+            word = self.word = self.all_words[word_of(token)]
+            self.position = position_of(token)
+            kind = self.kind = _kind_of(word)
+            if kind != kw.PRAGMA and kind != kw.STRAY:
+                return
+            if self.index > self.furthest_oddity:
+                self.furthest_oddity = self.index
+                if kind == kw.PRAGMA:
+                    self.pragmas.obey(lex_pragma(self.words, self.diagnostics, token))
+                else:
+                    self.error(self.position, _describe_stray(word.text))
+
+    def rewind(self, index: i64) -> None:
+        self.index = index - 1
+        self.kind = -1
+        self.advance()
+
+    def peek_word(self, distance: i64 = 1) -> Word:
+        index = self.index
+        word = self.word
+        while distance and word.number != tok.END:
+            index += 1
+            word = self.all_words[word_of(self.tokens[index])]
+            if word.kind != tok.PRAGMA:
+                distance -= 1
+        return word
+
+    def peek(self, distance: i64 = 1) -> i64:
+        return _kind_of(self.peek_word(distance))
+
+    def accept(self, kind: i64) -> bool:
+        if self.kind != kind:
+            return False
+        self.advance()
+        return True
+
+    def expect(self, punctuator: i64) -> None:
+        if self.kind != punctuator:
+            error = self.expected(f"'{self.all_words[punctuator].text}'")
+            if punctuator in (tok.SEMICOLON, tok.RPAREN, tok.RBRACKET):
+                error.position = self.end_of_previous_token()
+            raise error
+        self.advance()
+
+    def expect_identifier(self) -> Word:
+        word = self.word
+        if self.kind != kw.IDENTIFIER:
+            raise self.expected("identifier")
+        self.advance()
+        return word
+
+    def end_of_previous_token(self) -> i64:
+        token = self.tokens[max(self.index - 1, 0)]
+        start = position_of(token)
+        return start if is_from_macro(start) else start + len(self.words.of(token).text)
+
+    def expected(self, what: str) -> CompileError:
+        if self.kind == tok.END:
+            return CompileError(self.end_of_previous_token(), f"expected {what} at end of input")
+        found = f"'{self.word.text}'"
+        if self.kind == kw.NUMBER:
+            found = "numeric constant"
+        elif self.kind == kw.STRING:
+            found = "string constant"
+        elif self.kind < kw.WORD_KINDS:
+            found += " token"
+        return CompileError(self.position, f"expected {what} before {found}")
+
+    def descend(self) -> None:
+        """Count a level of recursion. Whoever calls this takes one from `nesting` afterwards."""
+        self.nesting += 1
+        if self.nesting > MAX_NESTING:
+            raise CompileError(self.position, f"nested more than {MAX_NESTING} levels deep")
+
+    def error(self, position: i64, message: str) -> None:
+        self.diagnostics.error(position, message)
+
+    def note(self, position: i64, message: str) -> None:
+        if position:
+            self.diagnostics.note(position, message)
+
+    def warn(self, name: str, position: i64, message: str) -> bool:
+        return self.diagnostics.warn(name, position, message)
+
+    def violation(self, name: str, position: i64, message: str) -> bool:
+        """A constraint violation that GNU C lets pass with a warning."""
+        return self.diagnostics.pedantic(name, position, message)
+
+    def extension(self, position: i64, message: str, until: i64 = 9999) -> None:
+        """Something that ISO C lacks, or lacked until some standard: for -pedantic."""
+        if self.is_pedantic and self.language.standard < until:
+            self.diagnostics.pedantic("pedantic", position, message)
+
+    def enter_scope(self) -> i64:
+        """Returns the mark to hand to `leave_scope`."""
+        self.depth += 1
+        return len(self.bindings)
+
+    def leave_scope(self, mark: i64) -> None:
+        self.depth -= 1
+        self.unbind(mark)
+
+    def unbind(self, mark: i64) -> None:
+        while len(self.bindings) > mark:
+            binding = self.bindings.pop()
+            if isinstance(binding, Binding):
+                binding.word.binding = binding.hidden
+            else:
+                binding.word.tag = binding.hidden
+
+    def bind(self, word: Word, symbol: Symbol) -> Binding:
+        binding = word.binding = Binding(word, symbol, self.depth)
+        if self.depth:
+            self.bindings.append(binding)
+        return binding
+
+    def bind_tag(self, word: Word, type: Type) -> None:
+        binding = word.tag = TagBinding(word, type, self.depth)
+        if self.depth:
+            self.bindings.append(binding)
+
+    def take_sizes(self, mark: i64) -> list[Expression]:
+        """What has joined `pending_sizes` since it had `mark` entries."""
+        if len(self.pending_sizes) <= mark:
+            return NO_EXPRESSIONS
+        sizes = self.pending_sizes[mark:]
+        del self.pending_sizes[mark:]
+        return sizes
+
+    def function(self) -> FunctionDefinition | None:
+        return None if self.body is None else self.body.definition
+
+    def temporary(self, type: Type, position: i64) -> Symbol:
+        """An unnamed local variable, which needs no declaration."""
+        symbol = Symbol(tree.OBJECT, "", type, position)
+        symbol.owner = self.function()
+        return symbol
+
+
+def wants_lint(diagnostics: Diagnostics) -> bool:
+    """Whether anything asks for a warning that is off by default."""
+    policy = diagnostics.policy
+    return not policy.silent and (any(policy.switches.values()) or diagnostics.is_enabled("unused"))
+
+
+def _kind_of(word: Word) -> i64:
+    if word.kind == tok.PUNCTUATOR:
+        return word.number
+    return word.keyword if word.keyword else kw.WORD_KINDS + word.kind
+
+
+def _describe_stray(text: str) -> str:
+    for character in text:
+        if character in "\"'":
+            return f"missing terminating {character} character"
+    return f"stray '{text}' in program"
+
+
+def binding_of(word: Word) -> Binding | None:
+    binding = word.binding
+    return binding if isinstance(binding, Binding) else None
+
+
+def is_typedef_name(word: Word) -> bool:
+    binding = word.binding
+    return isinstance(binding, Binding) and binding.symbol.kind == tree.TYPEDEF
+
+
+def begins_type_name(word: Word) -> bool:
+    if word.keyword:
+        return kw.ALIGNAS <= word.keyword <= kw.REFUSED_TYPE
+    return is_typedef_name(word)
