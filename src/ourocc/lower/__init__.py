@@ -1,0 +1,1 @@
+"""The typed tree to IR. Only what the unit can reach is lowered."""

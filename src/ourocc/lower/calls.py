@@ -1,0 +1,95 @@
+"""Calls. The ABI stays abstract: an argument is a value or an address, with its shape."""
+
+from __future__ import annotations
+
+from mypy_extensions import i64
+
+from ourocc.ir import details
+from ourocc.ir import symbols as objects
+from ourocc.ir import types as ir
+from ourocc.ir.details import NO_RESULT, CallSite, Shape
+from ourocc.ir.values import Value
+from ourocc.lower import expressions, places, storage
+from ourocc.lower.linking import global_symbol, traits_of
+from ourocc.lower.operations import narrowed
+from ourocc.lower.representation import value_type
+from ourocc.lower.state import Lowering, Place
+from ourocc.parse import tree
+from ourocc.parse import types as ty
+from ourocc.parse.attribute_rules import convention_of
+from ourocc.parse.tree import Call, Expression, Intrinsic
+from ourocc.parse.types import Type
+
+
+def passed_type(type: Type) -> Type:
+    """A transparent union travels as its first member."""
+    if type.kind == ty.UNION and type.members.is_transparent:
+        return type.members.fields[0].type
+    return type
+
+
+def _argument(f: Lowering, node: Expression, type: Type) -> Value:
+    if value_type(node.type) is not ir.VOID:
+        return expressions.scalar(f, node)
+    if type.size == ty.VARIABLE or node.type.qualifiers & ~ty.CONST:
+        place = places.snapshot(f, node)
+    else:
+        place = places.place_of(f, node)
+    return f.address(place) if value_type(type) is ir.VOID else storage.load(f, place.part(type, 0))
+
+
+def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
+    """A result that has no IR type goes `into` a place."""
+    b, shapes = f.build, f.representations
+    declared = node.callee.type.base.function
+    symbol = node.function()
+    traits = traits_of(declared.attributes)
+    chain = None if node.chain is None else expressions.scalar(f, node.chain)
+    if symbol is not None and symbol.kind == tree.FUNCTION_NAME:
+        target = global_symbol(f.owner, symbol)
+        callee = b.address_of(target)
+        traits |= target.traits & objects.NO_RETURN
+        if (
+            symbol.definition is not None
+            and symbol.definition.needs_chain
+            and symbol.owner is not None
+        ):
+            chain = storage.frame_address(f, symbol.owner)
+    else:
+        callee = expressions.scalar(f, node.callee)
+    arguments = [] if into is None else [f.address(into)]
+    result = shapes.shape(node.type)
+    parameters: list[Shape] = []
+    if node.type.size == ty.VARIABLE:
+        parameters.append(result)
+        result = NO_RESULT
+    forwards_variadic = False
+    for argument in node.arguments:
+        if (
+            isinstance(argument, Intrinsic)
+            and argument.name == "va_arg_pack"
+            and argument is node.arguments[-1]
+        ):
+            forwards_variadic = True
+            break
+        type = passed_type(argument.type)
+        parameters.append(shapes.shape(type))
+        arguments.append(_argument(f, argument, type))
+    named: i64 = -1
+    if declared.is_variadic or not declared.is_prototype:
+        named = len(declared.parameters) if declared.is_variadic else len(parameters)
+    signature = details.Signature(result, parameters, named)
+    signature.convention = convention_of(declared)
+    if chain is not None:
+        signature.has_chain = True
+        arguments.append(chain)
+    site = CallSite(signature, f.scope, traits)
+    site.forwards_variadic = forwards_variadic
+    position, b.position = b.position, node.position
+    value = b.call(callee, arguments, site)
+    b.position = position
+    if traits & objects.NO_RETURN:
+        b.unreachable()
+    elif node.type.rank == ty.BIT_PRECISE_RANK and node.type.is_integer:
+        return narrowed(b, value, node.type.width, node.type.is_unsigned)
+    return value

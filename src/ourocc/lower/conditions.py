@@ -1,0 +1,134 @@
+"""Conditions, lowered straight to branches."""
+
+from __future__ import annotations
+
+from ourocc.ir import types as ir
+from ourocc.ir.values import Block, Value
+from ourocc.lower import expressions, multipart, places
+from ourocc.lower.operations import is_nonzero
+from ourocc.lower.representation import value_type
+from ourocc.lower.state import Lowering, Place
+from ourocc.parse import types as ty
+from ourocc.parse.tree import (
+    Binary,
+    Conditional,
+    Conversion,
+    Expression,
+    IntegerConstant,
+    Intrinsic,
+    Unary,
+)
+from ourocc.preprocess import tokens as tok
+
+
+def truth_value(f: Lowering, node: Expression) -> Value:
+    """An i32 that is 0 or 1."""
+    if node.type.kind == ty.COMPLEX:
+        return multipart.is_nonzero_complex(f, multipart.parts_of(f, node))
+    return is_nonzero(f.build, expressions.scalar(f, node))
+
+
+def branch(f: Lowering, node: Expression, if_true: Block, if_false: Block, likely: int = 0) -> None:
+    """`likely` is 1 or -1 where the program says that it expects true or false."""
+    f.descend(node.position)
+    if isinstance(node, Binary) and (node.operator == tok.AND_AND or node.operator == tok.OR_OR):
+        _short_circuit(f, node, if_true, if_false, likely)
+    elif isinstance(node, Unary) and node.operator == tok.BANG:
+        branch(f, node.operand, if_false, if_true, -likely)
+    elif isinstance(node, Conversion) and _keeps_truth(node):
+        branch(f, node.operand, if_true, if_false, likely)
+    elif (
+        isinstance(node, Intrinsic)
+        and node.name == "expect"
+        and isinstance(node.arguments[1], IntegerConstant)
+    ):
+        branch(f, node.arguments[0], if_true, if_false, 1 if node.arguments[1].value else -1)
+    elif isinstance(node, Binary) and node.operator == tok.COMMA:
+        expressions.evaluate(f, node.left)
+        branch(f, node.right, if_true, if_false, likely)
+    elif isinstance(node, Binary) and _compares_with_zero(node):
+        if node.operator == tok.NOT_EQUAL:
+            branch(f, node.left, if_true, if_false, likely)
+        else:
+            branch(f, node.left, if_false, if_true, -likely)
+    else:
+        is_integer = node.type.kind != ty.FLOAT and node.type.kind != ty.COMPLEX
+        value = expressions.scalar(f, node) if is_integer else truth_value(f, node)
+        f.build.branch(value, if_true, if_false, likely)
+    f.depth -= 1
+
+
+def _keeps_truth(node: Conversion) -> bool:
+    source = node.operand.type
+    return node.type.kind == ty.BOOL or (
+        node.type.is_integer and source.is_integer and node.type.width >= source.width
+    )
+
+
+def _compares_with_zero(node: Binary) -> bool:
+    right = node.right
+    return (
+        tok.EQUAL <= node.operator <= tok.NOT_EQUAL
+        and isinstance(right, IntegerConstant)
+        and right.value == 0
+    )
+
+
+def _short_circuit(f: Lowering, node: Binary, if_true: Block, if_false: Block, likely: int) -> None:
+    operands = expressions.chain_of(node)
+    last = operands.pop()
+    for operand in operands:
+        following = f.new_block()
+        if node.operator == tok.AND_AND:
+            branch(f, operand, following, if_false, max(likely, 0))
+        else:
+            branch(f, operand, if_true, following, min(likely, 0))
+        if not f.resume(following):
+            return
+    branch(f, last, if_true, if_false, likely)
+
+
+def _merged(f: Lowering, join: Block, type: ir.Type, values: list[Value]) -> Value:
+    f.resume(join)
+    if len(values) > 1:
+        return f.function.new_phi(join, type, values)
+    return values[0] if values else f.build.undefined(type)
+
+
+def logical_value(f: Lowering, node: Binary) -> Value:
+    b = f.build
+    is_and = node.operator == tok.AND_AND
+    open, settled, join = f.new_block(), f.new_block(), f.new_block()
+    branch(f, node.left, open if is_and else settled, settled if is_and else open)
+    values: list[Value] = []
+    if f.resume(open):
+        value = truth_value(f, node.right)
+        if b.is_reachable:
+            values.append(value)
+            b.jump(join)
+    if f.resume(settled):
+        values.append(f.integer(0 if is_and else 1))
+        b.jump(join)
+    return _merged(f, join, ir.I32, values)
+
+
+def choose(f: Lowering, node: Conditional, into: Place | None) -> Value:
+    """The value of `?:`; or, if it has no IR type, put it `into` a place."""
+    b = f.build
+    type = value_type(node.type)
+    then, otherwise, join = f.new_block(), f.new_block(), f.new_block()
+    branch(f, node.condition, then, otherwise)
+    values: list[Value] = []
+    for block, arm in ((then, node.then), (otherwise, node.otherwise)):
+        if not f.resume(block):
+            continue
+        if into is not None:
+            places.compute_into(f, into, arm)
+        elif type is ir.VOID:
+            expressions.evaluate(f, arm)
+        else:
+            value = expressions.scalar(f, arm)
+            if b.is_reachable:
+                values.append(value)
+        b.jump(join)
+    return _merged(f, join, type, values)

@@ -1,0 +1,129 @@
+"""A function's entry and exit."""
+
+from __future__ import annotations
+
+from ourocc.ir import details, ops
+from ourocc.ir import symbols as objects
+from ourocc.ir import types as ir
+from ourocc.ir.details import NO_RESULT, UNALIGNED
+from ourocc.ir.values import Function
+from ourocc.lower import calls, statements, storage
+from ourocc.lower.flow_lint import check_flow
+from ourocc.lower.linking import global_symbol
+from ourocc.lower.operations import converted
+from ourocc.lower.representation import value_type
+from ourocc.lower.state import Lowering, Place, UnitLowering
+from ourocc.parse import types as ty
+from ourocc.parse.attribute_rules import convention_of
+from ourocc.parse.tree import FunctionDefinition
+
+
+def lower_function(u: UnitLowering, definition: FunctionDefinition, symbol: objects.Symbol) -> None:
+    f = Lowering(u, definition, Function(u.module, symbol, _signature(u, definition)))
+    b = f.build
+    b.position = definition.symbol.position
+    if definition.nested:
+        _make_frame(f)
+    _place_parameters(f)
+    _prepare_labels(f)
+    statements.expect_nonlocal_jumps(f, None)
+    statements.lower_statement(f, definition.body)
+    end = b.block if b.is_reachable else None
+    if end is not None:
+        b.position = definition.body.end_position
+        is_main = definition.symbol.name == "main" and f.function.signature.result.type is ir.I32
+        b.return_(f.integer(0) if is_main else None)
+    _dispatch_computed_gotos(f)
+    f.variables.finish()
+    check_flow(f, end)
+
+
+def _signature(u: UnitLowering, definition: FunctionDefinition) -> details.Signature:
+    type, shapes = definition.symbol.type, u.representations
+    result = shapes.shape(type.base)
+    parameters = [shapes.shape(calls.passed_type(each)) for each in definition.passed_types]
+    if type.base.size == ty.VARIABLE:  # the caller says where to put it
+        parameters.insert(0, result)
+        result = NO_RESULT
+    signature = details.Signature(
+        result, parameters, len(parameters) if type.function.is_variadic else -1
+    )
+    signature.has_chain = definition.needs_chain
+    signature.convention = convention_of(type.function)
+    return signature
+
+
+def _make_frame(f: Lowering) -> None:
+    b, definition = f.build, f.definition
+    layout = storage.frame_layout(f, definition)
+    frame = f.frame = f.function.new_slot(layout.size, layout.alignment)
+    if definition.needs_chain:
+        b.store(frame, 0, f.function.parameters[-1], UNALIGNED)
+    for nested in definition.nested:
+        if nested.symbol in layout.offsets:
+            code = b.address_of(global_symbol(f.owner, nested.symbol))
+            b.emit(
+                ops.TRAMPOLINE,
+                ir.VOID,
+                [b.offset(frame, layout.offsets[nested.symbol]), code, frame],
+            )
+            f.owner.diagnostics.warn(
+                "trampolines",
+                nested.symbol.position,
+                f"trampoline generated for nested function '{nested.symbol.name}'",
+            )
+
+
+def _place_parameters(f: Lowering) -> None:
+    definition = f.definition
+    if definition.symbol.has("naked"):
+        return
+    first = 1 if definition.symbol.type.base.size == ty.VARIABLE else 0
+    for index, symbol in enumerate(definition.parameters):
+        value = f.function.parameters[first + index]
+        type, passed = symbol.type, calls.passed_type(definition.passed_types[index])
+        if type.size == ty.VARIABLE:
+            storage.store(f, storage.home_of(f, symbol), value)
+        elif value_type(passed) is ir.VOID:
+            copy = Place(type, value, min(type.alignment, f.pointer.size))
+            if symbol.is_captured or type.alignment > 16:
+                storage.copy_memory(f, storage.home_of(f, symbol), copy)
+            else:
+                symbol.home = copy
+        elif value_type(type) is ir.VOID:
+            storage.store(f, storage.home_of(f, symbol).part(passed, 0), value)
+        else:
+            if passed.plain is not type.plain or (
+                type.is_integer and type.rank == ty.BIT_PRECISE_RANK
+            ):
+                value = value if type.kind == ty.VECTOR else converted(f.build, value, passed, type)
+            storage.store(f, storage.home_of(f, symbol), value)
+
+
+def _prepare_labels(f: Lowering) -> None:
+    if f.definition.has_computed_goto:
+        f.dispatch = f.new_block()
+        f.dispatch_address = f.variables.new(f.pointer)
+    for label in f.definition.labels:
+        if label.is_address_taken:
+            destination = f.destination(label)
+            if f.dispatch is not None:
+                destination.landing = f.new_block()
+            destination.address = f.build.label_of(destination.landing)
+
+
+def _dispatch_computed_gotos(f: Lowering) -> None:
+    b = f.build
+    if f.dispatch is None or f.dispatch_address is None:
+        return
+    destinations = [f.destination(label) for label in f.definition.labels if label.is_address_taken]
+    b.enter(f.dispatch)
+    if not destinations:
+        b.unreachable()
+        return
+    b.terminate(
+        ops.JUMP_INDIRECT, [f.read(f.dispatch_address)], [each.landing for each in destinations]
+    )
+    for destination in destinations:
+        b.enter(destination.landing)
+        b.jump(destination.block)

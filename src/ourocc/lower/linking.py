@@ -1,0 +1,278 @@
+"""The IR's symbols for C's functions, static objects and strings.
+
+Asking for a symbol is what makes it reachable: its definition then joins the queue.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import CompileError
+from ourocc.base.layout import VA_LIST_X86_64
+from ourocc.ir import symbols as objects
+from ourocc.ir.symbols import Chunk, Data
+from ourocc.lower.state import Destination, Global, UnitLowering
+from ourocc.parse import tree
+from ourocc.parse import types as ty
+from ourocc.parse.basic_types import Types
+from ourocc.parse.queries import returns_twice
+from ourocc.parse.tree import (
+    Attribute,
+    Expression,
+    Label,
+    LabelAddress,
+    Name,
+    StringLiteral,
+    Symbol,
+)
+from ourocc.parse.types import innermost_element
+
+_TRAITS: Final = {
+    "always_inline": objects.ALWAYS_INLINE,
+    "cold": objects.COLD,
+    "common": objects.COMMON,
+    "const": objects.READS_NOTHING | objects.WRITES_NOTHING,
+    "flatten": objects.FLATTEN,
+    "malloc": objects.RETURNS_FRESH_MEMORY,
+    "naked": objects.NAKED | objects.NEVER_INLINE | objects.OPAQUE,
+    "noinline": objects.NEVER_INLINE,
+    "noipa": objects.NEVER_INLINE | objects.OPAQUE,
+    "noreturn": objects.NO_RETURN,
+    "pure": objects.WRITES_NOTHING,
+    "retain": objects.RETAINED,
+    "returns_twice": objects.RETURNS_TWICE,
+    "used": objects.USED,
+}
+
+
+def traits_of(attributes: list[Attribute] | None) -> i64:
+    traits: i64 = 0
+    if attributes is not None:
+        for attribute in attributes:
+            if attribute.name != "malloc" or not attribute.arguments:  # those name a deallocator
+                traits |= _TRAITS.get(attribute.name, 0)
+    return traits
+
+
+def global_symbol(u: UnitLowering, symbol: Symbol) -> objects.Symbol:
+    home = symbol.home
+    if isinstance(home, Global):
+        return home.symbol
+    name = _object_name(u, symbol)
+    is_function = symbol.kind == tree.FUNCTION_NAME
+    linkage = objects.EXTERNAL if symbol.linkage == tree.EXTERNAL else objects.LOCAL
+    has_inline_body = symbol.is_inline_only and (
+        u.settings.level > 0 or symbol.has("always_inline")
+    )
+    if has_inline_body:
+        # Under a key of its own, since the body may call the real function by another C name.
+        result = objects.Symbol(name, True, linkage, symbol.position)
+        u.module.symbols[f"{symbol.name}.inline"] = result
+        result.traits = objects.INLINE_ONLY
+    else:
+        result = u.module.declare(name, is_function, linkage, symbol.position)
+    symbol.home = Global(result)
+    is_defined = symbol.is_defined and (has_inline_body or not symbol.is_inline_only)
+    if is_function:
+        _describe_function(symbol, result)
+    else:
+        _describe_object(u, symbol, result)
+    if symbol.linkage == tree.EXTERNAL:
+        default = (
+            u.language.default_visibility
+            if is_defined or symbol.has("alias")
+            else result.visibility
+        )
+        result.visibility = symbol.visibility or default
+    for attribute in symbol.attributes or []:
+        _apply_attribute(u, symbol, result, attribute)
+    if result.alias_of is None and is_defined:
+        u.pending.append(symbol)
+    elif result.alias_of is None and result.linkage == objects.LOCAL:
+        if is_function and not symbol.linkage:
+            raise CompileError(
+                symbol.position, f"nested function '{symbol.name}' declared but never defined"
+            )
+        result.linkage = objects.EXTERNAL  # assembly may define it
+    return result
+
+
+def _object_name(u: UnitLowering, symbol: Symbol) -> str:
+    if symbol.assembler_name:
+        return symbol.assembler_name.removeprefix("*")
+    if not symbol.linkage:
+        u.local_count += 1
+        return f"{symbol.name or '__compound_literal'}.{u.local_count}"
+    if not symbol.builtin or not symbol.name.startswith("__builtin_"):
+        return symbol.name
+    name = symbol.name.removeprefix("__builtin_")
+    declared = u.unit.linked.get(name)
+    return declared.assembler_name if declared is not None and declared.assembler_name else name
+
+
+def _describe_function(symbol: Symbol, result: objects.Symbol) -> None:
+    result.traits |= traits_of(symbol.attributes) | traits_of(symbol.type.function.attributes)
+    result.alignment = max(result.alignment, symbol.alignment)
+    if symbol.is_inline:
+        result.traits |= objects.DECLARED_INLINE
+    if (
+        symbol.builtin
+        and not symbol.is_inline_only
+        and result.name == symbol.name.removeprefix("__builtin_")
+    ):
+        result.traits |= objects.LIBRARY
+    if returns_twice(symbol):
+        result.traits |= objects.RETURNS_TWICE
+
+
+def alignment_of_object(types: Types, symbol: Symbol) -> i64:
+    """What it may be assumed to have."""
+    return symbol.alignment or types.preferred_alignment(symbol.type)
+
+
+def _describe_object(u: UnitLowering, symbol: Symbol, result: objects.Symbol) -> None:
+    type, initialiser = symbol.type, symbol.initialiser
+    result.traits |= traits_of(symbol.attributes)
+    result.size = max(result.size, type.size if initialiser is None else initialiser.size)
+    if (
+        initialiser is None
+        and not symbol.is_defined
+        and type.is_record
+        and type.members.has_flexible_array
+    ):
+        result.size = 0
+    result.alignment = max(result.alignment, alignment_of_object(u.types, symbol))
+    is_free = symbol.is_defined and not symbol.alignment and not type.is_user_aligned
+    if (
+        is_free
+        and type.kind == ty.ARRAY
+        and type.size >= 16
+        and u.types.layout.va_list == VA_LIST_X86_64
+    ):
+        result.alignment = max(result.alignment, 16)  # as the x86-64 ABI asks
+    if symbol.is_thread_local:
+        result.traits |= objects.THREAD_LOCAL
+    element = innermost_element(type)
+    is_volatile = type.qualifiers & ty.VOLATILE or (
+        element.is_record and element.members.has_volatile_member
+    )
+    if type.qualifiers & ty.CONST and not is_volatile:
+        result.traits |= objects.READ_ONLY
+    if u.language.common and not symbol.has("nocommon"):
+        result.traits |= objects.COMMON
+    is_tentative = symbol.is_defined and initialiser is None and symbol.linkage == tree.EXTERNAL
+    if not is_tentative or symbol.is_thread_local or symbol.has("section") or symbol.has("weak"):
+        result.traits &= ~objects.COMMON
+    if result.has(objects.COMMON):
+        result.traits &= ~objects.READ_ONLY
+
+
+def _apply_attribute(
+    u: UnitLowering, symbol: Symbol, result: objects.Symbol, attribute: Attribute
+) -> None:
+    name = attribute.name
+    if name == "weak" and symbol.linkage == tree.EXTERNAL:
+        result.linkage = objects.WEAK
+    elif name == "visibility" and symbol.linkage == tree.EXTERNAL:
+        result.visibility = attribute.text(0)
+    elif name == "section":
+        result.section = attribute.text(0)
+    elif name == "noinit" or name == "persistent":
+        result.section = "." + name
+    elif name == "tls_model":
+        result.tls_model = attribute.text(0)
+    elif name == "error":
+        result.call_error = attribute.text(0)
+    elif name == "warning":
+        result.call_warning = attribute.text(0)
+    elif name == "symver" and (symbol.is_defined or symbol.has("alias")):
+        result.traits |= objects.USED
+        for index in range(len(attribute.arguments)):
+            u.module.assembly.append(
+                (f".symver {result.name}, {attribute.text(index)}", attribute.position)
+            )
+    elif name in ("alias", "ifunc", "weakref") and attribute.arguments:
+        _make_alias(u, symbol, result, attribute)
+
+
+def _make_alias(
+    u: UnitLowering, symbol: Symbol, result: objects.Symbol, attribute: Attribute
+) -> None:
+    name = attribute.text(0)
+    target = u.unit.linked.get(name)
+    if target is None or target.assembler_name or not target.is_defined:
+        renamed = [each for each in u.unit.symbols if each.assembler_name == name]
+        target = renamed[0] if renamed else target
+    is_defined = target is not None and (
+        target.is_defined or target.has("alias") or target.has("ifunc")
+    )
+    if target is not None and is_defined and not target.is_inline_only:
+        if target.kind != symbol.kind:
+            raise CompileError(
+                symbol.position,
+                f"'{symbol.name}' alias between function and variable is not supported",
+            )
+        result.alias_of = global_symbol(u, target)
+    elif symbol.has("weakref"):
+        result.alias_of = u.module.declare(name, result.is_function, objects.EXTERNAL)
+    else:
+        raise CompileError(symbol.position, f"'{symbol.name}' aliased to undefined symbol '{name}'")
+    original: objects.Symbol | None = result.alias_of
+    while original is not None:
+        if original is result:
+            result.alias_of = None
+            raise CompileError(symbol.position, f"'{symbol.name}' is part of an alias cycle")
+        original = original.alias_of
+    if symbol.has("weakref") and not is_defined:
+        result.traits |= objects.WEAK_REFERENCE
+    if attribute.name == "ifunc":
+        result.traits |= objects.INDIRECT_FUNCTION
+
+
+def library_function(u: UnitLowering, name: str, traits: i64) -> objects.Symbol:
+    """One that the generated code calls of its own accord."""
+    declared = u.unit.linked.get(name)
+    if declared is not None and declared.assembler_name:
+        name = declared.assembler_name
+    symbol = u.module.declare(name, True, objects.EXTERNAL)
+    symbol.traits |= traits
+    return symbol
+
+
+def read_only_data(
+    u: UnitLowering, chunks: list[Chunk], size: int, alignment: i64, traits: i64
+) -> objects.Symbol:
+    symbol = u.module.anonymous(objects.READ_ONLY | traits)
+    symbol.size = size
+    symbol.alignment = alignment
+    symbol.data = Data(chunks)
+    return symbol
+
+
+def string_symbol(u: UnitLowering, literal: StringLiteral) -> objects.Symbol:
+    data, alignment = literal.data, literal.type.base.size
+    symbol = u.strings.get(data)
+    if symbol is None:
+        symbol = u.strings[data] = read_only_data(
+            u, [Chunk(0, data)], len(data), alignment, objects.STRING_LITERAL
+        )
+    symbol.alignment = max(symbol.alignment, alignment)
+    return symbol
+
+
+def label_symbol(label: Label) -> objects.Symbol:
+    home = label.home
+    assert isinstance(home, Destination) and home.address is not None
+    return home.address
+
+
+def base_symbol(u: UnitLowering, base: Expression) -> objects.Symbol:
+    """The symbol of an AddressConstant's base."""
+    if isinstance(base, Name):
+        return global_symbol(u, base.symbol)
+    if isinstance(base, StringLiteral):
+        return string_symbol(u, base)
+    assert isinstance(base, LabelAddress)
+    return label_symbol(base.label)

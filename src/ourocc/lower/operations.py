@@ -1,0 +1,117 @@
+"""C's operators and conversions, on IR values of scalar or vector type."""
+
+from __future__ import annotations
+
+from mypy_extensions import i64
+
+from ourocc.ir import ops
+from ourocc.ir import types as ir
+from ourocc.ir.builder import Builder
+from ourocc.ir.values import Value
+from ourocc.lower.representation import value_type
+from ourocc.lower.state import Lowering
+from ourocc.parse import types as ty
+from ourocc.parse.arithmetic import is_shift
+from ourocc.parse.types import Type
+from ourocc.preprocess import tokens as tok
+
+
+def narrowed(b: Builder, value: Value, width: i64, is_unsigned: bool) -> Value:
+    """The low `width` bits of `value`, extended to fill it."""
+    spare = value.type.bits - width
+    if spare == 0:
+        return value
+    if is_unsigned:
+        return b.with_constant(ops.AND, value, (1 << int(width)) - 1)
+    return b.with_constant(ops.ASHR, b.with_constant(ops.SHL, value, spare), spare)
+
+
+def is_nonzero(b: Builder, value: Value) -> Value:
+    """An i32 that is 0 or 1."""
+    return b.with_constant(ops.FNE if value.type.is_float else ops.NE, value, 0)
+
+
+def converted(b: Builder, value: Value, source: Type, to: Type) -> Value:
+    """Between real and pointer types."""
+    type = value_type(to)
+    if to.kind == ty.BOOL or (to.kind == ty.ENUM and to.base.kind == ty.BOOL):
+        return value if source.kind == ty.BOOL else b.resize(is_nonzero(b, value), type, False)
+    is_signed = not source.is_unsigned or source.kind == ty.POINTER
+    if to.kind == ty.FLOAT:
+        if source.kind == ty.FLOAT:
+            return b.convert(ops.FLOAT_CONVERT, value, type)
+        if value.type.bits < 32:
+            value, is_signed = b.resize(value, ir.I32, is_signed), True
+        return b.convert(ops.SINT_TO_FLOAT if is_signed else ops.UINT_TO_FLOAT, value, type)
+    if source.kind == ty.FLOAT:
+        operation = ops.FLOAT_TO_UINT if to.is_unsigned and type.bits >= 32 else ops.FLOAT_TO_SINT
+        value = b.convert(operation, value, type if type.bits >= 32 else ir.I32)
+    return narrowed(b, b.resize(value, type, is_signed), to.width, to.is_unsigned)
+
+
+def compared(b: Builder, operator: i64, type: Type, left: Value, right: Value) -> Value:
+    """`type` is the operands', or that of their lanes."""
+    if type.kind == ty.FLOAT:
+        if operator >= tok.EQUAL:
+            return b.test(ops.FEQ if operator == tok.EQUAL else ops.FNE, left, right)
+        if operator == tok.GREATER or operator == tok.GREATER_EQUAL:
+            left, right = right, left
+        return b.test(ops.FLT if operator <= tok.GREATER else ops.FLE, left, right)
+    if operator >= tok.EQUAL:
+        return b.test(ops.EQ if operator == tok.EQUAL else ops.NE, left, right)
+    if operator <= tok.GREATER:
+        signed = ops.SLT if operator == tok.LESS else ops.SGT
+    else:
+        signed = ops.SLE if operator == tok.LESS_EQUAL else ops.SGE
+    return b.test(signed + ops.ULT - ops.SLT if type.is_unsigned else signed, left, right)
+
+
+def _operation(operator: i64, type: Type) -> i64:
+    is_float = type.kind == ty.FLOAT
+    if operator == tok.PLUS:
+        return ops.FADD if is_float else ops.ADD
+    if operator == tok.MINUS:
+        return ops.FSUB if is_float else ops.SUB
+    if operator == tok.STAR:
+        return ops.FMUL if is_float else ops.MUL
+    if operator == tok.SLASH:
+        return ops.FDIV if is_float else ops.UDIV if type.is_unsigned else ops.SDIV
+    if operator == tok.PERCENT:
+        return ops.UREM if type.is_unsigned else ops.SREM
+    if is_shift(operator):
+        return ops.SHL if operator == tok.SHIFT_LEFT else ops.LSHR if type.is_unsigned else ops.ASHR
+    return ops.AND if operator == tok.AMPERSAND else ops.OR if operator == tok.BAR else ops.XOR
+
+
+def _overflow_flags(f: Lowering, type: Type, value: Value) -> i64:
+    """Narrow lanes wrap, as they would if they were promoted."""
+    is_plain = type.width == value.type.bits and type.width >= 32
+    return ops.NO_SIGNED_WRAP if is_plain and not type.is_unsigned and not f.wraps else 0
+
+
+def operated(f: Lowering, operator: i64, type: Type, left: Value, right: Value) -> Value:
+    """An arithmetic operator. `type` is the result's, or that of its lanes."""
+    b = f.build
+    if type.kind == ty.POINTER:
+        return b.binary(
+            ops.OFFSET, left, right if operator == tok.PLUS else b.unary(ops.NEG, right)
+        )
+    operation = _operation(operator, type)
+    if is_shift(operator) and not right.type.is_vector:
+        right = b.resize(right, ir.I32, False)
+    result = b.binary(
+        operation, left, right, _overflow_flags(f, type, left) if operation <= ops.MUL else 0
+    )
+    return narrowed(b, result, type.width, type.is_unsigned) if result.type.is_integer else result
+
+
+def unary_operated(f: Lowering, operator: i64, type: Type, operand: Value) -> Value:
+    """Negation or complement."""
+    b = f.build
+    if type.kind == ty.FLOAT:
+        return b.unary(ops.FNEG, operand)
+    if operator == tok.TILDE:
+        result = b.unary(ops.NOT, operand)
+    else:
+        result = b.compute(ops.NEG, operand.type, [operand], 0, _overflow_flags(f, type, operand))
+    return narrowed(b, result, type.width, type.is_unsigned) if result.type.is_integer else result

@@ -1,0 +1,217 @@
+"""Expressions as places: lvalues, and any value that the IR keeps in memory."""
+
+from __future__ import annotations
+
+from mypy_extensions import i64
+
+from ourocc.ir import ops
+from ourocc.ir import types as ir
+from ourocc.ir.details import UNALIGNED
+from ourocc.ir.values import Value
+from ourocc.lower import (
+    assignments,
+    atomics,
+    calls,
+    conditions,
+    expressions,
+    initialisers,
+    multipart,
+    statements,
+    storage,
+)
+from ourocc.lower.linking import string_symbol
+from ourocc.lower.representation import value_type
+from ourocc.lower.state import Lowering, Place
+from ourocc.parse import tree
+from ourocc.parse import types as ty
+from ourocc.parse.tree import (
+    AddressOf,
+    Assignment,
+    Binary,
+    Call,
+    CompoundLiteral,
+    Conditional,
+    Conversion,
+    Dereference,
+    Expression,
+    Intrinsic,
+    Lane,
+    Member,
+    Name,
+    StatementExpression,
+    StringLiteral,
+    Unary,
+)
+from ourocc.parse.types import Type
+from ourocc.preprocess import tokens as tok
+
+
+def place_of(f: Lowering, node: Expression) -> Place:
+    """An rvalue gets a temporary. The result may be shared, so do not change it."""
+    if isinstance(node, Name):
+        return storage.place_of_symbol(f, node.symbol)
+    f.descend(node.position)
+    if isinstance(node, Member):
+        place = _member(f, node)
+    elif isinstance(node, Dereference):
+        place = _pointed_to(f, node)
+    else:
+        place = _other_place(f, node)
+    f.depth -= 1
+    return place
+
+
+def _moved(f: Lowering, place: Place, type: Type, distance: Value, stride: i64) -> Place:
+    """A part of `place`, at a distance that is a multiple of `stride`."""
+    if distance.op == ops.CONST:
+        return place.part(type, distance.number)
+    part = place.part(type, 0)
+    part.address = f.build.binary(ops.OFFSET, f.address(place), distance)
+    part.offset = 0
+    part.alignment = min(place.alignment, stride & -stride if stride > 0 else type.alignment)
+    return part
+
+
+def _member(f: Lowering, node: Member) -> Place:
+    field, type = node.field, node.record.type
+    record = place_of(f, node.record)
+    if field.offset_variable is not None:
+        distance = storage.load(f, storage.home_of(f, field.offset_variable))
+        record = _moved(f, record, type, distance, field.alignment)
+    if field.is_bit_field:
+        place = record.part(node.type, 0)
+        place.bit_field = field
+    else:
+        place = record.part(node.type, field.offset)
+    place.is_member = True
+    if type.kind == ty.UNION:
+        place.aliases_anything = True
+    else:
+        place.record = f.representations.record_number(type.members)
+        place.member = field.index
+    return place
+
+
+def _pointed_to(f: Lowering, node: Dereference) -> Place:
+    pointer, type = node.pointer, node.type
+    base = pointer.left if isinstance(pointer, Binary) and pointer.operator == tok.PLUS else pointer
+    if not isinstance(base, AddressOf):
+        return Place(type, expressions.scalar(f, pointer), type.alignment)
+    # An element keeps what is known of its array: that it is packed, or inside a union.
+    array = place_of(f, base.operand)
+    distance = (
+        expressions.scalar(f, pointer.right)
+        if base is not pointer and isinstance(pointer, Binary)
+        else f.word(0)
+    )
+    place = _moved(f, array, type, distance, type.size)
+    if (
+        array.type.kind != ty.ARRAY
+        or not node.flags & tree.SUBSCRIPT
+        or array.type.length in (0, 1)
+    ):
+        place.record = place.member = 0
+    return place
+
+
+def _lane(f: Lowering, node: Lane) -> Place:
+    vector = place_of(f, node.vector)
+    index = expressions.scalar(f, node.index)
+    if vector.variable is not None:
+        place = Place(node.type, None, 1)
+        place.variable = vector.variable
+        place.lane = index
+        return place
+    if vector.address is None:
+        vector = snapshot(f, node.vector)
+    place = _moved(
+        f, vector, node.type, f.build.with_constant(ops.MUL, index, node.type.size), node.type.size
+    )
+    place.aliases_anything = True
+    return place
+
+
+def _other_place(f: Lowering, node: Expression) -> Place:
+    type = node.type
+    if isinstance(node, StringLiteral):
+        return Place(type, f.build.address_of(string_symbol(f.owner, node)), type.alignment)
+    if isinstance(node, CompoundLiteral):
+        symbol = node.symbol
+        if symbol.is_static:
+            return storage.place_of_symbol(f, symbol)
+        place = storage.allocate(f, symbol, f.block_scope)
+        initialisers.initialise(f, place, symbol)
+        return place
+    if isinstance(node, Lane):
+        return _lane(f, node)
+    if isinstance(node, Unary) and node.operator >= tree.REAL_PART:
+        distance = type.size if node.operator == tree.IMAGINARY_PART else 0
+        return place_of(f, node.operand).part(type, distance)
+    if isinstance(node, Intrinsic) and node.name == "va_arg":
+        return _next_argument(f, node)
+    if isinstance(node, Intrinsic) and node.name.startswith("atomic_"):
+        result = atomics.atomic_intrinsic(f, node)
+        assert result is not None
+        return result
+    if value_type(type) is ir.VOID:
+        if isinstance(node, Binary) and node.operator == tok.COMMA:
+            expressions.evaluate(f, node.left)
+            return place_of(f, node.right)
+        if isinstance(node, Conversion) and type.is_record:
+            return place_of(f, node.operand)
+        if isinstance(node, Assignment) and type.is_record:
+            return assignments.assign_aggregate(f, node)
+        if isinstance(node, StatementExpression) and type.size == ty.VARIABLE:
+            return statements.variable_size_value(f, node)
+    return snapshot(f, node)
+
+
+def _next_argument(f: Lowering, node: Intrinsic) -> Place:
+    type = node.type
+    address = f.build.next_variadic(
+        expressions.scalar(f, node.arguments[0]), f.representations.shape(type)
+    )
+    if type.size == ty.VARIABLE:
+        address = f.build.load(f.pointer, address, 0, UNALIGNED)
+    place = Place(type, address, min(type.alignment, f.pointer.size))
+    place.aliases_anything = True
+    return place
+
+
+def snapshot(f: Lowering, node: Expression) -> Place:
+    """The value of `node`, in memory that nothing else refers to."""
+    place = storage.new_memory(f, node.type)
+    compute_into(f, place, node)
+    return place
+
+
+def is_stored(node: Expression) -> bool:
+    """Whether `place_of` finds the value of `node` somewhere, without computing it afresh."""
+    if isinstance(node, Unary):
+        return node.operator >= tree.REAL_PART
+    if isinstance(node, Intrinsic):
+        return node.name == "va_arg" or node.name.startswith("atomic_")
+    return isinstance(node, Name | Member | Dereference | Lane | CompoundLiteral | StringLiteral)
+
+
+def compute_into(f: Lowering, place: Place, node: Expression) -> None:
+    """Evaluate `node`, of any type, straight into a place that it does not read."""
+    type = node.type
+    if value_type(type) is not ir.VOID:
+        storage.store(f, place, expressions.scalar(f, node))
+    elif (
+        isinstance(node, Call)
+        and not place.type.qualifiers & ~ty.CONST
+        and place.alignment >= type.alignment
+    ):
+        calls.lower_call(f, node, place)
+    elif isinstance(node, Call):
+        storage.copy_memory(f, place, snapshot(f, node))
+    elif isinstance(node, Conditional):
+        conditions.choose(f, node, place)
+    elif isinstance(node, StatementExpression):
+        statements.statement_value(f, node, place)
+    elif type.is_aggregate or is_stored(node):
+        storage.copy_memory(f, place, place_of(f, node))
+    else:
+        storage.store_parts(f, place, multipart.parts_of(f, node))

@@ -1,0 +1,144 @@
+"""How C's types look to the IR: value types, the shapes of arguments, and kinds of access."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ourocc.ir import details
+from ourocc.ir import types as ir
+from ourocc.ir.details import ALIASES_ANYTHING, NO_RESULT, Access, Shape
+from ourocc.parse import types as ty
+from ourocc.parse.basic_types import Types
+from ourocc.parse.types import Tag, Type
+
+
+def value_type(type: Type) -> ir.Type:
+    """VOID for what the IR keeps in memory: aggregates, complex numbers and odd vectors."""
+    kind = type.kind
+    if kind == ty.FLOAT:
+        width = type.width
+        if width <= 64:
+            return ir.F64 if width == 64 else ir.F32 if width == 32 else ir.F16
+        return ir.F80 if width == 80 else ir.F128
+    if type.is_scalar:
+        return ir.VOID if kind == ty.COMPLEX else ir.integer_of_size(type.size)
+    if kind == ty.VECTOR:
+        return ir.vector_of(value_type(type.base), type.length) or ir.VOID
+    return ir.VOID
+
+
+def part_count(type: Type) -> i64:
+    """Of a complex number or a vector."""
+    return 2 if type.kind == ty.COMPLEX else type.length
+
+
+def _flatten(type: Type, offset: i64, fields: list[details.Field]) -> bool:
+    """Add the scalars of `type` to `fields`. Returns whether it is or holds a union."""
+    scalar = value_type(type)
+    has_union = type.kind == ty.UNION
+    if scalar is not ir.VOID:
+        fields.append(details.Field(offset, scalar))
+    elif type.kind == ty.VECTOR:
+        piece = (
+            ir.I8X16
+            if type.size > 16
+            else ir.F64
+            if type.size == 8
+            else ir.integer_of_size(type.size)
+        )
+        fields += [details.Field(offset + at, piece) for at in range(0, int(type.size), 16)]
+    elif type.is_record:
+        for field in type.members.fields:
+            start = offset + field.offset
+            if not field.is_bit_field:
+                has_union = _flatten(field.type, start, fields) or has_union
+            elif field.width:
+                size = (field.bit_offset + field.width + 7) >> 3
+                fields += [details.Field(start + at, ir.I8) for at in range(int(size))]
+    elif type.size > 0:
+        for index in range(part_count(type)):
+            has_union = _flatten(type.base, offset + index * type.base.size, fields) or has_union
+    return has_union
+
+
+def _shape(type: Type) -> Shape:
+    scalar = value_type(type)
+    if scalar is not ir.VOID:
+        is_signed = type.is_integer and not type.is_unsigned
+        extension = details.SIGN_EXTENDED if is_signed else details.ZERO_EXTENDED
+        return Shape(details.SCALAR, scalar, type.size, type.alignment, [], extension)
+    fields: list[details.Field] = []
+    has_union = type.size <= details.LARGEST_DESCRIBED_AGGREGATE and _flatten(type, 0, fields)
+    kind = details.UNION if has_union else details.RECORD
+    if not type.is_aggregate:
+        kind = details.COMPLEX if type.kind == ty.COMPLEX else details.ODD_VECTOR
+    return Shape(kind, ir.VOID, type.size, type.alignment, fields)
+
+
+@final
+class Representations:
+    """Interns the shapes and accesses of one unit."""
+
+    def __init__(self, types: Types) -> None:
+        self.types = types
+        self.shapes: dict[Type, Shape] = {types.void: NO_RESULT}
+        self.accesses: dict[int, Access] = {}
+        self.record_count: i64 = 0
+
+    def shape(self, type: Type) -> Shape:
+        """Something of variable size is passed by its address."""
+        if type.kind == ty.POINTER or type.size == ty.VARIABLE:
+            type = self.types.void_pointer
+        shape = self.shapes.get(type.plain)
+        if shape is None:
+            shape = self.shapes[type.plain] = _shape(type.plain)
+        return shape
+
+    def record_number(self, tag: Tag) -> i64:
+        """0 where another struct could be compatible with this one."""
+        if not tag.number and not tag.compares_by_content:
+            self.record_count += 1
+            tag.number = self.record_count
+        return tag.number
+
+    def access(
+        self,
+        alignment: i64,
+        alias_class: i64,
+        record: i64,
+        member: i64,
+        qualifiers: i64,
+        order: i64,
+    ) -> Access:
+        alignment = min(alignment, 64)
+        if record >= 1 << 20 or member >= 1 << 16:
+            record = member = 0
+        qualifiers &= ty.VOLATILE | ty.ADDRESS_SPACES
+        key = (
+            (((record << 16 | member) << 8 | alias_class) << 7 | alignment) << 6 | qualifiers
+        ) << 3 | order
+        access = self.accesses.get(key)
+        if access is None:
+            space = details.SEGMENT_FS if qualifiers & ty.SEG_FS else details.GENERIC_SPACE
+            space = details.SEGMENT_GS if qualifiers & ty.SEG_GS else space
+            is_volatile = qualifiers & ty.VOLATILE != 0
+            access = self.accesses[key] = Access(
+                alignment, alias_class, record, member, is_volatile, order, space
+            )
+        return access
+
+
+_POINTER_CLASS: Final = 200
+
+
+def alias_class(type: Type, is_member: bool) -> i64:
+    """Characters alias anything, unless they are reached as a struct's own members."""
+    if type.kind == ty.POINTER or type.kind == ty.NULLPTR:
+        return _POINTER_CLASS
+    if type.kind == ty.FLOAT:
+        return 32 + type.width
+    if type.is_integer and (type.size > 1 or is_member):
+        return type.size
+    return ALIASES_ANYTHING

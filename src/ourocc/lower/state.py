@@ -1,0 +1,189 @@
+"""The state of lowering, for the unit and for one function."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import CompileError, Diagnostics
+from ourocc.base.settings import Settings
+from ourocc.ir import details
+from ourocc.ir import symbols as objects
+from ourocc.ir import types as ir
+from ourocc.ir.builder import Builder
+from ourocc.ir.details import Access, Scope
+from ourocc.ir.ssa import Variable, Variables
+from ourocc.ir.symbols import Module
+from ourocc.ir.values import Block, Function, Value
+from ourocc.lower.representation import Representations, alias_class, value_type
+from ourocc.parse.tree import FunctionDefinition, Guard, Home, Label, Name, Symbol, TranslationUnit
+from ourocc.parse.types import Field, Type
+
+MAX_DEPTH: Final = 6000
+
+
+@final
+class Place(Home):
+    """Where a value lives: in an SSA variable, in memory, or in a reserved register."""
+
+    def __init__(self, type: Type, address: Value | None, alignment: i64) -> None:
+        self.type = type
+        self.address = address
+        self.offset = 0
+        self.alignment = alignment  # of address + offset
+        self.variable: Variable | None = None
+        self.lane: Value | None = None  # which lane of the variable's vector
+        self.register = ""
+        self.bit_field: Field | None = None  # then `offset` is its record's
+        self.aliases_anything = False
+        self.is_member = False
+        self.record: i64 = 0  # as in Access
+        self.member: i64 = 0
+
+    def part(self, type: Type, distance: int) -> Place:
+        """Something inside this memory. It keeps what is known about aliasing."""
+        alignment = min(self.alignment, distance & -distance) if distance else self.alignment
+        place = Place(type, self.address, alignment)
+        place.offset = self.offset + distance
+        place.aliases_anything = self.aliases_anything or self.type.may_alias
+        place.record = self.record
+        place.member = self.member
+        return place
+
+
+@final
+class Global(Home):
+    def __init__(self, symbol: objects.Symbol) -> None:
+        self.symbol = symbol
+
+
+@final
+class Destination(Home):
+    """The blocks of a label."""
+
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.landing = block  # where its address points
+        self.address: objects.Symbol | None = None
+
+
+@final
+class Frame(Home):
+    """The memory that a function shares with those nested in it. It begins with its own chain."""
+
+    def __init__(self, size: int, alignment: i64) -> None:
+        self.size = size
+        self.alignment = alignment
+        self.offsets: dict[Symbol | Label, int] = {}  # of variables, trampolines and contexts
+
+
+@final
+class UnitLowering:
+    def __init__(self, unit: TranslationUnit, settings: Settings, diagnostics: Diagnostics) -> None:
+        self.unit = unit
+        self.types = unit.types
+        self.language = unit.language
+        self.settings = settings
+        self.diagnostics = diagnostics
+        self.module = Module(value_type(unit.types.void_pointer))
+        self.representations = Representations(unit.types)
+        self.pending: list[Symbol] = []  # reached, and still to be defined
+        self.strings: dict[bytes, objects.Symbol] = {}
+        self.local_count: i64 = 0
+        self.warns_uninitialised = diagnostics.is_enabled("uninitialized")
+        self.warns_fallthrough = diagnostics.is_enabled("implicit-fallthrough")
+
+
+@final
+class Lowering:
+    """One function on its way to IR."""
+
+    def __init__(
+        self, owner: UnitLowering, definition: FunctionDefinition, function: Function
+    ) -> None:
+        self.owner = owner
+        self.types = owner.types
+        self.representations = owner.representations
+        self.definition = definition
+        self.function = function
+        self.build = Builder(function)
+        self.variables = Variables(function)
+        self.pointer = owner.module.pointer
+        options, language = definition.optimisations, owner.language
+        self.wraps = (
+            language.signed_overflow_wraps or "wrapv" in options or "no-strict-overflow" in options
+        )
+        self.is_strict_aliasing = language.strict_aliasing and "no-strict-aliasing" not in options
+        self.block_scope: Scope | None = None
+        self.scope: Scope | None = None  # of the current statement's temporaries
+        self.guard: Guard | None = None
+        self.frame: Value | None = None
+        self.dispatch: Block | None = None  # where every computed goto goes
+        self.dispatch_address: Variable | None = None
+        self.depth: i64 = 0
+        self.reads: list[tuple[Value, Name]] = []  # that may find a variable uninitialised
+        self.fall_throughs: list[tuple[Block, int]] = []
+
+    def descend(self, position: i64) -> None:
+        """Count a level of recursion. Whoever calls this takes one from `depth` afterwards."""
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise CompileError(position, f"expression is nested more than {MAX_DEPTH} levels deep")
+
+    def new_block(self) -> Block:
+        return self.function.new_block()
+
+    def resume(self, block: Block) -> bool:
+        """Carry on in a block that no later code will jump to, if anything has."""
+        if block.predecessors:
+            self.build.enter(block)
+        return self.build.is_reachable
+
+    def current_block(self) -> Block:
+        if not self.build.is_reachable:
+            self.build.enter(self.new_block())
+        return self.build.block
+
+    def read(self, variable: Variable) -> Value:
+        return self.variables.read(variable, self.current_block())
+
+    def write(self, variable: Variable, value: Value) -> None:
+        self.variables.write(variable, self.current_block(), value)
+
+    def word(self, number: int) -> Value:
+        return self.build.constant(self.pointer, number)
+
+    def integer(self, number: int) -> Value:
+        return self.build.constant(ir.I32, number)
+
+    def temporary(self, type: Type) -> Place:
+        """Memory that lasts to the end of the statement."""
+        slot = self.function.new_slot(type.size, type.alignment, self.scope)
+        place = Place(type.plain, slot, type.alignment)
+        place.aliases_anything = True
+        return place
+
+    def address(self, place: Place) -> Value:
+        assert place.address is not None
+        return self.build.offset(place.address, place.offset)
+
+    def access(self, place: Place, order: i64 = details.NOT_ATOMIC) -> Access:
+        type = place.type
+        if (
+            place.aliases_anything
+            or type.may_alias
+            or not self.is_strict_aliasing
+            or not type.is_scalar
+        ):
+            return self.representations.access(place.alignment, 0, 0, 0, type.qualifiers, order)
+        kind = alias_class(type, place.is_member)
+        return self.representations.access(
+            place.alignment, kind, place.record, place.member, type.qualifiers, order
+        )
+
+    def destination(self, label: Label) -> Destination:
+        home = label.home
+        if not isinstance(home, Destination):
+            home = label.home = Destination(self.new_block())
+        return home

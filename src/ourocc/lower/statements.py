@@ -1,0 +1,295 @@
+"""Statements. Code that nothing can reach is skipped, so what only it uses is never lowered."""
+
+from __future__ import annotations
+
+from ourocc.ir import ops
+from ourocc.ir import types as ir
+from ourocc.ir.details import Scope
+from ourocc.ir.values import Value
+from ourocc.lower import assembly, conditions, expressions, initialisers, places, storage
+from ourocc.lower.flow_lint import note_fall_through
+from ourocc.lower.linking import alignment_of_object, global_symbol
+from ourocc.lower.representation import value_type
+from ourocc.lower.state import Lowering, Place
+from ourocc.parse import tree
+from ourocc.parse import types as ty
+from ourocc.parse.tree import (
+    Asm,
+    Compound,
+    ComputedGoto,
+    Declare,
+    Evaluate,
+    Expression,
+    Goto,
+    Guard,
+    If,
+    IntegerConstant,
+    Label,
+    Loop,
+    Return,
+    Statement,
+    StatementExpression,
+    Switch,
+    Symbol,
+    common_guard,
+)
+from ourocc.parse.types import wrap
+
+
+def lower_statement(f: Lowering, node: Statement) -> None:
+    b = f.build
+    if not b.is_reachable and not node.has_labels:
+        if isinstance(node, Declare) and node.guard is not None:
+            f.guard = node.guard
+        return
+    b.position = node.position
+    if isinstance(node, Compound):
+        _block(f, node, None, None)
+    elif isinstance(node, If):
+        _if(f, node)
+    elif isinstance(node, Label):
+        block = f.destination(node).block
+        b.jump(block)
+        b.enter(block)
+    elif isinstance(node, Goto):
+        _goto(f, node)
+    elif isinstance(node, Loop):
+        _loop(f, node)
+    elif isinstance(node, Switch):
+        _switch(f, node)
+    else:
+        outer = f.scope
+        f.scope = Scope(outer)
+        _simple_statement(f, node)
+        f.scope = outer
+
+
+def _simple_statement(f: Lowering, node: Statement) -> None:
+    if isinstance(node, Evaluate):
+        expressions.evaluate(f, node.expression)
+    elif isinstance(node, Declare):
+        _declare(f, node)
+    elif isinstance(node, Return):
+        _return(f, node.value)
+    elif isinstance(node, Asm):
+        assembly.lower_asm(f, node)
+    elif isinstance(node, ComputedGoto):
+        address = expressions.scalar(f, node.address)
+        assert f.dispatch is not None and f.dispatch_address is not None
+        f.write(f.dispatch_address, address)
+        f.build.jump(f.dispatch)
+
+
+def _block(f: Lowering, block: Compound, value: Expression | None, into: Place | None) -> Value:
+    """Also evaluates `value` at its end, `into` a place if one is given."""
+    outer_scope, outer_block_scope, guard = f.scope, f.block_scope, f.guard
+    f.descend(block.position)
+    if block.symbols:
+        f.scope = f.block_scope = Scope(outer_scope)
+        for symbol in block.symbols:
+            if symbol.is_static and symbol.attributes is not None and symbol.has("used"):
+                global_symbol(f.owner, symbol)
+            elif symbol.kind == tree.OBJECT and not symbol.is_static and not symbol.is_captured:
+                storage.allocate(f, symbol, f.scope)
+    previous: Statement | None = None
+    for statement in block.statements:
+        if f.owner.warns_fallthrough:
+            note_fall_through(f, previous, statement)
+            previous = statement
+        lower_statement(f, statement)
+    result = f.build.undefined(ir.VOID if value is None else value_type(value.type))
+    if value is not None and f.build.is_reachable:
+        if into is not None:
+            places.compute_into(f, into, value)
+        elif result.type is ir.VOID:
+            expressions.evaluate(f, value)
+        else:
+            result = expressions.scalar(f, value)
+    if f.guard is not guard:
+        f.build.position = block.end_position
+        leave_guards(f, f.guard, guard)
+    f.depth -= 1
+    f.scope, f.block_scope, f.guard = outer_scope, outer_block_scope, guard
+    return result
+
+
+def statement_value(f: Lowering, node: StatementExpression, into: Place | None) -> Value:
+    return _block(f, node.body, node.value, into)
+
+
+def variable_size_value(f: Lowering, node: StatementExpression) -> Place:
+    """Its size is not known until the body has run, so the stack stays as the body leaves it."""
+    guard = f.guard
+    for statement in node.body.statements:
+        lower_statement(f, statement)
+    f.guard = guard
+    assert node.value is not None
+    return places.snapshot(f, node.value)
+
+
+def leave_guards(
+    f: Lowering, guard: Guard | None, kept: Guard | None, frees_stack: bool = True
+) -> None:
+    """Run the cleanups, and free the arrays, of the guards that are inside `kept`."""
+    depth = 0 if kept is None else kept.depth
+    while guard is not None and guard.depth > depth and f.build.is_reachable:
+        if guard.cleanup is not None:
+            expressions.evaluate(f, guard.cleanup)
+        if isinstance(guard.home, Place) and frees_stack and not guard.keeps_stack:
+            f.build.emit(ops.STACK_RESTORE, ir.VOID, [storage.load(f, guard.home)])
+        guard = guard.outer
+
+
+def _declare(f: Lowering, node: Declare) -> None:
+    b, symbol, guard = f.build, node.symbol, node.guard
+    if symbol.kind == tree.OBJECT and not symbol.is_static:
+        type = symbol.type
+        if type.size == ty.VARIABLE and guard is not None:
+            stack = guard.home = storage.allocate(
+                f, Symbol(tree.OBJECT, "", f.types.void_pointer, 0), None
+            )
+            storage.store(f, stack, b.emit(ops.STACK_SAVE, f.pointer, []))
+            alignment = alignment_of_object(f.types, symbol)
+            address = b.emit(ops.ALLOCA, f.pointer, [storage.size_in_bytes(f, type)], alignment)
+            storage.store(f, storage.home_of(f, symbol), address)
+        place = storage.place_of_symbol(f, symbol)
+        if symbol.initialiser is not None:
+            initialisers.initialise(f, place, symbol)
+        elif symbol.is_register and symbol.assembler_name and value_type(type).is_integer:
+            storage.store(
+                f, place, storage.read_register(f, symbol.assembler_name, value_type(type))
+            )
+        elif f.owner.language.automatic_fill >= 0 and not symbol.has("uninitialized"):
+            _fill(f, place, f.owner.language.automatic_fill)
+    if guard is not None:
+        f.guard = guard
+        expect_nonlocal_jumps(f, guard)
+
+
+def _fill(f: Lowering, place: Place, byte: int) -> None:
+    if place.type.kind == ty.BOOL:
+        byte = 0
+    if place.variable is None:
+        storage.fill_memory(f, place, byte)
+    else:
+        f.write(
+            place.variable,
+            f.build.constant(place.variable.type, int.from_bytes(bytes([byte]) * 16, "little")),
+        )
+
+
+def expect_nonlocal_jumps(f: Lowering, guard: Guard | None) -> None:
+    """Save a context for each label that a nested function jumps to, with the present stack."""
+    if not f.definition.nested:
+        return
+    for label in f.definition.labels:
+        if label.is_nonlocal and label.guard is guard:
+            is_resumed = f.build.emit(
+                ops.SAVE_CONTEXT, ir.I32, [storage.address_in_frame(f, f.definition, label)]
+            )
+            following = f.new_block()
+            f.build.branch(is_resumed, f.destination(label).block, following, -1)
+            f.build.enter(following)
+
+
+def _goto(f: Lowering, node: Goto) -> None:
+    label = node.label
+    if label.owner is not None and label.owner is not f.definition:
+        f.build.emit(ops.RESUME_CONTEXT, ir.VOID, [storage.address_in_frame(f, label.owner, label)])
+        f.build.unreachable()
+        return
+    if node.guard is not label.guard:
+        leave_guards(f, node.guard, common_guard(node.guard, label.guard))
+    f.build.jump(f.destination(label).block)
+
+
+def _return(f: Lowering, node: Expression | None) -> None:
+    type = f.definition.symbol.type.base
+    value: Value | None = None
+    if node is not None:
+        if type.kind == ty.VOID:
+            expressions.evaluate(f, node)
+        elif value_type(type) is not ir.VOID:
+            value = expressions.scalar(f, node)
+        elif type.size == ty.VARIABLE:
+            places.compute_into(f, Place(type, f.function.parameters[0], type.alignment), node)
+        elif f.guard is not None or node.type.qualifiers & ~ty.CONST:
+            value = f.address(places.snapshot(f, node))
+        else:
+            value = f.address(places.place_of(f, node))
+    leave_guards(f, f.guard, None, False)
+    if f.build.is_reachable:
+        f.build.return_(value)
+
+
+def _if(f: Lowering, node: If) -> None:
+    b = f.build
+    join = f.new_block()
+    last = len(node.conditions) - 1
+    for index, condition in enumerate(node.conditions):
+        then = f.new_block()
+        otherwise = join if index == last and node.otherwise is None else f.new_block()
+        if b.is_reachable:
+            b.position = condition.position
+            conditions.branch(f, condition, then, otherwise)
+        f.resume(then)
+        lower_statement(f, node.branches[index])
+        b.jump(join)
+        if otherwise is not join:
+            f.resume(otherwise)
+    if node.otherwise is not None:
+        lower_statement(f, node.otherwise)
+        b.jump(join)
+    f.resume(join)
+
+
+def _loop(f: Lowering, node: Loop) -> None:
+    b, condition = f.build, node.condition
+    assert node.body is not None
+    head = f.new_block()
+    following, exit = f.destination(node.next).block, f.destination(node.exit).block
+    runs_once = (
+        not node.tests_first and isinstance(condition, IntegerConstant) and condition.value == 0
+    )
+    if not runs_once:
+        b.jump(head)
+        b.enter(head)
+    if node.tests_first and condition is not None:
+        body = f.new_block()
+        b.position = condition.position
+        conditions.branch(f, condition, body, exit)
+        f.resume(body)
+    lower_statement(f, node.body)
+    if following.predecessors:
+        b.jump(following)
+        b.enter(following)
+    if b.is_reachable and node.step is not None:
+        b.position = node.step.position
+        expressions.evaluate(f, node.step)
+    if node.tests_first:
+        b.jump(head)
+    elif b.is_reachable and condition is not None and not runs_once:
+        b.position = condition.position
+        conditions.branch(f, condition, head, exit)
+    if exit.predecessors:
+        b.jump(exit)
+        b.enter(exit)
+
+
+def _switch(f: Lowering, node: Switch) -> None:
+    b = f.build
+    assert node.body is not None
+    exit = f.destination(node.exit).block
+    if b.is_reachable:
+        value = expressions.scalar(f, node.value)
+        cases = [(label.low, label.high, f.destination(label).block) for label in node.cases]
+        default = exit if node.default is None else f.destination(node.default).block
+        if value.op == ops.CONST:
+            number = wrap(value.number, node.value.type)
+            chosen = [block for low, high, block in cases if low <= number <= high]
+            b.jump(chosen[0] if chosen else default)
+        else:
+            b.switch(value, cases, default)
+    lower_statement(f, node.body)
+    b.jump(exit)
+    f.resume(exit)

@@ -1,0 +1,295 @@
+"""Where variables live, and loading from and storing to places."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import CompileError
+from ourocc.base.layout import VA_LIST_X86_64, align_up
+from ourocc.ir import details, ops
+from ourocc.ir import symbols as objects
+from ourocc.ir import types as ir
+from ourocc.ir.details import UNALIGNED, AsmOperand, CallSite, InlineAsm, Scope, scalar_shape
+from ourocc.ir.values import Value
+from ourocc.lower import atomics
+from ourocc.lower.bit_fields import load_bit_field, store_bit_field
+from ourocc.lower.linking import alignment_of_object, global_symbol, library_function
+from ourocc.lower.operations import narrowed
+from ourocc.lower.representation import part_count, value_type
+from ourocc.lower.state import Frame, Lowering, Place
+from ourocc.parse import tree
+from ourocc.parse import types as ty
+from ourocc.parse.tree import FunctionDefinition, Label, Symbol
+from ourocc.parse.types import Type, qualified
+
+_CONTEXT_WORDS: Final = 5
+
+
+def frame_layout(f: Lowering, definition: FunctionDefinition) -> Frame:
+    frame = definition.home
+    if isinstance(frame, Frame):
+        return frame
+    word = f.pointer.size
+    frame = definition.home = Frame(word, 16)
+    items: list[tuple[Symbol | Label, int, int]] = []
+    for symbol in definition.captured:
+        if symbol.type.size == ty.VARIABLE:
+            items.append((symbol, word, word))
+        else:
+            items.append((symbol, symbol.type.size, alignment_of_object(f.types, symbol)))
+    for nested in definition.nested:
+        if nested.needs_chain and nested.symbol.is_address_taken:
+            items.append((nested.symbol, ops.TRAMPOLINE_SIZE, 16))
+    items += [
+        (label, _CONTEXT_WORDS * word, word) for label in definition.labels if label.is_nonlocal
+    ]
+    for item, size, alignment in items:
+        frame.offsets[item] = align_up(frame.size, alignment)
+        frame.size = frame.offsets[item] + size
+        frame.alignment = max(frame.alignment, alignment)
+    return frame
+
+
+def frame_address(f: Lowering, owner: FunctionDefinition) -> Value:
+    """The frame of this function, or of one around it."""
+    if owner is f.definition:
+        assert f.frame is not None
+        return f.frame
+    if not f.definition.needs_chain:
+        raise CompileError(
+            f.build.position, "a nested function's use of this variable size is not supported"
+        )
+    address = f.function.parameters[-1]
+    function = f.definition.outer
+    while function is not None and function is not owner:
+        address = f.build.load(f.pointer, address, 0, UNALIGNED)
+        function = function.outer
+    return address
+
+
+def address_in_frame(f: Lowering, owner: FunctionDefinition | None, item: Symbol | Label) -> Value:
+    assert owner is not None
+    offset = frame_layout(f, owner).offsets.get(item)
+    if offset is None:
+        raise CompileError(
+            f.build.position, "a nested function's use of this variable size is not supported"
+        )
+    return f.build.offset(frame_address(f, owner), offset)
+
+
+def allocate(f: Lowering, symbol: Symbol, scope: Scope | None) -> Place:
+    """Give a local variable its home. That of a variable-length one holds its address."""
+    type, alignment = symbol.type, alignment_of_object(f.types, symbol)
+    is_pinned = symbol.is_address_taken or type.qualifiers & (ty.VOLATILE | ty.ATOMIC) != 0
+    if type.size == ty.VARIABLE:
+        type, alignment, is_pinned = f.types.void_pointer, f.pointer.size, False
+    place = symbol.home = Place(type, None, alignment)
+    scalar = value_type(type)
+    is_inspected = f.owner.settings.level == 0 and symbol.name != "" and not symbol.is_register
+    if scalar is not ir.VOID and not (is_pinned or is_inspected or f.definition.calls_setjmp):
+        place.variable = f.variables.new(scalar)
+    else:
+        is_array = type.kind == ty.ARRAY
+        if is_array and type.size >= 16 and f.types.layout.va_list == VA_LIST_X86_64:
+            place.alignment = max(alignment, 16)
+        size = type.size if symbol.initialiser is None else max(type.size, symbol.initialiser.size)
+        place.address = f.function.new_slot(size, place.alignment, scope, symbol.name)
+        place.address.slot.holds_array = is_array or (type.is_record and _holds_array(type))
+    return place
+
+
+def _holds_array(record: Type) -> bool:
+    return any(
+        field.type.kind == ty.ARRAY or (field.type.is_record and _holds_array(field.type))
+        for field in record.members.fields
+    )
+
+
+def home_of(f: Lowering, symbol: Symbol) -> Place:
+    """Of an automatic variable."""
+    if symbol.is_captured or (symbol.owner is not f.definition and symbol.owner is not None):
+        type = f.types.void_pointer if symbol.type.size == ty.VARIABLE else symbol.type
+        return Place(type, address_in_frame(f, symbol.owner, symbol), type.alignment)
+    home = symbol.home
+    return home if isinstance(home, Place) else allocate(f, symbol, None)
+
+
+def place_of_symbol(f: Lowering, symbol: Symbol) -> Place:
+    type = symbol.type
+    if symbol.is_static or symbol.kind == tree.FUNCTION_NAME:
+        if symbol.is_register:
+            place = Place(type, None, 1)
+            place.register = symbol.assembler_name
+            return place
+        if symbol.definition is not None and symbol.definition.needs_chain:
+            return Place(type, address_in_frame(f, symbol.owner, symbol), 1)
+        address = f.build.address_of(global_symbol(f.owner, symbol))
+        return Place(type, address, alignment_of_object(f.types, symbol))
+    home = home_of(f, symbol)
+    return Place(type, load(f, home), type.alignment) if type.size == ty.VARIABLE else home
+
+
+def size_in_bytes(f: Lowering, type: Type) -> Value:
+    return (
+        f.word(type.size) if type.size_variable is None else load(f, home_of(f, type.size_variable))
+    )
+
+
+def new_memory(f: Lowering, type: Type) -> Place:
+    """A temporary, whose size may be variable."""
+    if type.size != ty.VARIABLE:
+        return f.temporary(type)
+    address = f.build.emit(ops.ALLOCA, f.pointer, [size_in_bytes(f, type)], type.alignment)
+    return Place(type.bare, address, type.alignment)
+
+
+def read_register(f: Lowering, name: str, type: ir.Type) -> Value:
+    operand = AsmOperand("r" if type.is_integer else "X", type, True)
+    operand.register = name
+    return f.build.result(f.build.assembly(InlineAsm("", [operand], []), []), 0, type)
+
+
+def _spilled(f: Lowering, vector: Value, place: Place, lane: Value) -> tuple[Value, Value]:
+    """The address of a copy of `vector` in memory, and that of a lane of it."""
+    b = f.build
+    slot = f.function.new_slot(vector.type.size, vector.type.size, f.scope)
+    b.store(slot, 0, vector, UNALIGNED)
+    lane = b.with_constant(ops.AND, lane, vector.type.lanes - 1)
+    return slot, b.binary(ops.OFFSET, slot, b.with_constant(ops.MUL, lane, place.type.size))
+
+
+def load(f: Lowering, place: Place) -> Value:
+    """A value that has an IR type."""
+    b = f.build
+    type = value_type(place.type)
+    if place.variable is not None:
+        value, lane = f.read(place.variable), place.lane
+        if lane is None:
+            return value
+        if lane.op == ops.CONST:
+            return b.compute(ops.EXTRACT, type, [value], lane.number % value.type.lanes)
+        return b.load(type, _spilled(f, value, place, lane)[1], 0, UNALIGNED)
+    if place.address is None:
+        return read_register(f, place.register, type)
+    if place.bit_field is not None:
+        return load_bit_field(f, place, place.bit_field)
+    if place.type.qualifiers & ty.ATOMIC:
+        return load(f, atomics.atomic_load(f, place, details.SEQUENTIAL))
+    value = b.load(type, place.address, place.offset, f.access(place))
+    if place.type.rank == ty.BIT_PRECISE_RANK and place.type.is_integer:
+        return narrowed(b, value, place.type.width, place.type.is_unsigned)  # the rest is padding
+    return value
+
+
+def store(f: Lowering, place: Place, value: Value) -> None:
+    b = f.build
+    if place.variable is not None:
+        lane = place.lane
+        if lane is not None:
+            vector = f.read(place.variable)
+            if lane.op == ops.CONST:
+                value = b.compute(
+                    ops.INSERT, vector.type, [vector, value], lane.number % vector.type.lanes
+                )
+            else:
+                slot, address = _spilled(f, vector, place, lane)
+                b.store(address, 0, value, UNALIGNED)
+                value = b.load(vector.type, slot, 0, UNALIGNED)
+        f.write(place.variable, value)
+    elif place.address is None:
+        operand = AsmOperand("r" if value.type.is_integer else "X", value.type, False)
+        operand.register = place.register
+        b.assembly(InlineAsm("", [operand], []), [value])
+    elif place.bit_field is not None:
+        store_bit_field(f, place, place.bit_field, value)
+    elif place.type.qualifiers & ty.ATOMIC:
+        copy = f.temporary(place.type)
+        store(f, copy, value)
+        atomics.atomic_store(f, place, copy, details.SEQUENTIAL)
+    else:
+        b.store(place.address, place.offset, value, f.access(place))
+
+
+def readable(f: Lowering, place: Place) -> Place:
+    """Memory that may be read piece by piece: for an atomic object, a snapshot."""
+    return (
+        atomics.atomic_load(f, place, details.SEQUENTIAL)
+        if place.type.qualifiers & ty.ATOMIC
+        else place
+    )
+
+
+def copy_memory(f: Lowering, to: Place, source: Place) -> None:
+    type = to.type
+    if type.qualifiers & ty.ATOMIC:
+        atomics.atomic_store(f, to, readable(f, source), details.SEQUENTIAL)
+        return
+    source = readable(f, source)
+    qualifiers = type.qualifiers | source.type.qualifiers
+    if type.size == ty.VARIABLE:
+        call_library(
+            f, "memmove", f.pointer, [f.address(to), f.address(source), size_in_bytes(f, type)]
+        )
+    elif qualifiers & ty.ADDRESS_SPACES:
+        done = 0
+        while done < type.size:  # each side is in a space of its own, so no one copy will do
+            unit = ir.integer_of_size(f.pointer.size if type.size - done >= f.pointer.size else 1)
+            value = f.build.load(
+                unit, f.address(source), done, f.access(source.part(source.type, done))
+            )
+            f.build.store(f.address(to), done, value, f.access(to.part(type, done)))
+            done += unit.size
+    else:
+        if type.is_record and type.members.has_volatile_member:
+            qualifiers |= ty.VOLATILE
+        alignment = min(to.alignment, source.alignment)
+        access = f.representations.access(alignment, 0, 0, 0, qualifiers, details.NOT_ATOMIC)
+        f.build.copy(f.address(to), f.address(source), type.size, access)
+
+
+def fill_memory(f: Lowering, place: Place, byte: int) -> None:
+    type = place.type
+    if type.size == ty.VARIABLE:
+        call_library(
+            f, "memset", f.pointer, [f.address(place), f.integer(byte), size_in_bytes(f, type)]
+        )
+    else:
+        access = f.representations.access(
+            place.alignment, 0, 0, 0, type.qualifiers, details.NOT_ATOMIC
+        )
+        f.build.fill(f.address(place), f.build.constant(ir.I8, byte), type.size, access)
+
+
+def _part(place: Place, index: i64) -> Place:
+    type = place.type
+    part = place.part(qualified(type.base, type.qualifiers & ~ty.ATOMIC), index * type.base.size)
+    part.aliases_anything = part.aliases_anything or type.kind == ty.VECTOR
+    return part
+
+
+def load_parts(f: Lowering, place: Place) -> list[Value]:
+    """Of a complex number or an odd vector."""
+    place = readable(f, place)
+    return [load(f, _part(place, index)) for index in range(int(part_count(place.type)))]
+
+
+def store_parts(f: Lowering, place: Place, parts: list[Value]) -> None:
+    target = f.temporary(place.type) if place.type.qualifiers & ty.ATOMIC else place
+    for index, part in enumerate(parts):
+        store(f, _part(target, index), part)
+    if target is not place:
+        copy_memory(f, place, target)
+
+
+def call_library(
+    f: Lowering, name: str, result: ir.Type, arguments: list[Value], traits: i64 = 0
+) -> Value:
+    signature = details.Signature(
+        scalar_shape(result), [scalar_shape(each.type) for each in arguments]
+    )
+    if name.startswith("mem"):
+        traits |= objects.LIBRARY
+    callee = f.build.address_of(library_function(f.owner, name, traits))
+    return f.build.call(callee, arguments, CallSite(signature, f.scope))

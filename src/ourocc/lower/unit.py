@@ -1,0 +1,96 @@
+"""The entry point: lower what the unit exports, and then whatever that reaches."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from ourocc.base.diagnostics import CompileError, Diagnostics
+from ourocc.base.settings import Settings
+from ourocc.ir import symbols as objects
+from ourocc.ir.symbols import Data, Module
+from ourocc.lower.data import chunks_of
+from ourocc.lower.functions import lower_function
+from ourocc.lower.linking import global_symbol
+from ourocc.lower.state import Global, UnitLowering
+from ourocc.parse import tree
+from ourocc.parse.tree import Symbol, TranslationUnit
+
+_DEFAULT_PRIORITY: Final = 65535
+
+
+def lower(unit: TranslationUnit, settings: Settings, diagnostics: Diagnostics) -> Module:
+    """The module is fit to compile only if `diagnostics` counts no error."""
+    u = UnitLowering(unit, settings, diagnostics)
+    u.module.assembly = [(each.template, each.position) for each in unit.assembly]
+    done = 0
+    for symbol in unit.symbols:
+        try:
+            _keep_if_needed(u, symbol)
+            while done < len(u.pending):
+                done += 1
+                _define(u, u.pending[done - 1])
+        except CompileError as error:
+            diagnostics.error(error.position, error.message)
+    _restore_source_order(u)
+    return u.module
+
+
+def _keep_if_needed(u: UnitLowering, symbol: Symbol) -> None:
+    if not symbol.linkage or symbol.is_inline_only:
+        return
+    if symbol.is_register:
+        u.module.reserved_registers.append(symbol.assembler_name)
+        return
+    if not symbol.is_defined and (
+        symbol.attributes is None or not (symbol.has("alias") or symbol.has("ifunc"))
+    ):
+        return
+    if symbol.linkage == tree.EXTERNAL or symbol.has("used"):
+        global_symbol(u, symbol)
+    elif (
+        u.settings.level == 0
+        and not symbol.is_inline
+        and not symbol.has("weakref")
+        and not symbol.has("always_inline")
+    ):
+        global_symbol(u, symbol).traits |= objects.USED  # for the debugger to call, as with GCC
+    if symbol.attributes is not None:
+        for name, table in (
+            ("constructor", u.module.constructors),
+            ("destructor", u.module.destructors),
+        ):
+            priorities = [
+                a.number(0) if a.arguments else _DEFAULT_PRIORITY
+                for a in symbol.attributes
+                if a.name == name
+            ]
+            if priorities:
+                table.append((min(priorities), global_symbol(u, symbol)))
+                global_symbol(u, symbol).traits |= objects.USED
+
+
+def _define(u: UnitLowering, symbol: Symbol) -> None:
+    result = global_symbol(u, symbol)
+    if result.function is not None or result.data is not None:
+        raise CompileError(symbol.position, f"symbol '{result.name}' is already defined")
+    u.diagnostics.activity = (
+        f"function '{symbol.name}', lowering" if result.is_function else "lowering"
+    )
+    if symbol.definition is not None:
+        lower_function(u, symbol.definition, result)
+    else:
+        result.data = Data(
+            [] if symbol.initialiser is None else chunks_of(u, symbol.initialiser.entries)
+        )
+
+
+def _restore_source_order(u: UnitLowering) -> None:
+    """Tables that programs build from a section's contents depend on it."""
+    reached = u.module.symbols
+    ordered: dict[str, objects.Symbol] = {}
+    for symbol in u.unit.symbols:
+        home = symbol.home
+        if isinstance(home, Global) and reached.get(home.symbol.name) is home.symbol:
+            ordered[home.symbol.name] = home.symbol
+    ordered.update(reached)
+    u.module.symbols = ordered
