@@ -1,11 +1,10 @@
 """Sets up a process that runs one command and ends. Nothing here suits a long-lived host."""
 
+import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`, for 5 ms
 import gc
 import os
 import resource
 import sys
-
-import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`, for 5 ms
 
 STACK_BYTES = 1 << 30
 INHERITED_STACK_LIMITS = resource.getrlimit(resource.RLIMIT_STACK)

@@ -14,7 +14,7 @@ from ourocc.ir import ops
 from ourocc.ir.cfg import add_edge
 from ourocc.ir.details import Access, CallSite, Case, Cases, InlineAsm, Shape
 from ourocc.ir.numbering import ValueTable
-from ourocc.ir.rules import rewrite
+from ourocc.ir.rules.rewrite import rewrite
 from ourocc.ir.symbols import CODE_LABEL, Symbol
 from ourocc.ir.types import I32, VOID, Type, integer_of_size, vector_of
 from ourocc.ir.values import Block, Function, Value
@@ -122,6 +122,13 @@ class Builder:
 
     def offset(self, pointer: Value, distance: int) -> Value:
         return pointer if distance == 0 else self.with_constant(ops.OFFSET, pointer, distance)
+
+    def repeated_byte(self, byte: Value, type: Type) -> Value:
+        """An integer, or for a constant byte any type, with `byte` in each of its bytes."""
+        ones = type.mask // 255
+        if byte.op == ops.CONST:
+            return self.constant(type, ones * (byte.number & 255))
+        return self.with_constant(ops.MUL, self.resize(byte, type, False), ones)
 
     # Memory
 

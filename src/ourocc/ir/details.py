@@ -75,6 +75,7 @@ class Slot:
         self.scope = scope
         self.name = name
         self.holds_array = False  # for the stack protector
+        self.incoming_offset: i64 = -1  # if it lies among the arguments on the caller's stack
         self.escapes = True  # until alias analysis shows otherwise
         self.index: i64 = 0  # scratch
 
@@ -153,12 +154,38 @@ class Signature:
 
 
 @final
+class Place:
+    """Where the ABI puts one value: in a register, or at an offset among the stack arguments."""
+
+    def __init__(self, type: Type, register: i64, stack_offset: i64 = 0) -> None:
+        self.type = type
+        self.register = register  # -1 on the stack
+        self.stack_offset = stack_offset
+        self.offset: i64 = 0  # of this piece within its argument
+        self.copied_size = 0  # if not 0, the value is an address and these bytes are passed
+
+
+@final
+class Placement:
+    """The places of a call's arguments and results, once aggregates are taken apart."""
+
+    def __init__(self) -> None:
+        self.arguments: list[Place] = []
+        self.results: list[Place] = []
+        self.stack_size: i64 = 0
+        self.stack_alignment: i64 = 1
+        self.integer_registers: i64 = 0  # how many the arguments take
+        self.float_registers: i64 = 0
+
+
+@final
 class CallSite:
     def __init__(self, signature: Signature, scope: Scope | None = None, traits: i64 = 0) -> None:
         self.signature = signature
         self.scope = scope  # which the slots of an inlined callee nest in
         self.traits = traits  # the callee's, as in symbols.py, where its type gives them
         self.forwards_variadic = False  # the last argument was __builtin_va_arg_pack()
+        self.placement: Placement | None = None  # once set, it describes the arguments instead
 
 
 @final

@@ -139,17 +139,20 @@ TRAMPOLINE: Final = 93  # (TRAMPOLINE_SIZE bytes of stack, function, chain): mak
 PREFETCH: Final = 94  # (address); `number` is locality + 4 * for_writing
 TRAP: Final = 95  # does not return
 
+# Made by the code generator.
+MATERIALIZE: Final = 96  # (leaf): holds it in a register from here on
+
 # Terminators.
-JUMP: Final = 96
+JUMP: Final = 97
 # (any integer): to the first successor if nonzero; `number` is 1 likely, -1 unlikely
-BRANCH: Final = 97
-SWITCH: Final = 98  # (integer): by its `cases`, else to the first successor
+BRANCH: Final = 98
+SWITCH: Final = 99  # (integer): by its `cases`, else to the first successor
 # (address of a successor's label); it is each successor's only predecessor
-JUMP_INDIRECT: Final = 99
+JUMP_INDIRECT: Final = 100
 # as ASM; falls to the first successor; it is each successor's only predecessor
-ASM_GOTO: Final = 100
-RETURN: Final = 101  # ([value, or an aggregate's address])
-UNREACHABLE: Final = 102
+ASM_GOTO: Final = 101
+RETURN: Final = 102  # ([value, or an aggregate's address])
+UNREACHABLE: Final = 103
 
 # In the order of the numbers above.
 _TABLE: Final = [
@@ -249,6 +252,7 @@ _TABLE: Final = [
     ("trampoline", BARRIER),
     ("prefetch", HAS_EFFECT),
     ("trap", BARRIER),
+    ("materialize", 0),
     ("jump", HAS_EFFECT),
     ("branch", HAS_EFFECT),
     ("switch", HAS_EFFECT),
@@ -282,3 +286,9 @@ def negated(comparison: i64) -> i64:
 def mirrored(comparison: i64) -> i64:
     """The comparison that holds with the operands exchanged."""
     return comparison if comparison <= NE else SLT + ((comparison - SLT) ^ 2)
+
+
+def may_raise_flag(op: i64) -> bool:
+    """Whether it can raise a floating-point exception."""
+    is_arithmetic = FADD <= op <= FDIV or op == FSQRT
+    return is_arithmetic or FEQ <= op <= UNORDERED or SINT_TO_FLOAT <= op <= FLOAT_CONVERT

@@ -147,7 +147,7 @@ def _is_named(value: Value) -> bool:
 
 
 def _has_results(value: Value) -> bool:
-    return value.op == ops.CALL and not isinstance(value.detail, CallSite)
+    return value.op == ops.CALL and value.site.placement is not None
 
 
 def _details(value: Value) -> list[str]:

@@ -60,6 +60,7 @@ class Symbol:
         self.alignment: i64 = 1
         self.call_error = ""  # attribute error: for a call that survives optimisation
         self.call_warning = ""
+        self.options: dict[str, str] | None = None  # attributes for the code generator
         # At most one of these three; none if it is only declared.
         self.function: Function | None = None
         self.data: Data | None = None

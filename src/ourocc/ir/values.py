@@ -16,7 +16,7 @@ from ourocc.ir.details import Access, CallSite, Case, Cases, InlineAsm, Scope, S
 from ourocc.ir.types import ALL_TYPES, Type
 
 if TYPE_CHECKING:
-    from ourocc.ir.details import Signature
+    from ourocc.ir.details import Placement, Signature
     from ourocc.ir.symbols import Module, Symbol
 
 NO_ARGUMENTS: Final[list[Value]] = []
@@ -124,10 +124,23 @@ class Block:
         self.tree_exit: i64 = 0
         # Set by loops.find_loops and frequency.estimate_frequencies.
         self.loop: Loop | None = None
-        self.frequency = 1.0
+        self.frequency = 1.0  # runs for each run of the function
+        self.share = 1.0  # the chance of a branch's first edge, or of each warm edge of a switch
+        self.is_cold = False
 
     def is_terminated(self) -> bool:
         return self.terminator is not _UNFINISHED
+
+    def discard(self) -> None:
+        for value in self.phis:
+            value.args = NO_ARGUMENTS
+        for value in self.body:
+            value.args = NO_ARGUMENTS
+            value.link = None
+        self.phis = self.body = NO_ARGUMENTS
+        self.terminator = _UNFINISHED
+        self.predecessors = self.successors = []
+        self.dominator = self.link = self.loop = None
 
     def dominates(self, other: Block) -> bool:
         return self.tree_entry <= other.tree_entry < self.tree_exit
@@ -141,6 +154,8 @@ class Loop:
         self.depth: i64 = 1
         self.blocks: list[Block] = []  # in order, those of inner loops too
         self.is_innermost = True
+        self.trips = 1.0  # runs of the header for each entry to the loop
+        self.mark: i64 = 0  # scratch
 
     def contains(self, block: Block) -> bool:
         loop = block.loop
@@ -194,6 +209,9 @@ class Function:
         self.slots: list[Value] = []
         self.labels: list[Symbol] = []  # the addresses taken of its blocks
         self.parameters: list[Value] = []
+        self.returns_twice = False  # it calls setjmp or the like, so memory must stay in memory
+        self.frame_is_private = False  # known: no address within the frame escapes
+        self.placement: Placement | None = None  # once set, it describes `parameters` and RETURN
         self.new_block()
         for shape in signature.parameters:
             self.add_parameter(module.pointer if shape.is_aggregate else shape.type)
@@ -204,6 +222,13 @@ class Function:
     @property
     def entry(self) -> Block:
         return self.blocks[0]
+
+    def size(self) -> i64:
+        """How many instructions it has."""
+        size: i64 = 0
+        for block in self.blocks:
+            size += len(block.phis) + len(block.body) + 1
+        return size
 
     def add_parameter(self, type: Type) -> Value:
         parameter = self.new_value(ops.PARAM, type, NO_ARGUMENTS)
@@ -237,3 +262,9 @@ class Function:
         address = self.module.leaves.make(ops.SLOT, self.module.pointer, slot)
         self.slots.append(address)
         return address
+
+    def discard_body(self) -> None:
+        """Break the cycles, so that the memory is freed without the collector."""
+        for block in self.blocks:
+            block.discard()
+        self.blocks = []

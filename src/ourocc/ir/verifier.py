@@ -112,11 +112,11 @@ class _Verifier:
         if ops.LOAD <= op <= ops.COMPARE_EXCHANGE:
             byte_fits = op != ops.FILL or types[1] is I8
             return isinstance(value.detail, Access) and types[0] is self.pointer and byte_fits
-        if op == ops.CALL and isinstance(value.detail, CallSite):
-            return types == self.call_types(value.detail)
+        if op == ops.CALL and value.site.placement is None:
+            return types == self.call_types(value.site)
         if op == ops.BRANCH or op == ops.SWITCH:
             return types[0].is_integer
-        if op == ops.RETURN and types and value.detail is None:
+        if op == ops.RETURN and types and self.function.placement is None:
             result = self.function.signature.result
             return types == [self.pointer if result.is_aggregate else result.type]
         return True

@@ -1,0 +1,1 @@
+"""From optimised IR to machine instructions. It knows no target by name."""

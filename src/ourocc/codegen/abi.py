@@ -1,0 +1,251 @@
+"""Takes calls, parameters and results apart into the pieces that the ABI passes.
+
+A target only classifies. One classification serves the caller, the callee and `va_arg`.
+"""
+
+from typing import final
+
+from mypy_extensions import i64
+
+from ourocc.ir import ops
+from ourocc.ir.builder import Builder
+from ourocc.ir.cfg import apply_replacements
+from ourocc.ir.details import (
+    SIGN_EXTENDED,
+    UNALIGNED,
+    CallSite,
+    Place,
+    Placement,
+    Shape,
+    Signature,
+)
+from ourocc.ir.rewriter import Rewriter
+from ourocc.ir.types import I32, VOID, Type, integer_of_size
+from ourocc.ir.values import Block, Function, Value
+
+
+@final
+class Classification:
+    def __init__(self) -> None:
+        self.placement = Placement()
+        self.parameters: list[list[Place]] = []  # the pieces of each, then of a static chain
+        # If the result is returned in memory, where its address is passed. `results` then
+        # holds the place where the address comes back, if it does.
+        self.result_address: Place | None = None
+
+
+class Abi:
+    def classify(self, signature: Signature) -> Classification:
+        raise NotImplementedError
+
+    def start_variadic(self, build: Builder, named: Classification) -> list[Value]:
+        """On entry, save the registers that `va_arg` may want. Returns what `va_start` needs."""
+        raise NotImplementedError
+
+    def va_start(self, build: Builder, va_list: Value, saved: list[Value]) -> None:
+        raise NotImplementedError
+
+    def va_arg(self, build: Builder, va_list: Value, shape: Shape) -> Value:
+        raise NotImplementedError
+
+
+def receive(function: Function, place: Place) -> Value:
+    """A new parameter that arrives in a register."""
+    assert function.placement is not None
+    function.placement.arguments.append(place)
+    return function.add_parameter(place.type)
+
+
+def incoming_slot(function: Function, offset: i64, size: int) -> Value:
+    address = function.new_slot(size, function.module.pointer.size)
+    address.slot.incoming_offset = offset
+    return address
+
+
+@final
+class AbiLowering(Rewriter):
+    def __init__(self, function: Function, abi: Abi) -> None:
+        super().__init__(function)
+        self.abi = abi
+        self.own = abi.classify(function.signature)
+        self.result_address: Value | None = None
+        self.saved_for_va_start: list[Value] = []
+        self.took_aggregates_apart = False
+
+    def lower_entry_and_exits(self) -> None:
+        """Comes before legalising, as it makes copies; `run` lowers the calls, after it."""
+        function = self.function
+        entry = function.entry
+        count = len(entry.body)
+        self.build.position = function.symbol.position
+        self.receive_parameters()
+        entry.body = entry.body[count:] + entry.body[:count]
+        for block in function.blocks:
+            if block.terminator.op == ops.RETURN:
+                self.lower_return(block)
+        apply_replacements(function)
+
+    def concerns(self, value: Value) -> bool:
+        return value.op == ops.CALL or value.op == ops.VA_START or value.op == ops.VA_ARG
+
+    def rewrite(self, value: Value) -> Value | None:
+        if value.op == ops.CALL:
+            return self.lower_call(value)
+        if value.op == ops.VA_ARG:
+            return self.abi.va_arg(self.build, value.args[0], value.shape)
+        self.abi.va_start(self.build, value.args[0], self.saved_for_va_start)
+        return None
+
+    # The callee's side
+
+    def receive_parameters(self) -> None:
+        function = self.function
+        declared = function.parameters
+        function.parameters = []
+        function.placement = Placement()
+        function.placement.results = self.own.placement.results
+        if self.own.result_address is not None:
+            self.result_address = self.receive_piece(self.own.result_address)
+        shapes = function.signature.parameters
+        for index, parameter in enumerate(declared):
+            places = self.own.parameters[index]
+            if index < len(shapes) and shapes[index].is_aggregate:
+                parameter.replacement = self.receive_aggregate(shapes[index], places)
+            else:
+                pieces = [self.receive_piece(place) for place in places]
+                parameter.replacement = self.join(parameter.type, places, pieces)
+        if function.signature.is_variadic and _starts_variadic(function):
+            self.saved_for_va_start = self.abi.start_variadic(self.build, self.own)
+
+    def receive_piece(self, place: Place) -> Value:
+        if place.register >= 0:
+            return receive(self.function, place)
+        slot = incoming_slot(self.function, place.stack_offset, place.type.size)
+        return self.build.load(place.type, slot, 0, UNALIGNED)
+
+    def receive_aggregate(self, shape: Shape, places: list[Place]) -> Value:
+        if places and places[0].copied_size:
+            return incoming_slot(self.function, places[0].stack_offset, shape.size)
+        address = self.function.new_slot(shape.size, shape.alignment)
+        for place in places:
+            self.store_piece(address, shape, place, self.receive_piece(place))
+        return address
+
+    def lower_return(self, block: Block) -> None:
+        build = self.build
+        build.enter(block)
+        terminator = block.terminator
+        build.position = terminator.position
+        shape = self.function.signature.result
+        places = self.own.placement.results
+        if self.result_address is not None:
+            if terminator.args:
+                build.copy(self.result_address, terminator.args[0], shape.size, UNALIGNED)
+            terminator.args = [self.result_address for _ in places]
+        elif terminator.args:
+            terminator.args = [self.piece(terminator.args[0], shape, place) for place in places]
+        else:
+            terminator.args = [build.undefined(place.type) for place in places]
+
+    # The caller's side
+
+    def lower_call(self, call: Value) -> Value | None:
+        build = self.build
+        signature = call.site.signature
+        classified = self.abi.classify(signature)
+        placement = classified.placement
+        result = signature.result
+        first = 2 if result.is_aggregate else 1
+        args = [call.args[0]]
+        if classified.result_address is not None:
+            placement.arguments.append(classified.result_address)
+            args.append(call.args[1])
+        for index, places in enumerate(classified.parameters):
+            argument = call.args[first + index]
+            is_chain = index == len(signature.parameters)
+            for place in places:
+                placement.arguments.append(place)
+                if is_chain or place.copied_size:
+                    args.append(argument)
+                else:
+                    args.append(self.piece(argument, signature.parameters[index], place))
+        site = CallSite(signature, call.site.scope, call.site.traits)
+        site.placement = placement
+        lowered = build.emit(ops.CALL, VOID, args, 0, site)
+        if classified.result_address is not None or result.size == 0:
+            return None
+        places = placement.results
+        pieces = [build.result(lowered, index, place.type) for index, place in enumerate(places)]
+        if not result.is_aggregate:
+            return self.join(result.type, places, pieces)
+        for index, place in enumerate(places):
+            self.store_piece(call.args[1], result, place, pieces[index])
+        return None
+
+    # Pieces
+
+    def piece(self, whole: Value, shape: Shape, place: Place) -> Value:
+        build = self.build
+        if shape.is_aggregate:
+            return self.load_piece(whole, shape, place)
+        if place.offset:
+            whole = build.with_constant(ops.LSHR, whole, 8 * place.offset)
+        if whole.type is place.type:
+            return whole
+        return build.resize(whole, place.type, shape.extension == SIGN_EXTENDED)
+
+    def join(self, type: Type, places: list[Place], pieces: list[Value]) -> Value:
+        build = self.build
+        if pieces[0].type is type:
+            return pieces[0]
+        whole = build.resize(pieces[0], type, False)
+        for index in range(1, len(pieces)):
+            part = build.resize(pieces[index], type, False)
+            part = build.with_constant(ops.SHL, part, 8 * places[index].offset)
+            whole = build.binary(ops.OR, whole, part)
+        return whole
+
+    def load_piece(self, address: Value, shape: Shape, place: Place) -> Value:
+        """Never touches a byte past the aggregate, which may end a page."""
+        build = self.build
+        self.took_aggregates_apart = True
+        if place.offset + place.type.size <= shape.size:
+            return build.load(place.type, address, place.offset, UNALIGNED)
+        wide = integer_of_size(place.type.size)
+        bits = build.constant(wide, 0)
+        for offset, type in _spans(shape.size - place.offset):
+            part = build.load(type, address, place.offset + offset, UNALIGNED)
+            part = build.with_constant(ops.SHL, build.resize(part, wide, False), 8 * offset)
+            bits = build.binary(ops.OR, bits, part)
+        return build.convert(ops.BITCAST, bits, place.type)
+
+    def store_piece(self, address: Value, shape: Shape, place: Place, piece: Value) -> None:
+        build = self.build
+        self.took_aggregates_apart = True
+        if place.offset + place.type.size <= shape.size:
+            build.store(address, place.offset, piece, UNALIGNED)
+            return
+        bits = build.convert(ops.BITCAST, piece, integer_of_size(place.type.size))
+        for offset, type in _spans(shape.size - place.offset):
+            part = build.resize(build.with_constant(ops.LSHR, bits, 8 * offset), type, False)
+            build.store(address, place.offset + offset, part, UNALIGNED)
+
+
+def _starts_variadic(function: Function) -> bool:
+    return any([value.op == ops.VA_START for block in function.blocks for value in block.body])
+
+
+def _spans(size: i64) -> list[tuple[i64, Type]]:
+    """Offsets and integer types that cover fewer than 16 bytes."""
+    spans: list[tuple[i64, Type]] = []
+    offset: i64 = 0
+    for width in (8, 4, 2, 1):
+        if size & width:
+            spans.append((offset, integer_of_size(width)))
+            offset += width
+    return spans
+
+
+def promoted(type: Type) -> Type:
+    """Integers narrower than int are passed as int."""
+    return I32 if type.is_integer and type.size < 4 else type

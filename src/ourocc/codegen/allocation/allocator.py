@@ -1,0 +1,28 @@
+"""The steps of register allocation."""
+
+from ourocc.base.settings import Settings
+from ourocc.codegen.allocation.assignment import Assignment
+from ourocc.codegen.allocation.coalescing import coalesce, weigh
+from ourocc.codegen.allocation.ranges import Liveness
+from ourocc.codegen.allocation.registers import Registers
+from ourocc.codegen.allocation.rewriting import Rewriting
+from ourocc.codegen.machine import MachineFunction
+from ourocc.codegen.target import Target
+
+
+def allocate_registers(function: MachineFunction, target: Target, settings: Settings) -> None:
+    liveness = Liveness(function)
+    # After a longjmp, values that seemed dead are read again: nothing may take their place.
+    if not function.source.returns_twice:
+        coalesce(liveness)
+    ranges = weigh(liveness)
+    registers = Registers(liveness, target.callee_saved)
+    if settings.for_size or settings.level == 0:
+        registers.saving_cost = 0
+    for block in function.blocks:
+        if not block.has_frame:
+            registers.withhold_callee_saved(block.start, block.end)
+    Assignment(liveness, registers, target).run(ranges)
+    Rewriting(liveness).run(ranges)
+    for live in ranges:
+        live.partner = None  # a cycle would outlive the function where the collector is off

@@ -1,0 +1,94 @@
+"""Which physical registers are taken at each point, and which to take next."""
+
+from typing import final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from ourocc.codegen.allocation.ranges import STACK, Liveness, Range
+from ourocc.codegen.machine import ONCE
+
+
+@final
+class Registers:
+    def __init__(self, liveness: Liveness, callee_saved: i64) -> None:
+        self.function = liveness.function
+        self.busy = liveness.busy
+        self.callee_saved = callee_saved
+        self.saving_cost: i64 = ONCE  # of the first use of a callee-saved register
+        # For each point, registers that a range which has not had its turn would like.
+        self.wished = vec[i64]([0] * len(self.busy))
+
+    def allowed(self, live: Range) -> i64:
+        return live.virtual.allowed & ~self.function.reserved
+
+    def unsaved(self) -> i64:
+        """The callee-saved registers that the prologue would not have to save so far."""
+        return self.callee_saved & ~self.function.clobbered
+
+    def taken_between(self, start: i64, end: i64) -> i64:
+        return _union(self.busy, start, end)
+
+    def free_throughout(self, live: Range) -> i64:
+        free = self.allowed(live)
+        segments = live.segments
+        for index in range(0, len(segments), 2):
+            free &= ~_union(self.busy, segments[index], segments[index + 1])
+            if free == 0:
+                break
+        return free
+
+    def take(self, number: i64, start: i64, end: i64) -> None:
+        self.function.clobbered |= 1 << number
+        _add(self.busy, start, end, 1 << number)
+
+    def withhold_callee_saved(self, start: i64, end: i64) -> None:
+        _add(self.busy, start, end, self.callee_saved)
+
+    def take_throughout(self, live: Range, number: i64) -> None:
+        live.place = number
+        segments = live.segments
+        for index in range(0, len(segments), 2):
+            self.take(number, segments[index], segments[index + 1])
+
+    def note_wish(self, live: Range) -> None:
+        if live.wish != STACK and self.free_throughout(live) >> live.wish & 1:
+            segments = live.segments
+            for index in range(0, len(segments), 2):
+                _add(self.wished, segments[index], segments[index + 1], 1 << live.wish)
+
+    def choose(self, live: Range, free: i64, start: i64, end: i64) -> i64:
+        """The best of `free`, which is not empty, for `live` from `start` to `end`."""
+        if free & ~self.unsaved():
+            free &= ~self.unsaved()
+        partner = live.partner
+        wish, second_wish = live.wish, STACK
+        if partner is not None:
+            second_wish = partner.place if partner.place != STACK else partner.wish
+            if live.partner_frequency > live.wish_frequency:
+                wish, second_wish = second_wish, wish
+        if wish != STACK and free >> wish & 1:
+            return wish
+        if second_wish != STACK and free >> second_wish & 1:
+            return second_wish
+        if free & ~self.callee_saved:
+            free &= ~self.callee_saved
+        unwished = free & ~_union(self.wished, start, end)
+        if unwished:
+            free = unwished
+        for number in live.virtual.bank.order:
+            if free >> number & 1:
+                return number
+        raise AssertionError("no register is free")
+
+
+def _union(masks: vec[i64], start: i64, end: i64) -> i64:
+    union: i64 = 0
+    for point in range(start, end):
+        union |= masks[point]
+    return union
+
+
+def _add(masks: vec[i64], start: i64, end: i64, mask: i64) -> None:
+    for point in range(start, end):
+        masks[point] |= mask

@@ -1,0 +1,223 @@
+"""Writes an allocated function to the streamer. A target supplies its frame and its jumps."""
+
+from mypy_extensions import i64
+
+from ourocc.asm.instructions import Instruction, Label, Mnemonic, Operand
+from ourocc.asm.streamer import CFI_END, CFI_START
+from ourocc.base.diagnostics import CompileError
+from ourocc.codegen import machine
+from ourocc.codegen.frames import place_prologues
+from ourocc.codegen.inline_asm import fill_template
+from ourocc.codegen.layout import arrange, drop_needless_steps, share_epilogues
+from ourocc.codegen.machine import FIRST_SLOT, MachineBlock, MachineFunction, Step
+from ourocc.codegen.output import Output
+from ourocc.codegen.target import Target
+from ourocc.ir.symbols import COLD, NAKED, RETAINED
+
+
+class Emitter:
+    def __init__(self, function: MachineFunction, target: Target, output: Output) -> None:
+        self.function = function
+        self.target = target
+        self.output = output
+        self.streamer = output.streamer
+        self.settings = output.settings
+        self.saved = function.clobbered & target.callee_saved & ~function.reserved
+        self.describes_frames = output.settings.unwind_tables
+        self.frame_is_open = False  # as the unwind table has it at this point
+
+    # What a target supplies
+
+    def resolve_slot(self, operand: Operand) -> None:
+        """Turn a reference to a frame slot into one relative to a register."""
+        raise NotImplementedError
+
+    def prologue(self) -> None:
+        raise NotImplementedError
+
+    def leave(self, step: Step) -> None:
+        """The epilogue if the frame is open, then the return or tail call."""
+        raise NotImplementedError
+
+    def describe_frame(self, is_open: bool) -> None:
+        """Tell the unwind table that the code from here on has, or lacks, the frame."""
+        raise NotImplementedError
+
+    def epilogue_length(self) -> i64:
+        raise NotImplementedError
+
+    def copy(self, source: Operand, destination: Operand, size: i64) -> None:
+        raise NotImplementedError
+
+    def swap(self, a: Operand, b: Operand) -> None:
+        raise NotImplementedError
+
+    def jump(self, to: Label) -> None:
+        raise NotImplementedError
+
+    def branch(self, step: Step, is_negated: bool, to: Label) -> None:
+        raise NotImplementedError
+
+    def improve(self, steps: list[Step]) -> None:
+        """Choose better instructions for a block, now that its registers are known."""
+
+    # The rest
+
+    def emit(self, mnemonic: Mnemonic, operands: list[Operand]) -> None:
+        self.streamer.instruction(Instruction(mnemonic, operands))
+
+    def emit_step(self, step: Step) -> None:
+        instruction = Instruction(step.mnemonic, step.operands)
+        instruction.prefixes = step.prefixes
+        self.streamer.instruction(instruction)
+
+    def cfi(self, operation: i64, register: i64 = 0, offset: i64 = 0) -> None:
+        if self.describes_frames:
+            self.streamer.cfi(operation, register, offset)
+
+    def label_of(self, block: MachineBlock) -> Label:
+        if block.label is None:
+            block.label = self.streamer.temporary()
+        return block.label
+
+    def emit_function(self) -> None:
+        function, settings = self.function, self.settings
+        drop_needless_steps(function)
+        openers = place_prologues(function, self.saved | self.target.fixed_registers)
+        if self.epilogue_length() > (1 if settings.for_size else 2):
+            share_epilogues(function)
+        blocks = arrange(function, openers, settings)
+        self.label_jump_targets(blocks)
+        label = self.begin(blocks)
+        for index, block in enumerate(blocks):
+            following = blocks[index + 1] if index + 1 < len(blocks) else None
+            self.emit_block(block, block in openers, following)
+        self.cfi(CFI_END)
+        self.streamer.end_symbol(label)
+        self.emit_jump_tables()
+
+    def label_jump_targets(self, blocks: list[MachineBlock]) -> None:
+        for index, block in enumerate(blocks):
+            ending = block.steps[-1]
+            if ending.kind == machine.DISPATCH and ending.detail is None:
+                continue
+            can_fall = ending.kind == machine.JUMP or ending.kind == machine.BRANCH
+            if (
+                ending.kind == machine.BRANCH
+                and block.outgoing[0].target is block.outgoing[1].target
+            ):
+                block.steps[-1] = machine.pseudo(machine.JUMP)
+            for edge in block.outgoing:
+                if not can_fall or index + 1 == len(blocks) or edge.target is not blocks[index + 1]:
+                    self.label_of(edge.target)
+
+    def begin(self, blocks: list[MachineBlock]) -> Label:
+        streamer, settings = self.streamer, self.settings
+        symbol = self.function.source.symbol
+        is_cold = symbol.has(COLD) and settings.level > 1
+        name = ".text.unlikely" if is_cold else ".text"
+        if settings.function_sections or symbol.has(RETAINED):
+            name += "." + symbol.name
+        streamer.section(symbol.section or name, "axR" if symbol.has(RETAINED) else "ax")
+        is_fast = settings.level > 1 and not settings.for_size and not is_cold
+        alignment = max(symbol.alignment, 16 if is_fast else 1)
+        if alignment > 1:
+            streamer.align(alignment)
+        label = self.output.label(symbol)
+        streamer.declare(label, "function")
+        streamer.define(label)
+        self.cfi(CFI_START)
+        if self.function.source.labels:
+            # A label whose block is gone is never jumped to, but must still have an address.
+            emitted = {block.label for block in blocks}
+            for taken in self.function.source.labels:
+                if self.output.label(taken) not in emitted:
+                    streamer.define(self.output.label(taken))
+        return label
+
+    def emit_block(self, block: MachineBlock, opens: bool, following: MachineBlock | None) -> None:
+        if block.alignment > 1:
+            self.streamer.align(block.alignment, 10)
+        if self.frame_is_open != (block.has_frame and not opens):
+            self.frame_is_open = not self.frame_is_open
+            self.describe_frame(self.frame_is_open)
+        if block.label is not None:
+            self.streamer.define(block.label)
+        is_naked = self.function.source.symbol.has(NAKED)
+        if opens:
+            self.frame_is_open = True
+            if not is_naked:
+                self.prologue()
+        if self.settings.level > 0:
+            self.improve(block.steps)
+        for step in block.steps:
+            for operand in step.operands:
+                if operand.register <= FIRST_SLOT:
+                    self.resolve_slot(operand)
+            kind = step.kind
+            if kind == machine.PLAIN or kind == machine.CALL or kind == machine.DISPATCH:
+                self.emit_step(step)
+            elif kind == machine.COPY:
+                self.copy(step.operands[0], step.operands[1], step.number)
+            elif kind == machine.JUMP:
+                self.go_to(block.outgoing[0].target, following)
+            elif kind == machine.BRANCH:
+                self.emit_branch(step, block, following)
+            elif kind == machine.NOTHING:
+                continue
+            elif kind == machine.LEAVE:
+                if not is_naked:
+                    self.leave(step)
+            else:
+                self.emit_unusual(step, block, following)
+
+    def go_to(self, block: MachineBlock, following: MachineBlock | None) -> None:
+        if block is not following:
+            self.jump(self.label_of(block))
+
+    def emit_branch(self, step: Step, block: MachineBlock, following: MachineBlock | None) -> None:
+        taken, other = block.outgoing[0], block.outgoing[1]
+        is_negated = taken.target is following or (
+            other.target is not following and other.frequency > taken.frequency
+        )
+        if is_negated:
+            taken, other = other, taken
+        self.branch(step, is_negated, self.label_of(taken.target))
+        self.go_to(other.target, following)
+
+    def emit_unusual(self, step: Step, block: MachineBlock, following: MachineBlock | None) -> None:
+        detail = step.detail
+        if step.kind == machine.SWAP:
+            self.swap(step.operands[0], step.operands[1])
+        elif isinstance(detail, Label):
+            self.streamer.define(detail)
+        elif isinstance(detail, bytes):
+            self.streamer.data(detail)
+        elif step.kind == machine.ASSEMBLY:
+            is_goto = step is block.steps[-1]
+            edges = block.outgoing[1:] if is_goto else []
+            labels = [self.streamer.spelling(self.label_of(edge.target)) for edge in edges]
+            self.output.asm_count += 1
+            try:
+                text = fill_template(step, self.target.asm_dialect(), labels, self.output.asm_count)
+            except CompileError as error:
+                self.output.diagnostics.error(error.position, error.message)
+            else:
+                if text.strip():
+                    self.streamer.assembly(text, step.position)
+            if is_goto:
+                self.go_to(block.outgoing[0].target, following)
+
+    def emit_jump_tables(self) -> None:
+        streamer = self.streamer
+        for table in self.function.tables:
+            if table.block.index < 0:
+                continue
+            own_section = ".rodata." + self.function.source.symbol.name
+            streamer.section(own_section if self.settings.function_sections else ".rodata", "a")
+            size = 4 if table.is_relative else self.target.word.size
+            streamer.align(size)
+            streamer.define(table.label)
+            for edge in table.edges:
+                to = self.label_of(table.block.outgoing[edge].target)
+                streamer.address(size, to, 0, table.label if table.is_relative else None)

@@ -1,0 +1,152 @@
+"""Lays out the frame's slots, and finds the blocks that can run without a frame."""
+
+from typing import Final
+
+from mypy_extensions import i64
+
+from ourocc.base.layout import align_up
+from ourocc.codegen.machine import (
+    ASSEMBLY,
+    CALL,
+    FIRST_SLOT,
+    JUMP,
+    LEAVE,
+    NOTHING,
+    ONCE,
+    FrameSlot,
+    MachineBlock,
+    MachineFunction,
+    pseudo,
+)
+from ourocc.ir.details import Scope
+
+_MOST_PROLOGUES: Final = 2
+_LONGEST_FRAMELESS_BLOCK: Final = 24  # a longer one might miss the callee-saved registers
+_SMALL_SLOT: Final = 32
+
+
+def lay_out_slots(function: MachineFunction) -> int:
+    """Set each slot's offset. Returns the size of them all.
+
+    Spills and small slots come first, where short displacements reach them. Each scope's slots
+    follow those of the scopes that enclose it, so sibling scopes share their memory.
+    """
+    by_scope: dict[Scope | None, list[FrameSlot]] = {None: []}
+    can_share = not function.source.returns_twice
+    for slot in sorted(function.slots, key=_placing_order):
+        if slot.incoming_offset < 0:
+            by_scope.setdefault(slot.scope if can_share else None, []).append(slot)
+    ends: dict[Scope | None, int] = {None: _place(by_scope[None], 0)}
+    for scope in by_scope:
+        unplaced: list[Scope] = []
+        while scope is not None and scope not in ends:
+            unplaced.append(scope)
+            scope = scope.parent
+        for inner in reversed(unplaced):
+            ends[inner] = _place(by_scope.get(inner, []), ends[inner.parent])
+    return max(ends.values())
+
+
+def _placing_order(slot: FrameSlot) -> int:
+    if slot.size == 0:
+        return 0
+    group = 1 if slot.is_spill else 2 if slot.size <= _SMALL_SLOT else 3
+    return group * 1024 - slot.alignment
+
+
+def _place(slots: list[FrameSlot], offset: int) -> int:
+    for slot in slots:
+        slot.offset = align_up(offset, slot.alignment)
+        offset = slot.offset + slot.size
+    return offset
+
+
+def plan_frameless_blocks(function: MachineFunction) -> None:
+    """Before allocation: if a likely path returns without calling, keep it clear of the frame."""
+    if not function.makes_calls or function.needs_frame_pointer:
+        return
+    for block in function.blocks:
+        is_demanding = block.loop is not None or len(block.steps) > _LONGEST_FRAMELESS_BLOCK
+        block.has_frame = is_demanding or _touches_frame(block, 0)
+    _settle(function)
+
+
+def place_prologues(function: MachineFunction, saved: i64) -> list[MachineBlock]:
+    """After allocation: set `has_frame` for good. Returns the blocks that open the frame."""
+    for block in function.blocks:
+        block.has_frame = block.has_frame or _touches_frame(block, saved)
+    _settle(function)
+    openers: list[MachineBlock] = []
+    for block in _first_framed_blocks(function):
+        frameless = [edge for edge in block.incoming if not edge.source.has_frame]
+        if len(frameless) < len(block.incoming):
+            opener = function.new_block(sum([edge.frequency for edge in frameless]))
+            opener.steps.append(pseudo(JUMP))
+            opener.incoming = frameless
+            for edge in frameless:
+                edge.target = opener
+            block.incoming = [edge for edge in block.incoming if edge.target is block]
+            function.connect(opener, block, opener.frequency)
+            block = opener
+        openers.append(block)
+    return openers
+
+
+def _touches_frame(block: MachineBlock, saved: i64) -> bool:
+    for step in block.steps:
+        if step.kind == CALL or step.kind == ASSEMBLY or (step.reads | step.writes) & saved:
+            return True
+        if step.kind != NOTHING:
+            for operand in step.operands:
+                number, index = operand.register, operand.index
+                if number <= FIRST_SLOT or (0 <= number < 63 and saved >> number & 1):
+                    return True
+                if 0 <= index < 63 and saved >> index & 1:
+                    return True
+    return False
+
+
+def _settle(function: MachineFunction) -> None:
+    """A frame, once open, stays open. Give up where that takes many prologues or gains little."""
+    blocks = function.blocks
+    if not blocks[0].has_frame:
+        _spread([block for block in blocks if block.has_frame])
+        while not blocks[0].has_frame:
+            firsts = _first_framed_blocks(function)
+            if len(firsts) <= _MOST_PROLOGUES:
+                break
+            sources = [edge.source for block in firsts for edge in block.incoming]
+            _spread([max([each for each in sources if not each.has_frame], key=_index_of)])
+    gain: i64 = 0
+    for block in blocks:
+        if not block.has_frame and block.steps[-1].kind == LEAVE:
+            gain += block.frequency
+    if blocks[0].has_frame or gain < ONCE // 10:
+        for block in blocks:
+            block.has_frame = True
+
+
+def _spread(pending: list[MachineBlock]) -> None:
+    while pending:
+        block = pending.pop()
+        block.has_frame = True
+        for edge in block.outgoing:
+            if not edge.target.has_frame:
+                edge.target.has_frame = True
+                pending.append(edge.target)
+
+
+def _first_framed_blocks(function: MachineFunction) -> list[MachineBlock]:
+    if function.blocks[0].has_frame:
+        return [function.blocks[0]]
+    firsts: dict[MachineBlock, None] = {}
+    for block in function.blocks:
+        if not block.has_frame:
+            for edge in block.outgoing:
+                if edge.target.has_frame:
+                    firsts[edge.target] = None
+    return list(firsts)
+
+
+def _index_of(block: MachineBlock) -> int:
+    return block.index

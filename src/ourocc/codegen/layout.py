@@ -1,0 +1,166 @@
+"""Orders the blocks so that likely edges fall through, once their code is final."""
+
+from typing import Final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from ourocc.base.settings import Settings
+from ourocc.codegen.machine import (
+    ASSEMBLY,
+    BRANCH,
+    COPY,
+    DEFINE,
+    DISPATCH,
+    JUMP,
+    LABEL,
+    LEAVE,
+    NOTHING,
+    ONCE,
+    Edge,
+    MachineBlock,
+    MachineFunction,
+    Step,
+    pseudo,
+)
+
+_COLD: Final = ONCE // 200
+_LONGEST_COPIED_DISPATCH: Final = 12
+_INDEX_BITS: Final = 26
+
+
+def drop_needless_steps(function: MachineFunction) -> None:
+    for block in function.blocks:
+        block.steps = [step for step in block.steps if _makes_code(step)]
+
+
+def _makes_code(step: Step) -> bool:
+    if step.kind == COPY:
+        return step.operands[0].register != step.operands[1].register
+    return step.kind != NOTHING and step.kind != DEFINE
+
+
+def share_epilogues(function: MachineFunction) -> None:
+    """All returns but the likeliest jump to its epilogue."""
+    returns = [b for b in function.blocks if b.has_frame and _is_return(b.steps[-1])]
+    if len(returns) > 1:
+        shared = function.new_block(sum([block.frequency for block in returns]))
+        shared.steps.append(returns[0].steps[-1])
+        for block in returns:
+            block.steps[-1] = pseudo(JUMP)
+            function.connect(block, shared, block.frequency)
+
+
+def _is_return(step: Step) -> bool:
+    return step.kind == LEAVE and not step.operands
+
+
+def arrange(
+    function: MachineFunction, openers: list[MachineBlock], settings: Settings
+) -> list[MachineBlock]:
+    """The blocks to emit, in order. `incoming` is not kept up from here on."""
+    for block in function.blocks:
+        for edge in block.outgoing:
+            edge.target = _skip_empty(edge.target, openers)
+    if settings.level > 0 and not settings.for_size:
+        for block in function.blocks:
+            _copy_dispatch(block, openers)
+    blocks = _reverse_postorder(function)
+    if settings.level == 0:
+        return blocks
+    order = _chain(blocks)
+    if settings.level > 1 and not settings.for_size:
+        _align_loops(order)
+    return order
+
+
+def _skip_empty(block: MachineBlock, openers: list[MachineBlock]) -> MachineBlock:
+    """A pinned block stays a successor, since that is what keeps it in the function."""
+    for _ in range(8):  # a limit, as an empty loop has no end
+        if len(block.steps) > 1 or block.steps[0].kind != JUMP:
+            break
+        if block.is_pinned or block in openers:
+            break
+        block = block.outgoing[0].target
+    return block
+
+
+def _copy_dispatch(block: MachineBlock, openers: list[MachineBlock]) -> None:
+    """Give each of an interpreter's handlers its own indirect jump, which predicts better."""
+    if block.steps[-1].kind != JUMP:
+        return
+    target = block.outgoing[0].target
+    is_threaded = target.steps[-1].kind == DISPATCH and target.steps[-1].detail is None
+    if is_threaded and len(target.steps) <= _LONGEST_COPIED_DISPATCH and target not in openers:
+        if not any([step.kind in (ASSEMBLY, LABEL) for step in target.steps]):
+            block.steps[-1:] = target.steps
+            block.outgoing = target.outgoing
+
+
+def _reverse_postorder(function: MachineFunction) -> list[MachineBlock]:
+    """The reachable blocks, with `index` set to their places."""
+    for block in function.blocks:
+        block.index = -1
+    postorder: list[MachineBlock] = []
+    path = [function.blocks[0]]
+    path[0].index = len(path[0].outgoing)
+    while path:
+        block = path[-1]
+        if block.index == 0:
+            postorder.append(path.pop())
+            continue
+        block.index -= 1
+        successor = block.outgoing[block.index].target
+        if successor.index < 0:
+            successor.index = len(successor.outgoing)
+            path.append(successor)
+    postorder.reverse()
+    for index, block in enumerate(postorder):
+        block.index = index
+    return postorder
+
+
+def _chain(blocks: list[MachineBlock]) -> list[MachineBlock]:
+    """Join blocks along forward edges, hottest first (Pettis and Hansen). Cold chains go last."""
+    edges: list[Edge] = []
+    keys: list[int] = []
+    for block in blocks:
+        kind = block.steps[-1].kind
+        for edge in block.outgoing[:1] if kind == ASSEMBLY else block.outgoing:
+            if kind != DISPATCH and edge.target.index > block.index:
+                # Falling out of a jump saves an instruction, too.
+                weight = edge.frequency + (0 if kind == BRANCH else edge.frequency >> 3)
+                keys.append(len(edges) - (weight << _INDEX_BITS))
+                edges.append(edge)
+    keys.sort()
+    following = vec[i64]([-1] * len(blocks))
+    is_led = vec[i64]([0] * len(blocks))
+    for key in keys:
+        edge = edges[key & ((1 << _INDEX_BITS) - 1)]
+        source, target = edge.source, edge.target
+        if following[source.index] < 0 and not is_led[target.index]:
+            if (source.frequency < _COLD) == (target.frequency < _COLD):
+                following[source.index] = target.index
+                is_led[target.index] = 1
+    warm: list[MachineBlock] = []
+    cold: list[MachineBlock] = []
+    for head in blocks:
+        if not is_led[head.index]:
+            index = head.index
+            while index >= 0:
+                (cold if head.frequency < _COLD else warm).append(blocks[index])
+                index = following[index]
+    return warm + cold
+
+
+def _align_loops(order: list[MachineBlock]) -> None:
+    """Align the blocks that are mostly reached by a backward jump."""
+    for index, block in enumerate(order):
+        block.index = index
+    for block in order:
+        if block.steps[-1].kind != DISPATCH:
+            for edge in block.outgoing:
+                target = edge.target
+                is_hot = edge.frequency > 2 * ONCE and 2 * edge.frequency > target.frequency
+                if is_hot and target.index <= block.index:
+                    target.alignment = 16

@@ -1,0 +1,1 @@
+"""Rewrites the IR into the operations that a target can select."""

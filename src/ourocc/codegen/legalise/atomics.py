@@ -1,0 +1,61 @@
+"""Atomic operations, by compare-and-exchange or by the runtime."""
+
+from ourocc.ir import ops
+from ourocc.ir.builder import Builder
+from ourocc.ir.details import RELAXED, Access
+from ourocc.ir.library import call_library
+from ourocc.ir.types import I32, VOID, Type, integer_of_size
+from ourocc.ir.values import Value
+
+
+def expand(build: Builder, value: Value, word: Type) -> Value | None:
+    if value.op == ops.FETCH_AND_MODIFY:
+        return _retry_until_exchanged(build, value)
+    type = value.type if value.op == ops.LOAD else value.args[1].type
+    bits = integer_of_size(type.size)
+    address = value.args[0]
+    if value.op == ops.LOAD or value.op == ops.STORE:
+        address = build.offset(address, value.number)
+    operands = [build.convert(ops.BITCAST, operand, bits) for operand in value.args[1:]]
+    if bits.size <= word.size:
+        result = VOID if value.op == ops.STORE else bits
+        old = build.emit(value.op, result, [address, *operands], 0, value.access)
+    else:
+        old = _by_runtime(build, value, address, operands, bits)
+    return None if value.op == ops.STORE else build.convert(ops.BITCAST, old, type)
+
+
+def _by_runtime(
+    build: Builder, value: Value, address: Value, operands: list[Value], type: Type
+) -> Value:
+    order = build.constant(I32, value.access.order - RELAXED)
+    if value.op != ops.COMPARE_EXCHANGE:
+        name = f"__atomic_{ops.NAMES[value.op]}_{type.size}"
+        result = VOID if value.op == ops.STORE else type
+        return call_library(build, name, result, [address, *operands, order])
+    expected = build.function.new_slot(type.size, type.size)
+    access = Access(type.size)
+    build.store(expected, 0, operands[0], access)
+    arguments = [address, expected, operands[1], order, order]
+    call_library(build, f"__atomic_compare_exchange_{type.size}", I32, arguments)
+    return build.load(type, expected, 0, access)
+
+
+def _retry_until_exchanged(build: Builder, value: Value) -> Value:
+    function = build.function
+    address, operand = value.args
+    access = value.access
+    first = build.load(value.type, address, 0, Access(access.alignment, order=RELAXED))
+    attempt, done = function.new_block(), function.new_block()
+    build.jump(attempt)
+    build.enter(attempt)
+    old = function.new_phi(attempt, value.type, [first])
+    if value.number == ops.NOT:
+        new = build.unary(ops.NOT, build.binary(ops.AND, old, operand))
+    else:
+        new = build.binary(value.number, old, operand)
+    found = build.emit(ops.COMPARE_EXCHANGE, value.type, [address, old, new], 0, access)
+    old.args.append(found)
+    build.branch(build.test(ops.EQ, found, old), done, attempt, 1)
+    build.enter(done)
+    return old

@@ -1,0 +1,64 @@
+"""Rewrites each operation that the target lacks in terms of others, or of a library call.
+
+What a rewrite builds may itself be unsupported, so the pass repeats until nothing changes.
+"""
+
+from typing import final
+
+from ourocc.base.settings import Settings
+from ourocc.codegen.legalise import atomics, floating, integers, memory, vectors
+from ourocc.codegen.legalise.division import divide_by_constant
+from ourocc.codegen.target import Target
+from ourocc.ir import ops
+from ourocc.ir.rewriter import Rewriter
+from ourocc.ir.values import Function, Value
+
+
+@final
+class OperationLegaliser(Rewriter):
+    def __init__(self, function: Function, target: Target, settings: Settings) -> None:
+        super().__init__(function)
+        self.target = target
+        self.settings = settings
+
+    def concerns(self, value: Value) -> bool:
+        op = value.op
+        if op == ops.COPY or op == ops.FILL:
+            return True
+        if ops.SDIV <= op <= ops.UREM and self.has_cheaper_division(value):
+            return True
+        return not self.target.supports(value, self.settings)
+
+    def has_cheaper_division(self, value: Value) -> bool:
+        type, divisor = value.type, value.args[1]
+        if divisor.op != ops.CONST or not type.is_integer or -1 <= divisor.number <= 1:
+            return False
+        magnitude = abs(divisor.number)
+        is_signed = value.op == ops.SDIV or value.op == ops.SREM
+        if magnitude & (magnitude - 1) == 0 and (is_signed or divisor.number > 0):
+            return type.size >= 4
+        return 4 <= type.size <= self.target.word.size and not self.settings.for_size
+
+    def rewrite(self, value: Value) -> Value | None:
+        build, op = self.build, value.op
+        if op == ops.COPY or op == ops.FILL:
+            memory.expand_block_operation(build, value, self.target, self.settings)
+            return None
+        if ops.LOAD <= op <= ops.COMPARE_EXCHANGE:
+            return atomics.expand(build, value, self.target.word)
+        if op == ops.SELECT:
+            return integers.select_by_branching(build, value.args[0], value.args[1], value.args[2])
+        operand = value.args[0].type
+        if operand.is_vector or value.type.is_vector:
+            return vectors.expand(build, value)
+        if operand.is_float or value.type.is_float:
+            return floating.expand(build, value, self.target.word)
+        if ops.SDIV <= op <= ops.UREM and self.has_cheaper_division(value):
+            return divide_by_constant(build, op, value.args[0], value.args[1].number)
+        return integers.expand(build, value, self.target.word)
+
+
+def legalise_operations(function: Function, target: Target, settings: Settings) -> None:
+    legaliser = OperationLegaliser(function, target, settings)
+    while legaliser.run():
+        pass

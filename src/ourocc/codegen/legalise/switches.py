@@ -1,0 +1,177 @@
+"""Lowers each switch to jump tables, bit tests and a search among them.
+
+A SWITCH that remains has a word-sized argument, already checked to lie between 0 and its last
+case, and no gaps.
+"""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ourocc.base.settings import Settings
+from ourocc.ir import ops
+from ourocc.ir.builder import Builder
+from ourocc.ir.cfg import position_in, remove_predecessor
+from ourocc.ir.details import Case
+from ourocc.ir.types import I32
+from ourocc.ir.values import Block, Function, Value
+
+_FEWEST_FOR_A_TABLE: Final = 5
+_ENTRIES_FOR_A_CASE: Final = 8  # the sparsest table worth having
+_ENTRIES_FOR_A_CASE_FOR_SIZE: Final = 3
+_LONGEST_CHAIN: Final = 3
+_CASES_TRIED: Final = 64  # past the longest table so far, before it is ended
+
+
+def lower_switches(function: Function, settings: Settings) -> None:
+    for block in function.blocks.copy():
+        if block.terminator.op == ops.SWITCH:
+            _Lowering(function, block, settings).run()
+
+
+@final
+class _Lowering:
+    def __init__(self, function: Function, block: Block, settings: Settings) -> None:
+        self.build = Builder(function)
+        self.block = block
+        self.settings = settings
+        self.value = block.terminator.args[0]
+        self.targets = block.successors
+        self.default = block.successors[0]
+
+    def run(self) -> None:
+        block, build = self.block, self.build
+        cases = _merged([case for case in block.terminator.cases if case.successor != 0])
+        incoming: list[list[Value]] = []
+        for target in self.targets:
+            index = position_in(target.predecessors, block)
+            incoming.append([phi.args[index] for phi in target.phis])
+            remove_predecessor(target, block)
+        block.successors = []
+        build.position = block.terminator.position
+        build.enter(block)
+        if self.value.type.size < 4:
+            self.value = build.resize(self.value, I32, True)
+        self.search(self.cluster(cases), self.value.type.smallest, self.value.type.largest)
+        for index, target in enumerate(self.targets):
+            for position, phi in enumerate(target.phis):
+                phi.args += [incoming[index][position]] * (len(target.predecessors) - len(phi.args))
+
+    def cluster(self, cases: list[Case]) -> list[list[Case]]:
+        """Group the cases: each group is one case, a jump table, or a few bit tests."""
+        clusters: list[list[Case]] = []
+        first: i64 = 0
+        while first < len(cases):
+            end = max(self.table_end(cases, first), self.bit_test_end(cases, first))
+            clusters.append(cases[first:end])
+            first = end
+        return clusters
+
+    def table_end(self, cases: list[Case], first: i64) -> i64:
+        settings = self.settings
+        end = first + 1
+        if not settings.jump_tables or self.value.type.size > self.build.pointer.size:
+            return end
+        entries = _ENTRIES_FOR_A_CASE_FOR_SIZE if settings.for_size else _ENTRIES_FOR_A_CASE
+        last = first + _FEWEST_FOR_A_TABLE - 1
+        while last < len(cases) and last < end + _CASES_TRIED:
+            if cases[last].high - cases[first].low < entries * (last - first + 1):
+                end = last + 1
+            last += 1
+        return end
+
+    def bit_test_end(self, cases: list[Case], first: i64) -> i64:
+        end = first + 1
+        successors: set[i64] = set()
+        for last in range(first, len(cases)):
+            successors.add(cases[last].successor)
+            if (
+                len(successors) > 2
+                or cases[last].high - cases[first].low >= self.build.pointer.bits
+            ):
+                break
+            if (
+                last - first >= 2 * len(successors)
+                and self.value.type.size <= self.build.pointer.size
+            ):
+                end = last + 1
+        return end
+
+    def search(self, clusters: list[list[Case]], low: int, high: int) -> None:
+        """Branch on a value known to lie from `low` to `high`."""
+        build = self.build
+        if len(clusters) > _LONGEST_CHAIN:
+            middle = len(clusters) // 2
+            pivot = clusters[middle][0].low
+            below, above = build.function.new_block(), build.function.new_block()
+            build.branch(build.with_constant(ops.SLT, self.value, pivot), below, above)
+            build.enter(below)
+            self.search(clusters[:middle], low, pivot - 1)
+            build.enter(above)
+            self.search(clusters[middle:], pivot, high)
+            return
+        for cluster in sorted(clusters, key=len, reverse=True):
+            miss = build.function.new_block()
+            self.dispatch(cluster, miss, low, high)
+            build.enter(miss)
+        build.jump(self.default)
+
+    def dispatch(self, cases: list[Case], miss: Block, low: int, high: int) -> None:
+        build = self.build
+        first, last = cases[0].low, cases[-1].high
+        if first == last:
+            build.branch(build.with_constant(ops.EQ, self.value, first), self.to(cases[0]), miss)
+            return
+        index = build.with_constant(ops.SUB, self.value, first)
+        inside = self.to(cases[0]) if len(cases) == 1 else build.function.new_block()
+        if first <= low and high <= last:
+            build.jump(inside)
+        else:
+            is_inside = build.with_constant(ops.ULE, index, last - first)
+            build.branch(is_inside, inside, miss, 1 if len(cases) >= _FEWEST_FOR_A_TABLE else 0)
+        if len(cases) > 1:
+            build.enter(inside)
+            if self.bit_test_end(cases, 0) == len(cases):
+                self.test_bits(cases, index)
+            else:
+                self.jump_through_table(cases, index)
+
+    def to(self, case: Case) -> Block:
+        return self.targets[case.successor]
+
+    def test_bits(self, cases: list[Case], index: Value) -> None:
+        build = self.build
+        masks: dict[Block, int] = {}
+        for case in cases:
+            bits = (2 << (case.high - case.low)) - 1 << (case.low - cases[0].low)
+            masks[self.to(case)] = masks.get(self.to(case), 0) | bits
+        count = build.resize(index, I32, False)
+        for target, mask in masks.items():
+            shifted = build.binary(ops.LSHR, build.constant(build.pointer, mask), count)
+            miss = build.function.new_block()
+            build.branch(build.with_constant(ops.AND, shifted, 1), target, miss)
+            build.enter(miss)
+        build.jump(self.default)
+
+    def jump_through_table(self, cases: list[Case], index: Value) -> None:
+        entries: list[tuple[int, int, Block]] = []
+        first = expected = cases[0].low
+        for case in cases:
+            if case.low > expected:
+                entries.append((expected - first, case.low - 1 - first, self.default))
+            entries.append((case.low - first, case.high - first, self.to(case)))
+            expected = case.high + 1
+        self.build.switch(
+            self.build.resize(index, self.build.pointer, False), entries, entries[0][2]
+        )
+
+
+def _merged(cases: list[Case]) -> list[Case]:
+    """Neighbouring cases with one successor become a range."""
+    merged: list[Case] = []
+    for case in cases:
+        if merged and merged[-1].successor == case.successor and merged[-1].high + 1 == case.low:
+            merged[-1] = Case(merged[-1].low, case.high, case.successor)
+        else:
+            merged.append(case)
+    return merged

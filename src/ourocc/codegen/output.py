@@ -1,0 +1,53 @@
+"""What the functions of one module share as they are written out: labels and constants."""
+
+from typing import final
+
+from mypy_extensions import i64
+
+from ourocc.asm.instructions import Label
+from ourocc.asm.streamer import Streamer
+from ourocc.base.diagnostics import Diagnostics
+from ourocc.base.settings import Settings
+from ourocc.ir.symbols import LOCAL, WEAK, WEAK_REFERENCE, Symbol
+
+
+@final
+class Output:
+    def __init__(self, streamer: Streamer, settings: Settings, diagnostics: Diagnostics) -> None:
+        self.streamer = streamer
+        self.settings = settings
+        self.diagnostics = diagnostics
+        self.labels: dict[Symbol, Label] = {}
+        self.constants: dict[bytes, Label] = {}
+        self.asm_count: i64 = 0  # for %= in templates
+        self.needs_executable_stack = False
+
+    def label(self, symbol: Symbol) -> Label:
+        """A symbol's binding is declared when it is first mentioned, and so only if it is."""
+        label = self.labels.get(symbol)
+        if label is None:
+            label = self.labels[symbol] = self.streamer.named(symbol.name)
+            if symbol.has(WEAK_REFERENCE) or symbol.linkage == LOCAL:
+                return label
+            if symbol.linkage == WEAK:
+                self.streamer.declare(label, "weak")
+            elif symbol.is_defined():
+                self.streamer.declare(label, "globl")
+            if symbol.visibility != "default":
+                self.streamer.declare(label, symbol.visibility)
+        return label
+
+    def constant(self, bits: int, size: i64) -> Label:
+        """Read-only memory, aligned to its size, that holds these bits."""
+        content = bits.to_bytes(size, "little")
+        label = self.constants.get(content)
+        if label is None:
+            label = self.constants[content] = self.streamer.temporary()
+        return label
+
+    def emit_constants(self) -> None:
+        for content, label in self.constants.items():
+            self.streamer.section(f".rodata.cst{len(content)}", "aM", "progbits", len(content))
+            self.streamer.align(len(content))
+            self.streamer.define(label)
+            self.streamer.data(content)

@@ -1,0 +1,323 @@
+"""Instruction selection: the part that every target shares.
+
+Blocks and their instructions are visited last to first, so each value's users come before it.
+A user either folds the value into its own instruction, or asks for its register; a value whose
+register nobody asked for is skipped.
+"""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from ourocc.asm.instructions import WRITE, Label, Mnemonic, Operand, register
+from ourocc.codegen.machine import (
+    DEFINE,
+    JUMP,
+    NO_MNEMONIC,
+    ONCE,
+    PLAIN,
+    STOP,
+    Edge,
+    FrameSlot,
+    MachineBlock,
+    MachineFunction,
+    MachineLoop,
+    Step,
+    pseudo,
+    register_copy,
+)
+from ourocc.codegen.moves import sequence
+from ourocc.codegen.output import Output
+from ourocc.codegen.target import Target
+from ourocc.ir import ops
+from ourocc.ir.dead_code import has_effect
+from ourocc.ir.frequency import edge_frequency
+from ourocc.ir.types import Type
+from ourocc.ir.values import Block, Function, Loop, Value
+
+_HOTTEST: Final = 1e7
+
+
+@final
+class Selection:
+    """Needs the function's uses counted and its frequencies estimated."""
+
+    def __init__(self, function: Function, target: Target, output: Output) -> None:
+        self.function = function
+        self.target = target
+        self.output = output
+        self.settings = output.settings
+        self.machine = MachineFunction(function)
+        self.registers = vec[i64]([0] * function.value_count)
+        self.results: dict[Value, list[Value]] = {}
+        self.asm_outputs: dict[Value, dict[i64, i64]] = {}
+        self.steps: list[Step] = []
+        self.block = function.entry
+        self.current = function.entry.terminator
+        self.position: i64 = 0
+
+    def run(self, loops: list[Loop]) -> MachineFunction:
+        self.copy_structure(loops)
+        self.survey()
+        phi_copies: list[tuple[Edge, list[Step]]] = []
+        for block in reversed(self.function.blocks):
+            if block.phis:
+                self.block = block
+                for index, edge in enumerate(self.machine_block(block).incoming):
+                    phi_copies.append((edge, self.copies_for_phis(block, index)))
+        for block in reversed(self.function.blocks):
+            self.select_block(block)
+        for edge, steps in phi_copies:
+            if steps:
+                self.machine.insert_on_edge(edge, steps)
+        return self.machine
+
+    def copy_structure(self, loops: list[Loop]) -> None:
+        machine = self.machine
+        for loop in reversed(loops):
+            loop.mark = len(machine.loops)
+            parent = None if loop.parent is None else machine.loops[loop.parent.mark]
+            machine.loops.append(MachineLoop(parent))
+        for block in self.function.blocks:
+            twin = machine.new_block(_scaled(block.frequency))
+            if block.loop is not None:
+                twin.loop = machine.loops[block.loop.mark]
+            if block.label is not None:
+                twin.label = self.output.label(block.label)
+                twin.is_pinned = True
+        # Each block's edges keep the IR's order, both incoming and outgoing.
+        for block in self.function.blocks:
+            twin = self.machine_block(block)
+            for source in block.predecessors:
+                frequency = _scaled(edge_frequency(source, block))
+                edge = Edge(self.machine_block(source), twin, frequency)
+                twin.incoming.append(edge)
+                edge.source.outgoing.append(edge)
+        for block in self.function.blocks:
+            if len(block.successors) > 1:
+                twin = self.machine_block(block)
+                by_target = {edge.target: edge for edge in twin.outgoing}
+                twin.outgoing = [by_target[self.machine_block(to)] for to in block.successors]
+        for address in self.function.slots:
+            slot = address.slot
+            slot.index = len(machine.slots)
+            frame_slot = machine.new_slot(slot.size, slot.alignment, slot.scope)
+            frame_slot.incoming_offset = slot.incoming_offset
+
+    def survey(self) -> None:
+        """Mark each value with its epoch: within one, memory does not change."""
+        epoch: i64 = 0
+        for block in self.function.blocks:
+            epoch += 1
+            for value in block.body:
+                value.mark = epoch
+                if value.op == ops.RESULT:
+                    self.results.setdefault(value.args[0], []).append(value)
+                elif not _is_foldable(value):
+                    epoch += 1
+            block.terminator.mark = epoch
+
+    def select_block(self, block: Block) -> None:
+        self.block = block
+        backwards: list[Step] = []
+        self.select(block.terminator, backwards)
+        for value in reversed(block.body):
+            number = self.registers[value.id]
+            if number > 0 or (number == 0 and not _is_foldable(value)):
+                self.select(value, backwards)
+        if block is self.function.entry:
+            self.receive_parameters()
+            self.flush(backwards)
+        backwards.reverse()
+        self.machine_block(block).steps = backwards
+
+    def select(self, value: Value, backwards: list[Step]) -> None:
+        self.current = value
+        self.position = value.position
+        if value.op == ops.JUMP:
+            self.add(pseudo(JUMP))
+        elif value.op == ops.UNREACHABLE:
+            self.add(pseudo(STOP))
+        elif value.op == ops.MATERIALIZE:
+            self.materialize(value)
+        else:
+            self.target.select(self, value)
+        self.flush(backwards)
+
+    def flush(self, backwards: list[Step]) -> None:
+        steps = self.steps
+        while steps:
+            backwards.append(steps.pop())
+
+    def materialize(self, value: Value) -> None:
+        number = self.register_of(value)
+        self.target.load_leaf(self, value.args[0], number)
+        step = self.steps[0]
+        if len(self.steps) == 1 and step.kind == PLAIN and step.writes == 0:
+            self.machine.virtual(number).recipe = step
+
+    def receive_parameters(self) -> None:
+        placement = self.function.placement
+        assert placement is not None
+        self.position = self.function.symbol.position
+        for index, parameter in enumerate(self.function.parameters):
+            number = self.registers[parameter.id]
+            if number:
+                self.copy(placement.arguments[index].register, number, parameter.type)
+
+    def copies_for_phis(self, block: Block, predecessor: i64) -> list[Step]:
+        self.position = 0
+        sources: dict[i64, i64] = {}
+        types: dict[i64, Type] = {}
+        for phi in block.phis:
+            if not ops.is_leaf(phi.args[predecessor].op):
+                number = self.register_of(phi)
+                sources[number] = self.register_of(phi.args[predecessor])
+                types[number] = phi.type
+        for source, to, is_swap in sequence(sources):
+            if is_swap:
+                type = max(types[source], types[to], key=_size_of)
+                spare = self.new_register(type)
+                self.copy(to, spare, type)
+                self.copy(source, to, type)
+                self.copy(spare, source, type)
+            else:
+                self.copy(source, to, types[to])
+        for phi in block.phis:
+            if ops.is_leaf(phi.args[predecessor].op):
+                self.move_into(phi.args[predecessor], self.register_of(phi))
+        steps = self.steps
+        self.steps = []
+        return steps
+
+    # For the target's rules
+
+    def add(self, step: Step) -> Step:
+        step.position = self.position
+        self.steps.append(step)
+        return step
+
+    def emit(self, mnemonic: Mnemonic, operands: list[Operand]) -> Step:
+        return self.add(Step(PLAIN, mnemonic, operands, mnemonic.roles(len(operands))))
+
+    def copy(self, source: i64, destination: i64, type: Type) -> None:
+        self.add(register_copy(source, destination, register_size(type)))
+
+    def define(self, number: i64, type: Type) -> Step:
+        """Start the life of a register whose first value does not matter."""
+        return self.add(Step(DEFINE, NO_MNEMONIC, [register(number, register_size(type))], WRITE))
+
+    def new_register(self, type: Type) -> i64:
+        return self.machine.new_virtual(self.target.bank_of(type), register_size(type))
+
+    def register_of(self, value: Value) -> i64:
+        """The register that holds `value`. Bits beyond its type's width hold anything."""
+        if ops.is_leaf(value.op):
+            number = self.new_register(value.type)
+            self.move_into(value, number)
+            return number
+        if value.op == ops.TRUNC:
+            return self.register_of(value.args[0])
+        if value.op == ops.ZEXT and self.target.leaves_upper_bits_zero(value.args[0]):
+            number = self.register_of(value.args[0])
+            self.machine.virtual(number).size = register_size(value.type)
+            return number
+        number = self.registers[value.id]
+        if number == 0:
+            number = self.registers[value.id] = self.new_register(value.type)
+        return number
+
+    def operand(self, value: Value) -> Operand:
+        return register(self.register_of(value), value.type.size)
+
+    def move_into(self, value: Value, destination: i64) -> None:
+        if value.op == ops.UNDEF:
+            self.define(destination, value.type)
+        elif ops.is_leaf(value.op):
+            self.target.load_leaf(self, value, destination)
+        else:
+            self.copy(self.register_of(value), destination, value.type)
+
+    def is_wanted(self, value: Value) -> bool:
+        """Whether something later has asked for this value's register."""
+        return not ops.is_leaf(value.op) and self.registers[value.id] > 0
+
+    def dies_here(self, value: Value) -> bool:
+        """A guess at whether the instruction in hand may overwrite it for free."""
+        while value.op == ops.TRUNC:
+            value = value.args[0]
+        if ops.is_leaf(value.op):
+            return True
+        return not self.is_wanted(value) and value.home.loop is self.block.loop
+
+    def can_fold(self, value: Value) -> bool:
+        """Whether computing a pure value as part of the instruction in hand repeats no work."""
+        return value.uses == 1 and value.home.loop is self.block.loop
+
+    def can_fold_load(self, value: Value) -> bool:
+        return (
+            value.op == ops.LOAD
+            and value.uses == 1
+            and value.mark == self.current.mark
+            and value.access.is_plain
+        )
+
+    def skip(self, value: Value) -> None:
+        """The instruction in hand has done the work of an earlier one with an effect."""
+        self.registers[value.id] = -1
+
+    def results_of(self, value: Value) -> list[Value]:
+        return self.results.get(value, [])
+
+    def frame_slot(self, address: Value) -> FrameSlot:
+        return self.machine.slots[address.slot.index]
+
+    def machine_block(self, block: Block) -> MachineBlock:
+        return self.machine.blocks[block.order]
+
+    def label(self, address: Value) -> Label:
+        return self.output.label(address.symbol)
+
+    def tail_call(self) -> Value | None:
+        """The call that the return in hand can become a jump to, if there is one."""
+        function, settings = self.function, self.settings
+        body = self.block.body
+        index = len(body) - 1
+        while index >= 0 and body[index].op == ops.RESULT:
+            index -= 1
+        if index < 0 or body[index].op != ops.CALL or not function.frame_is_private:
+            return None
+        call = body[index]
+        theirs, ours = call.site.placement, function.placement
+        assert theirs is not None and ours is not None
+        if theirs.stack_size or settings.level < 2 or not settings.tail_calls:
+            return None
+        returned = self.block.terminator.args
+        for position, value in enumerate(returned):
+            if value.op != ops.RESULT or value.args[0] is not call:
+                return None
+            if theirs.results[value.number].register != ours.results[position].register:
+                return None
+        # A result outside the allocator's banks, such as x87's, must be taken off its stack.
+        for place in theirs.results:
+            if self.target.bank_of(place.type).mask == 0 and len(theirs.results) != len(returned):
+                return None
+        return call
+
+
+def _is_foldable(value: Value) -> bool:
+    return value.has(ops.PURE) or (value.op == ops.LOAD and not has_effect(value))
+
+
+def register_size(type: Type) -> i64:
+    """The bytes that copies and spills of this type move."""
+    return 4 if type.size <= 4 else 8 if type.size <= 8 else 16
+
+
+def _size_of(type: Type) -> int:
+    return type.size
+
+
+def _scaled(frequency: float) -> i64:
+    return 1 + int(min(frequency, _HOTTEST) * ONCE)

@@ -1,0 +1,69 @@
+"""What the code generator asks of a target."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mypy_extensions import i64
+
+from ourocc.asm.instructions import Operand
+from ourocc.base.settings import Settings
+from ourocc.codegen.machine import Bank, MachineFunction, Step
+from ourocc.ir.types import Type
+from ourocc.ir.values import Value
+
+if TYPE_CHECKING:
+    from ourocc.codegen.abi import Abi
+    from ourocc.codegen.emission import Emitter
+    from ourocc.codegen.inline_asm import AsmDialect
+    from ourocc.codegen.output import Output
+    from ourocc.codegen.selection import Selection
+
+
+class Target:
+    def __init__(self, word: Type) -> None:
+        self.word = word
+        self.callee_saved: i64 = 0
+        self.fixed_registers: i64 = 0  # such as the stack pointer
+        self.frame_pointer: i64 = 0
+        self.stack_alignment: i64 = 16
+        self.widest_move: Type = self.word  # for copying memory
+
+    def abi(self) -> Abi:
+        raise NotImplementedError
+
+    def asm_dialect(self) -> AsmDialect:
+        raise NotImplementedError
+
+    def supports(self, value: Value, settings: Settings) -> bool:
+        """Whether `select` takes this instruction. If not, it is rewritten into others."""
+        raise NotImplementedError
+
+    def bank_of(self, type: Type) -> Bank:
+        raise NotImplementedError
+
+    def leaves_upper_bits_zero(self, value: Value) -> bool:
+        """Whether the register that holds `value` is sure to hold its zero extension too."""
+        return False
+
+    def wants_in_register(self, user: Value, leaf: Value, settings: Settings) -> bool:
+        """Whether `user` needs an instruction to make this argument, worth taking out of a loop."""
+        return False
+
+    def select(self, selection: Selection, value: Value) -> None:
+        """Emit the steps for one instruction or terminator."""
+        raise NotImplementedError
+
+    def load_leaf(self, selection: Selection, leaf: Value, destination: i64) -> None:
+        raise NotImplementedError
+
+    def address(self, selection: Selection, pointer: Value, space: i64) -> Operand:
+        """A memory operand for what `pointer` points to."""
+        raise NotImplementedError
+
+    def takes_memory(self, step: Step, position: i64) -> bool:
+        """Whether a stack slot could stand for this register operand."""
+        return False
+
+    def new_emitter(self, function: MachineFunction, output: Output) -> Emitter:
+        raise NotImplementedError

@@ -1,0 +1,84 @@
+"""What is known about an integer from how it was computed."""
+
+from typing import Final
+
+from mypy_extensions import i64
+
+from ourocc.ir import ops
+from ourocc.ir.values import Value
+
+_DEPTH: Final = 4
+
+
+def possible_bits(value: Value, depth: i64 = _DEPTH) -> int:
+    """The bits that may be set, sign-extended as constants are. So -1 says nothing, and a
+    result that is not negative is also an upper bound.
+    """
+    op = value.op
+    if op == ops.CONST:
+        return value.number
+    if ops.is_test(op):
+        return 1
+    if depth == 0 or op < ops.ADD or op > ops.SELECT or value.replacement is not None:
+        return -1
+    type, args = value.type, value.args
+    depth -= 1
+    if op == ops.ZEXT:
+        return args[0].type.unsigned(possible_bits(args[0], depth))
+    if op == ops.SEXT or op == ops.TRUNC:
+        return type.wrap(possible_bits(args[0], depth))
+    if op == ops.AND:
+        return possible_bits(args[0], depth) & possible_bits(args[1], depth)
+    if op == ops.OR or op == ops.XOR or op == ops.SELECT:
+        last = possible_bits(args[-1], depth)
+        return -1 if last == -1 else last | possible_bits(args[-2], depth)
+    if ops.SHL <= op <= ops.ASHR:
+        return _shifted_bits(value, depth)
+    if ops.CLZ <= op <= ops.POPCOUNT:
+        return 2 * int(type.bits) - 1
+    if op == ops.UREM or op == ops.UDIV:
+        return _up_to(possible_bits(args[1 if op == ops.UREM else 0], depth))
+    if op == ops.ADD or op == ops.MUL:
+        left = possible_bits(args[0], depth)
+        right = possible_bits(args[1], depth) if left >= 0 else -1
+        most = left + right if op == ops.ADD else left * right
+        return _up_to(most) if right >= 0 and most <= type.largest else -1
+    return -1
+
+
+def _up_to(most: int) -> int:
+    return (1 << most.bit_length()) - 1 if most >= 0 else -1
+
+
+def _shifted_bits(shift: Value, depth: i64) -> int:
+    type, count = shift.type, shift.args[1]
+    bits = possible_bits(shift.args[0], depth)
+    if count.op != ops.CONST or not 0 <= count.number < type.bits:
+        return -1 if shift.op == ops.SHL else _up_to(bits)
+    if shift.op == ops.SHL:
+        return type.wrap(bits << count.number)
+    return (
+        bits >> count.number
+        if shift.op == ops.ASHR
+        else type.wrap(type.unsigned(bits) >> count.number)
+    )
+
+
+def is_nonnegative(value: Value) -> bool:
+    return possible_bits(value) >= 0
+
+
+def decide_by_range(op: i64, low: int, high: int, limit: int) -> i64:
+    """Whether `x op limit` holds for every x from low to high (1), for none (0), or else -1.
+
+    The three numbers are in the comparison's own signedness.
+    """
+    if op == ops.EQ or op == ops.NE:
+        if low == high == limit or not low <= limit <= high:
+            return 1 if (low == high == limit) == (op == ops.EQ) else 0
+        return -1
+    order = (op - ops.SLT) & 3  # <, >=, >, <=
+    edge = limit if order < 2 else limit + 1
+    if high < edge or low >= edge:
+        return 1 if (high < edge) == (order == 0 or order == 3) else 0
+    return -1

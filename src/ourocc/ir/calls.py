@@ -1,0 +1,35 @@
+"""Questions about calls."""
+
+from mypy_extensions import i64
+
+from ourocc.ir import ops
+from ourocc.ir.symbols import LIBRARY, RETURNS_TWICE, Symbol
+from ourocc.ir.values import Function, Value
+
+
+def callee_of(call: Value) -> Symbol | None:
+    """None for an indirect call."""
+    target = call.args[0]
+    return target.symbol if target.op == ops.GLOBAL else None
+
+
+def call_has(call: Value, traits: i64) -> bool:
+    """Whether the callee is known to have any of these traits."""
+    callee = callee_of(call)
+    return call.site.traits & traits != 0 or (callee is not None and callee.has(traits))
+
+
+def library_name(call: Value) -> str:
+    """The name of the C library function that is called, or ""."""
+    callee = callee_of(call)
+    return callee.name if callee is not None and callee.has(LIBRARY) else ""
+
+
+def may_return_twice(function: Function) -> bool:
+    for block in function.blocks:
+        for value in block.body:
+            if value.op == ops.SAVE_CONTEXT:
+                return True
+            if value.op == ops.CALL and call_has(value, RETURNS_TWICE):
+                return True
+    return False

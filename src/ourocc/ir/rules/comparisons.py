@@ -1,0 +1,110 @@
+"""Rules for integer comparisons, and for selects."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mypy_extensions import i64
+
+from ourocc.ir import ops
+from ourocc.ir.addresses import are_distinct_objects, is_never_null, split_address
+from ourocc.ir.bits import decide_by_range, possible_bits
+from ourocc.ir.evaluate import integer_test
+from ourocc.ir.types import I32
+from ourocc.ir.values import Value
+
+if TYPE_CHECKING:
+    from ourocc.ir.builder import Builder
+
+
+def rewrite(build: Builder, value: Value) -> Value | None:
+    op, left, right = value.op, value.args[0], value.args[1]
+    if op > ops.ULE:
+        return build.constant(I32, 0) if right.is_constant(0) else None
+    if right.op == ops.CONST:
+        return _against_constant(build, op, left, right)
+    if left is right:
+        return build.constant(I32, int(integer_test(op, left.type, 0, 0)))
+    if left.op == right.op and (left.op == ops.SEXT or left.op == ops.ZEXT):
+        if left.args[0].type is right.args[0].type:
+            return build.test(_for_narrower(op, left), left.args[0], right.args[0])
+    if left.type is build.pointer:
+        return _addresses(build, op, left, right)
+    return None
+
+
+def _for_narrower(op: i64, extension: Value) -> i64:
+    is_signed = ops.SLT <= op <= ops.SLE
+    return op + ops.ULT - ops.SLT if is_signed and extension.op == ops.ZEXT else op
+
+
+def _addresses(build: Builder, op: i64, left: Value, right: Value) -> Value | None:
+    left_base, left_offset = split_address(left)
+    right_base, right_offset = split_address(right)
+    if left_base is right_base and (op <= ops.NE or ops.is_leaf(left_base.op)):
+        signed = op - (ops.ULT - ops.SLT) if op >= ops.ULT else op
+        return build.constant(I32, int(integer_test(signed, left.type, left_offset, right_offset)))
+    if op <= ops.NE and are_distinct_objects(left_base, left_offset, right_base, right_offset):
+        return build.constant(I32, int(op == ops.NE))
+    return None
+
+
+def _against_constant(build: Builder, op: i64, left: Value, right: Value) -> Value | None:
+    type, limit = left.type, right.number
+    bits = possible_bits(left)
+    if op >= ops.ULT:
+        answer = decide_by_range(op, 0, type.unsigned(bits), type.unsigned(limit))
+    elif bits >= 0:
+        answer = decide_by_range(op, 0, bits, limit)
+    else:
+        answer = decide_by_range(op, type.smallest, type.largest, limit)
+    if answer >= 0:
+        return build.constant(I32, answer)
+    if op >= ops.ULT and limit == (1 if op <= ops.UGE else 0):
+        return build.with_constant(ops.EQ if op == ops.ULT or op == ops.ULE else ops.NE, left, 0)
+    if left.op == ops.SEXT or left.op == ops.ZEXT:
+        narrow = left.args[0]
+        kept = narrow.type.wrap(limit) if left.op == ops.SEXT else limit & narrow.type.mask
+        if kept == limit:
+            return build.with_constant(_for_narrower(op, left), narrow, limit)
+    if left.op == ops.SELECT and left.args[1].op == ops.CONST and left.args[2].op == ops.CONST:
+        answers = [build.test(op, arm, right) for arm in left.args[1:]]
+        return build.select(left.args[0], answers[0], answers[1])
+    return _equality(build, op, left, limit, bits) if op <= ops.NE else None
+
+
+def _equality(build: Builder, op: i64, left: Value, limit: int, bits: int) -> Value | None:
+    if limit & ~bits or (limit == 0 and is_never_null(left)):
+        return build.constant(I32, int(op == ops.NE))
+    if limit != 0:
+        # With one bit that may be set, to equal it is not to be zero.
+        is_one_bit = bits == limit and bits & (bits - 1) == 0
+        return build.with_constant(ops.negated(op), left, 0) if is_one_bit else None
+    if left.op == ops.TRUNC and 0 <= possible_bits(left.args[0]) <= left.type.mask:
+        return build.with_constant(op, left.args[0], 0)
+    if op == ops.NE and ops.is_test(left.op):
+        return left
+    if ops.is_comparison(left.op):
+        return build.test(ops.negated(left.op), left.args[0], left.args[1])
+    if left.op == ops.FEQ or left.op == ops.FNE:
+        return build.test(ops.FEQ + ops.FNE - left.op, left.args[0], left.args[1])
+    if left.op == ops.NEG:
+        return build.with_constant(op, left.args[0], 0)
+    return None
+
+
+def rewrite_select(build: Builder, value: Value) -> Value | None:
+    condition, first, second = value.args[0], value.args[1], value.args[2]
+    if condition.op == ops.CONST:
+        return first if condition.number else second
+    if first is second or second.op == ops.UNDEF:
+        return first
+    if first.op == ops.UNDEF:
+        return second
+    if first.op == ops.CONST and second.op == ops.CONST and value.type.is_integer:
+        step = first.number - second.number
+        if step == 1 or step == -1:
+            flag = build.with_constant(ops.NE if step == 1 else ops.EQ, condition, 0)
+            least = second if step == 1 else first
+            return build.binary(ops.ADD, build.resize(flag, value.type, False), least)
+    return None

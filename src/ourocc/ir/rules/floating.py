@@ -1,0 +1,36 @@
+"""Rules for floating point. Each gives exactly the same result for every input but a NaN."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ourocc.base.floats import format_of
+from ourocc.ir import ops
+from ourocc.ir.values import Value
+
+if TYPE_CHECKING:
+    from ourocc.ir.builder import Builder
+
+
+def rewrite(build: Builder, value: Value) -> Value | None:
+    op, left, right = value.op, value.args[0], value.args[-1]
+    if op == ops.FNEG and left.op == op:
+        return left.args[0]
+    if op == ops.FABS and (left.op == ops.FNEG or left.op == op):
+        return build.unary(op, left.args[0])
+    if op == ops.FLT and left.op == ops.FABS and right.is_constant(0):
+        return build.constant(value.type, 0)
+    if right.op != ops.CONST or (op != ops.FMUL and op != ops.FDIV):
+        return None
+    format = format_of(value.type.bits)
+    one = format.round(1)
+    if right.number == one:
+        return left
+    if op == ops.FMUL:
+        return build.binary(ops.FADD, left, left) if right.number == format.round(2) else None
+    inverse = format.divide(one, right.number)
+    if format.is_finite(right.number) and format.is_finite(inverse):
+        is_power_of_two = abs(format.split(right.number)[0]) == format.leading_bit
+        if is_power_of_two and abs(format.split(inverse)[0]) == format.leading_bit:
+            return build.binary(ops.FMUL, left, build.constant(value.type, inverse))
+    return None

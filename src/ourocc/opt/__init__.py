@@ -1,0 +1,1 @@
+"""The optimiser, one pass a file. pipeline.py lists them in order."""

@@ -1,0 +1,123 @@
+"""The one oracle for whether memory operations may touch the same bytes."""
+
+from ourocc.ir import ops
+from ourocc.ir.addresses import origin_of, split_address
+from ourocc.ir.calls import call_has
+from ourocc.ir.details import ALIASES_ANYTHING, Access
+from ourocc.ir.symbols import (
+    READ_ONLY,
+    READS_NOTHING,
+    RETURNS_FRESH_MEMORY,
+    STRING_LITERAL,
+    WRITES_NOTHING,
+)
+from ourocc.ir.values import Function, Value
+
+
+def find_escapes(function: Function) -> None:
+    """A slot escapes if its address is used for anything but reaching it or comparing."""
+    for address in function.slots:
+        address.slot.escapes = function.returns_twice
+    if not function.slots:
+        return
+    for block in function.blocks:
+        for value in block.phis:
+            _escape_from(value, 0)
+        for value in block.body:
+            op = value.op
+            if op == ops.STORE or op == ops.OFFSET or op == ops.FILL:
+                _escape_from(value, 1)
+            elif op != ops.LOAD and op != ops.COPY and not ops.is_comparison(op):
+                _escape_from(value, 0)
+        _escape_from(block.terminator, 0)
+
+
+def _escape_from(user: Value, first: int) -> None:
+    args = user.args
+    for index in range(first, len(args)):
+        if args[index].op == ops.SLOT or args[index].op == ops.OFFSET:
+            origin = origin_of(args[index])
+            if origin.op == ops.SLOT:
+                origin.slot.escapes = True
+
+
+def size_of(access: Value) -> int:
+    """The bytes that a LOAD, STORE, COPY or FILL touches."""
+    if access.op == ops.LOAD:
+        return access.type.size
+    return access.args[1].type.size if access.op == ops.STORE else access.number
+
+
+def place_of(access: Value) -> tuple[Value, int]:
+    """The pointer and displacement that a LOAD reads, or that the others write."""
+    if access.op == ops.LOAD or access.op == ops.STORE:
+        return access.args[0], access.number
+    return split_address(access.args[0])
+
+
+def may_write(writer: Value, access: Value) -> bool:
+    """Whether an instruction that modifies memory may change what a LOAD or STORE touches."""
+    origin = origin_of(access.args[0])
+    if origin.op == ops.GLOBAL and origin.symbol.has(READ_ONLY | STRING_LITERAL):
+        return False
+    op = writer.op
+    if op <= ops.FILL and writer.access.order == 0:
+        pointer, displacement = place_of(writer)
+        return _may_overlap(pointer, displacement, size_of(writer), writer.access, access, origin)
+    if op == ops.CALL and call_has(writer, READS_NOTHING | WRITES_NOTHING):
+        if not writer.site.signature.result.is_aggregate:
+            return False
+    return origin.op != ops.SLOT or origin.slot.escapes
+
+
+def may_read(reader: Value, store: Value) -> bool:
+    """Whether an instruction that reads memory may see what a STORE wrote."""
+    origin = origin_of(store.args[0])
+    if reader.op == ops.LOAD or reader.op == ops.COPY:
+        if reader.access.order == 0:
+            is_load = reader.op == ops.LOAD
+            pointer, displacement = place_of(reader) if is_load else split_address(reader.args[1])
+            return _may_overlap(
+                pointer, displacement, size_of(reader), reader.access, store, origin
+            )
+    return origin.op != ops.SLOT or origin.slot.escapes
+
+
+def orders_memory(value: Value) -> bool:
+    """Whether loads after it may see something new."""
+    return value.has(ops.MODIFIES_MEMORY) or (value.op == ops.LOAD and value.access.order != 0)
+
+
+def _may_overlap(
+    pointer: Value, displacement: int, size: int, how: Access, other: Value, other_origin: Value
+) -> bool:
+    if how.space != other.access.space:
+        return True
+    if pointer is other.args[0]:
+        return displacement < other.number + size_of(other) and other.number < displacement + size
+    origin = origin_of(pointer)
+    if origin is not other_origin and _are_apart(origin, other_origin):
+        return False
+    return _types_may_alias(how, other.access)
+
+
+def _types_may_alias(a: Access, b: Access) -> bool:
+    if a.record and a.record == b.record and a.member != b.member:
+        return False
+    return ALIASES_ANYTHING in (a.alias_class, b.alias_class) or a.alias_class == b.alias_class
+
+
+def _are_apart(a: Value, b: Value) -> bool:
+    if (a.op == ops.SLOT and not a.slot.escapes) or (b.op == ops.SLOT and not b.slot.escapes):
+        return True
+    if b.op == ops.SLOT or _is_fresh(b):
+        a, b = b, a
+    if a.op == ops.SLOT or _is_fresh(a):
+        return b.op in (ops.SLOT, ops.GLOBAL, ops.PARAM) or _is_fresh(b)
+    if a.op == ops.GLOBAL and b.op == ops.GLOBAL:
+        return a.symbol.alias_of is None and b.symbol.alias_of is None
+    return False
+
+
+def _is_fresh(origin: Value) -> bool:
+    return origin.op == ops.CALL and call_has(origin, RETURNS_FRESH_MEMORY)

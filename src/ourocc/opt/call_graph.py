@@ -1,0 +1,71 @@
+"""Who refers to whom among a module's symbols."""
+
+from ourocc.ir import ops
+from ourocc.ir.symbols import CODE_LABEL, INLINE_ONLY, LOCAL, USED, Module, Symbol
+from ourocc.ir.values import Function, Value
+
+
+def references_of(symbol: Symbol) -> list[Symbol]:
+    """Once for each mention."""
+    found: list[Symbol] = []
+    if symbol.function is not None:
+        for block in symbol.function.blocks:
+            for value in block.phis:
+                _add_references(value, found)
+            for value in block.body:
+                _add_references(value, found)
+            _add_references(block.terminator, found)
+    elif symbol.data is not None:
+        for chunk in symbol.data.chunks:
+            if chunk.symbol is not None:
+                found.append(chunk.symbol)
+            if chunk.minus is not None:
+                found.append(chunk.minus)
+    elif symbol.alias_of is not None:
+        found.append(symbol.alias_of)
+    return found
+
+
+def _add_references(user: Value, found: list[Symbol]) -> None:
+    for argument in user.args:
+        if argument.op == ops.GLOBAL:
+            found.append(argument.symbol)
+
+
+def _roots(module: Module) -> list[Symbol]:
+    symbols = module.symbols.values()
+    roots = [s for s in symbols if s.has(USED) or (s.linkage != LOCAL and s.is_defined())]
+    return roots + [symbol for _, symbol in module.constructors + module.destructors]
+
+
+def callees_first(module: Module, through_inline_bodies: bool = True) -> list[Function]:
+    """The functions that the module's visible symbols lead to, each after those it refers to
+    but for cycles. Sets each symbol's `mark` to the number of references to it; a root has one.
+    """
+    for symbol in module.symbols.values():
+        symbol.mark = 0
+    order: list[Function] = []
+    path: list[tuple[Symbol | None, list[Symbol]]] = [(None, _roots(module)[::-1])]
+    while path:
+        owner, pending = path[-1]
+        if not pending:
+            path.pop()
+            if owner is not None and owner.function is not None:
+                order.append(owner.function)
+            continue
+        symbol = pending.pop()
+        symbol.mark += 1
+        if owner is not None and owner.data is not None and symbol.has(CODE_LABEL):
+            symbol.traits |= USED  # its function cannot be copied
+        if symbol.mark == 1 and (through_inline_bodies or not symbol.has(INLINE_ONLY)):
+            path.append((symbol, references_of(symbol)))
+    return order
+
+
+def drop_unreferenced(module: Module) -> None:
+    callees_first(module, False)
+    for symbol in module.symbols.values():
+        if symbol.mark == 0 or symbol.has(INLINE_ONLY):
+            if symbol.function is not None:
+                symbol.function.discard_body()
+            symbol.function = symbol.data = symbol.alias_of = None

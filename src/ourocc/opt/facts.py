@@ -1,0 +1,119 @@
+"""What the branches that led to a block say about its values."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ourocc.ir import ops
+from ourocc.ir.bits import decide_by_range
+from ourocc.ir.evaluate import integer_test
+from ourocc.ir.values import Block, Leaves, Value
+
+UNKNOWN: Final = -1
+_FACTS_TRIED: Final = 8
+
+# For each comparison from EQ on, the outcomes that satisfy it: 1 less, 2 equal, 4 greater.
+_OUTCOMES: Final = (2, 5, 1, 6, 4, 3, 1, 6, 4, 3)
+
+
+@final
+class Fact:
+    """`left op right` holds throughout what `block` dominates."""
+
+    def __init__(self, op: i64, left: Value, right: Value, block: Block) -> None:
+        self.op = op
+        self.left = left
+        self.right = right
+        self.block = block
+        self.older: Fact | None = None
+
+    def decides(self, op: i64, left: Value, right: Value) -> i64:
+        """1 if it follows that `left op right`, 0 if the opposite does, else UNKNOWN."""
+        if left is self.right and right is self.left:
+            op, left, right = ops.mirrored(op), right, left
+        if left is not self.left:
+            return UNKNOWN
+        if right.op == ops.CONST and self.right.op == ops.CONST and self.op != ops.NE:
+            return self.decides_by_range(op, right.number)
+        is_comparable = op <= ops.NE or self.op <= ops.NE or (op >= ops.ULT) == (self.op >= ops.ULT)
+        if right is not self.right or not is_comparable:
+            return UNKNOWN
+        known, asked = _OUTCOMES[self.op - ops.EQ], _OUTCOMES[op - ops.EQ]
+        return 1 if known & ~asked == 0 else 0 if known & asked == 0 else UNKNOWN
+
+    def decides_by_range(self, op: i64, limit: int) -> i64:
+        type, bound = self.left.type, self.right.number
+        if self.op == ops.EQ:
+            return int(integer_test(op, type, bound, limit))
+        is_unsigned = self.op >= ops.ULT
+        low, high = (0, type.mask) if is_unsigned else (type.smallest, type.largest)
+        bound = type.unsigned(bound) if is_unsigned else bound
+        outcomes = _OUTCOMES[self.op - ops.EQ]
+        if outcomes & 1:
+            high = bound if outcomes & 2 else bound - 1
+        else:
+            low = bound if outcomes & 2 else bound + 1
+        asks_unsigned = op >= ops.ULT or (op <= ops.NE and is_unsigned)
+        if asks_unsigned != is_unsigned and (low < 0 or high > type.largest):
+            return UNKNOWN
+        return decide_by_range(op, low, high, type.unsigned(limit) if asks_unsigned else limit)
+
+
+def as_comparison(condition: Value, leaves: Leaves) -> tuple[i64, Value, Value]:
+    if ops.is_comparison(condition.op):
+        return condition.op, condition.args[0], condition.args[1]
+    return ops.NE, condition, leaves.constant(condition.type, 0)
+
+
+def fact_of_edge(source: Block, target: Block, leaves: Leaves) -> Fact | None:
+    terminator = source.terminator
+    if terminator.op != ops.BRANCH:
+        return None
+    op, left, right = as_comparison(terminator.args[0], leaves)
+    return Fact(op if target is source.successors[0] else ops.negated(op), left, right, target)
+
+
+@final
+class Facts:
+    """Visit blocks in dominator-tree preorder: then a fact that lapses never holds again."""
+
+    def __init__(self, leaves: Leaves) -> None:
+        self.leaves = leaves
+        self.newest: dict[Value, Fact] = {}
+
+    def enter(self, block: Block) -> None:
+        if len(block.predecessors) == 1:
+            fact = fact_of_edge(block.predecessors[0], block, self.leaves)
+            if fact is not None:
+                fact.older = self.about(fact.left, block)
+                self.newest[fact.left] = fact
+
+    def about(self, value: Value, block: Block) -> Fact | None:
+        fact = newest = self.newest.get(value)
+        while fact is not None and not fact.block.dominates(block):
+            fact = fact.older
+        if fact is not newest:
+            if fact is None:
+                del self.newest[value]
+            else:
+                self.newest[value] = fact
+        return fact
+
+    def decide(self, op: i64, left: Value, right: Value, block: Block) -> i64:
+        answer = _first_answer(self.about(left, block), op, left, right)
+        if answer == UNKNOWN and right.op != ops.CONST:
+            return _first_answer(self.about(right, block), op, left, right)
+        return answer
+
+
+def _first_answer(fact: Fact | None, op: i64, left: Value, right: Value) -> i64:
+    for _ in range(_FACTS_TRIED):
+        if fact is None:
+            break
+        answer = fact.decides(op, left, right)
+        if answer != UNKNOWN:
+            return answer
+        fact = fact.older
+    return UNKNOWN

@@ -1,0 +1,62 @@
+"""Replaces a branch around a few cheap instructions with selects."""
+
+from typing import Final
+
+from ourocc.ir import ops
+from ourocc.ir.builder import Builder
+from ourocc.ir.cfg import keep_only_successor, order_blocks, position_in
+from ourocc.ir.values import Block, Function
+
+_MOST_INSTRUCTIONS: Final = 4  # that both arms and the selects come to
+
+
+def convert_branches(function: Function) -> bool:
+    build = Builder(function)
+    changed = False
+    for block in reversed(function.blocks):
+        if block.terminator.op == ops.BRANCH and block.terminator.number == 0:
+            changed = _convert(build, block) or changed
+    if changed:
+        order_blocks(function)
+    return changed
+
+
+def _is_arm(block: Block) -> bool:
+    if len(block.predecessors) != 1 or block.terminator.op != ops.JUMP or block.label is not None:
+        return False
+    for value in block.body:
+        if not value.has(ops.PURE) or value.has(ops.MAY_TRAP) or ops.may_raise_flag(value.op):
+            return False
+    return not block.phis
+
+
+def _convert(build: Builder, block: Block) -> bool:
+    first, second = block.successors[0], block.successors[1]
+    arms = [arm for arm in block.successors if _is_arm(arm)]
+    if len(arms) == 2 and first.successors[0] is not second.successors[0]:
+        arms = [arm for arm in arms if arm.successors[0] in block.successors]
+    if not arms:
+        return False
+    join = arms[0].successors[0]
+    if len(arms) == 1 and join is not first and join is not second:
+        return False
+    if_true = position_in(join.predecessors, first if first in arms else block)
+    if_false = position_in(join.predecessors, second if second in arms else block)
+    chosen = [phi for phi in join.phis if phi.args[if_true] is not phi.args[if_false]]
+    if len(chosen) + sum([len(arm.body) for arm in arms]) > _MOST_INSTRUCTIONS:
+        return False
+    if not all([phi.type.is_integer and phi.type.size <= build.pointer.size for phi in chosen]):
+        return False
+    build.enter(block)
+    build.position = block.terminator.position
+    for arm in arms:
+        for value in arm.body:
+            build.append(value)
+        arm.body = []
+    for phi in chosen:
+        choice = build.select(block.terminator.args[0], phi.args[if_true], phi.args[if_false])
+        phi.args[if_true] = phi.args[if_false] = choice
+    keep_only_successor(build.function, block, first)
+    if second in arms:
+        keep_only_successor(build.function, second, None)
+    return True

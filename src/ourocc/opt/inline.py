@@ -1,0 +1,330 @@
+"""Inlining. Callees are optimised first, so their sizes are known; they are simplified again as
+they are copied, so that what a constant argument rules out is never built.
+"""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ourocc.base.settings import Settings
+from ourocc.ir import ops, symbols
+from ourocc.ir.builder import absorb_offset
+from ourocc.ir.calls import callee_of
+from ourocc.ir.cfg import order_blocks, position_in
+from ourocc.ir.details import UNALIGNED, CallSite, Scope, Signature
+from ourocc.ir.dominators import find_dominators
+from ourocc.ir.frequency import estimate_frequencies
+from ourocc.ir.linkage import is_final
+from ourocc.ir.rewriter import Rewriter
+from ourocc.ir.types import VOID
+from ourocc.ir.values import Block, Function, Value
+from ourocc.opt.call_graph import references_of
+from ourocc.opt.tidy import successor_for
+
+# How much a caller may grow by one call, in the units of `Summary.cost`.
+_GROWTH: Final = 10
+_GROWTH_IF_DECLARED: Final = 70
+_GROWTH_IN_A_LOOP: Final = 20  # on top of those
+_GROWTH_FOR_A_CONSTANT: Final = 4
+_LARGEST_SOLE_CALLEE: Final = 4000
+_LARGEST_CALLER: Final = 20000
+_LARGEST_FRAME: Final = 512
+_COLD: Final = 0.01
+
+
+@final
+class Summary:
+    """What callers need to know about a function that has been optimised."""
+
+    def __init__(self, function: Function) -> None:
+        self.cost: i64 = 0  # roughly, machine instructions
+        self.frame = sum([address.slot.size for address in function.slots])
+        self.can_be_copied = not function.returns_twice
+        self.likes_own_frame = False
+        self.is_reducible = True  # each cycle has one entry
+        self.has_cycle = False
+        find_dominators(function)
+        for label in function.labels:
+            self.can_be_copied = self.can_be_copied and not label.has(symbols.USED)
+        for block in function.blocks:
+            for value in block.body:
+                self.cost += _cost(value)
+                if value.op == ops.VA_START or value.op == ops.RESUME_CONTEXT:
+                    self.can_be_copied = False
+                elif value.op in (ops.ALLOCA, ops.FRAME_ADDRESS, ops.RETURN_ADDRESS):
+                    self.likes_own_frame = True
+            if block.terminator.op == ops.JUMP_INDIRECT:
+                self.can_be_copied = False
+            for successor in block.successors:
+                if successor.order <= block.order:
+                    self.has_cycle = True
+                    self.is_reducible = self.is_reducible and successor.dominates(block)
+            if len(block.successors) > 1:
+                self.cost += len(block.successors) - 1
+
+
+def _cost(value: Value) -> i64:
+    op = value.op
+    if op == ops.CALL:
+        return 1 + len(value.args)
+    if op == ops.COPY or op == ops.FILL:
+        return 4
+    return 0 if op in (ops.TRUNC, ops.ZEXT, ops.OFFSET, ops.RESULT) else 1
+
+
+def inline_calls(
+    function: Function, summaries: dict[Function, Summary], settings: Settings
+) -> bool:
+    """Returns whether any call was inlined."""
+    inliner = _Inliner(function, summaries, settings)
+    inliner.choose()
+    if not inliner.chosen:
+        return False
+    inliner.run()
+    order_blocks(function)
+    return True
+
+
+@final
+class _Inliner(Rewriter):
+    def __init__(
+        self, function: Function, summaries: dict[Function, Summary], settings: Settings
+    ) -> None:
+        super().__init__(function)
+        self.summaries = summaries
+        self.settings = settings
+        self.chosen: dict[Value, Function] = {}
+        self.size = function.size()
+
+    def choose(self) -> None:
+        candidates: list[tuple[Value, Function]] = []
+        for block in self.function.blocks:
+            for value in block.body:
+                symbol = callee_of(value) if value.op == ops.CALL else None
+                callee = None if symbol is None else symbol.function
+                if (
+                    callee is not None
+                    and callee in self.summaries
+                    and self.may_inline(value, callee)
+                ):
+                    candidates.append((value, callee))
+        if candidates:
+            estimate_frequencies(self.function)
+        for call, callee in candidates:
+            if self.is_worthwhile(call, callee):
+                self.chosen[call] = callee
+                self.size += self.summaries[callee].cost
+
+    def may_inline(self, call: Value, callee: Function) -> bool:
+        symbol, settings = callee.symbol, self.settings
+        if callee is self.function or not self.summaries[callee].can_be_copied:
+            return False
+        if not _agree(call.site.signature, callee.signature) or call.site.forwards_variadic:
+            return False
+        if symbol.has(symbols.NEVER_INLINE | symbols.OPAQUE | symbols.NAKED):
+            return False
+        if symbol.has(symbols.ALWAYS_INLINE):
+            return True
+        is_known = symbol.has(symbols.INLINE_ONLY) or is_final(symbol, settings)
+        return is_known and settings.level > 0 and settings.inline_functions
+
+    def is_worthwhile(self, call: Value, callee: Function) -> bool:
+        symbol, summary = callee.symbol, self.summaries[callee]
+        if symbol.has(symbols.ALWAYS_INLINE) or self.function.symbol.has(symbols.FLATTEN):
+            return True
+        if summary.likes_own_frame or (
+            symbol.section and symbol.section != self.function.symbol.section
+        ):
+            return False
+        growth = summary.cost - _cost(call)
+        if growth <= 0:
+            return True
+        block = call.home
+        if self.size > _LARGEST_CALLER or self.function.returns_twice:
+            return False
+        if symbol.linkage == symbols.LOCAL and symbol.mark == 1:
+            is_small = summary.cost <= _LARGEST_SOLE_CALLEE
+            return is_small and (summary.frame <= _LARGEST_FRAME or block.frequency > 0.9)
+        if self.settings.for_size or block.frequency < _COLD or summary.frame > _LARGEST_FRAME:
+            return False
+        is_declared = symbol.has(symbols.DECLARED_INLINE)
+        limit: i64 = (
+            _GROWTH_IF_DECLARED if is_declared else _GROWTH if self.settings.level > 1 else 0
+        )
+        if block.frequency > 2.0 and self.settings.level > 1:
+            limit += _GROWTH_IN_A_LOOP
+        for argument in call.args:
+            if argument.op == ops.CONST or argument.op == ops.SLOT:
+                limit += _GROWTH_FOR_A_CONSTANT
+        return growth <= (3 * limit if self.settings.level > 2 else limit)
+
+    def concerns(self, value: Value) -> bool:
+        return value.op == ops.CALL and value in self.chosen
+
+    def rewrite(self, value: Value) -> Value | None:
+        callee = self.chosen[value]
+        result = _Copier(self, value, callee).copy()
+        symbol = callee.symbol
+        symbol.mark -= 1
+        if symbol.mark == 0 and symbol.linkage == symbols.LOCAL:
+            for other in references_of(symbol):
+                other.mark -= 1
+        return result
+
+
+def _agree(call: Signature, callee: Signature) -> bool:
+    """A call without a prototype, or through a cast, may pass anything."""
+    count = len(callee.parameters)
+    if len(call.parameters) < count or call.has_chain != callee.has_chain:
+        return False
+    pairs = zip([call.result, *call.parameters], [callee.result, *callee.parameters], strict=False)
+    return all([a.type is b.type and a.size == b.size for a, b in pairs])
+
+
+@final
+class _Copier:
+    """Each of the callee's values and blocks points to its copy through `link`."""
+
+    def __init__(self, inliner: _Inliner, call: Value, callee: Function) -> None:
+        self.build = inliner.build
+        self.function = inliner.function
+        self.call = call
+        self.callee = callee
+        # A block that is skipped must not turn out to be jumped back to.
+        self.prunes = inliner.summaries[callee].is_reducible
+        self.first_argument = 2 if callee.signature.result.is_aggregate else 1
+        self.scopes: dict[Scope | None, Scope] = {None: Scope(call.site.scope)}
+        self.labels: dict[symbols.Symbol, Value] = {}
+        self.after = self.function.new_block()
+        self.results: list[Value] = []
+        self.origins: dict[Block, Block] = {}  # of each copied block
+        self.open_phis: list[Value] = []
+
+    def copy(self) -> Value | None:
+        build, callee = self.build, self.callee
+        for address in callee.slots:
+            slot = address.slot
+            scope = self.scope_for(slot.scope)
+            address.link = self.function.new_slot(slot.size, slot.alignment, scope, slot.name)
+            address.link.slot.holds_array = slot.holds_array
+        self.pass_arguments()
+        for block in callee.blocks:
+            block.link = None
+            if block.label is not None:
+                self.labels[block.label] = build.address_of(build.label_of(self.twin(block)))
+        build.jump(self.twin(callee.entry))
+        for block in callee.blocks:
+            if block.link is not None and block.link.predecessors:
+                self.copy_block(block, block.link)
+        for phi in self.open_phis:
+            twin = self.value_of(phi)
+            twin.args = [self.incoming(phi, source) for source in twin.home.predecessors]
+        build.enter(self.after)
+        if self.call.type is VOID:
+            return None
+        return self.function.new_phi(self.after, self.call.type, self.results)
+
+    def pass_arguments(self) -> None:
+        shapes = self.callee.signature.parameters
+        for index, parameter in enumerate(self.callee.parameters):
+            if index == len(shapes):
+                parameter.link = self.call.args[-1]  # the static chain
+                continue
+            argument = parameter.link = self.call.args[self.first_argument + index]
+            if shapes[index].is_aggregate:
+                size = shapes[index].size
+                own = self.function.new_slot(size, shapes[index].alignment, self.scopes[None])
+                self.build.copy(own, argument, size, UNALIGNED)
+                parameter.link = own
+
+    def scope_for(self, scope: Scope | None) -> Scope:
+        if scope not in self.scopes and scope is not None:
+            self.scopes[scope] = Scope(self.scope_for(scope.parent))
+        return self.scopes[scope]
+
+    def twin(self, block: Block) -> Block:
+        if block.link is None:
+            block.link = self.function.new_block()
+            self.origins[block.link] = block
+        return block.link
+
+    def value_of(self, value: Value) -> Value:
+        if value.op == ops.GLOBAL:
+            value.symbol.mark += 1
+            return self.labels.get(value.symbol, value) if self.labels else value
+        if value.op < ops.SLOT:
+            return value
+        assert value.link is not None
+        return value.link
+
+    def incoming(self, phi: Value, copied_source: Block) -> Value:
+        source = self.origins[copied_source]
+        return self.value_of(phi.args[position_in(phi.home.predecessors, source)])
+
+    def copy_block(self, block: Block, twin: Block) -> None:
+        build = self.build
+        build.enter(twin)
+        if block.phis and len(twin.predecessors) == 1 and not _has_back_edge(block):
+            for phi in block.phis:
+                phi.link = self.incoming(phi, twin.predecessors[0])
+        else:
+            for phi in block.phis:
+                phi.link = self.function.new_phi(twin, phi.type, [])
+                self.open_phis.append(phi)
+        for value in block.body:
+            value.link = self.copy_instruction(value)
+        self.copy_terminator(block)
+
+    def copy_instruction(self, value: Value) -> Value:
+        build, op = self.build, value.op
+        build.position = value.position
+        args = [self.value_of(argument) for argument in value.args]
+        if op == ops.VA_PACK_LENGTH:
+            return build.constant(value.type, len(self.variadic_arguments()))
+        if value.has(ops.PURE):
+            return build.compute(op, value.type, args, value.number, value.flags)
+        twin = build.emit(op, value.type, args, value.number, value.detail)
+        twin.flags = value.flags
+        if op == ops.LOAD or op == ops.STORE:
+            absorb_offset(twin)
+        elif op == ops.CALL:
+            site = value.site
+            twin.detail = CallSite(site.signature, self.scope_for(site.scope), site.traits)
+            if site.forwards_variadic:
+                self.forward_variadic(twin)
+        return twin
+
+    def variadic_arguments(self) -> list[Value]:
+        return self.call.args[self.first_argument + len(self.callee.signature.parameters) :]
+
+    def forward_variadic(self, call: Value) -> None:
+        known = call.site.signature
+        extra = self.call.site.signature.parameters[len(self.callee.signature.parameters) :]
+        call.site.signature = Signature(known.result, known.parameters + extra, known.named_count)
+        call.args += self.variadic_arguments()
+
+    def copy_terminator(self, block: Block) -> None:
+        build, terminator = self.build, block.terminator
+        op = terminator.op
+        build.position = terminator.position
+        args = [self.value_of(argument) for argument in terminator.args]
+        if op == ops.RETURN:
+            shape = self.callee.signature.result
+            if shape.is_aggregate and args:
+                build.copy(self.call.args[1], args[0], shape.size, UNALIGNED)
+            self.results.append(args[0] if args else build.undefined(self.call.type))
+            build.jump(self.after)
+        elif (op == ops.BRANCH or op == ops.SWITCH) and args[0].op == ops.CONST and self.prunes:
+            build.jump(self.twin(successor_for(block, args[0].number)))
+        else:
+            successors = [self.twin(successor) for successor in block.successors]
+            terminator.link = build.terminate(
+                op, args, successors, terminator.number, terminator.detail
+            )
+
+
+def _has_back_edge(block: Block) -> bool:
+    for source in block.predecessors:
+        if source.order >= block.order:
+            return True
+    return False

@@ -1,0 +1,78 @@
+"""Calls to the C library whose arguments say enough to do without the call."""
+
+from typing import Final
+
+from ourocc.base.settings import Settings
+from ourocc.ir import ops
+from ourocc.ir.builder import Builder
+from ourocc.ir.details import UNALIGNED
+from ourocc.ir.types import I8, I32, VOID, integer_of_size
+from ourocc.ir.values import Value
+from ourocc.opt.constants import constant_bytes
+
+_LONGEST_STRING: Final = 4096
+_LONGEST_BLOCK: Final = 256
+_SCALAR_SIZES: Final = (1, 2, 4, 8)
+
+
+def simplify_library_call(
+    build: Builder, name: str, call: Value, settings: Settings
+) -> Value | None:
+    """The call's result, having built what else it does; or None to keep the call."""
+    args = call.args[1:]
+    if call.type is VOID or not args or args[0].type is not build.pointer:
+        return None
+    if len(args) == 3 and args[2].op == ops.CONST and 0 <= args[2].number <= _LONGEST_BLOCK:
+        if name == "memcmp":
+            return _compare_memory(build, args[0], args[1], args[2].number, settings)
+        return (
+            _write_memory(build, name, args, args[2].number) if call.type is build.pointer else None
+        )
+    if name == "strlen":
+        text = _string_at(args[0], settings)
+        return None if text is None else build.constant(call.type, len(text))
+    if len(args) != 2 or args[1].type is not build.pointer or name not in ("strcmp", "strcpy"):
+        return None
+    text = _string_at(args[1], settings)
+    if text is not None and name == "strcpy" and call.type is build.pointer:
+        build.copy(args[0], args[1], len(text) + 1, UNALIGNED)
+        return args[0]
+    other = _string_at(args[0], settings)
+    if text is not None and other is not None and name == "strcmp":
+        return build.constant(call.type, (other > text) - (other < text))
+    return None
+
+
+def _string_at(pointer: Value, settings: Settings) -> bytes | None:
+    content = constant_bytes(pointer, 0, _LONGEST_STRING, settings)
+    return content[: content.find(0)] if content is not None and 0 in content else None
+
+
+def _write_memory(build: Builder, name: str, args: list[Value], size: int) -> Value | None:
+    if name == "memset" and args[1].type is I32:
+        build.fill(args[0], build.resize(args[1], I8, False), size, UNALIGNED)
+    elif args[1].type is not build.pointer:
+        return None
+    elif name == "memcpy" or (name == "memmove" and size == 0):
+        build.copy(args[0], args[1], size, UNALIGNED)
+    elif name == "memmove" and size in _SCALAR_SIZES:
+        build.store(args[0], 0, build.load(integer_of_size(size), args[1], 0, UNALIGNED), UNALIGNED)
+    else:
+        return None
+    return args[0]
+
+
+def _compare_memory(
+    build: Builder, a: Value, b: Value, size: int, settings: Settings
+) -> Value | None:
+    if size == 0:
+        return build.constant(I32, 0)
+    left, right = constant_bytes(a, 0, size, settings), constant_bytes(b, 0, size, settings)
+    if left is not None and right is not None and len(left) == len(right) == size:
+        return build.constant(I32, (left > right) - (left < right))
+    if size == 1 and b.type is build.pointer:
+        first = build.resize(build.load(I8, a, 0, UNALIGNED), I32, False)
+        return build.binary(
+            ops.SUB, first, build.resize(build.load(I8, b, 0, UNALIGNED), I32, False)
+        )
+    return None

@@ -1,0 +1,186 @@
+"""The main scalar pass: one walk down the dominator tree that propagates constants, applies the
+rewrite rules, shares equal computations, forwards loads and folds the branches that it can.
+
+A folded branch loses its edge at once, so phis further on simplify in the same walk.
+"""
+
+from typing import final
+
+from ourocc.base.settings import Settings
+from ourocc.ir import ops
+from ourocc.ir.builder import Builder, absorb_offset
+from ourocc.ir.calls import call_has, library_name
+from ourocc.ir.cfg import keep_only_successor, order_blocks
+from ourocc.ir.dead_code import remove_dead_code
+from ourocc.ir.dominators import find_dominators, tree_preorder
+from ourocc.ir.numbering import ValueTable
+from ourocc.ir.symbols import NO_RETURN
+from ourocc.ir.types import I32, Type, integer_of_size
+from ourocc.ir.values import Block, Function, Value, resolve, resolve_arguments
+from ourocc.opt.alias import find_escapes, orders_memory
+from ourocc.opt.constants import fold_load
+from ourocc.opt.facts import UNKNOWN, Facts, as_comparison
+from ourocc.opt.forwarding import Forwarding
+from ourocc.opt.library_calls import simplify_library_call
+from ourocc.opt.tidy import sole_argument, successor_for
+
+
+def number_values(function: Function, settings: Settings) -> None:
+    find_dominators(function)
+    find_escapes(function)
+    numbering = _Numbering(function, settings)
+    for block in tree_preorder(function):
+        numbering.visit(block)
+    if numbering.cut_edges:
+        order_blocks(function)
+    remove_dead_code(function)
+
+
+@final
+class _Numbering:
+    def __init__(self, function: Function, settings: Settings) -> None:
+        self.function = function
+        self.settings = settings
+        size = function.size()
+        self.build = Builder(function)
+        self.build.table = ValueTable(size)
+        self.facts = Facts(function.module.leaves)
+        self.forwarding = Forwarding(function, size)
+        self.cut_edges = False
+
+    def visit(self, block: Block) -> None:
+        if self.cut_edges and not _is_reached(block):
+            self.keep_only(block, None)
+            return
+        build = self.build
+        self.facts.enter(block)
+        self.forwarding.enter(block)
+        for phi in block.phis:
+            resolve_arguments(phi)
+            phi.replacement = sole_argument(phi) or _earlier_twin(phi, block)
+        body = block.body
+        block.body = []
+        build.enter(block)
+        for value in body:
+            resolve_arguments(value)
+            build.position = value.position
+            result = self.pure(value, block) if value.has(ops.PURE) else self.impure(value, block)
+            if result is not value:
+                value.replacement = result
+            elif value.op == ops.CALL and call_has(value, NO_RETURN):
+                self.keep_only(block, None)
+                return
+        resolve_arguments(block.terminator)
+        self.fold_terminator(block)
+
+    def keep_only(self, block: Block, successor: Block | None) -> None:
+        self.cut_edges = self.cut_edges or len(block.successors) > 0
+        keep_only_successor(self.function, block, successor)
+
+    def pure(self, value: Value, block: Block) -> Value:
+        if ops.is_comparison(value.op) and value.type is I32:
+            answer = self.facts.decide(value.op, value.args[0], value.args[1], block)
+            if answer != UNKNOWN:
+                return self.build.constant(I32, answer)
+        return self.build.simplified(value)
+
+    def impure(self, value: Value, block: Block) -> Value | None:
+        """Returns `value` if it stays, else what replaces its result."""
+        op, build = value.op, self.build
+        if op == ops.LOAD and absorb_offset(value).access.is_plain:
+            return self.load(value, block)
+        if op == ops.CALL and value.site.placement is None and library_name(value):
+            first = len(block.body)
+            result = simplify_library_call(build, library_name(value), value, self.settings)
+            if result is not None:
+                self.revisit_from(first, block)
+                return resolve(result)
+        elif (op == ops.COPY or op == ops.FILL) and self.as_scalars(value, block):
+            return None
+        build.append(absorb_offset(value) if op == ops.STORE else value)
+        if orders_memory(value):
+            self.forwarding.note_write(value)
+        if op == ops.STORE and value.access.is_plain:
+            self.forwarding.remember(value)
+        return value
+
+    def revisit_from(self, first: int, block: Block) -> None:
+        """Treat the memory operations that were just built as any others."""
+        built = block.body[first:]
+        del block.body[first:]
+        for value in built:
+            resolve_arguments(value)
+            if value.has(ops.PURE):
+                self.build.append(value)
+            else:
+                result = self.impure(value, block)
+                value.replacement = None if result is value else result
+
+    def as_scalars(self, value: Value, block: Block) -> bool:
+        """A copy or a fill that one register can do becomes a load and a store."""
+        size, build = value.number, self.build
+        if size > build.pointer.size or size & (size - 1):
+            return False
+        type = integer_of_size(size)
+        first = len(block.body)
+        if value.op == ops.COPY:
+            content = build.load(type, value.args[1], 0, value.access)
+        else:
+            content = build.repeated_byte(value.args[1], type)
+        build.store(value.args[0], 0, content, value.access)
+        self.revisit_from(first, block)
+        return True
+
+    def load(self, load: Value, block: Block) -> Value:
+        known = (
+            fold_load(self.build, load, self.settings) if load.args[0].op == ops.GLOBAL else None
+        )
+        if known is None:
+            known = self.forwarding.known_value(load, block)
+        converted = None if known is None else self.reinterpret(known, load.type)
+        if converted is not None:
+            return converted
+        self.forwarding.remember(self.build.append(load))
+        return load
+
+    def reinterpret(self, value: Value, type: Type) -> Value | None:
+        """The first bytes of `value`, as `type`."""
+        if value.type.is_integer and type.is_integer:
+            return self.build.resize(value, type, False)
+        return (
+            self.build.convert(ops.BITCAST, value, type) if value.type.bits == type.bits else None
+        )
+
+    def fold_terminator(self, block: Block) -> None:
+        terminator = block.terminator
+        if terminator.op == ops.ASM_GOTO:
+            self.forwarding.note_write(terminator)
+        if terminator.op != ops.BRANCH and terminator.op != ops.SWITCH:
+            return
+        condition = terminator.args[0]
+        if condition.op == ops.CONST or condition.op == ops.UNDEF:
+            self.keep_only(block, successor_for(block, condition.number))
+        elif terminator.op == ops.BRANCH:
+            op, left, right = as_comparison(condition, self.build.leaves)
+            answer = self.facts.decide(op, left, right, block)
+            if answer != UNKNOWN:
+                self.keep_only(block, successor_for(block, answer))
+            elif not ops.is_test(condition.op):
+                self.build.position = terminator.position
+                terminator.args[0] = self.build.test(op, left, right)
+
+
+def _is_reached(block: Block) -> bool:
+    for predecessor in block.predecessors:
+        if not block.dominates(predecessor):
+            return True
+    return block.order == 0
+
+
+def _earlier_twin(phi: Value, block: Block) -> Value | None:
+    for other in block.phis[:16]:
+        if other is phi:
+            break
+        if other.replacement is None and other.args == phi.args:
+            return other
+    return None

@@ -1,0 +1,35 @@
+"""Prepares a function's exits for tail calls and for paths that need no frame."""
+
+from ourocc.ir import ops
+from ourocc.ir.cfg import keep_only_successor
+from ourocc.ir.values import Function
+from ourocc.opt.alias import find_escapes
+from ourocc.opt.duplication import Duplication
+
+
+def duplicate_returns(function: Function) -> bool:
+    """Give each way into a bare return its own."""
+    duplication = Duplication(function)
+    for block in function.blocks.copy():
+        if block.terminator.op == ops.RETURN and not block.body and block.label is None:
+            for source in block.predecessors[:0:-1]:
+                duplication.duplicate(block, [source])
+    return duplication.finish()
+
+
+def note_private_frame(function: Function) -> None:
+    """A callee that cannot see this frame may take its place."""
+    find_escapes(function)
+    allocates = any([value.op == ops.ALLOCA for block in function.blocks for value in block.body])
+    escapes = any([address.slot.escapes for address in function.slots])
+    function.frame_is_private = not allocates and not escapes and not function.returns_twice
+
+
+def drop_impossible_branches(function: Function) -> None:
+    """Once their facts have been used, forget the edges to `__builtin_unreachable`."""
+    for block in function.blocks:
+        if block.terminator.op == ops.BRANCH:
+            for index, successor in enumerate(block.successors):
+                if successor.terminator.op == ops.UNREACHABLE and not successor.body:
+                    keep_only_successor(function, block, block.successors[1 - index])
+                    break

@@ -1,0 +1,145 @@
+"""Tidies the control-flow graph: needless phis, empty blocks, and blocks that can be one."""
+
+from mypy_extensions import i64
+
+from ourocc.ir import ops
+from ourocc.ir.cfg import (
+    apply_replacements,
+    keep_only_successor,
+    move_terminator,
+    order_blocks,
+    position_in,
+    remove_predecessor,
+)
+from ourocc.ir.details import Case, Cases
+from ourocc.ir.values import Block, Function, Value, resolve
+
+
+def tidy(function: Function) -> None:
+    changed = _remove_trivial_phis(function)
+    for block in function.blocks:
+        if block.terminator.op == ops.JUMP and not block.body and not block.phis:
+            _bypass(function, block)
+    order_blocks(function)
+    merged = False
+    for block in function.blocks:
+        if block.order >= 0:
+            while _absorb_successor(block):
+                merged = True
+    if merged:
+        function.blocks = [block for block in function.blocks if block.order >= 0]
+        for index, block in enumerate(function.blocks):
+            block.order = index
+    if changed or merged:
+        apply_replacements(function)
+
+
+def successor_for(block: Block, number: int) -> Block:
+    """Where a branch or a switch goes when its argument is `number`."""
+    if block.terminator.op == ops.BRANCH:
+        return block.successors[0 if number else 1]
+    cases = block.terminator.cases
+    low: i64 = 0
+    high: i64 = len(cases)
+    while low < high:
+        middle = (low + high) >> 1
+        if cases[middle].high < number:
+            low = middle + 1
+        else:
+            high = middle
+    is_case = low < len(cases) and cases[low].low <= number
+    return block.successors[cases[low].successor if is_case else 0]
+
+
+def sole_argument(phi: Value) -> Value | None:
+    """The one value that a phi can have, if there is but one."""
+    sole: Value | None = None
+    undefined: Value | None = None
+    for argument in phi.args:
+        if argument.replacement is not None:
+            argument = resolve(argument)
+        if argument.op == ops.UNDEF:
+            undefined = argument
+        elif argument is not phi and argument is not sole:
+            if sole is not None:
+                return None
+            sole = argument
+    # Along the undefined path, only a leaf or a parameter is sure to exist.
+    if undefined is not None and sole is not None and sole.op > ops.PARAM:
+        return None
+    return sole or undefined
+
+
+def _remove_trivial_phis(function: Function) -> bool:
+    phis = [phi for block in function.blocks for phi in block.phis]
+    count = len(phis)
+    for _ in range(4):
+        before = len(phis)
+        for phi in phis:
+            phi.replacement = sole_argument(phi)
+        phis = [phi for phi in phis if phi.replacement is None]
+        if len(phis) == before:
+            break
+    return len(phis) < count
+
+
+def _bypass(function: Function, block: Block) -> None:
+    """Send an empty block's predecessors straight to its successor."""
+    target = block.successors[0]
+    if target is block or block.label is not None or not block.predecessors:
+        return
+    index = position_in(target.predecessors, block)
+    remaining: list[Block] = []
+    for source in block.predecessors:
+        if source.terminator.op >= ops.JUMP_INDIRECT:
+            remaining.append(source)
+        elif target not in source.successors:
+            source.successors[position_in(source.successors, block)] = target
+            target.predecessors.append(source)
+            for phi in target.phis:
+                phi.args.append(phi.args[index])
+        elif _phis_agree(target, index, position_in(target.predecessors, source)):
+            _merge_edges(function, source, block, target)
+        else:
+            remaining.append(source)
+    block.predecessors = remaining
+    if not remaining:
+        remove_predecessor(target, block)
+        block.successors = []
+
+
+def _phis_agree(block: Block, a: i64, b: i64) -> bool:
+    return all([resolve(phi.args[a]) is resolve(phi.args[b]) for phi in block.phis])
+
+
+def _merge_edges(function: Function, source: Block, dropped: Block, kept: Block) -> None:
+    """Have the edge to `kept` do for the one to `dropped`, whose own list is the caller's."""
+    old = source.successors
+    if len(old) == 2:
+        source.successors = [kept]
+        keep_only_successor(function, source, kept)
+        return
+    merged = [kept if each is dropped else each for each in old]
+    places = {block: index for index, block in enumerate(dict.fromkeys(merged))}
+    source.successors = list(places)
+    cases = [Case(c.low, c.high, places[merged[c.successor]]) for c in source.terminator.cases]
+    source.terminator.detail = Cases(cases)
+
+
+def _absorb_successor(block: Block) -> bool:
+    if block.terminator.op != ops.JUMP:
+        return False
+    following = block.successors[0]
+    if len(following.predecessors) != 1 or following.label is not None:
+        return False
+    for phi in following.phis:
+        if phi.replacement is None:
+            phi.replacement = phi.args[0]
+    for value in following.body:
+        value.block = block
+    block.body += following.body
+    move_terminator(following, block)
+    following.order = -1
+    following.predecessors = following.successors
+    following.body = following.phis = []
+    return True

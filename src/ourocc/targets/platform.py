@@ -1,0 +1,31 @@
+"""What the driver asks of a target."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ourocc.base.diagnostics import Diagnostics
+from ourocc.base.layout import DataLayout
+from ourocc.base.settings import Settings
+
+if TYPE_CHECKING:
+    from ourocc.asm.options import Options
+    from ourocc.asm.streamer import Streamer
+    from ourocc.codegen.target import Target
+
+
+class Platform:
+    def __init__(self, layout: DataLayout) -> None:
+        self.layout = layout
+
+    def macros(self, settings: Settings) -> dict[str, str]:
+        """The predefined macros that name the machine and its features."""
+        raise NotImplementedError
+
+    def new_streamer(
+        self, diagnostics: Diagnostics, as_text: bool, options: Options | None = None
+    ) -> Streamer:
+        raise NotImplementedError
+
+    def new_target(self) -> Target:
+        raise NotImplementedError

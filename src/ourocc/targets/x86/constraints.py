@@ -1,0 +1,158 @@
+"""x86's constraint letters and operand modifiers in `asm` statements."""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ourocc.asm.instructions import IMMEDIATE, MEMORY, NO_REGISTER, REGISTER, Operand, register
+from ourocc.codegen.inline_asm import AsmDialect, Binding
+from ourocc.codegen.machine import Bank, duplicate, mask_of
+from ourocc.codegen.selection import Selection
+from ourocc.ir.details import InlineAsm
+from ourocc.ir.types import Type
+from ourocc.ir.values import Value
+from ourocc.targets.x86 import registers as r
+from ourocc.targets.x86.printer import operand_text, value_text
+from ourocc.targets.x86.select import x87
+from ourocc.targets.x86.select.conditions import set_from_flags
+from ourocc.targets.x86.select.vocabulary import CALLER_SAVED, CONDITION_NAMES, GENERAL, SSE
+
+_CLASSES: Final = {
+    "a": 1 << r.RAX,
+    "b": 1 << r.RBX,
+    "c": 1 << r.RCX,
+    "d": 1 << r.RDX,
+    "A": 1 << r.RAX | 1 << r.RDX,
+    "D": 1 << r.RDI,
+    "l": GENERAL.mask,
+    "Q": mask_of([r.RAX, r.RBX, r.RCX, r.RDX]),
+    "q": GENERAL.mask,
+    "R": GENERAL.mask & 0xFF,
+    "r": GENERAL.mask,
+    "S": 1 << r.RSI,
+    "U": GENERAL.mask & CALLER_SAVED,
+    "v": SSE.mask,
+    "x": SSE.mask,
+    "z": 1 << r.XMM0,  # as Yz
+}
+_RANGES: Final = {
+    "e": (-0x80000000, 0x7FFFFFFF),
+    "I": (0, 31),
+    "J": (0, 63),
+    "K": (-128, 127),
+    "M": (0, 3),
+    "N": (0, 255),
+    "O": (0, 127),
+    "Z": (0, 0xFFFFFFFF),
+}
+_SIZE_MODIFIERS: Final = {"b": 1, "w": 2, "k": 4, "q": 8, "x": 16, "t": 32}
+_CONDITION_SYNONYMS: Final = {"c": "b", "z": "e", "pe": "p", "po": "np"}
+
+
+def _condition_named(name: str) -> i64:
+    name = _CONDITION_SYNONYMS.get(name, name)
+    if name in CONDITION_NAMES:
+        return CONDITION_NAMES.index(name)
+    return _condition_named(name[1:]) ^ 1 if name.startswith("n") else -1
+
+
+def _is_x87(constraint: str) -> bool:
+    return "@" not in constraint and any([letter in constraint for letter in "tuf"])
+
+
+@final
+class X86Dialect(AsmDialect):
+    def registers_for(self, letter: str, type: Type) -> i64:
+        mask: i64 = _CLASSES.get(letter, 0)
+        is_too_wide = type.size > 8 and (mask & GENERAL.mask != 0 or type.size == 10)
+        return 0 if is_too_wide else mask
+
+    def bank_holding(self, mask: i64) -> Bank:
+        return SSE if mask & GENERAL.mask == 0 else GENERAL
+
+    def fits(self, letter: str, number: int) -> bool:
+        if letter == "L":
+            return number in (0xFF, 0xFFFF, 0xFFFFFFFF)
+        return letter in _RANGES and _RANGES[letter][0] <= number <= _RANGES[letter][1]
+
+    def register_number(self, name: str) -> i64:
+        if name in ("flags", "fpsr", "dirflag"):
+            return r.ST0
+        number = r.register_named(name)[0]
+        return number - r.AH if r.AH <= number <= r.BH else number
+
+    def is_special(self, constraint: str) -> bool:
+        if constraint.startswith("@cc"):
+            return _condition_named(constraint[3:]) >= 0
+        return _is_x87(constraint)
+
+    def has_dialect_braces(self) -> bool:
+        return True
+
+    def before(self, selection: Selection, binding: Binding) -> None:
+        """Push the x87 inputs: any that may be anywhere, then the second, then the top."""
+        stack: list[tuple[int, i64]] = []
+        for index, constraint in enumerate(binding.constraints):
+            tie = binding.tie_of(constraint)
+            constraint = binding.constraints[tie] if tie >= 0 else constraint
+            if _is_x87(constraint):
+                depth = 0 if "t" in constraint else 1 if "u" in constraint else 2
+                binding.step.operands[index] = register(r.ST0 + depth, 10)
+                if index in binding.inputs:
+                    stack.append((depth, index))
+        stack.sort()
+        for place in range(len(stack) - 1, -1, -1):
+            x87.push(selection, binding.inputs[stack[place][1]])
+            binding.step.operands[stack[place][1]].register = r.ST0 + place
+
+    def after(self, selection: Selection, statement: InlineAsm, results: list[Value]) -> None:
+        by_index = {result.number: result for result in results}
+        outputs = [each.constraint for each in statement.operands if each.is_output]
+        for index, constraint in enumerate(outputs):
+            if constraint.startswith("@cc") and index in by_index:
+                result = selection.register_of(by_index[index])
+                set_from_flags(selection, _condition_named(constraint[3:]), result)
+        for letter in "tu":
+            for index, constraint in enumerate(outputs):
+                if _is_x87(constraint) and letter in constraint:
+                    x87.pop(selection, by_index.get(index))
+        # An input that is neither tied to an output nor clobbered is still on the stack.
+        left = len([e for e in statement.operands if not e.is_output and _is_x87(e.constraint)])
+        for _ in range(left - len([name for name in statement.clobbers if name.startswith("st")])):
+            x87.pop(selection, None)
+
+    def spell(self, operand: Operand, modifier: str) -> str | None:
+        operand = duplicate(operand)
+        if modifier == "z":
+            return {1: "b", 2: "w", 4: "l", 8: "q"}.get(operand.size)
+        if operand.kind == IMMEDIATE:
+            return _spell_constant(operand, modifier)
+        if operand.kind == MEMORY:
+            operand.value += 8 if modifier == "H" else 0
+            if modifier in ("P", "p") and operand.register == r.RIP:
+                operand.register = NO_REGISTER
+            return ("*" if modifier == "A" else "") + operand_text(operand, 8)
+        if operand.kind != REGISTER or operand.register == NO_REGISTER:
+            return None
+        if modifier in _SIZE_MODIFIERS:
+            operand.size = _SIZE_MODIFIERS[modifier]
+        elif modifier == "h":
+            return (
+                "%" + r.register_name(r.AH + operand.register, 1) if operand.register < 4 else None
+            )
+        elif modifier in ("a", "A", "V"):
+            name = r.register_name(operand.register, 8)
+            return f"(%{name})" if modifier == "a" else f"*%{name}" if modifier == "A" else name
+        elif modifier not in ("", "P"):
+            return None
+        return operand_text(operand, 8)
+
+
+def _spell_constant(operand: Operand, modifier: str) -> str | None:
+    if modifier == "n" and operand.symbol is None:
+        return str(-operand.value)
+    if modifier in ("c", "P", "p", "l"):
+        return value_text(operand)
+    if modifier == "a":
+        return value_text(operand) + ("" if operand.symbol is None else "(%rip)")
+    return operand_text(operand, 8) if modifier == "" or modifier in _SIZE_MODIFIERS else None

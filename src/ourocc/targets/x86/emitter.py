@@ -1,0 +1,170 @@
+"""x86-64 frames, copies and jumps.
+
+From high addresses to low, a frame holds: the caller's stack arguments, the return address,
+the frame pointer if there is one, saved registers, slots, and outgoing arguments.
+"""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ourocc.asm import streamer as cfi
+from ourocc.asm.instructions import MEMORY, Label, Operand, immediate, memory, register, target
+from ourocc.base.diagnostics import CompileError
+from ourocc.base.layout import align_up
+from ourocc.codegen.emission import Emitter
+from ourocc.codegen.frames import lay_out_slots
+from ourocc.codegen.machine import MachineFunction, Step
+from ourocc.codegen.output import Output
+from ourocc.codegen.target import Target
+from ourocc.targets.x86.peephole import improve
+from ourocc.targets.x86.registers import RBP, RSP, XMM0, dwarf_number
+from ourocc.targets.x86.select import vocabulary as x
+from ourocc.targets.x86.table import mnemonic
+
+_PUSH: Final = mnemonic("pushq")
+_POP: Final = mnemonic("popq")
+_RED_ZONE: Final = 128
+_LARGEST_FRAME: Final = 0x7F000000
+
+
+@final
+class X86Emitter(Emitter):
+    def __init__(self, function: MachineFunction, target: Target, output: Output) -> None:
+        super().__init__(function, target, output)
+        self.pushed: list[int] = [number for number in range(16) if self.saved >> number & 1]
+        self.has_frame_pointer = function.needs_frame_pointer
+        if self.has_frame_pointer:
+            self.pushed.insert(0, RBP)
+        # Distances down from the canonical frame address, which is just above the return address.
+        self.pushes_end: i64 = 8 + 8 * len(self.pushed)
+        size = lay_out_slots(function) + function.outgoing_size
+        if size > _LARGEST_FRAME:
+            raise CompileError(function.source.symbol.position, "the stack frame is too large")
+        is_leaf = not function.makes_calls and not function.has_assembly
+        is_aligned = not is_leaf or self.has_frame_pointer
+        is_aligned = is_aligned or any([slot.alignment > 8 for slot in function.slots])
+        self.frame_end: i64 = align_up(self.pushes_end + size, 16 if is_aligned else 8)
+        if size == 0 and not function.makes_calls and not self.has_frame_pointer:
+            self.frame_end = self.pushes_end
+        self.stack_pointer = self.frame_end
+        fits_red_zone = self.frame_end - self.pushes_end <= _RED_ZONE and self.settings.red_zone
+        if is_leaf and fits_red_zone and not self.has_frame_pointer:
+            self.stack_pointer = self.pushes_end
+
+    def resolve_slot(self, operand: Operand) -> None:
+        function = self.function
+        slot = function.slot_at(operand.register)
+        if slot.incoming_offset >= 0:
+            from_frame_address = slot.incoming_offset
+        else:
+            from_frame_address = slot.offset + function.outgoing_size - self.frame_end
+        if self.has_frame_pointer and slot is not function.stack_bottom:
+            operand.register = RBP
+            operand.value += from_frame_address + 16
+        else:
+            operand.register = RSP
+            operand.value += from_frame_address + self.stack_pointer
+
+    def prologue(self) -> None:
+        for index, number in enumerate(self.pushed):
+            self.emit(_PUSH, [register(number, 8)])
+            if index == 0 or not self.has_frame_pointer:
+                self.cfi(cfi.CFI_DEF_CFA_OFFSET, 0, 16 + 8 * index)
+            self.cfi(cfi.CFI_OFFSET, dwarf_number(number, True), -16 - 8 * index)
+            if index == 0 and self.has_frame_pointer:
+                self.emit(x.MOV.of(8), [register(RSP, 8), register(RBP, 8)])
+                self.cfi(cfi.CFI_DEF_CFA_REGISTER, dwarf_number(RBP, True))
+        if self.stack_pointer > self.pushes_end:
+            size = immediate(self.stack_pointer - self.pushes_end)
+            self.emit(x.SUB.of(8), [size, register(RSP, 8)])
+            if not self.has_frame_pointer:
+                self.cfi(cfi.CFI_DEF_CFA_OFFSET, 0, self.stack_pointer)
+
+    def epilogue_length(self) -> i64:
+        return len(self.pushed) + (self.stack_pointer > self.pushes_end)
+
+    def leave(self, step: Step) -> None:
+        has_epilogue = self.frame_is_open and self.epilogue_length() > 0
+        if has_epilogue:
+            self.cfi(cfi.CFI_REMEMBER_STATE)
+            self.epilogue()
+        self.emit_step(step)
+        if has_epilogue:
+            self.cfi(cfi.CFI_RESTORE_STATE)
+
+    def epilogue(self) -> None:
+        if self.has_frame_pointer:
+            if len(self.pushed) > 1:
+                self.emit(x.LEA.of(8), [memory(RBP, 16 - self.pushes_end), register(RSP, 8)])
+            for number in reversed(self.pushed[1:]):
+                self.emit(_POP, [register(number, 8)])
+            self.emit(mnemonic("leave"), [])
+            self.cfi(cfi.CFI_DEF_CFA, dwarf_number(RSP, True), 8)
+            return
+        if self.stack_pointer > self.pushes_end:
+            size = immediate(self.stack_pointer - self.pushes_end)
+            self.emit(x.ADD.of(8), [size, register(RSP, 8)])
+            self.cfi(cfi.CFI_DEF_CFA_OFFSET, 0, self.pushes_end)
+        for index in range(len(self.pushed) - 1, -1, -1):
+            self.emit(_POP, [register(self.pushed[index], 8)])
+            self.cfi(cfi.CFI_DEF_CFA_OFFSET, 0, 8 + 8 * index)
+
+    def describe_frame(self, is_open: bool) -> None:
+        if is_open and self.has_frame_pointer:
+            self.cfi(cfi.CFI_DEF_CFA, dwarf_number(RBP, True), 16)
+        else:
+            self.cfi(cfi.CFI_DEF_CFA, dwarf_number(RSP, True), self.stack_pointer if is_open else 8)
+        for index, number in enumerate(self.pushed):
+            operation = cfi.CFI_OFFSET if is_open else cfi.CFI_RESTORE
+            self.cfi(operation, dwarf_number(number, True), -16 - 8 * index if is_open else 0)
+
+    def copy(self, source: Operand, destination: Operand, size: i64) -> None:
+        if source.kind == MEMORY and destination.kind == MEMORY:
+            self.emit(mnemonic("fldt"), [source])
+            self.emit(mnemonic("fstpt"), [destination])
+            return
+        in_general = _is_general(source) + _is_general(destination)
+        touches_memory = source.kind == MEMORY or destination.kind == MEMORY
+        if in_general:
+            size = min(size, 8)
+            crosses_banks = in_general == 1 and not touches_memory
+            move = mnemonic("movd") if crosses_banks and size == 4 else x.MOV.of(size)
+        elif touches_memory:
+            move = x.MOVUPS if size == 16 else x.MOV_FLOAT.of(size)
+        else:
+            move = x.MOVAPS
+        for operand in (source, destination):
+            if operand.kind != MEMORY:
+                operand.size = size
+        self.emit(move, [source, destination])
+
+    def swap(self, a: Operand, b: Operand) -> None:
+        if a.register < XMM0:
+            self.emit(mnemonic("xchgq"), [register(a.register, 8), register(b.register, 8)])
+        else:
+            for operands in ([a, b], [b, a], [a, b]):
+                self.emit(mnemonic("xorps"), operands)
+
+    def jump(self, to: Label) -> None:
+        self.emit(x.JMP, [target(to)])
+
+    def branch(self, step: Step, is_negated: bool, to: Label) -> None:
+        condition = step.number ^ 1 if is_negated else step.number
+        if condition == x.UNORDERED_OR_UNEQUAL:
+            self.emit(x.JUMP_IF[x.PARITY], [target(to)])
+            self.emit(x.JUMP_IF[x.NOT_EQUAL], [target(to)])
+        elif condition == x.ORDERED_AND_EQUAL:
+            unordered = self.streamer.temporary()
+            self.emit(x.JUMP_IF[x.PARITY], [target(unordered)])
+            self.emit(x.JUMP_IF[x.EQUAL], [target(to)])
+            self.streamer.define(unordered)
+        else:
+            self.emit(x.JUMP_IF[condition], [target(to)])
+
+    def improve(self, steps: list[Step]) -> None:
+        improve(steps)
+
+
+def _is_general(operand: Operand) -> i64:
+    return 1 if operand.kind != MEMORY and operand.register < XMM0 else 0

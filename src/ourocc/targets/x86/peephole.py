@@ -1,0 +1,78 @@
+"""Shorter instructions for a block whose registers are known. It is read backwards, to know
+where the flags are dead.
+"""
+
+from mypy_extensions import i64
+
+from ourocc.asm.instructions import IMMEDIATE, REGISTER, memory, register
+from ourocc.codegen.machine import BRANCH, COPY, NOTHING, PLAIN, Step
+from ourocc.targets.x86.registers import RSP, XMM0
+from ourocc.targets.x86.select import vocabulary as x
+
+
+def improve(steps: list[Step]) -> None:
+    flags_are_live = steps[-1].kind == BRANCH
+    tests_for_zero = flags_are_live and steps[-1].number | 1 == x.NOT_EQUAL
+    for index in range(len(steps) - 1, -1, -1):
+        step = steps[index]
+        if step.kind != PLAIN:
+            continue
+        if step.number == x.READS_FLAGS:
+            flags_are_live, tests_for_zero = True, False
+        elif step.number == x.SETS_FLAGS:
+            if tests_for_zero and index and _repeats_flags(steps[index - 1], step):
+                steps[index - 1].number = x.SETS_FLAGS
+                step.kind = NOTHING
+            else:
+                flags_are_live = False
+            tests_for_zero = False
+        elif len(step.operands) == 2 and _is_general(step, 1):
+            size = step.operands[1].size
+            if step.mnemonic is x.MOV.of(size):
+                _shorten_move(step, flags_are_live)
+            elif index and step.mnemonic is x.ADD.of(size):
+                _merge_into_lea(steps[index - 1], step)
+
+
+def _is_general(step: Step, position: i64) -> bool:
+    operand = step.operands[position]
+    return operand.kind == REGISTER and operand.register < XMM0 and operand.size >= 4
+
+
+def _shorten_move(step: Step, flags_are_live: bool) -> None:
+    source, to = step.operands[0], step.operands[1]
+    if source.kind == IMMEDIATE and source.value >= 0 and source.symbol is None:
+        to.size = 4
+        step.mnemonic = x.MOV.of(4)
+        if source.value == 0 and not flags_are_live:
+            step.mnemonic = x.XOR.of(4)
+            step.operands[0] = register(to.register, 4)
+
+
+def _merge_into_lea(copy: Step, add: Step) -> None:
+    addend, to = add.operands[0], add.operands[1]
+    if copy.kind != COPY or not _is_general(copy, 0) or copy.operands[1].register != to.register:
+        return
+    if copy.number < to.size or addend.register == to.register or addend.register == RSP:
+        return
+    address = memory(copy.operands[0].register, addend.value)
+    if addend.kind == REGISTER:
+        address.index = addend.register
+    elif addend.kind != IMMEDIATE:
+        return
+    copy.kind = NOTHING
+    add.mnemonic = x.LEA.of(to.size)
+    add.operands[0] = address
+
+
+def _repeats_flags(earlier: Step, test: Step) -> bool:
+    """Whether `test` asks if the result of `earlier` is zero, which the flags already say."""
+    if earlier.kind != PLAIN or len(earlier.operands) != 2 or not _is_general(earlier, 1):
+        return False
+    result = earlier.operands[1]
+    if test.mnemonic is not x.TEST.of(result.size):
+        return False
+    for operand in test.operands:
+        if operand.kind != REGISTER or operand.register != result.register:
+            return False
+    return any([earlier.mnemonic is stem.of(result.size) for stem in (x.ADD, x.SUB, x.AND)])

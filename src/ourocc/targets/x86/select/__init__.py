@@ -1,0 +1,1 @@
+"""Selection rules for x86, by kind of operation."""

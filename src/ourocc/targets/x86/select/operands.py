@@ -1,0 +1,202 @@
+"""Addresses, immediates and folded loads."""
+
+from typing import Final
+
+from mypy_extensions import i64
+
+from ourocc.asm.instructions import NO_REGISTER, WRITE, Operand, immediate, memory, register
+from ourocc.base.settings import FIXED_ADDRESS, SHARED_LIBRARY, Settings
+from ourocc.codegen.selection import Selection
+from ourocc.ir import ops
+from ourocc.ir.details import SEGMENT_FS
+from ourocc.ir.linkage import binds_locally, may_be_null
+from ourocc.ir.symbols import THREAD_LOCAL, Symbol
+from ourocc.ir.types import F80
+from ourocc.ir.values import Value
+from ourocc.targets.x86.registers import FS, GS, RIP
+from ourocc.targets.x86.relocations import GOTPCREL
+from ourocc.targets.x86.select.vocabulary import LEA, MOV, MOV_FLOAT, MOVAPS, fits_32_bits
+from ourocc.targets.x86.table import mnemonic
+
+# Small enough that a symbol's address or a frame offset can be added without overflow.
+_LARGEST_DISPLACEMENT: Final = 1 << 24
+
+
+def is_direct(symbol: Symbol, settings: Settings) -> bool:
+    """Whether its address is known without the global offset table."""
+    if symbol.has(THREAD_LOCAL):
+        return False
+    if settings.relocation_model == FIXED_ADDRESS or binds_locally(symbol, settings):
+        return True
+    # An executable gets its own copy of a library's variable.
+    is_executable = settings.relocation_model != SHARED_LIBRARY
+    return is_executable and not symbol.is_function and not may_be_null(symbol)
+
+
+def _is_sum(value: Value) -> bool:
+    return value.op == ops.OFFSET or value.op == ops.ADD
+
+
+def _without_constant(value: Value, displacement: int) -> tuple[Value, int]:
+    while _is_sum(value) and value.args[1].op == ops.CONST:
+        total = displacement + value.args[1].number
+        if not -_LARGEST_DISPLACEMENT < total < _LARGEST_DISPLACEMENT:
+            break
+        value, displacement = value.args[0], total
+    return value, displacement
+
+
+def is_scaled(selection: Selection, value: Value) -> bool:
+    """Whether it is a shift that an address can do instead."""
+    if value.op != ops.SHL or value.args[1].op != ops.CONST or not 1 <= value.args[1].number <= 3:
+        return False
+    return value.home.loop is selection.block.loop and not selection.is_wanted(value)
+
+
+def address(selection: Selection, pointer: Value, displacement: int = 0) -> Operand:
+    if not -_LARGEST_DISPLACEMENT < displacement < _LARGEST_DISPLACEMENT:
+        distance = selection.function.module.leaves.constant(pointer.type, displacement)
+        return _indexed(selection, pointer, distance, 0)
+    pointer, displacement = _without_constant(pointer, displacement)
+    if _is_sum(pointer) and not selection.is_wanted(pointer):
+        if pointer.block is selection.block or selection.can_fold(pointer):
+            return _indexed(selection, pointer.args[0], pointer.args[1], displacement)
+    return _based(selection, pointer, displacement, False)
+
+
+def sum_as_address(selection: Selection, value: Value) -> Operand:
+    """For `lea`: the address that equals an ADD or an OFFSET."""
+    left, right = value.args[0], value.args[1]
+    if right.op == ops.CONST and -_LARGEST_DISPLACEMENT < right.number < _LARGEST_DISPLACEMENT:
+        if _is_sum(left) and selection.can_fold(left):
+            return address(selection, left, right.number)
+        if is_scaled(selection, left) and left.uses == 1:
+            return _scaled(selection, memory(NO_REGISTER, right.number), left)
+        return _based(selection, left, right.number, False)
+    return _indexed(selection, left, right, 0)
+
+
+def _indexed(selection: Selection, base: Value, index: Value, displacement: int) -> Operand:
+    if is_scaled(selection, base) and not is_scaled(selection, index):
+        base, index = index, base
+    if _is_sum(base) and (ops.is_leaf(base.args[0].op) or selection.can_fold(base)):
+        base, displacement = _without_constant(base, displacement)
+    if _is_sum(index) and selection.can_fold(index):
+        index, displacement = _without_constant(index, displacement)
+    return _scaled(selection, _based(selection, base, displacement, True), index)
+
+
+def _scaled(selection: Selection, operand: Operand, index: Value) -> Operand:
+    if is_scaled(selection, index):
+        operand.scale = 1 << index.args[1].number
+        index = index.args[0]
+    operand.index = selection.register_of(index)
+    return operand
+
+
+def _based(selection: Selection, base: Value, displacement: int, has_index: bool) -> Operand:
+    if base.op == ops.SLOT:
+        return selection.frame_slot(base).operand(displacement)
+    if base.op == ops.GLOBAL and is_direct(base.symbol, selection.settings):
+        if not has_index or selection.settings.relocation_model == FIXED_ADDRESS:
+            operand = memory(NO_REGISTER if has_index else RIP, displacement)
+            operand.symbol = selection.label(base)
+            return operand
+    if base.op == ops.CONST and fits_32_bits(base.number + displacement):
+        return memory(NO_REGISTER, base.number + displacement)
+    return memory(selection.register_of(base), displacement)
+
+
+def in_space(operand: Operand, space: i64) -> Operand:
+    if space:
+        operand.segment = FS if space == SEGMENT_FS else GS
+    return operand
+
+
+def accessed(selection: Selection, access: Value) -> Operand:
+    """The memory that a LOAD or a STORE touches."""
+    return in_space(address(selection, access.args[0], access.number), access.access.space)
+
+
+def is_immediate(value: Value) -> bool:
+    return value.op == ops.CONST and value.type.is_integer and fits_32_bits(value.number)
+
+
+def source(selection: Selection, value: Value, size: i64) -> Operand:
+    """An immediate, memory or a register: whichever gives `value` for least."""
+    if is_immediate(value):
+        return immediate(value.number)
+    return register_or_memory(selection, value, size)
+
+
+def register_or_memory(selection: Selection, value: Value, size: i64) -> Operand:
+    if value.type.size >= size and selection.can_fold_load(value):
+        # Packed instructions fault on memory that is not aligned.
+        if size < 16 or value.access.alignment >= 16:
+            return accessed(selection, value)
+    if value.op == ops.CONST and not value.type.is_integer:
+        return pooled(selection, value.number, max(size, 4))
+    return register(selection.register_of(value), size)
+
+
+def register_or_immediate(selection: Selection, value: Value, size: i64) -> Operand:
+    if is_immediate(value):
+        return immediate(value.number)
+    return register(selection.register_of(value), size)
+
+
+def pooled(selection: Selection, bits: int, size: i64) -> Operand:
+    operand = memory(RIP, 0)
+    operand.symbol = selection.output.constant(bits, size)
+    return operand
+
+
+def symbol_memory(selection: Selection, leaf: Value, modifier: i64) -> Operand:
+    operand = memory(RIP, 0)
+    operand.symbol = selection.label(leaf)
+    operand.modifier = modifier
+    return operand
+
+
+def zero_sse(selection: Selection, destination: i64) -> None:
+    step = selection.emit(mnemonic("xorps"), [register(destination, 16), register(destination, 16)])
+    step.roles = WRITE | WRITE << 2
+
+
+def load_leaf(selection: Selection, leaf: Value, destination: i64) -> None:
+    type = leaf.type
+    if leaf.op == ops.SLOT:
+        selection.emit(LEA.of(8), [selection.frame_slot(leaf).operand(), register(destination, 8)])
+    elif leaf.op == ops.GLOBAL:
+        _load_address(selection, leaf, destination)
+    elif type.is_integer:
+        number = type.unsigned(leaf.number) if type.size < 4 else leaf.number
+        load_integer(selection, number, type.size, destination)
+    elif type is F80:
+        selection.emit(mnemonic("fldt"), [pooled(selection, leaf.number, 16)])
+        selection.emit(mnemonic("fstpt"), [register(destination, 16)]).roles = WRITE
+    elif leaf.number == 0:
+        zero_sse(selection, destination)
+    else:
+        size = max(type.size, 4)
+        move = MOVAPS if size == 16 else MOV_FLOAT.of(size)
+        selection.emit(move, [pooled(selection, leaf.number, size), register(destination, size)])
+
+
+def load_integer(selection: Selection, number: int, size: i64, destination: i64) -> None:
+    """Never touches the flags; a zero becomes `xor` later, where they are dead."""
+    if size == 8 and fits_32_bits(number):
+        selection.emit(MOV.of(8), [immediate(number), register(destination, 8)])
+    elif size < 8 or 0 <= number <= 0xFFFFFFFF:
+        signed = number if number <= 0x7FFFFFFF else number - 0x100000000
+        selection.emit(MOV.of(4), [immediate(signed), register(destination, 4)])
+    else:
+        selection.emit(mnemonic("movabsq"), [immediate(number), register(destination, 8)])
+
+
+def _load_address(selection: Selection, leaf: Value, destination: i64) -> None:
+    if is_direct(leaf.symbol, selection.settings):
+        selection.emit(LEA.of(8), [symbol_memory(selection, leaf, 0), register(destination, 8)])
+    else:
+        entry = symbol_memory(selection, leaf, GOTPCREL)
+        selection.emit(MOV.of(8), [entry, register(destination, 8)])

@@ -1,0 +1,125 @@
+"""Scalar floating point and 16-byte vectors, with SSE2."""
+
+from typing import Final
+
+from ourocc.asm.instructions import READ, WRITE, Mnemonic, immediate, register
+from ourocc.codegen.selection import Selection
+from ourocc.ir import ops
+from ourocc.ir.types import F32, I32
+from ourocc.ir.values import Value
+from ourocc.targets.x86.select.integers import in_order
+from ourocc.targets.x86.select.operands import pooled, register_or_memory, zero_sse
+from ourocc.targets.x86.select.vocabulary import scalar_sse
+from ourocc.targets.x86.table import mnemonic
+
+_ARITHMETIC: Final = [scalar_sse(stem) for stem in ("add", "sub", "mul", "div")]
+
+# For each operation, the instruction for i8x16, i16x8, i32x4, i64x2, f32x4 and f64x2.
+_PACKED: Final = {
+    ops.ADD: "paddb paddw paddd paddq - -",
+    ops.AND: "pand pand pand pand - -",
+    ops.ASHR: "- psraw psrad - - -",
+    ops.EQ: "pcmpeqb pcmpeqw pcmpeqd - - -",
+    ops.FADD: "- - - - addps addpd",
+    ops.FDIV: "- - - - divps divpd",
+    ops.FEQ: "- - - - cmpeqps cmpeqpd",
+    ops.FLE: "- - - - cmpleps cmplepd",
+    ops.FLT: "- - - - cmpltps cmpltpd",
+    ops.FMUL: "- - - - mulps mulpd",
+    ops.FNE: "- - - - cmpneqps cmpneqpd",
+    ops.FSUB: "- - - - subps subpd",
+    ops.LSHR: "- psrlw psrld psrlq - -",
+    ops.MUL: "- pmullw - - - -",
+    ops.OR: "por por por por - -",
+    ops.SGT: "pcmpgtb pcmpgtw pcmpgtd - - -",
+    ops.SHL: "- psllw pslld psllq - -",
+    ops.SUB: "psubb psubw psubd psubq - -",
+    ops.XOR: "pxor pxor pxor pxor - -",
+}
+
+
+def _packed_name(value: Value) -> str:
+    lane = value.args[0].type.lane
+    column = int(lane.size).bit_length() + (1 if lane.is_float else -1)
+    return _PACKED[value.op].split()[column] if value.op in _PACKED else "-"
+
+
+def supports_vector(value: Value) -> bool:
+    op = value.op
+    if op == ops.EXTRACT or op == ops.SPLAT:
+        return (value.type if op == ops.EXTRACT else value.type.lane).size >= 4
+    if ops.SHL <= op <= ops.ASHR and value.args[1].type.is_vector:
+        return False
+    return op == ops.BITCAST or _packed_name(value) != "-"
+
+
+def select_vector(selection: Selection, value: Value) -> None:
+    op = value.op
+    result = selection.register_of(value)
+    if op == ops.EXTRACT or op == ops.SPLAT:
+        _spread_lane(selection, value)
+    elif ops.SHL <= op <= ops.ASHR:
+        count = selection.new_register(value.type)
+        selection.copy(selection.register_of(value.args[1]), count, I32)
+        selection.move_into(value.args[0], result)
+        selection.emit(mnemonic(_packed_name(value)), [register(count, 16), register(result, 16)])
+    else:
+        _two_address(selection, mnemonic(_packed_name(value)), value)
+
+
+def _spread_lane(selection: Selection, value: Value) -> None:
+    """Copy one lane to all, which puts it in the lowest too."""
+    is_splat = value.op == ops.SPLAT
+    vector = value.type if is_splat else value.args[0].type
+    source, spread = selection.register_of(value.args[0]), selection.new_register(vector)
+    if is_splat:
+        selection.copy(source, spread, vector.lane)
+        source = spread
+    order = 0x55 * value.number if vector.lanes == 4 else 0x44 + 0xAA * value.number
+    selection.emit(
+        mnemonic("pshufd"), [immediate(order), register(source, 16), register(spread, 16)]
+    )
+    selection.copy(spread, selection.register_of(value), value.type)
+
+
+def _two_address(selection: Selection, instruction: Mnemonic, value: Value) -> None:
+    left, right = in_order(selection, value)
+    size = value.type.size
+    operand = register_or_memory(selection, right, size)
+    result = selection.register_of(value)
+    selection.move_into(left, result)
+    selection.emit(instruction, [operand, register(result, size)])
+
+
+def select_arithmetic(selection: Selection, value: Value) -> None:
+    op, type = value.op, value.type
+    if op <= ops.FDIV:
+        _two_address(selection, _ARITHMETIC[op - ops.FADD].of(type.size), value)
+        return
+    result = selection.register_of(value)
+    selection.move_into(value.args[0], result)
+    if op == ops.FSQRT:
+        name = "sqrtss" if type is F32 else "sqrtsd"
+        selection.emit(mnemonic(name), [register(result, type.size), register(result, type.size)])
+    else:
+        mask = pooled(selection, type.largest + 1 if op == ops.FNEG else type.largest, 16)
+        selection.emit(
+            mnemonic("xorps" if op == ops.FNEG else "andps"), [mask, register(result, 16)]
+        )
+
+
+def select_conversion(selection: Selection, value: Value) -> None:
+    source, to = value.args[0].type, value.type
+    operand = register_or_memory(selection, value.args[0], source.size)
+    result = register(selection.register_of(value), to.size)
+    if value.op == ops.FLOAT_TO_SINT:
+        name = "cvttss2si" if source is F32 else "cvttsd2si"
+        selection.emit(mnemonic(name), [operand, result])
+        return
+    if value.op == ops.FLOAT_CONVERT:
+        name = "cvtsd2ss" if to is F32 else "cvtss2sd"
+    else:
+        name = ("cvtsi2ss" if to is F32 else "cvtsi2sd") + ("l" if source is I32 else "q")
+    # These keep the destination's upper lanes, and so would wait for whatever wrote it last.
+    zero_sse(selection, result.register)
+    selection.emit(mnemonic(name), [operand, result]).roles = READ | (READ | WRITE) << 2

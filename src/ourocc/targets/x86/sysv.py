@@ -1,0 +1,208 @@
+"""The System V calling convention for x86-64."""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import CompileError
+from ourocc.base.layout import align_up
+from ourocc.codegen.abi import Abi, Classification, incoming_slot, promoted, receive
+from ourocc.ir import ops
+from ourocc.ir.builder import Builder
+from ourocc.ir.details import COMPLEX, NO_RESULT, UNALIGNED, Field, Place, Shape, Signature
+from ourocc.ir.types import F32, F64, F80, I32, I64, I64X2, I128, Type, integer_of_size
+from ourocc.ir.values import Value
+from ourocc.targets.x86.registers import R8, R9, R10, RAX, RCX, RDI, RDX, RSI, ST0, XMM0
+
+_INTEGER_ARGUMENTS: Final = [RDI, RSI, RDX, RCX, R8, R9]
+_SSE_ARGUMENTS: Final = 8
+
+# The fields of a va_list, and the area that they index.
+_INTEGER_OFFSET: Final = 0
+_SSE_OFFSET: Final = 4
+_OVERFLOW_AREA: Final = 8
+_SAVE_AREA: Final = 16
+_SAVED_INTEGERS_END: Final = 48
+_SAVED_SSE_END: Final = 176
+
+
+def _pieces(shape: Shape) -> list[Place] | None:
+    """The eightbytes of a value, as places with no register yet; None if it goes in memory."""
+    if not shape.is_aggregate:
+        if shape.type is I128:
+            return [_piece(I64, 0), _piece(I64, 8)]
+        return [_piece(shape.type, 0)] if shape.size else []
+    if shape.kind == COMPLEX and shape.fields[0].type is F80:
+        return [_piece(F80, 0), _piece(F80, 16)]
+    if shape.size > 16 or any([field.offset % _alignment(field.type) for field in shape.fields]):
+        return None
+    low = [field for field in shape.fields if field.offset < 8]
+    high = [field for field in shape.fields if field.offset + field.type.size > 8]
+    if any([field.type is F80 for field in low]):
+        if all([field.type is F80 for field in shape.fields]):
+            return [_piece(F80, 0)]
+        if not (_has_integer(low) and _has_integer(high)):
+            return None
+    elif high and not _has_integer(low) and all([field.offset == 0 for field in high]):
+        return [_piece(high[0].type, 0)]
+    halves = [(low, 0), (high, 8)]
+    return [_piece(_type_of(fields, at, shape.size), at) for fields, at in halves if fields]
+
+
+def _alignment(type: Type) -> i64:
+    return 16 if type.size > 8 else type.size
+
+
+def _has_integer(fields: list[Field]) -> bool:
+    return any([field.type.is_integer for field in fields])
+
+
+def _type_of(fields: list[Field], offset: i64, size: int) -> Type:
+    if len(fields) == 1 and fields[0].offset == offset and fields[0].type.size <= 8:
+        return fields[0].type
+    length = min(size - offset, 8)
+    if _has_integer(fields):
+        return integer_of_size(length)
+    return F64 if length > 4 else F32
+
+
+def _piece(type: Type, offset: i64) -> Place:
+    place = Place(type, -1)
+    place.offset = offset
+    return place
+
+
+def _register_counts(places: list[Place]) -> tuple[i64, i64]:
+    integers: i64 = 0
+    for place in places:
+        integers += place.type.is_integer
+    return integers, len(places) - integers
+
+
+@final
+class SystemV(Abi):
+    def classify(self, signature: Signature) -> Classification:
+        if signature.convention:
+            raise CompileError(0, f"the '{signature.convention}' convention is not supported")
+        classified = Classification()
+        placement = classified.placement
+        results = _pieces(signature.result)
+        if results is None:
+            classified.result_address = Place(I64, RDI)
+            placement.integer_registers = 1
+            placement.results = [Place(I64, RAX)]
+        else:
+            placement.results = self.place_results(results)
+        for shape in signature.parameters:
+            classified.parameters.append(self.place_argument(shape, classified))
+        if signature.has_chain:
+            classified.parameters.append([Place(I64, R10)])
+        return classified
+
+    def place_results(self, places: list[Place]) -> list[Place]:
+        for index, place in enumerate(places):
+            is_second = index == 1 and places[0].type.is_integer == place.type.is_integer
+            if place.type.is_integer:
+                place.register = RDX if is_second else RAX
+            else:
+                place.register = (ST0 if place.type is F80 else XMM0) + is_second
+        return places
+
+    def place_argument(self, shape: Shape, classified: Classification) -> list[Place]:
+        placement = classified.placement
+        places = _pieces(shape)
+        if places is not None and not shape.is_aggregate:
+            places[0].type = promoted(places[0].type)
+        if places is not None and (not places or places[0].type is not F80):
+            integers, floats = _register_counts(places)
+            if (
+                placement.integer_registers + integers <= len(_INTEGER_ARGUMENTS)
+                and placement.float_registers + floats <= _SSE_ARGUMENTS
+            ):
+                for place in places:
+                    if place.type.is_integer:
+                        place.register = _INTEGER_ARGUMENTS[placement.integer_registers]
+                        placement.integer_registers += 1
+                    else:
+                        place.register = XMM0 + placement.float_registers
+                        placement.float_registers += 1
+                return places
+        if places is None or shape.is_aggregate:
+            places = [Place(I64, -1)]
+            places[0].copied_size = shape.size
+        start = align_up(placement.stack_size, shape.alignment)
+        for place in places:
+            place.stack_offset = start + place.offset
+        placement.stack_size = align_up(start + shape.size, 8)
+        placement.stack_alignment = max(placement.stack_alignment, shape.alignment)
+        return places
+
+    def start_variadic(self, build: Builder, named: Classification) -> list[Value]:
+        function, used = build.function, named.placement
+        area = function.new_slot(_SAVED_SSE_END, 16)
+        for index in range(used.integer_registers, len(_INTEGER_ARGUMENTS)):
+            value = receive(function, Place(I64, _INTEGER_ARGUMENTS[index]))
+            build.store(area, 8 * index, value, UNALIGNED)
+        for index in range(used.float_registers, _SSE_ARGUMENTS):
+            value = receive(function, Place(I64X2, XMM0 + index))
+            build.store(area, _SAVED_INTEGERS_END + 16 * index, value, UNALIGNED)
+        return [
+            build.constant(I32, 8 * used.integer_registers),
+            build.constant(I32, _SAVED_INTEGERS_END + 16 * used.float_registers),
+            incoming_slot(function, used.stack_size, 0),
+            area,
+        ]
+
+    def va_start(self, build: Builder, va_list: Value, saved: list[Value]) -> None:
+        for index, offset in enumerate((_INTEGER_OFFSET, _SSE_OFFSET, _OVERFLOW_AREA, _SAVE_AREA)):
+            build.store(va_list, offset, saved[index], UNALIGNED)
+
+    def va_arg(self, build: Builder, va_list: Value, shape: Shape) -> Value:
+        places = self.classify(Signature(NO_RESULT, [shape])).parameters[0]
+        if not places or places[0].register < 0:
+            return _next_on_stack(build, va_list, shape)
+        function = build.function
+        on_stack, done = function.new_block(), function.new_block()
+        integers, floats = _register_counts(places)
+        for field, needed, end in (
+            (_INTEGER_OFFSET, 8 * integers, _SAVED_INTEGERS_END),
+            (_SSE_OFFSET, 16 * floats, _SAVED_SSE_END),
+        ):
+            if needed:
+                used = build.load(I32, va_list, field, UNALIGNED)
+                has_room = function.new_block()
+                build.branch(build.with_constant(ops.ULE, used, end - needed), has_room, on_stack)
+                build.enter(has_room)
+        saved = _next_in_registers(build, va_list, shape, places)
+        build.jump(done)
+        build.enter(on_stack)
+        stacked = _next_on_stack(build, va_list, shape)
+        build.jump(done)
+        build.enter(done)
+        return function.new_phi(done, I64, [saved, stacked])
+
+
+def _next_in_registers(build: Builder, va_list: Value, shape: Shape, places: list[Place]) -> Value:
+    area = build.load(I64, va_list, _SAVE_AREA, UNALIGNED)
+    sources: list[Value] = []
+    for place in places:
+        field, size = (_INTEGER_OFFSET, 8) if place.type.is_integer else (_SSE_OFFSET, 16)
+        used = build.load(I32, va_list, field, UNALIGNED)
+        build.store(va_list, field, build.with_constant(ops.ADD, used, size), UNALIGNED)
+        sources.append(build.binary(ops.OFFSET, area, build.resize(used, I64, False)))
+    if len(places) == 1 and places[0].offset == 0 and shape.alignment <= 8:
+        return sources[0]
+    gathered = build.function.new_slot(16, 16)
+    for index, place in enumerate(places):
+        piece = build.load(place.type, sources[index], 0, UNALIGNED)
+        build.store(gathered, place.offset, piece, UNALIGNED)
+    return gathered
+
+
+def _next_on_stack(build: Builder, va_list: Value, shape: Shape) -> Value:
+    address = build.load(I64, va_list, _OVERFLOW_AREA, UNALIGNED)
+    if shape.alignment > 8 and shape.size:
+        end = build.offset(address, shape.alignment - 1)
+        address = build.with_constant(ops.AND, end, -shape.alignment)
+    build.store(va_list, _OVERFLOW_AREA, build.offset(address, align_up(shape.size, 8)), UNALIGNED)
+    return address
