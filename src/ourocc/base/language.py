@@ -25,7 +25,13 @@ class Language:
         self.ms_extensions = False  # a tagged struct may be an anonymous member
         self.struct_packing: i64 = 0  # as if by `#pragma pack`
         self.math_errno = True
-        self.automatic_fill: i64 = -1  # the byte that uninitialised variables start out with
+        self.signed_bit_fields = True  # whether a plain `int` one is
+        self.signed_overflow_traps = False
+        self.exceptions = False  # whether a call may unwind through C's frames
+        self.instruments_functions = False
+        self.keeps_inline_functions = False
+        self.keeps_unused_statics = False
+        self.automatic_fill = "uninitialized"  # or "zero" or "pattern"
 
     def has_gnu89_inline(self) -> bool:
         return self.gnu89_inline or self.standard < 1999

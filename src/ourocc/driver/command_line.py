@@ -253,6 +253,10 @@ class _Parser:
             self.set_standard("c89" if name == "-ansi" else value)
         elif case == "no builtin":
             language.disabled_builtins.add(value)
+        elif case == "packing":
+            language.struct_packing = int(_one_of(name, value or "1", ["1", "2", "4", "8", "16"]))
+        elif case == "fill":
+            language.automatic_fill = _one_of(name, value, ["uninitialized", "zero", "pattern"])
         elif case == "visibility":
             choices = ["default", "hidden", "protected", "internal"]
             language.default_visibility = _one_of(name, value, choices)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from mypy_extensions import i64
 
+from ourocc.base.diagnostics import CompileError
 from ourocc.ir import details
 from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
@@ -17,7 +18,7 @@ from ourocc.lower.state import Lowering, Place
 from ourocc.parse import tree
 from ourocc.parse import types as ty
 from ourocc.parse.attribute_rules import convention_of
-from ourocc.parse.tree import Call, Expression, Intrinsic
+from ourocc.parse.tree import Call, Expression, Guard, Intrinsic
 from ourocc.parse.types import Type
 
 
@@ -83,6 +84,8 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     if chain is not None:
         signature.has_chain = True
         arguments.append(chain)
+    if f.guard is not None and f.owner.language.exceptions and node.attribute("nothrow") is None:
+        _refuse_unwinding(f.guard, node)
     site = CallSite(signature, f.scope, traits)
     site.forwards_variadic = forwards_variadic
     position, b.position = b.position, node.position
@@ -93,3 +96,13 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     elif node.type.rank == ty.BIT_PRECISE_RANK and node.type.is_integer:
         return narrowed(b, value, node.type.width, node.type.is_unsigned)
     return value
+
+
+def _refuse_unwinding(guard: Guard | None, node: Call) -> None:
+    while guard is not None:
+        if guard.cleanup is not None and guard.cleanup is not node:
+            raise CompileError(
+                node.position,
+                "a call in the scope of a 'cleanup' variable is not supported with -fexceptions",
+            )
+        guard = guard.outer

@@ -26,14 +26,20 @@ def lower_function(u: UnitLowering, definition: FunctionDefinition, symbol: obje
         _make_frame(f)
     _place_parameters(f)
     _prepare_labels(f)
+    storage.instrument(f, "enter")
     statements.expect_nonlocal_jumps(f, None)
     statements.lower_statement(f, definition.body)
     end = b.block if b.is_reachable else None
     if end is not None:
         b.position = definition.body.end_position
         is_main = definition.symbol.name == "main" and f.function.signature.result.type is ir.I32
+        storage.instrument(f, "exit")
         b.return_(f.integer(0) if is_main else None)
     _dispatch_computed_gotos(f)
+    for label in definition.labels:
+        if label.is_address_taken and not f.destination(label).block.is_terminated():
+            b.enter(f.destination(label).block)  # it is inside an expression that was skipped
+            b.unreachable()
     f.variables.finish()
     check_flow(f, end)
 

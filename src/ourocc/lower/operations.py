@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from mypy_extensions import i64
 
-from ourocc.ir import ops
+from ourocc.ir import details, ops
+from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
 from ourocc.ir.builder import Builder
+from ourocc.ir.details import NO_RESULT, CallSite
 from ourocc.ir.values import Value
+from ourocc.lower.linking import library_function
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering
 from ourocc.parse import types as ty
@@ -89,6 +92,24 @@ def _overflow_flags(f: Lowering, type: Type, value: Value) -> i64:
     return ops.NO_SIGNED_WRAP if is_plain and not type.is_unsigned and not f.wraps else 0
 
 
+def signed_overflow_test(operation: i64) -> i64:
+    if operation == ops.MUL:
+        return ops.SMUL_OVERFLOWS
+    return ops.SADD_OVERFLOWS if operation == ops.ADD else ops.SSUB_OVERFLOWS
+
+
+def _trap_on_overflow(f: Lowering, operation: i64, left: Value, right: Value) -> None:
+    """For -ftrapv, which ends the program as `abort` does."""
+    b = f.build
+    failure, rest = f.new_block(), f.new_block()
+    b.branch(b.test(signed_overflow_test(operation), left, right), failure, rest, -1)
+    if f.resume(failure):
+        abort = library_function(f.owner, "abort", objects.NO_RETURN | objects.COLD)
+        b.call(b.address_of(abort), [], CallSite(details.Signature(NO_RESULT, []), f.scope))
+        b.unreachable()
+    f.resume(rest)
+
+
 def operated(f: Lowering, operator: i64, type: Type, left: Value, right: Value) -> Value:
     """An arithmetic operator. `type` is the result's, or that of its lanes."""
     b = f.build
@@ -99,9 +120,10 @@ def operated(f: Lowering, operator: i64, type: Type, left: Value, right: Value) 
     operation = _operation(operator, type)
     if is_shift(operator) and not right.type.is_vector:
         right = b.resize(right, ir.I32, False)
-    result = b.binary(
-        operation, left, right, _overflow_flags(f, type, left) if operation <= ops.MUL else 0
-    )
+    flags = _overflow_flags(f, type, left) if operation <= ops.MUL else 0
+    if flags and f.traps:
+        _trap_on_overflow(f, operation, left, right)
+    result = b.binary(operation, left, right, flags)
     return narrowed(b, result, type.width, type.is_unsigned) if result.type.is_integer else result
 
 
@@ -113,5 +135,8 @@ def unary_operated(f: Lowering, operator: i64, type: Type, operand: Value) -> Va
     if operator == tok.TILDE:
         result = b.unary(ops.NOT, operand)
     else:
-        result = b.compute(ops.NEG, operand.type, [operand], 0, _overflow_flags(f, type, operand))
+        flags = _overflow_flags(f, type, operand)
+        if flags and f.traps:
+            _trap_on_overflow(f, ops.SUB, b.constant(operand.type, 0), operand)
+        result = b.compute(ops.NEG, operand.type, [operand], 0, flags)
     return narrowed(b, result, type.width, type.is_unsigned) if result.type.is_integer else result

@@ -9,7 +9,7 @@ from ourocc.ir import types as ir
 from ourocc.ir.builder import Builder
 from ourocc.ir.values import Value
 from ourocc.lower import expressions, storage
-from ourocc.lower.operations import is_nonzero, narrowed
+from ourocc.lower.operations import is_nonzero, narrowed, signed_overflow_test
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
 from ourocc.parse.tree import Expression, IntegerConstant, Intrinsic
@@ -69,11 +69,11 @@ def checked_arithmetic(f: Lowering, node: Intrinsic) -> Value:
 
 
 def _direct_test(operation: i64, is_unsigned: bool) -> i64:
-    if operation == ops.ADD:
-        return ops.UADD_OVERFLOWS if is_unsigned else ops.SADD_OVERFLOWS
+    if not is_unsigned:
+        return signed_overflow_test(operation)
     if operation == ops.SUB:
-        return ops.ULT if is_unsigned else ops.SSUB_OVERFLOWS
-    return ops.UMUL_OVERFLOWS if is_unsigned else ops.SMUL_OVERFLOWS
+        return ops.ULT
+    return ops.UADD_OVERFLOWS if operation == ops.ADD else ops.UMUL_OVERFLOWS
 
 
 def _sign(b: Builder, value: Value, type: Type) -> Value:

@@ -20,7 +20,7 @@ from ourocc.lower.representation import Representations, alias_class, value_type
 from ourocc.parse.tree import FunctionDefinition, Guard, Home, Label, Name, Symbol, TranslationUnit
 from ourocc.parse.types import Field, Type
 
-MAX_DEPTH: Final = 6000
+MAX_DEPTH: Final = 60_000
 
 
 @final
@@ -91,6 +91,10 @@ class UnitLowering:
         self.pending: list[Symbol] = []  # reached, and still to be defined
         self.strings: dict[bytes, objects.Symbol] = {}
         self.local_count: i64 = 0
+        # The byte that a variable without an initialiser starts out with, if any.
+        self.automatic_fill: i64 = {"zero": 0, "pattern": 0xFE}.get(
+            unit.language.automatic_fill, -1
+        )
         self.warns_uninitialised = diagnostics.is_enabled("uninitialized")
         self.warns_fallthrough = diagnostics.is_enabled("implicit-fallthrough")
 
@@ -114,6 +118,7 @@ class Lowering:
         self.wraps = (
             language.signed_overflow_wraps or "wrapv" in options or "no-strict-overflow" in options
         )
+        self.traps = (language.signed_overflow_traps or "trapv" in options) and not self.wraps
         self.is_strict_aliasing = language.strict_aliasing and "no-strict-aliasing" not in options
         self.block_scope: Scope | None = None
         self.scope: Scope | None = None  # of the current statement's temporaries

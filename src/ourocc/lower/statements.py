@@ -159,8 +159,8 @@ def _declare(f: Lowering, node: Declare) -> None:
             storage.store(
                 f, place, storage.read_register(f, symbol.assembler_name, value_type(type))
             )
-        elif f.owner.language.automatic_fill >= 0 and not symbol.has("uninitialized"):
-            _fill(f, place, f.owner.language.automatic_fill)
+        elif f.owner.automatic_fill >= 0 and not symbol.has("uninitialized"):
+            _fill(f, place, f.owner.automatic_fill)
     if guard is not None:
         f.guard = guard
         expect_nonlocal_jumps(f, guard)
@@ -219,6 +219,7 @@ def _return(f: Lowering, node: Expression | None) -> None:
             value = f.address(places.place_of(f, node))
     leave_guards(f, f.guard, None, False)
     if f.build.is_reachable:
+        storage.instrument(f, "exit")
         f.build.return_(value)
 
 

@@ -293,3 +293,12 @@ def call_library(
         traits |= objects.LIBRARY
     callee = f.build.address_of(library_function(f.owner, name, traits))
     return f.build.call(callee, arguments, CallSite(signature, f.scope))
+
+
+def instrument(f: Lowering, event: str) -> None:
+    """For -finstrument-functions: report an "enter" or an "exit"."""
+    symbol = f.definition.symbol
+    if f.owner.language.instruments_functions and not symbol.has("no_instrument_function"):
+        function = f.build.address_of(global_symbol(f.owner, symbol))
+        caller = f.build.emit(ops.RETURN_ADDRESS, f.pointer, [])
+        call_library(f, "__cyg_profile_func_" + event, ir.VOID, [function, caller])

@@ -47,13 +47,8 @@ def _keep_if_needed(u: UnitLowering, symbol: Symbol) -> None:
         return
     if symbol.linkage == tree.EXTERNAL or symbol.has("used"):
         global_symbol(u, symbol)
-    elif (
-        u.settings.level == 0
-        and not symbol.is_inline
-        and not symbol.has("weakref")
-        and not symbol.has("always_inline")
-    ):
-        global_symbol(u, symbol).traits |= objects.USED  # for the debugger to call, as with GCC
+    elif _is_kept_unused(u, symbol):
+        global_symbol(u, symbol).traits |= objects.USED
     if symbol.attributes is not None:
         for name, table in (
             ("constructor", u.module.constructors),
@@ -67,6 +62,15 @@ def _keep_if_needed(u: UnitLowering, symbol: Symbol) -> None:
             if priorities:
                 table.append((min(priorities), global_symbol(u, symbol)))
                 global_symbol(u, symbol).traits |= objects.USED
+
+
+def _is_kept_unused(u: UnitLowering, symbol: Symbol) -> bool:
+    """As with GCC, -O0 keeps what a debugger may want to call or show."""
+    if symbol.has("weakref") or symbol.has("always_inline") or symbol.is_constexpr:
+        return False
+    if symbol.is_inline:
+        return u.language.keeps_inline_functions
+    return u.settings.level == 0 or u.language.keeps_unused_statics
 
 
 def _define(u: UnitLowering, symbol: Symbol) -> None:

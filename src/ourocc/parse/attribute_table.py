@@ -61,7 +61,7 @@ naked - f done
 no_address_safety_analysis - f hint
 no_caller_saved_registers - F refused
 no_icf - fv hint
-no_instrument_function - f hint
+no_instrument_function - f done
 no_profile_instrument_function - f hint
 no_reorder - fv hint
 no_sanitize s*s fv hint
@@ -83,7 +83,7 @@ nonnull ?i*i F done
 nonstring - vapm hint
 noplt - f hint
 noreturn - F done
-nothrow - f hint
+nothrow - f done
 optimize e*e f done
 packed - mr done
 patchable_function_entry i?i f done

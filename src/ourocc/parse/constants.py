@@ -49,7 +49,7 @@ from ourocc.parse.tree import (
 from ourocc.parse.types import Field, Type, wrap, wrap_to_width
 from ourocc.preprocess import tokens as tok
 
-_MAX_DEPTH: Final = 3000
+_MAX_DEPTH: Final = 60_000
 
 
 def fold(expression: Expression) -> Expression | None:

@@ -261,8 +261,11 @@ def add_attributes(p: Parser, symbol: Symbol, attributes: list[Attribute]) -> No
                 "'tls_model' attribute ignored: the variable is not thread-local",
             )
         elif name in ("alias", "ifunc") and (
-            symbol.definition is not None or symbol.initialiser is not None
+            (symbol.definition is not None and not symbol.is_inline_only)
+            or symbol.initialiser is not None
         ):
             p.error(position, f"'{symbol.name}' defined both normally and as '{name}' attribute")
+        elif name == "alias" and symbol.is_inline_only:
+            symbol.definition, symbol.is_defined, symbol.is_inline_only = None, False, False
     symbol.alignment = max(symbol.alignment, requested_alignment(p, attributes))
     symbol.attributes = joined(symbol.attributes, attributes)

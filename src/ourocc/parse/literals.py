@@ -15,10 +15,9 @@ from ourocc.parse.spelling import quoted
 from ourocc.parse.state import Parser
 from ourocc.parse.tree import Binary, Expression, FloatConstant, IntegerConstant, StringLiteral
 from ourocc.parse.types import Type, array_of, fits, wrap
-from ourocc.preprocess.tokens import Meaning, Word
+from ourocc.preprocess.literals import code_units
+from ourocc.preprocess.tokens import Meaning, Word, to_bytes
 
-_ESCAPED: Final = "'\"?\\abfnrtveE"
-_ESCAPE_VALUES: Final = b"'\"?\\\a\b\f\n\r\t\v\x1b\x1b"
 _HEX_DIGITS: Final = "0123456789abcdefABCDEF"
 
 
@@ -174,65 +173,44 @@ def _floating(p: Parser, text: str, position: i64, base: int, end: i64) -> Expre
     )
 
 
-def _encode(text: str, size: i64) -> bytes:
-    if size == 1:
-        return text.encode("utf-8", "surrogateescape")
-    return text.encode("utf-16-le" if size == 2 else "utf-32-le")
-
-
 def _decode(p: Parser, body: str, size: i64, position: i64) -> bytes:
     """The text between the quotes, as characters of `size` bytes."""
-    try:
-        if "\\" not in body:
-            return _encode(body, size)
-        pieces: list[bytes] = []
-        start = 0
-        while (backslash := body.find("\\", start)) >= 0:
-            pieces.append(_encode(body[start:backslash], size))
-            piece, start = _escape(p, body, backslash + 1, size, position)
-            pieces.append(piece)
-        pieces.append(_encode(body[start:], size))
-        return b"".join(pieces)
-    except UnicodeEncodeError:
-        raise CompileError(position, "a wide literal's text is not valid UTF-8") from None
-
-
-def _escape(p: Parser, body: str, start: int, size: i64, position: i64) -> tuple[bytes, int]:
-    """The character that the escape sequence at `start` stands for, and where the sequence ends."""
-    letter = body[start]
-    end = start + 1
-    if letter in _ESCAPED:
-        if letter in "eE":
-            p.extension(position, f"non-ISO-standard escape sequence, '\\{letter}'")
-        value = _ESCAPE_VALUES[_ESCAPED.index(letter)]
-    elif letter in "01234567":
-        while end < min(start + 3, len(body)) and body[end] in "01234567":
-            end += 1
-        value = int(body[start:end], 8)
-    elif letter == "x":
-        end = _skip_digits(body, end, 16)
-        if end == start + 1:
-            raise CompileError(position, "\\x used with no following hex digits")
-        value = int(body[start + 1 : end], 16)
-    elif letter in "uU":
-        end += 4 if letter == "u" else 8
-        name = "\\" + body[start:end]
-        if _skip_digits(body, start + 1, 16) < end:
-            raise CompileError(position, f"incomplete universal character name {name}")
-        value = int(name[2:], 16)
-        is_basic = value < 0xA0 and chr(value) not in "$@`" and p.language.standard < 2023
-        if is_basic or 0xD800 <= value < 0xE000 or value > 0x10FFFF:
-            raise CompileError(position, f"{name} is not a valid universal character")
-        return _encode(chr(value), size), end
-    else:
-        if letter not in "({[%":
-            p.violation("", position, f"unknown escape sequence: '\\{letter}'")
-        return _encode(letter, size), end
+    if size > 1 and any("\udc80" <= letter <= "\udcff" for letter in body):
+        raise CompileError(position, "a wide literal's text is not valid UTF-8")
+    if size == 1 and "\\" not in body:
+        return to_bytes(body)
+    units = code_units(body, size > 1, position)
+    _check_escapes(p, body, position)
+    if size == 2:
+        units = [half for unit in units for half in _surrogates(unit)]
     mask = (1 << (8 * int(size))) - 1
-    if value > mask:
-        kind = "hex" if letter == "x" else "octal"
-        p.violation("", position, f"{kind} escape sequence out of range")
-    return (value & mask).to_bytes(size, "little"), end
+    if max(units, default=0) > mask:
+        p.violation("", position, "escape sequence out of range")
+    if size == 1:
+        return bytes([unit & mask for unit in units])
+    return b"".join([(unit & mask).to_bytes(size, "little") for unit in units])
+
+
+def _surrogates(code: int) -> list[int]:
+    if not 0x10000 <= code <= 0x10FFFF:
+        return [code]
+    return [0xD800 | (code - 0x10000) >> 10, 0xDC00 | code & 0x3FF]
+
+
+def _check_escapes(p: Parser, body: str, position: i64) -> None:
+    index = body.find("\\")
+    while index >= 0:
+        letter = body[index + 1]
+        if letter in "eE({[%":
+            p.extension(position, f"non-ISO-standard escape sequence, '\\{letter}'")
+        elif letter in "uU":
+            name = body[index : index + (6 if letter == "u" else 10)]
+            code = int(name[2:], 16)
+            if code < 0xA0 and chr(code) not in "$@`" and p.language.standard < 2023:
+                raise CompileError(position, f"{name} is not a valid universal character")
+        elif letter not in "'\"?\\abfnrtvx01234567":
+            p.violation("", position, f"unknown escape sequence: '\\{letter}'")
+        index = body.find("\\", index + 2)
 
 
 def _element_type(p: Parser, prefix: str) -> Type:
@@ -304,5 +282,5 @@ def narrow_string(p: Parser) -> str:
 
 
 def string_of(p: Parser, text: str, position: i64) -> StringLiteral:
-    data = _encode(text, 1) + b"\0"
+    data = to_bytes(text) + b"\0"
     return StringLiteral(array_of(p.types.char, len(data)), position, data)

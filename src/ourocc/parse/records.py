@@ -21,7 +21,7 @@ from ourocc.parse.state import Parser
 from ourocc.parse.syntax import Declarator, Specifiers
 from ourocc.parse.tags import begin_definition, end_definition, tagged_type
 from ourocc.parse.tree import find_attribute, joined
-from ourocc.parse.types import MAX_DERIVATIONS, Field, Tag, Type, innermost_element
+from ourocc.parse.types import MAX_DERIVATIONS, Field, Tag, Type, innermost_element, qualified
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.tokens import Word
 
@@ -165,6 +165,8 @@ def _member(p: Parser, tag: Tag, specs: Specifiers) -> None:
         field.alignment = max(field.alignment, specs.alignment)
     if width is not None:
         field.width = _checked_width(p, field, width)
+        if not p.language.signed_bit_fields and not specs.is_signed and type.kind == ty.INTEGER:
+            field.type = qualified(p.types.with_sign(type, True), type.qualifiers)
     if field.name:
         _add_name(p, tag, field.name, field)
     tag.fields.append(field)

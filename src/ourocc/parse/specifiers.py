@@ -101,6 +101,7 @@ def declaration_specifiers(p: Parser) -> Specifiers:
             is_named = kind >= kw.STRUCT or kind == kw.ATOMIC or kind == kw.AUTO_TYPE
             base = _type_specifier(p, result)
     result.is_empty = p.index == start
+    result.is_signed = sign == kw.SIGNED or is_named
     result.has_type = base is not None or sign != 0 or longs != 0 or is_complex
     if sign or longs or is_complex:
         if is_named:

@@ -34,7 +34,7 @@ from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.lexer import lex_pragma
 from ourocc.preprocess.tokens import Meaning, Word, Words, position_of, word_of
 
-MAX_NESTING: Final = 2500
+MAX_NESTING: Final = 20_000
 NO_EXPRESSIONS: Final[list[Expression]] = []
 
 

@@ -48,7 +48,7 @@ CHAR_RANK: Final = 3
 INT_RANK: Final = 5
 MASK_RANK: Final = 1  # of the vector that a comparison gives, which converts to any of its size
 
-MAX_DERIVATIONS: Final = 1000
+MAX_DERIVATIONS: Final = 20_000
 
 
 @final
