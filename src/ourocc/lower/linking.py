@@ -17,6 +17,7 @@ from ourocc.lower.state import Destination, Global, UnitLowering
 from ourocc.parse import tree
 from ourocc.parse import types as ty
 from ourocc.parse.basic_types import Types
+from ourocc.parse.constants import fold_integer
 from ourocc.parse.queries import returns_twice
 from ourocc.parse.tree import (
     Attribute,
@@ -45,6 +46,21 @@ _TRAITS: Final = {
     "returns_twice": objects.RETURNS_TWICE,
     "used": objects.USED,
 }
+
+
+_FOR_CODE_GENERATOR: Final = (
+    "cf_check",
+    "force_align_arg_pointer",
+    "function_return",
+    "indirect_branch",
+    "no_stack_protector",
+    "nocf_check",
+    "optimize",
+    "patchable_function_entry",
+    "stack_protect",
+    "target",
+    "zero_call_used_regs",
+)
 
 
 def traits_of(attributes: list[Attribute] | None) -> i64:
@@ -183,6 +199,12 @@ def _apply_attribute(
         result.section = "." + name
     elif name == "tls_model":
         result.tls_model = attribute.text(0)
+    elif name in _FOR_CODE_GENERATOR:
+        texts = [
+            a.text() if isinstance(a, StringLiteral) else str(fold_integer(a))
+            for a in attribute.arguments
+        ]
+        result.options = {**(result.options or {}), name: ",".join(texts)}
     elif name == "error":
         result.call_error = attribute.text(0)
     elif name == "warning":

@@ -175,7 +175,7 @@ def _floating(p: Parser, text: str, position: i64, base: int, end: i64) -> Expre
 
 def _decode(p: Parser, body: str, size: i64, position: i64) -> bytes:
     """The text between the quotes, as characters of `size` bytes."""
-    if size > 1 and any("\udc80" <= letter <= "\udcff" for letter in body):
+    if size > 1 and any(0xDC80 <= ord(letter) <= 0xDCFF for letter in body):
         raise CompileError(position, "a wide literal's text is not valid UTF-8")
     if size == 1 and "\\" not in body:
         return to_bytes(body)
