@@ -47,7 +47,7 @@ def main() -> None:
     mirror(ROOT / "src/ourocc", folder / "src/ourocc")
     shutil.copy(ROOT / "setup.py", folder)
     (folder / "setup.cfg").write_text("[options]\npackage_dir =\n    =src\n")
-    (folder / "mypy.ini").write_text("[mypy]\nmypy_path = src\nignore_missing_imports = True\n")
+    (folder / "mypy.ini").write_text("[mypy]\nmypy_path = src\n")
     environment = os.environ | {"OUROCC_JOBS": arguments.jobs}
     if not arguments.whole:
         environment |= {"OUROCC_BUILD": "separate", "OUROCC_OPT": arguments.level}

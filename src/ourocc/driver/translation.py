@@ -14,7 +14,7 @@ from ourocc.preprocess.options import Features
 from ourocc.preprocess.predefined import gnu_macros, standard_macros
 from ourocc.preprocess.preprocessor import Preprocessor
 from ourocc.preprocess.tokens import Words, to_bytes
-from ourocc.targets import load  # type: ignore[attr-defined, unused-ignore]
+from ourocc.targets import load
 
 if TYPE_CHECKING:
     from ourocc.asm.streamer import Streamer

@@ -32,6 +32,7 @@ from ourocc.preprocess.tokens import (
 )
 
 _MAX_BLANK_LINES: Final = 8
+_MAX_INDENT: Final = 200
 
 
 def print_tokens(tokens: vec[i64], words: Words, sources: Sources, line_markers: bool) -> bytes:
@@ -92,7 +93,7 @@ class _Printer:
     def indent(self, column: i64, token: i64, word: Word) -> None:
         # A `#` that a macro made must not read as a directive.
         if token & AFTER_SPACE or (word.number == HASH and is_from_macro(token >> POSITION_SHIFT)):
-            for _ in range(max(column - 1, 1)):
+            for _ in range(min(max(column - 1, 1), _MAX_INDENT)):
                 self.out.append(ord(" "))
 
     def after_comment(self, position: i64, comment: Word) -> None:
