@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from gnu_as import assemble, describe, gnu_assemble, needs_gnu_as
+from asm.gnu_as import assemble, describe, gnu_assemble, needs_gnu_as
 
 from ourocc.asm.instructions import (
     IMMEDIATE,

@@ -11,7 +11,7 @@ from ourocc.asm.instructions import Instruction
 from ourocc.asm.machine import FAR, Machine
 from ourocc.asm.object_streamer import ObjectStreamer
 from ourocc.asm.options import Options
-from ourocc.asm.sections import AssemblyError, Fixup, Fragment, Label, Subsection
+from ourocc.asm.sections import DATA_FIELD, AssemblyError, Fixup, Fragment, Label, Subsection
 from ourocc.asm.streamer import Streamer
 from ourocc.asm.text_streamer import TextStreamer
 from ourocc.base.diagnostics import Diagnostics
@@ -131,7 +131,7 @@ class X86Machine(Machine):
         return fixup.modifier > relocations.PLT
 
     def needs_symbol(self, fixup: Fixup, in_merged_section: bool) -> bool:
-        if fixup.modifier == relocations.GOTOFF:
+        if fixup.modifier == relocations.GOTOFF and fixup.kind != DATA_FIELD:
             return in_merged_section
         return fixup.modifier > relocations.PLT
 

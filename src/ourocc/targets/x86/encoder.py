@@ -16,6 +16,7 @@ from ourocc.targets.x86.relocations import (
     GOT,
     GOT_SYMBOL,
     GOTPCREL,
+    OPERAND_FIELD,
     RELAXABLE_FIELD,
     RELAXABLE_REX_FIELD,
     SIGNED_FIELD,
@@ -195,7 +196,7 @@ def _field(operand: Operand, size: i64, out: Subsection) -> Fixup | None:
         put(out.content, operand.value, size)
         return None
     fixup = out.add_fixup(size, symbol, operand.value)
-    fixup.modifier = operand.modifier
+    fixup.kind, fixup.modifier = OPERAND_FIELD, operand.modifier
     put(out.content, 0, size)
     return fixup
 

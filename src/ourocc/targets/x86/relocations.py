@@ -32,10 +32,11 @@ MODIFIER_NAMES: Final = (
 ).split()
 
 # Kinds of fixup, after the assembler's DATA_FIELD.
-SIGNED_FIELD: Final = 1  # the processor extends its sign to 64 bits
-BRANCH_FIELD: Final = 2
-RELAXABLE_FIELD: Final = 3  # a load from the GOT, in an instruction that the linker may rewrite
-RELAXABLE_REX_FIELD: Final = 4
+OPERAND_FIELD: Final = 1
+SIGNED_FIELD: Final = 2  # the processor extends its sign to 64 bits
+BRANCH_FIELD: Final = 3
+RELAXABLE_FIELD: Final = 4  # a load from the GOT, in an instruction that the linker may rewrite
+RELAXABLE_REX_FIELD: Final = 5
 
 GOT_SYMBOL: Final = "_GLOBAL_OFFSET_TABLE_"
 

@@ -112,8 +112,8 @@ bwlq  rm,r32& f2 0f 38 f0 w =bwl | rm,r64& f2 0f 38 f0 w W =bq
 wlq  +r 50 stack | rm ff /6 stack | s8 6a stack | i 68 stack | fs 0f a0 stack | gs 0f a8 stack
 |  es 06 stack no64 | cs 0e stack no64 | ss 16 stack no64 | ds 1e stack no64
     push
-wlq  +r! 58 stack | rm! 8f /0 stack | fs 0f a1 stack | gs 0f a9 stack
-|  es 07 stack no64 | ss 17 stack no64 | ds 1f stack no64
+wlq  +r! 58 stack | rm! 8f /0 stack | fs! 0f a1 stack | gs! 0f a9 stack
+|  es! 07 stack no64 | ss! 17 stack no64 | ds! 1f stack no64
     pop
 wlq  - $1 stack
     pushf=9c popf=9d leave=c9 pusha=60.no64 popa=61.no64
