@@ -14,7 +14,7 @@ from ourocc.preprocess.options import Features
 from ourocc.preprocess.predefined import gnu_macros, standard_macros
 from ourocc.preprocess.preprocessor import Preprocessor
 from ourocc.preprocess.tokens import Words, to_bytes
-from ourocc.targets import load
+from ourocc.targets.platform import load
 
 if TYPE_CHECKING:
     from ourocc.asm.streamer import Streamer

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ourocc.base.diagnostics import Diagnostics
+from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.layout import DataLayout
 from ourocc.base.settings import Settings
 
@@ -29,3 +29,11 @@ class Platform:
 
     def new_target(self) -> Target:
         raise NotImplementedError
+
+
+def load(triple: str) -> Platform:
+    if triple == "x86_64-linux-gnu":
+        from ourocc.targets.x86.platform import X86Platform
+
+        return X86Platform()
+    raise CompileError(0, f"the target '{triple}' is not supported")
