@@ -5,4 +5,4 @@ cd "$(dirname "$0")/.."
 
 python3 -m venv .venv
 .venv/bin/pip install --quiet '.[dev]'
-.venv/bin/pytest --quiet -n auto --ourocc .venv/bin/ourocc "$@"
+.venv/bin/pytest --quiet -n auto --ourocc=.venv/bin/ourocc "$@"
