@@ -253,13 +253,10 @@ def declare_function(
     if attributes is not None:
         add_attributes(p, symbol, attributes)
     if p.depth == 0:
-        if p.language.has_gnu89_inline() or symbol.has("gnu_inline"):
-            is_external = (specs.is_inline and storage != kw.EXTERN) or (
-                is_definition and not specs.is_inline
-            )
+        if not specs.is_inline or storage == kw.EXTERN:
+            symbol.has_other_declaration = True
         else:
-            is_external = not specs.is_inline or storage == kw.EXTERN
-        symbol.needs_external_definition = symbol.needs_external_definition or is_external
+            symbol.has_inline_declaration = True
     if specs.is_inline and word.text == "main" and p.language.hosted and not is_nested:
         p.violation("", position, "cannot inline function 'main'")
     elif specs.is_inline:

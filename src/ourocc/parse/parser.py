@@ -112,11 +112,11 @@ def _finish_function(p: Parser, symbol: Symbol) -> None:
         if symbol.linkage == tree.INTERNAL and symbol.is_referenced and not symbol.attributes:
             p.violation("", symbol.position, f"'{symbol.name}' used but never defined")
         return
-    symbol.is_inline_only = (
-        symbol.linkage == tree.EXTERNAL
-        and symbol.is_inline
-        and not symbol.needs_external_definition
-    )
+    if p.language.has_gnu89_inline() or symbol.has("gnu_inline"):
+        is_inline_only = symbol.is_inline_only and not symbol.has_inline_declaration
+    else:
+        is_inline_only = symbol.has_inline_declaration and not symbol.has_other_declaration
+    symbol.is_inline_only = is_inline_only and symbol.linkage == tree.EXTERNAL
     use = definition.static_use
     if symbol.is_inline_only and use is not None and not symbol.has("gnu_inline"):
         message = (

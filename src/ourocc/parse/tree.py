@@ -111,7 +111,8 @@ class Symbol:
         self.is_defined = False  # if only tentatively
         self.is_inline = False
         self.is_inline_only = False  # its body serves inlining; another unit has the symbol
-        self.needs_external_definition = False  # some declaration lacks `inline` or has `extern`
+        self.has_inline_declaration = False  # at file scope, with `inline` and without `extern`
+        self.has_other_declaration = False
         self.is_implicit = False
         self.was_array = False  # a parameter declared as an array
         self.is_used = False
