@@ -1,21 +1,31 @@
 """From a module of IR to an object's worth of code and data."""
 
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, final
+
 from ourocc.asm.streamer import Streamer
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.settings import Settings
 from ourocc.codegen.abi import AbiLowering
+from ourocc.codegen.attributes import settings_for
 from ourocc.codegen.data import emit_data
-from ourocc.codegen.function import allocate, select_instructions
+from ourocc.codegen.function import generate
+from ourocc.codegen.hardening import AllocationProbes, protect_stack
 from ourocc.codegen.legalise.leaves import compute_on_entry
 from ourocc.codegen.legalise.operations import legalise_operations
 from ourocc.codegen.legalise.switches import lower_switches
 from ourocc.codegen.legalise.wide import split_wide_integers
 from ourocc.codegen.output import Output
-from ourocc.codegen.target import Target
-from ourocc.ir.symbols import INLINE_ONLY, THREAD_LOCAL, Module
+from ourocc.ir.symbols import THREAD_LOCAL, Module
 from ourocc.ir.values import Function
+from ourocc.opt.alias import find_escapes
 from ourocc.opt.pipeline import Pipeline
 from ourocc.targets.platform import Platform
+
+if TYPE_CHECKING:
+    from ourocc.codegen.debug.unit import DebugUnit
 
 
 def compile_module(
@@ -25,50 +35,75 @@ def compile_module(
     diagnostics: Diagnostics,
     streamer: Streamer,
 ) -> None:
-    pipeline = Pipeline(module, settings, diagnostics)
-    pipeline.optimize_module()
-    target = platform.new_target()
-    output = Output(streamer, settings, diagnostics)
-    for text, position in module.assembly:
-        streamer.assembly(text, position)
-    has_thread_locals = any([symbol.has(THREAD_LOCAL) for symbol in module.symbols.values()])
-    for function in module.functions():
-        if not function.symbol.has(INLINE_ONLY):
+    _Backend(module, platform, Output(streamer, settings, diagnostics)).run()
+
+
+@final
+class _Backend:
+    def __init__(self, module: Module, platform: Platform, output: Output) -> None:
+        self.module = module
+        self.output = output
+        self.target = platform.new_target(output.settings)
+        self.pipeline = Pipeline(module, output.settings, output.diagnostics)
+        self.has_thread_locals = any([each.has(THREAD_LOCAL) for each in module.symbols.values()])
+
+    def run(self) -> None:
+        module, output = self.module, self.output
+        settings, streamer = output.settings, output.streamer
+        self.pipeline.optimize_module()
+        streamer.unit_name(os.path.basename(module.path))
+        debug = self.start_debugging_information()
+        for text, position in module.assembly:
+            streamer.assembly(text, position)
+        for function in module.functions():
             try:
-                _legalise(function, pipeline, target, has_thread_locals)
-                _generate(function, pipeline, target, output)
+                output.settings = settings_for(function.symbol, settings)
+                self.legalise(function, output.settings)
+                generate(function, self.target, output, debug)
             except CompileError as error:
-                diagnostics.error(error.position or function.symbol.position, error.message)
-        function.discard_body()
-    emit_data(module, output)
-    streamer.section(".note.GNU-stack", "x" if output.needs_executable_stack else "", "progbits")
+                output.diagnostics.error(error.position or function.symbol.position, error.message)
+            function.discard_body()
+        output.settings = settings
+        output.diagnostics.begin("data")
+        emit_data(module, output)
+        if debug is not None:
+            output.diagnostics.begin("debugging information")
+            debug.finish()
+        self.target.finish_module(output)
+        streamer.section(
+            ".note.GNU-stack", "x" if output.needs_executable_stack else "", "progbits"
+        )
+        self.pipeline.finish()
 
+    def start_debugging_information(self) -> DebugUnit | None:
+        if self.module.source is None:
+            return None
+        from ourocc.codegen.debug.unit import DebugUnit
 
-def _legalise(function: Function, pipeline: Pipeline, target: Target, has_tls: bool) -> None:
-    settings = pipeline.settings
-    pipeline.begin(function, "abi")
-    lowering = AbiLowering(function, target.abi())
-    lowering.lower_entry_and_exits()
-    pipeline.begin(function, "legalise")
-    legalise_operations(function, target, settings)
-    pipeline.begin(function, "abi")
-    lowering.run()
-    if lowering.took_aggregates_apart:
-        pipeline.optimize_pieces(function)
+        if not self.output.settings.unwind_tables:
+            self.output.streamer.cfi_sections(False, True)
+        return DebugUnit(self.module.source, self.module.path, self.target, self.output)
+
+    def legalise(self, function: Function, settings: Settings) -> None:
+        """Leave only what the target's rules can select."""
+        pipeline, target = self.pipeline, self.target
+        pipeline.begin("legalise", function)
+        if settings.stack_protector:
+            find_escapes(function)
+            protect_stack(function, target, settings)
+        if settings.probes_stack:
+            AllocationProbes(function).run()
+        lowering = AbiLowering(function, target.abi())
+        lowering.lower_entry_and_exits()
         legalise_operations(function, target, settings)
-    pipeline.prepare_for_selection(function)
-    pipeline.begin(function, "switches")
-    lower_switches(function, settings)
-    pipeline.begin(function, "wide integers")
-    split_wide_integers(function, target.word)
-    compute_on_entry(function, target.stack_alignment, has_tls)
-
-
-def _generate(function: Function, pipeline: Pipeline, target: Target, output: Output) -> None:
-    pipeline.begin(function, "select")
-    machine = select_instructions(function, target, output)
-    pipeline.begin(function, "allocate", False)
-    allocate(machine, target, output)
-    pipeline.begin(function, "emit", False)
-    target.new_emitter(machine, output).emit_function()
-    machine.discard()
+        lowering.run()
+        pipeline.observe("legalise", function)
+        if lowering.took_aggregates_apart:
+            pipeline.optimize_pieces(function)
+            legalise_operations(function, target, settings)
+        pipeline.prepare_for_selection(function)
+        pipeline.begin("legalise", function)
+        lower_switches(function, settings)
+        split_wide_integers(function, target.word)
+        compute_on_entry(function, target.stack_alignment, self.has_thread_locals)
+        pipeline.observe("legalise", function)

@@ -5,7 +5,8 @@ from typing import final
 
 from mypy_extensions import i64
 
-from ourocc.base.source import NO_POSITION, Sources
+from ourocc.base.source import NO_POSITION, POSITION_MASK, Sources
+from ourocc.base.stopwatch import Stopwatch
 from ourocc.base.warnings import ERROR, IGNORED, WarningPolicy, belongs_to
 
 
@@ -25,16 +26,23 @@ class Diagnostics:
         self.policy = policy or WarningPolicy()
         self.error_count: i64 = 0
         self.reports: list[tuple[str, i64, str]] = []  # severity, position, message
-        self.activity = ""  # what an internal error would be blamed on: "'main' in pass gvn"
+        self.stage = ""  # with `function`, what an internal error would be blamed on
+        self.function = ""
+        self.stopwatch: Stopwatch | None = None
         # `#pragma GCC diagnostic`: from each key on, in reading order, a state holds.
         self._pragma_keys: list[list[int]] = [[]]
         self._pragma_states: list[dict[str, int]] = [{}]
         self._pushed_states: list[dict[str, int]] = []
         self._enabled_by_pragma: set[str] = set()
 
+    def begin(self, stage: str, function: str = "") -> None:
+        self.stage, self.function = stage, function
+        if self.stopwatch is not None:
+            self.stopwatch.switch_to(stage)
+
     def error(self, position: i64, message: str) -> None:
         self.error_count += 1
-        self.reports.append(("error", position, message))
+        self.reports.append(("error", position & POSITION_MASK, message))
 
     def is_enabled(self, name: str) -> bool:
         """Whether -W`name` can be reported anywhere, so that its check is worth running."""
@@ -47,7 +55,7 @@ class Diagnostics:
 
     def warn(self, name: str, position: i64, message: str) -> bool:
         """Report under -W`name` ("" has no switch). Returns whether anything was shown."""
-        return self._report(name, position, message, False)
+        return self._report(name, position & POSITION_MASK, message, False)
 
     def pedantic(self, name: str, position: i64, message: str) -> bool:
         """A warning that ISO C requires, and that -pedantic-errors makes an error."""

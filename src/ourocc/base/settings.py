@@ -2,15 +2,23 @@
 
 from typing import Final, final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 # What the code must be able to link into.
 FIXED_ADDRESS: Final = 0
 PIE: Final = 1
 SHARED_LIBRARY: Final = 2
 
+# Which functions get a stack guard.
+PROTECT_NONE: Final = 0
+PROTECT_MARKED: Final = 1
+PROTECT_BUFFERS: Final = 2
+PROTECT_STRONG: Final = 3
+PROTECT_ALL: Final = 4
+
 
 @final
+@mypyc_attr(serializable=True)
 class Settings:
     def __init__(self) -> None:
         self.level: i64 = 0
@@ -26,4 +34,37 @@ class Settings:
         self.data_sections = False
         self.semantic_interposition = True
         self.features: set[str] = set()  # instruction-set extensions, by their -m names
+        self.null_is_no_address = True
+        self.zeros_in_bss = True
+        self.uses_plt = True
+        self.function_alignment: i64 = 0  # 0 leaves it to the level
+        self.stack_boundary: i64 = 0  # its logarithm; 0 leaves it to the ABI
+        self.code_model = ""
+        self.debug = False
+        self.debug_prefix_map: list[tuple[str, str]] = []
+        # Hardening.
+        self.stack_protector: i64 = PROTECT_NONE
+        self.guard_kind = ""  # "tls" or "global"; empty leaves it to the target
+        self.guard_register = ""
+        self.guard_symbol = ""
+        self.guard_offset: i64 = -1
+        self.probes_stack = False
+        self.marks_branch_targets = False
+        self.suits_shadow_stack = False
+        self.indirect_thunk = "keep"  # or "thunk-extern"
+        self.return_thunk = "keep"
+        self.patchable_entry = ""  # as in -fpatchable-function-entry
+        # For those who work on the compiler.
         self.verify = False  # check the IR after each pass, and each register allocation
+        self.pass_limit: i64 = -1
+        self.dumped_passes: list[str] = []
+        self.dumped_functions: list[str] = []
+        self.dump_page = ""
+
+    def is_traced(self) -> bool:
+        return self.verify or self.pass_limit >= 0 or bool(self.dumped_passes or self.dump_page)
+
+    def copy(self) -> "Settings":
+        from copy import copy
+
+        return copy(self)

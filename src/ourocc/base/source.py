@@ -11,6 +11,7 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
+POSITION_MASK: Final = (1 << 32) - 1  # the IR keeps more above these bits
 NO_POSITION: Final = 0
 FIRST_MACRO_POSITION: Final = 1 << 31
 POSITION_LIMIT: Final = 1 << 32

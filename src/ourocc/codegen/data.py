@@ -50,6 +50,7 @@ def _section_of(symbol: Symbol, data: Data, output: Output) -> tuple[str, str]:
     is_zero = all(
         [chunk.symbol is None and not chunk.content.strip(b"\0") for chunk in data.chunks]
     )
+    is_zero = is_zero and (output.settings.zeros_in_bss or not data.chunks)
     if symbol.has(THREAD_LOCAL):
         return ".tbss" if is_zero else ".tdata", "awT"
     if not symbol.has(READ_ONLY | STRING_LITERAL):

@@ -1,5 +1,9 @@
 """Writes an allocated function to the streamer. A target supplies its frame and its jumps."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from mypy_extensions import i64
 
 from ourocc.asm.instructions import Instruction, Label, Mnemonic, Operand
@@ -9,10 +13,13 @@ from ourocc.codegen import machine
 from ourocc.codegen.frames import place_prologues
 from ourocc.codegen.inline_asm import fill_template
 from ourocc.codegen.layout import arrange, drop_needless_steps, share_epilogues
-from ourocc.codegen.machine import FIRST_SLOT, MachineBlock, MachineFunction, Step
+from ourocc.codegen.machine import FIRST_SLOT, FrameSlot, MachineBlock, MachineFunction, Step
 from ourocc.codegen.output import Output
 from ourocc.codegen.target import Target
 from ourocc.ir.symbols import COLD, NAKED, RETAINED
+
+if TYPE_CHECKING:
+    from ourocc.codegen.debug.recording import Recorder
 
 
 class Emitter:
@@ -23,7 +30,9 @@ class Emitter:
         self.streamer = output.streamer
         self.settings = output.settings
         self.saved = function.clobbered & target.callee_saved & ~function.reserved
-        self.describes_frames = output.settings.unwind_tables
+        self.describes_frames = output.settings.unwind_tables or output.settings.debug
+        self.recorder: Recorder | None = None
+        self.patched: Label | None = None
         self.frame_is_open = False  # as the unwind table has it at this point
 
     # What a target supplies
@@ -31,6 +40,17 @@ class Emitter:
     def resolve_slot(self, operand: Operand) -> None:
         """Turn a reference to a frame slot into one relative to a register."""
         raise NotImplementedError
+
+    def frame_offset(self, slot: FrameSlot) -> i64:
+        """The distance from the canonical frame address up to a slot."""
+        raise NotImplementedError
+
+    def no_op(self) -> None:
+        raise NotImplementedError
+
+    def mark_branch_target(self) -> None:
+        """Say that an indirect jump or call may arrive here."""
+        raise CompileError(0, "option '-fcf-protection' is not supported for this target")
 
     def prologue(self) -> None:
         raise NotImplementedError
@@ -59,7 +79,7 @@ class Emitter:
         raise NotImplementedError
 
     def improve(self, steps: list[Step]) -> None:
-        """Choose better instructions for a block, now that its registers are known."""
+        """Choose other instructions for a block, now that its registers are known."""
 
     # The rest
 
@@ -92,9 +112,16 @@ class Emitter:
         for index, block in enumerate(blocks):
             following = blocks[index + 1] if index + 1 < len(blocks) else None
             self.emit_block(block, block in openers, following)
+        if self.recorder is not None:
+            self.recorder.end()
+            self.recorder = None
         self.cfi(CFI_END)
         self.streamer.end_symbol(label)
         self.emit_jump_tables()
+        if self.patched is not None:
+            self.streamer.section("__patchable_function_entries", "aw", "progbits")
+            self.streamer.align(self.target.word.size)
+            self.streamer.address(self.target.word.size, self.patched)
 
     def label_jump_targets(self, blocks: list[MachineBlock]) -> None:
         for index, block in enumerate(blocks):
@@ -120,13 +147,23 @@ class Emitter:
             name += "." + symbol.name
         streamer.section(symbol.section or name, "axR" if symbol.has(RETAINED) else "ax")
         is_fast = settings.level > 1 and not settings.for_size and not is_cold
-        alignment = max(symbol.alignment, 16 if is_fast else 1)
+        alignment = max(symbol.alignment, settings.function_alignment or (16 if is_fast else 1))
         if alignment > 1:
             streamer.align(alignment)
         label = self.output.label(symbol)
+        total, _, before = settings.patchable_entry.partition(",")
+        padding = int(total or "0") - int(before or "0")
+        patched = self.pad(int(before or "0"))
         streamer.declare(label, "function")
         streamer.define(label)
+        if self.recorder is not None:
+            self.recorder.begin()
         self.cfi(CFI_START)
+        if settings.marks_branch_targets and symbol.may_be_called_indirectly():
+            self.mark_branch_target()
+        self.patched = patched or self.pad(padding)
+        if patched is not None:
+            self.pad(padding)
         if self.function.source.labels:
             # A label whose block is gone is never jumped to, but must still have an address.
             emitted = {block.label for block in blocks}
@@ -134,6 +171,16 @@ class Emitter:
                 if self.output.label(taken) not in emitted:
                     streamer.define(self.output.label(taken))
         return label
+
+    def pad(self, count: int) -> Label | None:
+        """No-ops for a tracer to patch. Returns where they begin."""
+        if count <= 0:
+            return None
+        start = self.streamer.temporary()
+        self.streamer.define(start)
+        for _ in range(count):
+            self.no_op()
+        return start
 
     def emit_block(self, block: MachineBlock, opens: bool, following: MachineBlock | None) -> None:
         if block.alignment > 1:
@@ -143,18 +190,24 @@ class Emitter:
             self.describe_frame(self.frame_is_open)
         if block.label is not None:
             self.streamer.define(block.label)
+        if block.is_pinned and self.settings.marks_branch_targets:
+            self.mark_branch_target()
+        recorder = self.recorder
         is_naked = self.function.source.symbol.has(NAKED)
         if opens:
             self.frame_is_open = True
+            if recorder is not None:
+                recorder.forget_places()
             if not is_naked:
                 self.prologue()
-        if self.settings.level > 0:
-            self.improve(block.steps)
+        self.improve(block.steps)
         for step in block.steps:
             for operand in step.operands:
                 if operand.register <= FIRST_SLOT:
                     self.resolve_slot(operand)
             kind = step.kind
+            if recorder is not None and _makes_code(step, block, following):
+                recorder.note(step)
             if kind == machine.PLAIN or kind == machine.CALL or kind == machine.DISPATCH:
                 self.emit_step(step)
             elif kind == machine.COPY:
@@ -221,3 +274,9 @@ class Emitter:
             for edge in table.edges:
                 to = self.label_of(table.block.outgoing[edge].target)
                 streamer.address(size, to, 0, table.label if table.is_relative else None)
+
+
+def _makes_code(step: Step, block: MachineBlock, following: MachineBlock | None) -> bool:
+    if step.kind == machine.JUMP:
+        return block.outgoing[0].target is not following
+    return step.kind != machine.NOTHING and step.kind != machine.STOP

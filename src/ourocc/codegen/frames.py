@@ -28,15 +28,25 @@ _SMALL_SLOT: Final = 32
 def lay_out_slots(function: MachineFunction) -> int:
     """Set each slot's offset. Returns the size of them all.
 
-    Spills and small slots come first, where short displacements reach them. Each scope's slots
-    follow those of the scopes that enclose it, so sibling scopes share their memory.
+    Spills and small slots come first, where short displacements reach them and no array can
+    overflow into them.
     """
+    slots = sorted(
+        [slot for slot in function.slots if slot.incoming_offset < 0], key=_placing_order
+    )
+    size = 0
+    for tier in range(max([slot.tier for slot in slots]) + 1):
+        members = [slot for slot in slots if slot.tier == tier]
+        size = _lay_out_scopes(members, size, not function.source.returns_twice)
+    return size
+
+
+def _lay_out_scopes(slots: list[FrameSlot], start: int, can_share: bool) -> int:
+    """Each scope's slots follow those of the scopes around it, so siblings share memory."""
     by_scope: dict[Scope | None, list[FrameSlot]] = {None: []}
-    can_share = not function.source.returns_twice
-    for slot in sorted(function.slots, key=_placing_order):
-        if slot.incoming_offset < 0:
-            by_scope.setdefault(slot.scope if can_share else None, []).append(slot)
-    ends: dict[Scope | None, int] = {None: _place(by_scope[None], 0)}
+    for slot in slots:
+        by_scope.setdefault(slot.scope if can_share else None, []).append(slot)
+    ends: dict[Scope | None, int] = {None: _place(by_scope[None], start)}
     for scope in by_scope:
         unplaced: list[Scope] = []
         while scope is not None and scope not in ends:

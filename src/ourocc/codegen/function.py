@@ -1,7 +1,12 @@
 """From a function's legal IR to its machine code."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ourocc.base.diagnostics import CompileError
+from ourocc.base.settings import Settings
 from ourocc.codegen.allocation.allocator import allocate_registers
-from ourocc.codegen.allocation.checker import Checker
 from ourocc.codegen.frames import plan_frameless_blocks
 from ourocc.codegen.legalise.leaves import hoist_from_loops
 from ourocc.codegen.machine import MachineFunction
@@ -13,8 +18,34 @@ from ourocc.ir.dead_code import remove_dead_code
 from ourocc.ir.frequency import estimate_frequencies
 from ourocc.ir.values import Function
 
+if TYPE_CHECKING:
+    from ourocc.codegen.debug.tracking import Tracking
+    from ourocc.codegen.debug.unit import DebugUnit
 
-def select_instructions(function: Function, target: Target, output: Output) -> MachineFunction:
+
+def generate(function: Function, target: Target, output: Output, debug: DebugUnit | None) -> None:
+    settings, name = output.settings, function.symbol.name
+    output.diagnostics.begin("select", name)
+    selection = _select(function, target, output)
+    machine = selection.machine
+    tracking: Tracking | None = None
+    if debug is not None and function.activations:
+        from ourocc.codegen.debug.tracking import Tracking
+
+        tracking = Tracking(selection)
+    output.diagnostics.begin("allocate", name)
+    _allocate(machine, target, settings, tracking)
+    output.diagnostics.begin("emit", name)
+    emitter = target.new_emitter(machine, output)
+    if debug is not None and tracking is not None:
+        from ourocc.codegen.debug.recording import Recorder
+
+        emitter.recorder = Recorder(debug, tracking, emitter)
+    emitter.emit_function()
+    machine.discard()
+
+
+def _select(function: Function, target: Target, output: Output) -> Selection:
     loops = estimate_frequencies(function)
     if loops and output.settings.level > 1 and not output.settings.for_size:
         hoist_from_loops(function, target, output.settings)
@@ -23,11 +54,15 @@ def select_instructions(function: Function, target: Target, output: Output) -> M
     machine = selection.machine
     machine.reserved = target.fixed_registers
     for name in function.module.reserved_registers:
-        machine.reserved |= 1 << target.asm_dialect().register_number(name.lstrip("%"))
+        number = target.asm_dialect().register_number(name.lstrip("%"))
+        if not 0 <= number < 63:
+            raise CompileError(0, f"'{name}' is not a register that a variable can live in")
+        machine.reserved |= 1 << number
     if output.settings.keep_frame_pointer or _moves_stack_pointer(function, target):
         machine.needs_frame_pointer = True
         machine.reserved |= 1 << target.frame_pointer
-    return selection.run(loops)
+    selection.run(loops)
+    return selection
 
 
 def _moves_stack_pointer(function: Function, target: Target) -> bool:
@@ -43,11 +78,16 @@ def _moves_stack_pointer(function: Function, target: Target) -> bool:
     return False
 
 
-def allocate(machine: MachineFunction, target: Target, output: Output) -> None:
-    settings = output.settings
+def _allocate(
+    machine: MachineFunction, target: Target, settings: Settings, tracking: Tracking | None
+) -> None:
     if settings.level > 1 and not settings.for_size:
         plan_frameless_blocks(machine)
-    checker = Checker(machine) if settings.verify else None
-    allocate_registers(machine, target, settings)
-    if checker is not None:
-        checker.check()
+    if not settings.verify:
+        allocate_registers(machine, target, settings, tracking)
+        return
+    from ourocc.codegen.allocation.checker import Checker
+
+    checker = Checker(machine)
+    allocate_registers(machine, target, settings, tracking)
+    checker.check()

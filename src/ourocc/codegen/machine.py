@@ -121,6 +121,7 @@ class FrameSlot:
         self.scope = scope
         self.incoming_offset: i64 = -1
         self.is_spill = False
+        self.tier: i64 = 0  # slots of a higher tier lie above: 1 for arrays, 2 for the guard
         self.offset = 0  # set by frame layout: up from the outgoing arguments' end
 
     def operand(self, displacement: i64 = 0) -> Operand:

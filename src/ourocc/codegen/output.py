@@ -21,6 +21,7 @@ class Output:
         self.constants: dict[bytes, Label] = {}
         self.asm_count: i64 = 0  # for %= in templates
         self.needs_executable_stack = False
+        self.unwinds_by_jumping = False  # which leaves a shadow stack behind
 
     def label(self, symbol: Symbol) -> Label:
         """A symbol's binding is declared when it is first mentioned, and so only if it is."""

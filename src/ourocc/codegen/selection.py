@@ -57,7 +57,7 @@ class Selection:
         self.current = function.entry.terminator
         self.position: i64 = 0
 
-    def run(self, loops: list[Loop]) -> MachineFunction:
+    def run(self, loops: list[Loop]) -> None:
         self.copy_structure(loops)
         self.survey()
         phi_copies: list[tuple[Edge, list[Step]]] = []
@@ -71,7 +71,6 @@ class Selection:
         for edge, steps in phi_copies:
             if steps:
                 self.machine.insert_on_edge(edge, steps)
-        return self.machine
 
     def copy_structure(self, loops: list[Loop]) -> None:
         machine = self.machine
@@ -104,6 +103,7 @@ class Selection:
             slot.index = len(machine.slots)
             frame_slot = machine.new_slot(slot.size, slot.alignment, slot.scope)
             frame_slot.incoming_offset = slot.incoming_offset
+            frame_slot.tier = 2 if slot.is_guard else 1 if slot.holds_array else 0
 
     def survey(self) -> None:
         """Mark each value with its epoch: within one, memory does not change."""
@@ -227,6 +227,14 @@ class Selection:
         if number == 0:
             number = self.registers[value.id] = self.new_register(value.type)
         return number
+
+    def existing_register(self, value: Value) -> i64:
+        """0 if selection gave it none."""
+        while value.op == ops.TRUNC or (
+            value.op == ops.ZEXT and self.target.leaves_upper_bits_zero(value.args[0])
+        ):
+            value = value.args[0]
+        return 0 if ops.is_leaf(value.op) else max(self.registers[value.id], 0)
 
     def operand(self, value: Value) -> Operand:
         return register(self.register_of(value), value.type.size)

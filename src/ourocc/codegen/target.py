@@ -9,6 +9,9 @@ from mypy_extensions import i64
 from ourocc.asm.instructions import Operand
 from ourocc.base.settings import Settings
 from ourocc.codegen.machine import Bank, MachineFunction, Step
+from ourocc.ir.builder import Builder
+from ourocc.ir.details import Access
+from ourocc.ir.symbols import EXTERNAL
 from ourocc.ir.types import Type
 from ourocc.ir.values import Value
 
@@ -28,6 +31,7 @@ class Target:
         self.frame_pointer: i64 = 0
         self.stack_alignment: i64 = 16
         self.widest_move: Type = self.word  # for copying memory
+        self.thread_offset_modifier: i64 = 0  # for a thread-local variable's DWARF location
 
     def abi(self) -> Abi:
         raise NotImplementedError
@@ -64,6 +68,17 @@ class Target:
     def takes_memory(self, step: Step, position: i64) -> bool:
         """Whether a stack slot could stand for this register operand."""
         return False
+
+    def dwarf_number(self, register: i64) -> i64:
+        return register
+
+    def load_stack_guard(self, build: Builder, settings: Settings) -> Value:
+        symbol = build.function.module.declare("__stack_chk_guard", False, EXTERNAL)
+        access = Access(self.word.size, volatile=True)
+        return build.load(self.word, build.address_of(symbol), 0, access)
+
+    def finish_module(self, output: Output) -> None:
+        """Emit the notes that an object of this target ends with."""
 
     def new_emitter(self, function: MachineFunction, output: Output) -> Emitter:
         raise NotImplementedError

@@ -7,6 +7,7 @@ from ourocc.base.settings import FIXED_ADDRESS, PIE, SHARED_LIBRARY
 from ourocc.driver import invocation as iv
 from ourocc.driver import option_table as table
 from ourocc.driver.dependencies import quote_for_make
+from ourocc.driver.generator_options import one_of, set_generator_option
 from ourocc.driver.invocation import Input, Invocation, UsageError
 from ourocc.driver.system import canonical_triple
 from ourocc.preprocess.headers import read_file
@@ -121,7 +122,7 @@ class _Parser:
         kind, target, _ = table.OPTIONS[name]
         value = argument[len(name) :]
         if not value and (kind == table.VALUE or kind == table.SPECIAL_VALUE):
-            if name[-1] not in "=,-" and name not in ("-O", "-W"):
+            if name[-1] not in "=,-" and name not in ("-O", "-W", "-g"):
                 value = self.next_value(name)
         if kind == table.ON or kind == table.OFF:
             self.store(target, kind == table.ON)
@@ -177,7 +178,7 @@ class _Parser:
         if case == "stage":
             invocation.stage = min(invocation.stage, _STAGES[name])
         elif case == "kind":
-            self.kind = "" if value == "none" else _one_of(name, value, list(_KINDS.values()))
+            self.kind = "" if value == "none" else one_of(name, value, list(_KINDS.values()))
         elif case == "run":
             invocation.run = True
         elif case == "target":
@@ -194,9 +195,12 @@ class _Parser:
             old, equals, new = value.rpartition("=")
             if not equals:
                 raise UsageError(f"'{name}' takes OLD=NEW")
-            invocation.preprocessor.prefix_map.append((old, new))
+            if name != "-fdebug-prefix-map=":
+                invocation.preprocessor.prefix_map.append((old, new))
+            if name != "-fmacro-prefix-map=":
+                invocation.settings.debug_prefix_map.append((old, new))
         elif case == "charset":
-            _one_of(name, value.upper(), ["UTF-8", "UTF8"])
+            one_of(name, value.upper(), ["UTF-8", "UTF8"])
         elif case == "dependencies":
             invocation.dependencies.wanted = True
             invocation.dependencies.system_headers = not name.startswith("-MM")
@@ -237,7 +241,7 @@ class _Parser:
             warnings.pedantic_errors = warnings.pedantic_errors or name == "-pedantic-errors"
         elif case == "color":
             default = "never" if name.startswith("-fno-") else "always"
-            self.color = _one_of(name, value or default, ["always", "never", "auto"])
+            self.color = one_of(name, value or default, ["always", "never", "auto"])
         elif case == "plain":
             self.color = "never"
             self.invocation.style.carets = False
@@ -254,12 +258,12 @@ class _Parser:
         elif case == "no builtin":
             language.disabled_builtins.add(value)
         elif case == "packing":
-            language.struct_packing = int(_one_of(name, value or "1", ["1", "2", "4", "8", "16"]))
+            language.struct_packing = int(one_of(name, value or "1", ["1", "2", "4", "8", "16"]))
         elif case == "fill":
-            language.automatic_fill = _one_of(name, value, ["uninitialized", "zero", "pattern"])
+            language.automatic_fill = one_of(name, value, ["uninitialized", "zero", "pattern"])
         elif case == "visibility":
             choices = ["default", "hidden", "protected", "internal"]
-            language.default_visibility = _one_of(name, value, choices)
+            language.default_visibility = one_of(name, value, choices)
         elif case == "level":
             if value not in _LEVELS and not (value.isdecimal() and len(value) < 10):
                 raise UsageError(f"option '-O{value}' is not supported")
@@ -271,9 +275,10 @@ class _Parser:
                 settings.relocation_model = model
             elif model == SHARED_LIBRARY or settings.relocation_model == PIE:
                 settings.relocation_model = FIXED_ADDRESS
-        else:
-            assert case == "unwind tables", case
+        elif case == "unwind tables":
             self.given.add(case)
+        else:
+            set_generator_option(settings, case, name, value)
 
     def set_standard(self, name: str) -> None:
         language = self.invocation.language
@@ -308,13 +313,6 @@ class _Parser:
         if invocation.preprocessor.missing_headers_are_generated:
             if not invocation.dependencies.replace_output:
                 raise UsageError("'-MG' needs '-M' or '-MM'")
-
-
-def _one_of(name: str, value: str, choices: list[str]) -> str:
-    if value not in choices:
-        listed = ", ".join(sorted(set(choices)))
-        raise UsageError(f"'{name}' does not support '{value}'; it takes {listed}")
-    return value
 
 
 def _advice(argument: str) -> str:

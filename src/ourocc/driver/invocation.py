@@ -93,6 +93,7 @@ class Invocation:
         self.preprocessed = False
         self.char_is_signed: bool | None = None
         self.dump_macros = False
+        self.time_report = False
         self.list_headers = False
         self.keep_temporaries = False
         self.verbose = False

@@ -96,6 +96,8 @@ class Job:
         if self.invocation.list_headers:
             say(2, "".join([f"{'.' * depth} {path}\n" for depth, path in translation.inclusions]))
         say(2, render(translation.diagnostics, self.invocation.style) + crash)
+        if translation.diagnostics.stopwatch is not None:
+            say(2, translation.diagnostics.stopwatch.report())
         return result
 
     def _beside_output(self, suffix: str) -> str:
@@ -128,7 +130,9 @@ class Job:
 
 
 def _internal_error(translation: Translation, error: Exception) -> str:
-    where = f"{translation.path}: internal compiler error: {translation.diagnostics.activity}"
+    diagnostics = translation.diagnostics
+    function = f"function '{diagnostics.function}', " if diagnostics.function else ""
+    where = f"{translation.path}: internal compiler error: {function}pass '{diagnostics.stage}'"
     text = f"{where}: {type(error).__name__}: {error}\n"
     if not os.environ.get("OUROCC_TRACEBACK"):
         return text + "This is a bug in ourocc. OUROCC_TRACEBACK=1 shows where it happened.\n"

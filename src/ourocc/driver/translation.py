@@ -8,6 +8,7 @@ from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.source import NO_POSITION, Sources
+from ourocc.base.stopwatch import Stopwatch
 from ourocc.driver import invocation as iv
 from ourocc.driver.invocation import Input, Invocation
 from ourocc.preprocess.options import Features
@@ -69,6 +70,8 @@ class Translation:
         self.status: os.stat_result | None = None
         self.words = Words()
         self.diagnostics = Diagnostics(Sources(), invocation.warnings)
+        if invocation.time_report:
+            self.diagnostics.stopwatch = Stopwatch()
         self.target = load(invocation.triple)
         if invocation.char_is_signed is not None:
             self.target.layout.char_is_signed = invocation.char_is_signed
@@ -112,7 +115,7 @@ class Translation:
         preprocessor = Preprocessor(self.words, self.diagnostics, invocation.language, options)
         self.headers = preprocessor.dependencies
         self.inclusions = preprocessor.inclusions
-        self.diagnostics.activity = "preprocessing"
+        self.diagnostics.begin("preprocess")
         return preprocessor.run(self.path, self.data, self.status)
 
     def _preprocessed_text(self) -> bytes:
@@ -132,7 +135,7 @@ class Translation:
 
         if self.diagnostics.error_count:
             return b""
-        self.diagnostics.activity = "assembling"
+        self.diagnostics.begin("assemble")
         streamer = self._new_streamer(False)
         assert isinstance(streamer, ObjectStreamer)
         streamer.assemble_file(self.path, text)
@@ -143,7 +146,8 @@ class Translation:
         from ourocc.asm.sections import AssemblyError
 
         try:
-            options = Options(self.invocation.assembler_arguments)
+            wants_lines = self.invocation.settings.debug and self.kind.startswith(iv.ASSEMBLY)
+            options = Options(self.invocation.assembler_arguments + ["-gdwarf-5"] * wants_lines)
             options.include_paths += self.invocation.preprocessor.directories
             return self.target.new_streamer(self.diagnostics, as_text, options)
         except AssemblyError as error:
@@ -155,15 +159,16 @@ class Translation:
 
         diagnostics = self.diagnostics
         settings = self.invocation.settings
-        diagnostics.activity = "parsing"
+        diagnostics.begin("parse")
         unit = parse(tokens, self.words, diagnostics, self.target.layout, self.invocation.language)
         if diagnostics.error_count or stage == iv.CHECK:
             return b""
-        diagnostics.activity = "lowering"
+        diagnostics.begin("lower")
         module = lower(unit, settings, diagnostics)
+        module.path = self.path
         if diagnostics.error_count:
             return b""
-        diagnostics.activity = "generating code"
+        diagnostics.begin("start the back end")
         if stage == iv.EMIT_IR:
             from ourocc.ir.printer import format_module
             from ourocc.opt.pipeline import optimize_module
@@ -174,5 +179,5 @@ class Translation:
 
         streamer = self._new_streamer(stage == iv.EMIT_ASSEMBLY)
         compile_module(module, self.target, settings, diagnostics, streamer)
-        diagnostics.activity = "assembling"
+        diagnostics.begin("assemble")
         return b"" if diagnostics.error_count else streamer.finish()

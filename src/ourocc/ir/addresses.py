@@ -2,7 +2,7 @@
 
 from ourocc.ir import ops
 from ourocc.ir.linkage import may_be_null
-from ourocc.ir.symbols import CODE_LABEL, STRING_LITERAL, WEAK
+from ourocc.ir.symbols import CODE_LABEL, MAY_BE_NULL, STRING_LITERAL, WEAK
 from ourocc.ir.values import Value
 
 
@@ -22,7 +22,9 @@ def origin_of(pointer: Value) -> Value:
 
 def is_never_null(pointer: Value) -> bool:
     base, offset = split_address(pointer)
-    is_object = base.op == ops.SLOT or (base.op == ops.GLOBAL and not may_be_null(base.symbol))
+    is_object = base.op == ops.SLOT or (
+        base.op == ops.GLOBAL and not may_be_null(base.symbol) and not base.symbol.has(MAY_BE_NULL)
+    )
     return is_object and 0 <= offset <= size_of_object(base)
 
 

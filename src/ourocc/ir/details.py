@@ -75,6 +75,7 @@ class Slot:
         self.scope = scope
         self.name = name
         self.holds_array = False  # for the stack protector
+        self.is_guard = False
         self.incoming_offset: i64 = -1  # if it lies among the arguments on the caller's stack
         self.escapes = True  # until alias analysis shows otherwise
         self.index: i64 = 0  # scratch

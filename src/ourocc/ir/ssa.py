@@ -25,6 +25,7 @@ class Variable:
         self.value: Value | None = None  # what it holds there
         self.written_in: list[Block] = []
         self.written: list[Value] = []  # what it holds at the end of each of those
+        self.write_count: i64 = 0
         self.placeholders: list[Value] = []
 
 
@@ -47,6 +48,7 @@ class Variables:
         else:
             variable.written_in.append(block)
             variable.written.append(value)
+        variable.write_count += 1
         variable.block = block
         variable.value = value
 

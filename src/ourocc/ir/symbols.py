@@ -10,6 +10,7 @@ from ourocc.ir.types import Type
 from ourocc.ir.values import Leaves
 
 if TYPE_CHECKING:
+    from ourocc.ir.debug import SourceUnit
     from ourocc.ir.values import Function, Value
 
 # Linkage.
@@ -43,6 +44,8 @@ CODE_LABEL: Final = 1 << 19  # the address of a block: &&label
 USED: Final = 1 << 20  # keep it even if nothing refers to it
 WEAK_REFERENCE: Final = 1 << 21  # attribute weakref: `alias_of` is what it stands for
 RETAINED: Final = 1 << 22  # attribute retain
+ADDRESS_TAKEN: Final = 1 << 29  # mentioned other than as a callee, as of `callees_first`
+MAY_BE_NULL: Final = 1 << 30  # address 0 is an address like any other
 
 
 @final
@@ -70,6 +73,9 @@ class Symbol:
 
     def has(self, traits: i64) -> bool:
         return self.traits & traits != 0
+
+    def may_be_called_indirectly(self) -> bool:
+        return self.linkage != LOCAL or self.has(USED | ADDRESS_TAKEN)
 
     def is_defined(self) -> bool:
         if self.has(INLINE_ONLY | WEAK_REFERENCE):
@@ -109,6 +115,8 @@ class Module:
     def __init__(self, pointer: Type) -> None:
         self.pointer = pointer
         self.leaves = Leaves(pointer)
+        self.path = ""  # of the source file
+        self.source: SourceUnit | None = None  # only with -g
         self.symbols: dict[str, Symbol] = {}  # output follows this order
         self.assembly: list[tuple[str, i64]] = []  # file-scope `asm`, with its position
         self.constructors: list[tuple[int, Symbol]] = []  # with priority; 65535 is the default

@@ -16,6 +16,7 @@ from ourocc.ir.details import Access, CallSite, Case, Cases, InlineAsm, Scope, S
 from ourocc.ir.types import ALL_TYPES, Type
 
 if TYPE_CHECKING:
+    from ourocc.ir.debug import Activation
     from ourocc.ir.details import Placement, Signature
     from ourocc.ir.symbols import Module, Symbol
 
@@ -210,6 +211,7 @@ class Function:
         self.labels: list[Symbol] = []  # the addresses taken of its blocks
         self.parameters: list[Value] = []
         self.returns_twice = False  # it calls setjmp or the like, so memory must stay in memory
+        self.activations: list[Activation] = []  # only with -g
         self.frame_is_private = False  # known: no address within the frame escapes
         self.placement: Placement | None = None  # once set, it describes `parameters` and RETURN
         self.new_block()

@@ -41,6 +41,8 @@ def lower_function(u: UnitLowering, definition: FunctionDefinition, symbol: obje
             b.enter(f.destination(label).block)  # it is inside an expression that was skipped
             b.unreachable()
     f.variables.finish()
+    if u.describer is not None:
+        u.describer.describe_function(f)
     check_flow(f, end)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, final
+from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
@@ -19,6 +19,10 @@ from ourocc.ir.values import Block, Function, Value
 from ourocc.lower.representation import Representations, alias_class, value_type
 from ourocc.parse.tree import FunctionDefinition, Guard, Home, Label, Name, Symbol, TranslationUnit
 from ourocc.parse.types import Field, Type
+
+if TYPE_CHECKING:
+    from ourocc.lower.debug import Describer
+    from ourocc.parse.tree import Compound
 
 MAX_DEPTH: Final = 60_000
 
@@ -91,6 +95,7 @@ class UnitLowering:
         self.pending: list[Symbol] = []  # reached, and still to be defined
         self.strings: dict[bytes, objects.Symbol] = {}
         self.local_count: i64 = 0
+        self.describer: Describer | None = None
         # The byte that a variable without an initialiser starts out with, if any.
         self.automatic_fill: i64 = {"zero": 0, "pattern": 0xFE}.get(
             unit.language.automatic_fill, -1
@@ -127,6 +132,7 @@ class Lowering:
         self.dispatch: Block | None = None  # where every computed goto goes
         self.dispatch_address: Variable | None = None
         self.depth: i64 = 0
+        self.declaring_blocks: list[Compound] = []
         self.reads: list[tuple[Value, Name]] = []  # that may find a variable uninitialised
         self.fall_throughs: list[tuple[Block, int]] = []
 

@@ -86,6 +86,7 @@ def _block(f: Lowering, block: Compound, value: Expression | None, into: Place |
     f.descend(block.position)
     if block.symbols:
         f.scope = f.block_scope = Scope(outer_scope)
+        f.declaring_blocks.append(block)
         for symbol in block.symbols:
             if symbol.is_static and symbol.attributes is not None and symbol.has("used"):
                 global_symbol(f.owner, symbol)

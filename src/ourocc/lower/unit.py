@@ -22,6 +22,10 @@ def lower(unit: TranslationUnit, settings: Settings, diagnostics: Diagnostics) -
     """The module is fit to compile only if `diagnostics` counts no error."""
     u = UnitLowering(unit, settings, diagnostics)
     u.module.assembly = [(each.template, each.position) for each in unit.assembly]
+    if settings.debug:
+        from ourocc.lower.debug import Describer
+
+        u.describer = Describer(u)
     done = 0
     for symbol in unit.symbols:
         try:
@@ -32,6 +36,8 @@ def lower(unit: TranslationUnit, settings: Settings, diagnostics: Diagnostics) -
         except CompileError as error:
             diagnostics.error(error.position, error.message)
     _restore_source_order(u)
+    if u.describer is not None:
+        u.describer.finish()
     return u.module
 
 
@@ -77,9 +83,7 @@ def _define(u: UnitLowering, symbol: Symbol) -> None:
     result = global_symbol(u, symbol)
     if result.function is not None or result.data is not None:
         raise CompileError(symbol.position, f"symbol '{result.name}' is already defined")
-    u.diagnostics.activity = (
-        f"function '{symbol.name}', lowering" if result.is_function else "lowering"
-    )
+    u.diagnostics.begin("lower", symbol.name if result.is_function else "")
     if symbol.definition is not None:
         lower_function(u, symbol.definition, result)
     else:

@@ -1,7 +1,7 @@
 """Who refers to whom among a module's symbols."""
 
 from ourocc.ir import ops
-from ourocc.ir.symbols import CODE_LABEL, INLINE_ONLY, LOCAL, USED, Module, Symbol
+from ourocc.ir.symbols import ADDRESS_TAKEN, CODE_LABEL, INLINE_ONLY, LOCAL, USED, Module, Symbol
 from ourocc.ir.values import Function, Value
 
 
@@ -30,6 +30,8 @@ def _add_references(user: Value, found: list[Symbol]) -> None:
     for argument in user.args:
         if argument.op == ops.GLOBAL:
             found.append(argument.symbol)
+            if user.op != ops.CALL or argument in user.args[1:]:
+                argument.symbol.traits |= ADDRESS_TAKEN
 
 
 def _roots(module: Module) -> list[Symbol]:
@@ -44,6 +46,7 @@ def callees_first(module: Module, through_inline_bodies: bool = True) -> list[Fu
     """
     for symbol in module.symbols.values():
         symbol.mark = 0
+        symbol.traits &= ~ADDRESS_TAKEN
     order: list[Function] = []
     path: list[tuple[Symbol | None, list[Symbol]]] = [(None, _roots(module)[::-1])]
     while path:
@@ -55,6 +58,8 @@ def callees_first(module: Module, through_inline_bodies: bool = True) -> list[Fu
             continue
         symbol = pending.pop()
         symbol.mark += 1
+        if owner is None or owner.function is None:
+            symbol.traits |= ADDRESS_TAKEN
         if owner is not None and owner.data is not None and symbol.has(CODE_LABEL):
             symbol.traits |= USED  # its function cannot be copied
         if symbol.mark == 1 and (through_inline_bodies or not symbol.has(INLINE_ONLY)):

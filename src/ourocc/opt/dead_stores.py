@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.addresses import origin_of
 from ourocc.ir.values import Block, Function, Value
@@ -10,7 +11,7 @@ from ourocc.opt.alias import find_escapes, may_read, size_of
 _STORES_KEPT_IN_MIND: Final = 16
 
 
-def remove_dead_stores(function: Function) -> None:
+def remove_dead_stores(function: Function, settings: Settings) -> bool:
     find_escapes(function)
     read: set[Value] = set()
     if function.slots:
@@ -22,6 +23,7 @@ def remove_dead_stores(function: Function) -> None:
                         read.add(origin)
     for block in function.blocks:
         _sweep(block, read)
+    return False
 
 
 def _sweep(block: Block, read: set[Value]) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Final, final
 
+from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.addresses import size_of_object
 from ourocc.ir.cfg import split_edge
@@ -15,7 +16,7 @@ _LEAST_GAIN: Final = 1.5  # a value that is hoisted holds a register throughout 
 _LEAST_GAIN_ACROSS_CALLS: Final = 4.0
 
 
-def hoist_invariants(function: Function) -> None:
+def hoist_invariants(function: Function, settings: Settings) -> bool:
     loops = estimate_frequencies(function)
     if loops:
         find_escapes(function)
@@ -23,6 +24,7 @@ def hoist_invariants(function: Function) -> None:
         entries = [block for block in loop.header.predecessors if not loop.contains(block)]
         if len(entries) == 1:
             _Hoisting(function, loop, entries[0]).run()
+    return False
 
 
 @final

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import keep_only_successor, order_blocks, position_in
@@ -10,7 +11,7 @@ from ourocc.ir.values import Block, Function
 _MOST_INSTRUCTIONS: Final = 4  # that both arms and the selects come to
 
 
-def convert_branches(function: Function) -> bool:
+def convert_branches(function: Function, settings: Settings) -> bool:
     build = Builder(function)
     changed = False
     for block in reversed(function.blocks):

@@ -11,13 +11,14 @@ from ourocc.ir import ops, symbols
 from ourocc.ir.builder import absorb_offset
 from ourocc.ir.calls import callee_of
 from ourocc.ir.cfg import order_blocks, position_in
+from ourocc.ir.debug import ACTIVATION_SHIFT, Activation
 from ourocc.ir.details import UNALIGNED, CallSite, Scope, Signature
 from ourocc.ir.dominators import find_dominators
 from ourocc.ir.frequency import estimate_frequencies
 from ourocc.ir.linkage import is_final
 from ourocc.ir.rewriter import Rewriter
 from ourocc.ir.types import VOID
-from ourocc.ir.values import Block, Function, Value
+from ourocc.ir.values import Block, Function, Value, resolve
 from ourocc.opt.call_graph import references_of
 from ourocc.opt.tidy import successor_for
 
@@ -73,16 +74,14 @@ def _cost(value: Value) -> i64:
 
 
 def inline_calls(
-    function: Function, summaries: dict[Function, Summary], settings: Settings
-) -> bool:
-    """Returns whether any call was inlined."""
+    function: Function, summaries: dict[Function, Summary], settings: Settings, by_choice: bool
+) -> None:
+    """Without `by_choice`, only what is marked always_inline."""
     inliner = _Inliner(function, summaries, settings)
-    inliner.choose()
-    if not inliner.chosen:
-        return False
-    inliner.run()
-    order_blocks(function)
-    return True
+    inliner.choose(by_choice and settings.inline_functions)
+    if inliner.chosen:
+        inliner.run()
+        order_blocks(function)
 
 
 @final
@@ -96,7 +95,7 @@ class _Inliner(Rewriter):
         self.chosen: dict[Value, Function] = {}
         self.size = function.size()
 
-    def choose(self) -> None:
+    def choose(self, by_choice: bool) -> None:
         candidates: list[tuple[Value, Function]] = []
         for block in self.function.blocks:
             for value in block.body:
@@ -107,7 +106,8 @@ class _Inliner(Rewriter):
                     and callee in self.summaries
                     and self.may_inline(value, callee)
                 ):
-                    candidates.append((value, callee))
+                    if by_choice or callee.symbol.has(symbols.ALWAYS_INLINE):
+                        candidates.append((value, callee))
         if candidates:
             estimate_frequencies(self.function)
         for call, callee in candidates:
@@ -125,8 +125,9 @@ class _Inliner(Rewriter):
             return False
         if symbol.has(symbols.ALWAYS_INLINE):
             return True
-        is_known = symbol.has(symbols.INLINE_ONLY) or is_final(symbol, settings)
-        return is_known and settings.level > 0 and settings.inline_functions
+        if symbol.options is not None and symbol.options != self.function.symbol.options:
+            return False
+        return symbol.has(symbols.INLINE_ONLY) or is_final(symbol, settings)
 
     def is_worthwhile(self, call: Value, callee: Function) -> bool:
         symbol, summary = callee.symbol, self.summaries[callee]
@@ -199,9 +200,14 @@ class _Copier:
         self.results: list[Value] = []
         self.origins: dict[Block, Block] = {}  # of each copied block
         self.open_phis: list[Value] = []
+        self.activation: i64 = len(self.function.activations) << ACTIVATION_SHIFT
 
     def copy(self) -> Value | None:
         build, callee = self.build, self.callee
+        for activation in callee.activations:
+            for variable, value in activation.values.items():
+                activation.values[variable] = resolve(value)
+                activation.values[variable].link = None  # it stays so if the value is gone
         for address in callee.slots:
             slot = address.slot
             scope = self.scope_for(slot.scope)
@@ -219,10 +225,23 @@ class _Copier:
         for phi in self.open_phis:
             twin = self.value_of(phi)
             twin.args = [self.incoming(phi, source) for source in twin.home.predecessors]
+        self.copy_activations()
+        build.position = self.call.position
         build.enter(self.after)
         if self.call.type is VOID:
             return None
         return self.function.new_phi(self.after, self.call.type, self.results)
+
+    def copy_activations(self) -> None:
+        for index, activation in enumerate(self.callee.activations):
+            position = activation.call_position + self.activation if index else self.call.position
+            twin = Activation(activation.source, position)
+            activation.source.is_inlined = True
+            for variable, value in activation.values.items():
+                copy = value if value.op < ops.SLOT else value.link
+                if copy is not None:
+                    twin.values[variable] = copy
+            self.function.activations.append(twin)
 
     def pass_arguments(self) -> None:
         shapes = self.callee.signature.parameters
@@ -277,7 +296,7 @@ class _Copier:
 
     def copy_instruction(self, value: Value) -> Value:
         build, op = self.build, value.op
-        build.position = value.position
+        build.position = value.position + self.activation
         args = [self.value_of(argument) for argument in value.args]
         if op == ops.VA_PACK_LENGTH:
             return build.constant(value.type, len(self.variadic_arguments()))
@@ -306,7 +325,7 @@ class _Copier:
     def copy_terminator(self, block: Block) -> None:
         build, terminator = self.build, block.terminator
         op = terminator.op
-        build.position = terminator.position
+        build.position = terminator.position + self.activation
         args = [self.value_of(argument) for argument in terminator.args]
         if op == ops.RETURN:
             shape = self.callee.signature.result

@@ -3,6 +3,7 @@
 from typing import final
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
+from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.addresses import origin_of, size_of_object, split_address
 from ourocc.ir.calls import callee_of, library_name
@@ -11,8 +12,16 @@ from ourocc.ir.symbols import COMMON, STRING_LITERAL, WEAK
 from ourocc.ir.values import Function, Value
 
 
+def answer_object_size(function: Function, settings: Settings) -> bool:
+    return _LateAnswers(function, ops.OBJECT_SIZE).run()
+
+
+def answer_is_constant(function: Function, settings: Settings) -> bool:
+    return _LateAnswers(function, ops.IS_CONSTANT).run()
+
+
 @final
-class LateAnswers(Rewriter):
+class _LateAnswers(Rewriter):
     def __init__(self, function: Function, op: int) -> None:
         super().__init__(function)
         self.op = op

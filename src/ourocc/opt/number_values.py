@@ -25,7 +25,7 @@ from ourocc.opt.library_calls import simplify_library_call
 from ourocc.opt.tidy import sole_argument, successor_for
 
 
-def number_values(function: Function, settings: Settings) -> None:
+def number_values(function: Function, settings: Settings) -> bool:
     find_dominators(function)
     find_escapes(function)
     numbering = _Numbering(function, settings)
@@ -34,6 +34,7 @@ def number_values(function: Function, settings: Settings) -> None:
     if numbering.cut_edges:
         order_blocks(function)
     remove_dead_code(function)
+    return False
 
 
 @final

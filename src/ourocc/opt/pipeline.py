@@ -1,13 +1,14 @@
 """The passes, in order."""
 
-from typing import final
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, final
 
 from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.settings import Settings
-from ourocc.ir import ops
 from ourocc.ir.calls import may_return_twice
 from ourocc.ir.dead_code import remove_dead_code
-from ourocc.ir.symbols import Module
+from ourocc.ir.symbols import MAY_BE_NULL, Module
 from ourocc.ir.values import Function
 from ourocc.opt.call_graph import callees_first, drop_unreferenced
 from ourocc.opt.dead_stores import remove_dead_stores
@@ -15,7 +16,7 @@ from ourocc.opt.effects import infer_effects
 from ourocc.opt.hoist import hoist_invariants
 from ourocc.opt.if_convert import convert_branches
 from ourocc.opt.inline import Summary, inline_calls
-from ourocc.opt.late_answers import LateAnswers, report_forbidden_calls
+from ourocc.opt.late_answers import answer_is_constant, answer_object_size, report_forbidden_calls
 from ourocc.opt.number_values import number_values
 from ourocc.opt.returns import drop_impossible_branches, duplicate_returns, note_private_frame
 from ourocc.opt.rotate_loops import rotate_loops
@@ -24,9 +25,19 @@ from ourocc.opt.split_aggregates import split_aggregates
 from ourocc.opt.thread_jumps import thread_jumps
 from ourocc.opt.tidy import tidy
 
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ourocc.opt.trace import Trace
+
+    # Returns whether it changed the function in a way that other passes should follow up.
+    Pass = Callable[[Function, Settings], bool]
+
 
 def optimize_module(module: Module, settings: Settings, diagnostics: Diagnostics) -> None:
-    Pipeline(module, settings, diagnostics).optimize_module()
+    pipeline = Pipeline(module, settings, diagnostics)
+    pipeline.optimize_module()
+    pipeline.finish()
 
 
 @final
@@ -36,8 +47,16 @@ class Pipeline:
         self.settings = settings
         self.diagnostics = diagnostics
         self.summaries: dict[Function, Summary] = {}
+        self.trace: Trace | None = None
+        if settings.is_traced():
+            from ourocc.opt.trace import Trace
+
+            self.trace = Trace(settings)
 
     def optimize_module(self) -> None:
+        if not self.settings.null_is_no_address:
+            for symbol in self.module.symbols.values():
+                symbol.traits |= MAY_BE_NULL
         for function in callees_first(self.module):
             self.optimize_as_callee(function)
         drop_unreferenced(self.module)
@@ -47,81 +66,80 @@ class Pipeline:
 
     def optimize_as_callee(self, function: Function) -> None:
         """What makes a function smaller, and so pays wherever it is inlined."""
-        settings = self.settings
         function.returns_twice = may_return_twice(function)
-        self.begin(function, "inline")
-        inline_calls(function, self.summaries, settings)
-        if settings.level > 0:
+        self.observe("lower", function)
+        self.begin("inline", function)
+        inline_calls(function, self.summaries, self.settings, self.allows("inline", function))
+        self.observe("inline", function)
+        self.simplify(function)
+        if self.optional("thread-jumps", thread_jumps, function):
             self.simplify(function)
-            self.begin(function, "thread jumps")
-            if thread_jumps(function, settings):
-                self.simplify(function)
-            self.begin(function, "dead stores")
-            remove_dead_stores(function)
+        self.optional("dead-stores", remove_dead_stores, function)
+        self.begin("summarise", function)
         remove_dead_code(function)
         summary = self.summaries[function] = Summary(function)
-        if settings.level > 0:
-            infer_effects(function, not summary.has_cycle, settings)
+        if self.allows("effects", function):
+            infer_effects(function, not summary.has_cycle, self.settings)
 
     def optimize_for_good(self, function: Function) -> None:
         """What waits until nothing more will be inlined."""
-        settings = self.settings
-        for question in (ops.OBJECT_SIZE, ops.IS_CONSTANT):
-            self.begin(function, "late answers")
-            if LateAnswers(function, question).run():
-                self.simplify(function)
+        if self.run("object-size", answer_object_size, function):
+            self.simplify(function, is_required=True)
+        if self.run("is-constant", answer_is_constant, function):
+            self.simplify(function, is_required=True)
         report_forbidden_calls(function, self.diagnostics)
-        if settings.level == 0:
-            return
-        drop_impossible_branches(function)
+        self.optional("impossible-branches", drop_impossible_branches, function)
         if self.summaries[function].has_cycle:
-            self.begin(function, "rotate loops")
-            if rotate_loops(function, settings):
+            if self.optional("rotate-loops", rotate_loops, function):
                 self.simplify(function)
-            self.begin(function, "hoist")
-            hoist_invariants(function)
-        self.begin(function, "if-convert")
-        convert_branches(function)
-        tidy(function)
+            self.optional("hoist", hoist_invariants, function)
+        self.optional("if-convert", convert_branches, function)
+        self.optional("tidy", tidy, function)
         remove_dead_code(function)
 
     def optimize_pieces(self, function: Function) -> None:
         """Once the ABI has taken aggregates apart, they need not be in memory."""
-        if self.settings.level > 0:
-            self.simplify(function)
-            remove_dead_stores(function)
-            remove_dead_code(function)
+        self.simplify(function)
+        self.optional("dead-stores", remove_dead_stores, function)
+        remove_dead_code(function)
 
     def prepare_for_selection(self, function: Function) -> None:
-        if self.settings.level == 0:
-            return
-        self.begin(function, "returns")
-        if self.settings.level > 1 and duplicate_returns(function):
-            tidy(function)
-        note_private_frame(function)
-        self.begin(function, "sink")
-        sink(function)
+        if self.optional("duplicate-returns", duplicate_returns, function):
+            self.optional("tidy", tidy, function)
+        self.optional("private-frame", note_private_frame, function)
+        self.optional("sink", sink, function)
 
-    def simplify(self, function: Function) -> None:
-        if self.settings.level > 0:
-            self.begin(function, "split aggregates")
-            split_aggregates(function)
-        self.begin(function, "number values")
-        tidy(function)
-        number_values(function, self.settings)
-        if self.settings.level > 0:
-            # Numbering exposes slots that were reached through pointers or by `memcpy`.
-            self.begin(function, "split aggregates")
-            if split_aggregates(function):
-                self.begin(function, "number values")
-                number_values(function, self.settings)
-        self.begin(function, "tidy")
-        tidy(function)
+    def simplify(self, function: Function, is_required: bool = False) -> None:
+        self.optional("split-aggregates", split_aggregates, function)
+        self.optional("tidy", tidy, function)
+        if is_required or self.allows("number-values", function):
+            self.run("number-values", number_values, function)
+        # Numbering exposes slots that were reached through pointers, or by `memcpy`.
+        if self.optional("split-aggregates", split_aggregates, function):
+            self.optional("number-values", number_values, function)
+        self.optional("tidy", tidy, function)
 
-    def begin(self, function: Function, name: str, has_ir: bool = True) -> None:
-        """Check what the last pass left, and name the next one for any internal error."""
-        if self.settings.verify and has_ir:
-            from ourocc.ir.verifier import verify
+    # Running a pass
 
-            verify(function)
-        self.diagnostics.activity = f"function '{function.symbol.name}', pass '{name}'"
+    def optional(self, name: str, transform: Pass, function: Function) -> bool:
+        return self.allows(name, function) and self.run(name, transform, function)
+
+    def allows(self, name: str, function: Function) -> bool:
+        return self.settings.level > 0 and (self.trace is None or self.trace.allows(name, function))
+
+    def run(self, name: str, transform: Pass, function: Function) -> bool:
+        self.begin(name, function)
+        changed = transform(function, self.settings)
+        self.observe(name, function)
+        return changed
+
+    def begin(self, name: str, function: Function) -> None:
+        self.diagnostics.begin(name, function.symbol.name)
+
+    def observe(self, name: str, function: Function) -> None:
+        if self.trace is not None:
+            self.trace.observe(name, function)
+
+    def finish(self) -> None:
+        if self.trace is not None:
+            self.trace.finish()

@@ -1,5 +1,6 @@
 """Prepares a function's exits for tail calls and for paths that need no frame."""
 
+from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.cfg import keep_only_successor
 from ourocc.ir.values import Function
@@ -7,8 +8,10 @@ from ourocc.opt.alias import find_escapes
 from ourocc.opt.duplication import Duplication
 
 
-def duplicate_returns(function: Function) -> bool:
+def duplicate_returns(function: Function, settings: Settings) -> bool:
     """Give each way into a bare return its own."""
+    if settings.level < 2:
+        return False
     duplication = Duplication(function)
     for block in function.blocks.copy():
         if block.terminator.op == ops.RETURN and not block.body and block.label is None:
@@ -17,15 +20,16 @@ def duplicate_returns(function: Function) -> bool:
     return duplication.finish()
 
 
-def note_private_frame(function: Function) -> None:
+def note_private_frame(function: Function, settings: Settings) -> bool:
     """A callee that cannot see this frame may take its place."""
     find_escapes(function)
     allocates = any([value.op == ops.ALLOCA for block in function.blocks for value in block.body])
     escapes = any([address.slot.escapes for address in function.slots])
     function.frame_is_private = not allocates and not escapes and not function.returns_twice
+    return False
 
 
-def drop_impossible_branches(function: Function) -> None:
+def drop_impossible_branches(function: Function, settings: Settings) -> bool:
     """Once their facts have been used, forget the edges to `__builtin_unreachable`."""
     for block in function.blocks:
         if block.terminator.op == ops.BRANCH:
@@ -33,3 +37,4 @@ def drop_impossible_branches(function: Function) -> None:
                 if successor.terminator.op == ops.UNREACHABLE and not successor.body:
                     keep_only_successor(function, block, block.successors[1 - index])
                     break
+    return False

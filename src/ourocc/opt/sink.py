@@ -2,6 +2,7 @@
 last use of the value that they will replace.
 """
 
+from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.dominators import common_dominator
 from ourocc.ir.loops import find_loops
@@ -9,7 +10,7 @@ from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.alias import orders_memory
 
 
-def sink(function: Function) -> None:
+def sink(function: Function, settings: Settings) -> bool:
     find_loops(function)
     # For each value, the nearest block that dominates all of its uses seen so far.
     wanted_in: list[Block | None] = [None] * function.value_count
@@ -45,6 +46,7 @@ def sink(function: Function) -> None:
     for block in function.blocks:
         if block.loop is not None:
             _delay_increments(block)
+    return False
 
 
 def _note_use(value: Value, block: Block, wanted_in: list[Block | None]) -> None:

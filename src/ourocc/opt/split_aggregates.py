@@ -8,6 +8,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.addresses import split_address
 from ourocc.ir.details import Access
@@ -58,7 +59,7 @@ class _Layout:
         return all([self.spans(start, start + type.size)[0][1] is type for start, type in wide])
 
 
-def split_aggregates(function: Function) -> bool:
+def split_aggregates(function: Function, settings: Settings) -> bool:
     """Returns whether any slot was split."""
     if function.returns_twice or not function.slots:
         return False

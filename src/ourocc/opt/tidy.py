@@ -2,6 +2,7 @@
 
 from mypy_extensions import i64
 
+from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.cfg import (
     apply_replacements,
@@ -15,7 +16,7 @@ from ourocc.ir.details import Case, Cases
 from ourocc.ir.values import Block, Function, Value, resolve
 
 
-def tidy(function: Function) -> None:
+def tidy(function: Function, settings: Settings) -> bool:
     changed = _remove_trivial_phis(function)
     for block in function.blocks:
         if block.terminator.op == ops.JUMP and not block.body and not block.phis:
@@ -32,6 +33,7 @@ def tidy(function: Function) -> None:
             block.order = index
     if changed or merged:
         apply_replacements(function)
+    return False
 
 
 def successor_for(block: Block, number: int) -> Block:

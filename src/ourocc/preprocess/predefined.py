@@ -76,6 +76,8 @@ _FLOAT_FORMATS: Final = {
     " 6.47517511943802511092443895822764655e-4966",
 }
 _FLOAT_COUNTS: Final = "MANT_DIG DIG DECIMAL_DIG MIN_EXP MIN_10_EXP MAX_EXP MAX_10_EXP"
+# By the level of stack protection.
+_PROTECTORS: Final = (("", 0), ("_EXPLICIT", 4), ("", 1), ("_STRONG", 3), ("_ALL", 2))
 
 
 def standard_macros(language: Language, is_assembly: bool) -> dict[str, str]:
@@ -117,6 +119,9 @@ def gnu_macros(layout: DataLayout, language: Language, settings: Settings) -> di
     ]:
         if holds:
             macros[name] = "1"
+    if settings.stack_protector:
+        name, number = _PROTECTORS[settings.stack_protector]
+        macros[f"__SSP{name}__"] = str(number)
     if settings.relocation_model != FIXED_ADDRESS:
         macros["__PIC__"] = macros["__pic__"] = "2"
     if settings.relocation_model == PIE:

@@ -27,7 +27,7 @@ class Platform:
     ) -> Streamer:
         raise NotImplementedError
 
-    def new_target(self) -> Target:
+    def new_target(self, settings: Settings) -> Target:
         raise NotImplementedError
 
 

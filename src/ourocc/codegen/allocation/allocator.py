@@ -1,5 +1,9 @@
 """The steps of register allocation."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ourocc.base.settings import Settings
 from ourocc.codegen.allocation.assignment import Assignment
 from ourocc.codegen.allocation.coalescing import coalesce, weigh
@@ -9,9 +13,16 @@ from ourocc.codegen.allocation.rewriting import Rewriting
 from ourocc.codegen.machine import MachineFunction
 from ourocc.codegen.target import Target
 
+if TYPE_CHECKING:
+    from ourocc.codegen.debug.tracking import Tracking
 
-def allocate_registers(function: MachineFunction, target: Target, settings: Settings) -> None:
+
+def allocate_registers(
+    function: MachineFunction, target: Target, settings: Settings, tracking: Tracking | None
+) -> None:
     liveness = Liveness(function)
+    if tracking is not None:
+        tracking.note_ranges(liveness)
     # After a longjmp, values that seemed dead are read again: nothing may take their place.
     if not function.source.returns_twice:
         coalesce(liveness)
@@ -24,5 +35,7 @@ def allocate_registers(function: MachineFunction, target: Target, settings: Sett
             registers.withhold_callee_saved(block.start, block.end)
     Assignment(liveness, registers, target).run(ranges)
     Rewriting(liveness).run(ranges)
+    if tracking is not None:
+        tracking.note_places(liveness)
     for live in ranges:
         live.partner = None  # a cycle would outlive the function where the collector is off

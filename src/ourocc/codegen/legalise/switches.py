@@ -70,7 +70,9 @@ class _Lowering:
     def table_end(self, cases: list[Case], first: i64) -> i64:
         settings = self.settings
         end = first + 1
-        if not settings.jump_tables or self.value.type.size > self.build.pointer.size:
+        if not settings.jump_tables or settings.indirect_thunk != "keep":
+            return end
+        if self.value.type.size > self.build.pointer.size:
             return end
         entries = _ENTRIES_FOR_A_CASE_FOR_SIZE if settings.for_size else _ENTRIES_FOR_A_CASE
         last = first + _FEWEST_FOR_A_TABLE - 1

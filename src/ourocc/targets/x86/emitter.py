@@ -14,17 +14,20 @@ from ourocc.base.diagnostics import CompileError
 from ourocc.base.layout import align_up
 from ourocc.codegen.emission import Emitter
 from ourocc.codegen.frames import lay_out_slots
-from ourocc.codegen.machine import MachineFunction, Step
+from ourocc.codegen.hardening import PAGE
+from ourocc.codegen.machine import FrameSlot, MachineFunction, Step
 from ourocc.codegen.output import Output
 from ourocc.codegen.target import Target
+from ourocc.targets.x86.hardening import use_thunks
 from ourocc.targets.x86.peephole import improve
-from ourocc.targets.x86.registers import RBP, RSP, XMM0, dwarf_number
+from ourocc.targets.x86.registers import R11, RBP, RSP, XMM0, dwarf_number
 from ourocc.targets.x86.select import vocabulary as x
 from ourocc.targets.x86.table import mnemonic
 
 _PUSH: Final = mnemonic("pushq")
 _POP: Final = mnemonic("popq")
 _RED_ZONE: Final = 128
+_MOST_UNROLLED_PROBES: Final = 4
 _LARGEST_FRAME: Final = 0x7F000000
 
 
@@ -52,13 +55,15 @@ class X86Emitter(Emitter):
         if is_leaf and fits_red_zone and not self.has_frame_pointer:
             self.stack_pointer = self.pushes_end
 
+    def frame_offset(self, slot: FrameSlot) -> i64:
+        if slot.incoming_offset >= 0:
+            return slot.incoming_offset
+        return slot.offset + self.function.outgoing_size - self.frame_end
+
     def resolve_slot(self, operand: Operand) -> None:
         function = self.function
         slot = function.slot_at(operand.register)
-        if slot.incoming_offset >= 0:
-            from_frame_address = slot.incoming_offset
-        else:
-            from_frame_address = slot.offset + function.outgoing_size - self.frame_end
+        from_frame_address = self.frame_offset(slot)
         if self.has_frame_pointer and slot is not function.stack_bottom:
             operand.register = RBP
             operand.value += from_frame_address + 16
@@ -75,11 +80,46 @@ class X86Emitter(Emitter):
             if index == 0 and self.has_frame_pointer:
                 self.emit(x.MOV.of(8), [register(RSP, 8), register(RBP, 8)])
                 self.cfi(cfi.CFI_DEF_CFA_REGISTER, dwarf_number(RBP, True))
-        if self.stack_pointer > self.pushes_end:
-            size = immediate(self.stack_pointer - self.pushes_end)
-            self.emit(x.SUB.of(8), [size, register(RSP, 8)])
-            if not self.has_frame_pointer:
-                self.cfi(cfi.CFI_DEF_CFA_OFFSET, 0, self.stack_pointer)
+        depth = self.pushes_end
+        if self.settings.probes_stack:
+            depth = self.probe_pages(depth, (self.stack_pointer - depth) // PAGE)
+        if self.stack_pointer > depth:
+            self.emit(x.SUB.of(8), [immediate(self.stack_pointer - depth), register(RSP, 8)])
+            self.note_depth(self.stack_pointer)
+
+    def note_depth(self, depth: i64) -> None:
+        if not self.has_frame_pointer:
+            self.cfi(cfi.CFI_DEF_CFA_OFFSET, 0, depth)
+
+    def probe_pages(self, depth: i64, count: i64) -> i64:
+        """Move the stack pointer down a page at a time, touching each. Returns the new depth."""
+        # The loop needs a register, and only on entry is one sure to be free.
+        if count <= _MOST_UNROLLED_PROBES or not self.function.blocks[0].has_frame:
+            for page in range(count):
+                self.probe_page()
+                self.note_depth(depth + PAGE * (page + 1))
+            return depth + PAGE * count
+        again = self.streamer.temporary()
+        self.emit(x.LEA.of(8), [memory(RSP, -PAGE * count), register(R11, 8)])
+        if not self.has_frame_pointer:
+            self.cfi(cfi.CFI_DEF_CFA, dwarf_number(R11, True), depth + PAGE * count)
+        self.streamer.define(again)
+        self.probe_page()
+        self.emit(x.CMP.of(8), [register(R11, 8), register(RSP, 8)])
+        self.emit(x.JUMP_IF[x.NOT_EQUAL], [target(again)])
+        if not self.has_frame_pointer:
+            self.cfi(cfi.CFI_DEF_CFA_REGISTER, dwarf_number(RSP, True))
+        return depth + PAGE * count
+
+    def probe_page(self) -> None:
+        self.emit(x.SUB.of(8), [immediate(PAGE), register(RSP, 8)])
+        self.emit(x.OR.of(4), [immediate(0), memory(RSP, 0)])
+
+    def no_op(self) -> None:
+        self.emit(mnemonic("nop"), [])
+
+    def mark_branch_target(self) -> None:
+        self.emit(mnemonic("endbr64"), [])
 
     def epilogue_length(self) -> i64:
         return len(self.pushed) + (self.stack_pointer > self.pushes_end)
@@ -163,7 +203,11 @@ class X86Emitter(Emitter):
             self.emit(x.JUMP_IF[condition], [target(to)])
 
     def improve(self, steps: list[Step]) -> None:
-        improve(steps)
+        settings = self.settings
+        if settings.level > 0:
+            improve(steps)
+        if settings.indirect_thunk != "keep" or settings.return_thunk != "keep":
+            use_thunks(steps, self.output)
 
 
 def _is_general(operand: Operand) -> i64:

@@ -29,6 +29,8 @@ class X86Platform(Platform):
         macros = {name: "1" for name in names.split()}
         for feature in sorted(settings.features):
             macros[f"__{feature.upper().replace('.', '_')}__"] = "1"
+        if settings.marks_branch_targets or settings.suits_shadow_stack:
+            macros["__CET__"] = str(settings.marks_branch_targets + 2 * settings.suits_shadow_stack)
         macros["__SIZEOF_FLOAT80__"] = macros["__SIZEOF_FLOAT128__"] = "16"
         return macros
 
@@ -39,7 +41,7 @@ class X86Platform(Platform):
 
         return new_streamer(diagnostics, 64, as_text, options)
 
-    def new_target(self) -> Target:
+    def new_target(self, settings: Settings) -> Target:
         from ourocc.targets.x86.target import X86Target
 
-        return X86Target()
+        return X86Target(settings)

@@ -14,12 +14,15 @@ from ourocc.codegen.output import Output
 from ourocc.codegen.selection import Selection
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
+from ourocc.ir.builder import Builder
 from ourocc.ir.symbols import THREAD_LOCAL
 from ourocc.ir.types import F16, F80, F128, I64, I64X2, I128, Type
 from ourocc.ir.values import Value
+from ourocc.targets.x86 import hardening
 from ourocc.targets.x86.constraints import X86Dialect
 from ourocc.targets.x86.emitter import X86Emitter
-from ourocc.targets.x86.registers import RBP, RSP
+from ourocc.targets.x86.registers import RBP, RSP, dwarf_number
+from ourocc.targets.x86.relocations import DTPOFF
 from ourocc.targets.x86.select import calls, conditions, control, integers, operands, sse, x87
 from ourocc.targets.x86.select import memory as accesses
 from ourocc.targets.x86.select.vocabulary import CALLEE_SAVED, GENERAL, SSE, X87, fits_32_bits
@@ -29,12 +32,15 @@ from ourocc.targets.x86.table import mnemonic
 
 @final
 class X86Target(Target):
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
         super().__init__(I64)
         self.callee_saved = CALLEE_SAVED
         self.fixed_registers = 1 << RSP
         self.frame_pointer = RBP
         self.widest_move = I64X2
+        self.thread_offset_modifier = DTPOFF
+        if settings.stack_boundary:
+            self.stack_alignment = 1 << settings.stack_boundary
 
     def abi(self) -> Abi:
         return SystemV()
@@ -44,6 +50,17 @@ class X86Target(Target):
 
     def new_emitter(self, function: MachineFunction, output: Output) -> Emitter:
         return X86Emitter(function, self, output)
+
+    def dwarf_number(self, register: i64) -> i64:
+        return dwarf_number(register, True)
+
+    def load_stack_guard(self, build: Builder, settings: Settings) -> Value:
+        if settings.guard_kind == "global":
+            return super().load_stack_guard(build, settings)
+        return hardening.load_stack_guard(build, settings)
+
+    def finish_module(self, output: Output) -> None:
+        hardening.emit_property_note(output, self.word.size)
 
     def bank_of(self, type: Type) -> Bank:
         return GENERAL if type.is_integer else X87 if type is F80 else SSE

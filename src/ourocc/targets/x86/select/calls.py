@@ -11,19 +11,20 @@ from ourocc.codegen.legalise.memory import moves_covering
 from ourocc.codegen.machine import BYTES, CALL, LEAVE, duplicate, pseudo
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
+from ourocc.ir.calls import call_has
 from ourocc.ir.details import Place, Placement
 from ourocc.ir.linkage import binds_locally
-from ourocc.ir.symbols import INDIRECT_FUNCTION, LOCAL
+from ourocc.ir.symbols import INDIRECT_FUNCTION, LOCAL, RETURNS_TWICE
 from ourocc.ir.types import F80, I64, I64X2
 from ourocc.ir.values import Value
 from ourocc.targets.x86.registers import FS, R11, RAX, RCX, RDI, RSI, RSP, ST0
-from ourocc.targets.x86.relocations import GOTTPOFF, PLT, TLSGD, TPOFF
+from ourocc.targets.x86.relocations import GOTPCREL, GOTTPOFF, PLT, TLSGD, TPOFF
 from ourocc.targets.x86.select import x87
 from ourocc.targets.x86.select.memory import store_to
 from ourocc.targets.x86.select.operands import (
     address,
+    branch_operand,
     load_integer,
-    register_or_memory,
     symbol_memory,
 )
 from ourocc.targets.x86.select.vocabulary import ADD, AND, CALLER_SAVED, JMP, LEA, MOV, MOVUPS
@@ -47,10 +48,13 @@ def select_call(selection: Selection, call: Value) -> None:
         selection.emit(AND.of(8), [immediate(-placement.stack_alignment), register(RSP, 8)])
     if placement.stack_size:
         _pass_on_stack(selection, call, placement)
-    callee = _direct(selection, call.args[0]) or register_or_memory(selection, call.args[0], 8)
+    callee = _direct(selection, call.args[0]) or branch_operand(selection, call.args[0])
     reads = _pass_in_registers(selection, call, placement)
     step = selection.emit(_CALL, [callee])
     step.kind, step.reads, step.writes = CALL, reads, CALLER_SAVED
+    step.has_folded_slot = selection.settings.indirect_thunk != "keep"
+    if selection.settings.marks_branch_targets and call_has(call, RETURNS_TWICE):
+        selection.emit(mnemonic("endbr64"), []).reads = CALLER_SAVED
     results = {result.number: result for result in selection.results_of(call)}
     for index, place in enumerate(placement.results):
         if place.type is F80:
@@ -67,6 +71,8 @@ def _direct(selection: Selection, callee: Value) -> Operand | None:
     symbol = callee.symbol
     is_near = symbol.linkage == LOCAL or binds_locally(symbol, selection.settings)
     is_plain = is_near and not symbol.has(INDIRECT_FUNCTION)
+    if not is_near and not selection.settings.uses_plt:
+        return symbol_memory(selection, callee, GOTPCREL)
     return target(selection.label(callee), 0 if is_plain else PLT)
 
 

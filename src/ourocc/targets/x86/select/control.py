@@ -10,7 +10,7 @@ from ourocc.ir import ops
 from ourocc.ir.types import I32, I64
 from ourocc.ir.values import Value
 from ourocc.targets.x86.registers import RAX, RBP, RCX, RIP, RSP
-from ourocc.targets.x86.select.operands import load_integer, register_or_memory
+from ourocc.targets.x86.select.operands import branch_operand, load_integer
 from ourocc.targets.x86.select.vocabulary import (
     ADD,
     AND,
@@ -22,6 +22,7 @@ from ourocc.targets.x86.select.vocabulary import (
     SSE,
     SUB,
 )
+from ourocc.targets.x86.table import NOTRACK, mnemonic
 
 
 def _near(label: Label) -> Operand:
@@ -52,10 +53,14 @@ def select_switch(selection: Selection, switch: Value) -> None:
         entry.symbol = label
     step = selection.emit(JMP, [entry])
     step.kind, step.detail = DISPATCH, table
+    if selection.settings.marks_branch_targets:
+        step.prefixes = NOTRACK
 
 
 def select_indirect_jump(selection: Selection, jump: Value) -> None:
-    selection.emit(JMP, [register_or_memory(selection, jump.args[0], 8)]).kind = DISPATCH
+    step = selection.emit(JMP, [branch_operand(selection, jump.args[0])])
+    step.kind = DISPATCH
+    step.has_folded_slot = selection.settings.indirect_thunk != "keep"
 
 
 def select_stack_operation(selection: Selection, value: Value) -> None:
@@ -106,11 +111,15 @@ def _save_context(selection: Selection, value: Value) -> None:
     step.detail = resume
     step.reads = 1 << RAX
     step.writes = (GENERAL.mask | SSE.mask) & ~(1 << RBP)
+    if selection.settings.marks_branch_targets:
+        # It keeps the registers taken, so that no reload comes between it and the label.
+        selection.emit(mnemonic("endbr64"), []).reads = step.writes
     selection.machine.makes_calls = True  # whoever resumes may have written below the stack
     selection.copy(RAX, selection.register_of(value), I32)
 
 
 def _resume_context(selection: Selection, value: Value) -> None:
+    selection.output.unwinds_by_jumping = True
     selection.move_into(value.args[0], RCX)
     load_integer(selection, 1, 4, RAX)
     selection.emit(MOV.of(8), [memory(RCX, 16), register(RSP, 8)])

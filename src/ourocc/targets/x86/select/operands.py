@@ -139,6 +139,13 @@ def register_or_memory(selection: Selection, value: Value, size: i64) -> Operand
     return register(selection.register_of(value), size)
 
 
+def branch_operand(selection: Selection, destination: Value) -> Operand:
+    """For an indirect call or jump. A thunk takes only a register."""
+    if selection.settings.indirect_thunk == "keep":
+        return register_or_memory(selection, destination, destination.type.size)
+    return selection.operand(destination)
+
+
 def register_or_immediate(selection: Selection, value: Value, size: i64) -> Operand:
     if is_immediate(value):
         return immediate(value.number)

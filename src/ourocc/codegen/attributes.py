@@ -1,0 +1,37 @@
+"""Function attributes that change the settings for one function."""
+
+from ourocc.base import settings as levels
+from ourocc.base.diagnostics import CompileError
+from ourocc.base.settings import Settings
+from ourocc.ir.symbols import Symbol
+
+
+def settings_for(symbol: Symbol, common: Settings) -> Settings:
+    if symbol.options is None:
+        return common
+    own = common.copy()
+    for name, text in symbol.options.items():
+        if name == "no_stack_protector" or name == "stack_protect":
+            is_on = name == "stack_protect" and common.stack_protector != levels.PROTECT_NONE
+            own.stack_protector = levels.PROTECT_ALL if is_on else levels.PROTECT_NONE
+        elif name == "nocf_check" or name == "cf_check":
+            own.marks_branch_targets = name == "cf_check" and common.marks_branch_targets
+        elif name == "function_return" and text in ("keep", "thunk-extern"):
+            own.return_thunk = text
+        elif name == "indirect_branch" and text in ("keep", "thunk-extern"):
+            own.indirect_thunk = text
+        elif name == "patchable_function_entry":
+            own.patchable_entry = text
+        elif name == "target":
+            own.features = _with_features(common.features, text)
+        elif name == "optimize":
+            own.keep_frame_pointer = common.keep_frame_pointer or "no-omit-frame-pointer" in text
+        elif (name, text) != ("zero_call_used_regs", "skip"):
+            argument = f' with "{text}"' if text else ""
+            raise CompileError(symbol.position, f"attribute '{name}'{argument} is not supported")
+    return own
+
+
+def _with_features(features: set[str], text: str) -> set[str]:
+    names = text.split(",")
+    return (features | set(names)) - {name[3:] for name in names if name.startswith("no-")}

@@ -1,0 +1,1 @@
+"""Debugging information: DWARF 5 lines, scopes and locations, noted as code is emitted."""

@@ -1,0 +1,166 @@
+"""Writes a tree of entries as .debug_info, with the sections that it refers to."""
+
+from typing import Final, final
+
+from librt.strings import BytesWriter, write_i32_le
+from mypy_extensions import i32, i64
+
+from ourocc.asm.instructions import Label
+from ourocc.asm.streamer import Streamer
+from ourocc.dwarf import constants as dw
+from ourocc.dwarf.leb128 import encoded, write_unsigned
+from ourocc.ir.debug import Entry
+
+_HEADER_SIZE: Final = 12
+_VERSION: Final = b"\x05\x00"
+
+
+@final
+class Relocated:
+    """An attribute's value that holds a label: bytes, the label less `minus`, and more bytes."""
+
+    def __init__(self, form: int, size: i64, label: Label, minus: Label | None = None) -> None:
+        self.form = form
+        self.before = b""
+        self.size = size
+        self.label = label
+        self.minus = minus
+        self.modifier: i64 = 0
+        self.after = b""
+
+
+@final
+class Span:
+    """Code from one label to another; and in a location list, where a variable is meanwhile."""
+
+    def __init__(self, base: Label, start: Label, expression: bytes = b"") -> None:
+        self.base = base  # the start of the function
+        self.start = start
+        self.end = start
+        self.expression = expression
+
+
+@final
+class Sections:
+    def __init__(self, streamer: Streamer, address_size: i64) -> None:
+        self.streamer = streamer
+        self.address_size = address_size
+        self.range_lists: list[tuple[Label, list[Span]]] = []
+        self.location_lists: list[tuple[Label, list[Span]]] = []
+        self.abbreviations: dict[bytes, int] = {}
+        self.pieces: list[bytes | Relocated | Entry] = []  # an entry stands for a reference to it
+        self.size: i64 = _HEADER_SIZE
+
+    def ranges(self, spans: list[Span]) -> Relocated:
+        self.range_lists.append((self.streamer.temporary(), spans))
+        return Relocated(dw.FORM_SEC_OFFSET, 4, self.range_lists[-1][0])
+
+    def locations(self, spans: list[Span]) -> Relocated:
+        self.location_lists.append((self.streamer.temporary(), spans))
+        return Relocated(dw.FORM_SEC_OFFSET, 4, self.location_lists[-1][0])
+
+    def start_of(self, section: str) -> Label:
+        label = self.streamer.temporary()
+        self.streamer.section(section, "", "progbits")
+        self.streamer.define(label)
+        return label
+
+    def write(self, unit: Entry) -> None:
+        streamer = self.streamer
+        unit.add(dw.AT_STMT_LIST, Relocated(dw.FORM_SEC_OFFSET, 4, self.start_of(".debug_line")))
+        self.lay_out(unit)
+        abbreviations = self.start_of(".debug_abbrev")
+        for shape, code in self.abbreviations.items():
+            streamer.data(encoded(code, False) + shape + b"\0\0")
+        streamer.data(b"\0")
+        self.start_of(".debug_info")
+        length = int(self.size - 4).to_bytes(4, "little")
+        streamer.data(length + _VERSION + bytes([dw.UT_COMPILE, self.address_size]))
+        streamer.address(4, abbreviations)
+        self.write_pieces()
+        self.write_lists(".debug_rnglists", self.range_lists, dw.RLE_BASE_ADDRESS)
+        self.write_lists(".debug_loclists", self.location_lists, dw.LLE_BASE_ADDRESS)
+
+    def lay_out(self, entry: Entry) -> None:
+        entry.offset = self.size
+        shape = BytesWriter()
+        write_unsigned(shape, entry.tag)
+        shape.append(1 if entry.children else 0)
+        code_place = len(self.pieces)
+        self.pieces.append(b"")
+        for attribute, value in entry.attributes:
+            write_unsigned(shape, attribute)
+            write_unsigned(shape, self.add_value(value))
+        code = self.abbreviations.setdefault(shape.getvalue(), len(self.abbreviations) + 1)
+        self.pieces[code_place] = code_bytes = encoded(code, False)
+        self.size += len(code_bytes)
+        for child in entry.children:
+            self.lay_out(child)
+        if entry.children:
+            self.add_bytes(b"\0")
+
+    def add_bytes(self, content: bytes) -> None:
+        self.pieces.append(content)
+        self.size += len(content)
+
+    def add_value(self, value: object) -> int:
+        """Returns its form."""
+        if isinstance(value, bool):
+            return dw.FORM_FLAG_PRESENT
+        if isinstance(value, int):
+            self.add_bytes(encoded(value, value < 0))
+            return dw.FORM_SDATA if value < 0 else dw.FORM_UDATA
+        if isinstance(value, str):
+            self.add_bytes(value.encode("utf-8", "surrogateescape") + b"\0")
+            return dw.FORM_STRING
+        if isinstance(value, bytes):
+            self.add_bytes(encoded(len(value), False) + value)
+            return dw.FORM_EXPRLOC
+        if isinstance(value, Entry):
+            self.pieces.append(value)
+            self.size += 4
+            return dw.FORM_REF4
+        assert isinstance(value, Relocated)
+        if value.form == dw.FORM_EXPRLOC:
+            length = len(value.before) + value.size + len(value.after)
+            self.add_bytes(encoded(length, False) + value.before)
+        self.pieces.append(value)
+        self.size += value.size
+        self.add_bytes(value.after)
+        return value.form
+
+    def write_pieces(self) -> None:
+        run = BytesWriter()
+        for piece in self.pieces:
+            if isinstance(piece, bytes):
+                run.write(piece)
+            elif isinstance(piece, Entry):
+                write_i32_le(run, i32(piece.offset))
+            else:
+                self.streamer.data(run.getvalue())
+                run.truncate(0)
+                self.streamer.address(piece.size, piece.label, 0, piece.minus, piece.modifier)
+        self.streamer.data(run.getvalue())
+
+    def write_lists(self, name: str, lists: list[tuple[Label, list[Span]]], set_base: int) -> None:
+        if not lists:
+            return
+        streamer = self.streamer
+        start, end = self.start_of(name), streamer.temporary()
+        streamer.address(4, end, -4, start)
+        streamer.data(_VERSION + bytes([self.address_size, 0, 0, 0, 0, 0]))
+        for label, spans in lists:
+            streamer.define(label)
+            base: Label | None = None
+            for span in spans:
+                if span.base is not base:
+                    base = span.base
+                    streamer.data(bytes([set_base]))
+                    streamer.address(self.address_size, base)
+                streamer.data(bytes([dw.RLE_OFFSET_PAIR]))  # the same number in both sections
+                streamer.distance(span.start, span.base)
+                streamer.distance(span.end, span.base)
+                if span.expression:
+                    streamer.data(encoded(len(span.expression), False) + span.expression)
+            streamer.data(bytes([dw.END_OF_LIST]))
+        streamer.define(end)

@@ -1,0 +1,91 @@
+"""The debugging information of one compilation unit."""
+
+import os
+from typing import final
+
+from mypy_extensions import i64
+
+from ourocc import __version__
+from ourocc.base.source import POSITION_MASK
+from ourocc.codegen.debug.sections import Relocated, Sections, Span
+from ourocc.codegen.output import Output
+from ourocc.codegen.target import Target
+from ourocc.dwarf import constants as dw
+from ourocc.ir.debug import Entry, SourceBlock, SourceFunction, SourceUnit, SourceVariable
+from ourocc.ir.symbols import THREAD_LOCAL, Symbol
+
+
+@final
+class DebugUnit:
+    def __init__(self, source: SourceUnit, path: str, target: Target, output: Output) -> None:
+        self.source = source
+        self.entry = source.entry
+        self.target = target
+        self.output = output
+        self.sources = output.diagnostics.sources
+        self.sections = Sections(output.streamer, target.word.size)
+        self.files: dict[str, int] = {}
+        self.functions: list[Span] = []
+        self.abstract: set[SourceFunction] = set()
+        directory = self.mapped(os.getcwd())
+        output.streamer.source_file(0, self.mapped(path), directory)
+        self.file_number(path)
+        self.entry.add(dw.AT_PRODUCER, f"ourocc {__version__}").add(dw.AT_LANGUAGE, dw.LANG_C11)
+        self.entry.add(dw.AT_NAME, self.mapped(path)).add(dw.AT_COMP_DIR, directory)
+
+    def mapped(self, path: str) -> str:
+        for old, new in reversed(self.output.settings.debug_prefix_map):
+            if path.startswith(old):
+                return new + path[len(old) :]
+        return path
+
+    def file_number(self, path: str) -> int:
+        if path not in self.files:
+            self.files[path] = len(self.files) + 1
+            self.output.streamer.source_file(self.files[path], self.mapped(path))
+        return self.files[path]
+
+    def add_position(self, entry: Entry, position: i64, file: int, line: int) -> None:
+        location = self.sources.locate(position & POSITION_MASK)
+        entry.add(file, self.file_number(location.path)).add(line, max(location.line, 0))
+
+    def abstract_entry(self, function: SourceFunction) -> Entry:
+        """What every copy of an inlined function refers to."""
+        if function not in self.abstract:
+            self.abstract.add(function)
+            self.entry.children.append(function.entry.add(dw.AT_INLINE, dw.INL_INLINED))
+            self.add_abstract_block(function.entry, function.body)
+        return function.entry
+
+    def add_abstract_block(self, entry: Entry, block: SourceBlock) -> None:
+        entry.children += [self.with_static_location(variable) for variable in block.variables]
+        for inner in block.children:
+            self.add_abstract_block(entry.child(dw.TAG_LEXICAL_BLOCK), inner)
+
+    def with_static_location(self, variable: SourceVariable) -> Entry:
+        symbol = variable.static
+        if symbol is not None and symbol.data is not None:
+            variable.entry.add(dw.AT_LOCATION, self.address_of(symbol))
+        return variable.entry
+
+    def address_of(self, symbol: Symbol, after: bytes = b"") -> Relocated:
+        size = self.target.word.size
+        expression = Relocated(dw.FORM_EXPRLOC, size, self.output.label(symbol))
+        expression.before, expression.after = bytes([dw.OP_ADDR]), after
+        if symbol.has(THREAD_LOCAL):
+            expression.before = bytes([dw.OP_CONST8U if size == 8 else dw.OP_CONST4U])
+            expression.modifier = self.target.thread_offset_modifier
+            expression.after = bytes([dw.OP_FORM_TLS_ADDRESS]) + after
+        return expression
+
+    def finish(self) -> None:
+        self.entry.children += [self.with_static_location(each) for each in self.source.variables]
+        if self.functions:
+            self.entry.add(dw.AT_RANGES, self.sections.ranges(self.functions))
+        pending = [self.entry]
+        while pending:
+            entry = pending.pop()
+            pending += entry.children
+            if entry.position:
+                self.add_position(entry, entry.position, dw.AT_DECL_FILE, dw.AT_DECL_LINE)
+        self.sections.write(self.entry)

@@ -1,0 +1,62 @@
+"""The options of the code generator whose values need reading."""
+
+from typing import Final
+
+from ourocc.base import settings as levels
+from ourocc.base.settings import Settings
+from ourocc.driver.invocation import UsageError
+
+_PROTECTORS: Final = {
+    "-fno-stack-protector": levels.PROTECT_NONE,
+    "-fstack-protector": levels.PROTECT_BUFFERS,
+    "-fstack-protector-all": levels.PROTECT_ALL,
+    "-fstack-protector-explicit": levels.PROTECT_MARKED,
+    "-fstack-protector-strong": levels.PROTECT_STRONG,
+}
+# What may follow -g. Every level gives lines, types and variables, and none gives macros.
+_DEBUG_ON: Final = ",1,2,3,gdb,gdb1,gdb2,gdb3,dwarf,dwarf-5"
+_DEBUG_AS_IT_IS: Final = "column-info no-record-gcc-switches no-split-dwarf no-strict-dwarf z=none"
+
+
+def set_generator_option(settings: Settings, case: str, name: str, value: str) -> None:
+    if case == "debug":
+        if value in _DEBUG_ON.split(",") or value in ("0", "gdb0"):
+            settings.debug = not value.endswith("0")
+        elif value not in _DEBUG_AS_IT_IS.split():
+            raise UsageError(f"option '-g{value}' is not supported")
+    elif case == "protector":
+        settings.stack_protector = _PROTECTORS[name]
+    elif case == "cet":
+        kind = one_of(name, value or "full", ["branch", "full", "none", "return"])
+        settings.marks_branch_targets = kind in ("branch", "full")
+        settings.suits_shadow_stack = kind in ("return", "full")
+    elif name == "-mfunction-return=":
+        settings.return_thunk = one_of(name, value, ["keep", "thunk-extern"])
+    elif name == "-mindirect-branch=":
+        settings.indirect_thunk = one_of(name, value, ["keep", "thunk-extern"])
+    elif name == "-mstack-protector-guard=":
+        settings.guard_kind = one_of(name, value, ["global", "tls"])
+    elif name == "-mstack-protector-guard-reg=":
+        settings.guard_register = one_of(name, value, ["fs", "gs"])
+    elif case == "patchable":
+        counts = [_number(name, part) for part in value.split(",", 1)]
+        if counts[-1] > counts[0]:
+            raise UsageError(f"'{name}' takes N or N,M, where M is at most N")
+        settings.patchable_entry = value
+    else:
+        assert case == "function alignment", case
+        bytes_wanted = _number(name, value.partition(":")[0])
+        settings.function_alignment = 1 << (bytes_wanted - 1).bit_length() if bytes_wanted else 0
+
+
+def _number(name: str, text: str) -> int:
+    if not text.isdecimal() or len(text) > 4:
+        raise UsageError(f"'{name}' takes a number below 10000, not '{text}'")
+    return int(text)
+
+
+def one_of(name: str, value: str, choices: list[str]) -> str:
+    if value not in choices:
+        listed = ", ".join(sorted(set(choices)))
+        raise UsageError(f"'{name}' does not support '{value}'; it takes {listed}")
+    return value

@@ -1,0 +1,84 @@
+"""What a debugger is told about the source: types, variables, blocks and inlined calls.
+
+Above the 32 bits of its source position, an instruction's `position` has the index of the
+activation that it belongs to: 0 for the function itself, or a call inlined into it.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final, final
+
+from mypy_extensions import i64
+
+if TYPE_CHECKING:
+    from ourocc.ir.symbols import Symbol
+    from ourocc.ir.values import Value
+
+ACTIVATION_SHIFT: Final = 32
+
+
+@final
+class Entry:
+    """A DWARF debugging information entry."""
+
+    def __init__(self, tag: i64) -> None:
+        self.tag = tag
+        self.attributes: list[tuple[int, object]] = []
+        self.children: list[Entry] = []
+        self.position: i64 = 0  # of the declaration
+        self.offset: i64 = 0  # in the unit, once that is laid out
+
+    def add(self, attribute: int, value: object) -> Entry:
+        self.attributes.append((attribute, value))
+        return self
+
+    def child(self, tag: i64) -> Entry:
+        entry = Entry(tag)
+        self.children.append(entry)
+        return entry
+
+
+@final
+class SourceVariable:
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry  # its name and type; each activation adds a location
+        self.static: Symbol | None = None
+        self.indirections: i64 = 0  # loads that lead from the tracked value to the variable's
+
+
+@final
+class SourceBlock:
+    """A function's body, or a block in it that declares something."""
+
+    def __init__(self, start: i64, end: i64) -> None:
+        self.start = start  # positions in a file, not in a macro
+        self.end = end
+        self.variables: list[SourceVariable] = []
+        self.children: list[SourceBlock] = []
+
+
+@final
+class SourceFunction:
+    def __init__(self, entry: Entry, body: SourceBlock) -> None:
+        self.entry = entry
+        self.body = body
+        self.is_inlined = False
+
+
+@final
+class Activation:
+    """A variable is tracked only if it lives in memory or is never assigned again, so that one
+    value describes it wherever that value is live. Any other is optimised out.
+    """
+
+    def __init__(self, source: SourceFunction, call_position: i64) -> None:
+        self.source = source
+        self.call_position = call_position  # which has the caller's activation
+        self.values: dict[SourceVariable, Value] = {}
+
+
+@final
+class SourceUnit:
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry  # its children are the types
+        self.variables: list[SourceVariable] = []

@@ -1,0 +1,45 @@
+"""Ways to watch the passes: the IR after each, and a limit on how many may run."""
+
+import sys
+from typing import final
+
+from ourocc.base.settings import Settings
+from ourocc.ir.printer import format_function
+from ourocc.ir.values import Function
+from ourocc.ir.verifier import verify
+
+
+@final
+class Trace:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.optional_runs = 0
+        self.history: dict[str, list[tuple[str, str]]] = {}  # by function: each pass and its text
+
+    def allows(self, name: str, function: Function) -> bool:
+        """Whether a pass that could be left out may run."""
+        self.optional_runs += 1
+        if self.optional_runs == self.settings.pass_limit:
+            sys.stderr.write(f"last pass allowed: '{name}' on '{function.symbol.name}'\n")
+        return self.settings.pass_limit < 0 or self.optional_runs <= self.settings.pass_limit
+
+    def observe(self, name: str, function: Function) -> None:
+        """Call after each pass."""
+        settings = self.settings
+        if settings.verify:
+            verify(function)
+        if settings.dumped_functions and function.symbol.name not in settings.dumped_functions:
+            return
+        if name in settings.dumped_passes or "all" in settings.dumped_passes:
+            sys.stderr.write(f"; after {name}\n{format_function(function)}")
+        if settings.dump_page:
+            self.history.setdefault(function.symbol.name, []).append(
+                (name, format_function(function))
+            )
+
+    def finish(self) -> None:
+        if self.settings.dump_page:
+            from ourocc.opt.trace_page import page_of
+
+            with open(self.settings.dump_page, "w", encoding="utf-8", errors="replace") as file:
+                file.write(page_of(self.history))

@@ -1,0 +1,66 @@
+"""x86's part in hardening: the stack guard's home, CET's note, and speculation thunks."""
+
+from typing import Final
+
+from mypy_extensions import i64
+
+from ourocc.asm.instructions import REGISTER, target
+from ourocc.base.settings import Settings
+from ourocc.codegen.machine import CALL, DISPATCH, LEAVE, Step
+from ourocc.codegen.output import Output
+from ourocc.ir.builder import Builder
+from ourocc.ir.details import SEGMENT_FS, SEGMENT_GS, Access
+from ourocc.ir.symbols import EXTERNAL
+from ourocc.ir.values import Value
+from ourocc.targets.x86.registers import register_name
+from ourocc.targets.x86.select.vocabulary import JMP
+
+_NT_GNU_PROPERTY_TYPE_0: Final = 5
+_X86_FEATURE_1_AND: Final = 0xC0000002
+
+
+def load_stack_guard(build: Builder, settings: Settings) -> Value:
+    """It is the sixth word of the thread's control block, unless a kernel says otherwise."""
+    word = build.pointer
+    default = "fs" if word.size == 8 and settings.code_model != "kernel" else "gs"
+    space = SEGMENT_FS if (settings.guard_register or default) == "fs" else SEGMENT_GS
+    address = build.constant(
+        word, settings.guard_offset if settings.guard_offset >= 0 else 5 * word.size
+    )
+    if settings.guard_symbol:
+        address = build.address_of(
+            build.function.module.declare(settings.guard_symbol, False, EXTERNAL)
+        )
+    return build.load(word, address, 0, Access(word.size, volatile=True, space=space))
+
+
+def emit_property_note(output: Output, word_size: i64) -> None:
+    settings = output.settings
+    shadow = settings.suits_shadow_stack and not output.unwinds_by_jumping
+    features = settings.marks_branch_targets + 2 * shadow
+    if features:
+        content = _words([_X86_FEATURE_1_AND, 4, features]) + bytes(word_size - 4)
+        output.streamer.section(".note.gnu.property", "a", "note")
+        output.streamer.align(word_size)
+        output.streamer.data(
+            _words([4, len(content), _NT_GNU_PROPERTY_TYPE_0]) + b"GNU\0" + content
+        )
+
+
+def _words(numbers: list[int]) -> bytes:
+    return b"".join([number.to_bytes(4, "little") for number in numbers])
+
+
+def use_thunks(steps: list[Step], output: Output) -> None:
+    """Send returns and indirect branches through routines that the program supplies."""
+    settings, streamer = output.settings, output.streamer
+    for step in steps:
+        if step.kind == LEAVE and not step.operands:
+            if settings.return_thunk != "keep":
+                step.mnemonic = JMP
+                step.operands = [target(streamer.named("__x86_return_thunk"))]
+        elif step.kind in (CALL, DISPATCH, LEAVE) and step.operands[0].kind == REGISTER:
+            if settings.indirect_thunk != "keep":
+                name = register_name(step.operands[0].register, step.operands[0].size)
+                step.operands = [target(streamer.named("__x86_indirect_thunk_" + name))]
+                step.prefixes = 0
