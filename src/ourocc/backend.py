@@ -15,6 +15,7 @@ from ourocc.codegen.function import generate
 from ourocc.codegen.hardening import AllocationProbes, protect_stack
 from ourocc.codegen.legalise.leaves import compute_on_entry
 from ourocc.codegen.legalise.operations import legalise_operations
+from ourocc.codegen.legalise.soften import soften
 from ourocc.codegen.legalise.switches import lower_switches
 from ourocc.codegen.legalise.wide import split_wide_integers
 from ourocc.codegen.output import Output
@@ -104,6 +105,8 @@ class _Backend:
         pipeline.prepare_for_selection(function)
         pipeline.begin("legalise", function)
         lower_switches(function, settings)
+        if target.soft_types:
+            soften(function, target.soft_types)
         split_wide_integers(function, target.word)
         compute_on_entry(function, target.stack_alignment, self.has_thread_locals)
         pipeline.observe("legalise", function)

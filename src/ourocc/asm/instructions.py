@@ -36,6 +36,7 @@ class Operand:
         self.segment: i64 = NO_REGISTER
         self.symbol: Expression | None = None  # added to `value`
         self.modifier: i64 = 0  # the target's relocation specifier, such as @PLT
+        self.variant: i64 = 0  # the target's, such as AArch64's lanes and addressing modes
 
 
 def register(number: i64, size: i64) -> Operand:

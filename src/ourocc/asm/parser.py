@@ -102,6 +102,7 @@ class Parser(TextReader):
             raise CompileError(block.source, f"missing '{'.endm' if block.is_macro else '.endr'}'")
         if self.conditions and not self.is_ended:
             raise CompileError(self.conditions[-1].source, "missing '.endif'")
+        self.syntax.finish(self)
         symbol_directives.apply_versions(self)
 
     def warn(self, message: str) -> None:

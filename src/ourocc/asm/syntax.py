@@ -28,6 +28,9 @@ class Syntax:
         """Carry out a directive of the target's own, if `name` is one."""
         return False
 
+    def finish(self, parser: Parser) -> None:
+        """Emit whatever was held back, such as a pool of literals."""
+
     def register(self, scanner: Scanner) -> Register | None:
         """Read a register where an expression has a `%`."""
         return None

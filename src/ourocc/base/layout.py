@@ -61,5 +61,33 @@ def x86_64_layout() -> DataLayout:
     )
 
 
+def aarch64_layout() -> DataLayout:
+    return DataLayout(
+        pointer_size=8,
+        eight_byte_alignment=8,
+        long_double_bits=128,
+        long_double_size=16,
+        long_double_alignment=16,
+        char_is_signed=False,
+        wchar_is_signed=False,
+        unnamed_bit_fields_align=True,
+        va_list=VA_LIST_AARCH64,
+    )
+
+
+def riscv64_layout() -> DataLayout:
+    return DataLayout(
+        pointer_size=8,
+        eight_byte_alignment=8,
+        long_double_bits=128,
+        long_double_size=16,
+        long_double_alignment=16,
+        char_is_signed=False,
+        wchar_is_signed=True,
+        unnamed_bit_fields_align=False,
+        va_list=VA_LIST_POINTER,
+    )
+
+
 def align_up(offset: int, alignment: int) -> int:
     return (offset + alignment - 1) & -alignment

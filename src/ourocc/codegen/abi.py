@@ -12,7 +12,7 @@ from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import apply_replacements
 from ourocc.ir.details import (
     SIGN_EXTENDED,
-    UNALIGNED,
+    Access,
     CallSite,
     Place,
     Placement,
@@ -35,6 +35,12 @@ class Classification:
 
 
 class Abi:
+    def __init__(self) -> None:
+        self.has_references = False  # whether any aggregate is passed as the address of a copy
+
+    def is_passed_by_reference(self, shape: Shape) -> bool:
+        return False
+
     def classify(self, signature: Signature) -> Classification:
         raise NotImplementedError
 
@@ -84,6 +90,8 @@ class AbiLowering(Rewriter):
             if block.terminator.op == ops.RETURN:
                 self.lower_return(block)
         apply_replacements(function)
+        if self.abi.has_references:
+            _ArgumentCopies(function, self.abi).run()
 
     def concerns(self, value: Value) -> bool:
         return value.op == ops.CALL or value.op == ops.VA_START or value.op == ops.VA_ARG
@@ -121,11 +129,13 @@ class AbiLowering(Rewriter):
         if place.register >= 0:
             return receive(self.function, place)
         slot = incoming_slot(self.function, place.stack_offset, place.type.size)
-        return self.build.load(place.type, slot, 0, UNALIGNED)
+        return self.build.load(place.type, slot, 0, Access(min(place.type.size, 8)))
 
     def receive_aggregate(self, shape: Shape, places: list[Place]) -> Value:
         if places and places[0].copied_size:
             return incoming_slot(self.function, places[0].stack_offset, shape.size)
+        if places and places[0].is_reference:
+            return self.receive_piece(places[0])
         address = self.function.new_slot(shape.size, shape.alignment)
         for place in places:
             self.store_piece(address, shape, place, self.receive_piece(place))
@@ -140,7 +150,7 @@ class AbiLowering(Rewriter):
         places = self.own.placement.results
         if self.result_address is not None:
             if terminator.args:
-                build.copy(self.result_address, terminator.args[0], shape.size, UNALIGNED)
+                build.copy(self.result_address, terminator.args[0], shape.size, _access(shape, 0))
             terminator.args = [self.result_address for _ in places]
         elif terminator.args:
             terminator.args = [self.piece(terminator.args[0], shape, place) for place in places]
@@ -165,7 +175,7 @@ class AbiLowering(Rewriter):
             is_chain = index == len(signature.parameters)
             for place in places:
                 placement.arguments.append(place)
-                if is_chain or place.copied_size:
+                if is_chain or place.copied_size or place.is_reference:
                     args.append(argument)
                 else:
                     args.append(self.piece(argument, signature.parameters[index], place))
@@ -188,33 +198,39 @@ class AbiLowering(Rewriter):
         build = self.build
         if shape.is_aggregate:
             return self.load_piece(whole, shape, place)
-        if place.offset:
-            whole = build.with_constant(ops.LSHR, whole, 8 * place.offset)
         if whole.type is place.type:
             return whole
+        whole = build.convert(ops.BITCAST, whole, integer_of_size(whole.type.size))
+        if place.offset:
+            whole = build.with_constant(ops.LSHR, whole, 8 * place.offset)
         return build.resize(whole, place.type, shape.extension == SIGN_EXTENDED)
 
     def join(self, type: Type, places: list[Place], pieces: list[Value]) -> Value:
         build = self.build
         if pieces[0].type is type:
             return pieces[0]
-        whole = build.resize(pieces[0], type, False)
+        bits = integer_of_size(type.size)
+        whole = build.resize(pieces[0], bits, False)
         for index in range(1, len(pieces)):
-            part = build.resize(pieces[index], type, False)
+            part = build.resize(pieces[index], bits, False)
             part = build.with_constant(ops.SHL, part, 8 * places[index].offset)
             whole = build.binary(ops.OR, whole, part)
-        return whole
+        return build.convert(ops.BITCAST, whole, type)
 
     def load_piece(self, address: Value, shape: Shape, place: Place) -> Value:
         """Never touches a byte past the aggregate, which may end a page."""
         build = self.build
         self.took_aggregates_apart = True
+        if place.member is not None:
+            member = build.load(place.member, address, place.offset, _access(shape, place.offset))
+            return build.resize(member, place.type, True)
         if place.offset + place.type.size <= shape.size:
-            return build.load(place.type, address, place.offset, UNALIGNED)
+            return build.load(place.type, address, place.offset, _access(shape, place.offset))
         wide = integer_of_size(place.type.size)
         bits = build.constant(wide, 0)
         for offset, type in _spans(shape.size - place.offset):
-            part = build.load(type, address, place.offset + offset, UNALIGNED)
+            at = place.offset + offset
+            part = build.load(type, address, at, _access(shape, at))
             part = build.with_constant(ops.SHL, build.resize(part, wide, False), 8 * offset)
             bits = build.binary(ops.OR, bits, part)
         return build.convert(ops.BITCAST, bits, place.type)
@@ -222,13 +238,46 @@ class AbiLowering(Rewriter):
     def store_piece(self, address: Value, shape: Shape, place: Place, piece: Value) -> None:
         build = self.build
         self.took_aggregates_apart = True
-        if place.offset + place.type.size <= shape.size:
-            build.store(address, place.offset, piece, UNALIGNED)
+        if place.member is not None:
+            piece = build.resize(piece, place.member, False)
+        if place.offset + piece.type.size <= shape.size:
+            build.store(address, place.offset, piece, _access(shape, place.offset))
             return
         bits = build.convert(ops.BITCAST, piece, integer_of_size(place.type.size))
         for offset, type in _spans(shape.size - place.offset):
             part = build.resize(build.with_constant(ops.LSHR, bits, 8 * offset), type, False)
-            build.store(address, place.offset + offset, part, UNALIGNED)
+            build.store(address, place.offset + offset, part, _access(shape, place.offset + offset))
+
+
+@final
+class _ArgumentCopies(Rewriter):
+    """Gives each aggregate that is passed by reference a copy, which the callee may change."""
+
+    def __init__(self, function: Function, abi: Abi) -> None:
+        super().__init__(function)
+        self.abi = abi
+
+    def concerns(self, value: Value) -> bool:
+        if value.op == ops.CALL:
+            for shape in value.site.signature.parameters:
+                if shape.is_aggregate:
+                    return True
+        return False
+
+    def rewrite(self, value: Value) -> Value | None:
+        signature = value.site.signature
+        first = 2 if signature.result.is_aggregate else 1
+        for index, shape in enumerate(signature.parameters):
+            if shape.is_aggregate and self.abi.is_passed_by_reference(shape):
+                copy = self.function.new_slot(shape.size, shape.alignment, value.site.scope)
+                self.build.copy(copy, value.args[first + index], shape.size, _access(shape, 0))
+                value.args[first + index] = copy
+        return value
+
+
+def _access(shape: Shape, offset: i64) -> Access:
+    aligned = shape.alignment | offset
+    return Access(aligned & -aligned)
 
 
 def _starts_variadic(function: Function) -> bool:

@@ -138,7 +138,10 @@ class Binding:
 
     def mask_of(self, operand: AsmOperand, constraint: str) -> i64:
         if operand.register:
-            return 1 << self.named_register(operand.register)
+            number = self.named_register(operand.register)
+            if number >= 63 or number == self.selection.target.scratch:
+                raise self.error(f"the compiler keeps the register '{operand.register}' for itself")
+            return 1 << number
         mask: i64 = 0
         for letter in constraint:
             mask |= self.dialect.registers_for(

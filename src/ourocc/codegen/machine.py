@@ -98,6 +98,7 @@ def duplicate(operand: Operand) -> Operand:
     twin.segment = operand.segment
     twin.symbol = operand.symbol
     twin.modifier = operand.modifier
+    twin.variant = operand.variant
     return twin
 
 

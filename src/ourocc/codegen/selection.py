@@ -217,22 +217,22 @@ class Selection:
             number = self.new_register(value.type)
             self.move_into(value, number)
             return number
-        if value.op == ops.TRUNC:
-            return self.register_of(value.args[0])
-        if value.op == ops.ZEXT and self.target.leaves_upper_bits_zero(value.args[0]):
+        if self.is_alias(value):
             number = self.register_of(value.args[0])
-            self.machine.virtual(number).size = register_size(value.type)
+            virtual = self.machine.virtual(number)
+            virtual.size = max(virtual.size, register_size(value.type))
             return number
         number = self.registers[value.id]
         if number == 0:
             number = self.registers[value.id] = self.new_register(value.type)
         return number
 
+    def is_alias(self, value: Value) -> bool:
+        return ops.SEXT <= value.op <= ops.TRUNC and self.target.is_free_conversion(value)
+
     def existing_register(self, value: Value) -> i64:
         """0 if selection gave it none."""
-        while value.op == ops.TRUNC or (
-            value.op == ops.ZEXT and self.target.leaves_upper_bits_zero(value.args[0])
-        ):
+        while self.is_alias(value):
             value = value.args[0]
         return 0 if ops.is_leaf(value.op) else max(self.registers[value.id], 0)
 

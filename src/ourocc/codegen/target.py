@@ -9,6 +9,7 @@ from mypy_extensions import i64
 from ourocc.asm.instructions import Operand
 from ourocc.base.settings import Settings
 from ourocc.codegen.machine import Bank, MachineFunction, Step
+from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.details import Access
 from ourocc.ir.symbols import EXTERNAL
@@ -29,8 +30,11 @@ class Target:
         self.callee_saved: i64 = 0
         self.fixed_registers: i64 = 0  # such as the stack pointer
         self.frame_pointer: i64 = 0
+        self.scratch: i64 = -1  # a register that the emitter may use between any two steps
         self.stack_alignment: i64 = 16
         self.widest_move: Type = self.word  # for copying memory
+        self.needs_alignment = False  # loads and stores must not be misaligned
+        self.soft_types: list[Type] = []  # floats and vectors that live in integer registers
         self.thread_offset_modifier: i64 = 0  # for a thread-local variable's DWARF location
 
     def abi(self) -> Abi:
@@ -49,6 +53,12 @@ class Target:
     def leaves_upper_bits_zero(self, value: Value) -> bool:
         """Whether the register that holds `value` is sure to hold its zero extension too."""
         return False
+
+    def is_free_conversion(self, value: Value) -> bool:
+        """Whether a SEXT, ZEXT or TRUNC can simply share its operand's register."""
+        if value.op == ops.ZEXT:
+            return self.leaves_upper_bits_zero(value.args[0])
+        return value.op == ops.TRUNC
 
     def wants_in_register(self, user: Value, leaf: Value, settings: Settings) -> bool:
         """Whether `user` needs an instruction to make this argument, worth taking out of a loop."""

@@ -81,13 +81,21 @@ class Slot:
         self.index: i64 = 0  # scratch
 
 
+# What a field is in C, where its type does not tell.
+NUMBER_FIELD: Final = 0
+POINTER_FIELD: Final = 1
+VECTOR_FIELD: Final = 2  # all or part of an odd vector
+BIT_FIELD_REST: Final = 3  # a bit-field's bytes after its first
+
+
 @final
 class Field:
     """A scalar or vector inside an aggregate. A bit-field is the I8 bytes that it covers."""
 
-    def __init__(self, offset: i64, type: Type) -> None:
+    def __init__(self, offset: i64, type: Type, kind: i64 = NUMBER_FIELD) -> None:
         self.offset = offset
         self.type = type
+        self.kind = kind
 
 
 # How a narrow integer is widened when it is passed.
@@ -130,6 +138,8 @@ class Shape:
         self.fields = fields
         self.extension = extension
         self.is_aggregate = kind != SCALAR
+        self.member_alignment = alignment  # the largest, without the record's own attribute
+        self.has_odd_member = False  # an array of no length, or a vector past 16 bytes
 
 
 def scalar_shape(type: Type, extension: i64 = ZERO_EXTENDED) -> Shape:
@@ -164,6 +174,8 @@ class Place:
         self.stack_offset = stack_offset
         self.offset: i64 = 0  # of this piece within its argument
         self.copied_size = 0  # if not 0, the value is an address and these bytes are passed
+        self.is_reference = False  # the address of a copy of the aggregate is passed
+        self.member: Type | None = None  # the narrower integer of an aggregate that it holds
 
 
 @final
@@ -177,6 +189,7 @@ class Placement:
         self.stack_alignment: i64 = 1
         self.integer_registers: i64 = 0  # how many the arguments take
         self.float_registers: i64 = 0
+        self.spill_size: i64 = 0  # of registers that the callee stores below its stack arguments
 
 
 @final

@@ -70,11 +70,11 @@ def _make_frame(f: Lowering) -> None:
     for nested in definition.nested:
         if nested.symbol in layout.offsets:
             code = b.address_of(global_symbol(f.owner, nested.symbol))
-            b.emit(
-                ops.TRAMPOLINE,
-                ir.VOID,
-                [b.offset(frame, layout.offsets[nested.symbol]), code, frame],
-            )
+            start = b.offset(frame, layout.offsets[nested.symbol])
+            b.emit(ops.TRAMPOLINE, ir.VOID, [start, code, frame])
+            if not f.types.layout.has_coherent_code_cache:
+                end = b.offset(start, ops.TRAMPOLINE_SIZE)
+                storage.call_library(f, "__clear_cache", ir.VOID, [start, end])
             f.owner.diagnostics.warn(
                 "trampolines",
                 nested.symbol.position,

@@ -34,33 +34,36 @@ def part_count(type: Type) -> i64:
     return 2 if type.kind == ty.COMPLEX else type.length
 
 
-def _flatten(type: Type, offset: i64, fields: list[details.Field]) -> bool:
-    """Add the scalars of `type` to `fields`. Returns whether it is or holds a union."""
+def _flatten(type: Type, offset: i64, shape: Shape) -> None:
+    """Add the scalars of `type` to the shape's fields."""
     scalar = value_type(type)
-    has_union = type.kind == ty.UNION
+    fields = shape.fields
+    if type.kind == ty.UNION:
+        shape.kind = details.UNION
     if scalar is not ir.VOID:
-        fields.append(details.Field(offset, scalar))
+        is_pointer = type.kind == ty.POINTER or type.kind == ty.NULLPTR
+        kind = details.POINTER_FIELD if is_pointer else details.NUMBER_FIELD
+        fields.append(details.Field(offset, scalar, kind))
     elif type.kind == ty.VECTOR:
-        piece = (
-            ir.I8X16
-            if type.size > 16
-            else ir.F64
-            if type.size == 8
-            else ir.integer_of_size(type.size)
-        )
-        fields += [details.Field(offset + at, piece) for at in range(0, int(type.size), 16)]
+        piece = ir.F64 if type.size == 8 else ir.integer_of_size(type.size)
+        if type.size > 16:
+            piece, shape.has_odd_member = ir.I8X16, True
+        for at in range(0, int(type.size), 16):
+            fields.append(details.Field(offset + at, piece, details.VECTOR_FIELD))
     elif type.is_record:
         for field in type.members.fields:
             start = offset + field.offset
             if not field.is_bit_field:
-                has_union = _flatten(field.type, start, fields) or has_union
+                _flatten(field.type, start, shape)
             elif field.width:
-                size = (field.bit_offset + field.width + 7) >> 3
-                fields += [details.Field(start + at, ir.I8) for at in range(int(size))]
+                fields.append(details.Field(start, ir.I8))
+                for at in range(1, int(field.bit_offset + field.width + 7) >> 3):
+                    fields.append(details.Field(start + at, ir.I8, details.BIT_FIELD_REST))
     elif type.size > 0:
         for index in range(part_count(type)):
-            has_union = _flatten(type.base, offset + index * type.base.size, fields) or has_union
-    return has_union
+            _flatten(type.base, offset + index * type.base.size, shape)
+    else:
+        shape.has_odd_member = True
 
 
 def _shape(type: Type) -> Shape:
@@ -69,12 +72,18 @@ def _shape(type: Type) -> Shape:
         is_signed = type.is_integer and not type.is_unsigned
         extension = details.SIGN_EXTENDED if is_signed else details.ZERO_EXTENDED
         return Shape(details.SCALAR, scalar, type.size, type.alignment, [], extension)
-    fields: list[details.Field] = []
-    has_union = type.size <= details.LARGEST_DESCRIBED_AGGREGATE and _flatten(type, 0, fields)
-    kind = details.UNION if has_union else details.RECORD
+    kind = details.RECORD
     if not type.is_aggregate:
         kind = details.COMPLEX if type.kind == ty.COMPLEX else details.ODD_VECTOR
-    return Shape(kind, ir.VOID, type.size, type.alignment, fields)
+    shape = Shape(kind, ir.VOID, type.size, type.alignment, [])
+    if type.size <= details.LARGEST_DESCRIBED_AGGREGATE:
+        _flatten(type, 0, shape)
+    if type.is_record:
+        shape.member_alignment = 1
+        for field in type.members.fields:
+            declared = field.type.alignment if field.is_bit_field else 1
+            shape.member_alignment = max(shape.member_alignment, field.alignment, declared)
+    return shape
 
 
 @final

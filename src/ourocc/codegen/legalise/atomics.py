@@ -17,6 +17,10 @@ def expand(build: Builder, value: Value, word: Type) -> Value | None:
     if value.op == ops.LOAD or value.op == ops.STORE:
         address = build.offset(address, value.number)
     operands = [build.convert(ops.BITCAST, operand, bits) for operand in value.args[1:]]
+    if type is bits and bits.size < 4:
+        if value.op == ops.EXCHANGE:
+            return _retry_until_exchanged(build, value)
+        return _exchange_within_word(build, value)
     if bits.size <= word.size:
         result = VOID if value.op == ops.STORE else bits
         old = build.emit(value.op, result, [address, *operands], 0, value.access)
@@ -50,7 +54,9 @@ def _retry_until_exchanged(build: Builder, value: Value) -> Value:
     build.jump(attempt)
     build.enter(attempt)
     old = function.new_phi(attempt, value.type, [first])
-    if value.number == ops.NOT:
+    if value.op == ops.EXCHANGE:
+        new = operand
+    elif value.number == ops.NOT:
         new = build.unary(ops.NOT, build.binary(ops.AND, old, operand))
     else:
         new = build.binary(value.number, old, operand)
@@ -59,3 +65,29 @@ def _retry_until_exchanged(build: Builder, value: Value) -> Value:
     build.branch(build.test(ops.EQ, found, old), done, attempt, 1)
     build.enter(done)
     return old
+
+
+def _exchange_within_word(build: Builder, value: Value) -> Value:
+    """A narrow compare-and-exchange, on the aligned 32 bits around it. It tries again if only
+    the neighbouring bytes were not as expected.
+    """
+    function, type = build.function, value.type
+    address = build.with_constant(ops.AND, value.args[0], -4)
+    byte = build.with_constant(ops.AND, build.resize(value.args[0], I32, False), 3)
+    shift = build.with_constant(ops.SHL, byte, 3)
+    others = build.unary(ops.NOT, build.binary(ops.SHL, build.constant(I32, type.mask), shift))
+    expected, desired = [
+        build.binary(ops.SHL, build.resize(each, I32, False), shift) for each in value.args[1:]
+    ]
+    first = build.binary(ops.AND, build.load(I32, address, 0, Access(4, order=RELAXED)), others)
+    attempt, done = function.new_block(), function.new_block()
+    build.jump(attempt)
+    build.enter(attempt)
+    around = function.new_phi(attempt, I32, [first])
+    words = [build.binary(ops.OR, around, each) for each in (expected, desired)]
+    access = Access(4, volatile=value.access.volatile, order=value.access.order)
+    found = build.emit(ops.COMPARE_EXCHANGE, I32, [address, *words], 0, access)
+    around.args.append(build.binary(ops.AND, found, others))
+    build.branch(build.test(ops.EQ, around.args[1], around), done, attempt, 1)
+    build.enter(done)
+    return build.resize(build.binary(ops.LSHR, found, shift), type, False)

@@ -26,11 +26,11 @@ def expand(build: Builder, value: Value, word: Type) -> Value:
         return build.convert(ops.BITCAST, bits, type)
     if type is F16:
         # Single precision is wide enough that rounding twice changes nothing.
-        widened = [_convert(build, argument, F32) for argument in args]
+        widened = [build.emit(ops.FLOAT_CONVERT, F32, [argument]) for argument in args]
         result = build.compute(
             op, F32 if value.type is F16 else value.type, widened, 0, value.flags
         )
-        return _convert(build, result, F16) if value.type is F16 else result
+        return build.emit(ops.FLOAT_CONVERT, F16, [result]) if value.type is F16 else result
     if op == ops.FLOAT_TO_SINT or op == ops.FLOAT_TO_UINT:
         return _to_integer(build, args[0], value.type, op == ops.FLOAT_TO_SINT, word)
     if op == ops.FSQRT:
@@ -59,7 +59,7 @@ def _from_integer(build: Builder, value: Value, to: Type, signed: bool, word: Ty
     if to is F16:
         # Whatever single precision would round is already too large for half.
         single = build.convert(ops.SINT_TO_FLOAT if signed else ops.UINT_TO_FLOAT, value, F32)
-        return _convert(build, single, F16)
+        return build.emit(ops.FLOAT_CONVERT, F16, [single])
     if type.size < 4 or (type.size < word.size and not signed):
         wider = build.resize(value, I32 if type.size < 4 else word, signed)
         return build.emit(ops.SINT_TO_FLOAT, to, [wider])

@@ -20,6 +20,14 @@ def expand(build: Builder, value: Value, word: Type) -> Value:
         return _in_32_bits(build, value)
     if op == ops.POPCOUNT:
         return _count_ones(build, args[0])
+    if op == ops.BSWAP:
+        return _swap_bytes(build, args[0])
+    if op == ops.CLZ or op == ops.CTZ:
+        return _count_zeros(build, op, args[0], word)
+    if (op == ops.SMUL_HIGH or op == ops.UMUL_HIGH) and type.size < word.size:
+        left, right = [build.resize(argument, word, op == ops.SMUL_HIGH) for argument in args]
+        high = build.with_constant(ops.LSHR, build.binary(ops.MUL, left, right), type.bits)
+        return build.resize(high, type, False)
     if ops.SDIV <= op <= ops.UREM:
         name = ["div", "udiv", "mod", "umod"][op - ops.SDIV]
         return call_runtime(build, f"{name}{mode(type)}3", type, args)
@@ -71,6 +79,34 @@ def _count_ones(build: Builder, value: Value) -> Value:
         value = build.binary(ops.ADD, build.with_constant(ops.AND, value, pattern), upper)
     total = build.with_constant(ops.MUL, value, type.mask // 255)
     return build.with_constant(ops.LSHR, total, type.bits - 8)
+
+
+def _swap_bytes(build: Builder, value: Value) -> Value:
+    """Exchange neighbouring fields of doubling width."""
+    type = value.type
+    width = 8
+    while width < type.bits:
+        pattern = type.mask // ((1 << width) + 1)
+        down = build.with_constant(ops.AND, build.with_constant(ops.LSHR, value, width), pattern)
+        up = build.with_constant(ops.SHL, build.with_constant(ops.AND, value, pattern), width)
+        value = build.emit(ops.OR, type, [down, up])
+        width *= 2
+    return value
+
+
+def _count_zeros(build: Builder, op: i64, value: Value, word: Type) -> Value:
+    type = value.type
+    low = build.resize(value, word, False)
+    if type.size > word.size:
+        high = build.resize(build.with_constant(ops.LSHR, value, word.bits), word, False)
+        near, far = (high, low) if op == ops.CLZ else (low, high)
+        count = build.unary(op, build.select(near, near, far))
+        beyond = build.with_constant(ops.ADD, count, word.bits)
+        return build.resize(build.select(near, count, beyond), type, False)
+    count = call_runtime(build, f"{ops.NAMES[op]}{mode(word)}2", I32, [low])
+    if op == ops.CLZ:
+        count = build.with_constant(ops.SUB, count, word.bits - type.bits)
+    return build.resize(count, type, False)
 
 
 def _overflows(build: Builder, op: i64, a: Value, b: Value, word: Type) -> Value:

@@ -1,4 +1,7 @@
-"""Copies and fills: a few wide moves where they are short, and the C library where not."""
+"""Copies and fills: a few wide moves where they are short, and the C library where not.
+
+Also misaligned loads and stores, for targets that have none.
+"""
 
 from typing import Final
 
@@ -7,7 +10,9 @@ from mypy_extensions import i64
 from ourocc.base.settings import Settings
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
+from ourocc.ir.addresses import split_address
 from ourocc.ir.builder import Builder
+from ourocc.ir.details import Access
 from ourocc.ir.library import call_library
 from ourocc.ir.types import I32, VOID, Type, integer_of_size
 from ourocc.ir.values import Value
@@ -25,6 +30,12 @@ def expand_block_operation(
     limit = _MOST_MOVES_FOR_SIZE if settings.for_size else _MOST_MOVES
     if value.op == ops.FILL and source.op != ops.CONST:
         widest = target.word
+    access = value.access
+    if target.needs_alignment:
+        pointers = value.args if value.op == ops.COPY else [to]
+        alignment = max(access.alignment, min([_alignment_of(each, 0) for each in pointers]))
+        widest = integer_of_size(min(widest.size, alignment))
+        access = _aligned(access, widest.size)
     # The library cannot reach another address space.
     if size > limit * widest.size and value.access.space == 0:
         length = build.constant(build.pointer, size)
@@ -33,24 +44,68 @@ def expand_block_operation(
         else:
             call_library(build, "memset", VOID, [to, build.resize(source, I32, False), length])
         return
-    for offset, type in moves_covering(size, widest):
+    for offset, type in moves_covering(size, widest, not target.needs_alignment):
         if value.op == ops.COPY:
-            piece = build.load(type, source, offset, value.access)
+            piece = build.load(type, source, offset, access)
         else:
             piece = build.repeated_byte(source, type)
-        build.store(to, offset, piece, value.access)
+        build.store(to, offset, piece, access)
 
 
-def moves_covering(size: i64, widest: Type) -> list[tuple[i64, Type]]:
+def moves_covering(size: i64, widest: Type, may_overlap: bool = True) -> list[tuple[i64, Type]]:
     """Offsets and types. The last move may overlap the one before, where that saves moves."""
     moves: list[tuple[i64, Type]] = []
     offset: i64 = 0
     while offset < size:
         left = size - offset
         width = widest.size
-        while width > size or width >= 2 * left:
+        while width > (size if may_overlap else left) or width >= 2 * left:
             width //= 2
         type = widest if width == widest.size else integer_of_size(width)
         moves.append((min(offset, size - width), type))
         offset += width
     return moves
+
+
+def is_misaligned(value: Value, word: Type) -> bool:
+    """Of a LOAD or a STORE."""
+    size = min((value if value.op == ops.LOAD else value.args[1]).type.size, word.size)
+    if value.access.alignment >= size or value.access.order != 0:
+        return False
+    return _alignment_of(value.args[0], value.number) < size
+
+
+def split_misaligned(build: Builder, value: Value) -> Value | None:
+    address = value.args[0]
+    type = (value if value.op == ops.LOAD else value.args[1]).type
+    bits = integer_of_size(type.size)
+    step = integer_of_size(max(value.access.alignment, _alignment_of(address, value.number)))
+    access = _aligned(value.access, step.size)
+    if value.op == ops.STORE:
+        whole = build.convert(ops.BITCAST, value.args[1], bits)
+        for offset in range(0, int(type.size), int(step.size)):
+            part = build.resize(build.with_constant(ops.LSHR, whole, 8 * offset), step, False)
+            build.store(address, value.number + offset, part, access)
+        return None
+    whole = build.constant(bits, 0)
+    for offset in range(0, int(type.size), int(step.size)):
+        part = build.resize(build.load(step, address, value.number + offset, access), bits, False)
+        whole = build.binary(ops.OR, whole, build.with_constant(ops.SHL, part, 8 * offset))
+    return build.convert(ops.BITCAST, whole, type)
+
+
+def _aligned(access: Access, alignment: i64) -> Access:
+    return Access(alignment, access.alias_class, access.record, access.member, access.volatile)
+
+
+def _alignment_of(pointer: Value, displacement: int) -> i64:
+    """What the address itself tells. A slot is given a word's alignment, which costs little."""
+    base, offset = split_address(pointer)
+    alignment: i64 = base.symbol.alignment if base.op == ops.GLOBAL else 1
+    if base.op == ops.SLOT:
+        slot = base.slot
+        if slot.incoming_offset < 0:
+            slot.alignment = max(slot.alignment, pointer.type.size)
+        alignment = slot.alignment if slot.incoming_offset < 0 else 1
+    alignment |= (offset + displacement) & 63
+    return alignment & -alignment

@@ -27,7 +27,12 @@ class OperationLegaliser(Rewriter):
             return True
         if ops.SDIV <= op <= ops.UREM and self.has_cheaper_division(value):
             return True
-        return not self.target.supports(value, self.settings)
+        return self.is_misaligned(value) or not self.target.supports(value, self.settings)
+
+    def is_misaligned(self, value: Value) -> bool:
+        is_access = value.op == ops.LOAD or value.op == ops.STORE
+        target = self.target
+        return is_access and target.needs_alignment and memory.is_misaligned(value, target.word)
 
     def has_cheaper_division(self, value: Value) -> bool:
         type, divisor = value.type, value.args[1]
@@ -44,6 +49,8 @@ class OperationLegaliser(Rewriter):
         if op == ops.COPY or op == ops.FILL:
             memory.expand_block_operation(build, value, self.target, self.settings)
             return None
+        if self.is_misaligned(value):
+            return memory.split_misaligned(build, value)
         if ops.LOAD <= op <= ops.COMPARE_EXCHANGE:
             return atomics.expand(build, value, self.target.word)
         if op == ops.SELECT:
