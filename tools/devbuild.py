@@ -54,8 +54,11 @@ def main() -> None:
     if shutil.which("ccache") and "CC" not in environment:
         environment["CC"] = "ccache cc"
     command = [sys.executable, "setup.py", "--quiet", "build_ext", "--inplace"]
-    if subprocess.run(command, cwd=folder, env=environment).returncode != 0:
-        sys.exit(1)
+    if subprocess.run(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL).returncode:
+        # mypyc's cache can go wrong when a class gains attributes, so try once more without it.
+        shutil.rmtree(folder / ".mypy_cache", ignore_errors=True)
+        if subprocess.run(command, cwd=folder, env=environment).returncode != 0:
+            sys.exit(1)
     (folder / "bin").mkdir(exist_ok=True)
     for script in (ROOT / "bin").iterdir():
         body = script.read_text().partition("\n")[2]

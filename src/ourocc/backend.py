@@ -107,6 +107,7 @@ class _Backend:
         lower_switches(function, settings)
         if target.soft_types:
             soften(function, target.soft_types)
-        split_wide_integers(function, target.word)
+        if split_wide_integers(function, target.word):
+            legalise_operations(function, target, settings)
         compute_on_entry(function, target.stack_alignment, self.has_thread_locals)
         pipeline.observe("legalise", function)

@@ -89,5 +89,22 @@ def riscv64_layout() -> DataLayout:
     )
 
 
+def i686_layout() -> DataLayout:
+    return DataLayout(
+        pointer_size=4,
+        eight_byte_alignment=4,
+        long_double_bits=80,
+        long_double_size=12,
+        long_double_alignment=4,
+        char_is_signed=True,
+        wchar_is_signed=True,
+        unnamed_bit_fields_align=False,
+        va_list=VA_LIST_POINTER,
+        has_segments=True,
+        has_coherent_code_cache=True,
+        wide_bit_int_alignment=4,
+    )
+
+
 def align_up(offset: int, alignment: int) -> int:
     return (offset + alignment - 1) & -alignment

@@ -40,6 +40,11 @@ class Settings:
         self.function_alignment: i64 = 0  # 0 leaves it to the level
         self.stack_boundary: i64 = 0  # its logarithm; 0 leaves it to the ABI
         self.code_model = ""
+        self.architecture = ""  # from -march
+        self.disabled_features: set[str] = set()  # those that the target would otherwise have
+        self.is_16_bit = False
+        self.register_parameters: i64 = 0  # -mregparm
+        self.returns_records_in_registers = False
         self.debug = False
         self.debug_prefix_map: list[tuple[str, str]] = []
         # Hardening.

@@ -112,6 +112,7 @@ class AbiLowering(Rewriter):
         function.parameters = []
         function.placement = Placement()
         function.placement.results = self.own.placement.results
+        function.placement.popped_size = self.own.placement.popped_size
         if self.own.result_address is not None:
             self.result_address = self.receive_piece(self.own.result_address)
         shapes = function.signature.parameters
@@ -149,8 +150,10 @@ class AbiLowering(Rewriter):
         shape = self.function.signature.result
         places = self.own.placement.results
         if self.result_address is not None:
-            if terminator.args:
+            if terminator.args and shape.is_aggregate:
                 build.copy(self.result_address, terminator.args[0], shape.size, _access(shape, 0))
+            elif terminator.args:
+                build.store(self.result_address, 0, terminator.args[0], _access(shape, 0))
             terminator.args = [self.result_address for _ in places]
         elif terminator.args:
             terminator.args = [self.piece(terminator.args[0], shape, place) for place in places]
@@ -169,7 +172,7 @@ class AbiLowering(Rewriter):
         args = [call.args[0]]
         if classified.result_address is not None:
             placement.arguments.append(classified.result_address)
-            args.append(call.args[1])
+            args.append(call.args[1] if result.is_aggregate else self.function.new_slot(16, 16))
         for index, places in enumerate(classified.parameters):
             argument = call.args[first + index]
             is_chain = index == len(signature.parameters)
@@ -182,6 +185,8 @@ class AbiLowering(Rewriter):
         site = CallSite(signature, call.site.scope, call.site.traits)
         site.placement = placement
         lowered = build.emit(ops.CALL, VOID, args, 0, site)
+        if classified.result_address is not None and not result.is_aggregate:
+            return build.load(result.type, args[1], 0, UNALIGNED)
         if classified.result_address is not None or result.size == 0:
             return None
         places = placement.results

@@ -78,6 +78,12 @@ class Emitter:
     def branch(self, step: Step, is_negated: bool, to: Label) -> None:
         raise NotImplementedError
 
+    def call(self, step: Step) -> None:
+        self.emit_step(step)
+
+    def sequence(self, step: Step) -> None:
+        raise NotImplementedError
+
     def improve(self, steps: list[Step]) -> None:
         """Choose other instructions for a block, now that its registers are known."""
 
@@ -208,8 +214,10 @@ class Emitter:
             kind = step.kind
             if recorder is not None and _makes_code(step, block, following):
                 recorder.note(step)
-            if kind == machine.PLAIN or kind == machine.CALL or kind == machine.DISPATCH:
+            if kind == machine.PLAIN or kind == machine.DISPATCH:
                 self.emit_step(step)
+            elif kind == machine.CALL:
+                self.call(step)
             elif kind == machine.COPY:
                 self.copy(step.operands[0], step.operands[1], step.number)
             elif kind == machine.JUMP:
@@ -242,6 +250,8 @@ class Emitter:
         detail = step.detail
         if step.kind == machine.SWAP:
             self.swap(step.operands[0], step.operands[1])
+        elif step.kind == machine.SEQUENCE:
+            self.sequence(step)
         elif isinstance(detail, Label):
             self.streamer.define(detail)
         elif isinstance(detail, bytes):

@@ -30,12 +30,13 @@ CALL: Final = 5
 ASSEMBLY: Final = 6  # it ends its block if it is an `asm goto`
 LABEL: Final = 7
 BYTES: Final = 8
+SEQUENCE: Final = 9  # several instructions that nothing may come between: the emitter knows
 # These end a block.
-JUMP: Final = 9
-BRANCH: Final = 10  # along the first edge if the target's condition `number` holds
-DISPATCH: Final = 11  # an indirect jump within the function; `detail` is its JumpTable, if any
-LEAVE: Final = 12  # a return or a tail call; the epilogue goes before it
-STOP: Final = 13
+JUMP: Final = 10
+BRANCH: Final = 11  # along the first edge if the target's condition `number` holds
+DISPATCH: Final = 12  # an indirect jump within the function; `detail` is its JumpTable, if any
+LEAVE: Final = 13  # a return or a tail call; the epilogue goes before it
+STOP: Final = 14
 
 READ_THEN_WRITE: Final = READ | WRITE << 2
 NO_MNEMONIC: Final = Mnemonic("")
@@ -111,6 +112,10 @@ class Virtual:
         self.size = size  # the bytes that a spill must keep
         self.allowed = bank.mask
         self.recipe: Step | None = None  # its only definition, if that can be run again anywhere
+
+    def is_confined(self) -> bool:
+        """Whether it has so few registers to choose from that it must stay brief."""
+        return self.allowed != self.bank.mask and int(self.allowed).bit_count() < 4
 
 
 @final

@@ -13,6 +13,7 @@ from mypy_extensions import i64
 from ourocc.asm.instructions import WRITE, Label, Mnemonic, Operand, register
 from ourocc.codegen.machine import (
     DEFINE,
+    FIRST_VIRTUAL,
     JUMP,
     NO_MNEMONIC,
     ONCE,
@@ -48,6 +49,8 @@ class Selection:
         self.target = target
         self.output = output
         self.settings = output.settings
+        self.word = target.word
+        self.table_register: i64 = 0  # the global offset table's address, where code needs it
         self.machine = MachineFunction(function)
         self.registers = vec[i64]([0] * function.value_count)
         self.results: dict[Value, list[Value]] = {}
@@ -71,6 +74,9 @@ class Selection:
         for edge, steps in phi_copies:
             if steps:
                 self.machine.insert_on_edge(edge, steps)
+        self.receive_parameters()
+        self.target.enter_function(self)
+        self.machine.blocks[0].steps[:0] = self.steps
 
     def copy_structure(self, loops: list[Loop]) -> None:
         machine = self.machine
@@ -126,9 +132,6 @@ class Selection:
             number = self.registers[value.id]
             if number > 0 or (number == 0 and not _is_foldable(value)):
                 self.select(value, backwards)
-        if block is self.function.entry:
-            self.receive_parameters()
-            self.flush(backwards)
         backwards.reverse()
         self.machine_block(block).steps = backwards
 
@@ -154,7 +157,8 @@ class Selection:
         number = self.register_of(value)
         self.target.load_leaf(self, value.args[0], number)
         step = self.steps[0]
-        if len(self.steps) == 1 and step.kind == PLAIN and step.writes == 0:
+        is_single = len(self.steps) == 1 and step.kind == PLAIN and step.writes == 0
+        if is_single and step.operands[0].register < FIRST_VIRTUAL:
             self.machine.virtual(number).recipe = step
 
     def receive_parameters(self) -> None:
@@ -299,7 +303,7 @@ class Selection:
         call = body[index]
         theirs, ours = call.site.placement, function.placement
         assert theirs is not None and ours is not None
-        if theirs.stack_size or settings.level < 2 or not settings.tail_calls:
+        if theirs.stack_size or ours.popped_size or settings.level < 2 or not settings.tail_calls:
             return None
         returned = self.block.terminator.args
         for position, value in enumerate(returned):

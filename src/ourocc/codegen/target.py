@@ -68,6 +68,9 @@ class Target:
         """Emit the steps for one instruction or terminator."""
         raise NotImplementedError
 
+    def enter_function(self, selection: Selection) -> None:
+        """Emit what follows the parameters' arrival. Every other step has been selected."""
+
     def load_leaf(self, selection: Selection, leaf: Value, destination: i64) -> None:
         raise NotImplementedError
 

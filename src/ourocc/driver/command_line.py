@@ -140,8 +140,10 @@ class _Parser:
             return False
         elif on:
             features.add(target)
+            self.invocation.settings.disabled_features.discard(target)
         else:
             features.discard(target)
+            self.invocation.settings.disabled_features.add(target)
         return True
 
     def next_value(self, name: str) -> str:
@@ -185,6 +187,15 @@ class _Parser:
             invocation.triple = canonical_triple(value)
             if not invocation.triple:
                 raise UsageError(f"unknown target '{value}'")
+        elif case == "mode":
+            if invocation.triple.partition("-")[0] not in ("x86_64", "i686"):
+                raise UsageError(f"option '{name}' is only for x86")
+            invocation.triple = canonical_triple("x86_64" if name == "-m64" else "i686")
+            invocation.settings.is_16_bit = name == "-m16"
+        elif case == "no floats":
+            invocation.settings.disabled_features |= (
+                {"80387", "sse", "mmx"} if "regs" in name else {"80387"}
+            )
         elif case == "query":
             invocation.queries.append(name + value)
         elif case == "define":

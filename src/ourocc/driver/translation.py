@@ -81,6 +81,7 @@ class Translation:
     def run(self, stage: i64) -> bytes | None:
         """What the input has become after `stage`, or None if it has errors."""
         try:
+            self.target.configure(self.invocation.settings)
             result = self._run(stage)
         except CompileError as error:
             self.diagnostics.error(error.position, error.message)

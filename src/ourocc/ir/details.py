@@ -160,6 +160,7 @@ class Signature:
         # A call without a prototype counts as variadic, with every argument named.
         self.is_variadic = named_count >= 0
         self.named_count: i64 = named_count if named_count >= 0 else len(parameters)
+        self.has_prototype = True
         self.has_chain = False  # a nested function: one more argument or PARAM, the last
         self.convention = ""  # an attribute that changes the ABI, such as "ms_abi"
 
@@ -187,6 +188,7 @@ class Placement:
         self.results: list[Place] = []
         self.stack_size: i64 = 0
         self.stack_alignment: i64 = 1
+        self.popped_size: i64 = 0  # the part of that stack that the callee removes
         self.integer_registers: i64 = 0  # how many the arguments take
         self.float_registers: i64 = 0
         self.spill_size: i64 = 0  # of registers that the callee stores below its stack arguments
@@ -238,6 +240,16 @@ class AsmOperand:
         self.space: i64 = GENERIC_SPACE
         self.name = ""  # as in %[name]
         self.register = ""  # from a register variable
+
+    def as_word(self, constraint: str, word: Type) -> AsmOperand:
+        """One half of an operand that takes two registers."""
+        half = AsmOperand(constraint, word, self.is_output)
+        half.is_read, half.is_early_clobber, half.name = (
+            self.is_read,
+            self.is_early_clobber,
+            self.name,
+        )
+        return half
 
 
 @final

@@ -81,6 +81,7 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
         named = len(declared.parameters) if declared.is_variadic else len(parameters)
     signature = details.Signature(result, parameters, named)
     signature.convention = convention_of(declared)
+    signature.has_prototype = declared.is_prototype
     if chain is not None:
         signature.has_chain = True
         arguments.append(chain)

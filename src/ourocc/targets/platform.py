@@ -18,6 +18,9 @@ class Platform:
     def __init__(self, layout: DataLayout) -> None:
         self.layout = layout
 
+    def configure(self, settings: Settings) -> None:
+        """Check the machine's options, and complete `settings.features` from them."""
+
     def macros(self, settings: Settings) -> dict[str, str]:
         """The predefined macros that name the machine and its features."""
         raise NotImplementedError
@@ -32,8 +35,8 @@ class Platform:
 
 
 def load(triple: str) -> Platform:
-    if triple == "x86_64-linux-gnu":
+    if triple in ("x86_64-linux-gnu", "i686-linux-gnu"):
         from ourocc.targets.x86.platform import X86Platform
 
-        return X86Platform()
+        return X86Platform(8 if triple.startswith("x86_64") else 4)
     raise CompileError(0, f"the target '{triple}' is not supported")

@@ -48,6 +48,9 @@ class Target:
         return "ourocc" if self.is_native else f"ourocc --target={self.triple}"
 
     def emulator(self) -> list[str]:
+        if (self.architecture, platform.machine()) == ("i686", "x86_64"):
+            if Path("/lib/ld-linux.so.2").exists():
+                return []
         name = "i386" if self.architecture == "i686" else self.architecture
         return [] if self.is_native else [f"qemu-{name}", "-L", f"/usr/{self.triple}"]
 

@@ -37,7 +37,7 @@ class Assignment:
         keys: list[int] = []
         for index, live in enumerate(ranges):
             self.registers.note_wish(live)
-            if live.virtual.allowed != live.virtual.bank.mask:
+            if live.virtual.is_confined():
                 narrow.append(live)
             elif live.segments[len(live.segments) - 1] - live.segments[0] <= _BRIEF:
                 brief.append(live)
@@ -82,7 +82,7 @@ class Assignment:
         """Keep the value in a register over a run of mentions in one block, or just for one."""
         registers = self.registers
         mention = stretches[first]
-        free = registers.allowed(live) & ~registers.taken_between(mention.start, mention.end)
+        free = registers.allowed(live) & ~registers.taken_in(mention)
         last, run_free = first, free
         reach = free & ~registers.unsaved()
         index = first + 1

@@ -44,8 +44,10 @@ def _representative(live: Range) -> Range:
 
 
 def _merge(a: Range, b: Range) -> bool:
-    bank = a.virtual.bank
-    if bank is not b.virtual.bank or a.virtual.allowed & b.virtual.allowed != bank.mask:
+    if a.virtual.bank is not b.virtual.bank or a.virtual.is_confined() or b.virtual.is_confined():
+        return False
+    allowed = a.virtual.allowed & b.virtual.allowed
+    if allowed != a.virtual.allowed and allowed != b.virtual.allowed:
         return False
     if a.virtual.recipe is not None or b.virtual.recipe is not None:
         return False
@@ -55,6 +57,7 @@ def _merge(a: Range, b: Range) -> bool:
         a, b = b, a
     a.segments = unite(a.segments, b.segments)
     a.virtual.size = max(a.virtual.size, b.virtual.size)
+    a.virtual.allowed = allowed
     b.merged_into = a
     return True
 

@@ -5,8 +5,9 @@ from typing import final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from ourocc.codegen.allocation.ranges import STACK, Liveness, Range
-from ourocc.codegen.machine import ONCE
+from ourocc.asm.instructions import READ
+from ourocc.codegen.allocation.ranges import STACK, Liveness, Range, Stretch
+from ourocc.codegen.machine import COPY, ONCE
 
 
 @final
@@ -14,6 +15,7 @@ class Registers:
     def __init__(self, liveness: Liveness, callee_saved: i64) -> None:
         self.function = liveness.function
         self.busy = liveness.busy
+        self.steps = liveness.steps
         self.callee_saved = callee_saved
         self.saving_cost: i64 = ONCE  # of the first use of a callee-saved register
         # For each point, registers that a range which has not had its turn would like.
@@ -26,8 +28,13 @@ class Registers:
         """The callee-saved registers that the prologue would not have to save so far."""
         return self.callee_saved & ~self.function.clobbered
 
-    def taken_between(self, start: i64, end: i64) -> i64:
-        return _union(self.busy, start, end)
+    def taken_in(self, stretch: Stretch) -> i64:
+        taken = _union(self.busy, stretch.start, stretch.end)
+        step = self.steps[stretch.start >> 1]
+        if stretch.role == READ and step.kind == COPY and step.operands[1].register < 63:
+            # A copy to a physical register leaves the value there too, as far as its end.
+            taken &= self.busy[stretch.start] | ~(1 << step.operands[1].register)
+        return taken
 
     def free_throughout(self, live: Range) -> i64:
         free = self.allowed(live)

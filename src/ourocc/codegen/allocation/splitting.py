@@ -74,7 +74,7 @@ class Splitter:
         # However many stores there would be, one after each definition does as well.
         self.store_limit = 0 if live.virtual.recipe is not None else live.write_frequency
         for stretch in stretches:
-            stretch.taken = self.registers.taken_between(stretch.start, stretch.end)
+            stretch.taken = self.registers.taken_in(stretch)
         self.link(True)
         cost = self.total_cost()
         opened: i64 = 0

@@ -6,7 +6,7 @@ from ourocc.codegen.legalise.runtime import call_runtime, mode
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.library import call_library
-from ourocc.ir.types import F16, F32, F64, F80, I32, Type, integer_of_size
+from ourocc.ir.types import F16, F32, F64, F80, I32, I64, Type, integer_of_size
 from ourocc.ir.values import Value
 
 
@@ -63,6 +63,8 @@ def _from_integer(build: Builder, value: Value, to: Type, signed: bool, word: Ty
     if type.size < 4 or (type.size < word.size and not signed):
         wider = build.resize(value, I32 if type.size < 4 else word, signed)
         return build.emit(ops.SINT_TO_FLOAT, to, [wider])
+    if type is I64 and word is I32 and _is_native(to):
+        return build.convert(ops.FLOAT_CONVERT, _from_halves(build, value, signed), to)
     if signed or type is not word or not _is_native(to):
         name = "float" if signed else "floatun"
         return call_runtime(build, f"{name}{mode(type)}{mode(to)}", to, [value])
@@ -86,6 +88,8 @@ def _to_integer(build: Builder, value: Value, to: Type, signed: bool, word: Type
     if to.size < 4 or (to.size < word.size and not signed):
         wider = build.convert(ops.FLOAT_TO_SINT, value, I32 if to.size < 4 else word)
         return build.convert(ops.TRUNC, wider, to)
+    if to is I64 and word is I32 and _is_native(type):
+        return _to_halves(build, build.convert(ops.FLOAT_CONVERT, value, F80), signed)
     if signed or to is not word or not _is_native(type):
         name = "fix" if signed else "fixuns"
         return call_runtime(build, f"{name}{mode(type)}{mode(to)}", to, [value])
@@ -95,3 +99,26 @@ def _to_integer(build: Builder, value: Value, to: Type, signed: bool, word: Type
     low = build.convert(ops.FLOAT_TO_SINT, build.binary(ops.FSUB, value, excess), to)
     top_bit = build.with_constant(ops.SHL, build.resize(is_huge, to, False), to.bits - 1)
     return build.binary(ops.XOR, low, top_bit)
+
+
+def _two_to_the_32(build: Builder) -> Value:
+    return build.constant(F80, format_of(80).round(1 << 32))
+
+
+def _from_halves(build: Builder, value: Value, signed: bool) -> Value:
+    """The x87's format holds any 64-bit integer exactly, so this and `_to_halves` never round."""
+    high = build.resize(build.with_constant(ops.LSHR, value, 32), I32, False)
+    high = build.convert(ops.SINT_TO_FLOAT if signed else ops.UINT_TO_FLOAT, high, F80)
+    low = build.convert(ops.UINT_TO_FLOAT, build.resize(value, I32, False), F80)
+    return build.binary(ops.FADD, build.binary(ops.FMUL, high, _two_to_the_32(build)), low)
+
+
+def _to_halves(build: Builder, value: Value, signed: bool) -> Value:
+    size, scale = build.unary(ops.FABS, value), _two_to_the_32(build)
+    high = build.convert(ops.FLOAT_TO_UINT, build.binary(ops.FDIV, size, scale), I32)
+    taken = build.binary(ops.FMUL, build.convert(ops.UINT_TO_FLOAT, high, F80), scale)
+    low = build.convert(ops.FLOAT_TO_UINT, build.binary(ops.FSUB, size, taken), I32)
+    shifted = build.with_constant(ops.SHL, build.resize(high, I64, False), 32)
+    whole = build.binary(ops.OR, shifted, build.resize(low, I64, False))
+    is_negative = build.test(ops.FLT, value, build.constant(F80, 0))
+    return build.select(is_negative, build.unary(ops.NEG, whole), whole) if signed else whole

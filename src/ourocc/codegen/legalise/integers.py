@@ -18,6 +18,8 @@ def expand(build: Builder, value: Value, word: Type) -> Value:
         return _rotate(build, args[0], args[1])
     if type.size < 4:
         return _in_32_bits(build, value)
+    if op == ops.BSWAP:
+        return _swap_bytes(build, args[0])
     if op == ops.POPCOUNT:
         return _count_ones(build, args[0])
     if op == ops.BSWAP:
@@ -69,6 +71,18 @@ def _rotate(build: Builder, value: Value, count: Value) -> Value:
     right = build.with_constant(ops.AND, build.unary(ops.NEG, count), last_bit)
     halves = [build.binary(ops.SHL, value, left), build.binary(ops.LSHR, value, right)]
     return build.emit(ops.OR, value.type, halves)
+
+
+def _swap_bytes(build: Builder, value: Value) -> Value:
+    """Exchange neighbouring fields of doubling width."""
+    width = 8
+    while width < value.type.bits:
+        lower = value.type.mask // ((1 << width) + 1)
+        down = build.with_constant(ops.AND, build.with_constant(ops.LSHR, value, width), lower)
+        up = build.with_constant(ops.SHL, build.with_constant(ops.AND, value, lower), width)
+        value = build.emit(ops.OR, value.type, [up, down])
+        width *= 2
+    return value
 
 
 def _count_ones(build: Builder, value: Value) -> Value:

@@ -8,13 +8,16 @@ from ourocc.base.diagnostics import CompileError
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import apply_replacements, order_blocks
-from ourocc.ir.details import Access
+from ourocc.ir.details import Access, InlineAsm
 from ourocc.ir.types import Type, integer_of_size
 from ourocc.ir.values import Block, Function, Value, resolve, resolve_arguments
 
 
-def split_wide_integers(function: Function, word: Type) -> None:
-    """Calls and parameters are in pieces already; divisions and the like are calls."""
+def split_wide_integers(function: Function, word: Type) -> bool:
+    """Calls and parameters are in pieces already; divisions and the like are calls.
+
+    Returns whether there were any.
+    """
     wide = integer_of_size(2 * word.size)
     for block in function.blocks:
         is_concerned = _touches(block.terminator, wide)
@@ -24,7 +27,8 @@ def split_wide_integers(function: Function, word: Type) -> None:
             is_concerned = is_concerned or _touches(value, wide)
         if is_concerned:
             _Splitter(function, word, wide).run()
-            return
+            return True
+    return False
 
 
 def _touches(value: Value, wide: Type) -> bool:
@@ -42,6 +46,7 @@ class _Splitter:
         self.word = word
         self.wide = wide
         self.bits: int = word.bits
+        self.upper_operands: dict[Value, dict[int, int]] = {}
         self.halves: dict[Value, tuple[Value, Value]] = {}
 
     def run(self) -> None:
@@ -71,17 +76,57 @@ class _Splitter:
         for value in body:
             resolve_arguments(value)
             build.position = value.position
-            if not _touches(value, self.wide):
+            if value.op == ops.ASM:
+                self.split_asm(build.append(value))
+            elif not _touches(value, self.wide):
                 build.append(value)
-            elif value.op == ops.ASM or value.op == ops.RESULT:
-                message = f"an 'asm' operand of {self.wide.bits} bits in registers is not supported"
-                raise CompileError(value.position, message)
+            elif value.op == ops.RESULT:
+                self.halves[value] = self.asm_result(value)
             elif value.type is self.wide:
                 self.halves[value] = self.wide_result(value)
             else:
                 value.replacement = self.narrow_result(value)
-        if _touches(block.terminator, self.wide):
+        if block.terminator.op == ops.ASM_GOTO:
+            self.split_asm(block.terminator)
+        elif _touches(block.terminator, self.wide):
             block.terminator.args = [self.any_bit(block.terminator.args[0])]
+
+    def split_asm(self, value: Value) -> None:
+        """A wide operand names its low half. The high half becomes a further operand."""
+        old = value.assembly
+        operands = old.operands.copy()
+        uppers = self.upper_operands[value] = {}
+        position = 0
+        for index, operand in enumerate(old.operands):
+            has_argument = operand.is_read or operand.in_memory
+            argument = value.args[position] if has_argument else None
+            is_constant = argument is not None and argument.op == ops.CONST
+            if operand.type is self.wide and not operand.in_memory:
+                if not (is_constant and any([letter in operand.constraint for letter in "inX"])):
+                    if old.labels or operand.register:
+                        raise CompileError(
+                            value.position, "this wide 'asm' operand is not supported"
+                        )
+                    uppers[index] = len(operands)
+                    tie = int(operand.constraint) if operand.constraint.isdecimal() else -1
+                    constraint = operand.constraint
+                    upper = str(uppers[tie]) if tie in uppers else constraint.replace("A", "d")
+                    operands[index] = operand.as_word(constraint.replace("A", "a"), self.word)
+                    if tie < 0 or tie in uppers:
+                        operands.append(operand.as_word(upper, self.word))
+                    if argument is not None:
+                        value.args[position], high = self.split(argument)
+                        value.args += [high] * (tie < 0 or tie in uppers)
+            position += has_argument
+        value.detail = statement = InlineAsm(old.template, operands, old.clobbers)
+        statement.is_volatile, statement.is_basic = old.is_volatile, old.is_basic
+        statement.labels = old.labels
+
+    def asm_result(self, result: Value) -> tuple[Value, Value]:
+        statement = result.args[0]
+        low = self.build.result(statement, result.number, self.word)
+        upper = self.upper_operands[statement][result.number]
+        return low, self.build.result(statement, upper, self.word)
 
     def split(self, value: Value) -> tuple[Value, Value]:
         value = resolve(value)

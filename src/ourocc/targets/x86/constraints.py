@@ -15,7 +15,7 @@ from ourocc.targets.x86 import registers as r
 from ourocc.targets.x86.printer import operand_text, value_text
 from ourocc.targets.x86.select import x87
 from ourocc.targets.x86.select.conditions import set_from_flags
-from ourocc.targets.x86.select.vocabulary import CALLER_SAVED, CONDITION_NAMES, GENERAL, SSE
+from ourocc.targets.x86.select.vocabulary import CONDITION_NAMES, GENERAL, HAVE_BYTES, SSE
 
 _CLASSES: Final = {
     "a": 1 << r.RAX,
@@ -25,12 +25,12 @@ _CLASSES: Final = {
     "A": 1 << r.RAX | 1 << r.RDX,
     "D": 1 << r.RDI,
     "l": GENERAL.mask,
-    "Q": mask_of([r.RAX, r.RBX, r.RCX, r.RDX]),
+    "Q": HAVE_BYTES,
     "q": GENERAL.mask,
     "R": GENERAL.mask & 0xFF,
     "r": GENERAL.mask,
     "S": 1 << r.RSI,
-    "U": GENERAL.mask & CALLER_SAVED,
+    "U": mask_of([r.RAX, r.RCX, r.RDX]),
     "v": SSE.mask,
     "x": SSE.mask,
     "z": 1 << r.XMM0,  # as Yz
@@ -62,10 +62,17 @@ def _is_x87(constraint: str) -> bool:
 
 @final
 class X86Dialect(AsmDialect):
+    def __init__(self, word_size: i64, has_sse: bool) -> None:
+        self.word_size = word_size
+        self.has_sse = has_sse
+
     def registers_for(self, letter: str, type: Type) -> i64:
         mask: i64 = _CLASSES.get(letter, 0)
-        is_too_wide = type.size > 8 and (mask & GENERAL.mask != 0 or type.size == 10)
-        return 0 if is_too_wide else mask
+        if self.word_size == 4 and (letter == "q" or type.size == 1):
+            mask &= HAVE_BYTES | SSE.mask
+        if mask & GENERAL.mask:
+            return mask if type.size <= self.word_size else 0
+        return mask if self.has_sse and type.size != 10 else 0
 
     def bank_holding(self, mask: i64) -> Bank:
         return SSE if mask & GENERAL.mask == 0 else GENERAL
@@ -126,33 +133,35 @@ class X86Dialect(AsmDialect):
         if modifier == "z":
             return {1: "b", 2: "w", 4: "l", 8: "q"}.get(operand.size)
         if operand.kind == IMMEDIATE:
-            return _spell_constant(operand, modifier)
+            return _spell_constant(operand, modifier, self.word_size)
         if operand.kind == MEMORY:
             operand.value += 8 if modifier == "H" else 0
             if modifier in ("P", "p") and operand.register == r.RIP:
                 operand.register = NO_REGISTER
-            return ("*" if modifier == "A" else "") + operand_text(operand, 8)
+            return ("*" if modifier == "A" else "") + operand_text(operand, self.word_size)
         if operand.kind != REGISTER or operand.register == NO_REGISTER:
             return None
         if modifier in _SIZE_MODIFIERS:
             operand.size = _SIZE_MODIFIERS[modifier]
+            if operand.register < r.XMM0:
+                operand.size = min(operand.size, self.word_size)
         elif modifier == "h":
             return (
                 "%" + r.register_name(r.AH + operand.register, 1) if operand.register < 4 else None
             )
         elif modifier in ("a", "A", "V"):
-            name = r.register_name(operand.register, 8)
+            name = r.register_name(operand.register, self.word_size)
             return f"(%{name})" if modifier == "a" else f"*%{name}" if modifier == "A" else name
         elif modifier not in ("", "P"):
             return None
         return operand_text(operand, 8)
 
 
-def _spell_constant(operand: Operand, modifier: str) -> str | None:
+def _spell_constant(operand: Operand, modifier: str, word_size: i64) -> str | None:
     if modifier == "n" and operand.symbol is None:
         return str(-operand.value)
     if modifier in ("c", "P", "p", "l"):
         return value_text(operand)
     if modifier == "a":
-        return value_text(operand) + ("" if operand.symbol is None else "(%rip)")
+        return value_text(operand) + ("" if operand.symbol is None or word_size == 4 else "(%rip)")
     return operand_text(operand, 8) if modifier == "" or modifier in _SIZE_MODIFIERS else None

@@ -1,4 +1,4 @@
-"""x86-64 frames, copies and jumps.
+"""x86 frames, copies and jumps.
 
 From high addresses to low, a frame holds: the caller's stack arguments, the return address,
 the frame pointer if there is one, saved registers, slots, and outgoing arguments.
@@ -18,14 +18,15 @@ from ourocc.codegen.hardening import PAGE
 from ourocc.codegen.machine import FrameSlot, MachineFunction, Step
 from ourocc.codegen.output import Output
 from ourocc.codegen.target import Target
-from ourocc.targets.x86.hardening import use_thunks
+from ourocc.targets.x86.hardening import end_branch, use_thunks
 from ourocc.targets.x86.peephole import improve
-from ourocc.targets.x86.registers import R11, RBP, RSP, XMM0, dwarf_number
+from ourocc.targets.x86.registers import R11, RBP, RSP, XMM0
+from ourocc.targets.x86.relocations import GOT_SYMBOL
 from ourocc.targets.x86.select import vocabulary as x
 from ourocc.targets.x86.table import mnemonic
 
-_PUSH: Final = mnemonic("pushq")
-_POP: Final = mnemonic("popq")
+_PUSH: Final = x.Sized("push")
+_POP: Final = x.Sized("pop")
 _RED_ZONE: Final = 128
 _MOST_UNROLLED_PROBES: Final = 4
 _LARGEST_FRAME: Final = 0x7F000000
@@ -35,23 +36,30 @@ _LARGEST_FRAME: Final = 0x7F000000
 class X86Emitter(Emitter):
     def __init__(self, function: MachineFunction, target: Target, output: Output) -> None:
         super().__init__(function, target, output)
+        self.word: i64 = target.word.size
         self.pushed: list[int] = [number for number in range(16) if self.saved >> number & 1]
         self.has_frame_pointer = function.needs_frame_pointer
         if self.has_frame_pointer:
             self.pushed.insert(0, RBP)
         # Distances down from the canonical frame address, which is just above the return address.
-        self.pushes_end: i64 = 8 + 8 * len(self.pushed)
+        self.pushes_end: i64 = self.word * (1 + len(self.pushed))
         size = lay_out_slots(function) + function.outgoing_size
         if size > _LARGEST_FRAME:
             raise CompileError(function.source.symbol.position, "the stack frame is too large")
         is_leaf = not function.makes_calls and not function.has_assembly
         is_aligned = not is_leaf or self.has_frame_pointer
-        is_aligned = is_aligned or any([slot.alignment > 8 for slot in function.slots])
-        self.frame_end: i64 = align_up(self.pushes_end + size, 16 if is_aligned else 8)
+        is_aligned = is_aligned or any([slot.alignment > self.word for slot in function.slots])
+        self.frame_end: i64 = align_up(
+            self.pushes_end + size, target.stack_alignment if is_aligned else self.word
+        )
         if size == 0 and not function.makes_calls and not self.has_frame_pointer:
             self.frame_end = self.pushes_end
         self.stack_pointer = self.frame_end
-        fits_red_zone = self.frame_end - self.pushes_end <= _RED_ZONE and self.settings.red_zone
+        fits_red_zone = (
+            self.frame_end - self.pushes_end <= _RED_ZONE
+            and self.settings.red_zone
+            and self.word == 8
+        )
         if is_leaf and fits_red_zone and not self.has_frame_pointer:
             self.stack_pointer = self.pushes_end
 
@@ -66,25 +74,28 @@ class X86Emitter(Emitter):
         from_frame_address = self.frame_offset(slot)
         if self.has_frame_pointer and slot is not function.stack_bottom:
             operand.register = RBP
-            operand.value += from_frame_address + 16
+            operand.value += from_frame_address + 2 * self.word
         else:
             operand.register = RSP
             operand.value += from_frame_address + self.stack_pointer
 
     def prologue(self) -> None:
         for index, number in enumerate(self.pushed):
-            self.emit(_PUSH, [register(number, 8)])
+            self.emit(_PUSH.of(self.word), [register(number, self.word)])
             if index == 0 or not self.has_frame_pointer:
-                self.cfi(cfi.CFI_DEF_CFA_OFFSET, 0, 16 + 8 * index)
-            self.cfi(cfi.CFI_OFFSET, dwarf_number(number, True), -16 - 8 * index)
+                self.cfi(cfi.CFI_DEF_CFA_OFFSET, 0, self.word * (2 + index))
+            self.cfi(cfi.CFI_OFFSET, self.target.dwarf_number(number), -self.word * (2 + index))
             if index == 0 and self.has_frame_pointer:
-                self.emit(x.MOV.of(8), [register(RSP, 8), register(RBP, 8)])
-                self.cfi(cfi.CFI_DEF_CFA_REGISTER, dwarf_number(RBP, True))
+                self.emit(x.MOV.of(self.word), [register(RSP, self.word), register(RBP, self.word)])
+                self.cfi(cfi.CFI_DEF_CFA_REGISTER, self.target.dwarf_number(RBP))
         depth = self.pushes_end
         if self.settings.probes_stack:
             depth = self.probe_pages(depth, (self.stack_pointer - depth) // PAGE)
         if self.stack_pointer > depth:
-            self.emit(x.SUB.of(8), [immediate(self.stack_pointer - depth), register(RSP, 8)])
+            self.emit(
+                x.SUB.of(self.word),
+                [immediate(self.stack_pointer - depth), register(RSP, self.word)],
+            )
             self.note_depth(self.stack_pointer)
 
     def note_depth(self, depth: i64) -> None:
@@ -93,33 +104,54 @@ class X86Emitter(Emitter):
 
     def probe_pages(self, depth: i64, count: i64) -> i64:
         """Move the stack pointer down a page at a time, touching each. Returns the new depth."""
-        # The loop needs a register, and only on entry is one sure to be free.
-        if count <= _MOST_UNROLLED_PROBES or not self.function.blocks[0].has_frame:
+        # The loop needs a register, and only on entry to 64-bit code is one sure to be free.
+        is_free = self.function.blocks[0].has_frame and self.word == 8
+        if count <= _MOST_UNROLLED_PROBES or not is_free:
             for page in range(count):
                 self.probe_page()
                 self.note_depth(depth + PAGE * (page + 1))
             return depth + PAGE * count
         again = self.streamer.temporary()
-        self.emit(x.LEA.of(8), [memory(RSP, -PAGE * count), register(R11, 8)])
+        self.emit(x.LEA.of(self.word), [memory(RSP, -PAGE * count), register(R11, self.word)])
         if not self.has_frame_pointer:
-            self.cfi(cfi.CFI_DEF_CFA, dwarf_number(R11, True), depth + PAGE * count)
+            self.cfi(cfi.CFI_DEF_CFA, self.target.dwarf_number(R11), depth + PAGE * count)
         self.streamer.define(again)
         self.probe_page()
-        self.emit(x.CMP.of(8), [register(R11, 8), register(RSP, 8)])
+        self.emit(x.CMP.of(self.word), [register(R11, self.word), register(RSP, self.word)])
         self.emit(x.JUMP_IF[x.NOT_EQUAL], [target(again)])
         if not self.has_frame_pointer:
-            self.cfi(cfi.CFI_DEF_CFA_REGISTER, dwarf_number(RSP, True))
+            self.cfi(cfi.CFI_DEF_CFA_REGISTER, self.target.dwarf_number(RSP))
         return depth + PAGE * count
 
     def probe_page(self) -> None:
-        self.emit(x.SUB.of(8), [immediate(PAGE), register(RSP, 8)])
+        self.emit(x.SUB.of(self.word), [immediate(PAGE), register(RSP, self.word)])
         self.emit(x.OR.of(4), [immediate(0), memory(RSP, 0)])
+
+    def call(self, step: Step) -> None:
+        self.emit_step(step)
+        if step.number:  # what the callee popped
+            self.note_depth(self.stack_pointer - step.number)
+            self.emit(x.SUB.of(self.word), [immediate(step.number), register(RSP, self.word)])
+            self.note_depth(self.stack_pointer)
+
+    def sequence(self, step: Step) -> None:
+        """Find the global offset table, from the address that a call pushes."""
+        here = self.streamer.temporary()
+        depth = self.stack_pointer if self.frame_is_open else self.word
+        self.emit(mnemonic("call"), [target(here)])
+        self.streamer.define(here)
+        self.note_depth(depth + self.word)
+        self.emit(_POP.of(4), step.operands)
+        self.note_depth(depth)
+        table = immediate(1)  # the length of the `pop`
+        table.symbol = self.streamer.named(GOT_SYMBOL)
+        self.emit(x.ADD.of(4), [table, step.operands[0]])
 
     def no_op(self) -> None:
         self.emit(mnemonic("nop"), [])
 
     def mark_branch_target(self) -> None:
-        self.emit(mnemonic("endbr64"), [])
+        self.emit(end_branch(self.word), [])
 
     def epilogue_length(self) -> i64:
         return len(self.pushed) + (self.stack_pointer > self.pushes_end)
@@ -129,45 +161,58 @@ class X86Emitter(Emitter):
         if has_epilogue:
             self.cfi(cfi.CFI_REMEMBER_STATE)
             self.epilogue()
-        self.emit_step(step)
+        if step.number:
+            self.emit(step.mnemonic, [immediate(step.number)])
+        else:
+            self.emit_step(step)
         if has_epilogue:
             self.cfi(cfi.CFI_RESTORE_STATE)
 
     def epilogue(self) -> None:
         if self.has_frame_pointer:
             if len(self.pushed) > 1:
-                self.emit(x.LEA.of(8), [memory(RBP, 16 - self.pushes_end), register(RSP, 8)])
+                self.emit(
+                    x.LEA.of(self.word),
+                    [memory(RBP, 2 * self.word - self.pushes_end), register(RSP, self.word)],
+                )
             for number in reversed(self.pushed[1:]):
-                self.emit(_POP, [register(number, 8)])
+                self.emit(_POP.of(self.word), [register(number, self.word)])
             self.emit(mnemonic("leave"), [])
-            self.cfi(cfi.CFI_DEF_CFA, dwarf_number(RSP, True), 8)
+            self.cfi(cfi.CFI_DEF_CFA, self.target.dwarf_number(RSP), self.word)
             return
         if self.stack_pointer > self.pushes_end:
             size = immediate(self.stack_pointer - self.pushes_end)
-            self.emit(x.ADD.of(8), [size, register(RSP, 8)])
+            self.emit(x.ADD.of(self.word), [size, register(RSP, self.word)])
             self.cfi(cfi.CFI_DEF_CFA_OFFSET, 0, self.pushes_end)
         for index in range(len(self.pushed) - 1, -1, -1):
-            self.emit(_POP, [register(self.pushed[index], 8)])
-            self.cfi(cfi.CFI_DEF_CFA_OFFSET, 0, 8 + 8 * index)
+            self.emit(_POP.of(self.word), [register(self.pushed[index], self.word)])
+            self.cfi(cfi.CFI_DEF_CFA_OFFSET, 0, self.word * (1 + index))
 
     def describe_frame(self, is_open: bool) -> None:
         if is_open and self.has_frame_pointer:
-            self.cfi(cfi.CFI_DEF_CFA, dwarf_number(RBP, True), 16)
+            self.cfi(cfi.CFI_DEF_CFA, self.target.dwarf_number(RBP), 2 * self.word)
         else:
-            self.cfi(cfi.CFI_DEF_CFA, dwarf_number(RSP, True), self.stack_pointer if is_open else 8)
+            self.cfi(
+                cfi.CFI_DEF_CFA,
+                self.target.dwarf_number(RSP),
+                self.stack_pointer if is_open else self.word,
+            )
         for index, number in enumerate(self.pushed):
             operation = cfi.CFI_OFFSET if is_open else cfi.CFI_RESTORE
-            self.cfi(operation, dwarf_number(number, True), -16 - 8 * index if is_open else 0)
+            self.cfi(
+                operation,
+                self.target.dwarf_number(number),
+                -self.word * (2 + index) if is_open else 0,
+            )
 
     def copy(self, source: Operand, destination: Operand, size: i64) -> None:
         if source.kind == MEMORY and destination.kind == MEMORY:
-            self.emit(mnemonic("fldt"), [source])
-            self.emit(mnemonic("fstpt"), [destination])
+            self.copy_memory(source, destination, size)
             return
         in_general = _is_general(source) + _is_general(destination)
         touches_memory = source.kind == MEMORY or destination.kind == MEMORY
         if in_general:
-            size = min(size, 8)
+            size = min(size, self.word)
             crosses_banks = in_general == 1 and not touches_memory
             move = mnemonic("movd") if crosses_banks and size == 4 else x.MOV.of(size)
         elif touches_memory:
@@ -179,9 +224,22 @@ class X86Emitter(Emitter):
                 operand.size = size
         self.emit(move, [source, destination])
 
+    def copy_memory(self, source: Operand, destination: Operand, size: i64) -> None:
+        if size == 16 and "sse2" in self.settings.features and self.word == 8:
+            self.emit(mnemonic("fldt"), [source])  # nothing else lives in memory
+            self.emit(mnemonic("fstpt"), [destination])
+            return
+        for offset in range(0, size, 8):
+            for name, whole in (("fild", source), ("fistp", destination)):
+                part = memory(whole.register, whole.value + offset)
+                self.emit(mnemonic(name + ("l" if size == 4 else "ll")), [part])
+
     def swap(self, a: Operand, b: Operand) -> None:
         if a.register < XMM0:
-            self.emit(mnemonic("xchgq"), [register(a.register, 8), register(b.register, 8)])
+            self.emit(
+                x.Sized("xchg").of(self.word),
+                [register(a.register, self.word), register(b.register, self.word)],
+            )
         else:
             for operands in ([a, b], [b, a], [a, b]):
                 self.emit(mnemonic("xorps"), operands)

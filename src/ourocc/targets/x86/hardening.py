@@ -4,7 +4,7 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from ourocc.asm.instructions import REGISTER, target
+from ourocc.asm.instructions import REGISTER, Mnemonic, target
 from ourocc.base.settings import Settings
 from ourocc.codegen.machine import CALL, DISPATCH, LEAVE, Step
 from ourocc.codegen.output import Output
@@ -14,6 +14,7 @@ from ourocc.ir.symbols import EXTERNAL
 from ourocc.ir.values import Value
 from ourocc.targets.x86.registers import register_name
 from ourocc.targets.x86.select.vocabulary import JMP
+from ourocc.targets.x86.table import mnemonic
 
 _NT_GNU_PROPERTY_TYPE_0: Final = 5
 _X86_FEATURE_1_AND: Final = 0xC0000002
@@ -51,12 +52,16 @@ def _words(numbers: list[int]) -> bytes:
     return b"".join([number.to_bytes(4, "little") for number in numbers])
 
 
+def end_branch(word_size: i64) -> Mnemonic:
+    return mnemonic("endbr64" if word_size == 8 else "endbr32")
+
+
 def use_thunks(steps: list[Step], output: Output) -> None:
     """Send returns and indirect branches through routines that the program supplies."""
     settings, streamer = output.settings, output.streamer
     for step in steps:
         if step.kind == LEAVE and not step.operands:
-            if settings.return_thunk != "keep":
+            if settings.return_thunk != "keep" and step.number == 0:
                 step.mnemonic = JMP
                 step.operands = [target(streamer.named("__x86_return_thunk"))]
         elif step.kind in (CALL, DISPATCH, LEAVE) and step.operands[0].kind == REGISTER:

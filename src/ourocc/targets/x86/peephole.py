@@ -55,6 +55,8 @@ def _merge_into_lea(copy: Step, add: Step) -> None:
         return
     if copy.number < to.size or addend.register == to.register or addend.register == RSP:
         return
+    if addend.symbol is not None:
+        return
     address = memory(copy.operands[0].register, addend.value)
     if addend.kind == REGISTER:
         address.index = addend.register

@@ -1,13 +1,14 @@
-"""x86-64 Linux."""
+"""x86 Linux, in 64, 32 and 16 bits."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, final
 
-from ourocc.base.diagnostics import Diagnostics
-from ourocc.base.layout import x86_64_layout
-from ourocc.base.settings import Settings
+from ourocc.base.diagnostics import CompileError, Diagnostics
+from ourocc.base.layout import i686_layout, x86_64_layout
+from ourocc.base.settings import FIXED_ADDRESS, Settings
 from ourocc.targets.platform import Platform
+from ourocc.targets.x86.features import enabled_features, has_i686_instructions
 
 if TYPE_CHECKING:
     from ourocc.asm.options import Options
@@ -17,21 +18,39 @@ if TYPE_CHECKING:
 
 @final
 class X86Platform(Platform):
-    def __init__(self) -> None:
-        super().__init__(x86_64_layout())
+    def __init__(self, word_size: int) -> None:
+        super().__init__(x86_64_layout() if word_size == 8 else i686_layout())
+        self.is_16_bit = False
+
+    def configure(self, settings: Settings) -> None:
+        word_size = self.layout.pointer_size
+        settings.features = enabled_features(settings, word_size)
+        self.is_16_bit = settings.is_16_bit
+        if settings.code_model not in (("", "small", "kernel") if word_size == 8 else ("",)):
+            raise CompileError(0, f"option '-mcmodel={settings.code_model}' is not supported")
+        if settings.code_model == "kernel" and settings.relocation_model != FIXED_ADDRESS:
+            raise CompileError(0, "the kernel code model needs -fno-pic")
+        if settings.register_parameters > (0 if word_size == 8 else 3):
+            raise CompileError(0, "'-mregparm=' takes at most 3, and only in 32-bit code")
+        if settings.stack_boundary and not word_size <= 1 << settings.stack_boundary <= 16:
+            raise CompileError(0, "the stack boundary must be from a word to 16 bytes")
 
     def macros(self, settings: Settings) -> dict[str, str]:
-        names = (
-            "__x86_64__ __x86_64 __amd64__ __amd64 __k8__ __k8 __code_model_small__ __FXSR__ "
-            "__MMX__ __SSE__ __SSE2__ __SSE_MATH__ __SSE2_MATH__ __SEG_FS __SEG_GS "
-            "__GCC_ASM_FLAG_OUTPUTS__"
-        )
+        names = "__SEG_FS __SEG_GS __GCC_ASM_FLAG_OUTPUTS__ "
+        if self.layout.pointer_size == 8:
+            names += "__x86_64__ __x86_64 __amd64__ __amd64 __k8__ __k8 __FXSR__ "
+            names += f"__code_model_{settings.code_model or 'small'}__"
+            names += " __SSE_MATH__ __SSE2_MATH__" if "sse2" in settings.features else ""
+        else:
+            names += "__i386__ __i386 __code_model_32__"
+            names += " __i686__ __i686 __pentiumpro__" if has_i686_instructions(settings) else ""
         macros = {name: "1" for name in names.split()}
         for feature in sorted(settings.features):
             macros[f"__{feature.upper().replace('.', '_')}__"] = "1"
         if settings.marks_branch_targets or settings.suits_shadow_stack:
             macros["__CET__"] = str(settings.marks_branch_targets + 2 * settings.suits_shadow_stack)
-        macros["__SIZEOF_FLOAT80__"] = macros["__SIZEOF_FLOAT128__"] = "16"
+        macros["__SIZEOF_FLOAT80__"] = str(self.layout.long_double_size)
+        macros["__SIZEOF_FLOAT128__"] = "16"
         return macros
 
     def new_streamer(
@@ -39,9 +58,10 @@ class X86Platform(Platform):
     ) -> Streamer:
         from ourocc.targets.x86.assembler import new_streamer
 
-        return new_streamer(diagnostics, 64, as_text, options)
+        bits = 16 if self.is_16_bit else 8 * self.layout.pointer_size
+        return new_streamer(diagnostics, bits, as_text, options)
 
     def new_target(self, settings: Settings) -> Target:
         from ourocc.targets.x86.target import X86Target
 
-        return X86Target(settings)
+        return X86Target(self.layout.pointer_size, settings)

@@ -81,9 +81,13 @@ def _register_counts(places: list[Place]) -> tuple[i64, i64]:
 
 @final
 class SystemV(Abi):
+    def __init__(self, has_sse: bool) -> None:
+        self.has_sse = has_sse
+
     def classify(self, signature: Signature) -> Classification:
-        if signature.convention:
-            raise CompileError(0, f"the '{signature.convention}' convention is not supported")
+        # GCC ignores the 32-bit conventions here, and so headers apply them freely.
+        if "ms_abi" in signature.convention:
+            raise CompileError(0, "the 'ms_abi' convention is not supported")
         classified = Classification()
         placement = classified.placement
         results = _pieces(signature.result)
@@ -97,6 +101,9 @@ class SystemV(Abi):
             classified.parameters.append(self.place_argument(shape, classified))
         if signature.has_chain:
             classified.parameters.append([Place(I64, R10)])
+        if not self.has_sse:
+            if placement.float_registers or any([p.register >> 4 == 1 for p in placement.results]):
+                raise CompileError(0, "passing floating point needs SSE, which is disabled")
         return classified
 
     def place_results(self, places: list[Place]) -> list[Place]:
@@ -139,11 +146,11 @@ class SystemV(Abi):
 
     def start_variadic(self, build: Builder, named: Classification) -> list[Value]:
         function, used = build.function, named.placement
-        area = function.new_slot(_SAVED_SSE_END, 16)
+        area = function.new_slot(_SAVED_SSE_END if self.has_sse else _SAVED_INTEGERS_END, 8)
         for index in range(used.integer_registers, len(_INTEGER_ARGUMENTS)):
             value = receive(function, Place(I64, _INTEGER_ARGUMENTS[index]))
             build.store(area, 8 * index, value, UNALIGNED)
-        for index in range(used.float_registers, _SSE_ARGUMENTS):
+        for index in range(used.float_registers, _SSE_ARGUMENTS if self.has_sse else 0):
             value = receive(function, Place(I64X2, XMM0 + index))
             build.store(area, _SAVED_INTEGERS_END + 16 * index, value, UNALIGNED)
         return [

@@ -1,58 +1,79 @@
-"""x86-64 as the code generator sees it."""
+"""x86 as the code generator sees it."""
 
 from typing import final
 
 from mypy_extensions import i64
 
-from ourocc.asm.instructions import Operand, memory
-from ourocc.base.settings import FIXED_ADDRESS, Settings
+from ourocc.asm.instructions import REGISTER, Operand, memory
+from ourocc.base.diagnostics import CompileError
+from ourocc.base.settings import Settings
 from ourocc.codegen.abi import Abi
 from ourocc.codegen.emission import Emitter
 from ourocc.codegen.inline_asm import AsmDialect, select_assembly, select_goto_result
-from ourocc.codegen.machine import Bank, MachineFunction, Step
+from ourocc.codegen.machine import FIRST_VIRTUAL, Bank, MachineFunction, Step, mask_of
 from ourocc.codegen.output import Output
 from ourocc.codegen.selection import Selection
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.symbols import THREAD_LOCAL
-from ourocc.ir.types import F16, F80, F128, I64, I64X2, I128, Type
+from ourocc.ir.types import F16, F80, F128, I64X2, Type, integer_of_size
 from ourocc.ir.values import Value
 from ourocc.targets.x86 import hardening
 from ourocc.targets.x86.constraints import X86Dialect
 from ourocc.targets.x86.emitter import X86Emitter
-from ourocc.targets.x86.registers import RBP, RSP, dwarf_number
+from ourocc.targets.x86.features import has_i686_instructions
+from ourocc.targets.x86.i386 import I386
+from ourocc.targets.x86.registers import R12, R13, R14, R15, RBP, RBX, RDI, RSI, RSP, dwarf_number
 from ourocc.targets.x86.relocations import DTPOFF
-from ourocc.targets.x86.select import calls, conditions, control, integers, operands, sse, x87
+from ourocc.targets.x86.select import (
+    calls,
+    conditions,
+    control,
+    integers,
+    operands,
+    sse,
+    thread_locals,
+    x87,
+)
 from ourocc.targets.x86.select import memory as accesses
-from ourocc.targets.x86.select.vocabulary import CALLEE_SAVED, GENERAL, SSE, X87, fits_32_bits
+from ourocc.targets.x86.select.vocabulary import GENERAL, HAVE_BYTES, SSE, X87, fits_32_bits
 from ourocc.targets.x86.sysv import SystemV
 from ourocc.targets.x86.table import mnemonic
 
 
 @final
 class X86Target(Target):
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(I64)
-        self.callee_saved = CALLEE_SAVED
-        self.fixed_registers = 1 << RSP
+    def __init__(self, word_size: i64, settings: Settings) -> None:
+        super().__init__(integer_of_size(word_size))
+        self.settings = settings
+        self.is_wide = word_size == 8
+        # 32-bit code passes floats on the x87, and keeps them there.
+        self.has_sse = self.is_wide and "sse2" in settings.features
         self.frame_pointer = RBP
-        self.widest_move = I64X2
+        self.fixed_registers = 1 << RSP
         self.thread_offset_modifier = DTPOFF
+        if self.is_wide:
+            self.callee_saved = mask_of([RBX, RBP, R12, R13, R14, R15])
+        else:
+            self.callee_saved = mask_of([RBX, RBP, RSI, RDI])
+            self.fixed_registers |= 0xFF00FF00  # the upper eight of each bank
+        if self.has_sse:
+            self.widest_move = I64X2
         if settings.stack_boundary:
             self.stack_alignment = 1 << settings.stack_boundary
 
     def abi(self) -> Abi:
-        return SystemV()
+        return SystemV(self.has_sse) if self.is_wide else I386(self.settings)
 
     def asm_dialect(self) -> AsmDialect:
-        return X86Dialect()
+        return X86Dialect(self.word.size, self.is_wide or "sse" in self.settings.features)
 
     def new_emitter(self, function: MachineFunction, output: Output) -> Emitter:
         return X86Emitter(function, self, output)
 
     def dwarf_number(self, register: i64) -> i64:
-        return dwarf_number(register, True)
+        return dwarf_number(register, self.is_wide)
 
     def load_stack_guard(self, build: Builder, settings: Settings) -> Value:
         if settings.guard_kind == "global":
@@ -63,28 +84,38 @@ class X86Target(Target):
         hardening.emit_property_note(output, self.word.size)
 
     def bank_of(self, type: Type) -> Bank:
-        return GENERAL if type.is_integer else X87 if type is F80 else SSE
+        return GENERAL if type.is_integer else SSE if self.has_sse and type is not F80 else X87
 
     def supports(self, value: Value, settings: Settings) -> bool:
-        op, type = value.op, value.type
+        op, type, word = value.op, value.type, self.word.size
         if op >= ops.LOAD:
-            return op > ops.COMPARE_EXCHANGE or _supports_access(value)
+            return op > ops.COMPARE_EXCHANGE or _supports_access(value, word)
         operand = value.args[0].type
-        if op == ops.SELECT or op == ops.BITCAST:
-            return type.is_integer or op == ops.BITCAST
+        if op == ops.SELECT:
+            return type.is_integer and (type.size > word or has_i686_instructions(settings))
+        if op == ops.BITCAST:
+            return True
         if type.is_vector or operand.is_vector:
-            return sse.supports_vector(value)
+            return self.has_sse and sse.supports_vector(value)
         if type.is_float or operand.is_float:
             if op == ops.UINT_TO_FLOAT or op == ops.FLOAT_TO_UINT:
                 return False
-            return _is_convertible(type) and _is_convertible(operand)
+            return _is_convertible(type, word) and _is_convertible(operand, word)
         if ops.SDIV <= op <= ops.UMUL_HIGH or ops.SADD_OVERFLOWS <= op <= ops.UMUL_OVERFLOWS:
-            return 4 <= operand.size <= 8
+            return 4 <= operand.size <= word
         if op == ops.POPCOUNT:
-            return "popcnt" in settings.features and 4 <= operand.size <= 8
-        if op == ops.CLZ or op == ops.CTZ or op == ops.BSWAP:
-            return operand.size >= (2 if op == ops.BSWAP else 4)
-        return op != ops.ROTL or type is not I128
+            return "popcnt" in settings.features and 4 <= operand.size <= word
+        if op == ops.BSWAP:
+            return operand.size == 2 or (operand.size > 2 and settings.architecture != "i386")
+        if op == ops.CLZ or op == ops.CTZ:
+            return operand.size >= 4
+        return op != ops.ROTL or type.size <= word
+
+    def enter_function(self, selection: Selection) -> None:
+        if selection.table_register:
+            control.find_offset_table(selection)
+        if not self.has_sse:
+            _check_registers(selection)
 
     def leaves_upper_bits_zero(self, value: Value) -> bool:
         return value.op != ops.CONST and integers.leaves_upper_bits_zero(value)
@@ -92,14 +123,14 @@ class X86Target(Target):
     def wants_in_register(self, user: Value, leaf: Value, settings: Settings) -> bool:
         if leaf.op == ops.GLOBAL:
             is_indexed = user.op == ops.OFFSET and user.args[1].op != ops.CONST
-            return is_indexed and settings.relocation_model != FIXED_ADDRESS
-        if leaf.op != ops.CONST or not user.has(ops.PURE) or leaf.type is F80:
+            return is_indexed and not operands.can_index_labels(settings, self.word)
+        if leaf.op != ops.CONST or not user.has(ops.PURE) or self.bank_of(leaf.type) is X87:
             return False
         return not leaf.type.is_integer or not fits_32_bits(leaf.number)
 
     def load_leaf(self, selection: Selection, leaf: Value, destination: i64) -> None:
         if leaf.op == ops.GLOBAL and leaf.symbol.has(THREAD_LOCAL):
-            calls.load_thread_address(selection, leaf, destination)
+            thread_locals.load_thread_address(selection, leaf, destination)
         else:
             operands.load_leaf(selection, leaf, destination)
 
@@ -144,6 +175,20 @@ class X86Target(Target):
             control.select_stack_operation(selection, value)
 
 
+def _check_registers(selection: Selection) -> None:
+    """Outside 64-bit mode only four registers have a low byte; and the x87 may be ruled out."""
+    machine = selection.machine
+    has_x87 = "80387" not in selection.settings.disabled_features
+    for steps in [selection.steps, *[block.steps for block in machine.blocks]]:
+        for step in steps:
+            if not has_x87 and step.mnemonic.name.startswith("f"):
+                raise CompileError(step.position, "floating point needs the x87, which is disabled")
+            for operand in step.operands:
+                if operand.kind == REGISTER and operand.size == 1 and selection.word.size == 4:
+                    if operand.register >= FIRST_VIRTUAL:
+                        machine.virtual(operand.register).allowed &= HAVE_BYTES | SSE.mask
+
+
 def _select_pure(selection: Selection, value: Value) -> None:
     op, type, operand = value.op, value.type, value.args[0]
     if op == ops.BITCAST:
@@ -158,7 +203,7 @@ def _select_pure(selection: Selection, value: Value) -> None:
         conditions.select_test(selection, value)
     elif op == ops.SELECT:
         conditions.select_choice(selection, value)
-    elif type is F80 or operand.type is F80:
+    elif operands.is_in_memory(selection, type) or operands.is_in_memory(selection, operand.type):
         x87.select(selection, value)
     elif op <= ops.FSQRT:
         sse.select_arithmetic(selection, value)
@@ -166,15 +211,15 @@ def _select_pure(selection: Selection, value: Value) -> None:
         sse.select_conversion(selection, value)
 
 
-def _is_convertible(type: Type) -> bool:
+def _is_convertible(type: Type, word: i64) -> bool:
     """Whether floating-point instructions work on it, or convert to and from it."""
-    return 4 <= type.size <= 8 if type.is_integer else type is not F16 and type is not F128
+    return 4 <= type.size <= word if type.is_integer else type is not F16 and type is not F128
 
 
-def _supports_access(value: Value) -> bool:
+def _supports_access(value: Value, word: i64) -> bool:
     op = value.op
     type = value.args[1].type if op == ops.STORE else value.type
-    if type is F16 or (value.access.order != 0 and (type.size > 8 or not type.is_integer)):
+    if type is F16 or (value.access.order != 0 and (type.size > word or not type.is_integer)):
         return False
     if op == ops.FETCH_AND_MODIFY:
         is_sum = value.number == ops.ADD or value.number == ops.SUB

@@ -11,7 +11,7 @@ from ourocc.asm.instructions import MEMORY, Operand, immediate, register
 from ourocc.codegen.machine import BRANCH, pseudo
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
-from ourocc.ir.types import F80, I32
+from ourocc.ir.types import I32
 from ourocc.ir.values import Value
 from ourocc.targets.x86.registers import RAX, RDX
 from ourocc.targets.x86.select import vocabulary as x
@@ -20,6 +20,7 @@ from ourocc.targets.x86.select.integers import MUL
 from ourocc.targets.x86.select.operands import (
     accessed,
     is_immediate,
+    is_in_memory,
     register_or_immediate,
     register_or_memory,
     source,
@@ -129,7 +130,7 @@ def _test_bits(selection: Selection, value: Value, mask: Value) -> i64:
         value = value.args[0]
         size = value.type.size
     operand = register_or_memory(selection, value, size)
-    if 0 <= bits <= 0xFF:
+    if 0 <= bits <= 0xFF and (size == 1 or operand.kind == MEMORY or selection.word.size == 8):
         size = 1
     elif operand.kind == MEMORY and 0 <= bits <= 0xFF00 and bits & 0xFF == 0 and size > 1:
         size, bits, operand.value = 1, bits >> 8, operand.value + 1
@@ -184,7 +185,7 @@ def _compare_floats(selection: Selection, test: Value) -> i64:
     signals = is_order and test.flags & ops.QUIET == 0
     if not is_order:
         left, right = right, left
-    if left.type is F80:
+    if is_in_memory(selection, left.type):
         x87.compare(selection, right, left, signals)
     else:
         size = left.type.size

@@ -98,8 +98,8 @@ def _overwriting_merit(selection: Selection, operand: Value) -> i64:
 def _two_address(selection: Selection, stem: Sized, value: Value) -> None:
     left, right = in_order(selection, value)
     width = _width(value)
-    operand = source(selection, right, width)
     result = selection.register_of(value)
+    operand = register(result, width) if left is right else source(selection, right, width)
     selection.move_into(left, result)
     selection.emit(stem.of(width), [operand, register(result, width)])
 

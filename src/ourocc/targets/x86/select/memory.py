@@ -2,20 +2,29 @@
 
 from mypy_extensions import i64
 
-from ourocc.asm.instructions import Mnemonic, Operand, immediate, register
+from ourocc.asm.instructions import Mnemonic, Operand, immediate, memory, register
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
 from ourocc.ir.details import SEQUENTIAL
-from ourocc.ir.types import F80, Type, integer_of_size
+from ourocc.ir.types import Type, integer_of_size
 from ourocc.ir.values import Value
-from ourocc.targets.x86.registers import RAX
+from ourocc.targets.x86.features import has_sse_instructions
+from ourocc.targets.x86.registers import RAX, RSP
 from ourocc.targets.x86.select import x87
 from ourocc.targets.x86.select.integers import TWO_ADDRESS
-from ourocc.targets.x86.select.operands import accessed, address, in_space, is_immediate
+from ourocc.targets.x86.select.operands import (
+    accessed,
+    address,
+    in_space,
+    is_immediate,
+    is_in_memory,
+    register_or_immediate,
+)
 from ourocc.targets.x86.select.vocabulary import (
     MOV,
     MOV_FLOAT,
     MOVUPS,
+    OR,
     ZERO_EXTEND,
     Sized,
     fits_32_bits,
@@ -31,7 +40,7 @@ def _move(type: Type) -> Mnemonic:
 
 def select_load(selection: Selection, load: Value) -> None:
     type = load.type
-    if type is F80:
+    if is_in_memory(selection, type):
         x87.load(selection, load)
         return
     result = register(selection.register_of(load), max(type.size, 4))
@@ -52,7 +61,7 @@ def select_store(selection: Selection, store: Value) -> None:
 
 def store_to(selection: Selection, value: Value, to: Operand) -> None:
     type = value.type
-    if type is F80:
+    if is_in_memory(selection, type):
         x87.store(selection, value, to)
         return
     if value.op == ops.CONST and type.size <= 8:
@@ -61,7 +70,7 @@ def store_to(selection: Selection, value: Value, to: Operand) -> None:
             selection.emit(MOV.of(type.size), [immediate(bits), to])
             return
     move = MOV_FLOAT.of(4) if type.is_float and type.size < 4 else _move(type)
-    selection.emit(move, [selection.operand(value), to])
+    selection.emit(move, [register_or_immediate(selection, value, type.size), to])
 
 
 def _modify_in_place(selection: Selection, store: Value) -> bool:
@@ -94,7 +103,9 @@ def select_atomic(selection: Selection, value: Value) -> None:
     op = value.op
     if op == ops.FENCE:
         if value.access.order == SEQUENTIAL and value.flags & ops.SIGNAL_ONLY == 0:
-            selection.emit(mnemonic("mfence"), [])
+            # Any locked instruction is a full fence, and this one needs no SSE2.
+            top = memory(RSP, 0)
+            selection.emit(OR.of(4), [immediate(0), top]).prefixes = LOCK
         return
     type = value.type
     size: i64 = type.size
@@ -120,5 +131,7 @@ def select_atomic(selection: Selection, value: Value) -> None:
 
 
 def select_prefetch(selection: Selection, value: Value) -> None:
+    if not has_sse_instructions(selection.settings, selection.word.size):
+        return  # it is only a hint
     name = ["prefetchnta", "prefetcht2", "prefetcht1", "prefetcht0"][value.number & 3]
     selection.emit(mnemonic(name), [address(selection, value.args[0])])

@@ -4,17 +4,27 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from ourocc.asm.instructions import NO_REGISTER, WRITE, Operand, immediate, memory, register
+from ourocc.asm.instructions import (
+    NO_REGISTER,
+    READ,
+    WRITE,
+    Label,
+    Operand,
+    immediate,
+    memory,
+    register,
+)
 from ourocc.base.settings import FIXED_ADDRESS, SHARED_LIBRARY, Settings
+from ourocc.codegen.machine import duplicate
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
 from ourocc.ir.details import SEGMENT_FS
 from ourocc.ir.linkage import binds_locally, may_be_null
 from ourocc.ir.symbols import THREAD_LOCAL, Symbol
-from ourocc.ir.types import F80
+from ourocc.ir.types import F80, Type
 from ourocc.ir.values import Value
 from ourocc.targets.x86.registers import FS, GS, RIP
-from ourocc.targets.x86.relocations import GOTPCREL
+from ourocc.targets.x86.relocations import GOT, GOTOFF, GOTPCREL
 from ourocc.targets.x86.select.vocabulary import LEA, MOV, MOV_FLOAT, MOVAPS, fits_32_bits
 from ourocc.targets.x86.table import mnemonic
 
@@ -22,14 +32,14 @@ from ourocc.targets.x86.table import mnemonic
 _LARGEST_DISPLACEMENT: Final = 1 << 24
 
 
-def is_direct(symbol: Symbol, settings: Settings) -> bool:
+def is_direct(symbol: Symbol, settings: Settings, word: Type) -> bool:
     """Whether its address is known without the global offset table."""
     if symbol.has(THREAD_LOCAL):
         return False
     if settings.relocation_model == FIXED_ADDRESS or binds_locally(symbol, settings):
         return True
-    # An executable gets its own copy of a library's variable.
-    is_executable = settings.relocation_model != SHARED_LIBRARY
+    # A 64-bit executable gets its own copy of a library's variable.
+    is_executable = settings.relocation_model != SHARED_LIBRARY and word.size == 8
     return is_executable and not symbol.is_function and not may_be_null(symbol)
 
 
@@ -97,14 +107,77 @@ def _scaled(selection: Selection, operand: Operand, index: Value) -> Operand:
 def _based(selection: Selection, base: Value, displacement: int, has_index: bool) -> Operand:
     if base.op == ops.SLOT:
         return selection.frame_slot(base).operand(displacement)
-    if base.op == ops.GLOBAL and is_direct(base.symbol, selection.settings):
-        if not has_index or selection.settings.relocation_model == FIXED_ADDRESS:
-            operand = memory(NO_REGISTER if has_index else RIP, displacement)
-            operand.symbol = selection.label(base)
+    if base.op == ops.GLOBAL and is_direct(base.symbol, selection.settings, selection.word):
+        if not has_index or can_index_labels(selection.settings, selection.word):
+            operand = at_label(selection, selection.label(base), has_index)
+            operand.value = displacement
             return operand
     if base.op == ops.CONST and fits_32_bits(base.number + displacement):
         return memory(NO_REGISTER, base.number + displacement)
     return memory(selection.register_of(base), displacement)
+
+
+def can_index_labels(settings: Settings, word: Type) -> bool:
+    """An address relative to the instruction pointer takes no index."""
+    return settings.relocation_model == FIXED_ADDRESS or word.size == 4
+
+
+def at_label(selection: Selection, label: Label, has_index: bool = False) -> Operand:
+    """Memory in this executable or library."""
+    operand = memory(RIP if selection.word.size == 8 and not has_index else NO_REGISTER, 0)
+    operand.symbol = label
+    if selection.word.size == 4 and selection.settings.relocation_model != FIXED_ADDRESS:
+        operand.register, operand.modifier = table_register(selection), GOTOFF
+    return operand
+
+
+def table_entry(
+    selection: Selection, leaf: Value, wide: i64 = GOTPCREL, narrow: i64 = GOT
+) -> Operand:
+    """A symbol's entry in the global offset table, given its modifier for each mode."""
+    is_wide = selection.word.size == 8
+    operand = memory(RIP if is_wide else table_register(selection), 0)
+    operand.symbol = selection.label(leaf)
+    operand.modifier = wide if is_wide else narrow
+    return operand
+
+
+def table_register(selection: Selection) -> i64:
+    if not selection.table_register:
+        selection.table_register = selection.new_register(selection.word)
+    return selection.table_register
+
+
+def load_label(selection: Selection, label: Label, destination: i64) -> None:
+    size = selection.word.size
+    if selection.settings.relocation_model == FIXED_ADDRESS:
+        selection.emit(MOV.of(size), [address_immediate(label, 0), register(destination, size)])
+    else:
+        selection.emit(LEA.of(size), [at_label(selection, label), register(destination, size)])
+
+
+def address_immediate(label: Label, addend: i64) -> Operand:
+    operand = immediate(addend)
+    operand.symbol = label
+    return operand
+
+
+def is_in_memory(selection: Selection, type: Type) -> bool:
+    """Whether values of this type have no registers to live in."""
+    return not type.is_integer and selection.target.bank_of(type).mask == 0
+
+
+def copy_through_x87(selection: Selection, source: Operand, to: Operand, size: i64) -> None:
+    """From memory to memory. As integers, since loading a float would quieten a NaN."""
+    suffix = "l" if size <= 4 else "ll"
+    for offset in range(0, size, 8):
+        parts = [duplicate(source), duplicate(to)]
+        for part in parts:
+            part.value += offset
+        selection.emit(mnemonic("fild" + suffix), parts[:1]).roles = READ
+        selection.emit(mnemonic("fistp" + suffix), parts[1:]).roles = (
+            READ | WRITE if offset else WRITE
+        )
 
 
 def in_space(operand: Operand, space: i64) -> Operand:
@@ -124,8 +197,8 @@ def is_immediate(value: Value) -> bool:
 
 def source(selection: Selection, value: Value, size: i64) -> Operand:
     """An immediate, memory or a register: whichever gives `value` for least."""
-    if is_immediate(value):
-        return immediate(value.number)
+    if is_immediate(value) or _is_fixed_address(selection, value):
+        return register_or_immediate(selection, value, size)
     return register_or_memory(selection, value, size)
 
 
@@ -149,20 +222,17 @@ def branch_operand(selection: Selection, destination: Value) -> Operand:
 def register_or_immediate(selection: Selection, value: Value, size: i64) -> Operand:
     if is_immediate(value):
         return immediate(value.number)
+    if _is_fixed_address(selection, value):
+        return address_immediate(selection.label(value), 0)
     return register(selection.register_of(value), size)
 
 
+def _is_fixed_address(selection: Selection, value: Value) -> bool:
+    return value.op == ops.GLOBAL and selection.settings.relocation_model == FIXED_ADDRESS
+
+
 def pooled(selection: Selection, bits: int, size: i64) -> Operand:
-    operand = memory(RIP, 0)
-    operand.symbol = selection.output.constant(bits, size)
-    return operand
-
-
-def symbol_memory(selection: Selection, leaf: Value, modifier: i64) -> Operand:
-    operand = memory(RIP, 0)
-    operand.symbol = selection.label(leaf)
-    operand.modifier = modifier
-    return operand
+    return at_label(selection, selection.output.constant(bits, size))
 
 
 def zero_sse(selection: Selection, destination: i64) -> None:
@@ -173,7 +243,8 @@ def zero_sse(selection: Selection, destination: i64) -> None:
 def load_leaf(selection: Selection, leaf: Value, destination: i64) -> None:
     type = leaf.type
     if leaf.op == ops.SLOT:
-        selection.emit(LEA.of(8), [selection.frame_slot(leaf).operand(), register(destination, 8)])
+        to = register(destination, type.size)
+        selection.emit(LEA.of(type.size), [selection.frame_slot(leaf).operand(), to])
     elif leaf.op == ops.GLOBAL:
         _load_address(selection, leaf, destination)
     elif type.is_integer:
@@ -182,6 +253,11 @@ def load_leaf(selection: Selection, leaf: Value, destination: i64) -> None:
     elif type is F80:
         selection.emit(mnemonic("fldt"), [pooled(selection, leaf.number, 16)])
         selection.emit(mnemonic("fstpt"), [register(destination, 16)]).roles = WRITE
+    elif is_in_memory(selection, type):
+        size = max(type.size, 4)
+        copy_through_x87(
+            selection, pooled(selection, leaf.number, size), register(destination, size), size
+        )
     elif leaf.number == 0:
         zero_sse(selection, destination)
     else:
@@ -202,8 +278,8 @@ def load_integer(selection: Selection, number: int, size: i64, destination: i64)
 
 
 def _load_address(selection: Selection, leaf: Value, destination: i64) -> None:
-    if is_direct(leaf.symbol, selection.settings):
-        selection.emit(LEA.of(8), [symbol_memory(selection, leaf, 0), register(destination, 8)])
+    size = selection.word.size
+    if is_direct(leaf.symbol, selection.settings, selection.word):
+        load_label(selection, selection.label(leaf), destination)
     else:
-        entry = symbol_memory(selection, leaf, GOTPCREL)
-        selection.emit(MOV.of(8), [entry, register(destination, 8)])
+        selection.emit(MOV.of(size), [table_entry(selection, leaf), register(destination, size)])

@@ -85,8 +85,10 @@ def _spread_lane(selection: Selection, value: Value) -> None:
 def _two_address(selection: Selection, instruction: Mnemonic, value: Value) -> None:
     left, right = in_order(selection, value)
     size = value.type.size
-    operand = register_or_memory(selection, right, size)
     result = selection.register_of(value)
+    operand = (
+        register(result, size) if left is right else register_or_memory(selection, right, size)
+    )
     selection.move_into(left, result)
     selection.emit(instruction, [operand, register(result, size)])
 

@@ -15,9 +15,9 @@ GENERAL: Final = Bank(
     + [r.RBX, r.RBP, r.R14, r.R15, r.R12, r.R13]
 )
 SSE: Final = Bank(list(range(r.XMM0, r.XMM0 + 16)))
-X87: Final = Bank([])  # a long double is on the x87's stack only during one operation
-CALLEE_SAVED: Final = mask_of([r.RBX, r.RBP, r.R12, r.R13, r.R14, r.R15])
-CALLER_SAVED: Final = (GENERAL.mask | SSE.mask) & ~CALLEE_SAVED
+X87: Final = Bank([])  # a value is on the x87's stack only during one operation
+EVERY_REGISTER: Final = GENERAL.mask | SSE.mask
+HAVE_BYTES: Final = mask_of([r.RAX, r.RCX, r.RDX, r.RBX])  # outside 64-bit mode
 
 # In the `number` of a plain step. Between a setter and its reader, the flags must be left alone.
 SETS_FLAGS: Final = 1

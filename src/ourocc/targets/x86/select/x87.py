@@ -1,15 +1,16 @@
-"""`long double`. Values live in memory: each operation pushes its operands and pops its result."""
+"""Floating point without SSE. Values live in memory, and are on the stack for one operation."""
 
 from typing import Final
 
 from ourocc.asm.instructions import READ, WRITE, Operand, immediate, register
-from ourocc.codegen.machine import FrameSlot
-from ourocc.codegen.selection import Selection
+from ourocc.codegen.machine import FrameSlot, duplicate
+from ourocc.codegen.selection import Selection, register_size
 from ourocc.ir import ops
 from ourocc.ir.types import F32, F80, I32, Type
 from ourocc.ir.values import Value
-from ourocc.targets.x86.registers import ST0
-from ourocc.targets.x86.select.operands import accessed, pooled
+from ourocc.targets.x86.features import has_i686_instructions
+from ourocc.targets.x86.registers import RAX, ST0
+from ourocc.targets.x86.select.operands import accessed, copy_through_x87, is_in_memory, pooled
 from ourocc.targets.x86.select.vocabulary import MOV, MOV_FLOAT, OR, SETS_FLAGS, ZERO_EXTEND
 from ourocc.targets.x86.table import mnemonic
 
@@ -31,31 +32,38 @@ def _emit(selection: Selection, name: str, operands: list[Operand]) -> None:
 
 
 def _scratch(selection: Selection) -> FrameSlot:
-    return selection.machine.new_slot(8, 8, None)
+    return selection.machine.new_slot(8, selection.word.size, None)
 
 
 def _suffix(type: Type) -> str:
     if type.is_integer:
         return "l" if type is I32 else "ll"
-    return "s" if type is F32 else "l"
+    return "s" if type is F32 else "t" if type is F80 else "l"
 
 
 def push(selection: Selection, value: Value) -> None:
     """Any scalar, converted."""
     type = value.type
-    if value.op == ops.UNDEF:
+    if value.op == ops.UNDEF or value.is_constant(0):
         _emit(selection, "fldz", [])
-    elif type is not F80:
+    else:
+        _read(selection, ("fild" if type.is_integer else "fld") + _suffix(type), value)
+
+
+def _read(selection: Selection, name: str, value: Value) -> None:
+    type = value.type
+    if value.op == ops.CONST:
+        operand = pooled(selection, value.number & type.mask, register_size(type))
+    elif selection.can_fold_load(value):
+        operand = accessed(selection, value)
+    elif is_in_memory(selection, type):
+        operand = selection.operand(value)
+    else:
         slot = _scratch(selection)
         store = (MOV if type.is_integer else MOV_FLOAT).of(type.size)
         selection.emit(store, [selection.operand(value), slot.operand()])
-        _emit(selection, ("fild" if type.is_integer else "fld") + _suffix(type), [slot.operand()])
-    elif value.op == ops.CONST:
-        _emit(selection, "fldt", [pooled(selection, value.number, 16)])
-    elif selection.can_fold_load(value):
-        _emit(selection, "fldt", [accessed(selection, value)])
-    else:
-        selection.emit(mnemonic("fldt"), [register(selection.register_of(value), 16)]).roles = READ
+        operand = slot.operand()
+    selection.emit(mnemonic(name), [operand]).roles = READ
 
 
 def pop(selection: Selection, result: Value | None) -> None:
@@ -64,9 +72,8 @@ def pop(selection: Selection, result: Value | None) -> None:
         _emit(selection, "fstp", [register(ST0, 10)])
         return
     type = result.type
-    if type is F80:
-        operand = register(selection.register_of(result), 16)
-        selection.emit(mnemonic("fstpt"), [operand]).roles = WRITE
+    if is_in_memory(selection, type):
+        selection.emit(mnemonic("fstp" + _suffix(type)), [selection.operand(result)]).roles = WRITE
         return
     slot = _scratch(selection)
     if type.is_integer:
@@ -90,27 +97,48 @@ def _pop_truncated(selection: Selection, type: Type, slot: FrameSlot) -> None:
 
 
 def select(selection: Selection, value: Value) -> None:
-    """Arithmetic, and conversions to or from `long double`."""
-    for argument in value.args:
-        push(selection, argument)
-    if value.op in _OPERATIONS:
+    """Arithmetic and conversions. Each result is rounded to its type, as it is stored."""
+    push(selection, value.args[0])
+    if len(value.args) == 2 and value.type is not F80:
+        _read(selection, ops.NAMES[value.op] + _suffix(value.type), value.args[1])
+    elif value.op in _OPERATIONS:
+        for argument in value.args[1:]:
+            push(selection, argument)
         _emit(selection, _OPERATIONS[value.op], [])
     pop(selection, value)
 
 
 def load(selection: Selection, value: Value) -> None:
-    _emit(selection, "fldt", [accessed(selection, value)])
-    pop(selection, value)
+    source = accessed(selection, value)
+    if value.type is F80:
+        _emit(selection, "fldt", [source])
+        pop(selection, value)
+    else:
+        copy_through_x87(selection, source, selection.operand(value), value.type.size)
 
 
 def store(selection: Selection, value: Value, to: Operand) -> None:
-    push(selection, value)
-    _emit(selection, "fstpt", [to])
+    if value.type is F80:
+        push(selection, value)
+        _emit(selection, "fstpt", [to])
+    elif value.op == ops.CONST:
+        for offset in range(0, value.type.size, 4):
+            part = duplicate(to)
+            part.value += offset
+            selection.emit(MOV.of(4), [immediate(I32.wrap(value.number >> 8 * int(offset))), part])
+    else:
+        copy_through_x87(selection, selection.operand(value), to, value.type.size)
 
 
 def compare(selection: Selection, a: Value, b: Value, signals: bool) -> None:
     push(selection, b)
     push(selection, a)
-    operands = [register(ST0 + 1, 10), register(ST0, 10)]
-    selection.emit(mnemonic("fcomip" if signals else "fucomip"), operands).number = SETS_FLAGS
-    pop(selection, None)
+    if has_i686_instructions(selection.settings):
+        operands = [register(ST0 + 1, 10), register(ST0, 10)]
+        selection.emit(mnemonic("fcomip" if signals else "fucomip"), operands).number = SETS_FLAGS
+        pop(selection, None)
+        return
+    _emit(selection, "fcompp" if signals else "fucompp", [])
+    selection.emit(mnemonic("fnstsw"), [register(RAX, 2)]).roles = WRITE
+    step = selection.emit(mnemonic("sahf"), [])
+    step.reads, step.number = 1 << RAX, SETS_FLAGS

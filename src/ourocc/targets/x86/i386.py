@@ -1,0 +1,137 @@
+"""The System V calling convention for i386, with regparm, stdcall, fastcall and thiscall."""
+
+from typing import final
+
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import CompileError
+from ourocc.base.layout import align_up
+from ourocc.base.settings import Settings
+from ourocc.codegen.abi import Abi, Classification, incoming_slot, promoted
+from ourocc.ir import ops
+from ourocc.ir.builder import Builder
+from ourocc.ir.details import COMPLEX, ODD_VECTOR, RECORD, UNALIGNED, Place, Shape, Signature
+from ourocc.ir.types import F16, F80, F128, I32, integer_of_size
+from ourocc.ir.values import Value
+from ourocc.targets.x86.registers import RAX, RCX, RDX, ST0
+
+
+def _words(size: int, registers: list[int]) -> list[Place]:
+    places: list[Place] = []
+    for offset in range(0, size, 4):
+        register = registers[offset // 4] if registers else -1
+        places.append(Place(integer_of_size(min(size - offset, 4)), register))
+        places[-1].offset = offset
+    return places
+
+
+def _stack_size(shape: Shape) -> int:
+    return 12 if shape.type is F80 else align_up(shape.size, 4)
+
+
+def _stack_alignment(shape: Shape) -> i64:
+    """Only what holds a 16-byte scalar or vector is aligned beyond a word."""
+    types = [field.type for field in shape.fields] if shape.is_aggregate else [shape.type]
+    is_wide = any([type.size == 16 for type in types]) or shape.kind == ODD_VECTOR
+    return shape.alignment if is_wide and shape.alignment >= 16 else 4
+
+
+def _is_floating(shape: Shape) -> bool:
+    """A record that holds just one float counts as that float."""
+    if shape.kind == RECORD and len(shape.fields) == 1:
+        type = shape.fields[0].type
+        return type.is_float and shape.size == (12 if type is F80 else type.size)
+    return not shape.type.is_integer if not shape.is_aggregate else shape.kind >= COMPLEX
+
+
+@final
+class I386(Abi):
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    def classify(self, signature: Signature) -> Classification:
+        convention = signature.convention
+        if F16 in [shape.type for shape in [signature.result, *signature.parameters]]:
+            raise CompileError(0, "passing '_Float16' is not supported in 32-bit code")
+        classified = Classification()
+        placement = classified.placement
+        is_variadic = signature.is_variadic and signature.has_prototype
+        free = [] if is_variadic else self.registers_for(convention)
+        takes_registers = bool(free)
+        results = self.place_result(signature.result)
+        placement.results = [Place(I32, RAX)] if results is None else results
+        if results is None:
+            classified.result_address = Place(I32, free.pop(0) if free else -1)
+            if classified.result_address.register < 0:
+                placement.stack_size = 4
+                placement.popped_size = 0 if self.registers_for(convention) else 4
+        only_words = "fastcall" in convention or "thiscall" in convention
+        for shape in signature.parameters:
+            count = (shape.size + 3) // 4
+            is_integral = not _is_floating(shape)
+            fits = count <= len(free) and not (only_words and (count > 1 or shape.is_aggregate))
+            if is_integral and fits:
+                places = _words(shape.size, free)
+            else:
+                places = self.place_on_stack(shape, classified)
+            if not shape.is_aggregate:
+                places[0].type = promoted(places[0].type)
+            classified.parameters.append(places)
+            if is_integral:
+                del free[:count]
+        if signature.has_chain:
+            if takes_registers:
+                raise CompileError(0, "a nested function with register parameters is not supported")
+            classified.parameters.append([Place(I32, RCX)])
+        if not is_variadic and (only_words or "stdcall" in convention):
+            placement.popped_size = placement.stack_size
+        return classified
+
+    def registers_for(self, convention: str) -> list[int]:
+        if "fastcall" in convention or "thiscall" in convention:
+            return [RCX, RDX] if "fastcall" in convention else [RCX]
+        _, has_count, rest = convention.partition("regparm(")
+        return [RAX, RDX, RCX][: int(rest[0]) if has_count else self.settings.register_parameters]
+
+    def place_result(self, shape: Shape) -> list[Place] | None:
+        """None if it goes in memory."""
+        if not shape.is_aggregate:
+            if shape.type.is_vector or shape.type is F128:
+                return None
+            return (
+                [Place(shape.type, ST0)] if shape.type.is_float else _words(shape.size, [RAX, RDX])
+            )
+        if shape.kind == COMPLEX or (shape.kind == ODD_VECTOR and shape.size < 8):
+            return _words(shape.size, [RAX, RDX]) if shape.size <= 8 else None
+        if self.settings.returns_records_in_registers and shape.kind != ODD_VECTOR:
+            if _is_floating(shape) and shape.size <= 12:
+                return [Place(shape.fields[0].type, ST0)]
+            return _words(shape.size, [RAX, RDX]) if shape.size in (1, 2, 4, 8) else None
+        return None
+
+    def place_on_stack(self, shape: Shape, classified: Classification) -> list[Place]:
+        placement = classified.placement
+        places = _words(shape.size, []) if shape.type.is_integer else [Place(shape.type, -1)]
+        if shape.is_aggregate:
+            places = [Place(I32, -1)] if shape.size else []
+        alignment = _stack_alignment(shape)
+        start = align_up(placement.stack_size, alignment)
+        for place in places:
+            place.stack_offset = start + place.offset
+            place.copied_size = shape.size if shape.is_aggregate else 0
+        placement.stack_size = start + _stack_size(shape)
+        placement.stack_alignment = max(placement.stack_alignment, alignment)
+        return places
+
+    def start_variadic(self, build: Builder, named: Classification) -> list[Value]:
+        return [incoming_slot(build.function, named.placement.stack_size, 0)]
+
+    def va_start(self, build: Builder, va_list: Value, saved: list[Value]) -> None:
+        build.store(va_list, 0, saved[0], UNALIGNED)
+
+    def va_arg(self, build: Builder, va_list: Value, shape: Shape) -> Value:
+        address, alignment = build.load(I32, va_list, 0, UNALIGNED), _stack_alignment(shape)
+        if alignment > 4:
+            address = build.with_constant(ops.AND, build.offset(address, alignment - 1), -alignment)
+        build.store(va_list, 0, build.offset(address, _stack_size(shape)), UNALIGNED)
+        return address
