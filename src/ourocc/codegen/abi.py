@@ -186,7 +186,7 @@ class AbiLowering(Rewriter):
         site.placement = placement
         lowered = build.emit(ops.CALL, VOID, args, 0, site)
         if classified.result_address is not None and not result.is_aggregate:
-            return build.load(result.type, args[1], 0, UNALIGNED)
+            return build.load(result.type, args[1], 0, _access(result, 0))
         if classified.result_address is not None or result.size == 0:
             return None
         places = placement.results

@@ -22,8 +22,6 @@ def expand(build: Builder, value: Value, word: Type) -> Value:
         return _swap_bytes(build, args[0])
     if op == ops.POPCOUNT:
         return _count_ones(build, args[0])
-    if op == ops.BSWAP:
-        return _swap_bytes(build, args[0])
     if op == ops.CLZ or op == ops.CTZ:
         return _count_zeros(build, op, args[0], word)
     if (op == ops.SMUL_HIGH or op == ops.UMUL_HIGH) and type.size < word.size:
@@ -93,19 +91,6 @@ def _count_ones(build: Builder, value: Value) -> Value:
         value = build.binary(ops.ADD, build.with_constant(ops.AND, value, pattern), upper)
     total = build.with_constant(ops.MUL, value, type.mask // 255)
     return build.with_constant(ops.LSHR, total, type.bits - 8)
-
-
-def _swap_bytes(build: Builder, value: Value) -> Value:
-    """Exchange neighbouring fields of doubling width."""
-    type = value.type
-    width = 8
-    while width < type.bits:
-        pattern = type.mask // ((1 << width) + 1)
-        down = build.with_constant(ops.AND, build.with_constant(ops.LSHR, value, width), pattern)
-        up = build.with_constant(ops.SHL, build.with_constant(ops.AND, value, pattern), width)
-        value = build.emit(ops.OR, type, [down, up])
-        width *= 2
-    return value
 
 
 def _count_zeros(build: Builder, op: i64, value: Value, word: Type) -> Value:
