@@ -47,6 +47,7 @@ def _is_floating(shape: Shape) -> bool:
 @final
 class I386(Abi):
     def __init__(self, settings: Settings) -> None:
+        super().__init__()
         self.settings = settings
 
     def classify(self, signature: Signature) -> Classification:

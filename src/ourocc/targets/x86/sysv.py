@@ -82,6 +82,7 @@ def _register_counts(places: list[Place]) -> tuple[i64, i64]:
 @final
 class SystemV(Abi):
     def __init__(self, has_sse: bool) -> None:
+        super().__init__()
         self.has_sse = has_sse
 
     def classify(self, signature: Signature) -> Classification:
