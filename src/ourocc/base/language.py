@@ -25,6 +25,8 @@ class Language:
         self.ms_extensions = False  # a tagged struct may be an anonymous member
         self.struct_packing: i64 = 0  # as if by `#pragma pack`
         self.math_errno = True
+        self.rounding_math = False  # the rounding mode may change
+        self.signalling_nans = False
         self.signed_bit_fields = True  # whether a plain `int` one is
         self.signed_overflow_traps = False
         self.exceptions = False  # whether a call may unwind through C's frames

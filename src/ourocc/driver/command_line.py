@@ -37,7 +37,7 @@ _STANDARDS: Final = {
     2017: "17 18 iso9899:2017 iso9899:2018",
     2023: "23 2x iso9899:2024",
 }
-_LEVELS: Final = {"": 1, "g": 1, "s": 2, "z": 2}
+_LEVELS: Final = {"": 1, "fast": 3, "g": 1, "s": 2, "z": 2}
 
 
 def parse_command_line(arguments: list[str]) -> Invocation:
@@ -280,6 +280,8 @@ class _Parser:
                 raise UsageError(f"option '-O{value}' is not supported")
             settings.level = _LEVELS[value] if value in _LEVELS else min(int(value), 3)
             settings.for_size = value in ("s", "z")
+            if value == "fast":
+                language.math_errno = False
         elif case == "relocation":
             model = SHARED_LIBRARY if name.lower().endswith("pic") else PIE
             if not name.startswith("-fno-"):

@@ -72,10 +72,8 @@ def _updated(f: Lowering, node: Update, old: list[Value], operand: list[Value]) 
         return multipart.convert_parts(
             f, multipart.complex_operation(f, node.operator, working, left, operand), working, type
         )
-    result = operated(
-        f, node.operator, working, converted(f.build, old[0], type, working), operand[0]
-    )
-    return [converted(f.build, result, working, type)]
+    result = operated(f, node.operator, working, converted(f, old[0], type, working), operand[0])
+    return [converted(f, result, working, type)]
 
 
 def _atomic_operation(node: Update) -> i64:

@@ -80,20 +80,17 @@ def _exchange(f: Lowering, place: Place, source: Place, order: i64) -> Place:
 
 
 def compare_exchange(
-    f: Lowering, place: Place, expected: Place, desired: Place, order: i64
+    f: Lowering, place: Place, expected: Place, desired: Place, order: int, on_failure: int
 ) -> Value:
     """An i8 that says whether it did. If not, `expected` gets what was found."""
     b, word = f.build, _word_of(place)
     if word is None:
-        on_failure = details.SEQUENTIAL if order == details.SEQUENTIAL else details.ACQUIRE
-        return _by_library(
-            f,
-            "__atomic_compare_exchange",
-            [place, expected, desired],
-            [max(order, on_failure), on_failure],
-        )
+        orders = [max(order, on_failure), on_failure]
+        return _by_library(f, "__atomic_compare_exchange", [place, expected, desired], orders)
     operands = [f.address(place), _bits(f, expected, word), _bits(f, desired, word)]
-    found = b.emit(ops.COMPARE_EXCHANGE, word, operands, 0, _access(f, place, order))
+    found = b.emit(
+        ops.COMPARE_EXCHANGE, word, operands, 0, _access(f, place, max(order, on_failure))
+    )
     succeeded = b.test(ops.EQ, found, operands[1])
     failure, done = f.new_block(), f.new_block()
     b.branch(succeeded, done, failure)
@@ -126,7 +123,9 @@ class Retry:
     def finish(self, f: Lowering) -> None:
         done = f.new_block()
         f.build.branch(
-            compare_exchange(f, self.place, self.old, self.new, self.order), done, self.head
+            compare_exchange(f, self.place, self.old, self.new, self.order, details.RELAXED),
+            done,
+            self.head,
         )
         f.build.enter(done)
 
@@ -179,8 +178,11 @@ def atomic_intrinsic(f: Lowering, node: Intrinsic) -> Place | None:
     source = places.snapshot(f, arguments[-2])
     if name == "atomic_compare_exchange":
         expected = Place(type, expressions.scalar(f, arguments[1]), 1)
+        order, on_failure = _order(f, arguments[-1]), _order(f, arguments[2])
+        if order == details.RELEASE and on_failure != details.RELAXED:
+            order = details.ACQUIRE_RELEASE
         return _holding(
-            f, node.type, compare_exchange(f, place, expected, source, _order(f, arguments[-1]))
+            f, node.type, compare_exchange(f, place, expected, source, order, on_failure)
         )
     order = _order(f, arguments[-1])
     if name == "atomic_store":

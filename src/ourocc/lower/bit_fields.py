@@ -9,7 +9,7 @@ from ourocc.ir import details, ops
 from ourocc.ir import types as ir
 from ourocc.ir.details import Access
 from ourocc.ir.values import Value
-from ourocc.lower.operations import narrowed
+from ourocc.lower.operations import byte_swapped, narrowed
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
 from ourocc.parse import types as ty
@@ -70,7 +70,10 @@ def _overlap(place: Place, field: Field, unit: Place) -> tuple[int, int, int]:
     """Where the bits that they share start in the unit and in the field, and how many they are."""
     distance = 8 * (place.offset + int(field.offset) - unit.offset) + int(field.bit_offset)
     in_unit, in_field = max(distance, 0), max(-distance, 0)
-    return in_unit, in_field, min(8 * int(unit.type.size) - in_unit, int(field.width) - in_field)
+    count = min(8 * int(unit.type.size) - in_unit, int(field.width) - in_field)
+    if place.is_big_endian:  # counted from the other end of each
+        return 8 * int(unit.type.size) - in_unit - count, int(field.width) - in_field - count, count
+    return in_unit, in_field, count
 
 
 def load_bit_field(f: Lowering, place: Place, field: Field) -> Value:
@@ -83,6 +86,8 @@ def load_bit_field(f: Lowering, place: Place, field: Field) -> Value:
         piece = b.load(
             ir.integer_of_size(unit.type.size), place.address, unit.offset, _access(f, unit)
         )
+        if place.is_big_endian:
+            piece = byte_swapped(b, piece)
         if piece.type.bits < 32:
             piece = b.resize(piece, ir.I32, False)
         is_signed = not field.type.is_unsigned and in_field + count == field.width
@@ -96,7 +101,7 @@ def load_bit_field(f: Lowering, place: Place, field: Field) -> Value:
         piece = b.resize(piece, type, is_signed)
         result = (
             b.binary(ops.OR, result, b.with_constant(ops.SHL, piece, in_field))
-            if in_field
+            if count < field.width
             else piece
         )
     return result
@@ -113,5 +118,11 @@ def store_bit_field(f: Lowering, place: Place, field: Field, value: Value) -> No
             mask = ((1 << count) - 1) << in_unit
             piece = b.with_constant(ops.AND, b.with_constant(ops.SHL, piece, in_unit), mask)
             old = b.load(type, place.address, unit.offset, access)
+            old = byte_swapped(b, old) if place.is_big_endian else old
             piece = b.binary(ops.OR, b.with_constant(ops.AND, old, ~mask), piece)
-        b.store(place.address, unit.offset, piece, access)
+        b.store(
+            place.address,
+            unit.offset,
+            byte_swapped(b, piece) if place.is_big_endian else piece,
+            access,
+        )

@@ -32,7 +32,7 @@ def passed_type(type: Type) -> Type:
 def _argument(f: Lowering, node: Expression, type: Type) -> Value:
     if value_type(node.type) is not ir.VOID:
         return expressions.scalar(f, node)
-    if type.size == ty.VARIABLE or node.type.qualifiers & ~ty.CONST:
+    if type.size == ty.VARIABLE or node.type.qualifiers & ~ty.CONST or type.kind == ty.COMPLEX:
         place = places.snapshot(f, node)
     else:
         place = places.place_of(f, node)

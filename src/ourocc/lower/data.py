@@ -42,18 +42,22 @@ class _Image:
 
     def write_bit_field(self, entry: Entry, field: Field, bits: int) -> None:
         at = entry.offset - self.start
-        old = int.from_bytes(self.content[at : at + entry.size], "little")
-        shift = int(field.bit_offset)
-        mask = ((1 << int(field.width)) - 1) << shift
-        self.write(
-            entry.offset, (old & ~mask | bits << shift & mask).to_bytes(entry.size, "little")
+        old = self.content[at : at + entry.size].ljust(entry.size, b"\0")
+        step = -1 if entry.is_big_endian else 1
+        shift = int(
+            8 * entry.size - field.bit_offset - field.width
+            if entry.is_big_endian
+            else field.bit_offset
         )
+        mask = ((1 << int(field.width)) - 1) << shift
+        new = int.from_bytes(old[::step], "little") & ~mask | bits << shift & mask
+        self.write(entry.offset, new.to_bytes(entry.size, "little")[::step])
 
 
-def bytes_of(constant: Expression) -> bytes:
+def bytes_of(constant: Expression, is_big_endian: bool) -> bytes:
     if isinstance(constant, Binary | Intrinsic):
-        return b"".join([bytes_of(part) for part in operands_of(constant)])
-    return bits_of(constant).to_bytes(constant.type.size, "little")
+        return b"".join([bytes_of(part, is_big_endian) for part in operands_of(constant)])
+    return bits_of(constant).to_bytes(constant.type.size, "big" if is_big_endian else "little")
 
 
 def chunks_of(u: UnitLowering, entries: list[Entry]) -> list[Chunk]:
@@ -74,6 +78,6 @@ def chunks_of(u: UnitLowering, entries: list[Entry]) -> list[Chunk]:
             chunk.minus = None if value.minus is None else label_symbol(value.minus.label)
             image.chunks.append(chunk)
         else:
-            image.write(entry.offset, bytes_of(value))
+            image.write(entry.offset, bytes_of(value, entry.is_big_endian))
     image.flush()
     return image.chunks

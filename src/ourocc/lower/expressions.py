@@ -127,7 +127,7 @@ def _conversion(f: Lowering, node: Conversion) -> Value:
     if source.kind == ty.COMPLEX:
         return multipart.convert_parts(f, multipart.parts_of(f, operand), source, type)[0]
     if source.kind != ty.VECTOR and type.kind != ty.VECTOR:
-        return converted(f.build, scalar(f, operand), source, type)
+        return converted(f, scalar(f, operand), source, type)
     if value_type(source) is not ir.VOID:
         return f.build.convert(ops.BITCAST, scalar(f, operand), value_type(type))
     return storage.load(f, multipart.reinterpreted(f, operand, type))

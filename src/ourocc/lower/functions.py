@@ -104,7 +104,7 @@ def _place_parameters(f: Lowering) -> None:
             if passed.plain is not type.plain or (
                 type.is_integer and type.rank == ty.BIT_PRECISE_RANK
             ):
-                value = value if type.kind == ty.VECTOR else converted(f.build, value, passed, type)
+                value = value if type.kind == ty.VECTOR else converted(f, value, passed, type)
             storage.store(f, storage.home_of(f, symbol), value)
 
 

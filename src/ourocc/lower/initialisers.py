@@ -90,6 +90,7 @@ def _store_entry(f: Lowering, whole: Place, entry: Entry) -> None:
     place = whole.part(type, entry.offset - (0 if field is None else field.offset))
     # The entry does not say whether its path leads through a union.
     place.aliases_anything = True
+    place.is_big_endian = entry.is_big_endian
     if field is not None:
         place.bit_field = field
     if value is None:

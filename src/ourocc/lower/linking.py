@@ -219,28 +219,41 @@ def _apply_attribute(
         _make_alias(u, symbol, result, attribute)
 
 
+def _find_by_object_name(u: UnitLowering, name: str) -> Symbol | None:
+    symbol = u.unit.linked.get(name)
+    if symbol is not None and symbol.is_defined and not symbol.assembler_name:
+        return symbol
+    renamed = [each for each in u.unit.symbols if each.assembler_name == name]
+    return renamed[0] if renamed else symbol
+
+
 def _make_alias(
     u: UnitLowering, symbol: Symbol, result: objects.Symbol, attribute: Attribute
 ) -> None:
     name = attribute.text(0)
-    target = u.unit.linked.get(name)
-    if target is None or target.assembler_name or not target.is_defined:
-        renamed = [each for each in u.unit.symbols if each.assembler_name == name]
-        target = renamed[0] if renamed else target
-    is_defined = target is not None and (
-        target.is_defined or target.has("alias") or target.has("ifunc")
+    target = _find_by_object_name(u, name)
+    seen = [symbol]
+    while target is not None and target.has("weakref") and target not in seen:
+        seen.append(target)
+        link = target.attribute("alias") or target.attribute("weakref")
+        if link is not None and link.arguments:
+            name = link.text(0)
+            target = _find_by_object_name(u, name)
+    is_defined = (
+        target is not None
+        and not target.is_inline_only
+        and (target.is_defined or target.has("alias") or target.has("ifunc"))
     )
-    if target is not None and is_defined and not target.is_inline_only:
-        if target.kind != symbol.kind:
-            raise CompileError(
-                symbol.position,
-                f"'{symbol.name}' alias between function and variable is not supported",
-            )
-        result.alias_of = global_symbol(u, target)
-    elif symbol.has("weakref"):
-        result.alias_of = u.module.declare(name, result.is_function, objects.EXTERNAL)
-    else:
+    if not is_defined and not symbol.has("weakref"):
         raise CompileError(symbol.position, f"'{symbol.name}' aliased to undefined symbol '{name}'")
+    if target is None or target.is_inline_only:
+        result.alias_of = u.module.declare(name, result.is_function, objects.EXTERNAL)
+    elif target.kind != symbol.kind:
+        raise CompileError(
+            symbol.position, f"'{symbol.name}' alias between function and variable is not supported"
+        )
+    else:
+        result.alias_of = global_symbol(u, target)
     original: objects.Symbol | None = result.alias_of
     while original is not None:
         if original is result:

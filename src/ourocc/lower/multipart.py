@@ -78,8 +78,8 @@ def convert_parts(f: Lowering, parts: list[Value], source: Type, to: Type) -> li
     if to.kind == ty.BOOL and len(parts) == 2:
         return [b.resize(is_nonzero_complex(f, parts), ir.I8, False)]
     if to.kind != ty.COMPLEX:
-        return [converted(b, parts[0], real, to)]
-    parts = [converted(b, part, real, to.base) for part in parts]
+        return [converted(f, parts[0], real, to)]
+    parts = [converted(f, part, real, to.base) for part in parts]
     return parts if len(parts) == 2 else [parts[0], b.constant(parts[0].type, 0)]
 
 
@@ -224,7 +224,7 @@ def vector_intrinsic(f: Lowering, node: Intrinsic) -> Value:
     mask = fold_initialiser(node.arguments[-1]) if node.name == "shuffle" else None
     if isinstance(mask, Intrinsic):
         sources = [expressions.scalar(f, source) for source in node.arguments[:-1]]
-        picks = bytes([bits_of(lane) % (type.lanes * len(sources)) for lane in mask.arguments])
+        picks = bytes([bits_of(lane) % (int(type.lanes) * len(sources)) for lane in mask.arguments])
         return b.compute(
             ops.SHUFFLE, type, [sources[0], sources[-1]], int.from_bytes(picks, "little")
         )

@@ -29,23 +29,49 @@ def narrowed(b: Builder, value: Value, width: i64, is_unsigned: bool) -> Value:
     return b.with_constant(ops.ASHR, b.with_constant(ops.SHL, value, spare), spare)
 
 
+def byte_swapped(b: Builder, value: Value) -> Value:
+    if value.type.size == 1:
+        return value
+    bits = b.convert(ops.BITCAST, value, ir.integer_of_size(value.type.size))
+    return b.convert(ops.BITCAST, b.unary(ops.BSWAP, bits), value.type)
+
+
 def is_nonzero(b: Builder, value: Value) -> Value:
     """An i32 that is 0 or 1."""
     return b.with_constant(ops.FNE if value.type.is_float else ops.NE, value, 0)
 
 
-def converted(b: Builder, value: Value, source: Type, to: Type) -> Value:
+def _pinned(f: Lowering, value: Value) -> Value:
+    """Where the floating-point environment matters, hide a value from the optimiser.
+
+    An operation between two of these is neither folded nor moved past a call.
+    """
+    if not f.pins_floats:
+        return value
+    slot = f.function.new_slot(16, 16, f.scope)
+    access = f.representations.access(16, 0, 0, 0, ty.VOLATILE, details.NOT_ATOMIC)
+    f.build.store(slot, 0, value, access)
+    return f.build.load(value.type, slot, 0, access)
+
+
+def converted(f: Lowering, value: Value, source: Type, to: Type) -> Value:
     """Between real and pointer types."""
+    b = f.build
     type = value_type(to)
     if to.kind == ty.BOOL or (to.kind == ty.ENUM and to.base.kind == ty.BOOL):
         return value if source.kind == ty.BOOL else b.resize(is_nonzero(b, value), type, False)
     is_signed = not source.is_unsigned or source.kind == ty.POINTER
     if to.kind == ty.FLOAT:
         if source.kind == ty.FLOAT:
-            return b.convert(ops.FLOAT_CONVERT, value, type)
+            return (
+                value
+                if value.type is type
+                else _pinned(f, b.convert(ops.FLOAT_CONVERT, _pinned(f, value), type))
+            )
         if value.type.bits < 32:
             value, is_signed = b.resize(value, ir.I32, is_signed), True
-        return b.convert(ops.SINT_TO_FLOAT if is_signed else ops.UINT_TO_FLOAT, value, type)
+        operation = ops.SINT_TO_FLOAT if is_signed else ops.UINT_TO_FLOAT
+        return _pinned(f, b.convert(operation, _pinned(f, value), type))
     if source.kind == ty.FLOAT:
         operation = ops.FLOAT_TO_UINT if to.is_unsigned and type.bits >= 32 else ops.FLOAT_TO_SINT
         value = b.convert(operation, value, type if type.bits >= 32 else ir.I32)
@@ -118,6 +144,8 @@ def operated(f: Lowering, operator: i64, type: Type, left: Value, right: Value) 
             ops.OFFSET, left, right if operator == tok.PLUS else b.unary(ops.NEG, right)
         )
     operation = _operation(operator, type)
+    if type.kind == ty.FLOAT:
+        return _pinned(f, b.binary(operation, _pinned(f, left), _pinned(f, right)))
     if is_shift(operator) and not right.type.is_vector:
         right = b.resize(right, ir.I32, False)
     flags = _overflow_flags(f, type, left) if operation <= ops.MUL else 0

@@ -84,6 +84,7 @@ def _member(f: Lowering, node: Member) -> Place:
     else:
         place = record.part(node.type, field.offset)
     place.is_member = True
+    place.is_big_endian = type.members.is_big_endian
     if type.kind == ty.UNION:
         place.aliases_anything = True
     else:
@@ -203,6 +204,7 @@ def compute_into(f: Lowering, place: Place, node: Expression) -> None:
         isinstance(node, Call)
         and not place.type.qualifiers & ~ty.CONST
         and place.alignment >= type.alignment
+        and not place.is_big_endian
     ):
         calls.lower_call(f, node, place)
     elif isinstance(node, Call):

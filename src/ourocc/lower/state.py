@@ -17,8 +17,9 @@ from ourocc.ir.ssa import Variable, Variables
 from ourocc.ir.symbols import Module
 from ourocc.ir.values import Block, Function, Value
 from ourocc.lower.representation import Representations, alias_class, value_type
+from ourocc.parse.attribute_rules import MAX_ALIGNMENT
 from ourocc.parse.tree import FunctionDefinition, Guard, Home, Label, Name, Symbol, TranslationUnit
-from ourocc.parse.types import Field, Type
+from ourocc.parse.types import Field, Type, wrap_to_width
 
 if TYPE_CHECKING:
     from ourocc.lower.debug import Describer
@@ -42,15 +43,17 @@ class Place(Home):
         self.bit_field: Field | None = None  # then `offset` is its record's
         self.aliases_anything = False
         self.is_member = False
+        self.is_big_endian = False
         self.record: i64 = 0  # as in Access
         self.member: i64 = 0
 
     def part(self, type: Type, distance: int) -> Place:
         """Something inside this memory. It keeps what is known about aliasing."""
-        alignment = min(self.alignment, distance & -distance) if distance else self.alignment
+        alignment = min(int(self.alignment), distance & -distance or MAX_ALIGNMENT)
         place = Place(type, self.address, alignment)
-        place.offset = self.offset + distance
+        place.offset = wrap_to_width(self.offset + distance, 64, False)
         place.aliases_anything = self.aliases_anything or self.type.may_alias
+        place.is_big_endian = self.is_big_endian
         place.record = self.record
         place.member = self.member
         return place
@@ -124,6 +127,9 @@ class Lowering:
             language.signed_overflow_wraps or "wrapv" in options or "no-strict-overflow" in options
         )
         self.traps = (language.signed_overflow_traps or "trapv" in options) and not self.wraps
+        self.pins_floats = (
+            language.rounding_math or language.signalling_nans or "rounding-math" in options
+        )
         self.is_strict_aliasing = language.strict_aliasing and "no-strict-aliasing" not in options
         self.block_scope: Scope | None = None
         self.scope: Scope | None = None  # of the current statement's temporaries

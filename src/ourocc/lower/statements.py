@@ -214,7 +214,7 @@ def _return(f: Lowering, node: Expression | None) -> None:
             value = expressions.scalar(f, node)
         elif type.size == ty.VARIABLE:
             places.compute_into(f, Place(type, f.function.parameters[0], type.alignment), node)
-        elif f.guard is not None or node.type.qualifiers & ~ty.CONST:
+        elif f.guard is not None or node.type.qualifiers & ~ty.CONST or type.kind == ty.COMPLEX:
             value = f.address(places.snapshot(f, node))
         else:
             value = f.address(places.place_of(f, node))

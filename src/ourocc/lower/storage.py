@@ -6,7 +6,6 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from ourocc.base.diagnostics import CompileError
 from ourocc.base.layout import VA_LIST_X86_64, align_up
 from ourocc.ir import details, ops
 from ourocc.ir import symbols as objects
@@ -16,7 +15,7 @@ from ourocc.ir.values import Value
 from ourocc.lower import atomics
 from ourocc.lower.bit_fields import load_bit_field, store_bit_field
 from ourocc.lower.linking import alignment_of_object, global_symbol, library_function
-from ourocc.lower.operations import narrowed
+from ourocc.lower.operations import byte_swapped, narrowed
 from ourocc.lower.representation import part_count, value_type
 from ourocc.lower.state import Frame, Lowering, Place
 from ourocc.parse import tree
@@ -57,10 +56,6 @@ def frame_address(f: Lowering, owner: FunctionDefinition) -> Value:
     if owner is f.definition:
         assert f.frame is not None
         return f.frame
-    if not f.definition.needs_chain:
-        raise CompileError(
-            f.build.position, "a nested function's use of this variable size is not supported"
-        )
     address = f.function.parameters[-1]
     function = f.definition.outer
     while function is not None and function is not owner:
@@ -71,12 +66,7 @@ def frame_address(f: Lowering, owner: FunctionDefinition) -> Value:
 
 def address_in_frame(f: Lowering, owner: FunctionDefinition | None, item: Symbol | Label) -> Value:
     assert owner is not None
-    offset = frame_layout(f, owner).offsets.get(item)
-    if offset is None:
-        raise CompileError(
-            f.build.position, "a nested function's use of this variable size is not supported"
-        )
-    return f.build.offset(frame_address(f, owner), offset)
+    return f.build.offset(frame_address(f, owner), frame_layout(f, owner).offsets[item])
 
 
 def allocate(f: Lowering, symbol: Symbol, scope: Scope | None) -> Place:
@@ -178,6 +168,8 @@ def load(f: Lowering, place: Place) -> Value:
     if place.type.qualifiers & ty.ATOMIC:
         return load(f, atomics.atomic_load(f, place, details.SEQUENTIAL))
     value = b.load(type, place.address, place.offset, f.access(place))
+    if place.is_big_endian and place.type.is_real:
+        value = byte_swapped(b, value)
     if place.type.rank == ty.BIT_PRECISE_RANK and place.type.is_integer:
         return narrowed(b, value, place.type.width, place.type.is_unsigned)  # the rest is padding
     return value
@@ -209,6 +201,8 @@ def store(f: Lowering, place: Place, value: Value) -> None:
         store(f, copy, value)
         atomics.atomic_store(f, place, copy, details.SEQUENTIAL)
     else:
+        if place.is_big_endian and place.type.is_real:
+            value = byte_swapped(b, value)
         b.store(place.address, place.offset, value, f.access(place))
 
 
@@ -232,6 +226,8 @@ def copy_memory(f: Lowering, to: Place, source: Place) -> None:
         call_library(
             f, "memmove", f.pointer, [f.address(to), f.address(source), size_in_bytes(f, type)]
         )
+    elif type.kind == ty.COMPLEX and to.is_big_endian != source.is_big_endian:
+        store_parts(f, to, load_parts(f, source))
     elif qualifiers & ty.ADDRESS_SPACES:
         done = 0
         while done < type.size:  # each side is in a space of its own, so no one copy will do
@@ -298,7 +294,11 @@ def call_library(
 def instrument(f: Lowering, event: str) -> None:
     """For -finstrument-functions: report an "enter" or an "exit"."""
     symbol = f.definition.symbol
-    if f.owner.language.instruments_functions and not symbol.has("no_instrument_function"):
+    if (
+        f.owner.language.instruments_functions
+        and not symbol.is_inline_only
+        and not symbol.has("no_instrument_function")
+    ):
         function = f.build.address_of(global_symbol(f.owner, symbol))
         caller = f.build.emit(ops.RETURN_ADDRESS, f.pointer, [])
         call_library(f, "__cyg_profile_func_" + event, ir.VOID, [function, caller])

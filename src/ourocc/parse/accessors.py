@@ -12,13 +12,12 @@ from ourocc.parse.conversions import condition, convert, promote, rvalue, take_a
 from ourocc.parse.operators import (
     binary,
     integer,
-    name_of,
     operate,
     require_modifiable,
     sequence,
     update,
 )
-from ourocc.parse.queries import enclosing_object, has_side_effects, is_lvalue
+from ourocc.parse.queries import enclosing_object, has_side_effects, is_big_endian, is_lvalue
 from ourocc.parse.recovery import did_you_mean
 from ourocc.parse.spelling import quoted
 from ourocc.parse.state import Parser
@@ -115,6 +114,8 @@ def address_of(p: Parser, operand: Expression, position: i64) -> Expression:
         raise CompileError(position, "lvalue required as unary '&' operand")
     if isinstance(operand, Member) and operand.field.is_bit_field:
         raise CompileError(position, f"cannot take address of bit-field '{operand.field.name}'")
+    if operand.type.is_arithmetic and is_big_endian(operand):
+        raise CompileError(position, "cannot take address of scalar with reverse storage order")
     if isinstance(operand, Name) and operand.type.kind == ty.VOID and not operand.type.qualifiers:
         p.violation("", position, "taking address of expression of type 'void'")
     return take_address(p, operand, p.types.pointer_to(operand.type), position)
@@ -146,11 +147,13 @@ def subscript(p: Parser, array: Expression, index: Expression, position: i64) ->
     if type.base.kind == ty.FUNCTION:
         raise CompileError(position, "subscripted value is pointer to function")
     if type.kind == ty.ARRAY:
-        # GNU C lets a `register` array be subscripted, though it cannot decay.
+        # GNU C lets some arrays be subscripted that cannot decay.
         whole = enclosing_object(array)
         if isinstance(whole, Name) and whole.symbol.is_register:
             p.extension(position, "ISO C forbids subscripting 'register' array")
-            array = AddressOf(p.types.pointer_to(type.base), array.position, array)
+        elif not is_lvalue(array):
+            p.extension(position, "ISO C90 forbids subscripting non-lvalue array", 1999)
+        array = AddressOf(p.types.pointer_to(type.base), array.position, array)
     element = Dereference(type.base, position, binary(p, tok.PLUS, array, index, position))
     element.flags = tree.SUBSCRIPT
     return element
@@ -180,8 +183,6 @@ def member(p: Parser, record: Expression, name: str, position: i64) -> Expressio
         field = find_member(p, record.type, name, position)
         type = qualified(field.type, record.type.qualifiers & ~(ty.ATOMIC | ty.RESTRICT))
         record = Member(type, position, record, field)
-        if field.offset_variable is not None:
-            name_of(p, field.offset_variable, position)
         if field.name:
             if field.attributes is not None:
                 lint.check_deprecated(p, name, field.attributes, position)

@@ -136,3 +136,12 @@ def from_bits(type: Type, position: i64, bits: int) -> Expression:
     if type.kind == ty.FLOAT:
         return FloatConstant(type, position, bits & ((1 << int(type.width)) - 1))
     return IntegerConstant(type, position, wrap(bits, type))
+
+
+def survives_conversion(constant: Expression, type: Type) -> bool:
+    """Whether an integer or floating constant has the same value in the real type `type`."""
+    result = real_conversion(constant, type)
+    if isinstance(constant, IntegerConstant) and isinstance(result, IntegerConstant):
+        return result.value == constant.value
+    restored = None if result is None else real_conversion(result, constant.type)
+    return restored is not None and not restored.flags and bits_of(restored) == bits_of(constant)

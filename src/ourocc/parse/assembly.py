@@ -116,6 +116,8 @@ def _operand(p: Parser, is_output: bool) -> AsmArgument:
             )
         if is_lvalue(node):
             take_address(p, node, p.types.void_pointer, node.position)
+        elif node.type.is_scalar:
+            raise CompileError(node.position, "memory input is not directly addressable")
     elif not node.type.is_complete:
         raise CompileError(node.position, f"invalid use of {quoted(node.type)} in 'asm'")
     return AsmArgument(name, constraint, node)

@@ -2,7 +2,7 @@
 
 Each takes the object's address first and the memory order last, and works on values of the
 object's type: atomic_load, atomic_store, atomic_exchange, atomic_fetch_OP, atomic_OP_fetch, and
-atomic_compare_exchange, whose second argument points at the value expected.
+atomic_compare_exchange, which also takes where the expected value is, and the order on failure.
 """
 
 from __future__ import annotations
@@ -98,8 +98,9 @@ def atomic_builtin(p: Parser, name: str, arguments: list[Expression], position: 
         require_count(name, arguments, 6, 6, position)
         expected = _pointer_to(p, name, type, arguments[1])
         desired = _value(p, name, type, arguments[2], is_generic)
-        effects = [each for each in (arguments[3], arguments[5]) if has_side_effects(each)]
-        operands = [arguments[0], expected, desired, _order(p, name, arguments[:5])]
+        effects = [arguments[3]] if has_side_effects(arguments[3]) else []
+        on_failure = _order(p, name, arguments)
+        operands = [arguments[0], expected, on_failure, desired, _order(p, name, arguments[:5])]
         return after(effects, Intrinsic(types.boolean, position, operation, operands))
     count = (2 if is_load else 3) + (is_generic and not is_store)
     require_count(name, arguments, count, count, position)
@@ -161,7 +162,7 @@ def _legacy(
         expected = Name(type, position, p.temporary(type, position))
         pointer = AddressOf(p.types.pointer_to(type), position, expected)
         expected.symbol.is_address_taken = True
-        operands = [address, pointer, _value(p, name, type, arguments[2], False), order]
+        operands = [address, pointer, order, _value(p, name, type, arguments[2], False), order]
         swap = Intrinsic(p.types.boolean, position, "atomic_compare_exchange", operands)
         setup: list[Expression] = [Assignment(position, expected, value)]
         return after(setup, swap if "bool" in name else sequence(swap, expected))
@@ -180,7 +181,7 @@ def _is_lock_free(p: Parser, name: str, size_node: Expression, pointer: Expressi
     is_aligned = (
         target.kind != ty.POINTER
         or not target.base.is_complete
-        or target.base.alignment >= (size or 0)
+        or int(target.base.alignment) >= (size or 0)
     )
     is_always = size in (1, 2, 4, 8) and is_aligned
     if is_always or name == "__atomic_always_lock_free":

@@ -65,10 +65,18 @@ def suitable(
         elif place in rule.places or ("F" in rule.places and function.kind == ty.FUNCTION):
             if _has_valid_arguments(p, attribute, function):
                 kept.append(attribute)
-        elif attribute.name in ("aligned", "section", "alias") and place in "ap":
+        elif (
+            attribute.name in ("alias", "aligned", "noinit", "persistent", "section")
+            and place in "ap"
+        ):
             kind = "parameters" if place == "p" else "local variables"
             p.error(
                 attribute.position, f"'{attribute.name}' attribute cannot be specified for {kind}"
+            )
+        elif attribute.name == "scalar_storage_order" and type.is_record:
+            p.error(
+                attribute.position,
+                "'scalar_storage_order' is supported only where a struct or union is defined",
             )
         elif attribute.name == "weak" and place == "a":
             p.error(attribute.position, "weak declaration must be public")
@@ -110,16 +118,19 @@ def _has_valid_arguments(p: Parser, attribute: Attribute, function: Type) -> boo
         return _one_of(p, attribute, "default hidden protected internal")
     if name == "tls_model":
         return _one_of(p, attribute, "local-exec initial-exec local-dynamic global-dynamic")
+    if name == "scalar_storage_order":
+        return _one_of(p, attribute, "big-endian little-endian")
     problem = ""
-    if name == "cleanup":
+    if name == "access":
+        if attribute.identifier not in ("none", "read_only", "read_write", "write_only"):
+            problem = f"attribute 'access' invalid mode '{attribute.identifier}'"
+    elif name == "cleanup":
         argument = attribute.arguments[0]
         if not isinstance(argument, Name) or argument.type.kind != ty.FUNCTION:
             problem = "cleanup argument not a function"
     elif name == "constructor" or name == "destructor":
         if not 0 <= attribute.number(0) <= 65535:
             problem = f"{name} priorities must be integers from 0 to 65535 inclusive"
-    elif name == "scalar_storage_order" and attribute.text(0) != "little-endian":
-        problem = "the 'scalar_storage_order' attribute is supported only as 'little-endian'"
     elif name == "target":
         for index in range(len(attribute.arguments)):
             problem = problem or problem_with_target(attribute.text(index))
@@ -147,12 +158,16 @@ def _problem_with_format(attribute: Attribute, signature: Signature) -> str:
         )
     if signature.is_prototype:
         type = signature.parameters[index - 1]
-        if type.kind != ty.POINTER or not type.base.is_character:
+        if type.kind != ty.POINTER or not (
+            type.base.is_character or "String" in attribute.identifier
+        ):
             return (
                 f"'{attribute.name}' attribute argument value '{index}' refers to parameter "
                 f"type {quoted(type)}"
             )
     if attribute.name == "format" and attribute.number(1) != 0:
+        if attribute.identifier.endswith("strftime"):
+            return "strftime formats cannot format arguments"
         if attribute.number(1) <= index:
             return "format string argument follows the arguments to be formatted"
         if signature.is_prototype and (
@@ -231,9 +246,9 @@ def _with_innermost(p: Parser, type: Type, attribute: Attribute) -> Type:
 def _vector(lane: Type, size: int, position: i64) -> Type:
     if not lane.is_real or lane.kind == ty.BOOL or not lane.is_complete or lane.width < 8:
         raise CompileError(position, "invalid vector type for attribute 'vector_size'")
-    if size <= 0 or size % lane.size:
+    if size <= 0 or size % int(lane.size):
         raise CompileError(position, "vector size not a positive multiple of component size")
-    length = size // lane.size
+    length = size // int(lane.size)
     if length & (length - 1):
         raise CompileError(position, f"number of vector components {length} not a power of two")
     if length > 1 << 16:

@@ -12,11 +12,11 @@ from __future__ import annotations
 from typing import Final, final
 
 _TABLE: Final = """
-access w*e F hint
+access wi?i F hint
 alias s fv done
 aligned ?i fvamtr done
 alloc_align i F hint
-alloc_size i?i F done
+alloc_size i?i F hint
 always_inline - f done
 artificial - f hint
 assume_aligned i?i F hint
@@ -56,7 +56,7 @@ may_alias - tr done
 mode w vapmtr done
 ms_abi - F done
 ms_hook_prologue - f refused
-ms_struct - r refused
+ms_struct - r done
 naked - f done
 no_address_safety_analysis - f hint
 no_caller_saved_registers - F refused
@@ -93,7 +93,7 @@ regparm i F done
 retain - fv done
 returns_nonnull - F hint
 returns_twice - f done
-scalar_storage_order s tr done
+scalar_storage_order s r done
 section s fv done
 sentinel ?i F done
 simd ?s f hint

@@ -73,7 +73,11 @@ def refine(p: Parser, call: Call, symbol: Symbol) -> Expression:
         name = name[1:]
     elif name.endswith("abs") and name != "fabs":
         name = "abs"
+    elif name == "isinf":
+        name = "isinf_sign"  # as the C library's is
     elif name.startswith("expect"):
+        if len(arguments) == 3:
+            _check_probability(arguments.pop())
         name = "expect"
     elif name.startswith("bswap"):
         name = "bswap"
@@ -93,6 +97,12 @@ def _adopts_prototype(p: Parser, call: Call, builtin: Builtin) -> bool:
             return False
     call.arguments = [convert(argument, parameters[i]) for i, argument in enumerate(arguments)]
     return True
+
+
+def _check_probability(node: Expression) -> None:
+    constant = fold(node)
+    if not isinstance(constant, FloatConstant) or constant.bits > floats.BINARY64.round(1):
+        raise CompileError(node.position, "probability must be a floating constant from 0 to 1")
 
 
 def _check_use(p: Parser, name: str, call: Call) -> None:
@@ -269,16 +279,16 @@ def _bytes_left(pointer: Expression, in_member: bool, offset: int) -> int | None
         if in_member and isinstance(node, Member):
             if node.type.size < 0 or (node.type.kind == ty.ARRAY and _may_run_on(node)):
                 return None
-            return node.type.size - offset
+            return int(node.type.size) - offset
         while isinstance(node, Member):
-            offset += node.field.offset
+            offset += int(node.field.offset)
             node = node.record
         if isinstance(node, Dereference):
             pointer = node.pointer
         elif isinstance(node, Name) and node.symbol.initialiser is not None:
-            return node.symbol.initialiser.size - offset
+            return int(node.symbol.initialiser.size) - offset
         elif isinstance(node, Name | StringLiteral) and node.type.size >= 0:
-            return node.type.size - offset
+            return int(node.type.size) - offset
         else:
             return None
 

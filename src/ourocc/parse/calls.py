@@ -61,4 +61,6 @@ def convert_arguments(
                 )
             arguments[index] = assignable(p, argument, parameters[index], index + 1, name)
         else:
-            arguments[index] = promote_argument(p, usable(p, argument))
+            arguments[index] = promote_argument(
+                p, rvalue(p, argument) if argument.type.kind == ty.ARRAY else usable(p, argument)
+            )

@@ -28,7 +28,7 @@ def compatible_unqualified(first: Type, second: Type) -> bool:
             return False
         return compatible_unqualified(first.base, second.base)
     if kind == ty.FUNCTION:
-        return _compatible_values(first.base, second.base) and _compatible_signatures(
+        return compatible(first.base, second.base) and _compatible_signatures(
             first.function, second.function
         )
     if first.tag is None or second.tag is None or first.tag.name != second.tag.name:
@@ -66,7 +66,7 @@ def _enumerators(tag: Tag) -> dict[str, int]:
 
 
 def _compatible_values(first: Type, second: Type) -> bool:
-    """For parameters and results, of whose qualifiers only _Atomic counts."""
+    """For parameters, of whose qualifiers only _Atomic counts."""
     if (first.qualifiers ^ second.qualifiers) & ty.ATOMIC:
         return False
     return compatible_unqualified(first, second)

@@ -10,6 +10,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from ourocc.base import floats
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.floats import format_of
 from ourocc.parse import tree
@@ -18,6 +19,7 @@ from ourocc.parse.arithmetic import (
     bits_of,
     exact,
     from_bits,
+    holds,
     is_comparison,
     negated,
     real_conversion,
@@ -181,8 +183,8 @@ def _address_operation(node: Binary, left: Expression, right: Expression) -> Exp
     if isinstance(right, IntegerConstant):
         if operator == tok.PLUS or operator == tok.MINUS:
             return _moved(left, type, right.value if operator == tok.PLUS else -right.value)
-        if right.value == 0 and operator in (tok.EQUAL, tok.NOT_EQUAL) and truth_of(left):
-            return _truth_value(node, operator == tok.NOT_EQUAL)
+        if right.value == 0 and is_comparison(operator) and truth_of(left):
+            return _truth_value(node, holds(operator, floats.GREATER))
         return None
     if not isinstance(right, AddressConstant) or left.minus is not None or right.minus is not None:
         return None
@@ -204,7 +206,7 @@ def _is_distinct(address: AddressConstant) -> bool:
     base = address.base
     if not isinstance(base, Name) or not base.symbol.is_defined or base.symbol.attributes:
         return False
-    return 0 <= address.offset < max(base.symbol.type.size, 1)
+    return 0 <= address.offset < int(max(base.symbol.type.size, 1))
 
 
 def _reinterpreted(constant: Expression, type: Type) -> Expression | None:
@@ -285,7 +287,7 @@ class _Folder:
         while isinstance(node, Member):
             if node.field.offset_variable is not None:
                 return None
-            offset += node.field.offset
+            offset += int(node.field.offset)
             node = node.record
         if isinstance(node, Dereference):
             return _moved(self.value(node.pointer), type, offset)
@@ -315,8 +317,8 @@ class _Folder:
             if not isinstance(address, AddressConstant):
                 return None
             node, offset = address.base, offset + address.offset
-        if type.qualifiers & ty.VOLATILE or not 0 <= offset <= node.type.size - (
-            0 if field else type.size
+        if type.qualifiers & ty.VOLATILE or not 0 <= offset <= int(
+            node.type.size - (0 if field else type.size)
         ):
             return None
         if isinstance(node, StringLiteral):
@@ -379,7 +381,9 @@ class _Folder:
         if type.kind == ty.VECTOR or constant.type.kind == ty.VECTOR:
             return _reinterpreted(constant, type)
         if isinstance(constant, AddressConstant):
-            is_wide_enough = type.size == constant.type.size or constant.minus is not None
+            is_wide_enough = type.size == constant.type.size or (
+                constant.minus is not None and type.size < constant.type.size
+            )
             if type.kind in (ty.FLOAT, ty.COMPLEX) or not is_wide_enough:
                 return None
             return _moved(constant, type, 0)

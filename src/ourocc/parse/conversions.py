@@ -9,10 +9,16 @@ from mypy_extensions import i64
 from ourocc.base.diagnostics import CompileError
 from ourocc.parse import lint, tree
 from ourocc.parse import types as ty
-from ourocc.parse.arithmetic import real_conversion
+from ourocc.parse.arithmetic import real_conversion, survives_conversion
 from ourocc.parse.basic_types import Types
 from ourocc.parse.compatibility import compatible_unqualified
-from ourocc.parse.queries import bit_field_of, enclosing_object, is_null_pointer_constant
+from ourocc.parse.queries import (
+    bit_field_of,
+    enclosing_object,
+    is_big_endian,
+    is_lvalue,
+    is_null_pointer_constant,
+)
 from ourocc.parse.spelling import quoted, spell_qualifiers, tag_keyword
 from ourocc.parse.state import Parser
 from ourocc.parse.tree import (
@@ -26,7 +32,7 @@ from ourocc.parse.tree import (
     IntegerConstant,
     Name,
 )
-from ourocc.parse.types import Field, Type
+from ourocc.parse.types import Field, Type, innermost_element
 
 # What an assignment's constraints are being applied to. An argument is its number, from 1.
 ASSIGNING: Final = 0
@@ -47,7 +53,7 @@ def take_address(p: Parser, node: Expression, type: Type, position: i64) -> Expr
 
 
 def rvalue(p: Parser, node: Expression) -> Expression:
-    """`node` where its value is wanted: arrays and functions decay."""
+    """`node` where its value is wanted: functions decay, and arrays but for C90's rvalues."""
     type = node.type
     if type.kind <= ty.NULLPTR:
         if isinstance(node, Name) and node.symbol.constant is not None:
@@ -55,6 +61,12 @@ def rvalue(p: Parser, node: Expression) -> Expression:
         if type.size != ty.UNKNOWN or type.kind == ty.VOID:
             return node
     elif type.kind == ty.ARRAY:
+        if p.language.standard < 1999 and not is_lvalue(node):
+            return node
+        if innermost_element(type).is_arithmetic and type.base.size > 1 and is_big_endian(node):
+            raise CompileError(
+                node.position, "cannot take address of array with reverse storage order"
+            )
         return take_address(p, node, p.types.pointer_to(type.base), node.position)
     elif type.kind == ty.FUNCTION:
         return AddressOf(p.types.pointer_to(type), node.position, node)
@@ -74,7 +86,10 @@ def usable(p: Parser, node: Expression) -> Expression:
     """As `rvalue`, where void will not do."""
     if node.type.kind == ty.VOID:
         raise CompileError(node.position, "void value not ignored as it ought to be")
-    return rvalue(p, node)
+    node = rvalue(p, node)
+    if node.type.kind == ty.ARRAY:
+        raise CompileError(node.position, "invalid use of non-lvalue array")
+    return node
 
 
 def convert(node: Expression, type: Type) -> Expression:
@@ -82,21 +97,30 @@ def convert(node: Expression, type: Type) -> Expression:
     source = node.type
     if source.plain is type.plain:
         return node
+    if type.kind == ty.FLOAT:
+        return _to_float(node, type.bare)
     if isinstance(node, IntegerConstant) and type.is_scalar and type.kind != ty.COMPLEX:
         result = real_conversion(node, type.bare)
         assert result is not None
         result.flags = node.flags & _CONSTANT_FLAGS
-        if source.kind == ty.POINTER or type.kind == ty.FLOAT:
+        if source.kind == ty.POINTER:
             result.flags |= tree.LOOSELY_CONSTANT
         return result
     if isinstance(node, FloatConstant) and type.is_real:
         result = real_conversion(node, type.bare)
         assert result is not None
-        result.flags |= (
-            tree.LOOSELY_CONSTANT if type.kind == ty.FLOAT else node.flags & _CONSTANT_FLAGS
-        )
+        result.flags |= node.flags & _CONSTANT_FLAGS
         return result
     return Conversion(type.bare, node.position, node)
+
+
+def _to_float(node: Expression, type: Type) -> Expression:
+    """A constant is converted now only if no rounding mode could give another result."""
+    result = real_conversion(node, type)
+    if result is None or not survives_conversion(node, type):
+        return Conversion(type, node.position, node)
+    result.flags = tree.LOOSELY_CONSTANT
+    return result
 
 
 def promoted_type(types: Types, type: Type) -> Type:

@@ -90,7 +90,11 @@ def check_definition(p: Parser, definition: FunctionDefinition, is_prototype: bo
         and symbol.linkage
         and symbol.type.base.plain is not p.types.integer
     ):
-        p.violation("main", symbol.position, "return type of 'main' is not 'int'")
+        p.violation(
+            "main" if p.diagnostics.is_enabled("main") else "pedantic",
+            symbol.position,
+            "return type of 'main' is not 'int'",
+        )
 
 
 def _may_be_unused(symbol: Symbol) -> bool:

@@ -85,6 +85,8 @@ def declaration(p: Parser, block: Compound | None, leading: list[Attribute] | No
             _evaluate_sizes(p, block, mark)
             functions.function_definition(p, specs, parsed, block)
             return
+        if specifiers.begins_specifiers(p.word) and p.kind != kw.ATTRIBUTE:
+            raise CompileError(p.end_of_previous_token(), f"expected ';' before '{p.word.text}'")
         if specs.is_empty and is_first:
             if p.kind not in (tok.SEMICOLON, tok.COMMA, tok.ASSIGN, kw.ASM, kw.ATTRIBUTE):
                 raise p.expected("'=', ',', ';', 'asm' or '__attribute__'")
@@ -100,7 +102,10 @@ def declaration(p: Parser, block: Compound | None, leading: list[Attribute] | No
         is_first = False
         attributes = joined(specs.attributes, attribute_syntax.gnu_attributes(p))
     if p.kind != tok.SEMICOLON:
-        raise CompileError(p.position, p.expected("',' or ';'").message)
+        error = p.expected("',' or ';'")
+        if specifiers.begins_specifiers(p.word):
+            error.position = p.end_of_previous_token()
+        raise error
     p.advance()
 
 
@@ -121,7 +126,7 @@ def _check_empty_declaration(p: Parser, specs: Specifiers) -> None:
     elif p.depth == 0 and specs.storage in (kw.AUTO, kw.REGISTER):
         p.error(position, "'auto' or 'register' in file-scope empty declaration")
     elif not specs.has_type:
-        if specs.storage or type.qualifiers or specs.attributes is None:
+        if not specs.is_empty or any(each.is_standard for each in specs.attributes or []):
             p.violation("", position, "empty declaration")
     elif not specs.names_tag:
         p.violation("", position, "useless type name in empty declaration")
@@ -139,6 +144,11 @@ def _declared(p: Parser, specs: Specifiers, parsed: Declarator, block: Compound 
         assembler_name = narrow_string(p)
         p.expect(tok.RPAREN)
     parsed.attributes = joined(parsed.attributes, attribute_syntax.gnu_attributes(p))
+    if p.kind == tok.LBRACE and parsed.parameters is not None and not assembler_name:
+        raise CompileError(
+            parsed.position,
+            "attributes should be specified before the declarator in a function definition",
+        )
     if not specs.has_type and not specs.is_inferred:
         declarators.implicit_int(p, parsed.position, f"declaration of {parsed.describe()}")
     if parsed.parameters is not None and parsed.parameters.identifiers:
@@ -213,6 +223,7 @@ def _typedef(p: Parser, specs: Specifiers, parsed: Declarator) -> Symbol:
     symbol.type.typedef = symbol
     symbol.attributes = attributes
     symbol.aliased_type = meaning
+    symbol.is_signed = specs.is_signed
     return declare_unlinked(p, parsed.word, symbol)
 
 
@@ -222,6 +233,9 @@ def declare_function(
     word, type, position, storage = parsed.word, parsed.type, parsed.position, specs.storage
     assert word is not None
     is_nested = p.depth > 0 and (is_definition or storage == kw.AUTO)
+    if storage == kw.AUTO and p.depth == 0 and is_definition:
+        p.violation("", position, "function definition declared 'auto'")
+        storage = 0
     is_misplaced = storage == (kw.STATIC if p.depth else kw.AUTO) or (
         is_nested and storage == kw.EXTERN
     )
@@ -239,6 +253,8 @@ def declare_function(
         raise CompileError(position, "non-nested function with variably modified type")
     attributes = parsed.attributes
     if specs.is_noreturn:
+        if word.text == "main" and p.language.hosted:
+            p.violation("", position, "'main' declared '_Noreturn'")
         attributes = joined(attributes, [Attribute("noreturn", position)])
     if attributes is not None:
         attributes = suitable(p, attributes, "f", type)

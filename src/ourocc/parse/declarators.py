@@ -93,7 +93,7 @@ def implicit_int(p: Parser, position: i64, what: str) -> None:
     message = f"type defaults to 'int' in {what}"
     if p.language.standard >= 1999:
         p.violation("implicit-int", position, message)
-    elif p.diagnostics.policy.is_on("implicit"):
+    elif p.asks_about_implicit("implicit-int"):
         p.warn("implicit-int", position, message)
 
 
@@ -257,10 +257,8 @@ def _prototype(p: Parser, parameters: ParameterList) -> Signature:
             is_variadic = True
             break
         parameters.symbols.append(_parameter(p, parameters))
-        if (
-            p.kind == tok.SEMICOLON
-            and p.peek() != tok.RPAREN
-            and specifiers.begins_specifiers(p.peek_word())
+        if p.kind == tok.SEMICOLON and (
+            p.peek() == tok.RPAREN or specifiers.begins_specifiers(p.peek_word())
         ):
             p.extension(p.position, "ISO C forbids forward parameter declarations")
             for symbol in parameters.symbols:
@@ -269,6 +267,8 @@ def _prototype(p: Parser, parameters: ParameterList) -> Signature:
         elif p.kind != tok.COMMA:
             break
         p.advance()
+        if p.kind == tok.RPAREN and not parameters.symbols:
+            break
     p.prototypes -= 1
     p.nesting -= 1
     parameters.bindings = p.bindings[scope:]
@@ -386,12 +386,15 @@ def _apply(p: Parser, result: Declarator, step: _Step, is_parameter: bool) -> No
             )
         if p.is_linting:
             check_function_declarator(p, type, step.signature, result.word, result.position)
-        type = function_returning(
-            type if type.qualifiers & ty.ATOMIC else type.bare, step.signature
-        )
+        type = function_returning(_result_type(p, type), step.signature)
     result.type = type
     if step.attributes is not None:
         _apply_attributes(p, result, step.attributes)
+
+
+def _result_type(p: Parser, type: Type) -> Type:
+    """Since C11, only _Atomic qualifies one."""
+    return type if p.language.standard < 2011 else qualified(type.bare, type.qualifiers & ty.ATOMIC)
 
 
 def _apply_attributes(p: Parser, result: Declarator, attributes: list[Attribute]) -> None:
@@ -437,7 +440,7 @@ def _array(p: Parser, result: Declarator, step: _Step) -> Type:
     if length is not None:
         if length < 0:
             raise CompileError(position, f"size of {what} is negative")
-        if length * max(element.size, 1) > maximum(p.types.ptrdiff_t):
+        if length * int(max(element.size, 1)) > maximum(p.types.ptrdiff_t):
             raise CompileError(position, f"size of {what} is too large")
         if length == 0:
             p.extension(position, f"ISO C forbids zero-size {what}")

@@ -55,8 +55,10 @@ def function_definition(
     is_inline_only = is_gnu_inline and specs.is_inline and specs.storage == kw.EXTERN
     if symbol.definition is not None and (is_inline_only or not symbol.is_inline_only):
         raise redefinition(p, symbol, position)
-    if symbol.has("alias"):
+    if symbol.has("alias") or symbol.has("ifunc"):
         raise redefinition(p, symbol, position)
+    if not is_prototype and p.language.standard >= 2023:
+        p.violation("", position, "old-style function definition")
     symbol.is_inline_only = is_inline_only
     symbol.is_defined = True
     symbol.position = position
@@ -66,11 +68,17 @@ def function_definition(
         definition.outer.nested.append(definition)
         block.symbols.append(symbol)
 
+    _claim_sizes(definition, parameters)
     scope = p.enter_scope()
     outer = p.body
     body = p.body = Body(definition, outer)
     unevaluated, records_open, prototypes = p.unevaluated, p.records, p.prototypes
     p.unevaluated = p.records = p.prototypes = 0
+    around = definition.outer
+    while around is not None:  # any type in scope may turn out to need its size
+        for size in around.sizes:
+            name_of(p, size, position)
+        around = around.outer
     if is_prototype:
         _adopt_parameters(p, definition, parameters)
     else:
@@ -87,6 +95,19 @@ def function_definition(
     p.unevaluated, p.records, p.prototypes = unevaluated, records_open, prototypes
     p.leave_scope(scope)
     p.advance()
+
+
+def _claim_sizes(definition: FunctionDefinition, parameters: ParameterList) -> None:
+    for size in parameters.sizes:
+        if (
+            isinstance(size, Assignment)
+            and isinstance(size.target, Name)
+            and not size.target.symbol.name
+        ):
+            variable = size.target.symbol
+            if variable.owner is not None and variable in variable.owner.sizes:
+                variable.owner.sizes.remove(variable)
+            definition.sizes.append(variable)
 
 
 def _optimisations(p: Parser, symbol: Symbol) -> list[str]:

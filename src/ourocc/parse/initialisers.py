@@ -15,7 +15,7 @@ from ourocc.parse import expressions, lint, tree
 from ourocc.parse import keywords as kw
 from ourocc.parse import types as ty
 from ourocc.parse.accessors import find_member
-from ourocc.parse.arithmetic import bits_of, zero_of
+from ourocc.parse.arithmetic import survives_conversion, zero_of
 from ourocc.parse.compatibility import compatible_unqualified
 from ourocc.parse.constants import fold, fold_initialiser, is_strict_integer
 from ourocc.parse.conversions import INITIALISING, assignable, convert, rvalue, take_address
@@ -27,6 +27,7 @@ from ourocc.parse.syntax import TypeName
 from ourocc.parse.tree import (
     AddressConstant,
     CompoundLiteral,
+    Conversion,
     Dereference,
     Entry,
     Expression,
@@ -41,7 +42,7 @@ from ourocc.parse.tree import (
     end_bit,
     first_bit,
 )
-from ourocc.parse.types import Field, Tag, Type, aligned, array_of, fits, maximum, qualified
+from ourocc.parse.types import Field, Tag, Type, aligned, array_of, maximum, qualified
 from ourocc.preprocess import tokens as tok
 
 _MAX_ENTRIES: Final = 1 << 26
@@ -51,10 +52,11 @@ _MAX_ENTRIES: Final = 1 << 26
 class _Level:
     """An aggregate or vector that is being filled."""
 
-    def __init__(self, type: Type, offset: i64) -> None:
+    def __init__(self, type: Type, offset: i64, is_big_endian: bool) -> None:
         self.type = type
         self.offset = offset
         self.index: i64 = 0
+        self.is_big_endian = is_big_endian  # for an array, whether the struct around it is
         self.last: i64 = -1  # the end of a range of indices being designated
 
 
@@ -72,6 +74,7 @@ class _Builder:
         self.length: i64 = 0  # of an array that had none
         self.active_members: dict[tuple[int, Tag], Field] = {}
         self.has_warned_of_braces = False
+        self.is_big_endian = False  # the subobject that was reached last
 
     def add(self, entry: Entry) -> None:
         if first_bit(entry) < self.reached:
@@ -102,10 +105,20 @@ class _Builder:
                 p.error(node.position, "initializer element is not constant")
                 return
             node = constant
+        elif (
+            isinstance(node, Conversion)
+            and isinstance(node.operand, FloatConstant)
+            and not p.language.rounding_math
+        ):
+            node = fold(node) or node  # so that a table of floats can be copied from an image
+        elif p.is_pedantic and self.symbol.type.is_aggregate and fold_initialiser(node) is None:
+            p.extension(node.position, "initializer element is not computable at load time", 1999)
         if field is not None:
             lint.check_bit_field_value(p, node, field)
         size = type.size if field is None else (field.bit_offset + field.width + 7) >> 3
-        self.add(Entry(offset, size, field, node))
+        entry = Entry(offset, size, field, node)
+        entry.is_big_endian = self.is_big_endian and type.is_arithmetic
+        self.add(entry)
 
     def put_array(self, type: Type, offset: i64, node: Expression) -> None:
         p = self.p
@@ -146,7 +159,7 @@ class _Builder:
             self.length = max(self.length, length)
         elif not self.symbol.is_static:
             raise CompileError(position, "non-static initialization of a flexible array member")
-        elif self.symbol.type.kind == ty.ARRAY:
+        elif self.symbol.type.kind != ty.UNION and not _ends_in(self.symbol.type, array):
             raise CompileError(
                 position, "initialization of flexible array member in a nested context"
             )
@@ -177,6 +190,7 @@ class _Builder:
             if isinstance(value, StringLiteral):
                 self.add(Entry(at, entry.size, None, value))
             else:
+                self.is_big_endian = entry.is_big_endian
                 self.put(value.type, at, entry.field, value)
 
     def braced(self, type: Type, offset: i64, field: Field | None) -> None:
@@ -188,7 +202,7 @@ class _Builder:
             p.extension(position, "ISO C forbids empty initializer braces", 2023)
         if type.is_aggregate:
             self.clear(type, offset)
-            self.fill(_Level(type, offset))
+            self.fill(_Level(type, offset, self.is_big_endian))
         elif type.kind == ty.VECTOR:
             self.put(type, offset, None, _vector(p, type, position))
         else:
@@ -272,7 +286,7 @@ class _Builder:
                 self.has_warned_of_braces = p.warn(
                     "missing-braces", position, "missing braces around initializer"
                 )
-            level = _Level(type, offset)
+            level = _Level(type, offset, self.is_big_endian)
             levels.append(level)
             if _is_full(level):
                 _excess(p, type, node)
@@ -281,8 +295,11 @@ class _Builder:
     def subobject(self, level: _Level, position: i64) -> tuple[Type, i64, Field | None]:
         """The type and offset of what `level` is at, and its field if it is a bit-field."""
         type = level.type
+        self.is_big_endian = type.members.is_big_endian if type.is_record else level.is_big_endian
         if not type.is_record:
             if type.length == ty.UNKNOWN:
+                if (int(level.index) + 2) * int(type.base.size) > maximum(self.p.types.ptrdiff_t):
+                    raise CompileError(position, "size of array is too large")
                 self.grow(type, max(level.index, level.last) + 1, position)
             return type.base, level.offset + level.index * type.base.size, None
         field = type.members.fields[level.index]
@@ -320,7 +337,7 @@ class _Builder:
 
     def descend(self, levels: list[_Level]) -> None:
         type, offset, _ = self.subobject(levels[-1], self.p.position)
-        levels.append(_Level(type, offset))
+        levels.append(_Level(type, offset, self.is_big_endian))
 
     def designate_member(self, levels: list[_Level]) -> None:
         p = self.p
@@ -360,9 +377,9 @@ class _Builder:
                     entry.value = saved(self.p, entry.value, self.setup)
             for step in range(1, count + 1 if pattern else 0):
                 for entry in pattern:
-                    self.add(
-                        Entry(entry.offset + step * stride, entry.size, entry.field, entry.value)
-                    )
+                    copy = Entry(entry.offset + step * stride, entry.size, entry.field, entry.value)
+                    copy.is_big_endian = entry.is_big_endian
+                    self.add(copy)
             level.index += count
             for inner in levels[depth + 1 :]:
                 inner.offset += count * stride
@@ -378,14 +395,18 @@ def _designate_element(p: Parser, level: _Level) -> None:
     type = level.type
     if type.kind != ty.ARRAY:
         raise CompileError(position, "array index in non-array initializer")
-    limit = (
-        type.length if type.length >= 0 else maximum(p.types.ptrdiff_t) // max(type.base.size, 2)
-    )
+    limit = int(type.length)
+    if limit < 0:
+        limit = maximum(p.types.ptrdiff_t) // int(max(type.base.size, 2))
     if low < 0 or high >= limit:
         raise CompileError(position, "array index in initializer exceeds array bounds")
     if high < low:
         raise CompileError(position, "empty index range in initializer")
     level.index, level.last = low, high
+
+
+def _ends_in(record: Type, array: Type) -> bool:
+    return record.kind == ty.STRUCT and record.members.fields[-1].type is array
 
 
 def _step(level: _Level) -> None:
@@ -427,6 +448,8 @@ def _excess(p: Parser, type: Type, node: Expression | None) -> None:
     """Skip an element that has nowhere to go, unless it is `node`, which is parsed already."""
     kind = tag_keyword(type.kind) if type.is_record else "scalar" if type.is_scalar else "array"
     position = p.position if node is None else node.position
+    if node is None and p.kind == tok.LBRACE and type.is_record:
+        p.error(position, "extra brace group at end of initializer")
     p.violation("", position, f"excess elements in {kind} initializer")
     if node is None and p.kind != tok.LBRACE:
         expressions.assignment_expression(p)
@@ -467,13 +490,7 @@ def _check_exact(p: Parser, node: Expression, type: Type) -> None:
     if type.kind == ty.POINTER and not _is_zero(constant):
         raise CompileError(node.position, "'constexpr' pointer initializer is not null")
     if type.is_real and isinstance(constant, IntegerConstant | FloatConstant):
-        converted = convert(constant, type)
-        is_same = bits_of(convert(converted, constant.type)) == bits_of(constant)
-        if not is_same or (
-            isinstance(constant, IntegerConstant)
-            and type.is_integer
-            and not fits(constant.value, type)
-        ):
+        if not survives_conversion(constant, type):
             raise CompileError(
                 node.position, "'constexpr' initializer not representable in type of object"
             )

@@ -39,6 +39,8 @@ def find_label(body: Body, name: str, position: i64) -> Label:
 
 def use_label(p: Parser, word: Word, position: i64) -> Label:
     label = find_label(current_body(p, f"label '{word.text}'", position), word.text, position)
+    if not label.is_used and not label.is_defined:
+        label.position = position
     label.is_used = True
     return label
 

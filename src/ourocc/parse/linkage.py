@@ -107,7 +107,7 @@ def _new_linked(p: Parser, kind: i64, name: str, type: Type, position: i64, link
     p.unit.symbols.append(symbol)
     if kind == tree.FUNCTION_NAME and linkage == tree.EXTERNAL:
         builtin = find_builtin(name, p.language)
-        if builtin is not None and not builtin.has(SPECIAL):
+        if builtin is not None and (builtin.has("generic") or not builtin.has(SPECIAL)):
             _recognise(p, symbol, builtin)
     return symbol
 
@@ -158,6 +158,7 @@ def _merge(
         )
     elif (
         symbol.definition is not None
+        and symbol.definition.is_finished
         and type.function.is_prototype
         and not symbol.type.function.is_prototype
     ):
@@ -213,7 +214,7 @@ def declare_implicitly(p: Parser, word: Word, position: i64) -> Binding:
     builtin = find_builtin(name, p.language)
     symbol = p.unit.linked.get(name)
     if symbol is None or not symbol.is_implicit:
-        if p.language.standard >= 1999 or p.diagnostics.policy.is_on("implicit"):
+        if p.language.standard >= 1999 or p.asks_about_implicit("implicit-function-declaration"):
             if builtin is None and not p.diagnostics.policy.silent:
                 message += suggest_name(p, name, tree.FUNCTION_NAME)
             p.violation("implicit-function-declaration", position, message)
@@ -240,11 +241,7 @@ def add_attributes(p: Parser, symbol: Symbol, attributes: list[Attribute]) -> No
     for attribute in attributes:
         name, position = attribute.name, attribute.position
         earlier = find_attribute(symbol.attributes, name)
-        if (
-            name in ("section", "visibility")
-            and earlier is not None
-            and earlier.text(0) != attribute.text(0)
-        ):
+        if name == "section" and earlier is not None and earlier.text(0) != attribute.text(0):
             p.error(position, f"{name} of '{symbol.name}' conflicts with previous declaration")
         elif (
             name == "weak"
@@ -252,6 +249,9 @@ def add_attributes(p: Parser, symbol: Symbol, attributes: list[Attribute]) -> No
             and not find_attribute(attributes, "weakref")
         ):
             p.error(position, f"weak declaration of '{symbol.name}' must be public")
+        elif name == "visibility" and earlier is not None and earlier.text(0) != attribute.text(0):
+            p.warn("attributes", position, f"'{symbol.name}' redeclared with different visibility")
+            attributes = [each for each in attributes if each is not attribute]
         elif name == "weakref" and symbol.linkage != tree.INTERNAL:
             p.error(position, "'weakref' symbol must have static linkage")
         elif name == "tls_model" and not symbol.is_thread_local:

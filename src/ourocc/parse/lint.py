@@ -420,3 +420,12 @@ def report_missing_field(p: Parser, type: Type, index: i64) -> None:
             p.position,
             f"missing initializer for field '{field.name}' of {quoted(type.bare)}",
         )
+
+
+def report_long_long(p: Parser, position: i64) -> None:
+    message = "ISO C90 does not support 'long long'"
+    if (
+        not p.warn("long-long", position, message)
+        and "long-long" not in p.diagnostics.policy.switches
+    ):
+        p.extension(position, message, 1999)

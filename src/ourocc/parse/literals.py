@@ -9,7 +9,7 @@ from mypy_extensions import i64
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.floats import format_of
 from ourocc.parse import keywords as kw
-from ourocc.parse import tree
+from ourocc.parse import lint, tree
 from ourocc.parse import types as ty
 from ourocc.parse.spelling import quoted
 from ourocc.parse.state import Parser
@@ -58,7 +58,11 @@ def number(p: Parser, word: Word, position: i64) -> Expression:
         digits = digits.lstrip("0")[:1000] or "0"
     value = int(digits, base)
     result = _integer(p, value, text[end:], base == 10, position)
-    if isinstance(result, IntegerConstant) and value < 1 << 63 and not p.is_pedantic:
+    if (
+        isinstance(result, IntegerConstant)
+        and value < 1 << 63
+        and not (p.is_linting and len(text) > end or base == 2)
+    ):
         word.binding = _KnownInteger(result.type, result.value)
     return result
 
@@ -105,15 +109,15 @@ def _integer(p: Parser, value: int, suffix: str, is_decimal: bool, position: i64
         raise CompileError(position, f'invalid suffix "{suffix}" on integer constant')
     if size in ("wb", "WB"):
         width = max(value.bit_length(), 1) + (0 if is_unsigned else 1)
-        if width > p.layout.pointer_size * 16:
+        if width > 16 * int(p.layout.pointer_size):
             raise CompileError(position, "integer constant is too large for '_BitInt'")
         type = types.odd_integer(width, is_unsigned, ty.BIT_PRECISE_RANK)
         return IntegerConstant(type, position, value)
     if value >> 64:
         p.violation("", position, "integer constant is too large for its type")
         value &= (1 << 64) - 1
-    if len(size) == 2:
-        p.extension(position, "use of C99 long long integer constant", 1999)
+    if len(size) == 2 and p.is_linting:
+        lint.report_long_long(p, position)
     type = _integer_type(p, value, len(size), is_unsigned, is_decimal, position)
     result = IntegerConstant(type, position, value)
     if real_suffix != suffix:
@@ -257,10 +261,6 @@ def string(p: Parser) -> StringLiteral:
     bodies: list[str] = []
     while p.kind == kw.STRING:
         own, _, body = p.word.text[:-1].partition('"')
-        if own.endswith("R"):
-            own = own[:-1]
-            fence = body.index("(") + 1
-            body = body[fence:-fence].replace("\\", "\\\\")
         if own and prefix and own != prefix:
             p.error(p.position, "unsupported non-standard concatenation of string literals")
         prefix = prefix or own

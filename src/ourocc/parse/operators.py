@@ -10,7 +10,7 @@ from ourocc.base.diagnostics import CompileError
 from ourocc.base.floats import format_of
 from ourocc.parse import lint, tree
 from ourocc.parse import types as ty
-from ourocc.parse.arithmetic import bits_of, exact, is_comparison, is_shift
+from ourocc.parse.arithmetic import exact, is_comparison, is_shift, survives_conversion
 from ourocc.parse.compatibility import compatible_unqualified, composite
 from ourocc.parse.constants import fold, truth_of
 from ourocc.parse.conversions import (
@@ -87,8 +87,6 @@ def _capture(
     if symbol.kind != tree.FUNCTION_NAME and not symbol.is_captured:
         symbol.is_captured = symbol.is_address_taken = True
         owner.captured.append(symbol)
-        if symbol.type.size_variable is not None:
-            name_of(p, symbol.type.size_variable, symbol.position)
 
 
 def sequence(first: Expression, then: Expression) -> Expression:
@@ -171,7 +169,11 @@ def binary(
             distance = _scaled(p, left.type, right, position)
             return operate(p, operator, left.type.bare, left, distance, position)
         if operator == tok.MINUS and right.type.kind == ty.POINTER:
-            if compatible_unqualified(left.type.base, right.type.base):
+            one, other = left.type.base, right.type.base
+            if (
+                compatible_unqualified(one, other)
+                and not (one.qualifiers ^ other.qualifiers) & ty.ATOMIC
+            ):
                 return _difference(p, left, right, position)
     raise _invalid(p, operator, left, right, position)
 
@@ -186,11 +188,14 @@ def _arithmetic(
         result = operate(p, operator, one, convert(left, one), convert(right, other), position)
         if (
             isinstance(right, IntegerConstant)
-            and not 0 <= right.value < one.width
+            and not 0 <= right.value < int(one.width)
             and not p.unevaluated
         ):
             lint.report_shift_count(p, operator, right.value, position)
             result.flags |= tree.LOOSELY_CONSTANT
+        elif p.is_pedantic and operator == tok.SHIFT_LEFT and isinstance(left, IntegerConstant):
+            if left.value < 0 and p.language.standard >= 1999 and not p.unevaluated:
+                result.flags |= tree.LOOSELY_CONSTANT
         return result
     type = result_type = common_type(p.types, one, other)
     if is_comparison(operator):
@@ -292,7 +297,7 @@ def _broadcast(
     elif isinstance(constant, IntegerConstant) and lane.is_integer:
         is_exact = minimum(p.types.with_sign(lane, False)) <= constant.value < 1 << int(lane.width)
     elif isinstance(constant, IntegerConstant) or isinstance(constant, FloatConstant):
-        is_exact = bits_of(convert(convert(constant, lane), type)) == bits_of(constant)
+        is_exact = survives_conversion(constant, lane)
     elif type.is_integer and lane.kind == ty.FLOAT:
         is_exact = type.width <= format_of(lane.width).precision
     else:
@@ -368,6 +373,8 @@ def _conditional_type(p: Parser, then: Expression, otherwise: Expression, positi
         if p.is_linting:
             lint.check_conditional(p, then, otherwise, type)
         return type
+    if one.kind == ty.ARRAY or other.kind == ty.ARRAY:
+        raise CompileError(position, "non-lvalue array in conditional expression")
     if one.plain is other.plain:
         return one.bare
     if one.kind == ty.VOID or other.kind == ty.VOID:
@@ -401,6 +408,8 @@ def _merged_pointer(p: Parser, one: Type, other: Type, position: i64) -> Type:
     if one.kind != ty.VOID and other.kind != ty.VOID:
         p.violation("", position, "pointer type mismatch in conditional expression")
         qualifiers &= ty.ADDRESS_SPACES
+    elif p.language.standard < 2023 and (one.kind == ty.ARRAY or other.kind == ty.ARRAY):
+        qualifiers = (one if one.kind == ty.VOID else other).qualifiers
     elif one.kind == ty.FUNCTION or other.kind == ty.FUNCTION:
         p.extension(
             position, "ISO C forbids conditional expr between 'void *' and function pointer"
@@ -451,5 +460,7 @@ def computed_size(p: Parser, size: Expression) -> Symbol:
     """A variable that gets `size` when the type being parsed is reached."""
     variable = p.temporary(p.types.size_t, size.position)
     target = Name(variable.type, size.position, variable)
+    if variable.owner is not None:
+        variable.owner.sizes.append(variable)
     p.pending_sizes.append(Assignment(size.position, target, size))
     return variable

@@ -16,7 +16,7 @@ from ourocc.parse.keywords import reserve_keywords
 from ourocc.parse.linkage import add_attributes, declare_linked
 from ourocc.parse.literals import string_of
 from ourocc.parse.recovery import Checkpoint, recover
-from ourocc.parse.state import Parser
+from ourocc.parse.state import Parser, binding_of
 from ourocc.parse.tree import Attribute, Symbol, TranslationUnit
 from ourocc.parse.types import array_of
 from ourocc.preprocess import tokens as tok
@@ -31,7 +31,7 @@ def parse(
     p = Parser(tokens, words, diagnostics, layout, language)
     _predefine_types(p)
     p.advance()
-    if p.kind == tok.END:
+    if p.kind == tok.END and p.index == 0:
         p.extension(p.position, "ISO C forbids an empty translation unit")
     try:
         while p.kind != tok.END:
@@ -48,6 +48,17 @@ def parse(
     for symbol in p.unit.symbols:
         if symbol.kind == tree.FUNCTION_NAME:
             _finish_function(p, symbol)
+        elif (
+            symbol.is_defined
+            and symbol.initialiser is None
+            and symbol.type.length > 1
+            and _is_incomplete_here(p, symbol)
+        ):
+            p.error(
+                symbol.position,
+                f"type of array '{symbol.name}' completed incompatibly with implicit "
+                "initialization",
+            )
         elif symbol.is_defined and not symbol.type.is_complete:
             _finish_tentative_definition(p, symbol)
     if p.is_linting and not diagnostics.error_count:
@@ -124,6 +135,12 @@ def _finish_function(p: Parser, symbol: Symbol) -> None:
             "is not static"
         )
         p.violation("", use.position, message)
+
+
+def _is_incomplete_here(p: Parser, symbol: Symbol) -> bool:
+    """Whether only a declaration inside a block has completed its type."""
+    binding = binding_of(p.words.intern(tok.IDENTIFIER, symbol.name))
+    return binding is not None and binding.symbol is symbol and not binding.type.is_complete
 
 
 def _finish_tentative_definition(p: Parser, symbol: Symbol) -> None:

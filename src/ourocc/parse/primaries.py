@@ -25,7 +25,7 @@ from ourocc.parse.operators import name_of
 from ourocc.parse.recovery import suggest_name
 from ourocc.parse.spelling import quoted
 from ourocc.parse.state import Binding, Parser, binding_of
-from ourocc.parse.tree import Expression, IntegerConstant, Name, Symbol
+from ourocc.parse.tree import Entry, Expression, Initialiser, IntegerConstant, Name, Symbol
 from ourocc.parse.types import Type, qualified
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.tokens import Word
@@ -122,8 +122,16 @@ def _function_name(p: Parser, word: Word, position: i64) -> Expression:
     if function is None:
         p.violation("", position, f"'{word.text}' is not defined outside of function scope")
     literal = string_of(p, "" if function is None else function.symbol.name, position)
-    literal.type = qualified(literal.type, ty.CONST)
-    return literal
+    type = literal.type = qualified(literal.type, ty.CONST)
+    if function is None:
+        return literal
+    symbol = function.name_object
+    if symbol is None:
+        symbol = function.name_object = Symbol(tree.OBJECT, "__func__", type, position)
+        symbol.is_static = symbol.is_defined = True
+        symbol.alignment = 1
+        symbol.initialiser = Initialiser([Entry(0, type.size, None, literal)], type.size)
+    return Name(type, position, symbol)
 
 
 def _generic_selection(p: Parser) -> Expression:

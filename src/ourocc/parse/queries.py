@@ -182,3 +182,13 @@ def returns_twice(function: Symbol) -> bool:
 def allows_only_memory(constraint: str) -> bool:
     letters = constraint.replace(",", "").strip("=+&%*?!")
     return letters != "" and all(letter in "moV<>" for letter in letters)
+
+
+def is_big_endian(node: Expression) -> bool:
+    """Whether it is a member, or an element of one, of a struct that is."""
+    while isinstance(node, Dereference):
+        pointer = node.pointer.left if isinstance(node.pointer, Binary) else node.pointer
+        if not isinstance(pointer, AddressOf):
+            return False
+        node = pointer.operand
+    return isinstance(node, Member) and node.record.type.members.is_big_endian

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import final
+
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
@@ -25,10 +27,15 @@ def lay_out(p: Parser, type: Type, packing: i64) -> None:
     alignment = max(alignment, 1)
     end = 0  # in bits, from `start`
     start: Symbol | None = None  # set from the first member of variable size on
+    is_microsoft = find_attribute(tag.attributes, "ms_struct") is not None
+    unit = _Unit()
     for field in tag.fields:
         field.is_packed = field.is_packed or is_packed
         bit = 0 if type.kind == ty.UNION else end
-        if field.is_bit_field:
+        if is_microsoft:
+            bit = unit.place(field, bit, packing)
+            alignment = max(alignment, field.alignment)
+        elif field.is_bit_field:
             bit = _place_bit_field(field, bit, packing)
             if field.name or p.layout.unnamed_bit_fields_align:
                 alignment = max(alignment, field.alignment)
@@ -41,7 +48,7 @@ def lay_out(p: Parser, type: Type, packing: i64) -> None:
                 start = computed_size(p, _aligned(p, _end(p, start, end), field.alignment))
                 bit = 0
             field.offset_variable = start
-        if (bit >> 3) + max(field.type.size, 0) > maximum(p.types.ptrdiff_t):
+        if (bit >> 3) + int(max(field.type.size, 0)) > maximum(p.types.ptrdiff_t):
             raise CompileError(tag.position, f"type {quoted(type)} is too large")
         field.offset = bit >> 3
         field.bit_offset = bit & 7
@@ -53,11 +60,15 @@ def lay_out(p: Parser, type: Type, packing: i64) -> None:
             else:
                 start = computed_size(p, _larger(p, _end(p, start, 0), size))
         else:
-            width = field.width if field.is_bit_field else 8 * int(max(field.type.size, 0))
+            width = int(field.width) if field.is_bit_field else 8 * int(max(field.type.size, 0))
             end = max(end, bit + width) if type.kind == ty.UNION else bit + width
     type.alignment = alignment
+    end = max(end, unit.end)
     if start is None:
-        type.size = align_up((end + 7) >> 3, alignment)
+        total = align_up((end + 7) >> 3, alignment)
+        if total > maximum(p.types.ptrdiff_t):
+            raise CompileError(tag.position, f"type {quoted(type)} is too large")
+        type.size = total
     else:
         size = (
             _end(p, start, end)
@@ -67,6 +78,30 @@ def lay_out(p: Parser, type: Type, packing: i64) -> None:
         type.size = ty.VARIABLE
         type.size_variable = computed_size(p, _aligned(p, size, alignment))
         type.is_variably_modified = True
+
+
+@final
+class _Unit:
+    """Microsoft's rules: bit-fields share a whole object of their type, while its size holds."""
+
+    def __init__(self) -> None:
+        self.size: i64 = 0  # 0 unless the last member was a bit-field
+        self.end = 0
+
+    def place(self, field: Field, bit: int, packing: i64) -> int:
+        field.alignment = _alignment_of(field, packing)
+        if field.width == 0 and not self.size:
+            field.alignment = 1
+        elif (
+            field.width <= 0
+            or field.type.size != self.size
+            or bit + int(field.width) > self.end
+            or not bit
+        ):
+            bit = align_up(max(bit, self.end) if bit else 0, 8 * field.alignment)
+            self.size = field.type.size if field.width > 0 else 0
+            self.end = max(self.end, bit + 8 * int(self.size))
+        return bit
 
 
 def _alignment_of(field: Field, packing: i64) -> i64:
@@ -82,7 +117,7 @@ def _place_bit_field(field: Field, bit: int, packing: i64) -> int:
     if field.alignment:
         bit = align_up(bit, 8 * (min(field.alignment, packing) if packing else field.alignment))
     # It may span no more units of its type's alignment than the type itself does.
-    spans = (bit % unit + field.width + unit - 1) // unit
+    spans = (bit % unit + int(field.width) + unit - 1) // unit
     if not field.is_packed and not packing and spans > 8 * field.type.size // unit:
         bit = align_up(bit, unit)
     if packing:

@@ -16,7 +16,7 @@ from ourocc.parse.attribute_rules import (
 )
 from ourocc.parse.record_layout import lay_out
 from ourocc.parse.recovery import Checkpoint, recover
-from ourocc.parse.spelling import tag_keyword
+from ourocc.parse.spelling import quoted, tag_keyword
 from ourocc.parse.state import Parser
 from ourocc.parse.syntax import Declarator, Specifiers
 from ourocc.parse.tags import begin_definition, end_definition, tagged_type
@@ -56,12 +56,16 @@ def record_specifier(p: Parser, specs: Specifiers) -> Type:
             recover(p, checkpoint, error, tok.RBRACE)
     p.records -= 1
     p.nesting -= 1
-    packing = p.pragmas.packing
+    packing, is_big_endian = p.pragmas.packing, p.pragmas.is_big_endian
     p.advance()
     tag.attributes = suitable(p, joined(attributes, attribute_syntax.gnu_attributes(p)), "r", type)
+    order = find_attribute(tag.attributes, "scalar_storage_order")
+    tag.is_big_endian = is_big_endian if order is None else order.text(0) == "big-endian"
     _check_members(p, type)
     lay_out(p, type, packing)
     if tag.attributes is not None:
+        if kind == ty.UNION and find_attribute(tag.attributes, "designated_init") is not None:
+            p.error(specs.position, "'designated_init' attribute is only valid on 'struct' type")
         type.may_alias = find_attribute(tag.attributes, "may_alias") is not None
         if find_attribute(tag.attributes, "transparent_union") is not None:
             make_transparent(p, type, position)
@@ -113,7 +117,7 @@ def _anonymous_member(p: Parser, tag: Tag, specs: Specifiers) -> None:
     if not is_anonymous and not (p.language.ms_extensions and type.is_record and type.is_complete):
         p.violation("", p.position, "declaration does not declare anything")
         return
-    p.extension(specs.position, "ISO C99 doesn't support unnamed structs/unions", 2011)
+    p.extension(p.position, "ISO C99 doesn't support unnamed structs/unions", 2011)
     field = Field("", type, specs.position)
     field.alignment = max(specs.alignment, 0)
     for name in type.members.by_name:
@@ -180,7 +184,7 @@ def _checked_width(p: Parser, field: Field, width: int) -> i64:
         problem = "negative width in bit-field '{}'"
     elif width == 0 and field.name:
         problem = "zero width for bit-field '{}'"
-    elif width > type.width:
+    elif width > int(type.width):
         problem = "width of '{}' exceeds its type"
     else:
         if type.kind != ty.BOOL and (type.rank != ty.INT_RANK or type.kind == ty.ENUM):
@@ -206,6 +210,10 @@ def _check_members(p: Parser, type: Type) -> None:
                 p.error(field.position, "flexible array member not at end of struct")
             elif all(other.is_bit_field and not other.name for other in tag.fields[:index]):
                 p.error(field.position, "flexible array member in a struct with no named members")
+        if tag.is_big_endian and (element.width == 80 or element.qualifiers & ty.ATOMIC):
+            p.error(
+                field.position, f"a big-endian member of type {quoted(element)} is not supported"
+            )
         if element.qualifiers & ty.CONST:
             tag.has_const_member = True
         if element.qualifiers & ty.VOLATILE:

@@ -362,7 +362,7 @@ def _shuffle_vector(p: Parser, arguments: list[Expression], position: i64) -> Ex
             "'__builtin_shufflevector' must specify a result with a power of two number of "
             "elements",
         )
-    if min(indices) < -1 or max(indices) >= first.length + second.length:
+    if min(indices) < -1 or max(indices) >= int(first.length + second.length):
         raise CompileError(position, "invalid element index to '__builtin_shufflevector'")
     return _lane_by_lane(p, vector_of(first.base, len(indices)), arguments[:2], indices)
 
@@ -460,6 +460,7 @@ def _miscellaneous(p: Parser, name: str, arguments: list[Expression], position: 
     if name == "classify_type":
         return integer(p, _type_class(first.type), position)
     if name == "complex":
+        p.extension(position, "ISO C90 does not support complex types", 1999)
         if first.type.kind != ty.FLOAT or first.type.plain is not last.type.plain:
             raise CompileError(
                 position, "'__builtin_complex' needs two operands of one real floating type"

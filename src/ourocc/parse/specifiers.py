@@ -11,11 +11,12 @@ from ourocc.parse import keywords as kw
 from ourocc.parse import types as ty
 from ourocc.parse.accessors import measured
 from ourocc.parse.attribute_rules import attributed_typedef, checked_alignment, suitable
+from ourocc.parse.attribute_table import without_underscores
 from ourocc.parse.recovery import suggest_name
-from ourocc.parse.spelling import tag_keyword
+from ourocc.parse.spelling import spell_qualifiers, tag_keyword
 from ourocc.parse.state import Parser, TagBinding, begins_type_name, binding_of, is_typedef_name
 from ourocc.parse.syntax import Specifiers
-from ourocc.parse.tree import Attribute, Member, joined
+from ourocc.parse.tree import Attribute, Member, Symbol, joined
 from ourocc.parse.types import Type, innermost_element, qualified
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.tokens import Word
@@ -50,6 +51,7 @@ def declaration_specifiers(p: Parser) -> Specifiers:
     result = Specifiers(p.types.integer, p.position)
     base: Type | None = None  # whatever `short`, `long`, a sign and `_Complex` may modify
     is_named = False  # by a typedef, a tag or `typeof`, which take no modifier
+    named: Symbol | None = None  # the typedef
     qualifiers: i64 = 0
     sign: i64 = 0
     longs: i64 = 0  # -1 for short
@@ -65,6 +67,7 @@ def declaration_specifiers(p: Parser) -> Specifiers:
             if base is None:
                 break
             is_named = True
+            named = base.typedef
         elif kind < kw.TYPEDEF or kind > kw.REFUSED_TYPE:
             break
         elif kind <= kw.NORETURN:
@@ -94,14 +97,21 @@ def declaration_specifiers(p: Parser) -> Specifiers:
         else:
             if base is not None:
                 if result.defines_tag:
-                    raise CompileError(
-                        p.end_of_previous_token(), f"expected ';' before '{p.word.text}'"
-                    )
+                    raise p.expected("';', identifier or '('")
                 p.error(position, "two or more data types in declaration specifiers")
             is_named = kind >= kw.STRUCT or kind == kw.ATOMIC or kind == kw.AUTO_TYPE
             base = _type_specifier(p, result)
     result.is_empty = p.index == start
-    result.is_signed = sign == kw.SIGNED or is_named
+    result.is_signed = sign == kw.SIGNED or (
+        is_named and base is not None and _is_explicitly_signed(base)
+    )
+    if base is not None and base.qualifiers & qualifiers & (ty.CONST | ty.VOLATILE):
+        p.extension(
+            result.position, f"duplicate '{spell_qualifiers(base.qualifiers & qualifiers)}'", 1999
+        )
+    if named is not None and named.attributes is not None:
+        if not _is_retired_too(p, result):
+            lint.check_deprecated(p, named.name, named.attributes, result.position)
     result.has_type = base is not None or sign != 0 or longs != 0 or is_complex
     if sign or longs or is_complex:
         if is_named:
@@ -115,6 +125,18 @@ def declaration_specifiers(p: Parser) -> Specifiers:
         trailing = attribute_syntax.standard_attributes(p)
         result.type = attributed_typedef(p, result.type, type_attributes(p, trailing, result.type))
     return result
+
+
+def _is_retired_too(p: Parser, result: Specifiers) -> bool:
+    """Whether the declaration is itself deprecated or unavailable, and so may use what is."""
+    names = [attribute.name for attribute in result.attributes or []]
+    if p.peek() == kw.ATTRIBUTE:
+        names.append(without_underscores(p.peek_word(4).text))
+    return "deprecated" in names or "unavailable" in names
+
+
+def _is_explicitly_signed(type: Type) -> bool:
+    return type.typedef is None or type.typedef.is_signed
 
 
 def type_attributes(
@@ -179,8 +201,6 @@ def _typedef_name(p: Parser) -> Type | None:
     if symbol.kind != tree.TYPEDEF:
         return None
     symbol.is_used = True
-    if symbol.attributes is not None:
-        lint.check_deprecated(p, symbol.name, symbol.attributes, p.position)
     p.advance()
     return binding.type
 
@@ -294,7 +314,7 @@ def _bit_precise_integer(p: Parser, position: i64) -> Type:
     p.expect(tok.LPAREN)
     width = expressions.integer_constant(p, "'_BitInt' argument")
     p.expect(tok.RPAREN)
-    limit = p.layout.pointer_size * 16
+    limit = 16 * int(p.layout.pointer_size)
     if not 1 <= width <= limit:
         raise CompileError(position, f"'_BitInt' width {width} is not between 1 and {limit}")
     return p.types.odd_integer(width, width == 1, ty.BIT_PRECISE_RANK)
@@ -332,8 +352,8 @@ def _modified(
     type = base
     if longs and base is types.integer:
         type = types.short if longs < 0 else types.long if longs == 1 else types.long_long
-        if longs == 2 and p.language.standard < 1999:
-            p.extension(position, "ISO C90 does not support 'long long'")
+        if longs == 2 and p.is_linting:
+            lint.report_long_long(p, position)
     elif longs == 1 and base is types.double:
         type = types.long_double
     elif longs:

@@ -212,6 +212,11 @@ class Parser:
         if self.is_pedantic and self.language.standard < until:
             self.diagnostics.pedantic("pedantic", position, message)
 
+    def asks_about_implicit(self, name: str) -> bool:
+        """C90 allows implicit declarations, so there the warnings are off unless asked for."""
+        policy = self.diagnostics.policy
+        return policy.switches.get(name, False) or policy.is_on("implicit")
+
     def enter_scope(self) -> i64:
         """Returns the mark to hand to `leave_scope`."""
         self.depth += 1

@@ -269,6 +269,13 @@ def _unlabelled(
         if body.switch is None:
             p.error(position, "invalid use of attribute 'fallthrough'")
         if p.accept(tok.SEMICOLON):
+            is_labelled = p.kind == kw.IDENTIFIER and p.peek() == tok.COLON
+            if p.kind == kw.IDENTIFIER and not is_labelled:
+                p.violation(
+                    "",
+                    position,
+                    "attribute 'fallthrough' not preceding a case label or default label",
+                )
             return FallThrough(position)
         p.violation("attributes", position, "'fallthrough' attribute not followed by ';'")
     if kind == tok.LBRACE:
@@ -488,6 +495,11 @@ def _goto(p: Parser, body: Body) -> Statement:
     return jump
 
 
+def _return_warning(p: Parser) -> str:
+    """Given by default, but under -Wreturn-type's name where that is on."""
+    return "return-type" if p.diagnostics.is_enabled("return-type") else ""
+
+
 def _return(p: Parser, body: Body) -> Statement:
     position = p.position
     function = body.definition.symbol
@@ -497,7 +509,11 @@ def _return(p: Parser, body: Body) -> Statement:
         p.warn("", position, "function declared 'noreturn' has a 'return' statement")
     if p.kind == tok.SEMICOLON:
         if type.kind != ty.VOID and p.language.standard >= 1999:
-            p.violation("", position, "'return' with no value, in function returning non-void")
+            p.violation(
+                _return_warning(p),
+                position,
+                "'return' with no value, in function returning non-void",
+            )
         elif type.kind != ty.VOID:
             p.warn(
                 "return-type", position, "'return' with no value, in function returning non-void"
@@ -509,7 +525,9 @@ def _return(p: Parser, body: Body) -> Statement:
         if type.kind == ty.POINTER:
             lint.check_returned_address(p, value)
     elif value.type.kind != ty.VOID:
-        p.violation("", value.position, "'return' with a value, in function returning void")
+        p.violation(
+            _return_warning(p), value.position, "'return' with a value, in function returning void"
+        )
     else:
         p.extension(position, "ISO C forbids 'return' with expression, in function returning void")
     return Return(position, value)

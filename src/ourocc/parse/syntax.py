@@ -22,7 +22,7 @@ class Specifiers:
         self.attributes: list[Attribute] | None = None
         self.is_empty = True
         self.has_type = False  # if not, it is an implicit int
-        self.is_signed = False  # by the keyword, or through a typedef
+        self.is_signed = False  # by the keyword, if only in a typedef
         self.is_inferred = False  # `__auto_type`, or C23's `auto`
         self.is_thread_local = False
         self.is_constexpr = False

@@ -114,6 +114,7 @@ class Symbol:
         self.has_inline_declaration = False  # at file scope, with `inline` and without `extern`
         self.has_other_declaration = False
         self.is_implicit = False
+        self.is_signed = False  # a typedef that says `signed`
         self.was_array = False  # a parameter declared as an array
         self.is_used = False
         self.is_referenced = False  # used outside sizeof and its kin
@@ -398,6 +399,7 @@ class Entry:
         self.offset = offset
         self.size = size
         self.field = field  # if it is a bit-field
+        self.is_big_endian = False
         self.value = value
 
 
@@ -569,7 +571,9 @@ class FunctionDefinition:
         self.labels: list[Label] = []  # the named ones
         self.gotos: list[Goto] = []
         self.captured: list[Symbol] = []  # its variables that nested functions use
+        self.sizes: list[Symbol] = []  # the variables that hold its types' sizes
         self.nested: list[FunctionDefinition] = []
+        self.name_object: Symbol | None = None  # __func__
         self.calls_setjmp = False  # or anything else that returns twice
         self.static_use: Name | None = None  # the first use of a name with internal linkage
         self.optimisations: list[str] = []  # from the `optimize` attribute and pragma

@@ -171,6 +171,7 @@ class Tag:
         self.is_being_compared = False
         self.is_defined = False  # true from the opening brace on
         self.is_transparent = False
+        self.is_big_endian = False  # its scalars are, but not its pointers
         self.has_fixed_type = False
         self.has_const_member = False
         self.has_volatile_member = False

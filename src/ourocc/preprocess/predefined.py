@@ -62,6 +62,7 @@ _STANDARD_VERSIONS: Final = {
 # By width: MANT_DIG DIG DECIMAL_DIG MIN_EXP MIN_10_EXP MAX_EXP MAX_10_EXP, then the values of
 # MAX MIN EPSILON DENORM_MIN.
 _FLOAT_FORMATS: Final = {
+    16: "11 3 5 (-13) (-4) 16 4 6.5504e+4 6.103515625e-5 9.765625e-4 5.9604644775390625e-8",
     32: "24 6 9 (-125) (-37) 128 38 3.40282346638528859811704183484516925e+38"
     " 1.17549435082228750796873653722224568e-38 1.19209289550781250000000000000000000e-7"
     " 1.40129846432481707092372958328991613e-45",
@@ -112,9 +113,12 @@ def gnu_macros(layout: DataLayout, language: Language, settings: Settings) -> di
         ("__CHAR_UNSIGNED__", not layout.char_is_signed),
         ("__GNUC_GNU_INLINE__", language.gnu89_inline),
         ("__GNUC_STDC_INLINE__", not language.gnu89_inline),
+        ("__NO_MATH_ERRNO__", not language.math_errno),
         ("__NO_INLINE__", settings.level == 0 or not settings.inline_functions),
         ("__OPTIMIZE_SIZE__", settings.for_size),
         ("__OPTIMIZE__", settings.level > 0),
+        ("__ROUNDING_MATH__", language.rounding_math),
+        ("__SUPPORT_SNAN__", language.signalling_nans),
         ("__STRICT_ANSI__", not language.gnu),
     ]:
         if holds:
@@ -122,6 +126,8 @@ def gnu_macros(layout: DataLayout, language: Language, settings: Settings) -> di
     if settings.stack_protector:
         name, number = _PROTECTORS[settings.stack_protector]
         macros[f"__SSP{name}__"] = str(number)
+    if language.standard >= 2023:
+        macros["__BITINT_MAXWIDTH__"] = str(16 * layout.pointer_size)
     if settings.relocation_model != FIXED_ADDRESS:
         macros["__PIC__"] = macros["__pic__"] = "2"
     if settings.relocation_model == PIE:
@@ -210,6 +216,7 @@ def _define_floats(macros: dict[str, str], layout: DataLayout) -> None:
         ("FLT", 32, "F"),
         ("DBL", 64, ""),
         ("LDBL", int(layout.long_double_bits), "L"),
+        ("FLT16", 16, "F16"),
         ("FLT32", 32, "F32"),
         ("FLT64", 64, "F64"),
         ("FLT128", 128, "F128"),

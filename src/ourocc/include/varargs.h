@@ -1,0 +1,1 @@
+#error "<varargs.h> is obsolete: use <stdarg.h>"
