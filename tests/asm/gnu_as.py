@@ -94,4 +94,4 @@ def assert_same(text, bits=64, arguments=(), ignored=()):
     assert ours, complaints
     ours, theirs = describe(ours), describe(theirs)
     for key in sorted({*ours, *theirs} - {*ignored}):
-        assert (key, ours.get(key)) == (key, theirs.get(key))
+        assert ours.get(key) == theirs.get(key), (key, ours.get(key), theirs.get(key))

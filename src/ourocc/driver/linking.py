@@ -1,6 +1,10 @@
-"""Linking, through the system's `ld`."""
+"""The link step: our own linker, in this process, unless -fuse-ld names another."""
+
+from __future__ import annotations
 
 import os
+import sys
+from typing import TYPE_CHECKING, Final
 
 from ourocc.driver.files import (
     default_signals,
@@ -13,13 +17,22 @@ from ourocc.driver.files import (
 from ourocc.driver.invocation import Invocation, UsageError
 from ourocc.driver.jobs import Job, stem
 
+if TYPE_CHECKING:
+    from ourocc.driver.runtime import Runtime
+
+# Where GCC is not installed, the runtime library stands in for these.
+_GCC_LIBRARIES: Final = ("-lgcc", "-lgcc_eh", "-lgcc_s", "-latomic", "-lssp_nonshared")
+
 
 def find_program(invocation: Invocation, name: str) -> str:
     for directory in invocation.program_directories:
         if os.access(os.path.join(directory, name), os.X_OK):
             return os.path.join(directory, name)
+    if name in ("ar", "as", "ld", "ranlib"):
+        beside = os.path.join(os.path.dirname(os.path.abspath(sys.argv[0])), "ourocc-" + name)
+        return beside if os.access(beside, os.X_OK) else "ourocc-" + name
     is_native = invocation.system().architecture == os.uname().machine
-    return name if is_native else f"{invocation.triple}-{name}"
+    return name if is_native or name in ("ld.lld", "ld.mold") else f"{invocation.triple}-{name}"
 
 
 def find_start_file(invocation: Invocation, name: str) -> str:
@@ -29,14 +42,15 @@ def find_start_file(invocation: Invocation, name: str) -> str:
     return invocation.system().find_library_file(name) or name
 
 
-def linker_command(invocation: Invocation, objects: list[str], output: str) -> list[str]:
-    """`objects` stand for the sources among the inputs, in order."""
+def linker_arguments(
+    invocation: Invocation, objects: list[str], output: str, runtime: list[str]
+) -> list[str]:
+    """`objects` stand for the sources among the inputs; `runtime` is its two libraries."""
     link = invocation.link
     system = invocation.system()
     is_static = (link.static or link.static_pie) and not link.shared
     is_pie = link.static_pie or (link.pie and not (link.shared or link.static or link.relocatable))
-    command = [find_program(invocation, "ld." + link.linker if link.linker else "ld")]
-    command += ["-m", system.emulation, "-o", output]
+    command = ["-m", system.emulation, "-o", output]
     if invocation.sysroot:
         command.append("--sysroot=" + invocation.sysroot)
     if link.relocatable:
@@ -52,45 +66,92 @@ def linker_command(invocation: Invocation, objects: list[str], output: str) -> l
     environment = [path for path in os.environ.get("LIBRARY_PATH", "").split(":") if path]
     for directory in link.directories + environment + gcc + system.library_directories():
         command.append("-L" + directory)
-    before: list[str] = []
-    after: list[str] = []
-    if link.start_files and not link.relocatable:
+    has_start_files = link.start_files and not link.relocatable
+    if has_start_files:
         entry = "crt1.o" if not is_pie else "rcrt1.o" if is_static else "Scrt1.o"
-        before = ["crti.o"] if link.shared else [entry, "crti.o"]
-        if gcc:
-            variant = "S" if is_pie or link.shared else ""
-            before.append(f"crtbegin{variant or ('T' if is_static else '')}.o")
-            after.append(f"crtend{variant}.o")
-        after.append("crtn.o")
-    command += [find_start_file(invocation, name) for name in before]
+        names = ["crti.o"] if link.shared else [entry, "crti.o"]
+        command += [find_start_file(invocation, name) for name in names]
+
+    # glibc unwinds a dynamic program with libgcc_s.so.1, so its handlers must use that one too.
+    shared_unwinder = None if is_static else system.find_library_file("libgcc_s.so.1")
+    support = [runtime[0], shared_unwinder or runtime[1]]
     remaining = objects[::-1]
-    command += [remaining.pop() if item.is_source() else item.text for item in invocation.inputs]
+    for item in invocation.inputs:
+        if item.is_source():
+            command.append(remaining.pop())
+        elif item.text in _GCC_LIBRARIES and not gcc:
+            command += (
+                support[:1] if item.text != "-lgcc_s" and item.text != "-lgcc_eh" else support
+            )
+        else:
+            command.append(item.text)
     if link.default_libraries and not link.relocatable:
         libraries = ["-lpthread"] * link.threads + ["-lc"] * link.c_library
-        if gcc:
-            libraries = ["-lgcc", "-lgcc_eh" if is_static else "-lgcc_s", *libraries]
-        command += ["--start-group", *libraries, "--end-group"]
-    return command + [find_start_file(invocation, name) for name in after]
+        command += [
+            "--start-group",
+            support[0],
+            *libraries,
+            "--as-needed",
+            support[1],
+            "--end-group",
+        ]
+    return command + ([find_start_file(invocation, "crtn.o")] if has_start_files else [])
 
 
 def link(invocation: Invocation, jobs: list[Job]) -> tuple[bool, bytes | None]:
     """Whether the linker succeeded, and what it made: with `--version`, nothing."""
-    folder = os.path.join(os.environ.get("TMPDIR") or "/tmp", unique_name())
-    # The name of the output ends up in a shared library's version records.
-    output = os.path.join(folder, os.path.basename(invocation.output) or "a.out")
-    objects = [f"{folder}/{stem(job.source.text)[:200]}-{at}.o" for at, job in enumerate(jobs)]
-    command = linker_command(invocation, objects, output)
+    from ourocc.driver.runtime import HELPERS, UNWINDER, Runtime
+    from ourocc.driver.tools.linker import run_linker
+
+    if invocation.link.linker not in ("", "ourocc"):
+        return _link_outside(invocation, jobs, Runtime(invocation.triple, {}))
+    objects: dict[str, bytes] = {}
+    taken = {item.text for item in invocation.inputs}
+    for job in jobs:
+        name = stem(job.source.text).lstrip("-@") + ".o"
+        while name in objects or name in taken:
+            name = "./" + name
+        objects[name] = job.object
+    arguments = linker_arguments(
+        invocation, list(objects), invocation.output or "a.out", [HELPERS, UNWINDER]
+    )
+    if _only_shown(invocation, ["ourocc-ld", *arguments]):
+        return True, None
+    succeeded, result = run_linker(arguments, Runtime(invocation.triple, objects))
+    return succeeded, result.content
+
+
+def _only_shown(invocation: Invocation, command: list[str]) -> bool:
     if invocation.verbose or invocation.dry_run:
         import shlex
 
         say(2, f" {shlex.join(command)}\n")
-    if invocation.dry_run:
+    return invocation.dry_run
+
+
+def _link_outside(
+    invocation: Invocation, jobs: list[Job], runtime: Runtime
+) -> tuple[bool, bytes | None]:
+    from ourocc.driver.runtime import HELPERS, UNWINDER
+
+    folder = os.path.join(os.environ.get("TMPDIR") or "/tmp", unique_name())
+    # The name of the output ends up in a shared library's version records.
+    output = os.path.join(folder, os.path.basename(invocation.output) or "a.out")
+    objects = [f"{folder}/{stem(job.source.text)[:200]}-{at}.o" for at, job in enumerate(jobs)]
+    libraries = [f"{folder}/{HELPERS}", f"{folder}/{UNWINDER}"]
+    command = [find_program(invocation, "ld." + invocation.link.linker)]
+    command += linker_arguments(invocation, objects, output, libraries)
+    if _only_shown(invocation, command):
         return True, None
+    files = {path: job.object for path, job in zip(objects, jobs, strict=True)}
+    files.update(
+        {path: runtime.archive(os.path.basename(path)) for path in libraries if path in command}
+    )
     signals = hold_signals()
     try:
         os.mkdir(folder, 0o700)
-        for path, job in zip(objects, jobs, strict=True):
-            write_output(path, job.object)
+        for path, content in files.items():
+            write_output(path, content)
         status = _run(command, signals)
         if status != 0:
             say(2, f"ourocc: error: {command[0]} returned status {status}\n")
@@ -112,5 +173,5 @@ def _run(command: list[str], mask: list[int]) -> int:
             command[0], command, os.environ, setsigmask=mask, setsigdef=default_signals()
         )
     except FileNotFoundError:
-        raise UsageError(f"cannot find the linker '{command[0]}'; install binutils") from None
+        raise UsageError(f"cannot find the linker '{command[0]}'") from None
     return os.waitstatus_to_exitcode(os.waitpid(process, 0)[1])

@@ -33,7 +33,9 @@ def answer(invocation: Invocation, query: str) -> str:
         is_ours = value in ("include", "")
         return package_directory(value) if is_ours else find_start_file(invocation, value)
     if name == "-print-libgcc-file-name":
-        return find_start_file(invocation, "libgcc.a")
+        from ourocc.driver.runtime import HELPERS, Runtime
+
+        return Runtime(invocation.triple, {}).archive_path(HELPERS)
     if name == "-print-prog-name":
         return find_program(invocation, value)
     if name == "-print-search-dirs":

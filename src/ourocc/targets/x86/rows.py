@@ -491,7 +491,7 @@ lq  xm,r! $1 wide | xm,r! AVX $1
     vpsrlvd=45 vpsrlvq=45.W vpsravd=46 vpsllvd=47 vpsllvq=47.W
 -  vm,v VEX 66 0f 38 $1
     vtestps=0e vtestpd=0f
--  m,^v,v! VEX 66 0f 38 $1 | v,^v,m& VEX 66 0f 38 $1 +2
+-  m,^v,v! VEX 66 0f 38 $1 | v,^v,m! VEX 66 0f 38 $1 +2
     vmaskmovps=2c vmaskmovpd=2d vpmaskmovd=8c vpmaskmovq=8c.W
 -  ^x&,vx,x& VEX 66 0f 38 $1 | ^y&,vy,y& VEX L 66 0f 38 $1
     vpgatherdd=90 vgatherdps=92 vpgatherqq=91.W vgatherqpd=93.W

@@ -386,6 +386,8 @@ def _add_form(
 def _default_modes(size: i64, words: list[str], suffixes: str) -> i64:
     """The modes in which `size` is what an instruction without a suffix has."""
     follows_stack = "stack" in words or "gcc" in words
+    if "unsized" in words:
+        return _LEGACY_MODES | MODE_64
     if size == 2:
         return MODE_16 if follows_stack else MODE_16 | MODE_16_GCC
     if size == 4:

@@ -1,0 +1,123 @@
+"""The runtime library, which stands in for libgcc and crtbegin.
+
+Its C is compiled for a target when a link first needs it, one file at a time, and the objects
+are kept in the user's cache under a name that changes whenever the compiler does.
+"""
+
+import os
+from typing import Final, final
+
+from ourocc.base.render import render
+from ourocc.driver import invocation as iv
+from ourocc.driver.command_line import parse_command_line
+from ourocc.driver.files import write_output
+from ourocc.driver.invocation import UsageError
+from ourocc.driver.system import package_directory
+from ourocc.driver.translation import Translation
+from ourocc.elf.archive import Member, write_archive
+from ourocc.link.loader import Supplier
+from ourocc.link.options import read_file
+from ourocc.link.script.tree import Pattern
+
+# The unwinder is apart, because a dynamic program must share the one that its C library loads.
+HELPERS: Final = "libourocc.a"
+UNWINDER: Final = "libourocc_eh.a"
+
+# Each source, and the names that it may define. The first that fits is the one.
+_SOURCES: Final = {
+    HELPERS: (
+        ("module", "__dso_handle"),
+        ("atomics", "__atomic_* __sync_* __aarch64_* __clear_cache"),
+        ("complex", "__mul?c3 __div?c3 __powi?f2"),
+        ("floats", "__*[ht]f[23] __extend?f?f2 __trunc?f?f2 __fix*f?i __float*i?f __sfp_*"),
+        ("integers", "__*[sdt]i[234]"),
+    ),
+    UNWINDER: (("unwind", "_Unwind_* __gcc_personality_v0"),),
+}
+_FLAGS: Final = (
+    "-c -O2 -fPIC -ffreestanding -nostdinc -fno-stack-protector -fvisibility=hidden "
+    "-fasynchronous-unwind-tables"
+)
+
+
+@final
+class Runtime(Supplier):
+    def __init__(self, triple: str, objects: dict[str, bytes]) -> None:
+        self.triple = triple
+        self.objects = objects  # just compiled, by the names that they have in the link
+        self.stamp = ""
+        self.patterns: dict[str, list[tuple[Pattern, str]]] = {}
+
+    def file(self, path: str) -> bytes | None:
+        return self.objects.get(path)
+
+    def is_library(self, path: str) -> bool:
+        return path in _SOURCES
+
+    def member_for(self, library: str, symbol: str) -> str:
+        if not symbol.startswith(("__", "_U")):
+            return ""
+        if library not in self.patterns:
+            self.patterns[library] = [
+                (Pattern(text), name) for name, texts in _SOURCES[library] for text in texts.split()
+            ]
+        for pattern, name in self.patterns[library]:
+            if pattern.matches(symbol):
+                return name + ".o"
+        return ""
+
+    def member(self, name: str) -> bytes:
+        path = self.cache_path(name)
+        if os.path.isfile(path):
+            return read_file(path)
+        source = os.path.join(package_directory("runtime"), name.removesuffix(".o") + ".c")
+        arguments = [*_FLAGS.split(), "--target=" + self.triple, "-I", package_directory("include")]
+        invocation = parse_command_line([*arguments, source])
+        translation = Translation(invocation, invocation.inputs[0], read_file(source))
+        content = translation.run(iv.EMIT_OBJECT)
+        if content is None:
+            raise UsageError(
+                "cannot build the runtime library:\n" + render(translation.diagnostics)
+            )
+        try:
+            _store(path, content)
+        except OSError:
+            pass  # without a cache, it is compiled again next time
+        return content
+
+    def archive(self, library: str) -> bytes:
+        """The whole of a library, for another linker."""
+        members = [Member(name + ".o", self.member(name + ".o")) for name, _ in _SOURCES[library]]
+        return write_archive(members, False, True)
+
+    def archive_path(self, library: str) -> str:
+        path = self.cache_path(library)
+        if not os.path.isfile(path):
+            _store(path, self.archive(library))
+        return path
+
+    def cache_path(self, name: str) -> str:
+        self.stamp = self.stamp or _stamp()
+        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        return os.path.join(home, "ourocc", self.stamp, self.triple, name)
+
+
+def _store(path: str, content: bytes) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    write_output(path, content)
+
+
+def _stamp() -> str:
+    """A digest of the sizes and times of the compiler's own files."""
+    from _blake2 import blake2b
+
+    facts: list[str] = []
+    folders = [package_directory("")]
+    while folders:
+        for entry in os.scandir(folders.pop()):
+            if entry.name.endswith((".py", ".c", ".h")):
+                status = entry.stat()
+                facts.append(f"{entry.name} {status.st_size} {status.st_mtime_ns}")
+            elif "." not in entry.name and entry.name != "__pycache__" and entry.is_dir():
+                folders.append(entry.path)
+    return blake2b(" ".join(sorted(facts)).encode(), digest_size=10).hexdigest()

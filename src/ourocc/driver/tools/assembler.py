@@ -1,0 +1,62 @@
+"""The `ourocc-as` command."""
+
+import os
+from typing import Final
+
+from ourocc.asm.object_streamer import ObjectStreamer
+from ourocc.asm.options import VERSION_BANNER, Options
+from ourocc.asm.sections import AssemblyError
+from ourocc.base.diagnostics import CompileError, Diagnostics
+from ourocc.base.render import render
+from ourocc.base.source import Sources
+from ourocc.driver.files import say, write_output
+from ourocc.driver.system import canonical_triple
+from ourocc.targets.platform import load
+
+_USAGE: Final = """\
+Usage: ourocc-as [options] [file...]
+  -o FILE               the object to write (a.out)
+  --32, --64            for i686 or x86-64
+  --target=TRIPLE       for another target than the host
+  -I DIR                look here for .include and .incbin
+  --defsym NAME=VALUE   define a symbol
+  -g, --gdwarf-N        make a line table for the source
+  -W, --fatal-warnings  hide warnings, or make them errors
+  --noexecstack, --execstack
+  --version, --help
+"""
+
+
+def main(arguments: list[str]) -> int:
+    diagnostics = Diagnostics(Sources())
+    try:
+        _assemble(Options(arguments), diagnostics)
+    except (AssemblyError, CompileError) as error:
+        diagnostics.error(0, str(error))
+    except OSError as failure:
+        diagnostics.error(0, f"{failure.filename}: {failure.strerror}")
+    say(2, render(diagnostics))
+    return 1 if diagnostics.error_count else 0
+
+
+def _assemble(options: Options, diagnostics: Diagnostics) -> None:
+    if options.shows_version or options.shows_help:
+        say(1, _USAGE if options.shows_help else VERSION_BANNER + "\n")
+        return
+    target = options.target or os.uname().machine
+    if options.bits:
+        target = "i686" if options.bits == 32 else "x86_64"
+    streamer = load(canonical_triple(target) or target).new_streamer(diagnostics, False, options)
+    assert isinstance(streamer, ObjectStreamer)
+    for path in options.inputs or ["-"]:
+        if (
+            os.path.isfile(path)
+            and os.path.isfile(options.output)
+            and os.path.samefile(path, options.output)
+        ):
+            raise AssemblyError(f"input file '{path}' is the same as the output file")
+        with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+            streamer.assemble_file("<stdin>" if path == "-" else path, file.read())
+    content = streamer.finish()
+    if not diagnostics.error_count:
+        write_output(options.output, content)

@@ -1,0 +1,37 @@
+"""The `ourocc-ld` command."""
+
+import os
+
+from ourocc.base.diagnostics import Diagnostics
+from ourocc.base.render import render
+from ourocc.base.source import Sources
+from ourocc.driver.files import say, write_output
+from ourocc.link.loader import Supplier
+from ourocc.link.main import Result, link
+
+
+def run_linker(arguments: list[str], supplier: Supplier) -> tuple[bool, Result]:
+    """Link, show the messages, and write every file but the output itself."""
+    diagnostics = Diagnostics(Sources())
+    result = link(arguments, diagnostics, supplier)
+    say(1, result.printed)
+    say(2, render(diagnostics))
+    for path, content in result.other_files:
+        write_output(path, content)
+    return result.content is not None or not diagnostics.error_count, result
+
+
+def main(arguments: list[str]) -> int:
+    try:
+        succeeded, result = run_linker(arguments, Supplier())
+        if result.content is not None:
+            if os.path.isfile(result.path):
+                for path in result.inputs:
+                    if os.path.exists(path) and os.path.samefile(path, result.path):
+                        say(2, f"ourocc: error: input file '{path}' is the same as the output\n")
+                        return 1
+            write_output(result.path, result.content, 0o777 if result.is_executable else 0o666)
+    except OSError as error:
+        say(2, f"ourocc: error: {error.filename}: {error.strerror}\n")
+        return 1
+    return 0 if succeeded else 1

@@ -1,0 +1,1 @@
+"""The linker, one for all targets. main.py reads as the list of its passes."""

@@ -1,0 +1,394 @@
+"""Finding and reading the inputs, in the order of the command line.
+
+As with GNU ld, an archive serves only the references that precede it, or those of its group.
+"""
+
+from __future__ import annotations
+
+import os
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import Diagnostics
+from ourocc.elf import constants as elf
+from ourocc.elf.archive import PLAIN_MAGIC, Archive, Member, defined_names, is_archive
+from ourocc.elf.reader import MAGIC, ElfFile, FormatError, get16
+from ourocc.elf.records import decode_name
+from ourocc.link import options as kinds
+from ourocc.link.inputs import ObjectFile, SharedFile
+from ourocc.link.machines import machine_named, machine_numbered
+from ourocc.link.model import (
+    DEFINED,
+    REFERENCED,
+    REQUIRED,
+    REQUIRED_SHARED,
+    UNDEFINED,
+    InputSection,
+    LinkError,
+)
+from ourocc.link.options import Input, Options, read_file
+from ourocc.link.script.reader import Includer, Reader, read_assignment
+from ourocc.link.script.tokens import Tokens
+from ourocc.link.script.tree import Assignment, flattened
+from ourocc.link.state import Link
+
+_MAX_SCRIPT_NESTING: Final = 20
+
+
+class Supplier:
+    """Files that are not on disk: the driver's fresh objects, and its runtime library."""
+
+    def file(self, path: str) -> bytes | None:
+        return None
+
+    def is_library(self, path: str) -> bool:
+        """Whether `path` stands for an archive whose members are made when they are wanted."""
+        return False
+
+    def member_for(self, library: str, symbol: str) -> str:
+        """The member that may define `symbol`, or nothing."""
+        raise NotImplementedError
+
+    def member(self, name: str) -> bytes:
+        raise NotImplementedError
+
+
+@final
+class OpenArchive:
+    def __init__(self, path: str, archive: Archive) -> None:
+        self.path = path
+        self.archive = archive
+        self.names = archive.symbols()
+        self.offsets: list[int] = []  # for each name, if the archive has no index of its own
+        self.taken: set[int] = set()
+
+    def member(self, offset: i64) -> Member:
+        member = self.archive.member(offset)
+        if self.archive.is_thin:
+            member.name = os.path.join(os.path.dirname(self.path), member.name)
+            member.data = read_file(member.name)
+        return member
+
+
+@final
+class Loader(Includer):
+    def __init__(self, options: Options, diagnostics: Diagnostics, supplier: Supplier) -> None:
+        self.options = options
+        self.supplier = supplier
+        emulation = options.last("m")
+        self.link = Link(options, diagnostics, machine_named(emulation or os.uname().machine))
+        self.is_machine_known = bool(emulation)
+        self.sysroot = options.last("sysroot").rstrip("/")
+        self.archives: dict[str, OpenArchive] = {}
+        self.groups: list[list[OpenArchive]] = []
+        self.paths: list[str] = []  # every file that was read
+        self.supplied: set[str] = set()
+        self.depth: i64 = 0
+        self.has_script = False
+
+    def load_all(self) -> Link:
+        options = self.options
+        for name in options.values["undefined"] + options.values["require-defined"]:
+            self.link.symbols.require(name)
+        for definition in options.values["defsym"]:
+            tokens = Tokens("--defsym", definition)
+            assignment = read_assignment(tokens, tokens.word("="))
+            if assignment is None or tokens.peek():
+                raise LinkError(f"'--defsym {definition}' is not of the form name=expression")
+            self.link.script.commands.append(assignment)
+        # Scripts name symbols and folders that matter to every input, wherever they stand.
+        inputs: list[Input] = []
+        for item in options.inputs:
+            inputs += (
+                self.main_script(item.name, item.mode) if item.kind == kinds.SCRIPT else [item]
+            )
+        if not self.has_script and options.last("default-script"):
+            inputs += self.main_script(options.last("default-script"), 0)
+        self.require_for_script()
+        entry = options.last("entry") or self.link.script.entry
+        if entry and not entry[0].isdigit():
+            self.link.symbols.require(entry)
+        elif not (entry or options.is_shared or options.is_relocatable or self.has_script):
+            self.link.symbols.require("_start")
+        self.load_inputs(inputs, "")
+        while self.groups:
+            self.end_group()
+        if not self.paths or not inputs:
+            raise LinkError("no input files")
+        return self.link
+
+    def load_inputs(self, inputs: list[Input], script: str) -> None:
+        for item in inputs:
+            if item.kind == kinds.START_GROUP:
+                self.groups.append([])
+            elif item.kind == kinds.END_GROUP:
+                self.end_group()
+            elif item.kind == kinds.LIBRARY:
+                self.load_library(item.name, item.mode)
+            else:
+                path = self.find_for_script(item.name, script) if script else item.name
+                self.load(path, item.mode, path)
+
+    def end_group(self) -> None:
+        if not self.groups:
+            raise LinkError("--end-group without --start-group")
+        archives = self.groups.pop()
+        count = -1
+        while count != len(self.link.objects):
+            count = len(self.link.objects)
+            for archive in archives:
+                self.search(archive)
+        if self.groups:
+            self.groups[-1] += archives
+
+    # Finding files
+
+    def directories(self) -> list[str]:
+        named = self.options.values["library-path"]
+        if not self.options.on("nostdlib"):
+            named = named + self.link.script.directories
+            if not self.has_script:
+                named = named + self.link.machine.library_directories()
+        return [self.rooted(directory) for directory in named]
+
+    def rooted(self, path: str) -> str:
+        if path.startswith(("=", "$SYSROOT")):
+            return self.sysroot + path.removeprefix("=").removeprefix("$SYSROOT")
+        return path
+
+    def load_library(self, name: str, mode: i64) -> None:
+        is_static = mode & kinds.STATIC or self.options.is_relocatable
+        names = [f"lib{name}.a"] if is_static else [f"lib{name}.so", f"lib{name}.a"]
+        for directory in self.directories():
+            for file_name in [name[1:]] if name.startswith(":") else names:
+                path = os.path.join(directory, file_name)
+                if os.path.isfile(path):
+                    if self.suits(path):
+                        self.load(path, mode, file_name)
+                        return
+                    self.link.warn(f"skipping {path}, which is for another target, for -l{name}")
+        raise LinkError(f"cannot find -l{name}")
+
+    def suits(self, path: str) -> bool:
+        """Whether a library found by searching is for this link's target."""
+        if not self.is_machine_known or not os.access(path, os.R_OK):
+            return True
+        with open(path, "rb", buffering=0) as file:
+            data = file.read(20)
+            if is_archive(data):
+                at = 8
+                while not data.startswith(MAGIC) and at < 1 << 40:  # past the index and names
+                    header = os.pread(file.fileno(), 80, at)
+                    if not header[48:58].strip().isdigit() or data.startswith(b"!<thin>"):
+                        return True
+                    data, at = header[60:], (at + 61 + int(header[48:58])) & -2
+        if not data.startswith(MAGIC) or len(data) < 20:
+            return True
+        format = self.link.machine.format
+        return get16(data, 18) == format.machine and 4 * i64(data[4]) == format.word
+
+    def find_for_script(self, name: str, script: str) -> str:
+        name = self.rooted(name)
+        if name.startswith("/"):
+            is_inside = self.sysroot and os.path.abspath(script).startswith(
+                os.path.abspath(self.sysroot) + "/"
+            )
+            return self.sysroot + name if is_inside else name
+        for directory in [os.path.dirname(script), "", *self.directories()]:
+            if os.path.isfile(os.path.join(directory, name)):
+                return os.path.join(directory, name)
+        return name
+
+    def read(self, path: str) -> bytes:
+        data = self.supplier.file(path)
+        self.paths.append(path)
+        return read_file(path) if data is None else data
+
+    # Scripts
+
+    def include(self, name: str) -> Tokens:
+        path = self.find_for_script(name, "")
+        return Tokens(path, decode_name(self.read(path)))
+
+    def main_script(self, name: str, mode: i64) -> list[Input]:
+        tokens = self.include(name)
+        insertions = len(self.link.script.insertions)
+        reader = Reader(self.link.script, tokens, self)
+        reader.read(mode)
+        self.has_script = self.has_script or len(self.link.script.insertions) == insertions
+        for item in reader.inputs:
+            if item.kind == kinds.FILE:
+                item.name = self.find_for_script(item.name, tokens.path)
+        return reader.inputs
+
+    def require_for_script(self) -> None:
+        """The symbols that a script's expressions use can draw members out of archives."""
+        script = self.link.script
+        for name in script.externs:
+            self.link.symbols.require(name)
+        commands = flattened(
+            script.commands + [c for _, _, added in script.insertions for c in added]
+        )
+        assigned = {command.name for command in commands if isinstance(command, Assignment)}
+        for command in commands:
+            if isinstance(command, Assignment) and not command.is_provided:
+                for name in command.value.symbols():
+                    if name not in assigned and command.value.operator != "?":
+                        self.link.symbols.require(name)
+
+    # Reading files
+
+    def load(self, path: str, mode: i64, soname: str) -> None:
+        if self.options.on("trace"):
+            self.link.printed.append(path + "\n")
+        if self.supplier.is_library(path):
+            self.load_archive(OpenArchive(path, Archive(PLAIN_MAGIC)), 0)
+            return
+        archive = self.archives.get(path)
+        data = self.read(path) if archive is None else archive.archive.data
+        try:
+            if mode & kinds.BINARY:
+                self.load_binary(path, data)
+            elif data.startswith(MAGIC):
+                self.load_elf(path, "", data, mode, soname)
+            elif is_archive(data):
+                self.load_archive(archive or self.open_archive(path, data), mode)
+            else:
+                self.load_script(path, data, mode)
+        except (FormatError, IndexError) as error:
+            raise _damaged(path, error) from None
+
+    def load_script(self, path: str, data: bytes, mode: i64) -> None:
+        if b"\0" in data or data.startswith(b"BC\xc0\xde"):
+            raise LinkError(f"{path}: not an object file, library or linker script")
+        if self.depth >= _MAX_SCRIPT_NESTING:
+            raise LinkError(f"{path}: scripts are nested more than {_MAX_SCRIPT_NESTING} deep")
+        script = self.link.script
+        reader = Reader(script, Tokens(path, decode_name(data)), self)
+        had_sections, format = script.has_sections, script.format
+        reader.read(mode)
+        script.has_sections, script.format = had_sections, format  # it only adds to the layout
+        self.require_for_script()
+        self.depth += 1
+        self.load_inputs(reader.inputs, path)
+        self.depth -= 1
+
+    def load_elf(self, name: str, archive: str, data: bytes, mode: i64, soname: str) -> None:
+        file = ElfFile(data)
+        shown = f"{archive}({name})" if archive else name
+        if not self.is_machine_known:
+            self.is_machine_known = True
+            self.link.retarget(machine_numbered(file.machine, file.word, shown))
+        link = self.link
+        machine = link.machine
+        if file.machine != machine.format.machine or file.word != machine.format.word:
+            raise LinkError(f"{shown} is for another target than {machine.name}")
+        if file.kind == elf.ET_DYN and not archive:
+            if mode & kinds.STATIC or self.options.is_relocatable:
+                raise LinkError(f"{name} is a shared library, and this link is static")
+            self.add_library(SharedFile(name, file, soname), mode)
+            return
+        if file.kind != elf.ET_REL:
+            raise LinkError(f"{shown} is not a relocatable object file")
+        found = ObjectFile(name)
+        found.archive = archive
+        sections = found.read_sections(file, machine)
+        has_code = any([each.flags & elf.SHF_EXECINSTR and each.size for each in found.sections])
+        if has_code and not machine.merge_flags(file.flags):
+            raise LinkError(f"{shown} uses another ABI than the files before it")
+        link.objects.append(found)
+        link.symbols.add_object(found, file, sections)
+        if b"__gnu_lto_slim" in link.symbols.by_name:
+            raise LinkError(f"{shown} holds only GCC's link-time form; compile it without -flto")
+
+    def add_library(self, library: SharedFile, mode: i64) -> None:
+        for known in self.link.libraries:
+            if known.soname == library.soname:
+                library = known
+                break
+        else:
+            self.link.libraries.append(library)
+            self.link.symbols.add_library(library)
+        library.is_needed = library.is_needed or not mode & kinds.AS_NEEDED
+
+    def load_binary(self, path: str, data: bytes) -> None:
+        file = ObjectFile(path)
+        section = InputSection(".data", elf.SHT_PROGBITS, elf.SHF_ALLOC | elf.SHF_WRITE, 1, data)
+        section.size, section.file = len(data), file
+        file.sections.append(section)
+        self.link.objects.append(file)
+        stem = "".join([each if each.isascii() and each.isalnum() else "_" for each in path])
+        for end in ("start", "end", "size"):
+            symbol = self.link.symbols.intern(f"_binary_{stem}_{end}".encode())
+            symbol.state, symbol.file, symbol.flags = DEFINED, file, symbol.flags | REFERENCED
+            symbol.section = None if end == "size" else section
+            symbol.value = 0 if end == "start" else len(data)
+
+    def open_archive(self, path: str, data: bytes) -> OpenArchive:
+        archive = self.archives[path] = OpenArchive(path, Archive(data))
+        return archive
+
+    def load_archive(self, archive: OpenArchive, mode: i64) -> None:
+        if mode & kinds.WHOLE_ARCHIVE:
+            for offset in archive.archive.offsets():
+                self.take(archive, offset)
+            return
+        if not archive.archive.index_width and not archive.offsets:
+            for offset in archive.archive.offsets():
+                names = defined_names(archive.member(offset))
+                archive.names += names
+                archive.offsets += [offset] * len(names)
+        self.search(archive)
+        if self.groups:
+            self.groups[-1].append(archive)
+
+    def search(self, archive: OpenArchive) -> None:
+        if self.supplier.is_library(archive.path):
+            self.search_supplied(archive.path)
+            return
+        by_name = self.link.symbols.by_name
+        count = -1
+        while count != len(archive.taken):
+            count = len(archive.taken)
+            for number, name in enumerate(archive.names):
+                symbol = by_name.get(name)
+                if symbol is not None and symbol.state == UNDEFINED:
+                    if symbol.flags & (REQUIRED | REQUIRED_SHARED):
+                        offsets = archive.offsets
+                        self.take(
+                            archive,
+                            offsets[number] if offsets else archive.archive.offset_of(number),
+                        )
+
+    def search_supplied(self, library: str) -> None:
+        for symbol in self.link.symbols.all:  # which grows as members come in
+            if symbol.state == UNDEFINED and symbol.flags & REQUIRED:
+                name = self.supplier.member_for(library, decode_name(symbol.name))
+                if name and name not in self.supplied:
+                    self.supplied.add(name)
+                    self.load_elf(name, library, self.supplier.member(name), 0, "")
+
+    def take(self, archive: OpenArchive, offset: int) -> None:
+        if offset in archive.taken:
+            return
+        archive.taken.add(offset)
+        shown = archive.path
+        try:
+            member = archive.member(offset)
+            shown = f"{archive.path}({member.name})"
+            if self.options.on("trace"):
+                self.link.printed.append(shown + "\n")
+            if archive.archive.is_thin and is_archive(member.data):
+                self.load(member.name, kinds.WHOLE_ARCHIVE, "")
+            elif member.data.startswith(MAGIC):
+                self.load_elf(member.name, archive.path, member.data, 0, "")
+            else:
+                raise LinkError(f"{shown} is not an object file")
+        except (FormatError, IndexError) as error:
+            raise _damaged(shown, error) from None
+
+
+def _damaged(name: str, error: Exception) -> LinkError:
+    reason = str(error) if isinstance(error, FormatError) else "it is cut short or damaged"
+    return LinkError(f"cannot use {name}: {reason}")

@@ -1,0 +1,186 @@
+"""x86-64."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final, final
+
+from mypy_extensions import i64
+
+from ourocc.elf.constants import EM_X86_64
+from ourocc.elf.records import Format
+from ourocc.link.machine import Machine, little
+from ourocc.link.model import (
+    GOT_SLOT,
+    IMPORTED,
+    NOTHING,
+    TLS_DESCRIPTOR,
+    TLS_PAIR,
+    TP_SLOT,
+    InputSection,
+    Relocation,
+)
+
+if TYPE_CHECKING:
+    from ourocc.link.state import Link
+
+_RELOCATIONS: Final = """
+0 NONE none 0
+1 64 S 8
+2 PC32 S-P 4 s32
+3 GOT32 G-GOT 4 s32
+4 PLT32 L-P 4 s32
+9 GOTPCREL G-P 4 s32
+10 32 S 4 u32
+11 32S S 4 s32
+12 16 S 2 x16
+13 PC16 S-P 2 s17
+14 8 S 1 x8
+15 PC8 S-P 1 s8
+17 DTPOFF64 DTP 8
+18 TPOFF64 TP 8
+19 TLSGD GD-P 4 s32
+20 TLSLD LD-P 4 s32
+21 DTPOFF32 DTP 4 s32
+22 GOTTPOFF IE-P 4 s32
+23 TPOFF32 TP 4 s32
+24 PC64 S-P 8
+25 GOTOFF64 S-GOT 8
+26 GOTPC32 GOT-P 4 s32
+27 GOT64 G-GOT 8
+28 GOTPCREL64 G-P 8
+29 GOTPC64 GOT-P 8
+30 GOTPLT64 G-GOT 8
+31 PLTOFF64 L-GOT 8
+32 SIZE32 Z 4 u32
+33 SIZE64 Z 8
+34 GOTPC32_TLSDESC DESC-P 4 s32
+35 TLSDESC_CALL none 0
+41 GOTPCRELX G-P 4 s32
+42 REX_GOTPCRELX G-P 4 s32
+"""
+
+_TLSLD: Final = 20
+_TLSDESC_CALL: Final = 35
+_GOTPCRELX: Final = 41
+INDIRECT_BRANCH_TRACKING: Final = 1
+X86_FEATURES: Final = 0xC0000002
+
+_LOAD_THREAD_POINTER: Final = b"\x64\x48\x8b\x04\x25\0\0\0\0"  # mov %fs:0, %rax
+_ENDBR64: Final = b"\xf3\x0f\x1e\xfa"
+
+
+@final
+class X86_64(Machine):
+    def __init__(self) -> None:
+        super().__init__("elf_x86_64", Format(EM_X86_64, 8, True), "R_X86_64_", _RELOCATIONS, "")
+        self.interpreter, self.multiarch = "/lib64/ld-linux-x86-64.so.2", "x86_64-linux-gnu"
+        self.code_fill = b"\x90"
+        self.got_starts_at_slots = self.tls_is_below = True
+        self.plt_header_size = 16
+        self.word_type, self.copy_type, self.got_type, self.plt_type = 1, 5, 6, 7
+        self.relative_type, self.indirect_type = 8, 37
+        self.module_type, self.module_offset_type, self.tp_type = 16, 17, 18
+        self.descriptor_type = 36
+        self.feature_property = X86_FEATURES
+        self.tracks_branches = False
+
+    def use_features(self, bits: i64) -> i64:
+        if bits & INDIRECT_BRANCH_TRACKING:
+            self.tracks_branches = True
+            self.plt_entry_size = 32
+        return bits
+
+    def plt_header(self, plt: i64, slots: i64, is_pic: bool) -> bytes:
+        # push slots+8(%rip); jmp *slots+16(%rip)
+        push, jump = little(slots + 8 - plt - 6), little(slots + 16 - plt - 12)
+        return b"\xff\x35" + push + b"\xff\x25" + jump + b"\x0f\x1f\x40\0"
+
+    def plt_entry(
+        self, entry: i64, slot: i64, index: i64, plt: i64, slots: i64, is_pic: bool
+    ) -> bytes:
+        # jmp *slot(%rip); push $index; jmp plt; with a landing pad before each half if needed
+        pad = _ENDBR64 if self.tracks_branches else b""
+        code = (
+            pad + b"\xff\x25" + little(slot - entry - len(pad) - 6) + pad + b"\x68" + little(index)
+        )
+        code += b"\xe9" + little(plt - entry - len(code) - 5)
+        return code.ljust(self.plt_entry_size, b"\xcc")
+
+    def lazy_target(self, entry: i64, plt: i64) -> i64:
+        return entry + (10 if self.tracks_branches else 6)
+
+    def relax(self, link: Link, section: InputSection, relocations: list[Relocation]) -> None:
+        is_program = not link.options.is_shared
+        for index, relocation in enumerate(relocations):
+            howto = relocation.howto
+            if howto.target < GOT_SLOT and howto.target != NOTHING:
+                continue
+            if howto.number >= _GOTPCRELX:
+                if relocation.addend == -4 and link.is_near_and_fixed(relocation.symbol):
+                    self.relax_got(section, relocation)
+            elif not is_program:
+                continue
+            elif howto.target == TP_SLOT:
+                self.relax_initial_exec(section, relocation)
+            elif howto.target == TLS_DESCRIPTOR:
+                # lea x@tlsdesc(%rip), %reg  ->  mov x@gottpoff(%rip), %reg
+                section.edit(relocation.offset - 2, b"\x8b")
+                relocation.howto = self.by_name["GOTTPOFF"]
+            elif howto.number == _TLSDESC_CALL and section.has(relocation.offset, b"\xff\x10"):
+                section.edit(relocation.offset, b"\x66\x90")
+            elif index + 1 < len(relocations):
+                if howto.target == TLS_PAIR:
+                    self.relax_general(section, relocation, relocations[index + 1])
+                elif howto.number == _TLSLD:
+                    self.relax_local(link, section, relocation, relocations[index + 1])
+
+    def relax_got(self, section: InputSection, relocation: Relocation) -> None:
+        at = relocation.offset - 2
+        if section.byte(at) == 0x8B:  # mov -> lea
+            section.edit(at, b"\x8d")
+        elif section.has(at, b"\xff\x15"):  # call *slot -> addr32 call
+            section.edit(at, b"\x67\xe8")
+        elif section.has(at, b"\xff\x25"):  # jmp *slot -> nop; jmp
+            section.edit(at, b"\x90\xe9")
+        else:
+            return
+        relocation.howto = self.by_name["PC32"]
+
+    def relax_initial_exec(self, section: InputSection, relocation: Relocation) -> None:
+        """mov or add x@gottpoff(%rip), %reg  ->  mov or add $x@tpoff, %reg"""
+        at = relocation.offset - 3
+        rex, opcode, modrm = section.byte(at), section.byte(at + 1), section.byte(at + 2)
+        if rex & ~4 == 0x48 and opcode in (0x8B, 0x03) and not relocation.symbol.flags & IMPORTED:
+            code = [0x48 | rex >> 2 & 1, 0xC7 if opcode == 0x8B else 0x81, 0xC0 | modrm >> 3 & 7]
+            section.edit(at, bytes(code))
+            relocation.howto = self.by_name["TPOFF32"]
+            relocation.addend += 4
+
+    def relax_general(
+        self, section: InputSection, relocation: Relocation, call: Relocation
+    ) -> None:
+        at = relocation.offset - 4
+        if call.offset != at + 12 or not section.has(at, b"\x66\x48\x8d\x3d"):
+            return
+        if relocation.symbol.flags & IMPORTED:
+            section.edit(at, _LOAD_THREAD_POINTER + b"\x48\x03\x05")  # add x@gottpoff(%rip), %rax
+            relocation.howto = self.by_name["GOTTPOFF"]
+        else:
+            section.edit(at, _LOAD_THREAD_POINTER + b"\x48\x8d\x80")  # lea x@tpoff(%rax), %rax
+            relocation.howto = self.by_name["TPOFF32"]
+            relocation.addend += 4
+        relocation.offset += 8
+        call.howto = self.by_name["NONE"]
+
+    def relax_local(
+        self, link: Link, section: InputSection, relocation: Relocation, call: Relocation
+    ) -> None:
+        """Give the start of the program's own block, as the call would: offsets stay right."""
+        at = relocation.offset - 3
+        if call.offset - at not in (8, 9) or not section.has(at, b"\x48\x8d\x3d"):
+            return
+        # xor %eax, %eax; mov %fs:(%rax), %rax; add $block@tpoff, %rax
+        section.edit(at, b"\x90" * (call.offset - at - 8) + b"\x31\xc0\x64\x48\x8b\x00\x48\x05")
+        relocation.howto, relocation.offset = self.by_name["TPOFF32"], call.offset
+        relocation.symbol, relocation.addend = link.tables.block_start, 0
+        call.howto = self.by_name["NONE"]

@@ -1,0 +1,216 @@
+"""The linker's one entry, and the order of its passes."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from ourocc.base.diagnostics import Diagnostics
+from ourocc.elf.constants import EM_RISCV
+from ourocc.elf.records import encode_name
+from ourocc.link import binding, notes
+from ourocc.link.dynamic import Dynamic
+from ourocc.link.garbage import collect_garbage
+from ourocc.link.layout import Layout
+from ourocc.link.loader import Loader, Supplier
+from ourocc.link.machines import EMULATIONS
+from ourocc.link.merging import merge_sections
+from ourocc.link.model import Blob, LinkError
+from ourocc.link.options import VERSION_BANNER, Options, usage
+from ourocc.link.output import Writer
+from ourocc.link.placement import Placer
+from ourocc.link.reports import check_symbols
+from ourocc.link.scanning import scan_relocations
+from ourocc.link.script.default import default_script
+from ourocc.link.script.reader import Reader
+from ourocc.link.script.tokens import Tokens
+from ourocc.link.script.tree import VersionNode
+from ourocc.link.slots import SlotWriter
+from ourocc.link.state import Link
+from ourocc.link.unwinding import Unwinding
+
+_MAX_ROUNDS: Final = 30
+
+
+@final
+class Result:
+    """The linker writes nothing itself."""
+
+    def __init__(self) -> None:
+        self.path = "a.out"
+        self.content: bytes | None = None  # None after an error, or if only asked a question
+        self.is_executable = True
+        self.inputs: list[str] = []
+        self.other_files: list[tuple[str, bytes]] = []
+        self.printed = ""  # for standard output
+
+
+def link(
+    arguments: list[str], diagnostics: Diagnostics, supplier: Supplier | None = None
+) -> Result:
+    """Link as GNU ld would with these arguments. Faults are reported to `diagnostics`."""
+    result = Result()
+    try:
+        options = Options(arguments)
+        if not _answer(options, result):
+            _link(options, diagnostics, supplier or Supplier(), result)
+    except LinkError as error:
+        diagnostics.error(0, str(error))
+    return result
+
+
+def _answer(options: Options, result: Result) -> bool:
+    """Returns whether that was all that was asked."""
+    if options.on("help"):
+        result.printed = usage(EMULATIONS)
+        return True
+    is_verbose = options.on("verbose")
+    if not (is_verbose or options.on("v") or options.on("version")):
+        return False
+    result.printed = VERSION_BANNER + "\n"
+    if is_verbose:
+        rule = "=" * 50 + "\n"
+        result.printed += (
+            f"using internal linker script:\n{rule}{default_script(options, 0x400000, False)}{rule}"
+        )
+    return options.on("version") or not options.inputs
+
+
+def _link(options: Options, diagnostics: Diagnostics, supplier: Supplier, result: Result) -> None:
+    loader = Loader(options, diagnostics, supplier)
+    link = loader.load_all()
+    script = link.script
+    result.path = options.last("output") or script.output or "a.out"
+    result.inputs = loader.paths
+    result.is_executable = not options.is_relocatable
+    if not script.has_sections:
+        entry, own = script.entry, script.commands
+        script.commands = []
+        text = default_script(
+            options, link.machine.base_address, link.machine.format.machine == EM_RISCV
+        )
+        Reader(script, Tokens("(default script)", text), loader).read(0)
+        script.entry, script.commands = entry or script.entry, own + script.commands
+
+    errors = diagnostics.error_count
+    pieces = _Passes(link).run()
+    result.printed += "".join(link.printed)
+    if options.last("Map") or options.on("print-map"):
+        from ourocc.link.map_file import link_map
+
+        if options.last("Map", "-") == "-":
+            result.printed += link_map(link)
+        else:
+            result.other_files.append((options.last("Map"), encode_name(link_map(link))))
+    if pieces and (diagnostics.error_count == errors or options.on("noinhibit-exec")):
+        result.content = b"".join(pieces)
+        if options.last("dependency-file"):
+            paths = [path.replace(" ", "\\ ") for path in dict.fromkeys(loader.paths)]
+            rules = [f"{result.path}: {' '.join(paths)}", *[path + ":" for path in paths]]
+            result.other_files.append(
+                (options.last("dependency-file"), encode_name("\n\n".join(rules) + "\n"))
+            )
+
+
+@final
+class _Passes:
+    def __init__(self, link: Link) -> None:
+        self.link = link
+        self.is_final = not link.options.is_relocatable
+        self.dynamic = Dynamic(link)
+        self.slots = SlotWriter(link, self.dynamic.section)
+        self.unwinding = Unwinding(link)
+        self.versions: list[VersionNode] = []
+        self.build_id: Blob | None = notes.build_id_note(link.options)
+
+    def run(self) -> list[bytes]:
+        """The output, in pieces; none if an error came too early."""
+        link, options = self.link, self.link.options
+        errors = link.diagnostics.error_count
+        placer = self.resolve()
+        self.select(placer)
+
+        # Scanning must know which of the script's symbols are absolute, which takes a layout.
+        layout = Layout(link)
+        if self.is_final:
+            layout.settle()
+            scan_relocations(link)
+            self.write_tables(True)
+        if link.diagnostics.error_count > errors and not options.on("noinhibit-exec"):
+            return []
+        for chunk in link.synthetic:
+            if chunk.size:
+                placer.match(chunk)
+        placer.place_orphans()
+        self.lay_out(layout)
+        if link.diagnostics.error_count > errors and not options.on("noinhibit-exec"):
+            return []
+
+        if link.is_dynamic:
+            self.dynamic.write_symbols()
+        if self.unwinding.index.size:
+            self.unwinding.write_index()
+        is_raw = options.last("oformat", link.script.format) == "binary"
+        pieces = Writer(link).raw_image() if is_raw else Writer(link).file()
+        if self.build_id is not None:
+            notes.stamp_build_id(options, self.build_id, pieces)
+        return [b"", *pieces]
+
+    def resolve(self) -> Placer:
+        link = self.link
+        if self.is_final:
+            link.symbols.bind_versioned(link.libraries, link.objects)
+            binding.choose_libraries(link)
+        binding.allocate_commons(link)
+        notes.collect_sections(link)
+        placer = Placer(link)
+        for section in link.sections:
+            placer.match(section)
+        binding.declare_script_symbols(link)
+        if self.is_final:
+            binding.declare_linker_symbols(link, self.dynamic.section, self.unwinding.index)
+        if link.is_dynamic:
+            self.versions = binding.assign_versions(link)
+            binding.mark_dynamic_symbols(link)
+        check_symbols(link)
+        return placer
+
+    def select(self, placer: Placer) -> None:
+        link = self.link
+        self.unwinding.read()
+        if link.options.on("gc-sections"):
+            self.unwinding.note_needs()
+            collect_garbage(link)
+        placer.place_orphans()
+        link.sections = [section for section in link.sections if section.is_live]
+        if self.is_final:
+            merge_sections(link)
+        self.unwinding.rebuild()
+        if self.build_id is not None:
+            link.synthetic.append(self.build_id)
+
+    def write_tables(self, is_first: bool) -> None:
+        link, dynamic, slots = self.link, self.dynamic, self.slots
+        slots.write()
+        if is_first:
+            link.synthetic += slots.chunks()
+            if link.is_dynamic:
+                dynamic.prepare(self.versions, slots.packed.size > 0)
+                link.synthetic += dynamic.chunks()
+                slots.relocations.linked = slots.plt_relocations.linked = dynamic.table
+        if link.is_dynamic:
+            dynamic.write_tags(slots)
+
+    def lay_out(self, layout: Layout) -> None:
+        """Veneers, shortened calls and packed relocations depend on addresses, and move them."""
+        for round in range(_MAX_ROUNDS):
+            layout.settle()
+            if not self.is_final:
+                break
+            if not self.link.machine.adjust_code(self.link, round):
+                size = self.slots.packed.size
+                self.write_tables(False)
+                if self.slots.packed.size == size:
+                    break
+        else:
+            raise LinkError("the layout never settles")
+        layout.check()

@@ -1,0 +1,151 @@
+"""Input sections that speak to the linker, and are not simply copied."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from librt.strings import BytesWriter
+from mypy_extensions import i64
+
+from ourocc.elf import constants as elf
+from ourocc.elf.reader import get32
+from ourocc.elf.records import align_up, decode_name, put, put32
+from ourocc.link.inputs import ObjectFile
+from ourocc.link.model import REFERENCED, Blob, InputSection, LinkError
+from ourocc.link.options import Options
+from ourocc.link.state import Link
+
+_BUILD_ID: Final = 3
+_PROPERTIES: Final = 5
+_NOTE_HEADER_SIZE: Final = 16
+_HASH_SIZES: Final = {"sha1": 20, "md5": 16, "uuid": 16, "fast": 8, "tree": 20}
+
+
+def collect_sections(link: Link) -> None:
+    """Fill `link.sections` with those that may reach the output."""
+    options = link.options
+    is_final = not options.is_relocatable
+    strips = options.on("strip-debug") or options.on("strip-all")
+    features: i64 = -1 if link.objects else 0
+    attributes: InputSection | None = None
+    for file in link.objects:
+        own: i64 = 0
+        for section in file.sections:
+            name = section.name
+            if not section.is_live:
+                continue
+            if section.flags & elf.SHF_ALLOC and section.kind != elf.SHT_NOTE:
+                section.is_live = not (is_final and section.flags & elf.SHF_EXCLUDE)
+            elif name == ".note.gnu.property":
+                own, section.is_live = own | _features(link, section), False
+            elif name == ".note.GNU-stack" and is_final:
+                section.is_live = False
+                if section.flags & elf.SHF_EXECINSTR:
+                    _want_executable_stack(link, file)
+            elif section.kind == elf.SHT_RISCV_ATTRIBUTES:
+                # One file's stand for all: the longest names the most extensions.
+                section.is_live = False
+                attributes = (
+                    section if attributes is None or section.size > attributes.size else attributes
+                )
+            elif is_final and name.startswith(".gnu.warning"):
+                section.is_live = False
+                _warn_of_use(link, file, section)
+            elif (is_final and section.flags & elf.SHF_EXCLUDE) or (
+                strips and name.startswith((".debug", ".stab"))
+            ):
+                section.is_live = False
+            elif name == ".note.gnu.build-id" and options.build_id:
+                section.is_live = False
+            if section.is_live:
+                link.sections.append(section)
+        features &= own
+    if attributes is not None:
+        attributes.is_live = True
+        link.sections.append(attributes)
+    features |= int(options.on("ibt")) | int(options.on("shstk")) << 1
+    features = link.machine.use_features(features)
+    if features:
+        word = link.machine.format.word
+        out = BytesWriter()
+        put32(out, link.machine.feature_property)
+        put32(out, 4)
+        put(out, features, word)
+        link.synthetic.append(_note(".note.gnu.property", _PROPERTIES, out.getvalue(), word))
+
+
+def _want_executable_stack(link: Link, file: ObjectFile) -> None:
+    link.needs_executable_stack = True
+    if "execstack" not in link.options.switches and link.options.on("warn-execstack"):
+        link.warn(f"{file.describe()} makes the stack executable")
+
+
+def _warn_of_use(link: Link, owner: ObjectFile, section: InputSection) -> None:
+    """The C library marks functions such as gets with a message for whoever links them."""
+    message = decode_name(section.content().partition(b"\0")[0])
+    name = section.name.removeprefix(".gnu.warning").removeprefix(".")
+    symbol = link.find(name)
+    if not name:
+        link.warn(f"{owner.describe()}: {message}")
+    elif symbol is not None and symbol.flags & REFERENCED:
+        link.cautions[symbol] = message
+
+
+def _features(link: Link, section: InputSection) -> i64:
+    data = section.content()
+    word = link.machine.format.word
+    found: i64 = 0
+    at: i64 = 0
+    while at + _NOTE_HEADER_SIZE <= len(data):
+        end = at + _NOTE_HEADER_SIZE + get32(data, at + 4)
+        is_properties = get32(data, at + 8) == _PROPERTIES
+        at += _NOTE_HEADER_SIZE
+        while is_properties and at + 12 <= min(end, len(data)):
+            if get32(data, at) == link.machine.feature_property:
+                found |= get32(data, at + 8)
+            at += 8 + align_up(get32(data, at + 4), word)
+        at = align_up(end, word)
+    return found
+
+
+def _note(name: str, kind: i64, description: bytes, alignment: i64) -> Blob:
+    out = BytesWriter()
+    put32(out, 4)
+    put32(out, len(description))
+    put32(out, kind)
+    note = Blob(name, elf.SHT_NOTE, elf.SHF_ALLOC, alignment)
+    note.fill(out.getvalue() + b"GNU\0" + description + bytes(-len(description) & 3))
+    return note
+
+
+def build_id_note(options: Options) -> Blob | None:
+    """A hash starts as zeros, and is filled in when the rest of the file is known."""
+    style = options.build_id
+    if not style:
+        return None
+    try:
+        if style not in _HASH_SIZES and not style.startswith("0x"):
+            raise ValueError
+        given = (
+            bytes(_HASH_SIZES[style])
+            if style in _HASH_SIZES
+            else bytes.fromhex(style[2:].replace("-", ""))
+        )
+    except ValueError:
+        raise LinkError(f"unknown --build-id style '{style}'") from None
+    return _note(".note.gnu.build-id", _BUILD_ID, given, 4)
+
+
+def stamp_build_id(options: Options, note: Blob, pieces: list[bytes]) -> None:
+    """Every style is BLAKE2, cut to the style's length: an identifier need only be unique."""
+    size = _HASH_SIZES.get(options.build_id)
+    if size is None:
+        return
+    from _blake2 import blake2b  # hashlib would load OpenSSL, for 3 ms
+
+    digest = blake2b(digest_size=size)
+    for piece in pieces:
+        digest.update(piece)
+    for index, piece in enumerate(pieces):
+        if piece is note.data:
+            pieces[index] = piece[:_NOTE_HEADER_SIZE] + digest.digest()
