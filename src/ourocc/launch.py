@@ -10,7 +10,7 @@ STACK_BYTES = 1 << 30
 INHERITED_STACK_LIMITS = resource.getrlimit(resource.RLIMIT_STACK)
 
 
-def launch(module: str) -> None:
+def launch(module: str, *first_arguments: str) -> None:
     """Run `module.main(arguments)` and leave with its status."""
     gc.disable()
     # Compiled code never looks for Python's signals, so ^C must end the process by itself.
@@ -27,7 +27,7 @@ def launch(module: str) -> None:
         _stand_in("mypy_extensions", "i8 i16 i32 i64 u8 u16 u32 u64 mypyc_attr trait")
     __import__(module)
     # Commands write with os.write, so there is nothing to flush and no reason to free anything.
-    os._exit(sys.modules[module].main(sys.argv[1:]))
+    os._exit(sys.modules[module].main([*first_arguments, *sys.argv[1:]]))
 
 
 def is_compiled() -> bool:

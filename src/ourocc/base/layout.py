@@ -29,6 +29,7 @@ class DataLayout:
         has_segments: bool = False,
         has_coherent_code_cache: bool = False,
         wide_bit_int_alignment: i64 = 16,
+        memory_constraints: str = "",
     ) -> None:
         self.pointer_size = pointer_size
         self.eight_byte_alignment = eight_byte_alignment  # of long long and double in a struct
@@ -42,6 +43,7 @@ class DataLayout:
         self.has_segments = has_segments  # x86's __seg_fs and __seg_gs
         self.has_coherent_code_cache = has_coherent_code_cache
         self.wide_bit_int_alignment = wide_bit_int_alignment  # of a _BitInt past 64 bits
+        self.memory_constraints = memory_constraints  # those in `asm` that `m` can stand for
 
 
 def x86_64_layout() -> DataLayout:
@@ -72,6 +74,7 @@ def aarch64_layout() -> DataLayout:
         wchar_is_signed=False,
         unnamed_bit_fields_align=True,
         va_list=VA_LIST_AARCH64,
+        memory_constraints="Ump Utv Q",
     )
 
 

@@ -42,6 +42,7 @@ class Settings:
         self.code_model = ""
         self.architecture = ""  # from -march
         self.disabled_features: set[str] = set()  # those that the target would otherwise have
+        self.machine_options: list[str] = []  # every -m option, but on x86
         self.is_16_bit = False
         self.register_parameters: i64 = 0  # -mregparm
         self.returns_records_in_registers = False

@@ -28,13 +28,15 @@ from ourocc.ir.types import Type, integer_of_size
 from ourocc.ir.values import Value
 
 _ANY_CONSTANT: Final = "ingXEF"
-_ANY_ADDRESS: Final = "isgX"
 _ANY_REGISTER: Final = "rgXp"
 _DIGITS: Final = "0123456789"
 
 
 class AsmDialect:
     """A target's constraint letters and operand modifiers."""
+
+    def __init__(self) -> None:
+        self.address_letters = "isgX"  # those that allow a symbol
 
     def registers_for(self, letter: str, type: Type) -> i64:
         """The mask of registers that a constraint letter allows; 0 if it names none."""
@@ -127,7 +129,7 @@ class Binding:
                 number = integer_of_size(value.type.size).wrap(value.number + addend)
                 if letter in _ANY_CONSTANT or self.dialect.fits(letter, number):
                     return immediate(number)
-            elif value.op == ops.GLOBAL and letter in _ANY_ADDRESS:
+            elif value.op == ops.GLOBAL and letter in self.dialect.address_letters:
                 # Position-independent code can only mention an address, so prefer a register.
                 is_absolute = self.selection.settings.relocation_model == FIXED_ADDRESS
                 if is_absolute or letter == "X" or not any([c in constraint for c in "rg"]):

@@ -21,6 +21,7 @@ from ourocc.codegen.machine import (
     STOP,
     Edge,
     FrameSlot,
+    JumpTable,
     MachineBlock,
     MachineFunction,
     MachineLoop,
@@ -290,6 +291,29 @@ class Selection:
 
     def label(self, address: Value) -> Label:
         return self.output.label(address.symbol)
+
+    def jump_table(self, switch: Value, is_relative: bool) -> JumpTable:
+        edges: list[int] = []
+        for case in switch.cases:
+            edges += [case.successor] * (case.high - case.low + 1)
+        label = self.output.streamer.temporary()
+        table = JumpTable(label, self.machine_block(self.block), edges, is_relative)
+        self.machine.tables.append(table)
+        return table
+
+    def pass_in_registers(self, call: Value) -> i64:
+        """Returns the mask of those that now hold an argument."""
+        placement = call.site.placement
+        assert placement is not None
+        mask: i64 = 0
+        # Leaves last: a register that they fill may yet hold another argument's value.
+        for leaves in (False, True):
+            for index, place in enumerate(placement.arguments):
+                argument = call.args[index + 1]
+                if place.register >= 0 and ops.is_leaf(argument.op) == leaves:
+                    self.move_into(argument, place.register)
+                    mask |= 1 << place.register
+        return mask
 
     def tail_call(self) -> Value | None:
         """The call that the return in hand can become a jump to, if there is one."""

@@ -67,6 +67,7 @@ class _Parser:
         self.given: set[str] = set()  # the attributes that options have set
         self.color = "auto"
         self.for_preprocessor: list[str] = []
+        self.machine_options: list[str] = []  # whose meaning depends on the target
         self.response_files = 0
 
     def parse(self, arguments: list[str]) -> None:
@@ -75,6 +76,8 @@ class _Parser:
             argument = self.remaining.pop()
             if argument.startswith("@") and os.path.exists(argument[1:]):
                 self.read_response_file(argument[1:])
+            elif argument.startswith("-m"):
+                self.machine_options.append(argument)
             elif argument.startswith("-") and argument != "-":
                 self.option(argument)
             else:
@@ -188,8 +191,6 @@ class _Parser:
             if not invocation.triple:
                 raise UsageError(f"unknown target '{value}'")
         elif case == "mode":
-            if invocation.triple.partition("-")[0] not in ("x86_64", "i686"):
-                raise UsageError(f"option '{name}' is only for x86")
             invocation.triple = canonical_triple("x86_64" if name == "-m64" else "i686")
             invocation.settings.is_16_bit = name == "-m16"
         elif case == "no floats":
@@ -307,6 +308,11 @@ class _Parser:
         """Settle what depends on several options, whatever their order."""
         self.parse(self.for_preprocessor)
         invocation = self.invocation
+        for option in self.machine_options:
+            if invocation.triple.startswith(("x86_64", "i686")) or option.startswith("-mtune="):
+                self.option(option)
+            else:
+                invocation.settings.machine_options.append(option)
         if "--version" in invocation.assembler_arguments:
             invocation.queries.append("-Wa,--version")
         language = invocation.language

@@ -81,6 +81,8 @@ def _operand(p: Parser, is_output: bool) -> AsmArgument:
         p.expect(tok.RBRACKET)
     position = p.position
     constraint = narrow_string(p)
+    for letters in p.layout.memory_constraints.split() if "[" not in constraint else []:
+        constraint = constraint.replace(letters, "m")
     p.expect(tok.LPAREN)
     node = expressions.expression(p)
     p.expect(tok.RPAREN)

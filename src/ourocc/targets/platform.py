@@ -34,9 +34,17 @@ class Platform:
         raise NotImplementedError
 
 
+def refuse(option: str) -> CompileError:
+    return CompileError(0, f"option '{option}' is not supported for this target")
+
+
 def load(triple: str) -> Platform:
     if triple in ("x86_64-linux-gnu", "i686-linux-gnu"):
         from ourocc.targets.x86.platform import X86Platform
 
         return X86Platform(8 if triple.startswith("x86_64") else 4)
+    if triple == "aarch64-linux-gnu":
+        from ourocc.targets.aarch64.platform import A64Platform
+
+        return A64Platform()
     raise CompileError(0, f"the target '{triple}' is not supported")

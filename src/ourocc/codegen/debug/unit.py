@@ -65,7 +65,8 @@ class DebugUnit:
     def with_static_location(self, variable: SourceVariable) -> Entry:
         symbol = variable.static
         if symbol is not None and symbol.data is not None:
-            variable.entry.add(dw.AT_LOCATION, self.address_of(symbol))
+            if self.target.thread_offset_modifier or not symbol.has(THREAD_LOCAL):
+                variable.entry.add(dw.AT_LOCATION, self.address_of(symbol))
         return variable.entry
 
     def address_of(self, symbol: Symbol, after: bytes = b"") -> Relocated:

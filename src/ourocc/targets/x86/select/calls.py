@@ -120,14 +120,7 @@ def _copy_to_stack(selection: Selection, source: Value, place: Place) -> None:
 
 def _pass_in_registers(selection: Selection, call: Value, placement: Placement) -> i64:
     """Returns the mask of those that now hold something."""
-    mask: i64 = 0
-    # Leaves last: a register that they fill may yet hold another argument's value.
-    for leaves in (False, True):
-        for index, place in enumerate(placement.arguments):
-            argument = call.args[index + 1]
-            if place.register >= 0 and ops.is_leaf(argument.op) == leaves:
-                selection.move_into(argument, place.register)
-                mask |= 1 << place.register
+    mask = selection.pass_in_registers(call)
     if call.site.signature.is_variadic and selection.word.size == 8:
         load_integer(selection, placement.float_registers, 4, RAX)
         mask |= 1 << RAX

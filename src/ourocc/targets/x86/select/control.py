@@ -4,7 +4,7 @@ from mypy_extensions import i64
 
 from ourocc.asm.instructions import NO_REGISTER, WRITE, immediate, memory, register
 from ourocc.base.settings import FIXED_ADDRESS
-from ourocc.codegen.machine import DISPATCH, LABEL, NO_MNEMONIC, SEQUENCE, JumpTable, Step, pseudo
+from ourocc.codegen.machine import DISPATCH, LABEL, NO_MNEMONIC, SEQUENCE, Step, pseudo
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
 from ourocc.ir.types import I32
@@ -23,14 +23,10 @@ def find_offset_table(selection: Selection) -> None:
 
 
 def select_switch(selection: Selection, switch: Value) -> None:
-    edges: list[int] = []
-    for case in switch.cases:
-        edges += [case.successor] * (case.high - case.low + 1)
     word, size = selection.word, selection.word.size
     is_relative = selection.settings.relocation_model != FIXED_ADDRESS
-    label = selection.output.streamer.temporary()
-    table = JumpTable(label, selection.machine_block(selection.block), edges, is_relative)
-    selection.machine.tables.append(table)
+    table = selection.jump_table(switch, is_relative)
+    label = table.label
     entry = memory(NO_REGISTER, 0)
     entry.index = selection.register_of(switch.args[0])
     entry.scale = 4 if is_relative else size

@@ -1,0 +1,81 @@
+"""AArch64 Linux."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final, final
+
+from ourocc.base.diagnostics import Diagnostics
+from ourocc.base.layout import aarch64_layout
+from ourocc.base.settings import Settings
+from ourocc.targets.aarch64.features import features_of
+from ourocc.targets.platform import Platform, refuse
+
+if TYPE_CHECKING:
+    from ourocc.asm.options import Options
+    from ourocc.asm.streamer import Streamer
+    from ourocc.codegen.target import Target
+
+_ALREADY_SO: Final = (
+    "-mabi=lp64 -mbranch-protection=none -mcmodel=small -mlittle-endian -mno-outline-atomics "
+    "-mno-fix-cortex-a53-835769 -mno-fix-cortex-a53-843419 -msign-return-address=none "
+    "-mstack-protector-guard=global -mtls-dialect=desc -mno-omit-leaf-frame-pointer "
+    "-momit-leaf-frame-pointer -mcpu=generic"
+)
+_MACROS: Final = (
+    "__aarch64__ __AARCH64EL__ __AARCH64_CMODEL_SMALL__ __ARM_64BIT_STATE __ARM_ARCH=8 "
+    "__ARM_ARCH_8A __ARM_ARCH_ISA_A64 __ARM_ARCH_PROFILE=65 __ARM_ALIGN_MAX_PWR=28 "
+    "__ARM_ALIGN_MAX_STACK_PWR=16 __ARM_FEATURE_CLZ __ARM_FEATURE_IDIV __ARM_PCS_AAPCS64 "
+    "__ARM_SIZEOF_MINIMAL_ENUM=4 __ARM_SIZEOF_WCHAR_T=4 __GCC_ASM_FLAG_OUTPUTS__"
+)
+# __ARM_NEON and the like promise <arm_neon.h> and <arm_acle.h>, so they stay undefined.
+_FEATURE_MACROS: Final = {
+    "fp": "__ARM_FP=14 __ARM_FP16_ARGS __ARM_FP16_FORMAT_IEEE __ARM_FEATURE_FMA",
+    "lse": "__ARM_FEATURE_ATOMICS",
+}
+
+
+@final
+class A64Platform(Platform):
+    def __init__(self) -> None:
+        super().__init__(aarch64_layout())
+        self.architecture = "armv8-a"
+        self.features = {"fp", "simd"}
+        self.is_strict = False
+
+    def configure(self, settings: Settings) -> None:
+        options = settings.machine_options
+        if settings.marks_branch_targets or settings.suits_shadow_stack:
+            raise refuse("-fcf-protection")
+        for option in options:
+            if option.startswith("-march="):
+                features = features_of(option[7:])
+                if features is None:
+                    raise refuse(option)
+                self.architecture, self.features = option[7:], features
+            elif option == "-mstrict-align" or option == "-mno-strict-align":
+                self.is_strict = option == "-mstrict-align"
+            elif option != "-mgeneral-regs-only" and option not in _ALREADY_SO.split():
+                raise refuse(option)
+        if "-mgeneral-regs-only" in options:
+            self.features -= {"fp", "simd"}
+        if "simd" not in self.features:
+            self.features.discard("fp")
+
+    def macros(self, settings: Settings) -> dict[str, str]:
+        names = [_MACROS, "" if self.is_strict else "__ARM_FEATURE_UNALIGNED"]
+        names += [_FEATURE_MACROS.get(feature, "") for feature in sorted(self.features)]
+        pairs = [name.partition("=") for name in " ".join(names).split()]
+        return {name: value or "1" for name, _, value in pairs}
+
+    def new_streamer(
+        self, diagnostics: Diagnostics, as_text: bool, options: Options | None = None
+    ) -> Streamer:
+        from ourocc.targets.aarch64.assembler import A64Machine
+        from ourocc.targets.risc.assembler import new_streamer
+
+        return new_streamer(A64Machine(self.architecture), diagnostics, as_text, options)
+
+    def new_target(self, settings: Settings) -> Target:
+        from ourocc.targets.aarch64.target import A64Target
+
+        return A64Target(self.features, self.is_strict)
