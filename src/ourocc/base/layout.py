@@ -89,6 +89,7 @@ def riscv64_layout() -> DataLayout:
         wchar_is_signed=True,
         unnamed_bit_fields_align=False,
         va_list=VA_LIST_POINTER,
+        memory_constraints="A",
     )
 
 
