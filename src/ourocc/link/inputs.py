@@ -122,19 +122,24 @@ def referenced_symbols(section: InputSection, machine: Machine) -> list[Symbol]:
 def relocations_of(section: InputSection, machine: Machine) -> list[Relocation]:
     """Those of loaded sections are kept, since passes retype them; the rest are read once."""
     relocations = section.decoded
-    if relocations is not None:
-        return relocations
-    relocations = []
-    if section.flags & elf.SHF_ALLOC:
-        section.decoded = relocations
+    if relocations is None:
+        relocations = read_relocations(section, machine, section.table_start, section.table_end)
+        if section.flags & elf.SHF_ALLOC:
+            section.decoded = relocations
+    return relocations
+
+
+def read_relocations(
+    section: InputSection, machine: Machine, at: i64, end: i64
+) -> list[Relocation]:
+    relocations: list[Relocation] = []
     file = section.file
     if file is None:
         return relocations
     table, symbols, howtos = section.table, file.symbols, machine.howtos
     is_wide = machine.format.word == 8
     stride = machine.format.relocation_size
-    at = section.table_start
-    while at + stride <= section.table_end:
+    while at + stride <= end:
         if is_wide:
             offset, kind, index = (
                 get_word(table, at, 8),
