@@ -45,6 +45,7 @@ class _Backend:
         self.module = module
         self.output = output
         self.target = platform.new_target(output.settings)
+        module.allows_misalignment = not self.target.needs_alignment
         self.pipeline = Pipeline(module, output.settings, output.diagnostics)
         self.has_thread_locals = any([each.has(THREAD_LOCAL) for each in module.symbols.values()])
 

@@ -10,7 +10,8 @@ from ourocc.ir.values import Block, Function, Loop, Value
 
 _COLD_SHARE: Final = 0.0005
 _EXPECTED_SHARE: Final = 0.95
-_STAYING_SHARE: Final = 0.92  # of a branch that either stays in a loop or leaves it
+_LEAVING_SHARE: Final = 0.1  # of a loop; its exits share it
+_LEAST_LEAVING_SHARE: Final = 0.025
 _MOST_TRIPS: Final = 50.0
 
 
@@ -18,6 +19,8 @@ def estimate_frequencies(function: Function) -> list[Loop]:
     """Find the loops, as `find_loops` does, and set each block's `frequency`."""
     loops = find_loops(function)
     _find_cold_blocks(function)
+    for loop in loops:
+        loop.mark = _count_exits(loop)
     for block in function.blocks:
         block.share = _share(block)
     for loop in loops:
@@ -56,6 +59,14 @@ def _propagate(blocks: list[Block]) -> None:
         block.frequency = total
 
 
+def _count_exits(loop: Loop) -> int:
+    count = 0
+    for block in loop.blocks:
+        if block.loop is loop and block.terminator.op == ops.BRANCH:
+            count += not (loop.contains(block.successors[0]) and loop.contains(block.successors[1]))
+    return count
+
+
 def _find_cold_blocks(function: Function) -> None:
     """A block is cold if it is sure to lead to a cold call or never to return."""
     for block in function.blocks:
@@ -83,7 +94,8 @@ def _share(block: Block) -> float:
     loop = block.loop
     stays = loop is not None and loop.contains(first)
     if loop is not None and stays != loop.contains(second):
-        return _STAYING_SHARE if stays else 1.0 - _STAYING_SHARE
+        leaving = max(_LEAVING_SHARE / float(max(loop.mark, 1)), _LEAST_LEAVING_SHARE)
+        return 1.0 - leaving if stays else leaving
     if first.is_cold != second.is_cold:
         return _COLD_SHARE if first.is_cold else 1.0 - _COLD_SHARE
     odds = _odds_of(branch.args[0]) * _appeal(first) / _appeal(second)

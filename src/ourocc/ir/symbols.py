@@ -115,6 +115,7 @@ class Module:
     def __init__(self, pointer: Type) -> None:
         self.pointer = pointer
         self.leaves = Leaves(pointer)
+        self.allows_misalignment = True  # whether a misaligned access costs no more than another
         self.path = ""  # of the source file
         self.source: SourceUnit | None = None  # only with -g
         self.symbols: dict[str, Symbol] = {}  # output follows this order

@@ -211,6 +211,7 @@ class Function:
         self.labels: list[Symbol] = []  # the addresses taken of its blocks
         self.parameters: list[Value] = []
         self.returns_twice = False  # it calls setjmp or the like, so memory must stay in memory
+        self.has_new_direct_calls = False  # since inlining last looked
         self.activations: list[Activation] = []  # only with -g
         self.frame_is_private = False  # known: no address within the frame escapes
         self.placement: Placement | None = None  # once set, it describes `parameters` and RETURN
@@ -264,6 +265,12 @@ class Function:
         address = self.module.leaves.make(ops.SLOT, self.module.pointer, slot)
         self.slots.append(address)
         return address
+
+    def forget_source_variables(self, copied: set[Value]) -> None:
+        """A value that has a copy no longer stands for its variable on every path."""
+        for activation in self.activations:
+            known = activation.values.items()
+            activation.values = {name: v for name, v in known if resolve(v) not in copied}
 
     def discard_body(self) -> None:
         """Break the cycles, so that the memory is freed without the collector."""

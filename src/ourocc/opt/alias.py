@@ -3,6 +3,7 @@
 from ourocc.ir import ops
 from ourocc.ir.addresses import origin_of, split_address
 from ourocc.ir.calls import call_has
+from ourocc.ir.dead_code import has_effect
 from ourocc.ir.details import ALIASES_ANYTHING, Access
 from ourocc.ir.symbols import (
     READ_ONLY,
@@ -85,6 +86,8 @@ def may_read(reader: Value, store: Value) -> bool:
 
 def orders_memory(value: Value) -> bool:
     """Whether loads after it may see something new."""
+    if value.op == ops.ASM:
+        return has_effect(value)
     return value.has(ops.MODIFIES_MEMORY) or (value.op == ops.LOAD and value.access.order != 0)
 
 

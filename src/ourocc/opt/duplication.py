@@ -6,7 +6,7 @@ from ourocc.ir import ops
 from ourocc.ir.cfg import add_edge, position_in, remove_predecessor
 from ourocc.ir.ssa import Variable, Variables
 from ourocc.ir.types import VOID
-from ourocc.ir.values import Block, Function, Value, resolve
+from ourocc.ir.values import Block, Function, Value
 
 _COPIED: Final = -1  # a value's mark, which spares most arguments a look-up
 
@@ -94,17 +94,11 @@ class Duplication:
                 self.repair(block.terminator, block)
             for value in self.variable_of:
                 value.mark = 0
-        self.forget_source_variables()
-        self.variables.finish()
-        return True
-
-    def forget_source_variables(self) -> None:
-        """A value that has a copy no longer stands for its variable on every path."""
         if self.function.activations:
             copied = {value for copies in self.copies.values() for value in copies}
-            for activation in self.function.activations:
-                known = activation.values.items()
-                activation.values = {name: v for name, v in known if resolve(v) not in copied}
+            self.function.forget_source_variables(copied)
+        self.variables.finish()
+        return True
 
     def repair(self, user: Value, block: Block) -> None:
         args = user.args

@@ -43,18 +43,23 @@ class Fact:
         known, asked = _OUTCOMES[self.op - ops.EQ], _OUTCOMES[op - ops.EQ]
         return 1 if known & ~asked == 0 else 0 if known & asked == 0 else UNKNOWN
 
+    def bounds(self) -> tuple[int, int]:
+        """Of `left`, in the signedness of a fact that orders it against a constant."""
+        type, bound = self.left.type, self.right.number
+        low, high = type.smallest, type.largest
+        if self.op >= ops.ULT:
+            low, high, bound = 0, type.mask, type.unsigned(bound)
+        outcomes = _OUTCOMES[self.op - ops.EQ]
+        if outcomes & 1:
+            return low, bound if outcomes & 2 else bound - 1
+        return bound if outcomes & 2 else bound + 1, high
+
     def decides_by_range(self, op: i64, limit: int) -> i64:
         type, bound = self.left.type, self.right.number
         if self.op == ops.EQ:
             return int(integer_test(op, type, bound, limit))
         is_unsigned = self.op >= ops.ULT
-        low, high = (0, type.mask) if is_unsigned else (type.smallest, type.largest)
-        bound = type.unsigned(bound) if is_unsigned else bound
-        outcomes = _OUTCOMES[self.op - ops.EQ]
-        if outcomes & 1:
-            high = bound if outcomes & 2 else bound - 1
-        else:
-            low = bound if outcomes & 2 else bound + 1
+        low, high = self.bounds()
         asks_unsigned = op >= ops.ULT or (op <= ops.NE and is_unsigned)
         if asks_unsigned != is_unsigned and (low < 0 or high > type.largest):
             return UNKNOWN

@@ -12,6 +12,7 @@ _MOST_INSTRUCTIONS: Final = 4  # that both arms and the selects come to
 
 
 def convert_branches(function: Function, settings: Settings) -> bool:
+    order_blocks(function)
     build = Builder(function)
     changed = False
     for block in reversed(function.blocks):

@@ -77,6 +77,7 @@ def inline_calls(
     function: Function, summaries: dict[Function, Summary], settings: Settings, by_choice: bool
 ) -> None:
     """Without `by_choice`, only what is marked always_inline."""
+    function.has_new_direct_calls = False
     inliner = _Inliner(function, summaries, settings)
     inliner.choose(by_choice and settings.inline_functions)
     if inliner.chosen:
@@ -143,7 +144,11 @@ class _Inliner(Rewriter):
         block = call.home
         if self.size > _LARGEST_CALLER or self.function.returns_twice:
             return False
-        if symbol.linkage == symbols.LOCAL and symbol.mark == 1:
+        if (
+            symbol.linkage == symbols.LOCAL
+            and symbol.mark == 1
+            and not symbol.has(symbols.ADDRESS_TAKEN)
+        ):
             is_small = summary.cost <= _LARGEST_SOLE_CALLEE
             return is_small and (summary.frame <= _LARGEST_FRAME or block.frequency > 0.9)
         if self.settings.for_size or block.frequency < _COLD or summary.frame > _LARGEST_FRAME:
@@ -308,6 +313,8 @@ class _Copier:
             absorb_offset(twin)
         elif op == ops.CALL:
             site = value.site
+            if args[0].op == ops.GLOBAL and value.args[0].op != ops.GLOBAL:
+                self.function.has_new_direct_calls = True
             twin.detail = CallSite(site.signature, self.scope_for(site.scope), site.traits)
             if site.forwards_variadic:
                 self.forward_variadic(twin)

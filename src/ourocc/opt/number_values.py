@@ -63,6 +63,8 @@ class _Numbering:
         block.body = []
         build.enter(block)
         for value in body:
+            if value.op == ops.CALL and value.args[0].op != ops.GLOBAL:
+                self.function.has_new_direct_calls |= resolve(value.args[0]).op == ops.GLOBAL
             resolve_arguments(value)
             build.position = value.position
             result = self.pure(value, block) if value.has(ops.PURE) else self.impure(value, block)

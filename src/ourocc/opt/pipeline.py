@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, final
+from typing import TYPE_CHECKING, Final, final
 
 from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.settings import Settings
@@ -10,6 +10,7 @@ from ourocc.ir.calls import may_return_twice
 from ourocc.ir.dead_code import remove_dead_code
 from ourocc.ir.symbols import MAY_BE_NULL, Module
 from ourocc.ir.values import Function
+from ourocc.opt.byte_idioms import combine_bytes
 from ourocc.opt.call_graph import callees_first, drop_unreferenced
 from ourocc.opt.dead_stores import remove_dead_stores
 from ourocc.opt.effects import infer_effects
@@ -17,6 +18,8 @@ from ourocc.opt.hoist import hoist_invariants
 from ourocc.opt.if_convert import convert_branches
 from ourocc.opt.inline import Summary, inline_calls
 from ourocc.opt.late_answers import answer_is_constant, answer_object_size, report_forbidden_calls
+from ourocc.opt.library_idioms import expand_library_idioms
+from ourocc.opt.merge_tests import merge_tests
 from ourocc.opt.number_values import number_values
 from ourocc.opt.returns import drop_impossible_branches, duplicate_returns, note_private_frame
 from ourocc.opt.rotate_loops import rotate_loops
@@ -24,6 +27,7 @@ from ourocc.opt.sink import sink
 from ourocc.opt.split_aggregates import split_aggregates
 from ourocc.opt.thread_jumps import thread_jumps
 from ourocc.opt.tidy import tidy
+from ourocc.opt.unroll import unroll_loops
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -32,6 +36,8 @@ if TYPE_CHECKING:
 
     # Returns whether it changed the function in a way that other passes should follow up.
     Pass = Callable[[Function, Settings], bool]
+
+_INLINING_ROUNDS: Final = 3
 
 
 def optimize_module(module: Module, settings: Settings, diagnostics: Diagnostics) -> None:
@@ -68,10 +74,13 @@ class Pipeline:
         """What makes a function smaller, and so pays wherever it is inlined."""
         function.returns_twice = may_return_twice(function)
         self.observe("lower", function)
-        self.begin("inline", function)
-        inline_calls(function, self.summaries, self.settings, self.allows("inline", function))
-        self.observe("inline", function)
-        self.simplify(function)
+        for _ in range(_INLINING_ROUNDS):
+            self.begin("inline", function)
+            inline_calls(function, self.summaries, self.settings, self.allows("inline", function))
+            self.observe("inline", function)
+            self.simplify(function)
+            if not function.has_new_direct_calls:
+                break
         if self.optional("thread-jumps", thread_jumps, function):
             self.simplify(function)
         self.optional("dead-stores", remove_dead_stores, function)
@@ -92,7 +101,13 @@ class Pipeline:
         if self.summaries[function].has_cycle:
             if self.optional("rotate-loops", rotate_loops, function):
                 self.simplify(function)
+            if self.optional("unroll", unroll_loops, function):
+                self.simplify(function)
             self.optional("hoist", hoist_invariants, function)
+        self.optional("byte-idioms", combine_bytes, function)
+        self.optional("library-idioms", expand_library_idioms, function)
+        remove_dead_code(function)
+        self.optional("merge-tests", merge_tests, function)
         self.optional("if-convert", convert_branches, function)
         self.optional("tidy", tidy, function)
         remove_dead_code(function)

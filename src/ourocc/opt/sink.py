@@ -4,6 +4,8 @@ last use of the value that they will replace.
 
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
+from ourocc.ir.cfg import split_edge
+from ourocc.ir.dead_code import remove_dead_code
 from ourocc.ir.dominators import common_dominator
 from ourocc.ir.loops import find_loops
 from ourocc.ir.values import Block, Function, Value
@@ -11,7 +13,8 @@ from ourocc.opt.alias import orders_memory
 
 
 def sink(function: Function, settings: Settings) -> bool:
-    find_loops(function)
+    if find_loops(function) and not settings.for_size and _open_exits(function):
+        find_loops(function)
     # For each value, the nearest block that dominates all of its uses seen so far.
     wanted_in: list[Block | None] = [None] * function.value_count
     for block in function.blocks:
@@ -47,6 +50,23 @@ def sink(function: Function, settings: Settings) -> bool:
         if block.loop is not None:
             _delay_increments(block)
     return False
+
+
+def _open_exits(function: Function) -> bool:
+    """Give a block to each edge out of a loop that alone needs some value from the loop."""
+    remove_dead_code(function)
+    opened = False
+    for block in function.blocks.copy():
+        for index, source in enumerate(block.predecessors if block.phis else []):
+            loop = source.loop
+            if loop is not None and source.terminator.op == ops.BRANCH and not loop.contains(block):
+                for phi in block.phis:
+                    value = phi.args[index]
+                    if value.block is source and value.uses == 1 and value.has(ops.PURE):
+                        split_edge(function, source, block)
+                        opened = True
+                        break
+    return opened
 
 
 def _note_use(value: Value, block: Block, wanted_in: list[Block | None]) -> None:

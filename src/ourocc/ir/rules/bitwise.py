@@ -20,7 +20,7 @@ def rewrite(build: Builder, value: Value) -> Value | None:
     if op >= ops.SHL:
         if right.op == ops.CONST:
             return _shift(build, op, left, right.number)
-        return left if left.is_constant(0) else None
+        return left if left.is_constant(0) or (op >= ops.ASHR and left.is_constant(-1)) else None
     if left is right:
         return build.constant(value.type, 0) if op == ops.XOR else left
     if right.op != ops.CONST:
