@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 CASES = Path(__file__).parent / "cases"
-INCLUDE = CASES.parents[1] / "src/ourocc/include"
 
 
 def cases(folder):
@@ -18,8 +17,6 @@ def cases(folder):
 @cases("run")
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_runs(ourocc, tmp_path, path, level):
-    if "<emmintrin.h>" in path.read_text() and not (INCLUDE / "emmintrin.h").exists():
-        pytest.xfail("the x86 intrinsics headers are not written yet")
     ourocc(level, "-fverify", "-w", path, "-lm")
     result = subprocess.run([tmp_path / "a.out"], capture_output=True, timeout=60)
     assert result.returncode == 0, result.stdout

@@ -97,6 +97,8 @@ class Pipeline:
         if self.run("is-constant", answer_is_constant, function):
             self.simplify(function, is_required=True)
         report_forbidden_calls(function, self.diagnostics)
+        if self.optional("library-idioms", expand_library_idioms, function):
+            self.simplify(function)
         self.optional("impossible-branches", drop_impossible_branches, function)
         if self.summaries[function].has_cycle:
             if self.optional("rotate-loops", rotate_loops, function):
@@ -105,7 +107,6 @@ class Pipeline:
                 self.simplify(function)
             self.optional("hoist", hoist_invariants, function)
         self.optional("byte-idioms", combine_bytes, function)
-        self.optional("library-idioms", expand_library_idioms, function)
         remove_dead_code(function)
         self.optional("merge-tests", merge_tests, function)
         self.optional("if-convert", convert_branches, function)
