@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ourolab.bench.measure import Build, measure
-from ourolab.bench.programs import PROGRAMS
+from ourolab.bench.programs import GROUPS, PROGRAMS
 from ourolab.process import command_words
 
 PEERS = ["gcc -O0", "gcc -Og", "clang -O2", "tcc"]
@@ -39,6 +39,7 @@ Results = dict[str, dict[str, Build]]  # by program, then by compiler, the refer
 @click.option("--runs", default=3, type=click.IntRange(1), help="Times to run a program.")
 @click.option("--keep", type=click.Path(file_okay=False, path_type=Path), help="Build here.")
 @click.option("--json", "record", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="An SVG or a PNG.")
 def bench(
     programs: tuple[str, ...],
     cc: str,
@@ -50,6 +51,7 @@ def bench(
     runs: int,
     keep: Path | None,
     record: Path | None,
+    plot: Path | None,
 ) -> None:
     """Measure compile time, memory, run time and code size on real programs."""
     ours = [f"{cc} -O{level}" for level in levels.split(",")]
@@ -76,6 +78,14 @@ def bench(
                 click.echo(f"ERROR {name} with {compiler}: {build.failure}")
     if record:
         record.write_text(json.dumps(_plain(results), indent=1) + "\n")
+    if plot:
+        from ourolab.bench.plot import draw
+
+        points = {
+            _label(compiler): (means["compile_seconds"], means["run_seconds"])
+            for compiler, means in _means(results, reference).items()
+        }
+        draw(points, reference, plot)
     sys.exit(any(builds[compiler].failure for builds in results.values() for compiler in ours))
 
 
@@ -104,16 +114,27 @@ def _table(results: Results, reference: str) -> Table:
                 cells.append(f"{_ratio(builds, compiler, reference, figure):.2f}")
             table.add_row(name, Text(_label(compiler)), *(["failed"] if build.failure else cells))
         table.add_section()
-    for compiler in next(iter(results.values())):
-        if not any(builds[compiler].failure for builds in results.values()):
-            cells = []
-            for figure in COLUMNS:
-                ratios = [
-                    _ratio(builds, compiler, reference, figure) for builds in results.values()
-                ]
-                cells += ["", f"{geometric_mean(ratios):.2f}"]
-            table.add_row("geomean", Text(_label(compiler)), *cells)
+    for group, names in GROUPS.items():
+        chosen = {name: results[name] for name in names if name in results}
+        label = group if len(chosen) == len(names) else "geomean"
+        for compiler, means in _means(chosen, reference).items():
+            cells = [cell for figure in COLUMNS for cell in ("", f"{means[figure]:.2f}")]
+            table.add_row(label, Text(_label(compiler)), *cells)
+        table.add_section()
     return table
+
+
+def _means(results: Results, reference: str) -> dict[str, dict[str, float]]:
+    """The geometric mean of each figure's ratios, for the compilers that never failed."""
+    every = list(results.values())
+    return {
+        compiler: {
+            figure: geometric_mean(_ratio(builds, compiler, reference, figure) for builds in every)
+            for figure in COLUMNS
+        }
+        for compiler in (every[0] if every else [])
+        if not any(builds[compiler].failure for builds in every)
+    }
 
 
 def _plain(results: Results) -> list[dict[str, object]]:

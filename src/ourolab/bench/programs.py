@@ -7,6 +7,8 @@ from pathlib import Path
 
 from ourolab.sources import debian_source, sqlite_amalgamation
 
+HERE = Path(__file__).parent
+
 
 @dataclass(frozen=True)
 class Step:
@@ -50,8 +52,8 @@ def _lua() -> Program:
     sources = sorted((debian_source("lua5.4") / "src").glob("*.c"))
     return Program(
         [path for path in sources if path.name != "luac.c"],
-        ["-DLUA_USE_POSIX", f"-I{Path(__file__).parent}"],
-        [Step([str(Path(__file__).with_name("mix.lua"))])],
+        ["-DLUA_USE_POSIX", f"-I{HERE}"],
+        [Step([str(HERE / "mix.lua")])],
         ["-lm"],
     )
 
@@ -78,10 +80,40 @@ def _zstd() -> Program:
     return Program(sources, ["-D" + macro for macro in macros.split()], steps)
 
 
+def _stb() -> Program:
+    return Program([HERE / "images.c"], [f"-I{debian_source('libstb')}"], [Step([])], ["-lm"])
+
+
+def _mbedtls() -> Program:
+    folder = debian_source("mbedtls")
+    names = "aes bignum chacha20 chachapoly constant_time platform_util poly1305 sha1 sha256 sha512"
+    flags = [f"-I{folder}/include", f"-I{HERE}", "-DMBEDTLS_CONFIG_FILE=<ciphers_config.h>"]
+    return Program([*_named(folder / "library", names), HERE / "ciphers.c"], flags, [Step([])])
+
+
+def _chipmunk() -> Program:
+    folder = debian_source("chipmunk")
+    sources = [path for path in sorted(folder.glob("src/*.c")) if path.stem != "cpHastySpace"]
+    flags = [f"-I{folder}/include", "-DNDEBUG", "-ffp-contract=off"]
+    return Program([*sources, HERE / "physics.c"], flags, [Step([])], ["-lm"])
+
+
+def _mujs() -> Program:
+    folder = debian_source("mujs")
+    sources = [*sorted(folder.glob("js*.c")), *_named(folder, "main regexp utf")]
+    return Program(sources, [], [Step([str(HERE / "mix.js")])], ["-lm"])
+
+
 PROGRAMS: dict[str, Callable[[], Program]] = {
     "sqlite": _sqlite,
     "lua": _lua,
     "zlib": _zlib,
     "bzip2": _bzip2,
     "zstd": _zstd,
+    "stb": _stb,
+    "mbedtls": _mbedtls,
+    "chipmunk": _chipmunk,
+    "mujs": _mujs,
 }
+# The compiler was tuned on the first five. The rest show how well that carries over.
+GROUPS = {"first five": list(PROGRAMS)[:5], "other four": list(PROGRAMS)[5:]}
