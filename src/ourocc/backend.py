@@ -89,7 +89,7 @@ class _Backend:
     def legalise(self, function: Function, settings: Settings) -> None:
         """Leave only what the target's rules can select."""
         pipeline, target = self.pipeline, self.target
-        pipeline.begin("legalise", function)
+        pipeline.begin("abi", function)
         if settings.stack_protector:
             find_escapes(function)
             protect_stack(function, target, settings)
@@ -97,12 +97,14 @@ class _Backend:
             AllocationProbes(function).run()
         lowering = AbiLowering(function, target.abi())
         lowering.lower_entry_and_exits()
-        legalise_operations(function, target, settings)
         lowering.run()
-        pipeline.observe("legalise", function)
+        pipeline.observe("abi", function)
         if lowering.took_aggregates_apart:
             pipeline.optimize_pieces(function)
-            legalise_operations(function, target, settings)
+        pipeline.begin("legalise", function)
+        # Legalising makes calls to the runtime, whose pieces may need legalising in turn.
+        while legalise_operations(function, target, settings) and lowering.run():
+            pass
         pipeline.prepare_for_selection(function)
         pipeline.begin("legalise", function)
         lower_switches(function, settings)

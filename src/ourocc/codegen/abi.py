@@ -79,7 +79,7 @@ class AbiLowering(Rewriter):
         self.took_aggregates_apart = False
 
     def lower_entry_and_exits(self) -> None:
-        """Comes before legalising, as it makes copies; `run` lowers the calls, after it."""
+        """Comes first. `run` then lowers the calls that there are so far."""
         function = self.function
         entry = function.entry
         count = len(entry.body)
@@ -94,7 +94,9 @@ class AbiLowering(Rewriter):
             _ArgumentCopies(function, self.abi).run()
 
     def concerns(self, value: Value) -> bool:
-        return value.op == ops.CALL or value.op == ops.VA_START or value.op == ops.VA_ARG
+        if value.op == ops.CALL:
+            return value.site.placement is None
+        return value.op == ops.VA_START or value.op == ops.VA_ARG
 
     def rewrite(self, value: Value) -> Value | None:
         if value.op == ops.CALL:
@@ -150,6 +152,7 @@ class AbiLowering(Rewriter):
         shape = self.function.signature.result
         places = self.own.placement.results
         if self.result_address is not None:
+            self.took_aggregates_apart = True
             if terminator.args and shape.is_aggregate:
                 build.copy(self.result_address, terminator.args[0], shape.size, _access(shape, 0))
             elif terminator.args:

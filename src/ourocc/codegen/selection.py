@@ -59,6 +59,7 @@ class Selection:
         self.steps: list[Step] = []
         self.block = function.entry
         self.current = function.entry.terminator
+        self.index: i64 = 0  # of `current` in its block
         self.position: i64 = 0
 
     def run(self, loops: list[Loop]) -> None:
@@ -129,7 +130,9 @@ class Selection:
         self.block = block
         backwards: list[Step] = []
         self.select(block.terminator, backwards)
-        for value in reversed(block.body):
+        for index in range(len(block.body) - 1, -1, -1):
+            value = block.body[index]
+            self.index = index
             number = self.registers[value.id]
             if number > 0 or (number == 0 and not _is_foldable(value)):
                 self.select(value, backwards)
@@ -279,6 +282,10 @@ class Selection:
     def skip(self, value: Value) -> None:
         """The instruction in hand has done the work of an earlier one with an effect."""
         self.registers[value.id] = -1
+
+    def previous(self) -> Value | None:
+        """The instruction just before the one in hand, which is no terminator."""
+        return self.block.body[self.index - 1] if self.index else None
 
     def results_of(self, value: Value) -> list[Value]:
         return self.results.get(value, [])

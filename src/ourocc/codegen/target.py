@@ -78,7 +78,7 @@ class Target:
         """A memory operand for what `pointer` points to."""
         raise NotImplementedError
 
-    def takes_memory(self, step: Step, position: i64) -> bool:
+    def takes_memory(self, function: MachineFunction, step: Step, position: i64) -> bool:
         """Whether a stack slot could stand for this register operand."""
         return False
 

@@ -6,6 +6,7 @@ from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import keep_only_successor, order_blocks, position_in
+from ourocc.ir.rules.floating import chooses_extremum
 from ourocc.ir.values import Block, Function
 
 _MOST_INSTRUCTIONS: Final = 4  # that both arms and the selects come to
@@ -47,8 +48,11 @@ def _convert(build: Builder, block: Block) -> bool:
     chosen = [phi for phi in join.phis if phi.args[if_true] is not phi.args[if_false]]
     if len(chosen) + sum([len(arm.body) for arm in arms]) > _MOST_INSTRUCTIONS:
         return False
-    if not all([phi.type.is_integer and phi.type.size <= build.pointer.size for phi in chosen]):
-        return False
+    condition = block.terminator.args[0]
+    for phi in chosen:
+        is_word = phi.type.is_integer and phi.type.size <= build.pointer.size
+        if not is_word and not chooses_extremum(condition, phi.args[if_true], phi.args[if_false]):
+            return False
     build.enter(block)
     build.position = block.terminator.position
     for arm in arms:
@@ -56,7 +60,7 @@ def _convert(build: Builder, block: Block) -> bool:
             build.append(value)
         arm.body = []
     for phi in chosen:
-        choice = build.select(block.terminator.args[0], phi.args[if_true], phi.args[if_false])
+        choice = build.select(condition, phi.args[if_true], phi.args[if_false])
         phi.args[if_true] = phi.args[if_false] = choice
     keep_only_successor(build.function, block, first)
     if second in arms:

@@ -24,8 +24,8 @@ from ourocc.opt.tidy import successor_for
 
 # How much a caller may grow by one call, in the units of `Summary.cost`.
 _GROWTH: Final = 10
-_GROWTH_IF_DECLARED: Final = 70
-_GROWTH_IN_A_LOOP: Final = 20  # on top of those
+_GROWTH_IF_DECLARED: Final = 80
+_GROWTH_IN_A_LOOP: Final = 28  # on top of those
 _GROWTH_FOR_A_CONSTANT: Final = 4
 _LARGEST_SOLE_CALLEE: Final = 4000
 _LARGEST_CALLER: Final = 20000

@@ -28,6 +28,7 @@ from ourocc.opt.split_aggregates import split_aggregates
 from ourocc.opt.thread_jumps import thread_jumps
 from ourocc.opt.tidy import tidy
 from ourocc.opt.unroll import unroll_loops
+from ourocc.opt.widen import widen_counters
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -106,6 +107,7 @@ class Pipeline:
             if self.optional("unroll", unroll_loops, function):
                 self.simplify(function)
             self.optional("hoist", hoist_invariants, function)
+            self.optional("widen", widen_counters, function)
         self.optional("byte-idioms", combine_bytes, function)
         remove_dead_code(function)
         self.optional("merge-tests", merge_tests, function)

@@ -1,8 +1,9 @@
 """Gives every range its places.
 
 Brief ranges go first and pack into a few registers, since spilling one frees nothing. The rest
-follow in order of benefit. A mention that is left on the stack is folded into its instruction
-or given a register for that step alone, evicting another range if none is free.
+follow, those that are used most for their length first. A mention that is left on the stack is
+folded into its instruction or given a register for that step alone, evicting another range if
+none is free.
 """
 
 from bisect import bisect_left, bisect_right
@@ -42,7 +43,7 @@ class Assignment:
             elif live.segments[len(live.segments) - 1] - live.segments[0] <= _BRIEF:
                 brief.append(live)
             else:
-                keys.append(index - (live.benefit << _INDEX_BITS))
+                keys.append(index - (self.priority(live) << _INDEX_BITS))
         narrow.sort(key=_choice_count)
         keys.sort()
         for live in narrow:
@@ -54,6 +55,19 @@ class Assignment:
             self.assign(ranges[key & ((1 << _INDEX_BITS) - 1)])
         if self.unserved:
             self.evict(ranges)
+
+    def priority(self, live: Range) -> int:
+        """Benefit, times benefit for each step of the time that it would hold a register."""
+        held = 1.0
+        segments = live.segments
+        for index in range(0, len(segments), 2):
+            point, end = segments[index], segments[index + 1]
+            while point < end:
+                block = self.liveness.block_of[point >> 1]
+                held += float((min(end, block.end) - point) * block.frequency)
+                point = block.end
+        benefit = float(live.benefit)
+        return int(min(64.0 * benefit * benefit / held, 1e11))
 
     def assign(self, live: Range) -> None:
         registers = self.registers
@@ -119,7 +133,7 @@ class Assignment:
                 return False
             if step.kind == ASSEMBLY or live.virtual.recipe is not None:
                 return False
-            if not self.target.takes_memory(step, position):
+            if not self.target.takes_memory(self.liveness.function, step, position):
                 return False
         step.has_folded_slot = True
         return True
@@ -139,7 +153,7 @@ class Assignment:
     def evict(self, ranges: list[Range]) -> None:
         """Serve each remaining mention with a register whose holder is idle during that step."""
         holders = self.idle_holders(ranges)
-        for live, mention in self.unserved:
+        for live, mention in sorted(self.unserved, key=_point_of):
             step = mention.start >> 1
             allowed = self.registers.allowed(live)
             victim: Range | None = None
@@ -183,15 +197,24 @@ class Assignment:
         index = bisect_right(stretches, point, key=_start_of) - 1
         whole = stretches[index]
         parts: list[Stretch] = []
+        # If it has just been reloaded, and not used since, it might as well have stayed there.
+        was_spilled = index > 0 and stretches[index - 1].place == STACK
+        was_spilled = was_spilled and flows_into(stretches[index - 1], whole)
         for start, end in ((whole.start, point), (point, point + 2), (point + 2, whole.end)):
             if start < end:
                 parts.append(Stretch(start, end, whole.block, 0))
-                parts[-1].place = STACK if start == point else whole.place
+                parts[-1].place = (
+                    STACK if start == point or (was_spilled and start < point) else whole.place
+                )
         stretches[index : index + 1] = parts
 
 
 def _choice_count(live: Range) -> int:
     return int(live.virtual.allowed).bit_count()
+
+
+def _point_of(unserved: tuple[Range, Stretch]) -> int:
+    return unserved[1].start
 
 
 def _start_of(stretch: Stretch) -> int:

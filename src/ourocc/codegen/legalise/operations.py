@@ -65,7 +65,10 @@ class OperationLegaliser(Rewriter):
         return integers.expand(build, value, self.target.word)
 
 
-def legalise_operations(function: Function, target: Target, settings: Settings) -> None:
+def legalise_operations(function: Function, target: Target, settings: Settings) -> bool:
+    """Returns whether anything was rewritten."""
     legaliser = OperationLegaliser(function, target, settings)
+    changed = False
     while legaliser.run():
-        pass
+        changed = True
+    return changed

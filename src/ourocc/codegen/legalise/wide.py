@@ -228,10 +228,11 @@ class _Splitter:
         low = build.binary(ops.MUL, a, b)
         if self.is_sign_of(a_high, a) and self.is_sign_of(b_high, b):
             return low, build.binary(ops.SMUL_HIGH, a, b)
+        high = build.binary(ops.UMUL_HIGH, a, b)  # next to `low`, as one instruction may give both
         cross = build.binary(
             ops.ADD, build.binary(ops.MUL, a, b_high), build.binary(ops.MUL, a_high, b)
         )
-        return low, build.binary(ops.ADD, build.binary(ops.UMUL_HIGH, a, b), cross)
+        return low, build.binary(ops.ADD, high, cross)
 
     def is_sign_of(self, high: Value, low: Value) -> bool:
         return (

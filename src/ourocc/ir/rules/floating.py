@@ -18,6 +18,12 @@ def rewrite(build: Builder, value: Value) -> Value | None:
         return left.args[0]
     if op == ops.FABS and (left.op == ops.FNEG or left.op == op):
         return build.unary(op, left.args[0])
+    if op == ops.FADD or op == ops.FSUB:
+        opposite = _without_negation(build, right)
+        if opposite is not None:
+            return build.binary(ops.FADD + ops.FSUB - op, left, opposite)
+        opposite = _without_negation(build, left) if op == ops.FADD else None
+        return None if opposite is None else build.binary(ops.FSUB, right, opposite)
     if op == ops.FLT and left.op == ops.FABS and right.is_constant(0):
         return build.constant(value.type, 0)
     if right.op != ops.CONST or (op != ops.FMUL and op != ops.FDIV):
@@ -34,3 +40,20 @@ def rewrite(build: Builder, value: Value) -> Value | None:
         if is_power_of_two and abs(format.split(inverse)[0]) == format.leading_bit:
             return build.binary(ops.FMUL, left, build.constant(value.type, inverse))
     return None
+
+
+def _without_negation(build: Builder, value: Value) -> Value | None:
+    """The negative of `value`, if that is simpler."""
+    if value.op == ops.FNEG:
+        return value.args[0]
+    for side in range(2 if value.op == ops.FMUL else 0):
+        if value.args[side].op == ops.FNEG:
+            return build.binary(ops.FMUL, value.args[side].args[0], value.args[1 - side])
+    return None
+
+
+def chooses_extremum(condition: Value, first: Value, second: Value) -> bool:
+    """Whether choosing so is `a < b ? a : b` or `a < b ? b : a`, which some machines can do."""
+    if condition.op != ops.FLT or condition.flags & ops.QUIET:
+        return False
+    return condition.args == [first, second] or condition.args == [second, first]

@@ -13,19 +13,24 @@ from ourocc.targets.x86.select import vocabulary as x
 def improve(steps: list[Step]) -> None:
     flags_are_live = steps[-1].kind == BRANCH
     tests_for_zero = flags_are_live and steps[-1].number | 1 == x.NOT_EQUAL
+    wants_carry = False
     for index in range(len(steps) - 1, -1, -1):
         step = steps[index]
         if step.kind != PLAIN:
             continue
         if step.number == x.READS_FLAGS:
             flags_are_live, tests_for_zero = True, False
+            wants_carry = step.mnemonic.name.startswith("adc")
         elif step.number == x.SETS_FLAGS:
-            if tests_for_zero and index and _repeats_flags(steps[index - 1], step):
+            if index and (
+                (tests_for_zero and _repeats_flags(steps[index - 1], step))
+                or (wants_carry and _repeats_carry(steps[index - 1], step))
+            ):
                 steps[index - 1].number = x.SETS_FLAGS
                 step.kind = NOTHING
             else:
                 flags_are_live = False
-            tests_for_zero = False
+            tests_for_zero = wants_carry = False
         elif len(step.operands) == 2 and _is_general(step, 1):
             size = step.operands[1].size
             if step.mnemonic is x.MOV.of(size):
@@ -78,3 +83,18 @@ def _repeats_flags(earlier: Step, test: Step) -> bool:
         if operand.kind != REGISTER or operand.register != result.register:
             return False
     return any([earlier.mnemonic is stem.of(result.size) for stem in (x.ADD, x.SUB, x.AND)])
+
+
+def _repeats_carry(earlier: Step, compare: Step) -> bool:
+    """Whether `compare` asks if a sum is below what was added, which is the sum's carry."""
+    if earlier.kind != PLAIN or len(earlier.operands) != 2 or not _is_general(earlier, 0):
+        return False
+    addend, total = earlier.operands
+    if earlier.mnemonic is not x.ADD.of(addend.size) or compare.mnemonic is not x.CMP.of(
+        addend.size
+    ):
+        return False
+    if total.kind != REGISTER or addend.register == total.register:
+        return False
+    pairs = zip(compare.operands, earlier.operands, strict=True)
+    return all([a.kind == REGISTER and a.register == b.register for a, b in pairs])

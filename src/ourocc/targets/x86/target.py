@@ -4,7 +4,7 @@ from typing import final
 
 from mypy_extensions import i64
 
-from ourocc.asm.instructions import REGISTER, Operand, memory
+from ourocc.asm.instructions import MEMORY, REGISTER, Operand, memory, register
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.settings import Settings
 from ourocc.codegen.abi import Abi
@@ -16,6 +16,7 @@ from ourocc.codegen.selection import Selection
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
+from ourocc.ir.rules.floating import chooses_extremum
 from ourocc.ir.symbols import THREAD_LOCAL
 from ourocc.ir.types import F16, F80, F128, I64X2, Type, integer_of_size
 from ourocc.ir.values import Value
@@ -24,7 +25,20 @@ from ourocc.targets.x86.constraints import X86Dialect
 from ourocc.targets.x86.emitter import X86Emitter
 from ourocc.targets.x86.features import has_i686_instructions
 from ourocc.targets.x86.i386 import I386
-from ourocc.targets.x86.registers import R12, R13, R14, R15, RBP, RBX, RDI, RSI, RSP, dwarf_number
+from ourocc.targets.x86.registers import (
+    R12,
+    R13,
+    R14,
+    R15,
+    RBP,
+    RBX,
+    RDI,
+    RDX,
+    RSI,
+    RSP,
+    XMM0,
+    dwarf_number,
+)
 from ourocc.targets.x86.relocations import DTPOFF
 from ourocc.targets.x86.select import (
     calls,
@@ -92,7 +106,13 @@ class X86Target(Target):
             return op > ops.COMPARE_EXCHANGE or _supports_access(value, word)
         operand = value.args[0].type
         if op == ops.SELECT:
-            return type.is_integer and (type.size > word or has_i686_instructions(settings))
+            if not type.is_integer:
+                return (
+                    self.has_sse
+                    and 4 <= type.size <= 8
+                    and chooses_extremum(value.args[0], value.args[1], value.args[2])
+                )
+            return type.size > word or has_i686_instructions(settings)
         if op == ops.BITCAST:
             return True
         if type.is_vector or operand.is_vector:
@@ -137,8 +157,15 @@ class X86Target(Target):
     def address(self, selection: Selection, pointer: Value, space: i64) -> Operand:
         return operands.in_space(operands.address(selection, pointer), space)
 
-    def takes_memory(self, step: Step, position: i64) -> bool:
-        trial = step.operands.copy()
+    def takes_memory(self, function: MachineFunction, step: Step, position: i64) -> bool:
+        trial: list[Operand] = []
+        for operand in step.operands:
+            if operand.kind == MEMORY:
+                return False
+            if operand.register >= FIRST_VIRTUAL:
+                bank = function.virtual(operand.register).bank
+                operand = register(RDX if bank is GENERAL else XMM0 + 1, operand.size)
+            trial.append(operand)
         trial[position] = memory(RSP, 0)
         return step.mnemonic.accepts(trial)
 
@@ -196,13 +223,16 @@ def _select_pure(selection: Selection, value: Value) -> None:
     elif type.is_vector or operand.type.is_vector:
         sse.select_vector(selection, value)
     elif op <= ops.BSWAP:
-        integers.select(selection, value)
+        if op > ops.SUB or not conditions.select_carry(selection, value):
+            integers.select(selection, value)
     elif op == ops.SEXT or op == ops.ZEXT:
         integers.select_extension(selection, value)
     elif ops.is_test(op):
         conditions.select_test(selection, value)
-    elif op == ops.SELECT:
+    elif op == ops.SELECT and type.is_integer:
         conditions.select_choice(selection, value)
+    elif op == ops.SELECT:
+        sse.select_extremum(selection, value)
     elif operands.is_in_memory(selection, type) or operands.is_in_memory(selection, operand.type):
         x87.select(selection, value)
     elif op <= ops.FSQRT:

@@ -32,6 +32,8 @@ _CONDITIONS: Final = [
     *(x.EQUAL, x.NOT_EQUAL, x.LESS, x.NOT_LESS, x.GREATER, x.NOT_GREATER),
     *(x.BELOW, x.NOT_BELOW, x.ABOVE, x.NOT_ABOVE),
 ]
+_ADC: Final = Sized("adc")
+_SBB: Final = Sized("sbb")
 _BT: Final = Sized("bt")
 _UCOMIS: Final = scalar_sse("ucomi")
 _COMIS: Final = scalar_sse("comi")
@@ -77,6 +79,25 @@ def select_choice(selection: Selection, value: Value) -> None:
             x.CMOV[each].of(size), [register(moved, size), register(result, size)]
         )
         step.number = x.READS_FLAGS
+
+
+def select_carry(selection: Selection, value: Value) -> bool:
+    """Select a sum or a difference with `a < b` as one that takes the carry, if it is one."""
+    for side in range(1 if value.op == ops.SUB else 0, 2):
+        test = value.args[side]
+        if test.op == ops.ZEXT and test.uses == 1:
+            test = test.args[0]
+        if test.op == ops.ULT and test.uses == 1 and test.block is selection.block:
+            if test.args[1].op != ops.CONST:
+                size, result = max(value.type.size, 4), selection.register_of(value)
+                other = selection.register_of(value.args[1 - side])
+                _compare(selection, test)
+                selection.copy(other, result, value.type)
+                stem = _ADC if value.op == ops.ADD else _SBB
+                step = selection.emit(stem.of(size), [immediate(0), register(result, size)])
+                step.number = x.READS_FLAGS
+                return True
+    return False
 
 
 def _merit(selection: Selection, arm: Value) -> i64:

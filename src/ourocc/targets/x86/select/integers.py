@@ -11,6 +11,7 @@ from ourocc.ir.types import I32
 from ourocc.ir.values import Value
 from ourocc.targets.x86.registers import RAX, RCX, RDX
 from ourocc.targets.x86.select.operands import (
+    LARGEST_DISPLACEMENT,
     is_immediate,
     is_scaled,
     register_or_memory,
@@ -110,7 +111,7 @@ def _add(selection: Selection, value: Value) -> None:
     if (
         left.op == ops.SLOT
         or (left.op == ops.GLOBAL and right.op == ops.CONST)
-        or (is_nested and is_immediate(right))
+        or (is_nested and right.op == ops.CONST and abs(right.number) < LARGEST_DISPLACEMENT)
         or (is_scaled(selection, right) and not selection.can_fold_load(left))
         or (is_scaled(selection, left) and not selection.can_fold_load(right))
     ):
@@ -190,6 +191,10 @@ def _in_rax_and_rdx(selection: Selection, value: Value) -> None:
     step.writes = both
     is_quotient = op == ops.SDIV or op == ops.UDIV
     selection.copy(RAX if is_quotient else RDX, selection.register_of(value), value.type)
+    low = selection.previous()
+    if op >= ops.SMUL_HIGH and low is not None and low.op == ops.MUL and low.args == value.args:
+        selection.copy(RAX, selection.register_of(low), value.type)
+        selection.skip(low)
 
 
 def _count_bits(selection: Selection, value: Value) -> None:

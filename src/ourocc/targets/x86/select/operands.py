@@ -29,7 +29,7 @@ from ourocc.targets.x86.select.vocabulary import LEA, MOV, MOV_FLOAT, MOVAPS, fi
 from ourocc.targets.x86.table import mnemonic
 
 # Small enough that a symbol's address or a frame offset can be added without overflow.
-_LARGEST_DISPLACEMENT: Final = 1 << 24
+LARGEST_DISPLACEMENT: Final = 1 << 24
 
 
 def is_direct(symbol: Symbol, settings: Settings, word: Type) -> bool:
@@ -50,7 +50,7 @@ def _is_sum(value: Value) -> bool:
 def _without_constant(value: Value, displacement: int) -> tuple[Value, int]:
     while _is_sum(value) and value.args[1].op == ops.CONST:
         total = displacement + value.args[1].number
-        if not -_LARGEST_DISPLACEMENT < total < _LARGEST_DISPLACEMENT:
+        if not -LARGEST_DISPLACEMENT < total < LARGEST_DISPLACEMENT:
             break
         value, displacement = value.args[0], total
     return value, displacement
@@ -64,7 +64,7 @@ def is_scaled(selection: Selection, value: Value) -> bool:
 
 
 def address(selection: Selection, pointer: Value, displacement: int = 0) -> Operand:
-    if not -_LARGEST_DISPLACEMENT < displacement < _LARGEST_DISPLACEMENT:
+    if not -LARGEST_DISPLACEMENT < displacement < LARGEST_DISPLACEMENT:
         distance = selection.function.module.leaves.constant(pointer.type, displacement)
         return _indexed(selection, pointer, distance, 0)
     pointer, displacement = _without_constant(pointer, displacement)
@@ -77,7 +77,7 @@ def address(selection: Selection, pointer: Value, displacement: int = 0) -> Oper
 def sum_as_address(selection: Selection, value: Value) -> Operand:
     """For `lea`: the address that equals an ADD or an OFFSET."""
     left, right = value.args[0], value.args[1]
-    if right.op == ops.CONST and -_LARGEST_DISPLACEMENT < right.number < _LARGEST_DISPLACEMENT:
+    if right.op == ops.CONST and -LARGEST_DISPLACEMENT < right.number < LARGEST_DISPLACEMENT:
         if _is_sum(left) and selection.can_fold(left):
             return address(selection, left, right.number)
         if is_scaled(selection, left) and left.uses == 1:

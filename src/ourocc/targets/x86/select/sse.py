@@ -13,6 +13,8 @@ from ourocc.targets.x86.select.vocabulary import scalar_sse
 from ourocc.targets.x86.table import mnemonic
 
 _ARITHMETIC: Final = [scalar_sse(stem) for stem in ("add", "sub", "mul", "div")]
+_MINIMUM: Final = scalar_sse("min")
+_MAXIMUM: Final = scalar_sse("max")
 
 # For each operation, the instruction for i8x16, i16x8, i32x4, i64x2, f32x4 and f64x2.
 _PACKED: Final = {
@@ -125,3 +127,15 @@ def select_conversion(selection: Selection, value: Value) -> None:
     # These keep the destination's upper lanes, and so would wait for whatever wrote it last.
     zero_sse(selection, result.register)
     selection.emit(mnemonic(name), [operand, result]).roles = READ | (READ | WRITE) << 2
+
+
+def select_extremum(selection: Selection, value: Value) -> None:
+    """The instructions give their source whenever the comparison fails, as the select does."""
+    less, greater = value.args[0].args
+    is_minimum = less is value.args[1] or greater is value.args[2]  # a constant may be hoisted
+    size, result = value.type.size, selection.register_of(value)
+    operand = register_or_memory(selection, value.args[2], size)
+    selection.move_into(value.args[1], result)
+    selection.emit(
+        (_MINIMUM if is_minimum else _MAXIMUM).of(size), [operand, register(result, size)]
+    )
