@@ -20,6 +20,7 @@ from ourocc.codegen.legalise.switches import lower_switches
 from ourocc.codegen.legalise.wide import split_wide_integers
 from ourocc.codegen.output import Output
 from ourocc.ir.symbols import THREAD_LOCAL, Module
+from ourocc.ir.types import I32, I64
 from ourocc.ir.values import Function
 from ourocc.opt.alias import find_escapes
 from ourocc.opt.pipeline import Pipeline
@@ -110,6 +111,8 @@ class _Backend:
         lower_switches(function, settings)
         if target.soft_types:
             soften(function, target.soft_types)
+        if target.word is I32:
+            split_wide_integers(function, I64)  # the bits of a binary128
         if split_wide_integers(function, target.word):
             legalise_operations(function, target, settings)
         compute_on_entry(function, target.stack_alignment, self.has_thread_locals)

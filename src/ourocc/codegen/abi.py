@@ -187,6 +187,7 @@ class AbiLowering(Rewriter):
                     args.append(self.piece(argument, signature.parameters[index], place))
         site = CallSite(signature, call.site.scope, call.site.traits)
         site.placement = placement
+        site.writes_result = classified.result_address is not None
         lowered = build.emit(ops.CALL, VOID, args, 0, site)
         if classified.result_address is not None and not result.is_aggregate:
             return build.load(result.type, args[1], 0, _access(result, 0))

@@ -21,7 +21,7 @@ def has_effect(value: Value) -> bool:
         return (
             not call_has(value, READS_NOTHING | WRITES_NOTHING)
             or call_has(value, NO_RETURN | RETURNS_TWICE)
-            or value.site.signature.result.is_aggregate
+            or value.site.writes_result
         )
     if op == ops.ASM:
         statement = value.assembly

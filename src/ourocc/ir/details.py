@@ -200,6 +200,7 @@ class CallSite:
         self.signature = signature
         self.scope = scope  # which the slots of an inlined callee nest in
         self.traits = traits  # the callee's, as in symbols.py, where its type gives them
+        self.writes_result = signature.result.is_aggregate  # to memory that the caller gives
         self.forwards_variadic = False  # the last argument was __builtin_va_arg_pack()
         self.placement: Placement | None = None  # once set, it describes the arguments instead
 

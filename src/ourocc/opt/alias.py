@@ -66,7 +66,7 @@ def may_write(writer: Value, access: Value) -> bool:
         pointer, displacement = place_of(writer)
         return _may_overlap(pointer, displacement, size_of(writer), writer.access, access, origin)
     if op == ops.CALL and call_has(writer, READS_NOTHING | WRITES_NOTHING):
-        if not writer.site.signature.result.is_aggregate:
+        if not writer.site.writes_result:
             return False
     return origin.op != ops.SLOT or origin.slot.escapes
 

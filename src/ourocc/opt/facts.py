@@ -108,6 +108,10 @@ class Facts:
 
     def decide(self, op: i64, left: Value, right: Value, block: Block) -> i64:
         answer = _first_answer(self.about(left, block), op, left, right)
+        if answer == UNKNOWN and op <= ops.NE and left.op == ops.ADD:
+            if left.args[1].op == ops.CONST and right.op == ops.CONST:
+                right = self.leaves.constant(left.type, right.number - left.args[1].number)
+                return _first_answer(self.about(left.args[0], block), op, left.args[0], right)
         if answer == UNKNOWN and right.op != ops.CONST:
             return _first_answer(self.about(right, block), op, left, right)
         return answer

@@ -6,12 +6,15 @@ from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.details import UNALIGNED
-from ourocc.ir.types import I8, I32, VOID, integer_of_size
+from ourocc.ir.library import call_library
+from ourocc.ir.symbols import READS_NOTHING
+from ourocc.ir.types import F32, F64, I8, I32, VOID, integer_of_size
 from ourocc.ir.values import Value
 from ourocc.opt.constants import constant_bytes
 
 _LONGEST_STRING: Final = 4096
 _LONGEST_BLOCK: Final = 256
+_ROUNDINGS: Final = ("ceil", "floor", "round", "trunc")  # exact for a float, in single precision
 _SCALAR_SIZES: Final = (1, 2, 4, 8)
 
 
@@ -20,6 +23,11 @@ def simplify_library_call(
 ) -> Value | None:
     """The call's result, having built what else it does; or None to keep the call."""
     args = call.args[1:]
+    if name in _ROUNDINGS and len(args) == 1 and args[0].op == ops.FLOAT_CONVERT:
+        single = args[0].args[0]
+        if single.type is F32 and call.type is F64 and build.function.symbol.name != name + "f":
+            rounded = call_library(build, name + "f", F32, [single], READS_NOTHING)
+            return build.convert(ops.FLOAT_CONVERT, rounded, F64)
     if call.type is VOID or not args or args[0].type is not build.pointer:
         return None
     if len(args) == 3 and args[2].op == ops.CONST and 0 <= args[2].number <= _LONGEST_BLOCK:
@@ -29,21 +37,21 @@ def simplify_library_call(
             _write_memory(build, name, args, args[2].number) if call.type is build.pointer else None
         )
     if name == "strlen":
-        text = _string_at(args[0], settings)
+        text = string_at(args[0], settings)
         return None if text is None else build.constant(call.type, len(text))
     if len(args) != 2 or args[1].type is not build.pointer or name not in ("strcmp", "strcpy"):
         return None
-    text = _string_at(args[1], settings)
+    text = string_at(args[1], settings)
     if text is not None and name == "strcpy" and call.type is build.pointer:
         build.copy(args[0], args[1], len(text) + 1, UNALIGNED)
         return args[0]
-    other = _string_at(args[0], settings)
+    other = string_at(args[0], settings)
     if text is not None and other is not None and name == "strcmp":
         return build.constant(call.type, (other > text) - (other < text))
     return None
 
 
-def _string_at(pointer: Value, settings: Settings) -> bytes | None:
+def string_at(pointer: Value, settings: Settings) -> bytes | None:
     content = constant_bytes(pointer, 0, _LONGEST_STRING, settings)
     return content[: content.find(0)] if content is not None and 0 in content else None
 

@@ -21,6 +21,7 @@ from ourocc.opt.late_answers import answer_is_constant, answer_object_size, repo
 from ourocc.opt.library_idioms import expand_library_idioms
 from ourocc.opt.merge_tests import merge_tests
 from ourocc.opt.number_values import number_values
+from ourocc.opt.printing import simplify_printing
 from ourocc.opt.returns import drop_impossible_branches, duplicate_returns, note_private_frame
 from ourocc.opt.rotate_loops import rotate_loops
 from ourocc.opt.sink import sink
@@ -98,6 +99,7 @@ class Pipeline:
         if self.run("is-constant", answer_is_constant, function):
             self.simplify(function, is_required=True)
         report_forbidden_calls(function, self.diagnostics)
+        self.optional("printing", simplify_printing, function)
         if self.optional("library-idioms", expand_library_idioms, function):
             self.simplify(function)
         self.optional("impossible-branches", drop_impossible_branches, function)

@@ -62,6 +62,8 @@ def _against_constant(build: Builder, op: i64, left: Value, right: Value) -> Val
         return build.constant(I32, answer)
     if op >= ops.ULT and limit == (1 if op <= ops.UGE else 0):
         return build.with_constant(ops.EQ if op == ops.ULT or op == ops.ULE else ops.NE, left, 0)
+    if limit == -1 and (op == ops.ULT or op == ops.UGE):
+        return build.test(ops.NE if op == ops.ULT else ops.EQ, left, right)
     if left.op == ops.SEXT or left.op == ops.ZEXT:
         narrow = left.args[0]
         kept = narrow.type.wrap(limit) if left.op == ops.SEXT else limit & narrow.type.mask

@@ -24,6 +24,8 @@ def rewrite(build: Builder, value: Value) -> Value | None:
             return build.binary(ops.FADD + ops.FSUB - op, left, opposite)
         opposite = _without_negation(build, left) if op == ops.FADD else None
         return None if opposite is None else build.binary(ops.FSUB, right, opposite)
+    if ops.is_test(op) and (_is_nan(left) or _is_nan(right)):
+        return build.constant(value.type, int(op == ops.FNE or op == ops.UNORDERED))
     if op == ops.FLT and left.op == ops.FABS and right.is_constant(0):
         return build.constant(value.type, 0)
     if right.op != ops.CONST or (op != ops.FMUL and op != ops.FDIV):
@@ -40,6 +42,10 @@ def rewrite(build: Builder, value: Value) -> Value | None:
         if is_power_of_two and abs(format.split(inverse)[0]) == format.leading_bit:
             return build.binary(ops.FMUL, left, build.constant(value.type, inverse))
     return None
+
+
+def _is_nan(value: Value) -> bool:
+    return value.op == ops.CONST and format_of(value.type.bits).is_nan(value.number)
 
 
 def _without_negation(build: Builder, value: Value) -> Value | None:
