@@ -27,13 +27,13 @@ static void copy(volatile u8 *to, const u8 *from, word size)
         *to++ = *from++;
 }
 
-#ifdef __x86_64__
+#if defined __x86_64__ || defined __i386__
 static int swap_pair(void *object, word *expected, const word *desired)
 {
     u8 done;
-    __asm__ volatile("lock cmpxchg16b (%3); sete %0"
-                     : "=q"(done), "+a"(expected[0]), "+d"(expected[1])
-                     : "r"(object), "b"(desired[0]), "c"(desired[1])
+    __asm__ volatile("lock cmpxchg%c6b (%3)"
+                     : "=@ccz"(done), "+a"(expected[0]), "+d"(expected[1])
+                     : "r"(object), "b"(desired[0]), "c"(desired[1]), "i"(2 * sizeof(word))
                      : "memory", "cc");
     return done;
 }
@@ -53,7 +53,9 @@ static int swap_if(word size, void *object, void *expected, const void *desired)
         return done;                                                                            \
     }
     NATIVE(u32)
+#ifndef __i386__
     NATIVE(u64)
+#endif
     if (size < 4 && (word)object % 4 + size <= 4) {
         u32 *home = (u32 *)((word)object & -4), seen = __atomic_load_n(home, ORDER), wanted;
         int offset = (word)object % 4, equal;
@@ -69,13 +71,13 @@ static int swap_if(word size, void *object, void *expected, const void *desired)
         } while (equal && !__atomic_compare_exchange_n(home, &seen, wanted, 0, ORDER, ORDER));
         return equal;
     }
-#ifdef __x86_64__
-    if (size == 16 && (word)object % 16 == 0) {
+#if defined __x86_64__ || defined __i386__
+    if (size == 2 * sizeof(word) && (size == 8 || (word)object % 16 == 0)) {
         word old[2], fresh[2];
-        copy((u8 *)old, expected, 16);
-        copy((u8 *)fresh, desired ? desired : expected, 16);
+        copy((u8 *)old, expected, size);
+        copy((u8 *)fresh, desired ? desired : expected, size);
         int done = swap_pair(object, old, fresh);
-        copy(expected, (u8 *)old, 16);
+        copy(expected, (u8 *)old, size);
         return done;
     }
 #endif
