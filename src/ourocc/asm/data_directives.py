@@ -173,7 +173,8 @@ def _align(parser: Parser, scanner: Scanner, name: str) -> None:
     if scanner.text[before : scanner.index].strip(", \t"):
         fill = _bytes_of(value, 2 if name.endswith("w") else 4 if name.endswith("l") else 1)
     streamer = parser.streamer
-    if fill == streamer.machine.padding(1, streamer.machine.mode) and streamer.is_in_code():
+    is_no_op = fill != b"\0" and fill == streamer.machine.padding(1, streamer.machine.mode)
+    if is_no_op and streamer.is_in_code():
         fill = b""  # filling code with one-byte no-ops asks for good ones
     streamer.pad(amount, max(0, scanner.optional_integer(0)), fill)
 

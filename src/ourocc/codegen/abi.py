@@ -210,16 +210,32 @@ class AbiLowering(Rewriter):
         if whole.type is place.type:
             return whole
         whole = build.convert(ops.BITCAST, whole, integer_of_size(whole.type.size))
+        if place.member is not None:
+            return self.widen(
+                build.resize(whole, place.member, shape.extension == SIGN_EXTENDED), place
+            )
         if place.offset:
             whole = build.with_constant(ops.LSHR, whole, 8 * place.offset)
         return build.resize(whole, place.type, shape.extension == SIGN_EXTENDED)
+
+    def widen(self, member: Value, place: Place) -> Value:
+        """Extend its sign; or in a floating-point register, make the whole a NaN."""
+        build = self.build
+        wide = build.resize(member, integer_of_size(place.type.size), True)
+        if place.type.is_float:
+            wide = build.with_constant(ops.OR, wide, ~member.type.mask)
+        return build.convert(ops.BITCAST, wide, place.type)
+
+    def low_bits(self, piece: Value, type: Type) -> Value:
+        bits = self.build.convert(ops.BITCAST, piece, integer_of_size(piece.type.size))
+        return self.build.resize(bits, type, False)
 
     def join(self, type: Type, places: list[Place], pieces: list[Value]) -> Value:
         build = self.build
         if pieces[0].type is type:
             return pieces[0]
         bits = integer_of_size(type.size)
-        whole = build.resize(pieces[0], bits, False)
+        whole = self.low_bits(pieces[0], bits)
         for index in range(1, len(pieces)):
             part = build.resize(pieces[index], bits, False)
             part = build.with_constant(ops.SHL, part, 8 * places[index].offset)
@@ -232,7 +248,7 @@ class AbiLowering(Rewriter):
         self.took_aggregates_apart = True
         if place.member is not None:
             member = build.load(place.member, address, place.offset, _access(shape, place.offset))
-            return build.resize(member, place.type, True)
+            return self.widen(member, place)
         if place.offset + place.type.size <= shape.size:
             return build.load(place.type, address, place.offset, _access(shape, place.offset))
         wide = integer_of_size(place.type.size)
@@ -248,7 +264,7 @@ class AbiLowering(Rewriter):
         build = self.build
         self.took_aggregates_apart = True
         if place.member is not None:
-            piece = build.resize(piece, place.member, False)
+            piece = self.low_bits(piece, place.member)
         if place.offset + piece.type.size <= shape.size:
             build.store(address, place.offset, piece, _access(shape, place.offset))
             return

@@ -153,7 +153,10 @@ class Emitter:
             name += "." + symbol.name
         streamer.section(symbol.section or name, "axR" if symbol.has(RETAINED) else "ax")
         is_fast = settings.level > 1 and not settings.for_size and not is_cold
-        alignment = max(symbol.alignment, settings.function_alignment or (16 if is_fast else 1))
+        alignment = max(
+            symbol.alignment,
+            settings.function_alignment or (self.target.function_alignment if is_fast else 1),
+        )
         if alignment > 1:
             streamer.align(alignment)
         label = self.output.label(symbol)
@@ -190,7 +193,7 @@ class Emitter:
 
     def emit_block(self, block: MachineBlock, opens: bool, following: MachineBlock | None) -> None:
         if block.alignment > 1:
-            self.streamer.align(block.alignment, 10)
+            self.streamer.align(min(block.alignment, self.target.loop_alignment), 10)
         if self.frame_is_open != (block.has_frame and not opens):
             self.frame_is_open = not self.frame_is_open
             self.describe_frame(self.frame_is_open)

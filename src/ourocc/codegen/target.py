@@ -33,6 +33,8 @@ class Target:
         self.scratch: i64 = -1  # a register that the emitter may use between any two steps
         self.stack_alignment: i64 = 16
         self.widest_move: Type = self.word  # for copying memory
+        self.function_alignment: i64 = 16  # of code that is to be fast
+        self.loop_alignment: i64 = 16
         self.needs_alignment = False  # loads and stores must not be misaligned
         self.soft_types: list[Type] = []  # floats and vectors that live in integer registers
         self.thread_offset_modifier: i64 = 0  # for a thread-local variable's DWARF location

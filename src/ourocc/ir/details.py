@@ -176,7 +176,7 @@ class Place:
         self.offset: i64 = 0  # of this piece within its argument
         self.copied_size = 0  # if not 0, the value is an address and these bytes are passed
         self.is_reference = False  # the address of a copy of the aggregate is passed
-        self.member: Type | None = None  # the narrower integer of an aggregate that it holds
+        self.member: Type | None = None  # the narrower integer that it holds the bits of
 
 
 @final

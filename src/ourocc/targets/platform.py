@@ -47,4 +47,8 @@ def load(triple: str) -> Platform:
         from ourocc.targets.aarch64.platform import A64Platform
 
         return A64Platform()
+    if triple == "riscv64-linux-gnu":
+        from ourocc.targets.riscv.platform import RiscvPlatform
+
+        return RiscvPlatform()
     raise CompileError(0, f"the target '{triple}' is not supported")

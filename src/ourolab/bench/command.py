@@ -1,6 +1,7 @@
 """`ourolab bench`."""
 
 import json
+import shlex
 import shutil
 import sys
 import tempfile
@@ -16,6 +17,7 @@ from rich.text import Text
 from ourolab.bench.measure import Build, measure
 from ourolab.bench.programs import GROUPS, PROGRAMS
 from ourolab.process import command_words
+from ourolab.suites.model import ARCHITECTURES, Target
 
 PEERS = ["gcc -O0", "gcc -Og", "clang -O2", "tcc"]
 # For each figure: its heading, and what to divide it by.
@@ -30,9 +32,10 @@ Results = dict[str, dict[str, Build]]  # by program, then by compiler, the refer
 
 @click.command()
 @click.argument("programs", nargs=-1, type=click.Choice(list(PROGRAMS)))
-@click.option("--cc", default="ourocc", show_default=True, help="The compiler to measure.")
+@click.option("--cc", help="The compiler to measure.  [default: ourocc]")
+@click.option("--target", "architecture", default="x86_64", type=click.Choice(ARCHITECTURES))
 @click.option("--levels", default="0,2", show_default=True, help="Its -O levels.")
-@click.option("--reference", default="gcc -O2", show_default=True, help="What ratios are to.")
+@click.option("--reference", help="What ratios are to.  [default: gcc -O2]")
 @click.option("--peer", "peers", multiple=True, help="Measure this too, not the usual peers.")
 @click.option("--no-peers", is_flag=True, help="Measure only --cc and the reference.")
 @click.option("--compiles", default=1, type=click.IntRange(1), help="Times to compile a file.")
@@ -42,9 +45,10 @@ Results = dict[str, dict[str, Build]]  # by program, then by compiler, the refer
 @click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="An SVG or a PNG.")
 def bench(
     programs: tuple[str, ...],
-    cc: str,
+    cc: str | None,
+    architecture: str,
     levels: str,
-    reference: str,
+    reference: str | None,
     peers: tuple[str, ...],
     no_peers: bool,
     compiles: int,
@@ -54,8 +58,12 @@ def bench(
     plot: Path | None,
 ) -> None:
     """Measure compile time, memory, run time and code size on real programs."""
-    ours = [f"{cc} -O{level}" for level in levels.split(",")]
-    installed = [] if no_peers else [peer for peer in PEERS if shutil.which(peer.split()[0])]
+    target = Target(architecture)
+    reference = reference or f"{target.oracle()} -O2"
+    ours = [f"{cc or target.compiler()} -O{level}" for level in levels.split(",")]
+    usual = PEERS if target.is_native and not no_peers else []
+    installed = [peer for peer in usual if shutil.which(peer.split()[0])]
+    emulator = command_words(shlex.join(target.emulator())) if target.emulator() else []
     commands = {name: command_words(name) for name in [reference, *(peers or installed), *ours]}
     results: Results = {}
     with tempfile.TemporaryDirectory() as scratch, Console(stderr=True).status("") as status:
@@ -63,7 +71,7 @@ def bench(
         for name in programs or PROGRAMS:
             results[name] = {
                 compiler: Build(
-                    command, root / name / f"{index}-{_label(compiler)}".replace(" ", "")
+                    command, root / name / f"{index}-{_label(compiler)}".replace(" ", ""), emulator
                 )
                 for index, (compiler, command) in enumerate(commands.items())
             }

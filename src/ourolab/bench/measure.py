@@ -17,6 +17,7 @@ from ourolab.process import run, run_or_stop
 class Build:
     command: list[str]
     folder: Path
+    emulator: list[str] = field(default_factory=list)
     failure: str = ""
     file_seconds: dict[str, float] = field(default_factory=dict)
     peak_bytes: int = 0
@@ -80,7 +81,11 @@ def _run(program: Program, build: Build) -> None:
     digest = hashlib.sha256()
     seconds = 0.0
     for step in program.steps:
-        outcome = run([build.folder / "program", *step.arguments], build.folder, 120)
+        outcome = run(
+            [*build.emulator, build.folder / "program", *step.arguments],
+            build.folder,
+            1200 if build.emulator else 120,
+        )
         checked = step.relevant(outcome.stdout)
         if not outcome.ok or not checked:
             build.failure = f"running: {'no output' if outcome.ok else outcome.ending()}"

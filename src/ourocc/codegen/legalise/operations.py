@@ -11,6 +11,7 @@ from ourocc.codegen.legalise.division import divide_by_constant
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.rewriter import Rewriter
+from ourocc.ir.types import I8X16
 from ourocc.ir.values import Function, Value
 
 
@@ -57,7 +58,7 @@ class OperationLegaliser(Rewriter):
             return integers.select_by_branching(build, value.args[0], value.args[1], value.args[2])
         operand = value.args[0].type
         if operand.is_vector or value.type.is_vector:
-            return vectors.expand(build, value)
+            return vectors.expand(build, value, I8X16 in self.target.soft_types)
         if operand.is_float or value.type.is_float:
             return floating.expand(build, value, self.target.word)
         if ops.SDIV <= op <= ops.UREM and self.has_cheaper_division(value):

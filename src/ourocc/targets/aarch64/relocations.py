@@ -4,7 +4,7 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from ourocc.targets.risc.table import Field
+from ourocc.targets.risc.table import NO_NUMBER, Field
 
 MODIFIER_NAMES: Final = (
     "- lo12 pg_hi21 got got_lo12 gotpage_lo15 abs_g0 abs_g0_nc abs_g1 abs_g1_nc abs_g2 abs_g2_nc "
@@ -39,7 +39,7 @@ def group_of(modifier: i64) -> i64:
 
 
 def fields() -> dict[str, Field]:
-    sums = {0: 0, LO12: 277, TPREL_HI12: 549, TPREL_LO12: 550, TPREL_LO12_NC: 551}
+    sums = {0: 0, LO12: 277, TPREL_LO12: 550, TPREL_LO12_NC: 551}
     pointers = {GOT_LO12: 312, GOTPAGE_LO15: 313, GOTTPREL_LO12: 542, TLSDESC_LO12: 563}
     pages = {0: 275, PAGE: 275, GOT: 311, GOTTPREL: 541, TLSDESC: 562, TLSGD: 513}
     return {
@@ -49,6 +49,7 @@ def fields() -> dict[str, Field]:
         "offset4": Field("u(13:2@10)", False, {0: 0, LO12: 285}),
         "offset8": Field("u(14:3@10)", False, {0: 0, LO12: 286, **pointers}),
         "offset16": Field("u(15:4@10)", False, {0: 0, LO12: 299}),
+        "high12": Field(NO_NUMBER, False, {TPREL_HI12: 549}),
         "number12": Field("u(11:0@10)", False, {0: 0}),
         "number16": Field("u(15:0@5)", False, {0: 0}),
         "group": Field("u(15:0@5)", False, {0: 0, **{ABS_G0 + n: 263 + n for n in range(10)}}),
@@ -60,5 +61,5 @@ def fields() -> dict[str, Field]:
         "branch19": Field("s(20:2@5)", True, {0: 280}),
         "jump26": Field("s(27:2@0)", True, {0: 282}),
         "call26": Field("s(27:2@0)", True, {0: 283}),
-        "descriptor": Field("#0", False, {0: 569}),
+        "descriptor": Field(NO_NUMBER, False, {0: 569}),
     }

@@ -11,7 +11,9 @@ R: ={R}@0 {R}@5 {R}@16 shift@22:u({T}:0@10)?
   add=0b000000 adds=2b000000 sub=4b000000 subs=6b000000
 R: ={R}sp@0 {R}sp@5 sum12 lsl@0:#0?
   add=11000000
-R: ={R}sp@0 {R}sp@5 sum12 lsl@0:#12
+R: ={R}sp@0 {R}sp@5 number12 lsl@0:#12
+  add=11400000
+R: ={R}sp@0 {R}sp@5 high12 lsl@0:#12?
   add=11400000
 R: ={R}sp@0 {R}sp@5 number12 lsl@0:#0?
   sub=51000000

@@ -105,9 +105,6 @@ def _vectors(name: str, opcode: int) -> Variations:
 
 @final
 class A64Table(Table):
-    def suffixes(self, name: str) -> dict[str, int]:
-        return keyword_set(name)
-
     def keywords(self, name: str) -> dict[str, int]:
         return keyword_set(name)
 

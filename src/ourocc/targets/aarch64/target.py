@@ -38,6 +38,7 @@ class A64Target(RiscRules):
         self.has_floats = "fp" in features
         self.has_lse = "lse" in features
         self.needs_alignment = is_strict
+        self.loop_alignment = 8
         self.widest_move = I64X2 if self.has_floats else I64
         volatile = [*range(r.IP1), r.STATIC_CHAIN]
         kept = [*range(19, r.LR)]
@@ -120,14 +121,8 @@ class A64Target(RiscRules):
         is_computed = ops.ADD <= op <= ops.BSWAP or ops.EQ <= op <= ops.ZEXT or op == ops.SELECT
         return is_computed and value.type is I32
 
-    def wants_in_register(self, user: Value, leaf: Value, settings: Settings) -> bool:
-        if user.op >= ops.EXCHANGE or leaf.op == ops.UNDEF:
-            return False
-        if leaf.op == ops.SLOT:
-            return user.op == ops.OFFSET and user.args[1].op != ops.CONST
-        if leaf.op == ops.GLOBAL:
-            return True
-        return leaf.number != 0 and not integers.takes_immediate(user, leaf)
+    def takes_immediate(self, user: Value, constant: Value) -> bool:
+        return integers.takes_immediate(user, constant)
 
     def can_access_symbol(self, symbol: Symbol, displacement: int, size: i64) -> bool:
         return (symbol.alignment | displacement) & (size - 1) == 0

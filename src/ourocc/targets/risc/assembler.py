@@ -98,8 +98,11 @@ class RiscMachine(Machine):
             return
         if fixup.modifier:
             value = self.modified_value(fixup.modifier, value)
-        bits = self.field_bits(self.table.field_names[fixup.kind], value)
-        position = fixup.position
+        self.set_bits(
+            out, fixup.position, self.field_bits(self.table.field_names[fixup.kind], value)
+        )
+
+    def set_bits(self, out: BytesWriter, position: i64, bits: i64) -> None:
         while bits:
             out[position] |= u8(bits & 0xFF)
             bits >>= 8

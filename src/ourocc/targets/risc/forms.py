@@ -82,7 +82,7 @@ class RegisterForm(Form):
 
     def number_bits(self, number: i64) -> i64:
         if self.low <= number <= self.high:
-            return (number - self.base) * self.places
+            return ((number - self.base) & 31) * self.places
         return self.zero * self.places if number == ZERO and self.zero >= 0 else NO_FIT
 
     def bits(self, operand: Operand, operands: list[Operand]) -> i64:

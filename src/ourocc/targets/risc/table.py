@@ -30,6 +30,7 @@ from ourocc.asm.instructions import READ, WRITE, Mnemonic, Operand
 from ourocc.targets.risc.forms import NO_FIT, Form, Keywords, Memory, Number, RegisterForm, Tied
 
 WRITES_BACK: Final = 1  # a memory operand's variant
+NO_NUMBER: Final = "uz(0@0)<1"  # for a field that takes only a symbol
 _ALL_READ: Final = 0x555
 
 
@@ -111,9 +112,6 @@ class Table:
 
     # What a target supplies
 
-    def suffixes(self, name: str) -> dict[str, int]:
-        raise NotImplementedError
-
     def variations(self, name: str, opcode: int) -> list[tuple[dict[str, str], int]]:
         raise NotImplementedError
 
@@ -121,6 +119,7 @@ class Table:
         raise NotImplementedError
 
     def keywords(self, name: str) -> dict[str, int]:
+        """A set of keywords, or of suffixes, with the bits of each."""
         raise NotImplementedError
 
     def special_form(self, text: str) -> Form | None:
@@ -154,7 +153,7 @@ class Table:
             return
         before, _, rest = name.partition("<")
         inside, _, after = rest.partition(">")
-        for suffix, bits in self.suffixes(inside).items():
+        for suffix, bits in self.keywords(inside).items():
             self.enter(index, before + suffix + after, group, opcode ^ bits)
 
     def mnemonic(self, name: str) -> TableMnemonic:
@@ -217,11 +216,11 @@ class Table:
         return number
 
 
-def numbered(words: str, place: int = 0) -> dict[str, int]:
+def numbered(words: str) -> dict[str, int]:
     """Each word's value is its position, or what follows `=`, in hexadecimal; `-` skips one."""
     values: dict[str, int] = {}
     for position, word in enumerate(words.split()):
         name, _, value = word.partition("=")
         if name != "-":
-            values[name] = (int(value, 16) if value else position) << place
+            values[name] = int(value, 16) if value else position
     return values

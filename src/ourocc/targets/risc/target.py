@@ -7,6 +7,7 @@ from typing import Final
 from mypy_extensions import i64
 
 from ourocc.asm.instructions import Mnemonic, Operand, memory, register
+from ourocc.base.settings import Settings
 from ourocc.codegen.machine import Bank, Step
 from ourocc.codegen.selection import Selection
 from ourocc.codegen.target import Target
@@ -58,6 +59,10 @@ class RiscTarget(Target):
         """Pure operations, branches, atomic operations, prefetches and traps."""
         raise NotImplementedError
 
+    def takes_immediate(self, user: Value, constant: Value) -> bool:
+        """Whether the instruction for `user` can hold this argument."""
+        raise NotImplementedError
+
     def extend(self, selection: Selection, source: i64, type: Type, signed: bool, to: i64) -> None:
         """Extend a narrow integer to all 64 bits."""
         raise NotImplementedError
@@ -96,6 +101,13 @@ class RiscTarget(Target):
     def address(self, selection: Selection, pointer: Value, space: i64) -> Operand:
         """For `asm`, which may put it in an instruction that takes no displacement."""
         return memory(selection.register_of(pointer), 0)
+
+    def wants_in_register(self, user: Value, leaf: Value, settings: Settings) -> bool:
+        if user.op >= ops.EXCHANGE or leaf.op == ops.UNDEF:
+            return False
+        if leaf.op == ops.SLOT:
+            return user.op == ops.OFFSET and user.args[1].op != ops.CONST
+        return leaf.op == ops.GLOBAL or (leaf.number != 0 and not self.takes_immediate(user, leaf))
 
     def leaves_upper_bits_zero(self, value: Value) -> bool:
         return value.op != ops.CONST and self.is_zero_extended(value, 0)

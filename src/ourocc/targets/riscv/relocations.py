@@ -1,0 +1,47 @@
+"""Relocation specifiers (`%lo(symbol)`), the fields that they fill, and their ELF types."""
+
+from typing import Final
+
+from ourocc.targets.risc.table import NO_NUMBER, Field
+
+MODIFIER_NAMES: Final = (
+    "- hi lo pcrel_hi pcrel_lo got_pcrel_hi tprel_hi tprel_lo tprel_add tls_ie_pcrel_hi "
+    "tls_gd_pcrel_hi"
+).split()
+HI: Final = 1
+LO: Final = 2
+PCREL_HI: Final = 3
+PCREL_LO: Final = 4
+GOT: Final = 5
+# The rest refer to thread-local symbols.
+TPREL_HI: Final = 6
+TPREL_LO: Final = 7
+TPREL_ADD: Final = 8
+TLS_IE: Final = 9
+TLS_GD: Final = 10
+
+DATA_RELOCATIONS: Final = {4: 1, 8: 2, -4: 57}
+# A distance of any other size is a sum and a difference, by size.
+ADD_RELOCATIONS: Final = {1: 33, 2: 34, 8: 36}
+ADD_TO_SUB: Final = 4
+
+# The fields of the pseudo-instructions that begin with `auipc`, and the specifier that it gets.
+PAIRS: Final = {"nearby": PCREL_HI, "in_got": GOT, "tls_ie": TLS_IE, "tls_gd": TLS_GD}
+
+
+def fields() -> dict[str, Field]:
+    return {
+        "low": Field("s(11:0@20)", False, {0: 0, LO: 27, PCREL_LO: 24, TPREL_LO: 30}),
+        "low_store": Field("s(4:0@7,11:5@25)", False, {0: 0, LO: 28, PCREL_LO: 25, TPREL_LO: 31}),
+        "high": Field("u(19:0@12)", False, {0: 0, HI: 26, TPREL_HI: 29}),
+        "pc_high": Field(
+            "u(19:0@12)", False, {0: 0, PCREL_HI: 23, GOT: 20, TLS_IE: 21, TLS_GD: 22}
+        ),
+        "thread": Field(NO_NUMBER, False, {TPREL_ADD: 32}),
+        "branch": Field("s(12@31,10:5@25,4:1@8,11@7)", True, {0: 16}),
+        "jump": Field("s(20@31,10:1@21,11@20,19:12@12)", True, {0: 17}),
+        "short_branch": Field("s(8@12,4:3@10,7:6@5,2:1@3,5@2)", True, {0: 44}),
+        "short_jump": Field("s(11@12,4@11,9:8@9,10@8,6@7,7@6,3:1@3,5@2)", True, {0: 45}),
+        "callee": Field(NO_NUMBER, True, {0: 19}),
+        **{name: Field(NO_NUMBER, False, {0: 23}) for name in PAIRS},
+    }
