@@ -19,6 +19,7 @@ BARRIER: Final = READS | WRITES
 NO_SIGNED_WRAP: Final = 1  # ADD, SUB, MUL, NEG: signed overflow would be undefined
 QUIET: Final = 2  # FLT, FLE: a quiet NaN raises no exception
 SIGNAL_ONLY: Final = 4  # FENCE: orders the compiler, not the processor
+RESTRICT: Final = 8  # PARAM: while the function runs, only this pointer reaches what it changes
 
 TRAMPOLINE_SIZE: Final = 32
 

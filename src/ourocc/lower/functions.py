@@ -90,6 +90,8 @@ def _place_parameters(f: Lowering) -> None:
     for index, symbol in enumerate(definition.parameters):
         value = f.function.parameters[first + index]
         type, passed = symbol.type, calls.passed_type(definition.passed_types[index])
+        if type.qualifiers & ty.RESTRICT:
+            value.flags = ops.RESTRICT
         if type.size == ty.VARIABLE:
             storage.store(f, storage.home_of(f, symbol), value)
         elif value_type(passed) is ir.VOID:

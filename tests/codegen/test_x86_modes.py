@@ -1,0 +1,92 @@
+"""32-bit and 16-bit x86."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+BOOT_SECTOR = r"""
+    .code16
+    .section .boot, "ax"
+    .globl start
+start:
+    ljmp $0, $1f
+1:  xorl %eax, %eax
+    movw %ax, %ds
+    movw %ax, %es
+    movw %ax, %ss
+    movl $0x7c00, %esp
+    movw $0x0208, %ax    # read eight more sectors, from the drive in %dl
+    movw $2, %cx
+    movb $0, %dh
+    movw $0x7e00, %bx
+    int $0x13
+    calll main
+    outb %al, $0xf4      # QEMU's exit device
+    .org 510
+    .word 0xaa55
+"""
+PROGRAM = r"""
+static void put(char c) { __asm__ volatile("outb %0, %1" : : "a"(c), "d"((short)0x3f8)); }
+__attribute__((noinline)) static void print(const char *format, ...) {
+  __builtin_va_list rest;
+  __builtin_va_start(rest, format);
+  for (; *format; format++) {
+    char digits[10], *end = digits;
+    if (*format != '%') { put(*format); continue; }
+    for (unsigned n = __builtin_va_arg(rest, unsigned); n; n /= 10) *end++ = '0' + n % 10;
+    while (end > digits) put(*--end);
+  }
+}
+__attribute__((noipa)) int pick(int a, int b, int c, int d) { return a > b ? c : d; }
+int main(void) {
+  unsigned long long factorial = 1;
+  for (int i = pick(2, 1, 15, 0); i; i--) factorial *= i;
+  print("real mode: % %\n", (unsigned)(factorial >> 32), __builtin_bswap32(factorial));
+  return 0;
+}
+"""
+SCRIPT = """ENTRY(start)
+SECTIONS { . = 0x7c00; .text : { *(.boot) *(.text*) *(.rodata*) *(.data*) } /DISCARD/ : { *(*) } }
+"""
+CONVENTIONS = r"""
+struct pair { int a, b; };
+#define APART __attribute__((noipa))
+APART __attribute__((regparm(3))) int three(int a, long long b, int c) { return a + (b >> 32) + c; }
+APART __attribute__((stdcall)) int pops(int a, double b) { return a + b; }
+APART __attribute__((fastcall)) int quick(char a, int b, int c) { return a * b - c; }
+APART __attribute__((const)) _Float128 negated(_Float128 x) { return -x; }
+APART struct pair swapped(struct pair p) { return (struct pair){p.b, p.a}; }
+int main(void) {
+  unsigned long long wide = 5;
+  __asm__("addl $-1, %%eax; adcl $0, %%edx" : "+A"(wide));
+  return three(1, 2LL << 32, 4) != 7 || pops(1, 2.5) != 3 || quick(3, 4, 5) != 7
+      || negated(2) != -2 || swapped((struct pair){1, 2}).a != 2 || wide != 0x100000004;
+}
+"""
+
+
+@pytest.mark.skipif(not shutil.which("qemu-system-i386"), reason="QEMU is not installed")
+def test_a_real_mode_program_boots_and_prints(ourocc, tmp_path):
+    for name, text in {"boot.s": BOOT_SECTOR, "main.c": PROGRAM, "boot.ld": SCRIPT}.items():
+        (tmp_path / name).write_text(text)
+    flags = "-m16 -Os -march=i386 -mregparm=3 -fno-pic -ffreestanding -nostdlib -static -fverify"
+    ourocc(*flags.split(), "-T", "boot.ld", "boot.s", "main.c")
+    subprocess.run(["objcopy", "-O", "binary", "a.out", "disk"], cwd=tmp_path, check=True)
+    disk = tmp_path / "disk"
+    disk.write_bytes(disk.read_bytes().ljust(1 << 20, b"\0"))
+    machine = "-display none -nic none -serial stdio -device isa-debug-exit,iobase=0xf4"
+    command = ["qemu-system-i386", *machine.split(), "-drive", f"format=raw,file={disk}"]
+    result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
+    assert result.stdout == b"real mode: 304 5797751\n"
+
+
+@pytest.mark.skipif(
+    not (Path("/lib/ld-linux.so.2").exists() and Path("/usr/i686-linux-gnu/lib").exists()),
+    reason="the 32-bit C library is not installed",
+)
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-Os -fno-pic -no-pie -march=i386"])
+def test_calling_conventions(ourocc, tmp_path, flags):
+    ourocc("-m32", "-fverify", *flags.split(), "-", input=CONVENTIONS)
+    assert subprocess.run([tmp_path / "a.out"]).returncode == 0
