@@ -1,0 +1,107 @@
+"""Programs for AArch64 and RISC-V, run under qemu."""
+
+from pathlib import Path
+
+import pytest
+from cross import LOAD_STORE, Tools
+
+HERE = Path(__file__).parent
+PORTABLE = [path for path in sorted(HERE.glob("../cases/run/*.c")) if "_x86" not in path.name]
+OWN = sorted(HERE.glob("programs/*.c"))
+
+pytestmark = pytest.mark.parametrize("architecture", LOAD_STORE)
+
+
+@pytest.fixture
+def tools(architecture, tmp_path):
+    return Tools(architecture, tmp_path).require()
+
+
+@pytest.fixture
+def cc(ourocc, tools):
+    return lambda *arguments, **options: ourocc(f"--target={tools.triple}", *arguments, **options)
+
+
+def named(paths):
+    return pytest.mark.parametrize("path", paths, ids=[path.stem for path in paths])
+
+
+@named(PORTABLE + OWN)
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_runs(cc, tools, path, level):
+    cc(level, "-fverify", "-w", path, "-lm")
+    tools.execute()
+
+
+@named(PORTABLE[::3] + OWN)
+def test_text_through_gnu_as_runs_too(cc, tools, path):
+    cc("-O2", "-g", "-w", "-S", path, "-o", "t.s")
+    tools.gnu("gcc", "t.s", "-lm")
+    tools.execute()
+
+
+VARIANTS = {
+    "aarch64": ["-march=armv8.1-a", "-mstrict-align", "-fno-pic -no-pie -Os"],
+    "riscv64": ["-march=rv64gc_zba_zbb", "-march=rv64g -mno-strict-align", "-fno-pic -no-pie -Os"],
+}
+
+
+@pytest.mark.parametrize("variant", range(3))
+def test_other_options(cc, tools, architecture, variant):
+    for name in ["programs/operations.c", "../cases/run/atomic_ops.c"]:
+        cc("-O2", "-fverify", "-w", *VARIANTS[architecture][variant].split(), HERE / name)
+        tools.execute()
+
+
+@pytest.mark.parametrize("option", ["-m32", "-msse2", "-march=z80", "-mabi=ilp32"])
+def test_foreign_options_are_refused(ourocc, architecture, option):
+    arguments = [option, f"--target={architecture}-linux-gnu", "-E", "-"]
+    assert option in ourocc(*arguments, input="", status=1).stderr
+
+
+@pytest.mark.parametrize("model", ["global-dynamic", "initial-exec"])
+def test_shared_library_with_thread_locals(cc, tools, tmp_path, model):
+    (tmp_path / "library.c").write_text(f"""
+        __attribute__((tls_model("{model}"))) __thread int shared = 5;
+        static __thread long own[300] = {{[299] = 7}};
+        int global = 1;
+        int hook(void) {{ return 100; }}
+        double sum(double a, int b) {{ return a + b + shared++ + own[299]++ + global + hook(); }}
+    """)
+    (tmp_path / "main.c").write_text("""
+        extern __thread int shared;
+        extern int global;
+        __thread char mine[5000] = {[4999] = 3};
+        double sum(double, int);
+        int hook(void) { return 200; }
+        int main(void) { global = 2; return sum(1, mine[4999]) != 218 || shared != 6; }
+    """)
+    cc("-O2", "-fPIC", "-shared", "library.c", "-o", "libt.so")
+    cc("-O2", "main.c", "./libt.so")
+    tools.execute()
+
+
+@pytest.mark.parametrize("assembler", ["ours", "gnu"])
+def test_branches_across_a_huge_function(cc, tools, tmp_path, assembler):
+    """More than a megabyte, which is beyond every conditional branch and RISC-V's jump."""
+    padding = 'asm volatile("' + "nop;" * 1000 + '");'
+    (tmp_path / "t.c").write_text(f"""
+        #define TEN(x) x x x x x x x x x x
+        #define SIX(x) x x x x x x
+        #define PADDING {padding}
+        __attribute__((noinline)) int f(int n, int m) {{
+            int turns = 0;
+            do {{
+                if (n & 4) {{ TEN(PADDING) turns += 100; }}
+                if (n < m) {{ SIX(TEN(TEN(PADDING))) turns++; }}
+            }} while (--n);
+            return turns;
+        }}
+        int main(void) {{ return f(5, 3) != 202; }}
+    """)
+    if assembler == "ours":
+        cc("-O2", "t.c")
+    else:
+        cc("-O2", "-S", "t.c")
+        tools.gnu("gcc", "t.s")
+    tools.execute()
