@@ -17,7 +17,7 @@ from ourocc.elf.reader import MAGIC, ElfFile, FormatError, get16
 from ourocc.elf.records import decode_name
 from ourocc.link import options as kinds
 from ourocc.link.inputs import ObjectFile, SharedFile
-from ourocc.link.machines import machine_named, machine_numbered
+from ourocc.link.machines.choice import machine_named, machine_numbered
 from ourocc.link.model import (
     DEFINED,
     REFERENCED,

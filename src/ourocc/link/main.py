@@ -12,7 +12,7 @@ from ourocc.link.dynamic import Dynamic
 from ourocc.link.garbage import collect_garbage
 from ourocc.link.layout import Layout
 from ourocc.link.loader import Loader, Supplier
-from ourocc.link.machines import EMULATIONS
+from ourocc.link.machines.choice import EMULATIONS
 from ourocc.link.merging import merge_sections
 from ourocc.link.model import Blob, LinkError
 from ourocc.link.options import VERSION_BANNER, Options, usage
