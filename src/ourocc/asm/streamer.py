@@ -124,6 +124,10 @@ class Streamer:
         """As `.uleb128 label - minus`."""
         raise NotImplementedError
 
+    def can_measure_code(self) -> bool:
+        """Whether `distance` takes labels with instructions between them."""
+        return True
+
     def instruction(self, instruction: Instruction) -> None:
         raise NotImplementedError
 

@@ -146,6 +146,9 @@ class TextStreamer(Streamer):
     def distance(self, label: Label, minus: Label) -> None:
         self.put(f".uleb128 {self.spelling(label)}-{self.spelling(minus)}")
 
+    def can_measure_code(self) -> bool:
+        return not self.machine.gnu_leaves_distances_open
+
     def instruction(self, instruction: Instruction) -> None:
         self.put(self.machine.instruction_text(instruction))
 

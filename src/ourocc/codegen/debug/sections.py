@@ -153,13 +153,18 @@ class Sections:
             streamer.define(label)
             base: Label | None = None
             for span in spans:
-                if span.base is not base:
-                    base = span.base
-                    streamer.data(bytes([set_base]))
-                    streamer.address(self.address_size, base)
-                streamer.data(bytes([dw.RLE_OFFSET_PAIR]))  # the same number in both sections
-                streamer.distance(span.start, span.base)
-                streamer.distance(span.end, span.base)
+                if streamer.can_measure_code():
+                    if span.base is not base:
+                        base = span.base
+                        streamer.data(bytes([set_base]))
+                        streamer.address(self.address_size, base)
+                    streamer.data(bytes([dw.RLE_OFFSET_PAIR]))  # the same number in both sections
+                    streamer.distance(span.start, span.base)
+                    streamer.distance(span.end, span.base)
+                else:
+                    streamer.data(bytes([set_base + 1]))  # in both sections, start_end
+                    streamer.address(self.address_size, span.start)
+                    streamer.address(self.address_size, span.end)
                 if span.expression:
                     streamer.data(encoded(len(span.expression), False) + span.expression)
             streamer.data(bytes([dw.END_OF_LIST]))

@@ -64,6 +64,7 @@ class RiscvMachine(RiscMachine):
     ) -> None:
         super().__init__(EM_RISCV, TABLE)
         self.stack_register, self.return_register = 2, 1
+        self.gnu_leaves_distances_open = True
         self.modifier_names = reloc.MODIFIER_NAMES
         self.first_thread_modifier = reloc.TPREL_HI
         self.data_relocations = reloc.DATA_RELOCATIONS
