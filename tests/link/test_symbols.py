@@ -143,3 +143,9 @@ def test_equal_strings_are_merged_and_debugging_works(gcc):
     headers = gcc.tool("readelf", "-lW", "a.out")
     assert "GNU_RELRO" in headers and "RWE" not in headers
     assert subprocess.run(["readelf", "-aw", "a.out"], capture_output=True).stderr == b""
+
+
+def test_thin_member_whose_name_would_just_fit_the_header(gcc):
+    run("ar", "rcT", "thin.a", gcc.compile("fifteen_chars.c", "int f;"))
+    ld("-r", "--whole-archive", "thin.a")
+    assert "f" in gcc.symbols()

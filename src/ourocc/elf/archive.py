@@ -65,8 +65,9 @@ class Archive:
         """The member whose header is at this offset."""
         self.size(at)
         name = self.data[at : at + 16].rstrip()
-        if name.startswith(b"/") and name[1:].isdigit():
-            start = int(name[1:])
+        digits = name[1:].rstrip(b" /")  # GNU ar may leave a short name's slash at the field's end
+        if name.startswith(b"/") and digits.isdigit():
+            start = int(digits)
             name = self.long_names[start : self.long_names.find(b"\n", start)]
         member = Member(
             decode_name(name.removesuffix(b"/")), b"" if self.is_thin else self.body(at)
