@@ -50,6 +50,10 @@ class RiscEmitter(Emitter):
     def __init__(self, function: MachineFunction, target: RiscTarget, output: Output) -> None:
         super().__init__(function, target, output)
         self.risc = target
+        symbol = function.source.symbol
+        for name in ("target", "function_return", "indirect_branch"):
+            if symbol.options is not None and name in symbol.options:
+                raise CompileError(0, f"attribute '{name}' is not supported for this target")
         self.has_frame_pointer = function.needs_frame_pointer
         self.slots_follow_frame_pointer = self.has_frame_pointer and _moves_stack(function)
         placement = function.source.placement
@@ -59,7 +63,7 @@ class RiscEmitter(Emitter):
         self.saves = self.plan_saves()
         size = lay_out_slots(function) + function.outgoing_size
         if size > _LARGEST_FRAME:
-            raise CompileError(function.source.symbol.position, "the stack frame is too large")
+            raise CompileError(symbol.position, "the stack frame is too large")
         self.frame_size: i64 = align_up(self.saves_end + size, 16)
         self.frame_pointer_depth: i64 = self.spill_size + 16 + target.record_offset
         self.first_step: i64 = self.frame_size if self.frame_size <= _NEAR else self.saves_end

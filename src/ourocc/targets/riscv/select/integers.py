@@ -180,11 +180,10 @@ def _shift(target: RiscTarget, selection: Selection, value: Value, result: Opera
     type = value.type
     name, suffix = _NAMES[op - ops.ADD], _suffix(value)
     amount: i64 = (-count.number if op == ops.ROTL else count.number) & int(type.bits - 1)
-    if count.op == ops.CONST and op == ops.SHL and _is_folded_zero_extension(selection, operand):
-        narrow = operand.args[0]
-        up = 64 - narrow.type.bits
-        if amount + narrow.type.bits < type.bits:
-            _field(selection, low(selection, narrow), up, up - amount, False, result)
+    if count.op == ops.CONST and op == ops.SHL:
+        narrow, bits = _low_bits_of(selection, operand)
+        if 0 < bits < type.bits - amount:
+            _field(selection, low(selection, narrow), 64 - bits, 64 - bits - amount, False, result)
             return
     if op == ops.SHL or type.size >= 4:
         first = low(selection, operand)
@@ -201,7 +200,16 @@ def _shift(target: RiscTarget, selection: Selection, value: Value, result: Opera
         emit(selection, name + suffix, [result, first, by])
 
 
-def _is_folded_zero_extension(selection: Selection, value: Value) -> bool:
-    if value.op != ops.ZEXT or selection.is_alias(value) or selection.is_wanted(value):
-        return False
-    return selection.can_fold(value) and not selection.can_fold_load(value.args[0])
+def _low_bits_of(selection: Selection, value: Value) -> tuple[Value, i64]:
+    """What a mask or a zero extension keeps the low bits of, and how many; 0 for anything that
+    a shift does not gain by folding.
+    """
+    while value.op == ops.ZEXT and selection.is_alias(value) and value.uses == 1:
+        value = value.args[0]
+    if (value.op != ops.ZEXT and value.op != ops.AND) or not selection.can_fold(value):
+        return value, 0
+    inner = value.args[0]
+    if value.op == ops.ZEXT:
+        return inner, 0 if selection.can_fold_load(inner) else inner.type.bits
+    mask = value.args[1].number if value.args[1].op == ops.CONST else 0
+    return inner, mask.bit_length() if mask > 0x7FF and mask & (mask + 1) == 0 else 0
