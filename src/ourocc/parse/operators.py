@@ -360,7 +360,8 @@ def conditional(
         if isinstance(chosen, IntegerConstant):
             result = IntegerConstant(type, test.position, chosen.value)
             result.flags = (test.flags | chosen.flags) & _CONSTANT_FLAGS
-            if not test.type.is_integer or not has_only_integer_constants(dropped):
+            is_excused = test.flags & tree.CONSTANT_TEST != 0
+            if not test.type.is_integer or not (is_excused or has_only_integer_constants(dropped)):
                 result.flags |= tree.LOOSELY_CONSTANT
             return result
     return Conditional(type, position, test, then, otherwise)

@@ -456,7 +456,9 @@ def _miscellaneous(p: Parser, name: str, arguments: list[Expression], position: 
     require_count(name, arguments, least, least + (name == "assume_aligned"), position)
     first, last = arguments[0], arguments[-1]
     if name == "constant_p":
-        return _constant_test(p, first, position)
+        answer = _constant_test(p, first, position)
+        answer.flags |= tree.CONSTANT_TEST
+        return answer
     if name == "classify_type":
         return integer(p, _type_class(first.type), position)
     if name == "complex":

@@ -41,6 +41,7 @@ OVERFLOWED: Final = 4
 WRITTEN_CAST: Final = 8
 SUBSCRIPT: Final = 16
 SYNTHETIC: Final = 32  # the source does not spell it, so it earns no warning
+CONSTANT_TEST: Final = 64  # `__builtin_constant_p`, whose `?:` may drop any operand
 
 
 @final
