@@ -147,6 +147,15 @@
 #define FLT64X_EPSILON __FLT64X_EPSILON__
 #define FLT64X_DECIMAL_DIG __FLT64X_DECIMAL_DIG__
 #define FLT64X_TRUE_MIN __FLT64X_DENORM_MIN__
+
+#if defined __STDC_VERSION__ && __STDC_VERSION__ > 201710L
+#define FLT16_SNAN (__builtin_nansf16(""))
+#define FLT32_SNAN (__builtin_nansf32(""))
+#define FLT64_SNAN (__builtin_nansf64(""))
+#define FLT128_SNAN (__builtin_nansf128(""))
+#define FLT32X_SNAN (__builtin_nansf32x(""))
+#define FLT64X_SNAN (__builtin_nansf64x(""))
+#endif
 #endif
 
 #endif

@@ -17,6 +17,7 @@ from ourocc.lower import (
     statements,
     storage,
 )
+from ourocc.lower.flow_lint import note_read
 from ourocc.lower.linking import base_symbol, label_symbol
 from ourocc.lower.operations import compared, converted, operated, unary_operated
 from ourocc.lower.representation import value_type
@@ -53,12 +54,11 @@ def scalar(f: Lowering, node: Expression) -> Value:
     if isinstance(node, IntegerConstant):
         return f.build.constant(ir.integer_of_size(node.type.size), node.value)
     if isinstance(node, Name):
+        if f.owner.warns_uninitialised:
+            note_read(f, node)
         home = node.symbol.home
         if isinstance(home, Place) and home.variable is not None:
-            value = f.read(home.variable)
-            if f.owner.warns_uninitialised and value.op == ops.PARAM:
-                f.reads.append((value, node))
-            return value
+            return f.read(home.variable)
         return storage.load(f, storage.place_of_symbol(f, node.symbol))
     f.descend(node.position)
     value = _compute(f, node)

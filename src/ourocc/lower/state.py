@@ -38,6 +38,7 @@ class Place(Home):
         self.offset = 0
         self.alignment = alignment  # of address + offset
         self.variable: Variable | None = None
+        self.shadow: Variable | None = None  # follows the writes to memory, for a warning
         self.lane: Value | None = None  # which lane of the variable's vector
         self.register = ""
         self.bit_field: Field | None = None  # then `offset` is its record's

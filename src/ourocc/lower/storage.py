@@ -81,6 +81,12 @@ def allocate(f: Lowering, symbol: Symbol, scope: Scope | None) -> Place:
     if scalar is not ir.VOID and not (is_pinned or is_inspected or f.definition.calls_setjmp):
         place.variable = f.variables.new(scalar)
     else:
+        if (
+            scalar is not ir.VOID
+            and f.owner.warns_uninitialised
+            and not (is_pinned or f.definition.calls_setjmp)
+        ):
+            place.shadow = f.variables.new(ir.I8) if type.kind != ty.VECTOR else None
         is_array = type.kind == ty.ARRAY
         if is_array and type.size >= 16 and f.types.layout.va_list == VA_LIST_X86_64:
             place.alignment = max(alignment, 16)
@@ -201,6 +207,8 @@ def store(f: Lowering, place: Place, value: Value) -> None:
         store(f, copy, value)
         atomics.atomic_store(f, place, copy, details.SEQUENTIAL)
     else:
+        if place.shadow is not None:
+            f.write(place.shadow, b.constant(ir.I8, 0))
         if place.is_big_endian and place.type.is_real:
             value = byte_swapped(b, value)
         b.store(place.address, place.offset, value, f.access(place))

@@ -39,7 +39,7 @@ def check_function_declarator(
 ) -> None:
     if result.qualifiers & (ty.CONST | ty.VOLATILE):
         p.warn("ignored-qualifiers", position, "type qualifiers ignored on function return type")
-    if not signature.is_prototype:
+    if not signature.is_prototype and (word is not None or p.prototypes):
         binding = None if word is None else binding_of(word)
         if (
             binding is None

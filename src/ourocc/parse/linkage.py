@@ -222,6 +222,9 @@ def declare_implicitly(p: Parser, word: Word, position: i64) -> Binding:
         type = function_returning(p.types.integer, Signature([], False, False))
         if builtin is not None:
             type = builtin.type(p.types)
+            if type.base.plain is not p.types.integer or type.function.is_variadic:
+                message = f"incompatible implicit declaration of built-in function '{name}'"
+                p.warn("builtin-declaration-mismatch", position, message)
             if type.base.plain is p.types.integer and not type.function.is_variadic:
                 type = function_returning(type.base, Signature([], False, False))
         symbol = _new_linked(p, tree.FUNCTION_NAME, name, type, position, tree.EXTERNAL)

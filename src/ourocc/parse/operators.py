@@ -193,9 +193,15 @@ def _arithmetic(
         ):
             lint.report_shift_count(p, operator, right.value, position)
             result.flags |= tree.LOOSELY_CONSTANT
-        elif p.is_pedantic and operator == tok.SHIFT_LEFT and isinstance(left, IntegerConstant):
-            if left.value < 0 and p.language.standard >= 1999 and not p.unevaluated:
-                result.flags |= tree.LOOSELY_CONSTANT
+        elif p.is_linting and operator == tok.SHIFT_LEFT and isinstance(left, IntegerConstant):
+            if (
+                left.value < 0
+                and p.language.standard >= 1999
+                and not p.unevaluated
+                and not p.language.signed_overflow_wraps
+            ):
+                p.warn("shift-negative-value", position, "left shift of negative value")
+                result.flags |= tree.LOOSELY_CONSTANT if p.is_pedantic else 0
         return result
     type = result_type = common_type(p.types, one, other)
     if is_comparison(operator):

@@ -9,7 +9,7 @@ from mypy_extensions import i64
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.layout import align_up
 from ourocc.parse import types as ty
-from ourocc.parse.attribute_rules import requested_alignment
+from ourocc.parse.attribute_rules import MAX_ALIGNMENT, requested_alignment
 from ourocc.parse.operators import computed_size, name_of, operate, size_of
 from ourocc.parse.spelling import quoted
 from ourocc.parse.state import Parser
@@ -33,8 +33,11 @@ def lay_out(p: Parser, type: Type, packing: i64) -> None:
         field.is_packed = field.is_packed or is_packed
         bit = 0 if type.kind == ty.UNION else end
         if is_microsoft:
+            if type.kind == ty.UNION:
+                unit = _Unit()
             bit = unit.place(field, bit, packing)
-            alignment = max(alignment, field.alignment)
+            if field.width <= 0 or not field.is_packed:
+                alignment = max(alignment, field.alignment)
         elif field.is_bit_field:
             bit = _place_bit_field(field, bit, packing)
             if field.name or p.layout.unnamed_bit_fields_align:
@@ -63,7 +66,8 @@ def lay_out(p: Parser, type: Type, packing: i64) -> None:
             width = int(field.width) if field.is_bit_field else 8 * int(max(field.type.size, 0))
             end = max(end, bit + width) if type.kind == ty.UNION else bit + width
     type.alignment = alignment
-    end = max(end, unit.end)
+    if type.kind == ty.STRUCT:
+        end = max(end, unit.end)
     if start is None:
         total = align_up((end + 7) >> 3, alignment)
         if total > maximum(p.types.ptrdiff_t):
@@ -89,18 +93,18 @@ class _Unit:
         self.end = 0
 
     def place(self, field: Field, bit: int, packing: i64) -> int:
+        is_aligned = field.alignment != 0
         field.alignment = _alignment_of(field, packing)
         if field.width == 0 and not self.size:
             field.alignment = 1
-        elif (
-            field.width <= 0
-            or field.type.size != self.size
-            or bit + int(field.width) > self.end
-            or not bit
-        ):
-            bit = align_up(max(bit, self.end) if bit else 0, 8 * field.alignment)
+        elif field.width <= 0 or field.type.size != self.size or bit + int(field.width) > self.end:
+            bit = max(bit, self.end)
+            if field.type.size != self.size or not field.is_bit_field or is_aligned:
+                bit = align_up(bit, 8 * field.alignment)
             self.size = field.type.size if field.width > 0 else 0
-            self.end = max(self.end, bit + 8 * int(self.size))
+            self.end = bit + 8 * int(self.size)
+            if field.width == 0:
+                field.alignment = min(field.type.alignment, packing or MAX_ALIGNMENT)
         return bit
 
 

@@ -305,14 +305,10 @@ def _checked_arithmetic(
     if field is not None and field.width < type.width:
         type = p.types.odd_integer(field.width, type.is_unsigned, ty.BIT_FIELD_RANK)
         arguments[2] = convert(result, type)
-    if (
-        is_test
-        and isinstance(left, IntegerConstant)
-        and isinstance(right, IntegerConstant)
-        and not has_side_effects(result)
-    ):
+    x, y = (fold_integer(left), fold_integer(right)) if is_test else (None, None)
+    if x is not None and y is not None and not has_side_effects(result):
         operator = tok.PLUS if name[0] == "a" else tok.MINUS if name[0] == "s" else tok.STAR
-        is_lost = not fits(exact(operator, left.value, right.value) or 0, type)
+        is_lost = not fits(exact(operator, x, y) or 0, type)
         return IntegerConstant(p.types.boolean, position, int(is_lost))
     return Intrinsic(p.types.boolean, position, name, arguments)
 

@@ -71,6 +71,12 @@ def declaration_specifiers(p: Parser) -> Specifiers:
         elif kind < kw.TYPEDEF or kind > kw.REFUSED_TYPE:
             break
         elif kind <= kw.NORETURN:
+            if base is not None or qualifiers or sign or longs:
+                p.warn(
+                    "old-style-declaration",
+                    position,
+                    f"'{p.word.text}' is not at beginning of declaration",
+                )
             _storage_class(p, result)
         elif kind == kw.ATTRIBUTE:
             result.attributes = joined(result.attributes, attribute_syntax.gnu_attributes(p))
