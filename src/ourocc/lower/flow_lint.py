@@ -38,13 +38,15 @@ def _announces_fall_through(statement: Statement | None) -> bool:
 
 
 def note_fall_through(f: Lowering, previous: Statement | None, statement: Statement) -> None:
-    if isinstance(statement, Goto) and f.fall_throughs and _is_case(previous):
-        if f.fall_throughs[-1][0] in f.build.block.predecessors:
+    if not isinstance(statement, Label):
+        if f.is_falling and isinstance(statement, Goto):
             f.fall_throughs.pop()  # falling into a bare jump is harmless
+        f.is_falling = False
     if not _is_case(statement) or not f.build.is_reachable or _announces_fall_through(previous):
         return
     if previous is not None and not _has_comment(f, statement.position):
         f.fall_throughs.append((f.build.block, previous.position))
+        f.is_falling = True
 
 
 def _has_comment(f: Lowering, position: i64) -> bool:

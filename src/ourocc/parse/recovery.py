@@ -33,7 +33,7 @@ def recover(p: Parser, checkpoint: Checkpoint, error: CompileError, closer: i64)
 
     That is past a semicolon or a braced body, or just before the `closer` of what encloses it.
     """
-    if p.nesting > MAX_NESTING or (p.kind == tok.END and checkpoint.depth):
+    if p.nesting > MAX_NESTING or (p.kind == tok.END and closer != tok.END):
         raise error
     if error.message:
         p.error(error.position, error.message)
