@@ -33,7 +33,7 @@ def _conflict(p: Parser, position: i64, message: str, earlier: Symbol) -> Compil
 def declare_unlinked(p: Parser, word: Word, symbol: Symbol) -> Symbol:
     """A typedef, an enumerator or a local variable."""
     binding = binding_of(word)
-    if binding is not None and binding.symbol.kind != tree.UNDECLARED:
+    if binding is not None:
         earlier = binding.symbol
         if binding.depth == p.depth and earlier.position:
             if earlier.kind != symbol.kind:
@@ -65,9 +65,7 @@ def declare_linked(p: Parser, word: Word, type: Type, position: i64, storage: i6
     name = word.text
     kind = tree.FUNCTION_NAME if type.kind == ty.FUNCTION else tree.OBJECT
     binding = binding_of(word)
-    if binding is not None and (
-        binding.symbol.kind == tree.UNDECLARED or not binding.symbol.position
-    ):
+    if binding is not None and not binding.symbol.position:
         binding = None
     visible = binding.symbol if binding is not None and binding.symbol.linkage else None
     if binding is not None and visible is None and binding.depth == p.depth:

@@ -76,8 +76,6 @@ def _identifier(p: Parser, word: Word, position: i64) -> Expression:
     symbol = binding.symbol
     if symbol.kind == tree.TYPEDEF:
         raise p.expected("expression")
-    if symbol.kind == tree.UNDECLARED:
-        raise CompileError(position, "")
     p.advance()
     symbol.is_used = True
     if symbol.attributes is not None:
@@ -108,10 +106,12 @@ def _declare_on_use(p: Parser, word: Word, builtin: Builtin | None, position: i6
         if name.startswith("__builtin_"):
             raise CompileError(position, f"'{name}' is not supported")
         return declare_implicitly(p, word, position)
+    if p.body is not None and name in p.body.undeclared:
+        raise CompileError(position, "")
     hint = suggest_name(p, name, tree.OBJECT)
     where = "here (not in a function)" if p.body is None else "(first use in this function)"
     if p.body is not None:
-        p.bind(word, Symbol(tree.UNDECLARED, name, p.types.integer, position))
+        p.body.undeclared.add(name)
     raise CompileError(position, f"'{name}' undeclared {where}{hint}")
 
 

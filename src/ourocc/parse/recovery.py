@@ -126,7 +126,7 @@ def suggest_name(p: Parser, name: str, kind: i64) -> str:
             if kind == tree.TYPEDEF and begins_type_name(word):
                 candidates.append(word.text)
         elif binding.symbol.kind == kind or (
-            kind == tree.OBJECT and binding.symbol.kind not in (tree.TYPEDEF, tree.UNDECLARED)
+            kind == tree.OBJECT and binding.symbol.kind != tree.TYPEDEF
         ):
             if not binding.symbol.is_implicit:
                 candidates.append(word.text)

@@ -68,6 +68,7 @@ class Body:
         self.outer = outer
         self.labels: dict[str, Label] = {}
         self.local_labels: list[Label] = []  # declared by __label__, innermost last
+        self.undeclared: set[str] = set()  # names that have been reported
         self.label_count: i64 = 0
         self.guard: Guard | None = None
         self.break_label: Label | None = None

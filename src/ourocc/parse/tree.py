@@ -21,7 +21,6 @@ PARAMETER: Final = 1
 FUNCTION_NAME: Final = 2
 TYPEDEF: Final = 3
 ENUMERATOR: Final = 4
-UNDECLARED: Final = 5  # stands in after an error, so that it is reported once
 
 NO_LINKAGE: Final = 0
 INTERNAL: Final = 1
