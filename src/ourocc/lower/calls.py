@@ -18,7 +18,9 @@ from ourocc.lower.state import Lowering, Place
 from ourocc.parse import tree
 from ourocc.parse import types as ty
 from ourocc.parse.attribute_rules import convention_of
-from ourocc.parse.tree import Call, Expression, Guard, Intrinsic
+from ourocc.parse.object_sizes import bytes_left, measured_parameter
+from ourocc.parse.queries import without_conversions
+from ourocc.parse.tree import Call, Expression, Guard, Intrinsic, Name
 from ourocc.parse.types import Type
 
 
@@ -39,6 +41,15 @@ def _argument(f: Lowering, node: Expression, type: Type) -> Value:
     return f.address(place) if value_type(type) is ir.VOID else storage.load(f, place.part(type, 0))
 
 
+def member_size(f: Lowering, pointer: Expression) -> Value:
+    """The bytes left in the member that `pointer` points into; all ones if that is unknown."""
+    name = without_conversions(pointer)
+    if isinstance(name, Name) and name.symbol is measured_parameter(f.definition):
+        return f.function.parameters[-1]
+    size = bytes_left(pointer, True, 0)
+    return f.word(-1 if size is None else max(size, 0))
+
+
 def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     """A result that has no IR type goes `into` a place."""
     b, shapes = f.build, f.representations
@@ -56,6 +67,12 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
             and symbol.owner is not None
         ):
             chain = storage.frame_address(f, symbol.owner)
+        parameter = measured_parameter(symbol.definition)
+        if parameter is not None and symbol.definition is not None:
+            index = symbol.definition.parameters.index(parameter)
+            chain = (
+                member_size(f, node.arguments[index]) if index < len(node.arguments) else f.word(-1)
+            )
     else:
         callee = expressions.scalar(f, node.callee)
     arguments = [] if into is None else [f.address(into)]

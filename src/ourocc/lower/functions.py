@@ -15,6 +15,7 @@ from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place, UnitLowering
 from ourocc.parse import types as ty
 from ourocc.parse.attribute_rules import convention_of
+from ourocc.parse.object_sizes import measured_parameter
 from ourocc.parse.tree import FunctionDefinition
 
 
@@ -56,7 +57,7 @@ def _signature(u: UnitLowering, definition: FunctionDefinition) -> details.Signa
     signature = details.Signature(
         result, parameters, len(parameters) if type.function.is_variadic else -1
     )
-    signature.has_chain = definition.needs_chain
+    signature.has_chain = definition.needs_chain or measured_parameter(definition) is not None
     signature.convention = convention_of(type.function)
     return signature
 

@@ -12,7 +12,7 @@ from ourocc.ir import types as ir
 from ourocc.ir.builder import Builder
 from ourocc.ir.details import UNALIGNED
 from ourocc.ir.values import Value
-from ourocc.lower import atomics, expressions, multipart, overflow, storage
+from ourocc.lower import atomics, calls, expressions, multipart, overflow, storage
 from ourocc.lower.representation import part_count, value_type
 from ourocc.lower.state import Lowering
 from ourocc.parse import types as ty
@@ -118,7 +118,11 @@ def _ask(f: Lowering, node: Intrinsic, arguments: list[Value]) -> Value:
         alignment = BIGGEST_ALIGNMENT if name == "alloca" else arguments[1].number >> 3
         return b.emit(ops.ALLOCA, f.pointer, arguments[:1], alignment)
     if name == "object_size":
-        return b.compute(ops.OBJECT_SIZE, f.pointer, arguments[:1], arguments[1].number)
+        size = b.compute(ops.OBJECT_SIZE, f.pointer, arguments[:1], arguments[1].number)
+        limit = calls.member_size(f, node.arguments[0]) if arguments[1].number == 1 else f.word(-1)
+        return (
+            size if limit.is_constant(-1) else b.select(b.test(ops.ULT, limit, size), limit, size)
+        )
     if name == "frame_address" or name == "return_address":
         operation = ops.FRAME_ADDRESS if name == "frame_address" else ops.RETURN_ADDRESS
         return b.emit(operation, f.pointer, [], arguments[0].number)

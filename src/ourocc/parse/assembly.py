@@ -14,7 +14,7 @@ from ourocc.parse.literals import narrow_string
 from ourocc.parse.queries import allows_only_memory, is_lvalue
 from ourocc.parse.spelling import quoted
 from ourocc.parse.state import Body, Parser
-from ourocc.parse.tree import Asm, AsmArgument, Conversion, Goto, Member
+from ourocc.parse.tree import Asm, AsmArgument, Conversion, Goto, Member, Name
 from ourocc.preprocess import tokens as tok
 
 _MAX_OPERANDS: Final = 30
@@ -109,6 +109,8 @@ def _operand(p: Parser, is_output: bool) -> AsmArgument:
     if is_output:
         if not is_lvalue(node):
             raise CompileError(node.position, "lvalue required in 'asm' statement")
+        if isinstance(node, Name):
+            node.symbol.is_modified = True
         if node.type.qualifiers & ty.CONST:
             raise CompileError(node.position, "read-only location used as 'asm' output")
     if is_in_memory:

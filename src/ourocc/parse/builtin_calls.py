@@ -8,28 +8,23 @@ from ourocc.base import floats
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.floats import format_of
 from ourocc.parse import formats, tree
-from ourocc.parse import types as ty
 from ourocc.parse.attribute_rules import MAX_ALIGNMENT, checked_alignment
 from ourocc.parse.builtin_table import Builtin, find_builtin
 from ourocc.parse.constants import fold, fold_integer
 from ourocc.parse.conversions import convert
 from ourocc.parse.labels import current_body
+from ourocc.parse.object_sizes import bytes_left
 from ourocc.parse.operators import integer
-from ourocc.parse.queries import has_side_effects, string_in, variable_of, without_conversions
+from ourocc.parse.queries import has_side_effects, string_in, without_conversions
 from ourocc.parse.state import Parser
 from ourocc.parse.tree import (
-    AddressOf,
-    Binary,
     Call,
     Conversion,
-    Dereference,
     Expression,
     FloatConstant,
     IntegerConstant,
     Intrinsic,
-    Member,
     Name,
-    StringLiteral,
     Symbol,
     Unary,
 )
@@ -253,51 +248,17 @@ def _fold_library_call(name: str, call: Call) -> Expression | None:
 def _object_size(p: Parser, call: Call) -> Expression:
     kind = _make_constant(p, call.arguments, 1, 0, 3, "object_size")
     pointer = call.arguments[0]
-    size = _bytes_left(pointer, kind & 1 == 1, 0)
+    size = bytes_left(pointer, kind & 1 == 1, 0)
     if size is None and (has_side_effects(pointer) or p.body is None):
         size = 0 if kind & 2 else maximum(call.type)
     if size is None:
+        name, function = without_conversions(pointer), p.function()
+        if (
+            kind == 1
+            and isinstance(name, Name)
+            and function is not None
+            and name.symbol in function.parameters
+        ):
+            function.measured = function.measured or name.symbol
         return Intrinsic(call.type, call.position, "object_size", call.arguments)
     return IntegerConstant(call.type, call.position, max(size, 0))
-
-
-def _bytes_left(pointer: Expression, in_member: bool, offset: int) -> int | None:
-    """Only the tree knows the member that a pointer came from; whole objects can wait."""
-    while True:
-        pointer = without_conversions(pointer)
-        if (
-            isinstance(pointer, Binary)
-            and pointer.operator == tok.PLUS
-            and isinstance(pointer.right, IntegerConstant)
-        ):
-            offset += pointer.right.value
-            pointer = pointer.left
-            continue
-        if not isinstance(pointer, AddressOf) or offset < 0:
-            return None
-        node = pointer.operand
-        if in_member and isinstance(node, Member):
-            if node.type.size < 0 or (node.type.kind == ty.ARRAY and _may_run_on(node)):
-                return None
-            return int(node.type.size) - offset
-        while isinstance(node, Member):
-            offset += int(node.field.offset)
-            node = node.record
-        if isinstance(node, Dereference):
-            pointer = node.pointer
-        elif isinstance(node, Name) and node.symbol.initialiser is not None:
-            return int(node.symbol.initialiser.size) - offset
-        elif isinstance(node, Name | StringLiteral) and node.type.size >= 0:
-            return int(node.type.size) - offset
-        else:
-            return None
-
-
-def _may_run_on(node: Expression) -> bool:
-    """Whether it is an array at the very end of a struct that was reached through a pointer."""
-    while isinstance(node, Member):
-        record = node.record.type
-        if record.kind == ty.STRUCT and node.field is not record.members.fields[-1]:
-            return False
-        node = node.record
-    return isinstance(node, Dereference) and variable_of(node) is None

@@ -431,6 +431,8 @@ def require_modifiable(p: Parser, target: Expression, action: str, position: i64
     if not is_lvalue(target):
         role = "left operand of assignment" if action == "assignment" else f"{action} operand"
         raise CompileError(position, f"lvalue required as {role}")
+    if isinstance(target, Name):
+        target.symbol.is_modified = True
     if not type.is_complete:
         raise CompileError(position, f"invalid use of incomplete type {quoted(type)}")
     if type.qualifiers & ty.CONST or (type.is_record and type.members.has_const_member):

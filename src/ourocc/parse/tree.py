@@ -118,6 +118,7 @@ class Symbol:
         self.was_array = False  # a parameter declared as an array
         self.is_used = False
         self.is_referenced = False  # used outside sizeof and its kin
+        self.is_modified = False
         self.is_address_taken = False
         self.is_captured = False  # a nested function uses it
         self.reads: i64 = 0
@@ -573,6 +574,7 @@ class FunctionDefinition:
         self.captured: list[Symbol] = []  # its variables that nested functions use
         self.sizes: list[Symbol] = []  # the variables that hold its types' sizes
         self.nested: list[FunctionDefinition] = []
+        self.measured: Symbol | None = None  # a parameter whose member size it asks for
         self.name_object: Symbol | None = None  # __func__
         self.calls_setjmp = False  # or anything else that returns twice
         self.static_use: Name | None = None  # the first use of a name with internal linkage
