@@ -10,9 +10,11 @@ pytestmark = pytest.mark.skipif(not shutil.which("gcc"), reason="gcc is not inst
 
 DEFINITION = re.compile(r"__always_inline__\)\) ([\w ]+?) (_mm_\w+)\(([\w ,\n]+)\) *\{")
 WITH_IMMEDIATES = """
-  SHOW(__m128i, _mm_shuffle_epi32(__m128i_[0], 27)) SHOW(__m128i, _mm_shufflehi_epi16(__m128i_[0], 177))
+  SHOW(__m128i, _mm_shuffle_epi32(__m128i_[0], 27))
+  SHOW(__m128i, _mm_shufflehi_epi16(__m128i_[0], 177))
   SHOW(__m128i, _mm_srli_si128(__m128i_[1], 3)) SHOW(__m128i, _mm_slli_epi32(__m128i_[1], 5))
-  SHOW(__m128, _mm_shuffle_ps(__m128_[0], __m128_[1], 78)) SHOW(int, _mm_extract_epi16(__m128i_[0], 5))
+  SHOW(__m128, _mm_shuffle_ps(__m128_[0], __m128_[1], 78))
+  SHOW(int, _mm_extract_epi16(__m128i_[0], 5))
 """
 PROGRAM = """
 #include <emmintrin.h>
