@@ -21,6 +21,7 @@ from ourocc.codegen.machine import (
 from ourocc.ir.details import Scope
 
 _MOST_PROLOGUES: Final = 2
+_MOST_FRAMELESS_BLOCKS: Final = 200
 _LONGEST_FRAMELESS_BLOCK: Final = 24  # a longer one might miss the callee-saved registers
 _SMALL_SLOT: Final = 32
 
@@ -75,9 +76,11 @@ def plan_frameless_blocks(function: MachineFunction) -> None:
     """Before allocation: if a likely path returns without calling, keep it clear of the frame."""
     if not function.makes_calls or function.needs_frame_pointer:
         return
+    candidates: i64 = 0
     for block in function.blocks:
-        is_demanding = block.loop is not None or len(block.steps) > _LONGEST_FRAMELESS_BLOCK
-        block.has_frame = is_demanding or _touches_frame(block, 0)
+        if candidates < _MOST_FRAMELESS_BLOCKS and block.loop is None:
+            block.has_frame = len(block.steps) > _LONGEST_FRAMELESS_BLOCK or _touches_frame(block, 0)
+            candidates += not block.has_frame
     _settle(function)
 
 

@@ -51,21 +51,32 @@ def _merge(a: Range, b: Range) -> bool:
         return False
     if a.virtual.recipe is not None or b.virtual.recipe is not None:
         return False
-    if overlap(a.segments, b.segments):
-        return False
     if len(a.segments) < len(b.segments):
         a, b = b, a
-    a.segments = unite(a.segments, b.segments)
+    _settle(b)
+    if overlap(a.segments, b.segments) or overlap(a.newcomers, b.segments):
+        return False
+    # Inserting into a long list moves all of it, so a phi's many arguments go in by batches.
+    a.newcomers = unite(a.newcomers, b.segments)
+    if len(a.newcomers) * len(a.newcomers) >= len(a.segments):
+        _settle(a)
     a.virtual.size = max(a.virtual.size, b.virtual.size)
     a.virtual.allowed = allowed
     b.merged_into = a
     return True
 
 
+def _settle(live: Range) -> None:
+    if len(live.newcomers):
+        live.segments = unite(live.segments, live.newcomers)
+        live.newcomers = vec[i64]()
+
+
 def _rename(liveness: Liveness) -> None:
     """Have each merged register stand for its representative, and list the mentions anew."""
     ranges = liveness.ranges
     for index, live in enumerate(ranges):
+        _settle(live)
         live.mentions = vec[i64]()
         ranges[index] = _representative(live)
     liveness.collect_mentions()

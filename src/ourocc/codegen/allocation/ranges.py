@@ -44,6 +44,7 @@ class Range:
         self.number = number
         self.segments = vec[i64]()  # start, end, start, end, ... ascending
         self.mentions = vec[i64]()  # step << 2 | role, ascending, one for a step
+        self.newcomers = vec[i64]()  # while coalescing: more segments
         self.merged_into: Range | None = None
         self.benefit: i64 = 0  # the summed frequency of its mentions
         self.write_frequency: i64 = 0
