@@ -150,6 +150,7 @@ OPTIONS: Final = {
     "-MM": (SPECIAL, "dependencies", "as -M, without system headers"),
     "-MMD": (SPECIAL, "dependencies", "as -MD, without system headers"),
     "-mmmx": (FEATURE, "mmx", "MMX"),
+    "-mno-fp-ret-in-387": (SPECIAL, "no floats", "as -mno-80387"),
     "-MP": (ON, "dependencies.phony_headers", "add an empty rule for each header"),
     "-mpopcnt": (FEATURE, "popcnt", "the popcnt instruction"),
     "-mpreferred-stack-boundary=": (VALUE, "settings.stack_boundary", "keep 2**N alignment"),
