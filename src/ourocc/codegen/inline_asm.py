@@ -20,7 +20,7 @@ from ourocc.asm.instructions import (
 )
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.settings import FIXED_ADDRESS
-from ourocc.codegen.machine import ASSEMBLY, DEFINE, NO_MNEMONIC, Bank, Step, pseudo
+from ourocc.codegen.machine import ASSEMBLY, DEFINE, FIRST_VIRTUAL, NO_MNEMONIC, Bank, Step, pseudo
 from ourocc.codegen.selection import Selection, register_size
 from ourocc.ir import ops
 from ourocc.ir.details import AsmOperand, InlineAsm
@@ -201,8 +201,20 @@ class Binding:
         self.step.roles |= role << 2 * index
         return register(number, operand.type.size)
 
+    def is_reading_of(self, value: Value, number: i64) -> bool:
+        """Whether `value` was just read from a global register variable in this register."""
+        if value.op != ops.RESULT or value.args[0].op != ops.ASM or value.uses != 1:
+            return False
+        name = value.args[0].assembly.operands[value.number].register
+        is_fresh = value.mark == self.value.mark  # nothing with an effect came between
+        return is_fresh and name != "" and self.named_register(name) == number
+
     def load_input(self, source: Value, number: i64) -> None:
         selection = self.selection
+        if number < FIRST_VIRTUAL:
+            if not self.is_reading_of(source, number):
+                selection.move_into(source, number)
+            return
         virtual = selection.machine.virtual(number)
         virtual.size = max(virtual.size, register_size(source.type))
         if virtual.bank is selection.target.bank_of(source.type):
@@ -241,7 +253,7 @@ def _read_outputs(binding: Binding, results: list[Value]) -> None:
     binding.dialect.after(selection, binding.statement, results)
     for result in results:
         constraint = binding.constraints[result.number]
-        if not binding.dialect.is_special(constraint):
+        if not binding.dialect.is_special(constraint) and selection.is_wanted(result):
             mask = binding.mask_of(binding.statement.operands[result.number], constraint)
             source = register_for(selection, binding.value, result.number, mask)
             selection.copy(source, selection.register_of(result), result.type)
