@@ -69,7 +69,8 @@ def moves_covering(size: i64, widest: Type, may_overlap: bool = True) -> list[tu
 
 def is_misaligned(value: Value, word: Type) -> bool:
     """Of a LOAD or a STORE."""
-    size = min((value if value.op == ops.LOAD else value.args[1]).type.size, word.size)
+    type = (value if value.op == ops.LOAD else value.args[1]).type
+    size = min(type.size, word.size) if type.is_integer else type.size
     if value.access.alignment >= size or value.access.order != 0:
         return False
     return _alignment_of(value.args[0], value.number) < size

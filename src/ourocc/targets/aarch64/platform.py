@@ -29,7 +29,7 @@ _MACROS: Final = (
 )
 # __ARM_NEON and the like promise <arm_neon.h> and <arm_acle.h>, so they stay undefined.
 _FEATURE_MACROS: Final = {
-    "fp": "__ARM_FP=14 __ARM_FP16_ARGS __ARM_FP16_FORMAT_IEEE __ARM_FEATURE_FMA",
+    "fp": "__ARM_FP=14 __ARM_FEATURE_FMA",
     "lse": "__ARM_FEATURE_ATOMICS",
 }
 

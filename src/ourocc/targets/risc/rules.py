@@ -33,9 +33,7 @@ class RiscRules(RiscTarget):
         elif op == ops.STORE and value.access.order == 0:
             operands.select_store(self, selection, value)
         elif op == ops.BITCAST:
-            selection.copy(
-                selection.register_of(value.args[0]), selection.register_of(value), value.type
-            )
+            self.reinterpret(selection, value)
         elif op <= ops.FENCE or op == ops.BRANCH or op == ops.PREFETCH or op == ops.TRAP:
             self.select_rule(selection, value)
         elif op == ops.CALL:
@@ -55,6 +53,10 @@ class RiscRules(RiscTarget):
             self.after_assembly(selection, selection.results_of(value) if op == ops.ASM else [])
         else:
             control.select_stack_operation(self, selection, value)
+
+    def reinterpret(self, selection: Selection, value: Value) -> None:
+        source = selection.register_of(value.args[0])
+        selection.copy(source, selection.register_of(value), value.type)
 
     def after_assembly(self, selection: Selection, results: list[Value]) -> None:
         """Bring the outputs of an `asm` into the form that the target keeps values in."""

@@ -123,6 +123,15 @@ class RiscvTarget(RiscRules):
     def load_thread_address(self, selection: Selection, leaf: Value, model: i64, to: i64) -> None:
         accesses.load_thread_address(self, selection, leaf, model, to)
 
+    def reinterpret(self, selection: Selection, value: Value) -> None:
+        if value.type is I32:
+            # Not a copy: that might go straight to a slot, and so not extend the sign.
+            self.emit(
+                selection, "fmv.x.w", [selection.operand(each) for each in [value, *value.args]]
+            )
+        else:
+            super().reinterpret(selection, value)
+
     def after_assembly(self, selection: Selection, results: list[Value]) -> None:
         for result in results:
             if result.type is I32:
