@@ -11,6 +11,7 @@ LONG = {
     "sum": "int f(int x) { return x" + " + x" * COUNT + "; }",
     "disjunction": "int f(int x) { return x" + " || x > 1" * COUNT + "; }",
     "descending": "int t[] = {" + "".join(f"[{COUNT - n}] = {n}," for n in range(COUNT)) + "};",
+    "range": "char big[1 << 26] = {[0 ... 99999] = 1, [5] = 2};",
     "zero-range": "char big[1 << 26] = {[0 ... (1 << 26) - 1] = 0, [5] = 1};",
 }
 DEEP = {

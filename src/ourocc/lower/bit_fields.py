@@ -21,11 +21,7 @@ def _run_of(record: Type, field: Field) -> tuple[int, int, int]:
     fields = record.members.fields
     if record.kind == ty.UNION:
         return 0, 0, max(record.size, field.type.size if record.size < 0 else 0)
-    first = last = field.index
-    while first and fields[first - 1].width > 0:
-        first -= 1
-    while last + 1 < len(fields) and fields[last + 1].width > 0:
-        last += 1
+    first, last = field.run_first, field.run_last
     end = fields[last].offset + ((fields[last].bit_offset + fields[last].width + 7) >> 3)
     if record.size >= 0:
         end = fields[last + 1].offset if last + 1 < len(fields) else record.size

@@ -55,7 +55,7 @@ class _Image:
 
 
 def bytes_of(constant: Expression, is_big_endian: bool) -> bytes:
-    if isinstance(constant, Binary | Intrinsic):
+    if isinstance(constant, (Binary, Intrinsic)):
         return b"".join([bytes_of(part, is_big_endian) for part in operands_of(constant)])
     return bits_of(constant).to_bytes(constant.type.size, "big" if is_big_endian else "little")
 

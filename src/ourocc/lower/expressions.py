@@ -201,7 +201,7 @@ def evaluate(f: Lowering, node: Expression) -> None:
         statements.statement_value(f, node, None)
     elif isinstance(node, Intrinsic) and node.type.kind == ty.VOID:
         intrinsics.lower_intrinsic(f, node)
-    elif isinstance(node, Name | Member | Dereference):
+    elif isinstance(node, (Name, Member, Dereference)):
         is_read = (
             node.type.qualifiers & (ty.VOLATILE | ty.ATOMIC)
             and node.type.size > 0

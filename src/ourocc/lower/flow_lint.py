@@ -34,7 +34,7 @@ def _announces_fall_through(statement: Statement | None) -> bool:
                 if each
             )
         else:
-            return statement is None or isinstance(statement, FallThrough | Label)
+            return statement is None or isinstance(statement, (FallThrough, Label))
 
 
 def note_fall_through(f: Lowering, previous: Statement | None, statement: Statement) -> None:

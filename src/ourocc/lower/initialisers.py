@@ -38,7 +38,7 @@ def initialise(f: Lowering, place: Place, symbol: Symbol) -> None:
         return
     is_zeroed = False
     constants = [
-        entry for entry in entries if isinstance(entry.value, IntegerConstant | FloatConstant)
+        entry for entry in entries if isinstance(entry.value, (IntegerConstant, FloatConstant))
     ]
     if (
         len(constants) > _MOST_CONSTANT_STORES
@@ -52,7 +52,7 @@ def initialise(f: Lowering, place: Place, symbol: Symbol) -> None:
         entries = [
             entry
             for entry in entries
-            if not isinstance(entry.value, IntegerConstant | FloatConstant)
+            if not isinstance(entry.value, (IntegerConstant, FloatConstant))
         ]
     elif not _covers(entries, place.type.size):
         storage.fill_memory(f, place, 0)

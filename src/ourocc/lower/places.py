@@ -192,7 +192,7 @@ def is_stored(node: Expression) -> bool:
         return node.operator >= tree.REAL_PART
     if isinstance(node, Intrinsic):
         return node.name == "va_arg" or node.name.startswith("atomic_")
-    return isinstance(node, Name | Member | Dereference | Lane | CompoundLiteral | StringLiteral)
+    return isinstance(node, (Name, Member, Dereference, Lane, CompoundLiteral, StringLiteral))
 
 
 def compute_into(f: Lowering, place: Place, node: Expression) -> None:

@@ -9,7 +9,7 @@ from mypy_extensions import i64
 from ourocc.base.language import Language
 from ourocc.base.layout import VA_LIST_AARCH64, VA_LIST_X86_64, DataLayout
 from ourocc.parse import types as ty
-from ourocc.parse.types import Field, Tag, Type, array_of, derived, innermost_element
+from ourocc.parse.types import Field, Tag, Type, array_of, derived, innermost_element, maximum
 
 
 def _integer(name: str, size: i64, alignment: i64, rank: i64, is_unsigned: bool) -> Type:
@@ -74,6 +74,7 @@ class Types:
         self.nullptr.is_unsigned = True
         self.size_t = self.unsigned_long if word == 8 else self.unsigned
         self.ptrdiff_t = self.long if word == 8 else self.integer
+        self.largest_size = maximum(self.ptrdiff_t)  # of any object
         self.wchar_t = self.unsigned
         if language.short_wchar:
             self.wchar_t = self.unsigned_short

@@ -135,7 +135,7 @@ def _complex(
 
 
 def _vector(type: Type, position: i64, lanes: list[Expression | None]) -> Expression | None:
-    known = [lane for lane in lanes if isinstance(lane, IntegerConstant | FloatConstant)]
+    known = [lane for lane in lanes if isinstance(lane, (IntegerConstant, FloatConstant))]
     return Intrinsic(type, position, "vector", list(known)) if len(known) == len(lanes) else None
 
 

@@ -28,7 +28,6 @@ from ourocc.parse.types import (
     Type,
     array_of,
     function_returning,
-    maximum,
     qualified,
 )
 from ourocc.preprocess import tokens as tok
@@ -440,7 +439,7 @@ def _array(p: Parser, result: Declarator, step: _Step) -> Type:
     if length is not None:
         if length < 0:
             raise CompileError(position, f"size of {what} is negative")
-        if length * int(max(element.size, 1)) > maximum(p.types.ptrdiff_t):
+        if length * int(max(element.size, 1)) > p.types.largest_size:
             raise CompileError(position, f"size of {what} is too large")
         if length == 0:
             p.extension(position, f"ISO C forbids zero-size {what}")

@@ -51,6 +51,11 @@ def check_call(p: Parser, call: Call) -> None:
     ):
         if p.diagnostics.is_enabled("format") or p.diagnostics.is_enabled("format-security"):
             _check_format(p, call, format)
+    if (
+        find_attribute(attributes, "nonnull") is None
+        and find_attribute(attributes, "sentinel") is None
+    ):
+        return
     required: set[int] = set()
     for attribute in attributes:
         if attribute.name == "nonnull":

@@ -15,7 +15,7 @@ from ourocc.parse import expressions, lint, tree
 from ourocc.parse import keywords as kw
 from ourocc.parse import types as ty
 from ourocc.parse.accessors import find_member
-from ourocc.parse.arithmetic import survives_conversion, zero_of
+from ourocc.parse.arithmetic import bits_of, survives_conversion, zero_of
 from ourocc.parse.compatibility import compatible_unqualified
 from ourocc.parse.constants import fold, fold_initialiser, is_strict_integer
 from ourocc.parse.conversions import INITIALISING, assignable, convert, rvalue, take_address
@@ -42,10 +42,11 @@ from ourocc.parse.tree import (
     end_bit,
     first_bit,
 )
-from ourocc.parse.types import Field, Tag, Type, aligned, array_of, maximum, qualified
+from ourocc.parse.types import Field, Tag, Type, aligned, array_of, qualified
 from ourocc.preprocess import tokens as tok
 
-_MAX_ENTRIES: Final = 1 << 26
+_MAX_ENTRIES: Final = 1 << 24
+_LONG_RANGE: Final = 4096
 
 
 @final
@@ -298,7 +299,7 @@ class _Builder:
         self.is_big_endian = type.members.is_big_endian if type.is_record else level.is_big_endian
         if not type.is_record:
             if type.length == ty.UNKNOWN:
-                if (int(level.index) + 2) * int(type.base.size) > maximum(self.p.types.ptrdiff_t):
+                if (int(level.index) + 2) * int(type.base.size) > self.p.types.largest_size:
                     raise CompileError(position, "size of array is too large")
                 self.grow(type, max(level.index, level.last) + 1, position)
             return type.base, level.offset + level.index * type.base.size, None
@@ -364,6 +365,13 @@ class _Builder:
             pattern = self.entries[first:]
             if self.is_ordered and _is_all_zero(pattern, 0):
                 pattern = []
+            elif (
+                self.is_ordered
+                and count >= _LONG_RANGE
+                and pattern
+                and self.repeat_bytes(pattern, stride, count)
+            ):
+                pattern = []
             if len(pattern) * int(count) > _MAX_ENTRIES:
                 raise CompileError(
                     self.p.position, f"initializer has more than {_MAX_ENTRIES} elements"
@@ -384,6 +392,28 @@ class _Builder:
             for inner in levels[depth + 1 :]:
                 inner.offset += count * stride
 
+    def repeat_bytes(self, pattern: list[Entry], stride: i64, count: i64) -> bool:
+        """Add `count` copies of one plain number as a single string."""
+        entry = pattern[0]
+        value = entry.value
+        if (
+            len(pattern) > 1
+            or entry.size != stride
+            or entry.field is not None
+            or entry.is_big_endian
+        ):
+            return False
+        if (
+            not isinstance(value, IntegerConstant)
+            or not value.type.is_integer
+            or count * stride > 1 << 30
+        ):
+            return False
+        data = bits_of(value).to_bytes(stride, "little") * int(count)
+        image = StringLiteral(array_of(value.type, count), value.position, data)
+        self.add(Entry(entry.offset + stride, len(data), None, image))
+        return True
+
 
 def _designate_element(p: Parser, level: _Level) -> None:
     position = p.position
@@ -397,7 +427,7 @@ def _designate_element(p: Parser, level: _Level) -> None:
         raise CompileError(position, "array index in non-array initializer")
     limit = int(type.length)
     if limit < 0:
-        limit = maximum(p.types.ptrdiff_t) // int(max(type.base.size, 2))
+        limit = p.types.largest_size // int(max(type.base.size, 2))
     if low < 0 or high >= limit:
         raise CompileError(position, "array index in initializer exceeds array bounds")
     if high < low:
@@ -489,7 +519,7 @@ def _check_exact(p: Parser, node: Expression, type: Type) -> None:
         raise CompileError(node.position, "'constexpr' initializer is not a constant expression")
     if type.kind == ty.POINTER and not _is_zero(constant):
         raise CompileError(node.position, "'constexpr' pointer initializer is not null")
-    if type.is_real and isinstance(constant, IntegerConstant | FloatConstant):
+    if type.is_real and isinstance(constant, (IntegerConstant, FloatConstant)):
         if not survives_conversion(constant, type):
             raise CompileError(
                 node.position, "'constexpr' initializer not representable in type of object"

@@ -269,4 +269,12 @@ def add_attributes(p: Parser, symbol: Symbol, attributes: list[Attribute]) -> No
         elif name == "alias" and symbol.is_inline_only:
             symbol.definition, symbol.is_defined, symbol.is_inline_only = None, False, False
     symbol.alignment = max(symbol.alignment, requested_alignment(p, attributes))
+    if symbol.attributes is not None:  # headers repeat themselves
+        attributes = [
+            a for a in attributes if a.arguments or not _has_bare(symbol.attributes, a.name)
+        ]
     symbol.attributes = joined(symbol.attributes, attributes)
+
+
+def _has_bare(attributes: list[Attribute], name: str) -> bool:
+    return any(each.name == name and not each.arguments for each in attributes)

@@ -113,27 +113,31 @@ def check_pointer_comparison(p: Parser, left: Expression, right: Expression, pos
             return
 
 
+def _check_operand(p: Parser, operator: i64, operand: Binary) -> None:
+    inner = operand.operator
+    is_sum = inner == tok.PLUS or inner == tok.MINUS
+    if is_shift(operator):
+        is_unclear = is_sum
+    elif tok.AMPERSAND <= operator <= tok.BAR:
+        is_unclear = is_sum or is_comparison(inner) or tok.AMPERSAND <= inner < operator
+    elif is_comparison(operator):
+        is_unclear = is_comparison(inner)
+    else:
+        is_unclear = operator == tok.OR_OR and inner == tok.AND_AND
+    if is_unclear:
+        texts = p.all_words[inner].text, p.all_words[operator].text
+        p.warn(
+            "parentheses",
+            operand.position,
+            f"suggest parentheses around '{texts[0]}' in operand of '{texts[1]}'",
+        )
+
+
 def check_precedence(p: Parser, operator: i64, left: Expression, right: Expression) -> None:
-    for operand in (left, right):
-        if not isinstance(operand, Binary) or not _is_bare(operand):
-            continue
-        inner = operand.operator
-        is_sum = inner == tok.PLUS or inner == tok.MINUS
-        if is_shift(operator):
-            is_unclear = is_sum
-        elif tok.AMPERSAND <= operator <= tok.BAR:
-            is_unclear = is_sum or is_comparison(inner) or tok.AMPERSAND <= inner < operator
-        elif is_comparison(operator):
-            is_unclear = is_comparison(inner)
-        else:
-            is_unclear = operator == tok.OR_OR and inner == tok.AND_AND
-        if is_unclear:
-            texts = p.all_words[inner].text, p.all_words[operator].text
-            p.warn(
-                "parentheses",
-                operand.position,
-                f"suggest parentheses around '{texts[0]}' in operand of '{texts[1]}'",
-            )
+    if isinstance(left, Binary) and _is_bare(left):
+        _check_operand(p, operator, left)
+    if isinstance(right, Binary) and _is_bare(right):
+        _check_operand(p, operator, right)
     if (
         is_comparison(operator)
         and isinstance(left, Unary)

@@ -30,6 +30,16 @@ class _KnownInteger(Meaning):
         self.value = value
 
 
+@final
+class _KnownString(Meaning):
+    """Cached likewise: macros repeat the same strings, with all their escapes."""
+
+    def __init__(self, prefix: str, body: str) -> None:
+        self.prefix = prefix
+        self.body = body
+        self.narrow: bytes | None = None  # once it has been decoded without complaint
+
+
 def number(p: Parser, word: Word, position: i64) -> Expression:
     known = word.binding
     if isinstance(known, _KnownInteger):
@@ -252,25 +262,48 @@ def character(p: Parser, word: Word, position: i64) -> Expression:
     return IntegerConstant(p.types.integer, position, value)
 
 
+def _piece(word: Word) -> _KnownString:
+    known = word.binding
+    if isinstance(known, _KnownString):
+        return known
+    prefix, _, body = word.text[:-1].partition('"')
+    piece = word.binding = _KnownString(prefix, body)
+    return piece
+
+
+def _narrow(p: Parser, piece: _KnownString, position: i64) -> bytes:
+    data = piece.narrow
+    if data is None:
+        report_count = len(p.diagnostics.reports)
+        data = _decode(p, piece.body, 1, position)
+        if len(p.diagnostics.reports) == report_count:
+            piece.narrow = data
+    return data
+
+
 def string(p: Parser) -> StringLiteral:
     """Adjacent string literals, joined."""
     position = p.position
     if p.kind != kw.STRING:
         raise p.expected("string literal")
     prefix = ""
-    bodies: list[str] = []
+    pieces: list[_KnownString] = []
     while p.kind == kw.STRING:
-        own, _, body = p.word.text[:-1].partition('"')
-        if own and prefix and own != prefix:
+        piece = _piece(p.word)
+        if piece.prefix and prefix and piece.prefix != prefix:
             p.error(p.position, "unsupported non-standard concatenation of string literals")
-        prefix = prefix or own
-        bodies.append(body)
+        prefix = prefix or piece.prefix
+        pieces.append(piece)
         p.advance()
     element = _element_type(p, prefix)
-    pieces = [_decode(p, body, element.size, position) for body in bodies]
-    pieces.append(bytes(element.size))
-    data = b"".join(pieces)
-    return StringLiteral(array_of(element, len(data) // element.size), position, data)
+    size = element.size
+    parts = [
+        _narrow(p, each, position) if size == 1 else _decode(p, each.body, size, position)
+        for each in pieces
+    ]
+    parts.append(b"\0" if size == 1 else bytes(size))
+    data = b"".join(parts)
+    return StringLiteral(array_of(element, len(data) // size), position, data)
 
 
 def narrow_string(p: Parser) -> str:

@@ -50,7 +50,7 @@ def bytes_left(pointer: Expression, in_member: bool, offset: int) -> int | None:
             pointer = node.pointer
         elif isinstance(node, Name) and node.symbol.initialiser is not None:
             return int(node.symbol.initialiser.size) - offset
-        elif isinstance(node, Name | StringLiteral) and node.type.size >= 0:
+        elif isinstance(node, (Name, StringLiteral)) and node.type.size >= 0:
             return int(node.type.size) - offset
         else:
             return None

@@ -138,7 +138,7 @@ def has_side_effects(root: Expression) -> bool:
     pending = [root]
     while pending:
         node = pending.pop()
-        if isinstance(node, Assignment | Update | StatementExpression):
+        if isinstance(node, (Assignment, Update, StatementExpression)):
             return True
         if node.type.qualifiers & (ty.VOLATILE | ty.ATOMIC) and node.type.kind != ty.ARRAY:
             return True
@@ -155,12 +155,14 @@ def has_side_effects(root: Expression) -> bool:
 
 def has_only_integer_constants(root: Expression) -> bool:
     """Whether it could be the unevaluated part of an integer constant expression, as 1 / 0 can."""
+    if isinstance(root, IntegerConstant):
+        return root.type.is_integer and is_strict_integer(root)
     pending = [root]
     while pending:
         node = pending.pop()
         if not node.type.is_integer:
             return False
-        if isinstance(node, Binary | Unary | Conversion | Conditional):
+        if isinstance(node, (Binary, Unary, Conversion, Conditional)):
             pending.extend(operands_of(node))
         elif not is_strict_integer(node):
             return False

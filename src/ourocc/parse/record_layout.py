@@ -14,7 +14,7 @@ from ourocc.parse.operators import computed_size, name_of, operate, size_of
 from ourocc.parse.spelling import quoted
 from ourocc.parse.state import Parser
 from ourocc.parse.tree import Conditional, Expression, IntegerConstant, Symbol, find_attribute
-from ourocc.parse.types import Field, Type, maximum, wrap
+from ourocc.parse.types import Field, Type, wrap
 from ourocc.preprocess import tokens as tok
 
 
@@ -51,7 +51,7 @@ def lay_out(p: Parser, type: Type, packing: i64) -> None:
                 start = computed_size(p, _aligned(p, _end(p, start, end), field.alignment))
                 bit = 0
             field.offset_variable = start
-        if (bit >> 3) + int(max(field.type.size, 0)) > maximum(p.types.ptrdiff_t):
+        if (bit >> 3) + int(max(field.type.size, 0)) > p.types.largest_size:
             raise CompileError(tag.position, f"type {quoted(type)} is too large")
         field.offset = bit >> 3
         field.bit_offset = bit & 7
@@ -65,12 +65,13 @@ def lay_out(p: Parser, type: Type, packing: i64) -> None:
         else:
             width = int(field.width) if field.is_bit_field else 8 * int(max(field.type.size, 0))
             end = max(end, bit + width) if type.kind == ty.UNION else bit + width
+    _find_runs(tag.fields)
     type.alignment = alignment
     if type.kind == ty.STRUCT:
         end = max(end, unit.end)
     if start is None:
         total = align_up((end + 7) >> 3, alignment)
-        if total > maximum(p.types.ptrdiff_t):
+        if total > p.types.largest_size:
             raise CompileError(tag.position, f"type {quoted(type)} is too large")
         type.size = total
     else:
@@ -106,6 +107,15 @@ class _Unit:
             if field.width == 0:
                 field.alignment = min(field.type.alignment, packing or MAX_ALIGNMENT)
         return bit
+
+
+def _find_runs(fields: list[Field]) -> None:
+    for field in fields:
+        is_joined = field.index > 0 and fields[field.index - 1].width > 0
+        field.run_first = fields[field.index - 1].run_first if is_joined else field.index
+    for field in reversed(fields):
+        is_joined = field.index + 1 < len(fields) and fields[field.index + 1].width > 0
+        field.run_last = fields[field.index + 1].run_last if is_joined else field.index
 
 
 def _alignment_of(field: Field, packing: i64) -> i64:

@@ -142,6 +142,8 @@ class Field:
         self.offset_variable: tree.Symbol | None = None  # added to `offset`
         self.bit_offset: i64 = 0  # from `offset`, below 8
         self.width: i64 = -1  # of a bit-field
+        self.run_first: i64 = 0  # the indices that its run of adjacent bit-fields spans
+        self.run_last: i64 = 0
         self.alignment: i64 = 0  # what was asked for, and after layout what it got
         self.is_packed = False
         self.attributes: list[tree.Attribute] | None = None
