@@ -79,7 +79,9 @@ def plan_frameless_blocks(function: MachineFunction) -> None:
     candidates: i64 = 0
     for block in function.blocks:
         if candidates < _MOST_FRAMELESS_BLOCKS and block.loop is None:
-            block.has_frame = len(block.steps) > _LONGEST_FRAMELESS_BLOCK or _touches_frame(block, 0)
+            block.has_frame = len(block.steps) > _LONGEST_FRAMELESS_BLOCK or _touches_frame(
+                block, 0
+            )
             candidates += not block.has_frame
     _settle(function)
 

@@ -23,8 +23,10 @@ from ourocc.codegen.machine import (
     Step,
     pseudo,
 )
+from ourocc.codegen.tails import merge_tails
 
 _COLD: Final = ONCE // 200
+_SELDOM: Final = ONCE // 16
 _LONGEST_COPIED_DISPATCH: Final = 12
 _INDEX_BITS: Final = 26
 
@@ -59,19 +61,26 @@ def arrange(
     function: MachineFunction, openers: list[MachineBlock], settings: Settings
 ) -> list[MachineBlock]:
     """The blocks to emit, in order. `incoming` is not kept up from here on."""
-    for block in function.blocks:
-        for edge in block.outgoing:
-            edge.target = _skip_empty(edge.target, openers)
+    _skip_empty_blocks(function, openers)
+    if settings.level > 1 and not function.source.returns_twice:
+        if merge_tails(function, 1 << 60 if settings.for_size else _SELDOM):
+            _skip_empty_blocks(function, openers)
     if settings.level > 0 and not settings.for_size:
         for block in function.blocks:
             _copy_dispatch(block, openers)
     blocks = _reverse_postorder(function)
-    if settings.level == 0:
+    if settings.level == 0 or settings.for_size:
         return blocks
     order = _chain(blocks)
-    if settings.level > 1 and not settings.for_size:
+    if settings.level > 1:
         _align_loops(order)
     return order
+
+
+def _skip_empty_blocks(function: MachineFunction, openers: list[MachineBlock]) -> None:
+    for block in function.blocks:
+        for edge in block.outgoing:
+            edge.target = _skip_empty(edge.target, openers)
 
 
 def _skip_empty(block: MachineBlock, openers: list[MachineBlock]) -> MachineBlock:
@@ -127,7 +136,7 @@ def _chain(blocks: list[MachineBlock]) -> list[MachineBlock]:
     for block in blocks:
         kind = block.steps[-1].kind
         for edge in block.outgoing[:1] if kind == ASSEMBLY else block.outgoing:
-            if kind != DISPATCH and edge.target.index > block.index:
+            if kind != DISPATCH and edge.target.index > block.index and not _skips_an_arm(edge):
                 # Falling out of a jump saves an instruction, too.
                 weight = edge.frequency + (0 if kind == BRANCH else edge.frequency >> 3)
                 keys.append(len(edges) - (weight << _INDEX_BITS))
@@ -151,6 +160,12 @@ def _chain(blocks: list[MachineBlock]) -> list[MachineBlock]:
                 (cold if head.frequency < _COLD else warm).append(blocks[index])
                 index = following[index]
     return warm + cold
+
+
+def _skips_an_arm(edge: Edge) -> bool:
+    """Whether falling through here would push an arm that is about as likely far away."""
+    is_last_way_in = edge.source.index + 1 == edge.target.index
+    return not is_last_way_in and 5 * edge.frequency < 3 * edge.target.frequency
 
 
 def _align_loops(order: list[MachineBlock]) -> None:

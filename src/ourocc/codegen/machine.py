@@ -38,6 +38,7 @@ DISPATCH: Final = 12  # an indirect jump within the function; `detail` is its Ju
 LEAVE: Final = 13  # a return or a tail call; the epilogue goes before it
 STOP: Final = 14
 
+KEEPS_FLAGS: Final = 1  # the `number` of a jump to code that may read the condition flags
 READ_THEN_WRITE: Final = READ | WRITE << 2
 NO_MNEMONIC: Final = Mnemonic("")
 
@@ -160,6 +161,7 @@ class MachineBlock:
         self.loop: MachineLoop | None = None
         self.label: Label | None = None
         self.is_pinned = False  # its address is taken
+        self.is_shared = False  # it is the ending of several blocks, so of no one source line
         self.has_frame = True
         self.alignment: i64 = 1
         self.start: i64 = 0  # its first point

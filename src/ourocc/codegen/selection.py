@@ -87,7 +87,7 @@ class Selection:
             parent = None if loop.parent is None else machine.loops[loop.parent.mark]
             machine.loops.append(MachineLoop(parent))
         for block in self.function.blocks:
-            twin = machine.new_block(_scaled(block.frequency))
+            twin = machine.new_block(self.weight(block.frequency))
             if block.loop is not None:
                 twin.loop = machine.loops[block.loop.mark]
             if block.label is not None:
@@ -97,7 +97,7 @@ class Selection:
         for block in self.function.blocks:
             twin = self.machine_block(block)
             for source in block.predecessors:
-                frequency = _scaled(edge_frequency(source, block))
+                frequency = self.weight(edge_frequency(source, block))
                 edge = Edge(self.machine_block(source), twin, frequency)
                 twin.incoming.append(edge)
                 edge.source.outgoing.append(edge)
@@ -112,6 +112,10 @@ class Selection:
             frame_slot = machine.new_slot(slot.size, slot.alignment, slot.scope)
             frame_slot.incoming_offset = slot.incoming_offset
             frame_slot.tier = 2 if slot.is_guard else 1 if slot.holds_array else 0
+
+    def weight(self, frequency: float) -> i64:
+        """For size, an instruction counts the same wherever it is."""
+        return ONCE if self.settings.for_size else 1 + int(min(frequency, _HOTTEST) * ONCE)
 
     def survey(self) -> None:
         """Mark each value with its epoch: within one, memory does not change."""
@@ -360,7 +364,3 @@ def register_size(type: Type) -> i64:
 
 def _size_of(type: Type) -> int:
     return type.size
-
-
-def _scaled(frequency: float) -> i64:
-    return 1 + int(min(frequency, _HOTTEST) * ONCE)

@@ -10,6 +10,7 @@ from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.alias import may_write, orders_memory
 
 _BUDGET: Final = 120  # blocks and writes looked at for one load
+_MOST_WAYS_IN: Final = 4
 
 
 @final
@@ -69,6 +70,40 @@ class Forwarding:
                     return value
                 return None
             earlier = earlier.link
+        return None
+
+    def values_from_predecessors(self, load: Value, block: Block) -> list[Value] | None:
+        """What the load would give as each edge is taken, if each way in has just seen it."""
+        if not 2 <= len(block.predecessors) <= _MOST_WAYS_IN or load.args[0].block is block:
+            return None
+        self.budget = _BUDGET
+        if not self.spares(self.current, 0, load):
+            return None
+        values: list[Value] = []
+        for source in block.predecessors:
+            value = (
+                self.value_at_end(source, load) if source.tree_entry < block.tree_entry else None
+            )
+            if value is None:
+                return None
+            values.append(value)
+        return values
+
+    def value_at_end(self, block: Block, load: Value) -> Value | None:
+        address = load.args[0]
+        while not orders_memory(block.terminator):
+            for earlier in reversed(block.body):
+                self.budget -= 1
+                op = earlier.op
+                if (op == ops.LOAD or op == ops.STORE) and earlier.args[0] is address:
+                    value = earlier if op == ops.LOAD else earlier.args[1]
+                    if earlier.number == load.number and earlier.access.is_plain:
+                        return value if value.type is load.type else None
+                if self.budget < 0 or (orders_memory(earlier) and may_write(earlier, load)):
+                    return None
+            if len(block.predecessors) != 1 or block is address.block:
+                break
+            block = block.predecessors[0]
         return None
 
     def is_undisturbed(self, earlier: Value, load: Value, block: Block) -> bool:

@@ -17,6 +17,8 @@ _LEAST_GAIN_ACROSS_CALLS: Final = 4.0
 
 
 def hoist_invariants(function: Function, settings: Settings) -> bool:
+    if settings.for_size:
+        return False
     loops = estimate_frequencies(function)
     if loops:
         find_escapes(function)

@@ -140,11 +140,13 @@ class _Numbering:
         )
         if known is None:
             known = self.forwarding.known_value(load, block)
-        converted = None if known is None else self.reinterpret(known, load.type)
+        converted = None if known is None else self.reinterpret(resolve(known), load.type)
         if converted is not None:
             return converted
+        incoming = self.forwarding.values_from_predecessors(load, block)
+        # Even if a phi replaces it, the load answers later ones until it is swept as dead.
         self.forwarding.remember(self.build.append(load))
-        return load
+        return load if incoming is None else self.function.new_phi(block, load.type, incoming)
 
     def reinterpret(self, value: Value, type: Type) -> Value | None:
         """The first bytes of `value`, as `type`."""

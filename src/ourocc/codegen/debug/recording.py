@@ -73,7 +73,7 @@ class Recorder:
             self.streamer.define(self.here)
         return self.here
 
-    def note(self, step: Step) -> None:
+    def note(self, step: Step, is_shared: bool) -> None:
         """Call just before the step's code."""
         self.here = None
         position = step.position
@@ -87,7 +87,7 @@ class Recorder:
             self.enter(scope)
             self.add_row(position, IS_STATEMENT | PROLOGUE_END if ends_prologue else IS_STATEMENT)
         if self.tracking.before:
-            self.move_to(self.tracking.before.get(step) or {})
+            self.move_to({} if is_shared else self.tracking.before.get(step) or {})
 
     def forget_places(self) -> None:
         """Call before code that no step describes, such as an epilogue."""

@@ -263,7 +263,7 @@ class X86Emitter(Emitter):
     def improve(self, steps: list[Step]) -> None:
         settings = self.settings
         if settings.level > 0:
-            improve(steps)
+            improve(steps, settings.for_size)
         if settings.indirect_thunk != "keep" or settings.return_thunk != "keep":
             use_thunks(steps, self.output)
 

@@ -2,17 +2,23 @@
 where the flags are dead.
 """
 
+from typing import Final
+
 from mypy_extensions import i64
 
 from ourocc.asm.instructions import IMMEDIATE, REGISTER, memory, register
-from ourocc.codegen.machine import BRANCH, COPY, NOTHING, PLAIN, Step
+from ourocc.codegen.machine import BRANCH, COPY, JUMP, KEEPS_FLAGS, NOTHING, PLAIN, Step
 from ourocc.targets.x86.registers import RSP, XMM0
 from ourocc.targets.x86.select import vocabulary as x
 
+_INC: Final = x.Sized("inc")
+_DEC: Final = x.Sized("dec")
 
-def improve(steps: list[Step]) -> None:
-    flags_are_live = steps[-1].kind == BRANCH
-    tests_for_zero = flags_are_live and steps[-1].number | 1 == x.NOT_EQUAL
+
+def improve(steps: list[Step], for_size: bool) -> None:
+    last = steps[-1]
+    flags_are_live = last.kind == BRANCH or (last.kind == JUMP and last.number == KEEPS_FLAGS)
+    tests_for_zero = last.kind == BRANCH and last.number | 1 == x.NOT_EQUAL
     wants_carry = False
     for index in range(len(steps) - 1, -1, -1):
         step = steps[index]
@@ -37,6 +43,21 @@ def improve(steps: list[Step]) -> None:
                 _shorten_move(step, flags_are_live)
             elif index and step.mnemonic is x.ADD.of(size):
                 _merge_into_lea(steps[index - 1], step)
+    if for_size:
+        for step in steps:
+            _count_by_one(step)
+
+
+def _count_by_one(step: Step) -> None:
+    """`inc` and `dec` leave the carry alone, which matters only where the flags are wanted."""
+    if step.kind != PLAIN or step.number or len(step.operands) != 2:
+        return
+    amount = step.operands[0]
+    if amount.kind == IMMEDIATE and abs(amount.value) == 1 and amount.symbol is None:
+        for size in (1, 2, 4, 8):
+            if step.mnemonic is x.ADD.of(size):
+                step.mnemonic = (_INC if amount.value == 1 else _DEC).of(size)
+                step.operands = step.operands[1:]
 
 
 def _is_general(step: Step, position: i64) -> bool:
