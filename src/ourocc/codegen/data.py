@@ -41,16 +41,24 @@ def _flags_of_named_sections(module: Module, output: Output) -> dict[str, str]:
             flags[symbol.section] = "ax"
         elif symbol.section and symbol.data is not None:
             own = _section_of(symbol, symbol.data, output)[1]
+            if ("T" in own) != ("T" in flags.get(symbol.section, own)):
+                output.diagnostics.error(
+                    symbol.position, f"'{symbol.name}' causes a section type conflict"
+                )
+            if (symbol.section + ".").startswith(".bss.") and not _is_zero(symbol.data):
+                message = f"only zero initializers are allowed in section '{symbol.section}'"
+                output.diagnostics.error(symbol.position, message)
             flags[symbol.section] = max(flags.get(symbol.section, ""), own)
     return flags
 
 
+def _is_zero(data: Data) -> bool:
+    return all([chunk.symbol is None and not chunk.content.strip(b"\0") for chunk in data.chunks])
+
+
 def _section_of(symbol: Symbol, data: Data, output: Output) -> tuple[str, str]:
     has_addresses = any([chunk.symbol is not None and not chunk.minus for chunk in data.chunks])
-    is_zero = all(
-        [chunk.symbol is None and not chunk.content.strip(b"\0") for chunk in data.chunks]
-    )
-    is_zero = is_zero and (output.settings.zeros_in_bss or not data.chunks)
+    is_zero = _is_zero(data) and (output.settings.zeros_in_bss or not data.chunks)
     if symbol.has(THREAD_LOCAL):
         return ".tbss" if is_zero else ".tdata", "awT"
     if not symbol.has(READ_ONLY | STRING_LITERAL):

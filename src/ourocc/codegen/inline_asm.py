@@ -145,7 +145,7 @@ class Binding:
                 raise self.error(f"the compiler keeps the register '{operand.register}' for itself")
             return 1 << number
         mask: i64 = 0
-        for letter in constraint:
+        for letter in constraint or "r":
             mask |= self.dialect.registers_for(
                 "r" if letter in _ANY_REGISTER else letter, operand.type
             )

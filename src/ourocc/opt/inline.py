@@ -6,6 +6,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from ourocc.base.diagnostics import CompileError
 from ourocc.base.settings import Settings
 from ourocc.ir import ops, symbols
 from ourocc.ir.builder import absorb_offset
@@ -77,9 +78,10 @@ def inline_calls(
     function: Function, summaries: dict[Function, Summary], settings: Settings, by_choice: bool
 ) -> None:
     """Without `by_choice`, only what is marked always_inline."""
+    is_first_round = not function.has_new_direct_calls
     function.has_new_direct_calls = False
     inliner = _Inliner(function, summaries, settings)
-    inliner.choose(by_choice and settings.inline_functions)
+    inliner.choose(by_choice and settings.inline_functions, is_first_round)
     if inliner.chosen:
         inliner.run()
         order_blocks(function)
@@ -96,12 +98,14 @@ class _Inliner(Rewriter):
         self.chosen: dict[Value, Function] = {}
         self.size = function.size()
 
-    def choose(self, by_choice: bool) -> None:
+    def choose(self, by_choice: bool, is_first_round: bool) -> None:
         candidates: list[tuple[Value, Function]] = []
         for block in self.function.blocks:
             for value in block.body:
                 symbol = callee_of(value) if value.op == ops.CALL else None
                 callee = None if symbol is None else symbol.function
+                if symbol is not None and symbol.has(symbols.ALWAYS_INLINE) and is_first_round:
+                    self.demand_inlining(value, symbol)
                 if (
                     callee is not None
                     and callee in self.summaries
@@ -115,6 +119,22 @@ class _Inliner(Rewriter):
             if self.is_worthwhile(call, callee):
                 self.chosen[call] = callee
                 self.size += self.summaries[callee].cost
+
+    def demand_inlining(self, call: Value, symbol: symbols.Symbol) -> None:
+        """A call that the source makes by name. One found through a pointer may stay a call."""
+        callee = symbol.function
+        if callee is None and symbol.alias_of is None and not symbol.has(symbols.LIBRARY):
+            reason = "its body is not available"
+        elif (
+            callee is not None
+            and callee in self.summaries
+            and not self.summaries[callee].can_be_copied
+        ):
+            reason = "it uses variable arguments, setjmp or the addresses of its labels"
+        else:
+            return
+        message = f"inlining failed in call to 'always_inline' '{symbol.name}': {reason}"
+        raise CompileError(call.position, message)
 
     def may_inline(self, call: Value, callee: Function) -> bool:
         symbol, settings = callee.symbol, self.settings
@@ -321,13 +341,18 @@ class _Copier:
         return twin
 
     def variadic_arguments(self) -> list[Value]:
-        return self.call.args[self.first_argument + len(self.callee.signature.parameters) :]
+        passed = self.call.args[self.first_argument :][: len(self.call.site.signature.parameters)]
+        return passed[len(self.callee.signature.parameters) :]
 
     def forward_variadic(self, call: Value) -> None:
         known = call.site.signature
         extra = self.call.site.signature.parameters[len(self.callee.signature.parameters) :]
         call.site.signature = Signature(known.result, known.parameters + extra, known.named_count)
-        call.args += self.variadic_arguments()
+        call.site.signature.has_chain = known.has_chain
+        call.site.signature.convention = known.convention
+        end = len(call.args) - known.has_chain
+        call.args[end:end] = self.variadic_arguments()
+        self.function.has_new_direct_calls = True
 
     def copy_terminator(self, block: Block) -> None:
         build, terminator = self.build, block.terminator

@@ -1,0 +1,25 @@
+"""What only the optimiser or the code generator can find wrong."""
+
+import pytest
+
+ALWAYS = "inline __attribute__((always_inline))"
+
+
+@pytest.mark.parametrize(
+    "source, message",
+    [
+        (f"{ALWAYS} void g(void); void f(void) {{ g(); }}", "its body is not available"),
+        ('__attribute__((error("no"))) void g(void); void f(void) { g(); }', "attribute error: no"),
+        ('__attribute__((section(".bss.x"))) int x = 1;', "only zero initializers"),
+        (
+            '__attribute__((section("s"))) int a; __attribute__((section("s"))) __thread int b;',
+            "section type conflict",
+        ),
+        ('void f(int x) { asm("" : : "i"(x)); }', "impossible constraint"),
+        ('void f(int x) { asm("" : : "a"(x), "a"(x + 1)); }', "impossible constraints"),
+        ('void f(int x) { asm("%3" : : "r"(x)); }', "operand number"),
+    ],
+)
+def test_is_refused_with_a_position(ourocc, source, message):
+    stderr = ourocc("-O2", "-w", "-c", "-", input=source, status=1).stderr
+    assert stderr.startswith("<stdin>:1:") and message in stderr
