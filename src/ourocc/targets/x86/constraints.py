@@ -63,6 +63,7 @@ def _is_x87(constraint: str) -> bool:
 @final
 class X86Dialect(AsmDialect):
     def __init__(self, word_size: i64, has_sse: bool) -> None:
+        super().__init__()
         self.word_size = word_size
         self.has_sse = has_sse
 
