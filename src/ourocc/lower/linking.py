@@ -91,6 +91,8 @@ def global_symbol(u: UnitLowering, symbol: Symbol) -> objects.Symbol:
         result = u.module.declare(name, is_function, linkage, symbol.position)
     symbol.home = Global(result)
     is_defined = symbol.is_defined and (has_inline_body or not symbol.is_inline_only)
+    if is_defined:
+        result.linkage = linkage  # a builtin may have asked for the name first
     if is_function:
         _describe_function(symbol, result)
     else:
@@ -106,7 +108,7 @@ def global_symbol(u: UnitLowering, symbol: Symbol) -> objects.Symbol:
         _apply_attribute(u, symbol, result, attribute)
     if result.alias_of is None and is_defined:
         u.pending.append(symbol)
-    elif result.alias_of is None and result.linkage == objects.LOCAL:
+    elif result.alias_of is None and linkage == objects.LOCAL:
         if is_function and not symbol.linkage:
             raise CompileError(
                 symbol.position, f"nested function '{symbol.name}' declared but never defined"

@@ -58,7 +58,7 @@ def converted(f: Lowering, value: Value, source: Type, to: Type) -> Value:
     """Between real and pointer types."""
     b = f.build
     type = value_type(to)
-    if to.kind == ty.BOOL or (to.kind == ty.ENUM and to.base.kind == ty.BOOL):
+    if to.is_boolean:
         return value if source.kind == ty.BOOL else b.resize(is_nonzero(b, value), type, False)
     is_signed = not source.is_unsigned or source.kind == ty.POINTER
     if to.kind == ty.FLOAT:

@@ -99,7 +99,7 @@ def real_conversion(constant: Expression, type: Type) -> Expression | None:
         if type.width != constant.type.width:
             bits = format.convert(bits, format_of(type.width))
         return FloatConstant(type, position, bits)
-    if type.kind == ty.BOOL:
+    if type.is_boolean:
         return IntegerConstant(type, position, 0 if format.is_zero(bits) else 1)
     value = format.to_integer(bits)
     if value is None:

@@ -48,7 +48,7 @@ gnu_inline - f done
 hot - fl hint
 ifunc s f done
 indirect_branch s f done
-indirect_return - F hint
+indirect_return - F refused
 interrupt - F refused
 leaf - f hint
 malloc ?e*e f done

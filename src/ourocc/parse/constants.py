@@ -426,6 +426,8 @@ class _Folder:
                 is_true = truth_of(self.value(node.right))
             return _truth_value(node, is_true)
         right = self.value(node.right)
+        if operator == tok.COMMA and self.reads_objects and node.type.is_variably_modified:
+            return right if node.flags & tree.SYNTHETIC else None  # a cast, after its sizes
         left = None if right is None else self.value(node.left)
         if left is None or right is None or operator == tok.COMMA:
             return None

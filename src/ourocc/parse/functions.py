@@ -63,7 +63,12 @@ def function_definition(
     symbol.is_defined = True
     symbol.position = position
     definition = FunctionDefinition(symbol, p.function())
-    definition.optimisations = _optimisations(p, symbol)
+    for name, options in (("optimize", p.pragmas.optimisations), ("target", p.pragmas.targets)):
+        if options and not symbol.has(name):
+            attribute = Attribute(name, position)
+            attribute.arguments = [string_of(p, option, position) for option in options]
+            symbol.attributes = joined(symbol.attributes, [attribute])
+    definition.optimisations = _optimisations(symbol)
     if definition.outer is not None and block is not None:
         definition.outer.nested.append(definition)
         block.symbols.append(symbol)
@@ -110,8 +115,8 @@ def _claim_sizes(definition: FunctionDefinition, parameters: ParameterList) -> N
             definition.sizes.append(variable)
 
 
-def _optimisations(p: Parser, symbol: Symbol) -> list[str]:
-    options = p.pragmas.optimisations
+def _optimisations(symbol: Symbol) -> list[str]:
+    options: list[str] = []
     for attribute in symbol.attributes or []:
         if attribute.name == "optimize":
             options = options + [

@@ -26,7 +26,8 @@ class Pragmas:
         self.weak_names: list[tuple[str, str, int]] = []  # with what each stands for, and where
         self.renamed: dict[str, str] = {}
         self.optimisations: list[str] = []
-        self.saved_optimisations: list[list[str]] = []
+        self.targets: list[str] = []
+        self.saved_options: list[tuple[list[str], list[str]]] = []
 
     def obey(self, tokens: vec[i64]) -> None:
         position = position_of(tokens[0])
@@ -103,12 +104,13 @@ class Pragmas:
         elif name == "GCC target":
             if problem := problem_with_target(",".join(strings)):
                 self.diagnostics.error(position, problem)
+            self.targets = self.targets + strings
         elif name == "GCC push_options":
-            self.saved_optimisations.append(self.optimisations)
+            self.saved_options.append((self.optimisations, self.targets))
         elif name == "GCC pop_options":
-            self.optimisations = self.saved_optimisations.pop() if self.saved_optimisations else []
+            self.optimisations, self.targets = self.saved_options.pop() if self.saved_options else ([], [])
         elif name == "GCC reset_options":
-            self.optimisations = []
+            self.optimisations, self.targets = [], []
         else:
             return False
         return True

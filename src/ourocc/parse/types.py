@@ -82,6 +82,10 @@ class Type:
         return BOOL <= self.kind <= ENUM
 
     @property
+    def is_boolean(self) -> bool:
+        return self.kind == BOOL or (self.kind == ENUM and self.base.kind == BOOL)
+
+    @property
     def is_real(self) -> bool:
         return BOOL <= self.kind <= FLOAT
 
@@ -294,7 +298,7 @@ def wrap(value: int, type: Type) -> int:
     """`value` as an integer or pointer of `type` holds it."""
     if 0 <= value < 128 and type.width >= 8:
         return value
-    if type.kind == BOOL:
+    if type.is_boolean:
         return 1 if value else 0
     return wrap_to_width(value, type.width, type.is_unsigned)
 
