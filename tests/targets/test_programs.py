@@ -1,5 +1,6 @@
 """Programs for AArch64 and RISC-V, run under qemu."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -105,3 +106,28 @@ def test_branches_across_a_huge_function(cc, tools, tmp_path, assembler):
         cc("-O2", "-S", "t.c")
         tools.gnu("gcc", "t.s")
     tools.execute()
+
+
+def test_without_floating_point_registers(cc, tools, architecture, tmp_path):
+    """AArch64 refuses floats then. RISC-V calls routines, which an ABI of its own would have."""
+    options = (
+        ["-mgeneral-regs-only"] if architecture == "aarch64" else ["-march=rv64imac", "-mabi=lp64"]
+    )
+    (tmp_path / "t.c").write_text("""
+        struct big { long a[8]; };
+        void copy(struct big *to, struct big *from) { *to = *from; }
+        long first(int n, ...) {
+            __builtin_va_list list;
+            __builtin_va_start(list, n);
+            return __builtin_va_arg(list, long);
+        }
+        #ifdef FLOATS
+        float sum(float a, double b) { return a + b; }
+        #endif
+    """)
+    cc("-O2", *options, "-S", "t.c")
+    assert not re.search(r"\b([qdv]\d+|f[ast]\d+)\b", (tmp_path / "t.s").read_text())
+    if architecture == "aarch64":
+        assert "'fp' extension" in cc(*options, "-DFLOATS", "-c", "t.c", status=1).stderr
+    else:
+        assert "__adddf3" in cc(*options, "-DFLOATS", "-S", "t.c", "-o", "-").stdout

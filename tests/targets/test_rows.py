@@ -3,29 +3,17 @@
 import random
 
 import pytest
-from cross import LOAD_STORE, Tools
-from gnu_as import describe
+from assemblers import MACHINES, assemble_both
+from cross import LOAD_STORE
 
 from ourocc.asm.instructions import MEMORY, Instruction, Label, immediate, register
-from ourocc.asm.object_streamer import ObjectStreamer
-from ourocc.asm.options import Options
-from ourocc.base.diagnostics import Diagnostics
-from ourocc.base.render import render
-from ourocc.base.source import Sources
 from ourocc.targets.aarch64 import forms as a64
-from ourocc.targets.aarch64.assembler import A64Machine
 from ourocc.targets.aarch64.immediates import small_float
 from ourocc.targets.aarch64.registers import SHIFT_IS_WRITTEN, indexed_memory
 from ourocc.targets.risc import forms
 from ourocc.targets.risc.forms import ZERO, keyword, keyword_with, symbolic
 from ourocc.targets.riscv import forms as riscv
-from ourocc.targets.riscv.assembler import RiscvMachine
 
-EXTENSIONS = {
-    "aarch64": "armv8.5-a+crypto+fp16+rng+memtag+profile",
-    "riscv64": "rv64gc_zba_zbb_zbs_zicbom_zicboz_zihintpause_svinval",
-}
-MACHINES = {"aarch64": A64Machine, "riscv64": RiscvMachine}
 SLOT = 32  # each sample's bytes
 
 
@@ -137,20 +125,6 @@ def samples(machine):
     return list(dict.fromkeys(lines))
 
 
-def assemble_both(architecture, text, folder, extensions=None):
-    """What each assembler makes of the text."""
-    arguments = [f"-march={extensions or EXTENSIONS[architecture]}"]
-    arguments += ["-mno-relax"] * (architecture == "riscv64")
-    (folder / "t.s").write_text(text)
-    Tools(architecture, folder).gnu("as", "-W", *arguments, "t.s", "-o", "t.o")
-    diagnostics = Diagnostics(Sources())
-    streamer = ObjectStreamer(MACHINES[architecture](), diagnostics, Options(arguments))
-    streamer.assemble_file("t.s", text.encode())
-    ours = streamer.finish()
-    assert ours, render(diagnostics)
-    return describe(ours), describe((folder / "t.o").read_bytes())
-
-
 def linker_work(described):
     """GNU as leaves RISC-V's local branches to the linker too, though it fills them in."""
     relocations = described.get(".rela.text", [[]])[-1]
@@ -162,15 +136,7 @@ def test_every_row(architecture, tmp_path):
     lines = samples(MACHINES[architecture]())
     text = "".join(f"{line}; .balign {SLOT}, 0\n" for line in lines)
     ours, theirs = assemble_both(architecture, text, tmp_path)
-    slots = [
-        (
-            line,
-            *(
-                each[".text"][-1][SLOT * at : SLOT * (at + 1)][::-1].hex()
-                for each in (ours, theirs)
-            ),
-        )
-        for at, line in enumerate(lines)
-    ]
-    assert [slot for slot in slots if slot[1] != slot[2]] == []
+    for at, line in enumerate(lines):
+        mine, gnu = (each[".text"][-1][SLOT * at : SLOT * (at + 1)] for each in (ours, theirs))
+        assert mine == gnu, line
     assert linker_work(ours) == linker_work(theirs)

@@ -9,7 +9,7 @@ from ourocc.asm.instructions import Label, Mnemonic, Operand, immediate, memory,
 from ourocc.codegen.machine import Step
 from ourocc.elf.records import signed
 from ourocc.targets.aarch64 import immediates
-from ourocc.targets.aarch64.pairs import pair_accesses
+from ourocc.targets.aarch64.peephole import improve
 from ourocc.targets.aarch64.registers import IP1, SP, vector
 from ourocc.targets.aarch64.relocations import GOT, GOT_LO12, LO12
 from ourocc.targets.aarch64.select.conditions import BIT_CLEAR
@@ -125,7 +125,7 @@ class A64Emitter(RiscEmitter):
     def improve(self, steps: list[Step]) -> None:
         if self.settings.level > 0:
             self.resolve_slots(steps)
-            pair_accesses(steps)
+            improve(steps)
 
     # Saved registers go in pairs, and the lowest may move the stack pointer too.
 
