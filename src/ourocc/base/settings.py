@@ -43,6 +43,7 @@ class Settings:
         self.architecture = ""  # from -march
         self.disabled_features: set[str] = set()  # those that the target would otherwise have
         self.machine_options: list[str] = []  # every -m option, but on x86
+        self.has_conditional_move = True  # if not, a select is itself a branch
         self.is_16_bit = False
         self.register_parameters: i64 = 0  # -mregparm
         self.returns_records_in_registers = False

@@ -16,9 +16,10 @@ def convert_branches(function: Function, settings: Settings) -> bool:
     order_blocks(function)
     build = Builder(function)
     changed = False
+    most = _MOST_INSTRUCTIONS if settings.has_conditional_move else 1
     for block in reversed(function.blocks):
         if block.terminator.op == ops.BRANCH and block.terminator.number == 0:
-            changed = _convert(build, block) or changed
+            changed = _convert(build, block, most) or changed
     if changed:
         order_blocks(function)
     return changed
@@ -33,7 +34,7 @@ def _is_arm(block: Block) -> bool:
     return not block.phis
 
 
-def _convert(build: Builder, block: Block) -> bool:
+def _convert(build: Builder, block: Block, most: int) -> bool:
     first, second = block.successors[0], block.successors[1]
     arms = [arm for arm in block.successors if _is_arm(arm)]
     if len(arms) == 2 and first.successors[0] is not second.successors[0]:
@@ -46,7 +47,7 @@ def _convert(build: Builder, block: Block) -> bool:
     if_true = position_in(join.predecessors, first if first in arms else block)
     if_false = position_in(join.predecessors, second if second in arms else block)
     chosen = [phi for phi in join.phis if phi.args[if_true] is not phi.args[if_false]]
-    if len(chosen) + sum([len(arm.body) for arm in arms]) > _MOST_INSTRUCTIONS:
+    if len(chosen) + sum([len(arm.body) for arm in arms]) > most:
         return False
     condition = block.terminator.args[0]
     for phi in chosen:

@@ -18,6 +18,7 @@ from ourocc.ir.types import I32, VOID, Type, integer_of_size
 from ourocc.ir.values import Value
 
 _MOST_MOVES: Final = 16
+_MOST_NARROW_MOVES: Final = 8
 _MOST_MOVES_FOR_SIZE: Final = 4
 
 
@@ -36,6 +37,8 @@ def expand_block_operation(
         alignment = max(access.alignment, min([_alignment_of(each, 0) for each in pointers]))
         widest = integer_of_size(min(widest.size, alignment))
         access = _aligned(access, widest.size)
+        if widest.size < target.word.size:
+            limit = min(limit, _MOST_NARROW_MOVES)
     # The library cannot reach another address space.
     if size > limit * widest.size and value.access.space == 0:
         length = build.constant(build.pointer, size)

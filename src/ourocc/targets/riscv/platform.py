@@ -43,6 +43,7 @@ class RiscvPlatform(Platform):
     def configure(self, settings: Settings) -> None:
         if settings.marks_branch_targets or settings.suits_shadow_stack:
             raise refuse("-fcf-protection")
+        settings.has_conditional_move = False
         self.is_pic = settings.relocation_model != FIXED_ADDRESS
         self.is_for_executable = settings.relocation_model != SHARED_LIBRARY
         for option in settings.machine_options:

@@ -191,13 +191,20 @@ def _shift(target: RiscTarget, selection: Selection, value: Value, result: Opera
         first = whole(extended(target, selection, operand, op == ops.ASHR))
     if count.op == ops.CONST:
         name = ("ror" if op == ops.ROTL else name) + "i"
-        # On a 32-bit value that is extended already, the 64-bit form does, and it compresses.
-        if op == ops.ASHR and operand.op != ops.TRUNC:
-            suffix = ""
+        if suffix and operand.op != ops.TRUNC and _needs_no_wrapping(op, operand, amount):
+            suffix = ""  # which compresses
         emit(selection, name + suffix, [result, first, immediate(amount)])
     else:
         by = selection.operand(shift_count(count, max(type.bits, 32)))
         emit(selection, name + suffix, [result, first, by])
+
+
+def _needs_no_wrapping(op: i64, operand: Value, amount: int) -> bool:
+    """Whether a 64-bit shift of an extended 32-bit value leaves an extended one."""
+    if op == ops.ASHR or op == ops.ROTL:
+        return op == ops.ASHR
+    bits = possible_bits(operand) if operand.type is I32 else -1
+    return bits >= 0 and (op == ops.LSHR or bits << amount <= I32.largest)
 
 
 def _low_bits_of(selection: Selection, value: Value) -> tuple[Value, i64]:
