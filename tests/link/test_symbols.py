@@ -122,6 +122,12 @@ def test_versions(gcc):
         gcc.execute()
 
 
+def test_the_default_version_is_the_library_s_name(gcc):
+    library = gcc.compile("l.c", "int f(void) { return 1; }", "-fPIC")
+    gcc.link("-shared", library, "-Wl,--default-symver,-h,libl.so.1", "-o", "libl.so")
+    assert "f@@libl.so.1" in gcc.symbols("libl.so", "-D")
+
+
 def test_wrap_as_needed_and_garbage(gcc):
     text = """
         int __real_atoi(const char *), atoi(const char *), missing(void);

@@ -169,13 +169,17 @@ def assign_versions(link: Link) -> list[VersionNode]:
     """Apply version scripts and `name@version` definitions. Version n + 2 is the nth returned."""
     nodes = link.script.versions + _read_nodes(link.options.values["version-script"])
     named = [node for node in nodes if node.name]
+    usual: int = VERSION_GLOBAL  # of a symbol that nothing gives a version
+    if link.options.on("default-symver"):
+        named.append(VersionNode(link.options.own_name()))
+        usual = len(named) + 1
     numbers = {encode_name(node.name): index + 2 for index, node in enumerate(named)}
     # An exact name wins over a wildcard, and any other wildcard over `*`. 0 makes a symbol local.
     exact: dict[bytes, int] = {}
     wildcards: list[tuple[Pattern, int]] = []
     for is_exported in (True, False):
         for node in nodes:
-            version = numbers.get(encode_name(node.name), VERSION_GLOBAL) if is_exported else 0
+            version = numbers.get(encode_name(node.name), usual) if is_exported else 0
             for pattern in node.exported if is_exported else node.hidden:
                 if not pattern.is_exact:
                     wildcards.append((pattern, version))
@@ -204,13 +208,11 @@ def assign_versions(link: Link) -> list[VersionNode]:
                 numbers[own] = len(named) + 2
                 named.append(VersionNode(decode_name(own)))
             symbol.version = numbers[own] | (VERSION_HIDDEN if symbol.flags & VERSIONED else 0)
-        elif nodes:
+        elif nodes or usual != VERSION_GLOBAL:
             found = exact.get(symbol.name)
             if found is None:
                 name = decode_name(symbol.name)
-                found = next(
-                    (number for each, number in wildcards if each.matches(name)), VERSION_GLOBAL
-                )
+                found = next((number for each, number in wildcards if each.matches(name)), usual)
             symbol.version = found
             symbol.flags |= 0 if found else LOCALIZED
     return named

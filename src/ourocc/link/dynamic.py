@@ -203,10 +203,7 @@ class Dynamic:
         self.needed_versions.info = len(needed)
 
     def write_defined_versions(self, nodes: list[VersionNode]) -> None:
-        options = self.link.options
-        own = VersionNode(
-            options.last("soname") or os.path.basename(options.last("output", "a.out"))
-        )
+        own = VersionNode(self.link.options.own_name())
         out = BytesWriter()
         for index, node in enumerate([own, *nodes]):
             names = [node.name, *node.parents]

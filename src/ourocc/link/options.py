@@ -1,5 +1,6 @@
 """GNU ld's command line."""
 
+import os
 from typing import Final, final
 
 from mypy_extensions import i64
@@ -72,7 +73,7 @@ _ALIASES: Final = {
 _SWITCHES: Final = (
     "allow-multiple-definition allow-shlib-undefined apply-dynamic-relocs Bsymbolic "
     "Bsymbolic-functions check-sections define-common discard-all discard-locals discard-none "
-    "dynamic-list-data eh-frame-hdr emit-relocs export-dynamic fatal-warnings "
+    "default-symver dynamic-list-data eh-frame-hdr emit-relocs export-dynamic fatal-warnings "
     "fix-cortex-a53-843419 gc-keep-exported gc-sections help nmagic noinhibit-exec nostdlib "
     "omagic pie print-gc-sections print-map relax relocatable shared strip-all strip-debug "
     "trace undefined-version v verbose version warn-common warn-execstack "
@@ -173,6 +174,10 @@ class Options:
 
     def on(self, switch: str, default: bool = False) -> bool:
         return self.switches.get(switch, default)
+
+    def own_name(self) -> str:
+        """What the output is known by."""
+        return self.last("soname") or os.path.basename(self.last("output", "a.out"))
 
     def last(self, option: str, default: str = "") -> str:
         values = self.values[option]
