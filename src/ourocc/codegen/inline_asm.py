@@ -83,6 +83,8 @@ class Binding:
         for index, operand in enumerate(self.statement.operands):
             if operand.is_read or operand.in_memory:
                 self.inputs[index] = value.args[len(self.inputs)]
+        # Operands that want one value in one register share it.
+        self.fixed_inputs: dict[tuple[int, Value | None], int] = {}
         self.constraints = self.choose_alternative()
         self.step = Step(ASSEMBLY, NO_MNEMONIC, [], 0)
         self.step.detail = self.statement
@@ -189,8 +191,14 @@ class Binding:
         if constant is not None:
             constant.size = operand.type.size
             return constant
-        number = register_for(selection, self.value, index, self.mask_of(operand, constraint))
+        mask = self.mask_of(operand, constraint)
         source = self.inputs.get(index if operand.is_read else tied_input)
+        if not operand.is_output and (mask, source) in self.fixed_inputs:
+            self.step.roles |= READ << 2 * index
+            return register(self.fixed_inputs[mask, source], operand.type.size)
+        number = register_for(selection, self.value, index, mask)
+        if source is not None and mask & (mask - 1) == 0:
+            self.fixed_inputs[mask, source] = number
         role: i64 = WRITE if operand.is_output else 0
         if source is not None:
             self.load_input(source, number)
