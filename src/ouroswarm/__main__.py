@@ -1,0 +1,213 @@
+"""`ouroswarm`."""
+
+import json
+import signal
+import sqlite3
+import sys
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+try:
+    import anyio
+    import typer
+    from rich.console import Console
+    from rich.live import Live
+
+    from ouroswarm import SwarmError, config, git, starter, status
+except ModuleNotFoundError as error:
+    sys.exit(f"ouroswarm: {error}; install it with: pip install 'ourocc[swarm]'")
+
+from ouroswarm.compare import compare as compare_variants
+from ouroswarm.hub import Hub, open_hub, state_folder
+from ouroswarm.ledger import Ledger
+from ouroswarm.results import printable
+from ouroswarm.swarm import work_queue
+from ouroswarm.team import Crew
+
+T = TypeVar("T")
+app = typer.Typer(
+    help="Many coding agents turn failing tests into a green main.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.command()
+def init(
+    tests: Annotated[
+        Literal["custom", "pytest", "ourolab"], typer.Option(help="What runs the tests.")
+    ] = "custom",
+    agent: Annotated[
+        Literal["custom", "claude-code", "codex"], typer.Option(help="What writes the patches.")
+    ] = "custom",
+) -> None:
+    """Write a swarm.toml to start from."""
+    path = git.locate(Path.cwd())[0] / config.FILE_NAME
+    if path.exists():
+        raise SwarmError(f"{path} is there already")
+    path.write_text(starter.settings(tests, agent))
+    print(f"Wrote {path}. Look it over, then: ouroswarm run")
+
+
+@app.command()
+def run(
+    unpark: Annotated[
+        bool, typer.Option("--unpark", help="Give parked groups and flaky tests another chance.")
+    ] = False,
+) -> None:
+    """Work on the branch main until a full run is green. Resumes after any stop."""
+
+    async def work(hub: Hub) -> str:
+        if unpark:
+            hub.ledger.unpark()
+        team = hub.config.team
+        reason = await (Crew(hub, team).run() if team else work_queue(hub))
+        hub.say(idle=reason or "a full run is green")
+        for test in sorted(hub.ledger.quirks("flaky")):
+            print(f"Flaky, and set aside: {printable(test)}")
+        passing, spent = hub.ledger.counts()[0], hub.ledger.fact("spent")
+        green = f"Green: {passing} tests pass at {hub.main[:10]}; ${spent:.2f} spent."
+        print(f"Not green: {printable(reason)}" if reason else green)
+        return reason
+
+    root, folder = git.locate(Path.cwd())
+    raise typer.Exit(1 if _drive(config.load(root), folder, work) else 0)
+
+
+@app.command("status")
+def show_status(
+    watch: Annotated[bool, typer.Option("--watch", help="Keep the view up to date.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False,
+) -> None:
+    """Show the tests, the workers, the queue and why anything is idle."""
+    ledger = _existing_ledger()
+    if as_json:
+        print(json.dumps(status.summary(ledger), indent=2))
+    elif not watch:
+        Console().print(status.view(ledger))
+    else:
+        with suppress(KeyboardInterrupt), Live(auto_refresh=False) as live:
+            while True:
+                live.update(status.view(ledger), refresh=True)
+                time.sleep(1)
+
+
+@app.command()
+def report(
+    output: Annotated[Path, typer.Option("--output", "-o")] = Path("swarm-report.html"),
+) -> None:
+    """Write one HTML page: tests passing, spend and losses by cause, over time."""
+    from ouroswarm.report import page  # Matplotlib takes a second to import
+
+    output.write_text(page(_existing_ledger(), git.locate(Path.cwd())[0].name), "utf-8")
+    print(f"Wrote {output}")
+
+
+@app.command()
+def compare(
+    variants: Annotated[
+        list[str] | None, typer.Argument(help="Names of [variants.NAME] tables; all by default.")
+    ] = None,
+    groups: Annotated[int, typer.Option(min=1, help="How many groups each one tries.")] = 10,
+) -> None:
+    """Try worker configurations on the same groups and base. Nothing is merged."""
+    root, folder = git.locate(Path.cwd())
+    settings = config.load(root)
+    chosen = {name: settings.variant(name) for name in variants or settings.variants}
+    if not chosen:
+        raise SwarmError(f"{config.FILE_NAME}: variants: add a [variants.NAME] table for each")
+    scores = _drive(settings, folder, lambda hub: compare_variants(hub, chosen, groups))
+    rows = [
+        (
+            name,
+            f"{score.solved}/{score.tried}",
+            f"{score.solved / score.tried:.0%}" if score.tried else "-",
+            f"${score.dollars:.2f}",
+            f"${score.dollars / score.solved:.2f}" if score.solved else "-",
+            f"{score.seconds:.0f}",
+            score.void,
+        )
+        for name, score in scores.items()
+    ]
+    headings = ["Variant", "Solved", "Rate", "Cost", "Cost a solve", "Seconds", "Outages"]
+    Console().print(status.table(headings, rows, wide=False))
+
+
+def _existing_ledger() -> Ledger:
+    path = state_folder(git.locate(Path.cwd())[1]) / "ledger.sqlite"
+    if not path.exists():
+        raise SwarmError("no swarm has run in this repository yet")
+    return Ledger(path)
+
+
+def _drive(settings: config.Config, folder: Path, work: Callable[[Hub], Awaitable[T]]) -> T:
+    """Does the work while showing it. A signal ends every job first, and then the program."""
+    results: list[T] = []
+    signals: list[int] = []
+
+    async def listen(scope: anyio.CancelScope) -> None:
+        stops = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+        heeded = [each for each in stops if signal.getsignal(each) != signal.SIG_IGN]  # nohup
+        with anyio.open_signal_receiver(*heeded) as received:
+            signals.append(await anext(received))
+            scope.cancel()
+
+    async def session() -> None:
+        async with anyio.create_task_group() as outer:
+            outer.start_soon(listen, outer.cancel_scope)
+            async with open_hub(settings, folder) as hub, anyio.create_task_group() as inner:
+                inner.start_soon(_show, hub.ledger)
+                results.append(await work(hub))
+                inner.cancel_scope.cancel()
+            outer.cancel_scope.cancel()
+
+    anyio.run(session)
+    if not results:
+        print("Stopped. `ouroswarm run` resumes.", file=sys.stderr)
+        raise typer.Exit(128 + signals[0])
+    return results[0]
+
+
+async def _show(ledger: Ledger) -> None:
+    """A live view on a terminal; elsewhere, a line for each event."""
+    console = Console(stderr=True)
+    seen, idle = ledger.value("SELECT max(rowid) FROM events") or 0, ""
+
+    def print_news() -> None:
+        nonlocal seen, idle
+        for row in ledger.rows("SELECT rowid, * FROM events WHERE rowid > ?", seen):
+            seen = row["rowid"]
+            if not console.is_terminal or row["kind"] == "notice":
+                console.out(f"{row['kind']}: {row['text']}", highlight=False)
+
+    with Live(console=console, auto_refresh=False, transient=True) as live:
+        try:
+            while True:
+                print_news()
+                if console.is_terminal:
+                    live.update(status.view(ledger), refresh=True)
+                elif idle != (idle := ledger.fact("idle")) and idle:
+                    console.out(f"idle: {printable(idle)}", highlight=False)
+                await anyio.sleep(1)
+        finally:
+            print_news()
+
+
+def main() -> None:
+    try:
+        app()
+    except* (SwarmError, OSError, sqlite3.OperationalError) as group:
+        first: BaseException = group
+        while isinstance(first, BaseExceptionGroup):
+            first = first.exceptions[0]
+        print(f"ouroswarm: {printable(str(first))}", file=sys.stderr)
+    sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()
