@@ -108,7 +108,9 @@ class Pragmas:
         elif name == "GCC push_options":
             self.saved_options.append((self.optimisations, self.targets))
         elif name == "GCC pop_options":
-            self.optimisations, self.targets = self.saved_options.pop() if self.saved_options else ([], [])
+            self.optimisations, self.targets = (
+                self.saved_options.pop() if self.saved_options else ([], [])
+            )
         elif name == "GCC reset_options":
             self.optimisations, self.targets = [], []
         else:
