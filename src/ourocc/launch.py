@@ -7,6 +7,11 @@ import resource
 import sys
 
 STACK_BYTES = 1 << 30
+# These hold no code. Finding and loading their libraries would be a tenth of a short run.
+EMPTY_PACKAGES = (
+    "asm base codegen codegen.allocation codegen.legalise driver dwarf elf ir ir.rules link "
+    "link.machines link.script lower opt parse preprocess targets targets.x86 targets.x86.select"
+)
 INHERITED_STACK_LIMITS = resource.getrlimit(resource.RLIMIT_STACK)
 
 
@@ -25,6 +30,9 @@ def launch(module: str, *first_arguments: str) -> None:
     if is_compiled():
         _stand_in("typing", "Any ClassVar Final NoReturn final cast TYPE_CHECKING")
         _stand_in("mypy_extensions", "i8 i16 i32 i64 u8 u16 u32 u64 mypyc_attr trait")
+        _stand_in("__future__", "annotations")
+        for name in EMPTY_PACKAGES.split():
+            _declare_package("ourocc." + name)
     __import__(module)
     # Commands write with os.write, so there is nothing to flush and no reason to free anything.
     os._exit(sys.modules[module].main([*first_arguments, *sys.argv[1:]]))
@@ -33,6 +41,13 @@ def launch(module: str, *first_arguments: str) -> None:
 def is_compiled() -> bool:
     suffix = sys.modules["_imp"].extension_suffixes()[0]
     return os.path.exists(f"{os.path.dirname(__file__)}/driver/main{suffix}")
+
+
+def _declare_package(name: str) -> None:
+    package = sys.modules[name] = type(sys)(name)
+    parent, _, last = name.rpartition(".")
+    package.__path__ = [os.path.join(sys.modules[parent].__path__[0], last)]
+    setattr(sys.modules[parent], last, package)
 
 
 def _stand_in(name: str, unused: str) -> None:
