@@ -11,12 +11,14 @@ from ourocc.parse.conversions import argument_type
 from ourocc.parse.declaration_lint import check_definition, check_shadowing, check_unused
 from ourocc.parse.labels import finish_labels
 from ourocc.parse.linkage import redefinition
+from ourocc.parse.literals import string_of
 from ourocc.parse.operators import name_of
 from ourocc.parse.queries import operands_of
 from ourocc.parse.state import Binding, Body, Parser, binding_of
 from ourocc.parse.syntax import Declarator, ParameterList, Specifiers
 from ourocc.parse.tree import (
     Assignment,
+    Attribute,
     Compound,
     Evaluate,
     Expression,
@@ -25,6 +27,7 @@ from ourocc.parse.tree import (
     StringLiteral,
     Symbol,
     Update,
+    joined,
 )
 from ourocc.parse.types import Type, function_returning
 from ourocc.preprocess import tokens as tok
