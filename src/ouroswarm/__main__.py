@@ -71,7 +71,9 @@ def run(
         for test in sorted(hub.ledger.quirks("flaky")):
             print(f"Flaky, and set aside: {printable(test)}")
         passing, spent = hub.ledger.counts()[0], hub.ledger.fact("spent")
-        green = f"Green: {passing} tests pass at {hub.main[:10]}; ${spent:.2f} spent."
+        skipped = hub.ledger.value("SELECT count(*) FROM results WHERE outcome = 'skipped'")
+        green = f"Green at {hub.main[:10]}: {passing} tests pass, {skipped} are skipped;"
+        green += f" ${spent:.2f} spent."
         print(f"Not green: {printable(reason)}" if reason else green)
         return reason
 

@@ -69,7 +69,9 @@ def _renew(swarm: str, ticket: str, seconds: float, dask_worker: Any) -> None:
 def _revoke_all(swarm: str, dask_worker: Any) -> None:
     node = _node(swarm, dask_worker)
     node.leases.clear()
-    sweep(node.jobs)
+    # Workers of this machine that have died left their folders beside ours.
+    for jobs in Path(dask_worker.local_directory).parent.glob(f"*/{swarm}/jobs"):
+        sweep(jobs)
 
 
 def _execute(

@@ -95,7 +95,8 @@ class Gate:
         if not verdict.fault and not idle:
             mends_checks = all(attempt.signature == CHECKS for attempt in batch)
             if mends_checks or not queue.checks_fail(hub.ledger):
-                accept(hub, verdict, [(each.id, State.MERGED, commit) for each, commit, _ in stack])
+                if accept(hub, verdict, [(each.id, State.MERGED, tip) for each, tip, _ in stack]):
+                    hub.discard(batch)
         elif len(batch) > 1:
             await self.admit(batch[: len(batch) // 2])
             await self.admit(batch[len(batch) // 2 :])

@@ -121,6 +121,10 @@ class Hub:
         """A reference saves the patch from git's garbage collector."""
         self.git("update-ref", f"refs/ouroswarm/{attempt.id}", patch)
 
+    def discard(self, merged: list[Attempt]) -> None:
+        orders = "".join(f"delete refs/ouroswarm/{attempt.id}\n" for attempt in merged)
+        self.git.call("update-ref", "--stdin", data=orders.encode())
+
     def contract(self, commit: str) -> str:
         texts = (self.git.read(commit, path) for path in self.config.contract_files())
         return next((text for text in texts if text is not None), "")
@@ -148,6 +152,8 @@ class Hub:
             ledger.rows("DELETE FROM quirks WHERE test NOT IN (SELECT test FROM results)")
             ledger.set_facts(main=head, environment=environment)
             ledger.mark_progress(head)
+        if not is_ours:
+            await self.tester.set_aside_flaky(head)
         self.main, self.full_run = head, run
 
     async def rerun_if_due(self) -> None:

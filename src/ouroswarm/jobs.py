@@ -47,6 +47,7 @@ class TestJob:
         variables = {"SWARM_JUNIT": str(report), **_listing(space, listed)}
         done = self._run(space, self.config.test, variables)
         if done.limit:
+            run.has_timed_out = done.limit == "time"
             return f"the tests reached their {done.limit} limit"
         ending = f" (exit status {done.status})\n{done.tail()}"
         document = read_untrusted(report, LARGEST_REPORT)

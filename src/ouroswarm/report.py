@@ -73,6 +73,7 @@ def _chart(series: Series, span: tuple[float, float], counts: bool = True) -> st
                 axes.step(elapsed, values, style, where="post", label=label, linewidth=2)
         axes.set_xlabel(f"{unit} since the start")
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=counts))
+        axes.set_ylim(bottom=max(axes.get_ylim()[0], 0))
         axes.grid(axis="y", alpha=0.3)
         if any(series):
             axes.legend(loc="upper left", ncols=4, frameon=False)

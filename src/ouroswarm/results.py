@@ -36,6 +36,7 @@ class Run:
     is_full: bool
     results: dict[str, Result] = field(default_factory=dict)
     broken: str = ""  # why, if it is
+    has_timed_out: bool = False
     seconds: float = 0
 
     def __getitem__(self, test: str) -> Result:

@@ -61,6 +61,7 @@ class Swarm:
         """With nothing left to launch, only the full run at main's commit counts."""
         hub, run = self.hub, self.hub.full_run
         assert run
+        await hub.tester.set_aside_flaky(hub.main)
         groups = list(queue.ranked(hub.ledger, []))
         if not hub.obstacle() and self._available():
             return None  # a pause has just ended

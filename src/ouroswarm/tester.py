@@ -26,12 +26,13 @@ class Tester:
         self.checks = [CHECK + check for check in config.checks]
 
     async def run(self, commit: str, tests: Iterable[str] | None, is_urgent: bool = True) -> Run:
-        """A test is missing, or the run broken, only if a run of everything says so."""
+        """A command may fail on a list of ids, so a full run has the last word."""
         if tests is not None:
             chosen = list(dict.fromkeys(tests))
             if self.ledger.quirks("needs all").isdisjoint(chosen):
                 run = await self._run(TestJob(self.config, commit, chosen, is_urgent))
-                if not run.broken and all(test in run.results for test in chosen):
+                is_whole = not run.broken and all(test in run.results for test in chosen)
+                if is_whole or run.has_timed_out:
                     return run
         return await self._run(TestJob(self.config, commit, None, is_urgent))
 
@@ -104,6 +105,11 @@ class Tester:
         self.ledger.add_quirk("needs all", sorted(steady))
         self.ledger.add_quirk("flaky", sorted(wavering - steady))
         return [test for test in suspects if test not in wavering or test in steady]
+
+    async def set_aside_flaky(self, commit: str) -> None:
+        """Tries main's failing tests again, since no worker can be judged by one that wavers."""
+        query = "SELECT test FROM results WHERE signature IS NOT NULL"
+        await self.confirm(commit, self.ledger.column(query))
 
     def sample(self) -> list[str] | None:
         """Passing tests of every suite, those longest unrun first; None if all are cheap."""

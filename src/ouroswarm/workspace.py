@@ -153,7 +153,8 @@ class Workspace:
         words += ["--cap-drop", "ALL", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
         words += ["--bind", str(self.scratch / "shm"), "/dev/shm", "--remount-ro", "/dev"]
         # The folder of all jobs is hidden too: one worker has no business in another's.
-        hidden = [Path(each).expanduser().resolve() for each in self.config.hidden]
+        private = self.config.hidden + ([self.config.tls.key] if self.config.tls else [])
+        hidden = [Path(each).expanduser().resolve() for each in private]
         folders = [str(path) for path in [*hidden, self.site.folder.parent] if os.path.isdir(path)]
         for path in map(str, hidden):
             if os.path.exists(path) and path not in folders:

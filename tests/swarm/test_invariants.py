@@ -47,11 +47,23 @@ def test_2_skipping_a_target_is_no_fix_and_a_broken_main_is_no_failure(toy):
     assert toy.states() == ["no fix", "merged"]
 
 
+def test_2_a_patch_that_hangs_the_tests_is_refused(toy):
+    worker = "again && fix || echo '$sleep 900' >src/a"
+    toy.make({"a": "bad"}, worker, test_seconds=2).run()
+    assert toy.states() == ["broke the run", "merged"]
+
+
 def test_3_a_flaky_test_is_set_aside_and_refuses_no_patch(toy):
     flaky = f"${COUNT}; [ $n = 2 ] && echo unlucky || echo ok"
     output = toy.make({"a": "bad", "b": flaky}, sandbox="none").run()
     assert toy.states() == ["merged"]
     assert "Flaky, and set aside: b" in output
+
+
+def test_3_a_test_that_fails_at_first_by_chance_gets_no_worker(toy):
+    flaky = f"${COUNT}; [ $((n % 2)) = 1 ] && echo unlucky || echo ok"
+    assert "Flaky, and set aside: a" in toy.make({"a": flaky}, sandbox="none").run()
+    assert not toy.states()
 
 
 def test_3_a_failure_that_the_base_has_too_is_not_blamed_on_the_patch(toy):

@@ -84,7 +84,7 @@ def test_and_so_when_a_worker_of_the_cluster_is_lost(toy):
         for name in "one", "two":
             words = ["worker", address, "--no-nanny", "--no-dashboard", "--host", "127.0.0.1"]
             words += ["--dashboard-address", "127.0.0.1:0", "--nthreads", "2", "--name", name]
-            words += ["--local-directory", str(toy.outside / name)]
+            words += ["--local-directory", str(toy.outside)]
             nodes[name] = toy.start(*words, command=[sys.executable, "-m", "dask"])
         client.wait_for_workers(2, timeout=120)
         process = toy.start()
@@ -92,8 +92,8 @@ def test_and_so_when_a_worker_of_the_cluster_is_lost(toy):
         holder = wait_for(lambda: toy.query(query))[0]
         nodes.pop(client.scheduler_info()["workers"][holder]["name"]).kill()
         toy.finish(process)
-        [(name, survivor)] = nodes.items()
-        assert not list((toy.outside / name).glob("**/jobs/*"))
+        [survivor] = nodes.values()
+        assert [list(jobs.iterdir()) for jobs in toy.outside.glob("**/jobs")] == [[], []]
         survivor.terminate()
         survivor.wait()
     assert_unharmed(toy)

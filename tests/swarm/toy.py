@@ -131,7 +131,7 @@ class Toy:
         return process
 
     def finish(self, process, status=0):
-        output = process.communicate(timeout=240)[0]
+        output = process.communicate(timeout=180)[0]
         assert process.returncode == status and "Traceback" not in output, output
         return output
 
