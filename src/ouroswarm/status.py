@@ -8,6 +8,7 @@ from typing import Any
 import psutil
 from rich import box
 from rich.console import Group, RenderableType
+from rich.padding import Padding
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
@@ -74,7 +75,8 @@ def view(ledger: Ledger) -> RenderableType:
             (f"  {failing:,} failing in {len(groups)} groups", "red" if failing else "dim"),
             f"  {len(parked)} parked  {len(facts['flaky'])} flaky  {money}",
         ),
-        ProgressBar(max(1, passing + failing), passing, complete_style="green"),
+        # A bare bar does not end its line.
+        Padding(ProgressBar(max(1, passing + failing), passing, complete_style="green"), 0),
         Text(f"Gate: {facts['activity']}" if facts["running"] else "Not running"),
     ]
     if facts["idle"]:

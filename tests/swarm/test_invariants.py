@@ -216,6 +216,8 @@ def test_13_processors_are_set_aside_for_the_gate_first(toy):
     process = toy.make(faults(3), worker, cpus=3, worker_cpus=1).start()
     wait_for(lambda: "3 cpus hold 2 workers" in str(toy.query("SELECT value FROM facts")))
     assert toy.states() == ["running"] * 2
+    toy.environment["FORCE_COLOR"] = "1"
+    assert "\nGate: " in toy.finish(toy.start("status"))
     toy.signal("go")
     toy.finish(process)
     assert int(toy.show("src/niceness-a0")) >= 10
