@@ -30,6 +30,14 @@ def has_effect(value: Value) -> bool:
     return op != ops.STACK_SAVE and value.has(ops.HAS_EFFECT)
 
 
+def is_function_of_arguments(call: Value) -> bool:
+    """Whether a call, like a pure operation, may be shared with an equal one or moved."""
+    if call.op != ops.CALL or call.site.placement is not None or has_effect(call):
+        return False
+    takes_memory = any([shape.is_aggregate for shape in call.site.signature.parameters])
+    return call_has(call, READS_NOTHING) and not takes_memory
+
+
 def remove_dead_code(function: Function) -> None:
     """Replacements are applied on the way, and slots that nothing refers to go too."""
     pending: list[Value] = []

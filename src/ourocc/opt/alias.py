@@ -7,10 +7,8 @@ from ourocc.ir.dead_code import has_effect
 from ourocc.ir.details import ALIASES_ANYTHING, Access
 from ourocc.ir.symbols import (
     READ_ONLY,
-    READS_NOTHING,
     RETURNS_FRESH_MEMORY,
     STRING_LITERAL,
-    WRITES_NOTHING,
 )
 from ourocc.ir.values import Function, Value
 
@@ -65,9 +63,6 @@ def may_write(writer: Value, access: Value) -> bool:
     if op <= ops.FILL and writer.access.order == 0:
         pointer, displacement = place_of(writer)
         return _may_overlap(pointer, displacement, size_of(writer), writer.access, access, origin)
-    if op == ops.CALL and call_has(writer, READS_NOTHING | WRITES_NOTHING):
-        if not writer.site.writes_result:
-            return False
     return origin.op != ops.SLOT or origin.slot.escapes
 
 
@@ -86,7 +81,7 @@ def may_read(reader: Value, store: Value) -> bool:
 
 def orders_memory(value: Value) -> bool:
     """Whether loads after it may see something new."""
-    if value.op == ops.ASM:
+    if value.op == ops.ASM or value.op == ops.CALL:
         return has_effect(value)
     return value.has(ops.MODIFIES_MEMORY) or (value.op == ops.LOAD and value.access.order != 0)
 

@@ -6,6 +6,7 @@ from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.addresses import size_of_object
 from ourocc.ir.cfg import split_edge
+from ourocc.ir.dead_code import has_effect, is_function_of_arguments
 from ourocc.ir.frequency import edge_frequency, estimate_frequencies
 from ourocc.ir.linkage import may_be_null
 from ourocc.ir.values import Block, Function, Loop, Value
@@ -42,7 +43,7 @@ class _Hoisting:
             for value in block.body:
                 if orders_memory(value):
                     self.writes.append(value)
-                    call_frequency += block.frequency if value.op == ops.CALL else 0.0
+                call_frequency += block.frequency if value.op == ops.CALL else 0.0
             if orders_memory(block.terminator):
                 self.writes.append(block.terminator)
         self.is_call_heavy = call_frequency > 0.3 * loop.header.frequency
@@ -62,7 +63,7 @@ class _Hoisting:
                 value.home.body.append(value)
             else:
                 kept.append(value)
-                if value.has(ops.HAS_EFFECT) and value.op != ops.STORE:
+                if value.op != ops.STORE and has_effect(value):
                     is_sure_to_run = False
         block.body = kept
 
@@ -80,6 +81,8 @@ class _Hoisting:
             if not is_sure_to_run and not _cannot_fault(value):
                 return False
             return not any([may_write(writer, value) for writer in self.writes])
+        if op == ops.CALL and is_sure_to_run and not has_effect(value):
+            return is_function_of_arguments(value) or not self.writes
         if not value.has(ops.PURE) or ops.is_test(op):
             return False
         # A floating-point operation that would not have run may raise an exception flag.

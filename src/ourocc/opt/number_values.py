@@ -11,7 +11,7 @@ from ourocc.ir import ops
 from ourocc.ir.builder import Builder, absorb_offset
 from ourocc.ir.calls import call_has, library_name
 from ourocc.ir.cfg import keep_only_successor, order_blocks
-from ourocc.ir.dead_code import remove_dead_code
+from ourocc.ir.dead_code import is_function_of_arguments, remove_dead_code
 from ourocc.ir.dominators import find_dominators, tree_preorder
 from ourocc.ir.numbering import ValueTable
 from ourocc.ir.symbols import NO_RETURN
@@ -44,7 +44,7 @@ class _Numbering:
         self.settings = settings
         size = function.size()
         self.build = Builder(function)
-        self.build.table = ValueTable(size)
+        self.table = self.build.table = ValueTable(size)
         self.facts = Facts(function.module.leaves)
         self.forwarding = Forwarding(function, size)
         self.cut_edges = False
@@ -100,6 +100,8 @@ class _Numbering:
                 return resolve(result)
         elif (op == ops.COPY or op == ops.FILL) and self.as_scalars(value, block):
             return None
+        if op == ops.CALL and is_function_of_arguments(value):
+            return self.table.find_or_add(value, block) or build.append(value)
         build.append(absorb_offset(value) if op == ops.STORE else value)
         if orders_memory(value):
             self.forwarding.note_write(value)
