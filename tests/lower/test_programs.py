@@ -26,7 +26,7 @@ def output_of(program):
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_checks_itself(ourocc, tmp_path, path, level):
     first_line = path.read_text().splitlines()[0]
-    flags = first_line.split()[1:] if first_line.startswith("// -") else []
+    flags = first_line.strip("/* ").split() if first_line[2:4] == " -" else []
     ourocc(level, "-fverify", "-w", *flags, path, "-lm")
     output_of(tmp_path / "a.out")
 

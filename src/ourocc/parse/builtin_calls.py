@@ -68,7 +68,7 @@ def refine(p: Parser, call: Call, symbol: Symbol) -> Expression:
         name = name[1:]
     elif name.endswith("abs") and name != "fabs":
         name = "abs"
-    elif name == "isinf":
+    elif name == "isinf" and not symbol.name.startswith("__builtin_"):
         name = "isinf_sign"  # as the C library's is
     elif name.startswith("expect"):
         if len(arguments) == 3:

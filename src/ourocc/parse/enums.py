@@ -115,7 +115,6 @@ def _enumerators(p: Parser, type: Type) -> None:
         symbol = Symbol(tree.ENUMERATOR, word.text, value_type, position)
         symbol.constant = IntegerConstant(value_type, position, value)
         symbol.attributes = attributes
-        symbol.enumeration = type
         if tag.earlier is None:
             declare_unlinked(p, word, symbol)
         tag.enumerators.append(symbol)

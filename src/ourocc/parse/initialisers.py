@@ -112,7 +112,7 @@ class _Builder:
             and not p.language.rounding_math
         ):
             node = fold(node) or node  # so that a table of floats can be copied from an image
-        elif p.is_pedantic and self.symbol.type.is_aggregate and fold_initialiser(node) is None:
+        elif p.is_pedantic and type is not self.symbol.type and fold_initialiser(node) is None:
             p.extension(node.position, "initializer element is not computable at load time", 1999)
         if field is not None:
             lint.check_bit_field_value(p, node, field)

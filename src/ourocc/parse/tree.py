@@ -99,7 +99,6 @@ class Symbol:
         self.attributes: list[Attribute] | None = None
         self.initialiser: Initialiser | None = None
         self.constant: Expression | None = None  # of an enumerator or a constexpr scalar
-        self.enumeration: ty.Type | None = None  # of an enumerator
         self.aliased_type: ty.Type | None = None  # of a typedef
         self.definition: FunctionDefinition | None = None
         self.owner: FunctionDefinition | None = None  # the function that it is local to
