@@ -18,11 +18,12 @@ again || case $names in
   idle) exit 0;;
   regress) echo broken >src/zeta;;
   edit) echo 'exit 0' >tests/hook.sh; exit;;
-  hang) trap '' TERM; sleep 987;;
+  hang) trap '' TERM; sleep 986;;
   fill) for n in 1 2 3 4 5 6; do head -c 500000 /dev/zero >$SWARM_SCRATCH/$n; done; sleep 987;;
 esac
 fix
 """
+HANG = ["sleep", "986"]
 KINDS = ["good", "idle", "regress", "edit", "collide", "collidetoo", "hang", "fill", "litter"]
 
 
@@ -30,6 +31,12 @@ def make(toy, **settings):
     tests = {name: f"fault {name}" for name in KINDS} | {"zeta": "ok"}
     limits = {"workers": 9, "worker_seconds": 5, "disk_megabytes": 2}
     return toy.make(tests, WORKERS, {"log": "start\n"}, **limits, **settings)
+
+
+def ours(toy):
+    """The processes at work in the toy's folders, found without ouroswarm's help."""
+    every = psutil.process_iter(["cwd", "cmdline"])
+    return [each for each in every if (each.info["cwd"] or "").startswith(f"{toy.root.parent}/")]
 
 
 def assert_unharmed(toy):
@@ -40,8 +47,7 @@ def assert_unharmed(toy):
     assert toy.git("rev-list", "--count", f"{toy.base}..main") == str(len(KINDS))
     assert not toy.query("SELECT id FROM attempts WHERE ended IS NULL UNION SELECT name FROM holds")
     assert toy.git("status", "--porcelain") == "" and not toy.leftovers()
-    for process in psutil.process_iter(["cwd"]):
-        assert not (process.info["cwd"] or "").startswith(str(toy.root.parent))
+    assert not ours(toy)
 
 
 @pytest.mark.parametrize("sandbox", ["bubblewrap", "none"])
@@ -89,7 +95,8 @@ def test_and_so_when_a_worker_of_the_cluster_is_lost(toy):
         client.wait_for_workers(2, timeout=120)
         process = toy.start()
         query = "SELECT holder FROM attempts WHERE signature = 'fault hang' AND holder NOT NULL"
-        holder = wait_for(lambda: toy.query(query))[0]
+        wait_for(lambda: any(each.info["cmdline"] == HANG for each in ours(toy)))
+        [holder] = toy.query(query)
         nodes.pop(client.scheduler_info()["workers"][holder]["name"]).kill()
         toy.finish(process)
         [survivor] = nodes.values()
