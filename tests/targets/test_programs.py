@@ -131,3 +131,10 @@ def test_without_floating_point_registers(cc, tools, architecture, tmp_path):
         assert "'fp' extension" in cc(*options, "-DFLOATS", "-c", "t.c", status=1).stderr
     else:
         assert "__adddf3" in cc(*options, "-DFLOATS", "-S", "t.c", "-o", "-").stdout
+
+
+def test_sync_builtins_are_full_barriers(ourocc, architecture):
+    source = "int f(int *p) { return __sync_fetch_and_add(p, 1); }"
+    arguments = [f"--target={architecture}-linux-gnu", "-O2", "-S", "-xc", "-", "-o", "-"]
+    pattern = r"stlxr.*dmb\sish\b" if architecture == "aarch64" else r"amoadd\.w\.aqrl"
+    assert re.search(pattern, ourocc(*arguments, input=source).stdout, re.DOTALL)

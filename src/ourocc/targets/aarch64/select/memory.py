@@ -8,7 +8,7 @@ from ourocc.asm.instructions import Operand, immediate, memory, register
 from ourocc.codegen.machine import CALL
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
-from ourocc.ir.details import ACQUIRE, RELAXED, RELEASE
+from ourocc.ir.details import ACQUIRE, RELAXED, RELEASE, SEQUENTIAL
 from ourocc.ir.types import I32, I64
 from ourocc.ir.values import Value
 from ourocc.targets.aarch64 import relocations as reloc
@@ -136,6 +136,9 @@ def _until_stored(target: RiscTarget, selection: Selection, value: Value, addres
     emit(selection, "cbnz", [register(status, 4), symbolic(again, 0, 0)])
     bundle.place(selection, done)
     bundle.close(selection, scratch)
+    if value.access.order == SEQUENTIAL:
+        # The `__sync` builtins are full barriers, but a later load could pass this store.
+        emit(selection, "dmb", [keyword("ish")])
     selection.copy(old, selection.register_of(value), type)
 
 
