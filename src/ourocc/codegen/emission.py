@@ -6,14 +6,22 @@ from typing import TYPE_CHECKING
 
 from mypy_extensions import i64
 
-from ourocc.asm.instructions import Instruction, Label, Mnemonic, Operand
+from ourocc.asm.instructions import Instruction, Label, Mnemonic, Operand, register
 from ourocc.asm.streamer import CFI_END, CFI_START
 from ourocc.base.diagnostics import CompileError
 from ourocc.codegen import machine
 from ourocc.codegen.frames import place_prologues
 from ourocc.codegen.inline_asm import fill_template
+from ourocc.codegen.landings import LandingTable
 from ourocc.codegen.layout import arrange, drop_needless_steps, share_epilogues
-from ourocc.codegen.machine import FIRST_SLOT, FrameSlot, MachineBlock, MachineFunction, Step
+from ourocc.codegen.machine import (
+    FIRST_SLOT,
+    FrameSlot,
+    Landing,
+    MachineBlock,
+    MachineFunction,
+    Step,
+)
 from ourocc.codegen.output import Output
 from ourocc.codegen.target import Target
 from ourocc.ir.symbols import COLD, NAKED, RETAINED
@@ -30,8 +38,11 @@ class Emitter:
         self.streamer = output.streamer
         self.settings = output.settings
         self.saved = function.clobbered & target.callee_saved & ~function.reserved
-        self.describes_frames = output.settings.unwind_tables or output.settings.debug
+        self.describes_frames = (
+            output.settings.unwind_tables or output.settings.debug or function.has_landings
+        )
         self.recorder: Recorder | None = None
+        self.landings: LandingTable | None = None
         self.patched: Label | None = None
         self.frame_is_open = False  # as the unwind table has it at this point
 
@@ -124,6 +135,8 @@ class Emitter:
         self.cfi(CFI_END)
         self.streamer.end_symbol(label)
         self.emit_jump_tables()
+        if self.landings is not None:
+            self.landings.emit(self.target.word.size)
         if self.patched is not None:
             self.streamer.section("__patchable_function_entries", "aw", "progbits")
             self.streamer.align(self.target.word.size)
@@ -168,6 +181,10 @@ class Emitter:
         if self.recorder is not None:
             self.recorder.begin()
         self.cfi(CFI_START)
+        if self.function.has_landings:
+            start = streamer.temporary()
+            streamer.define(start)
+            self.landings = LandingTable(streamer, start)
         if settings.marks_branch_targets and symbol.may_be_called_indirectly():
             self.mark_branch_target()
         self.patched = patched or self.pad(padding)
@@ -220,7 +237,10 @@ class Emitter:
             if kind == machine.PLAIN or kind == machine.DISPATCH:
                 self.emit_step(step)
             elif kind == machine.CALL:
-                self.call(step)
+                if isinstance(step.detail, Landing):
+                    self.call_and_catch(step, step.detail)
+                else:
+                    self.call(step)
             elif kind == machine.COPY:
                 self.copy(step.operands[0], step.operands[1], step.number)
             elif kind == machine.JUMP:
@@ -234,6 +254,24 @@ class Emitter:
                     self.leave(step)
             else:
                 self.emit_unusual(step, block, following)
+
+    def call_and_catch(self, step: Step, landing: Landing) -> None:
+        """An unwinder restores what a return would, so the two ways can join at once."""
+        streamer, size = self.streamer, self.target.word.size
+        start, end, pad, done = [streamer.temporary() for _ in range(4)]
+        assert self.landings is not None
+        self.landings.calls.append((start, end, pad))
+        streamer.define(start)
+        self.call(step)
+        streamer.define(end)
+        self.jump(done)
+        streamer.define(pad)
+        if self.settings.marks_branch_targets:
+            self.mark_branch_target()
+        slot = landing.slot.operand()
+        self.resolve_slot(slot)
+        self.copy(register(self.target.exception_register, size), slot, size)
+        streamer.define(done)
 
     def go_to(self, block: MachineBlock, following: MachineBlock | None) -> None:
         if block is not following:

@@ -136,6 +136,14 @@ class FrameSlot:
 
 
 @final
+class Landing:
+    """The `detail` of a call that may be unwound."""
+
+    def __init__(self, slot: FrameSlot) -> None:
+        self.slot = slot  # for the exception
+
+
+@final
 class Edge:
     def __init__(self, source: MachineBlock, target: MachineBlock, frequency: i64) -> None:
         self.source = source
@@ -193,6 +201,7 @@ class MachineFunction:
         self.outgoing_size: i64 = 0  # the most stack that any call's arguments take
         self.makes_calls = False
         self.has_assembly = False
+        self.has_landings = False
         self.needs_frame_pointer = False
         # An empty slot, always reached from the stack pointer, just above the outgoing arguments.
         self.stack_bottom = self.new_slot(0, 1, None)

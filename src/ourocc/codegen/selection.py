@@ -12,6 +12,7 @@ from mypy_extensions import i64
 
 from ourocc.asm.instructions import WRITE, Label, Mnemonic, Operand, register
 from ourocc.codegen.machine import (
+    CALL,
     DEFINE,
     FIRST_VIRTUAL,
     JUMP,
@@ -22,6 +23,7 @@ from ourocc.codegen.machine import (
     Edge,
     FrameSlot,
     JumpTable,
+    Landing,
     MachineBlock,
     MachineFunction,
     MachineLoop,
@@ -35,6 +37,7 @@ from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.dead_code import has_effect
 from ourocc.ir.frequency import edge_frequency
+from ourocc.ir.symbols import CAUGHT
 from ourocc.ir.types import Type
 from ourocc.ir.values import Block, Function, Loop, Value
 
@@ -57,6 +60,7 @@ class Selection:
         self.results: dict[Value, list[Value]] = {}
         self.asm_outputs: dict[Value, dict[i64, i64]] = {}
         self.steps: list[Step] = []
+        self.caught_call: Step | None = None
         self.block = function.entry
         self.current = function.entry.terminator
         self.index: i64 = 0  # of `current` in its block
@@ -152,14 +156,25 @@ class Selection:
             self.add(pseudo(STOP))
         elif value.op == ops.MATERIALIZE:
             self.materialize(value)
+        elif value.op == ops.CATCH:
+            self.catch(value)
         else:
             self.target.select(self, value)
+            if value.op == ops.CALL and value.site.traits & CAUGHT:
+                self.caught_call = [step for step in self.steps if step.kind == CALL][-1]
         self.flush(backwards)
 
     def flush(self, backwards: list[Step]) -> None:
         steps = self.steps
         while steps:
             backwards.append(steps.pop())
+
+    def catch(self, value: Value) -> None:
+        """There is no call if it was inlined, which it is only if nothing in it can unwind."""
+        if self.caught_call is not None:
+            self.caught_call.detail = Landing(self.frame_slot(value.args[0]))
+            self.caught_call = None
+            self.machine.has_landings = True
 
     def materialize(self, value: Value) -> None:
         number = self.register_of(value)

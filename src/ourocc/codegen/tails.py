@@ -49,7 +49,7 @@ def _identity(block: MachineBlock, distance: int) -> object:
     step = block.steps[index]
     # A linker may rewrite a call together with the steps before it that took its registers.
     is_tied = step.kind == CALL and (step.reads & step.writes == step.writes)
-    if is_tied or step.kind not in (PLAIN, COPY, CALL):
+    if is_tied or step.detail is not None or step.kind not in (PLAIN, COPY, CALL):
         return block
     operands = [
         (

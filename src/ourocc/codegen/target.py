@@ -37,6 +37,7 @@ class Target:
         self.loop_alignment: i64 = 16
         self.needs_alignment = False  # loads and stores must not be misaligned
         self.soft_types: list[Type] = []  # floats and vectors that live in integer registers
+        self.exception_register: i64 = 0  # where an unwinder leaves the exception
         self.thread_offset_modifier: i64 = 0  # for a thread-local variable's DWARF location
 
     def abi(self) -> Abi:

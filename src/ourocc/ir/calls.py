@@ -3,7 +3,7 @@
 from mypy_extensions import i64
 
 from ourocc.ir import ops
-from ourocc.ir.symbols import LIBRARY, RETURNS_TWICE, Symbol
+from ourocc.ir.symbols import CAUGHT, COLD, LIBRARY, RETURNS_TWICE, Symbol
 from ourocc.ir.values import Function, Value
 
 
@@ -15,6 +15,8 @@ def callee_of(call: Value) -> Symbol | None:
 
 def call_has(call: Value, traits: i64) -> bool:
     """Whether the callee is known to have any of these traits."""
+    if call.site.traits & CAUGHT:  # it may come back, and write, whatever the callee does
+        traits &= CAUGHT | RETURNS_TWICE | COLD
     callee = callee_of(call)
     return call.site.traits & traits != 0 or (callee is not None and callee.has(traits))
 
@@ -22,7 +24,8 @@ def call_has(call: Value, traits: i64) -> bool:
 def library_name(call: Value) -> str:
     """The name of the C library function that is called, or ""."""
     callee = callee_of(call)
-    return callee.name if callee is not None and callee.has(LIBRARY) else ""
+    is_known = callee is not None and callee.has(LIBRARY) and not call.site.traits & CAUGHT
+    return callee.name if callee is not None and is_known else ""
 
 
 def may_return_twice(function: Function) -> bool:

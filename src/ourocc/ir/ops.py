@@ -139,21 +139,23 @@ RESUME_CONTEXT: Final = 92  # (five words); does not return
 TRAMPOLINE: Final = 93  # (TRAMPOLINE_SIZE bytes of stack, function, chain): makes them callable
 PREFETCH: Final = 94  # (address); `number` is locality + 4 * for_writing
 TRAP: Final = 95  # does not return
+# (slot): if the call after it, which is CAUGHT, is unwound, it returns with the exception there
+CATCH: Final = 96
 
 # Made by the code generator.
-MATERIALIZE: Final = 96  # (leaf): holds it in a register from here on
+MATERIALIZE: Final = 97  # (leaf): holds it in a register from here on
 
 # Terminators.
-JUMP: Final = 97
+JUMP: Final = 98
 # (any integer): to the first successor if nonzero; `number` is 1 likely, -1 unlikely
-BRANCH: Final = 98
-SWITCH: Final = 99  # (integer): by its `cases`, else to the first successor
+BRANCH: Final = 99
+SWITCH: Final = 100  # (integer): by its `cases`, else to the first successor
 # (address of a successor's label); it is each successor's only predecessor
-JUMP_INDIRECT: Final = 100
+JUMP_INDIRECT: Final = 101
 # as ASM; falls to the first successor; it is each successor's only predecessor
-ASM_GOTO: Final = 101
-RETURN: Final = 102  # ([value, or an aggregate's address])
-UNREACHABLE: Final = 103
+ASM_GOTO: Final = 102
+RETURN: Final = 103  # ([value, or an aggregate's address])
+UNREACHABLE: Final = 104
 
 # In the order of the numbers above.
 _TABLE: Final = [
@@ -253,6 +255,7 @@ _TABLE: Final = [
     ("trampoline", BARRIER),
     ("prefetch", HAS_EFFECT),
     ("trap", BARRIER),
+    ("catch", BARRIER),
     ("materialize", 0),
     ("jump", HAS_EFFECT),
     ("branch", HAS_EFFECT),

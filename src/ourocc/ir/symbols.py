@@ -44,6 +44,7 @@ CODE_LABEL: Final = 1 << 19  # the address of a block: &&label
 USED: Final = 1 << 20  # keep it even if nothing refers to it
 WEAK_REFERENCE: Final = 1 << 21  # attribute weakref: `alias_of` is what it stands for
 RETAINED: Final = 1 << 22  # attribute retain
+CAUGHT: Final = 1 << 28  # of a call site: see ops.CATCH
 ADDRESS_TAKEN: Final = 1 << 29  # mentioned other than as a callee, as of `callees_first`
 MAY_BE_NULL: Final = 1 << 30  # address 0 is an address like any other
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from mypy_extensions import i64
 
-from ourocc.base.diagnostics import CompileError
-from ourocc.ir import details
+from ourocc.ir import details, ops
 from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
 from ourocc.ir.details import NO_RESULT, CallSite, Shape
+from ourocc.ir.library import call_library
 from ourocc.ir.values import Value
-from ourocc.lower import expressions, places, storage
+from ourocc.lower import expressions, places, statements, storage
 from ourocc.lower.linking import global_symbol, traits_of
 from ourocc.lower.operations import narrowed
 from ourocc.lower.representation import value_type
@@ -102,12 +102,15 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     if chain is not None:
         signature.has_chain = True
         arguments.append(chain)
-    if f.guard is not None and f.owner.language.exceptions and node.attribute("nothrow") is None:
-        _refuse_unwinding(f.guard, node)
-    site = CallSite(signature, f.scope, traits)
+    may_unwind = f.owner.language.exceptions and node.attribute("nothrow") is None
+    is_caught = may_unwind and _has_cleanup(f.guard)
+    site = CallSite(signature, f.scope, traits | objects.CAUGHT if is_caught else traits)
     site.forwards_variadic = forwards_variadic
     position, b.position = b.position, node.position
-    value = b.call(callee, arguments, site)
+    if is_caught:
+        value = _call_and_clean_up(f, callee, arguments, site)
+    else:
+        value = b.call(callee, arguments, site)
     b.position = position
     if traits & objects.NO_RETURN:
         b.unreachable()
@@ -116,11 +119,26 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     return value
 
 
-def _refuse_unwinding(guard: Guard | None, node: Call) -> None:
-    while guard is not None:
-        if guard.cleanup is not None and guard.cleanup is not node:
-            raise CompileError(
-                node.position,
-                "a call in the scope of a 'cleanup' variable is not supported with -fexceptions",
-            )
+def _has_cleanup(guard: Guard | None) -> bool:
+    while guard is not None and guard.cleanup is None:
         guard = guard.outer
+    return guard is not None
+
+
+def _call_and_clean_up(f: Lowering, callee: Value, arguments: list[Value], site: CallSite) -> Value:
+    """If the call is unwound, run every cleanup in force and let the unwinding go on."""
+    b = f.build
+    slot = f.function.new_slot(f.pointer.size, f.pointer.size, f.scope)
+    access = details.Access(f.pointer.size)
+    b.store(slot, 0, f.word(0), access)
+    b.emit(ops.CATCH, ir.VOID, [slot])
+    value = b.call(callee, arguments, site)
+    exception = b.load(f.pointer, slot, 0, access)
+    unwound, returned = f.new_block(), f.new_block()
+    b.branch(exception, unwound, returned, -1)
+    b.enter(unwound)
+    statements.leave_guards(f, f.guard, None, False)
+    call_library(b, "_Unwind_Resume", ir.VOID, [exception], objects.NO_RETURN)
+    b.unreachable()
+    b.enter(returned)
+    return value

@@ -135,7 +135,10 @@ def leave_guards(
     depth = 0 if kept is None else kept.depth
     while guard is not None and guard.depth > depth and f.build.is_reachable:
         if guard.cleanup is not None:
+            # If the cleanup itself is unwound, only those outside it are left to run.
+            in_force, f.guard = f.guard, guard.outer
             expressions.evaluate(f, guard.cleanup)
+            f.guard = in_force
         if isinstance(guard.home, Place) and frees_stack and not guard.keeps_stack:
             f.build.emit(ops.STACK_RESTORE, ir.VOID, [storage.load(f, guard.home)])
         guard = guard.outer

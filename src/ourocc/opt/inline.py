@@ -45,12 +45,14 @@ class Summary:
         self.likes_own_frame = False
         self.is_reducible = True  # each cycle has one entry
         self.has_cycle = False
+        self.makes_calls = False
         find_dominators(function)
         for label in function.labels:
             self.can_be_copied = self.can_be_copied and not label.has(symbols.USED)
         for block in function.blocks:
             for value in block.body:
                 self.cost += _cost(value)
+                self.makes_calls = self.makes_calls or value.op == ops.CALL
                 if value.op == ops.VA_START or value.op == ops.RESUME_CONTEXT:
                     self.can_be_copied = False
                 elif value.op in (ops.ALLOCA, ops.FRAME_ADDRESS, ops.RETURN_ADDRESS):
@@ -141,6 +143,9 @@ class _Inliner(Rewriter):
         if callee is self.function or not self.summaries[callee].can_be_copied:
             return False
         if not _agree(call.site.signature, callee.signature) or call.site.forwards_variadic:
+            return False
+        # The calls in its body would not be caught.
+        if call.site.traits & symbols.CAUGHT and self.summaries[callee].makes_calls:
             return False
         if symbol.has(symbols.NEVER_INLINE | symbols.OPAQUE | symbols.NAKED):
             return False

@@ -42,6 +42,7 @@ _KEPT_FLOATS: Final = "fs0 fs1 fs2 fs3 fs4 fs5 fs6 fs7 fs8 fs9 fs10 fs11"
 class RiscvTarget(RiscRules):
     def __init__(self, features: set[str], passes_floats: bool, is_strict: bool) -> None:
         super().__init__(TABLE)
+        self.exception_register = 10  # a0
         self.features = features
         self.passes_floats = passes_floats
         self.needs_alignment = is_strict
