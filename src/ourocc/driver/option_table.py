@@ -401,11 +401,14 @@ ALREADY_SO: Final = {
     "-fexcess-precision=fast",
     "-fexcess-precision=standard",
     "-fextended-identifiers",
+    "-ffloat-store",
+    "-fno-fp-int-builtin-inexact",
     "-fno-lto",
     "-fno-openacc",
     "-fno-openmp",
     "-fno-pcc-struct-return",
     "-fno-stack-check",
+    "-fno-strict-volatile-bitfields",
     "-fno-unwind-tables",
     "-fsso-struct=little-endian",
     "-fsso-struct=native",
@@ -415,6 +418,7 @@ ALREADY_SO: Final = {
     "-mno-3dnow",
     "-mno-avx",
     "-mno-avx2",
+    "-mno-avx512f",
 }
 
 # The beginnings of GCC's options that are refused as unsupported rather than as unknown.

@@ -22,6 +22,7 @@ from ourocc.codegen.machine import (
     LEAVE,
     SWAP,
     FrameSlot,
+    Landing,
     MachineBlock,
     MachineFunction,
     Step,
@@ -216,6 +217,8 @@ class RiscEmitter(Emitter):
         detail = step.detail
         if isinstance(detail, Bundle):
             return _LONGEST_STEP * len(detail.steps)
+        if isinstance(detail, Landing):
+            return 2 * _LONGEST_STEP
         if isinstance(detail, InlineAsm):
             return _LONGEST_STEP * (1 + detail.template.count("\n") + detail.template.count(";"))
         if step.kind > SWAP:
@@ -229,6 +232,8 @@ class RiscEmitter(Emitter):
 
     def is_within(self, reach: i64, to: Label) -> bool:
         """Two prologues at most lie beyond the entry, and the bounds leave those out."""
+        if to not in self.starts:  # it is no block's, so it lies within the step in hand
+            return True
         return abs(self.starts[to] - self.span[1]) + 2 * _LONGEST_FRAME_CODE < reach
 
     def jump(self, to: Label) -> None:
