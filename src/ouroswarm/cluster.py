@@ -5,6 +5,7 @@ lasts while the hub renews it; the hub waits a lease out before it gives the wor
 """
 
 import ipaddress
+import logging
 import os
 import threading
 import time
@@ -118,6 +119,9 @@ class Cluster(Machines):
         self.config = config
         self.swarm = f"ouroswarm-{identity}-{git('rev-parse', '--show-object-format')}"
         self.load: Counter[str] = Counter()
+        # A result that goes with its machine is reported as a loss; Dask would add a traceback.
+        logging.getLogger("distributed.client").setLevel(logging.ERROR)
+        logging.getLogger("asyncio").addFilter(lambda record: "AllExit" not in record.getMessage())
         try:
             security = config.tls and dask.Security(
                 tls_ca_file=os.path.expanduser(config.tls.ca),
