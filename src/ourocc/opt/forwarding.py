@@ -49,8 +49,16 @@ class Forwarding:
         """A plain load or store, just appended. Its `mark` counts the block's writes so far."""
         access.mark = len(self.current)
         bucket = self.bucket_of(access)
-        access.link = self.buckets[bucket]
+        access.link = self.newest_in(bucket, access.home)
         self.buckets[bucket] = access
+
+    def newest_in(self, bucket: i64, block: Block) -> Value | None:
+        """Drops what does not dominate `block`, so that each entry dominates those above it."""
+        newest = self.buckets[bucket]
+        while newest is not None and not newest.home.dominates(block):
+            newest = newest.link
+        self.buckets[bucket] = newest
+        return newest
 
     def bucket_of(self, access: Value) -> i64:
         displacement: i64 = access.number & 0xFFFFF
@@ -58,11 +66,7 @@ class Forwarding:
 
     def known_value(self, load: Value, block: Block) -> Value | None:
         """What the bytes at the load's address were last seen to hold, in a type of any size."""
-        bucket = self.bucket_of(load)
-        earlier = self.buckets[bucket]
-        while earlier is not None and not earlier.home.dominates(block):
-            earlier = earlier.link
-        self.buckets[bucket] = earlier
+        earlier = self.newest_in(self.bucket_of(load), block)
         while earlier is not None:
             if earlier.args[0] is load.args[0] and earlier.number == load.number:
                 value = earlier if earlier.op == ops.LOAD else earlier.args[1]
