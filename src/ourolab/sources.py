@@ -1,4 +1,4 @@
-"""Outside programs and test suites, fetched from Debian into a cache.
+"""Outside programs and test suites, fetched from Debian or PyPI into a cache.
 
 apt runs with a state folder of our own, so it needs no root and changes nothing on the machine.
 """
@@ -6,6 +6,7 @@ apt runs with a state folder of our own, so it needs no root and changes nothing
 import fcntl
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -27,6 +28,18 @@ def cache_folder() -> Path:
 def debian_source(package: str) -> Path:
     """The unpacked and patched source of a Debian package."""
     return _cached(package, lambda scratch, tree: _fetch_source(package, scratch, tree))
+
+
+def pypi_source(requirement: str) -> Path:
+    """The unpacked sdist of NAME==VERSION."""
+
+    def fetch(scratch: Path, tree: Path) -> None:
+        only_source = ["--no-deps", "--no-binary", requirement.partition("==")[0]]
+        run_or_stop([sys.executable, "-m", "pip", "download", *only_source, requirement], scratch)
+        tree.mkdir()
+        run_or_stop(["tar", "xf", next(scratch.glob("*.tar.gz")), "--strip-components=1"], tree)
+
+    return _cached(requirement.replace("==", "-"), fetch)
 
 
 def gcc_testsuite() -> Path:

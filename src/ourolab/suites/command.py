@@ -12,6 +12,9 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from ourolab.process import command_words, locate, processor_count
+from ourolab.projects.attempt import Conditions
+from ourolab.projects.judge import ProjectJudge
+from ourolab.projects.recipes import RECIPES
 from ourolab.suites import report
 from ourolab.suites.catalog import SUITES, csmith_tests, local_tests
 from ourolab.suites.judge import Judge, Status
@@ -20,7 +23,10 @@ from ourolab.suites.model import ARCHITECTURES, Target, Test
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-@click.command(epilog=f"Suites: {', '.join(SUITES)} (the default is all of these), and csmith.")
+@click.command(
+    epilog=f"Suites: {', '.join(SUITES)} (the default is all of these), and csmith. "
+    f"Projects: {', '.join(RECIPES)}."
+)
 @click.argument("suites", nargs=-1)
 @click.option("--cc", help="The compiler to test, in one or more words.  [default: ourocc]")
 @click.option("--oracle", help="The compiler that is right.  [default: gcc]")
@@ -45,6 +51,18 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--baseline", type=FILE, help="Known failures.  [default: baselines/TARGET.txt]")
 @click.option("--update-baseline", is_flag=True, help="Record this run's failures as known.")
 @click.option("--junit", type=FILE, help="Write JUnit XML here.")
+@click.option(
+    "--ask-oracle",
+    type=click.Choice(["needed", "always", "never"]),
+    default="needed",
+    show_default=True,
+    help="When GCC builds a project too. 'always' gives the ratios of times.",
+)
+@click.option(
+    "--keep",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Build projects in this folder, and resume the builds that it holds.",
+)
 def test(
     suites: tuple[str, ...],
     cc: str | None,
@@ -62,8 +80,10 @@ def test(
     baseline: Path | None,
     update_baseline: bool,
     junit: Path | None,
+    ask_oracle: str,
+    keep: Path | None,
 ) -> None:
-    """Run SUITES, or your own files and folders of C, with GCC as the oracle."""
+    """Run SUITES, real projects, or your own files and folders of C, with GCC as the oracle."""
     target = Target(architecture)
     for program in target.emulator()[:1]:
         locate(program)
@@ -76,14 +96,26 @@ def test(
     chosen = [
         (suite, variant)
         for suite in suites or SUITES
+        if suite not in RECIPES
         for each in _collect(suite, target, seed, count)
         if fast is None or is_sampled(each.name, seed, fast)
         for variant in _at_levels(each, levels.split(","))
         if pattern.search(variant.name) and (earlier is None or variant.name in earlier)
     ]
-    if not chosen:
+    projects = [RECIPES[suite] for suite in suites if suite in RECIPES]
+    if not chosen and not projects:
         raise click.ClickException("no test was chosen")
     verdicts = _run(Judge(*compilers, target, timeout), chosen, jobs, log)
+    conditions = Conditions(target, jobs, 100.0 if fast is None else fast, seed)
+    judge = ProjectJudge(*compilers, conditions, ask_oracle, keep)
+    with log.open("a", buffering=1, errors="replace") as file:
+        for recipe in projects:
+            verdicts[recipe.name], times = judge.judge(recipe)
+            file.write("".join(map(report.log_entry, verdicts[recipe.name])))
+            if times:
+                file.write(f"# {times}\n")
+                click.echo(times)
+        file.write("".join(f"# {line}\n" for line in report.summary(verdicts, sys.maxsize)))
     click.echo("\n".join(report.summary(verdicts, 10)))
     if junit:
         report.write_junit(junit, verdicts)
@@ -106,7 +138,8 @@ def _collect(suite: str, target: Target, seed: int, count: int) -> list[Test]:
     if suite in SUITES:
         return list(SUITES[suite](target))
     if not Path(suite).exists():
-        raise click.UsageError(f"'{suite}' is no file, nor one of {', '.join(SUITES)}, csmith")
+        names = ", ".join([*SUITES, "csmith", *RECIPES])
+        raise click.UsageError(f"'{suite}' is no file, nor one of {names}")
     return list(local_tests(Path(suite), target))
 
 
@@ -143,7 +176,6 @@ def _run(judge: Judge, chosen: list[tuple[str, Test]], jobs: int, log: Path) -> 
                 progress.update(task, advance=1, description=f"{failures} failed")
         finally:
             pool.shutdown(cancel_futures=True)
-        file.write("".join(f"# {line}\n" for line in report.summary(verdicts, len(chosen))))
     return verdicts
 
 

@@ -1,0 +1,1 @@
+"""Real programs, built by their own build systems and held to their own tests."""

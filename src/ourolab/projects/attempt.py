@@ -1,0 +1,85 @@
+"""One project, built and tested with one compiler."""
+
+import shlex
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ourolab.process import run, run_or_stop
+from ourolab.projects.recipes import FAILED, HERE, PASSED, Recipe
+from ourolab.projects.sandbox import sandbox
+from ourolab.sources import cache_folder
+from ourolab.suites.model import Target
+
+STEPS = ["configure", "build", "test"]
+_STEP_SECONDS = 4 * 3600
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What the two builds of a project have in common."""
+
+    target: Target
+    jobs: int
+    share: float  # the percentage of a long list of tests to run
+    seed: int
+
+
+@dataclass
+class Attempt:
+    results: dict[str, str] = field(default_factory=dict)  # by test; a step counts as one
+    seconds: dict[str, float] = field(default_factory=dict)  # CPU time, by step begun afresh
+    complaint: str = ""  # the end of the output of a step that failed
+
+
+def attempt(
+    recipe: Recipe, compiler: list[str], conditions: Conditions, folder: Path, hides_others: bool
+) -> Attempt:
+    """Work in `folder`, which gets each step's log. A build that is already there is resumed."""
+    tree = folder / "tree"
+    is_fresh = not tree.exists()
+    if is_fresh:
+        (folder / "home").mkdir(parents=True, exist_ok=True)
+        run_or_stop(["cp", "-a", recipe.tree(), tree], folder)
+    visible = [HERE, cache_folder(), Path(sys.prefix)]
+    shell = [*sandbox(folder, compiler[0], visible, hides_others), "bash", "-c"]
+    environment = _environment(compiler, conditions, folder)
+    outcome = Attempt()
+    for step in STEPS:
+        mark = folder / "configured"
+        if step == "configure" and mark.exists():
+            outcome.results[step] = PASSED
+            continue
+        log = folder / f"{step}.log"
+        # The last `exit` keeps the shell as process 1, to collect the CPU time of daemons.
+        lines = [f"exec >{shlex.quote(str(log))} 2>&1", '. "$LAB/prelude.sh"']
+        script = "\n".join([*lines, getattr(recipe, step), "exit"])
+        ran = run([*shell, script], tree, _STEP_SECONDS, environment)
+        output = log.read_text(errors="replace") if log.exists() else ran.stderr
+        if is_fresh or step == "test":
+            outcome.seconds[step] = ran.cpu_seconds
+        if step == "test":
+            outcome.results |= recipe.read_results(output)
+        outcome.results[step] = PASSED if ran.ok else FAILED
+        if not ran.ok:
+            outcome.complaint = output[-4000:]
+            break
+        mark.touch()
+    return outcome
+
+
+def _environment(compiler: list[str], conditions: Conditions, folder: Path) -> dict[str, str]:
+    return {
+        "CC": shlex.join(compiler),
+        "HOME": str(folder / "home"),
+        "JOBS": str(conditions.jobs),
+        "LAB": str(HERE),
+        "LC_ALL": "C.UTF-8",
+        "MAKEFLAGS": f"-k -j{conditions.jobs}",
+        "PYTHON": sys.executable,
+        "RUN": shlex.join(conditions.target.emulator()),
+        "SEED": str(conditions.seed),
+        "SHARE": str(conditions.share),
+        "TMPDIR": "/tmp",
+        "XDG_CACHE_HOME": str(folder / "home"),
+    }

@@ -1,0 +1,93 @@
+"""Judging our build of a project against GCC's, whose results are cached."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from ourolab.process import run_or_stop
+from ourolab.projects.attempt import STEPS, Attempt, Conditions, attempt
+from ourolab.projects.recipes import FAILED, PASSED, Recipe
+from ourolab.sources import cache_folder
+from ourolab.suites.judge import Status, Verdict
+
+
+@dataclass(frozen=True)
+class ProjectJudge:
+    compiler: list[str]
+    oracle: list[str]
+    conditions: Conditions
+    asks_oracle: str  # "always", "never", or "needed": when a test fails or only prints
+    keep: Path | None
+
+    def judge(self, recipe: Recipe) -> tuple[list[Verdict], str]:
+        """The verdicts, and a line on the time taken."""
+        if not (recipe.crosses or self.conditions.target.is_native):
+            return [Verdict(recipe.name, Status.SKIP, "it cannot be cross-built")], ""
+        ours = self._attempt(recipe, is_oracle=False)
+        is_needed = any(result != PASSED for result in ours.results.values())
+        is_asked = self.asks_oracle == "always" or (self.asks_oracle == "needed" and is_needed)
+        expected = self._expected(recipe, is_asked)
+        return verdicts(recipe.name, ours, expected), _times(recipe.name, ours, expected)
+
+    def _attempt(self, recipe: Recipe, is_oracle: bool) -> Attempt:
+        with tempfile.TemporaryDirectory(prefix="ourolab-", ignore_cleanup_errors=True) as scratch:
+            folder = (self.keep or Path(scratch)).resolve() / (recipe.name + "-gcc" * is_oracle)
+            if is_oracle and folder.exists():
+                shutil.rmtree(folder)  # its times go into the cache, so it is never resumed
+            compiler = self.oracle if is_oracle else self.compiler
+            hides_others = "ourocc" in Path(compiler[0]).name
+            return attempt(recipe, compiler, self.conditions, folder, hides_others)
+
+    def _expected(self, recipe: Recipe, is_asked: bool) -> Attempt | None:
+        version = run_or_stop([*self.oracle, "--version"], Path.cwd()).stdout.decode()
+        facts = [self.oracle, version, asdict(recipe), self.conditions.share, self.conditions.seed]
+        entry = cache_folder() / "oracle" / hashlib.sha256(json.dumps(facts).encode()).hexdigest()
+        if entry.exists():
+            return Attempt(**json.loads(entry.read_text()))
+        if not is_asked:
+            return None
+        expected = self._attempt(recipe, is_oracle=True)
+        if "test" in expected.results:  # a failed build may only lack a package
+            entry.parent.mkdir(exist_ok=True)
+            with tempfile.NamedTemporaryFile("w", dir=entry.parent, delete=False) as file:
+                json.dump(asdict(expected), file)
+            Path(file.name).replace(entry)
+        return expected
+
+
+def verdicts(project: str, ours: Attempt, expected: Attempt | None) -> list[Verdict]:
+    """A step is listed only if it fails. One that GCC cannot finish leaves nothing to judge."""
+    theirs = {} if expected is None else expected.results
+    listed = []
+    for name in ours.results | (theirs if "test" in ours.results else {}):
+        result = ours.results.get(name)
+        if name in STEPS and result == PASSED:
+            continue
+        if result == PASSED or (result == theirs.get(name) and result != FAILED):
+            status, reason = Status.PASS, ""
+        elif theirs.get(name) == FAILED and name not in STEPS[:2]:
+            status, reason = Status.SKIP, "GCC fails it"
+        elif result is None:
+            status, reason = Status.FAIL, "it was not run"
+        elif result == FAILED:
+            also = ", with GCC too" if theirs.get(name) == FAILED else ""
+            status, reason = Status.FAIL, "it failed" + also
+        elif expected is None:
+            status, reason = Status.SKIP, "GCC was not asked"
+        else:
+            status, reason = Status.FAIL, "the output is not GCC's"
+        log = ours.complaint if name in STEPS else ""
+        listed.append(Verdict(f"{project}/{name}", status, reason, log))
+    return listed or [Verdict(f"{project}/test", Status.FAIL, "no test was run")]
+
+
+def _times(project: str, ours: Attempt, expected: Attempt | None) -> str:
+    parts = []
+    for step, seconds in ours.seconds.items():
+        reference = expected.seconds.get(step, 0) if expected else 0
+        ratio = f" ({seconds / reference:.2f} of GCC's)" if reference >= 0.1 else ""
+        parts.append(f"{step} {seconds:.1f} s{ratio}")
+    return f"{project:<11}CPU: {', '.join(parts)}"
