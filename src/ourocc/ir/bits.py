@@ -19,6 +19,8 @@ def possible_bits(value: Value, depth: i64 = _DEPTH) -> int:
         return value.number
     if ops.is_test(op):
         return 1
+    if op == ops.PHI:
+        return ~value.number
     if depth == 0 or op < ops.ADD or op > ops.SELECT or value.replacement is not None:
         return -1
     type, args = value.type, value.args
@@ -44,6 +46,16 @@ def possible_bits(value: Value, depth: i64 = _DEPTH) -> int:
         most = left + right if op == ops.ADD else left * right
         return _up_to(most) if right >= 0 and most <= type.largest else -1
     return -1
+
+
+def note_clear_bits(phi: Value) -> None:
+    """Record in the phi which bits are clear on every way in, so that no query follows a cycle."""
+    bits = 0
+    for argument in phi.args:
+        bits |= possible_bits(argument)
+        if bits == -1:
+            return
+    phi.number |= ~bits
 
 
 def _up_to(most: int) -> int:

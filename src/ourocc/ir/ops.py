@@ -31,7 +31,8 @@ SLOT: Final = 3  # the address of `slot`
 
 # Defined on entry to a block.
 PARAM: Final = 4  # `number` is its index; an aggregate's is the address of the callee's copy
-PHI: Final = 5  # one argument for each of the block's predecessors, in order
+# One argument for each of the block's predecessors, in order. `number`: bits known to be clear.
+PHI: Final = 5
 
 # Integer arithmetic, lane by lane on vectors. A shift or rotate count is an i32, or a vector.
 ADD: Final = 6

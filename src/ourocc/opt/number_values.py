@@ -8,6 +8,7 @@ from typing import final
 
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
+from ourocc.ir.bits import note_clear_bits
 from ourocc.ir.builder import Builder, absorb_offset
 from ourocc.ir.calls import call_has, library_name
 from ourocc.ir.cfg import keep_only_successor, order_blocks
@@ -59,6 +60,8 @@ class _Numbering:
         for phi in block.phis:
             resolve_arguments(phi)
             phi.replacement = sole_argument(phi) or _earlier_twin(phi, block)
+            if phi.replacement is None and phi.type.is_integer:
+                note_clear_bits(phi)
         body = block.body
         block.body = []
         build.enter(block)
