@@ -1,5 +1,7 @@
 """ourolab, with GCC on both sides: a macro makes one side a broken compiler."""
 
+import re
+import shlex
 import shutil
 import sys
 from xml.etree import ElementTree
@@ -12,6 +14,7 @@ from hypothesis import strategies as st
 from ourolab.bench import command as bench_command
 from ourolab.bench.programs import Program, Step
 from ourolab.bisect.command import bisect
+from ourolab.bisect.passes import blame_pass
 from ourolab.bisect.search import smallest_failing
 from ourolab.process import run
 from ourolab.reduce import CANDIDATE, WRONG_CODE, Problem
@@ -119,6 +122,31 @@ def test_reduction_keeps_only_defined_programs(write, tmp_path, body, symptom):
 @given(st.sets(st.integers(0, 40).map(str), min_size=1, max_size=4))
 def test_delta_debugging_finds_the_culprits(culprits):
     assert set(smallest_failing([str(n) for n in range(41)], culprits.issubset)) == culprits
+
+
+def test_bisect_goes_down_to_the_pass_and_the_function(write, ourocc_command):
+    # Only the optimiser can find that `twice` gives a constant.
+    write(
+        "a.c",
+        "int other(int x) { return x + 1; }\n"
+        "static int twice(int x) { return 2 * x; }\n"
+        "int main(void) { int n = twice(2); return __builtin_constant_p(n); }",
+    )
+    arguments = ["--good", "gcc", "--bad", shlex.join([*ourocc_command, "-O2"]), "--passes"]
+    output = invoke(bisect, *arguments, "--build", "$CC a.c", "--test", "./a.out").output
+    assert re.search(r"In a.c: '[a-z-]+' on 'main' \(-fpass-limit=\d+\)", output)
+    assert output.endswith("\na.c\n")
+
+
+def test_passes_that_a_build_needs_are_exempt_from_the_search():
+    def trial(options):
+        limit = int(options[-1].partition("=")[2])
+        if "-fpass-exempt=inline" not in options and limit < 100:
+            return "build", ""
+        said = "optional passes run: 40" if limit > 40 else f"last pass allowed: pass {limit}"
+        return "test" if limit >= 23 else "", said
+
+    assert blame_pass(trial).startswith("pass 23 (-fpass-exempt=inline ")
 
 
 def test_bisect_finds_a_pair_and_then_another_failure(write):

@@ -64,6 +64,7 @@ class Settings:
         # For those who work on the compiler.
         self.verify = False  # check the IR after each pass, and each register allocation
         self.pass_limit: i64 = -1
+        self.exempt_passes: list[str] = []
         self.dumped_passes: list[str] = []
         self.dumped_functions: list[str] = []
         self.dump_page = ""

@@ -83,6 +83,7 @@ OPTIONS: Final = {
     "-foptimize-sibling-calls": (SWITCH, "settings.tail_calls", "jump to last calls"),
     "-fpack-struct": (SPECIAL, "packing", "pack every struct"),
     "-fpack-struct=": (SPECIAL_VALUE, "packing", "align members to at most this"),
+    "-fpass-exempt=": (VALUE, "settings.exempt_passes", "run this pass whatever -fpass-limit says"),
     "-fpass-limit=": (VALUE, "settings.pass_limit", "stop optimising after N runs of a pass"),
     "-fpatchable-function-entry=": (SPECIAL_VALUE, "patchable", "N no-ops, M before the entry"),
     "-fPIC": (SPECIAL, "relocation", "code for a shared library"),

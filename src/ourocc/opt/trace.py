@@ -18,6 +18,8 @@ class Trace:
 
     def allows(self, name: str, function: Function) -> bool:
         """Whether a pass that could be left out may run."""
+        if name in self.settings.exempt_passes:
+            return True
         self.optional_runs += 1
         if self.optional_runs == self.settings.pass_limit:
             sys.stderr.write(f"last pass allowed: '{name}' on '{function.symbol.name}'\n")
@@ -38,6 +40,8 @@ class Trace:
             )
 
     def finish(self) -> None:
+        if self.optional_runs < self.settings.pass_limit:
+            sys.stderr.write(f"optional passes run: {self.optional_runs}\n")
         if self.settings.dump_page:
             from ourocc.opt.trace_page import page_of
 

@@ -1,7 +1,8 @@
 """The `CC` of a bisected build. It gives each source to the good compiler or to the bad.
 
 It runs once a file, so it imports little. Its first argument is the session's folder, where
-plan.json says what to do, `seen` lists the sources met, and cache/ holds objects.
+plan.json says what to do, `seen` lists the sources met, cache/ holds objects, and `messages` has
+what the bad compiler said of a source that has further options.
 """
 
 import hashlib
@@ -39,7 +40,7 @@ class Wrapper:
             plan = json.load(file)
         self.good: list[str] = plan["good"]
         self.bad: list[str] = plan["bad"]
-        self.suspects: list[str] = plan["suspects"]
+        self.suspects: dict[str, list[str]] = plan["suspects"]  # each with further options
         self.root: str = plan["root"]
 
     def run(self, arguments: list[str]) -> int:
@@ -81,6 +82,9 @@ class Wrapper:
             [*self.good, *_flatten(options), *extra, "-E", source], capture_output=True
         )
         command = [*compiler, *plain, "-c", source]
+        if further := self.suspects.get(name):
+            with open(os.path.join(self.session, "messages"), "wb") as messages:
+                return subprocess.call([*command, *further, "-o", output], stderr=messages)
         if text.returncode != 0:
             return subprocess.call([*command, "-o", output])
         with open(source, "rb") as file:
