@@ -16,6 +16,9 @@ _FACTS_TRIED: Final = 8
 
 # For each comparison from EQ on, the outcomes that satisfy it: 1 less, 2 equal, 4 greater.
 _OUTCOMES: Final = (2, 5, 1, 6, 4, 3, 1, 6, 4, 3)
+# The same for each test of floats, from FEQ on.
+_UNORDERED: Final = 8
+_FLOAT_OUTCOMES: Final = (2, 5 | _UNORDERED, 1, 3, _UNORDERED)
 
 
 @final
@@ -92,8 +95,14 @@ class Facts:
         if len(block.predecessors) == 1:
             fact = fact_of_edge(block.predecessors[0], block, self.leaves)
             if fact is not None:
-                fact.older = self.about(fact.left, block)
-                self.newest[fact.left] = fact
+                self.add(fact, fact.left)
+                if is_float_test(fact.left.op) and fact.op <= ops.NE and fact.right.is_constant(0):
+                    self.add(Fact(fact.op, fact.left, fact.right, block), fact.left.args[0])
+
+    def add(self, fact: Fact, subject: Value) -> None:
+        """A float's facts are those of the tests that have it on the left."""
+        fact.older = self.about(subject, fact.block)
+        self.newest[subject] = fact
 
     def about(self, value: Value, block: Block) -> Fact | None:
         fact = newest = self.newest.get(value)
@@ -115,6 +124,33 @@ class Facts:
         if answer == UNKNOWN and right.op != ops.CONST:
             return _first_answer(self.about(right, block), op, left, right)
         return answer
+
+    def decide_float_test(self, test: Value, block: Block) -> i64:
+        left, right = test.args
+        possible = self.outcomes(left, right, block)
+        mirrored = self.outcomes(right, left, block)
+        possible &= mirrored & (2 | _UNORDERED) | (mirrored & 1) << 2 | (mirrored & 4) >> 2
+        if possible & _UNORDERED and ops.FLT <= test.op <= ops.FLE and not test.flags & ops.QUIET:
+            return UNKNOWN  # it may have to raise an exception
+        asked = _FLOAT_OUTCOMES[test.op - ops.FEQ]
+        return 1 if possible & ~asked == 0 else 0 if possible & asked == 0 else UNKNOWN
+
+    def outcomes(self, left: Value, right: Value, block: Block) -> i64:
+        """Those that the earlier tests of two floats, in this order, leave possible."""
+        possible: i64 = 7 | _UNORDERED
+        fact = self.about(left, block)
+        for _ in range(_FACTS_TRIED):
+            if fact is None:
+                break
+            if fact.left.args[1] is right:
+                passing = _FLOAT_OUTCOMES[fact.left.op - ops.FEQ]
+                possible &= passing if fact.op == ops.NE else ~passing
+            fact = fact.older
+        return possible
+
+
+def is_float_test(op: i64) -> bool:
+    return ops.FEQ <= op <= ops.UNORDERED
 
 
 def _first_answer(fact: Fact | None, op: i64, left: Value, right: Value) -> i64:
