@@ -1,6 +1,7 @@
 """Programs for AArch64 and RISC-V, run under qemu."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -82,6 +83,22 @@ def test_shared_library_with_thread_locals(cc, tools, tmp_path, model):
     tools.execute()
 
 
+@pytest.mark.parametrize("linker", ["ourocc", "bfd"])
+def test_debuggers_find_thread_locals(cc, architecture, tmp_path, linker):
+    if architecture == "aarch64":
+        pytest.skip("no linker takes the relocation that a location needs")
+    (tmp_path / "t.c").write_text("""
+        __thread long first[3] = {1};
+        static __thread long second = 2;
+        int main(void) { return first[0] + second++ != 3; }
+    """)
+    cc("-g", "t.c", "-fuse-ld=" + linker)
+    listing = subprocess.check_output(["readelf", "-s", "-wi", tmp_path / "a.out"], text=True)
+    offsets = re.findall(r"(\w+) +\d+ TLS .* (?:first|second)$", listing, re.MULTILINE)
+    locations = re.findall(r"DW_OP_const8u: (\d+); DW_OP_form_tls_address", listing)
+    assert sorted(map(int, locations)) == sorted(int(each, 16) for each in offsets) != []
+
+
 @pytest.mark.parametrize("assembler", ["ours", "gnu"])
 def test_branches_across_a_huge_function(cc, tools, tmp_path, assembler):
     """More than a megabyte, which is beyond every conditional branch and RISC-V's jump."""
@@ -131,6 +148,28 @@ def test_without_floating_point_registers(cc, tools, architecture, tmp_path):
         assert "'fp' extension" in cc(*options, "-DFLOATS", "-c", "t.c", status=1).stderr
     else:
         assert "__adddf3" in cc(*options, "-DFLOATS", "-S", "t.c", "-o", "-").stdout
+
+
+def test_split_accesses_are_costed_and_not_rejoined(cc, tools, architecture, tmp_path):
+    (tmp_path / "t.c").write_text("""
+        typedef struct __attribute__((packed)) { long v; } word;
+        static long mix(word *p) { return p[0].v ^ p[1].v; }
+        long twice(word *p, word *q) { return mix(p) + mix(q); }
+        void copy(void *to, void *from) { __builtin_memcpy(to, from, 8); }
+        int main(void) {
+            char text[] = "_0123456789abcdefg";
+            void (*volatile unseen)(void *, void *) = copy;
+            unseen(text + 1, text + 2);
+            return __builtin_strcmp(text, "_1234567889abcdefg");
+        }
+    """)
+    options = ["-O2", "-fverify", "-mstrict-align", "t.c"]
+    text = cc(*options, "-S", "-o-").stdout
+    assert "mix:" in text and not re.search(
+        "ls[lr]|s[lr]li", text.split("copy:")[1].split("ret")[0]
+    )
+    cc(*options)
+    tools.execute()
 
 
 def test_sync_builtins_are_full_barriers(ourocc, architecture):

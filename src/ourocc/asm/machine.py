@@ -27,6 +27,7 @@ class Machine:
         self.mode: i64 = 0  # what decides the form of no-ops
         self.instruction_alignment: i64 = 1
         self.gnu_leaves_distances_open = False  # for its linker, which may shorten code
+        self.gnu_doubles_thread_offsets = False  # in data, as of binutils 2.40
         # Call frames: DWARF numbers, and the bytes that a call leaves on the stack.
         self.stack_register: i64 = 0
         self.return_register: i64 = 0

@@ -128,6 +128,10 @@ class Streamer:
         """Whether `distance` takes labels with instructions between them."""
         return True
 
+    def can_locate_thread_locals(self) -> bool:
+        """Whether `address` takes the modifier for an offset in the module's block."""
+        return True
+
     def instruction(self, instruction: Instruction) -> None:
         raise NotImplementedError
 

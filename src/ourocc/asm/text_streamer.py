@@ -149,6 +149,9 @@ class TextStreamer(Streamer):
     def can_measure_code(self) -> bool:
         return not self.machine.gnu_leaves_distances_open
 
+    def can_locate_thread_locals(self) -> bool:
+        return not self.machine.gnu_doubles_thread_offsets
+
     def instruction(self, instruction: Instruction) -> None:
         self.put(self.machine.instruction_text(instruction))
 

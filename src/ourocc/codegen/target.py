@@ -39,6 +39,7 @@ class Target:
         self.soft_types: list[Type] = []  # floats and vectors that live in integer registers
         self.exception_register: i64 = 0  # where an unwinder leaves the exception
         self.thread_offset_modifier: i64 = 0  # for a thread-local variable's DWARF location
+        self.thread_offset_bias: i64 = 0  # what the linker takes from that offset
 
     def abi(self) -> Abi:
         raise NotImplementedError

@@ -21,6 +21,7 @@ from ourocc.ir.rewriter import Rewriter
 from ourocc.ir.types import VOID
 from ourocc.ir.values import Block, Function, Value, resolve
 from ourocc.opt.call_graph import references_of
+from ourocc.opt.misalignment import cost_of_splitting
 from ourocc.opt.tidy import successor_for
 
 # How much a caller may grow by one call, in the units of `Summary.cost`.
@@ -50,6 +51,7 @@ class Summary:
         for label in function.labels:
             self.can_be_copied = self.can_be_copied and not label.has(symbols.USED)
         for block in function.blocks:
+            self.cost += cost_of_splitting(block, function.module)
             for value in block.body:
                 self.cost += _cost(value)
                 self.makes_calls = self.makes_calls or value.op == ops.CALL

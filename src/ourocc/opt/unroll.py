@@ -9,6 +9,7 @@ from ourocc.ir.cfg import apply_replacements, keep_only_successor, position_in
 from ourocc.ir.evaluate import integer_test
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.duplication import can_duplicate
+from ourocc.opt.misalignment import cost_of_splitting
 
 _MOST_TRIPS: Final = 16
 _MOST_INSTRUCTIONS: Final = 64  # three times that at -O3
@@ -23,7 +24,8 @@ def unroll_loops(function: Function, settings: Settings) -> bool:
         is_loop = block.terminator.op == ops.BRANCH and block in block.successors
         if is_loop and len(block.predecessors) == 2 and can_duplicate(block, most):
             trips = _trip_count(block)
-            if 0 < trips * (len(block.body) - 2) <= most:
+            cost = len(block.body) - 2 + cost_of_splitting(block, function.module)
+            if 0 < trips * cost <= most:
                 _unroll(function, block, trips)
                 changed = True
     if changed:

@@ -25,6 +25,7 @@ class Relocated:
         self.size = size
         self.label = label
         self.minus = minus
+        self.addend: i64 = 0
         self.modifier: i64 = 0
         self.after = b""
 
@@ -139,7 +140,9 @@ class Sections:
             else:
                 self.streamer.data(run.getvalue())
                 run.truncate(0)
-                self.streamer.address(piece.size, piece.label, 0, piece.minus, piece.modifier)
+                self.streamer.address(
+                    piece.size, piece.label, piece.addend, piece.minus, piece.modifier
+                )
         self.streamer.data(run.getvalue())
 
     def write_lists(self, name: str, lists: list[tuple[Label, list[Span]]], set_base: int) -> None:

@@ -65,7 +65,10 @@ class DebugUnit:
     def with_static_location(self, variable: SourceVariable) -> Entry:
         symbol = variable.static
         if symbol is not None and symbol.data is not None:
-            if self.target.thread_offset_modifier or not symbol.has(THREAD_LOCAL):
+            if not symbol.has(THREAD_LOCAL) or (
+                self.target.thread_offset_modifier
+                and self.output.streamer.can_locate_thread_locals()
+            ):
                 variable.entry.add(dw.AT_LOCATION, self.address_of(symbol))
         return variable.entry
 
@@ -76,6 +79,7 @@ class DebugUnit:
         if symbol.has(THREAD_LOCAL):
             expression.before = bytes([dw.OP_CONST8U if size == 8 else dw.OP_CONST4U])
             expression.modifier = self.target.thread_offset_modifier
+            expression.addend = self.target.thread_offset_bias
             expression.after = bytes([dw.OP_FORM_TLS_ADDRESS]) + after
         return expression
 

@@ -79,7 +79,10 @@ def is_misaligned(value: Value, word: Type) -> bool:
     return _alignment_of(value.args[0], value.number) < size
 
 
-def split_misaligned(build: Builder, value: Value) -> Value | None:
+def split_misaligned(
+    build: Builder, value: Value, loaded: dict[Value, list[Value]]
+) -> Value | None:
+    """`loaded` keeps the pieces of each load, so that a copy need not join and part them."""
     address = value.args[0]
     type = (value if value.op == ops.LOAD else value.args[1]).type
     bits = integer_of_size(type.size)
@@ -87,15 +90,23 @@ def split_misaligned(build: Builder, value: Value) -> Value | None:
     access = _aligned(value.access, step.size)
     if value.op == ops.STORE:
         whole = build.convert(ops.BITCAST, value.args[1], bits)
+        pieces = loaded.get(value.args[1])
         for offset in range(0, int(type.size), int(step.size)):
-            part = build.resize(build.with_constant(ops.LSHR, whole, 8 * offset), step, False)
+            if pieces is not None and pieces[0].type is step:
+                part = pieces[offset // step.size]
+            else:
+                part = build.resize(build.with_constant(ops.LSHR, whole, 8 * offset), step, False)
             build.store(address, value.number + offset, part, access)
         return None
     whole = build.constant(bits, 0)
+    pieces = []
     for offset in range(0, int(type.size), int(step.size)):
-        part = build.resize(build.load(step, address, value.number + offset, access), bits, False)
+        pieces.append(build.load(step, address, value.number + offset, access))
+        part = build.resize(pieces[-1], bits, False)
         whole = build.binary(ops.OR, whole, build.with_constant(ops.SHL, part, 8 * offset))
-    return build.convert(ops.BITCAST, whole, type)
+    result = build.convert(ops.BITCAST, whole, type)
+    loaded[result] = pieces
+    return result
 
 
 def _aligned(access: Access, alignment: i64) -> Access:

@@ -21,6 +21,7 @@ class OperationLegaliser(Rewriter):
         super().__init__(function)
         self.target = target
         self.settings = settings
+        self.loaded_pieces: dict[Value, list[Value]] = {}
 
     def concerns(self, value: Value) -> bool:
         op = value.op
@@ -51,7 +52,7 @@ class OperationLegaliser(Rewriter):
             memory.expand_block_operation(build, value, self.target, self.settings)
             return None
         if self.is_misaligned(value):
-            return memory.split_misaligned(build, value)
+            return memory.split_misaligned(build, value, self.loaded_pieces)
         if ops.LOAD <= op <= ops.COMPARE_EXCHANGE:
             return atomics.expand(build, value, self.target.word)
         if op == ops.SELECT:

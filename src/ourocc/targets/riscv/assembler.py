@@ -65,6 +65,7 @@ class RiscvMachine(RiscMachine):
         super().__init__(EM_RISCV, TABLE)
         self.stack_register, self.return_register = 2, 1
         self.gnu_leaves_distances_open = True
+        self.gnu_doubles_thread_offsets = True
         self.modifier_names = reloc.MODIFIER_NAMES
         self.first_thread_modifier = reloc.TPREL_HI
         self.data_relocations = reloc.DATA_RELOCATIONS
@@ -210,6 +211,8 @@ class RiscvMachine(RiscMachine):
         return low_part(value) if modifier == reloc.LO else value + 0x800 >> 12 & 0xFFFFF
 
     def relocation(self, fixup: Fixup, symbol: Label | None) -> i64:
+        if fixup.modifier == reloc.DTPREL:
+            return reloc.DTPREL_RELOCATIONS[fixup.size]
         place = fixup.fragment
         is_distance = fixup.kind == DATA_FIELD and fixup.is_relative
         if not is_distance or place is None or fixup.size not in reloc.ADD_RELOCATIONS:

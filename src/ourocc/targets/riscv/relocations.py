@@ -6,7 +6,7 @@ from ourocc.targets.risc.table import NO_NUMBER, Field
 
 MODIFIER_NAMES: Final = (
     "- hi lo pcrel_hi pcrel_lo got_pcrel_hi tprel_hi tprel_lo tprel_add tls_ie_pcrel_hi "
-    "tls_gd_pcrel_hi"
+    "tls_gd_pcrel_hi dtprel"
 ).split()
 HI: Final = 1
 LO: Final = 2
@@ -19,7 +19,10 @@ TPREL_LO: Final = 7
 TPREL_ADD: Final = 8
 TLS_IE: Final = 9
 TLS_GD: Final = 10
+DTPREL: Final = 11  # only in data, where a directive stands for it
 
+DTPREL_BIAS: Final = 0x800  # it counts from this far into the module's block
+DTPREL_RELOCATIONS: Final = {4: 8, 8: 9}
 DATA_RELOCATIONS: Final = {4: 1, 8: 2, -4: 57}
 # A distance of any other size is a sum and a difference, by size.
 ADD_RELOCATIONS: Final = {1: 33, 2: 34, 8: 36}

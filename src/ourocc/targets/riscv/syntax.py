@@ -16,6 +16,7 @@ from ourocc.targets.risc.forms import ZERO
 from ourocc.targets.risc.syntax import RiscSyntax
 from ourocc.targets.riscv.features import add_feature
 from ourocc.targets.riscv.registers import register_named
+from ourocc.targets.riscv.relocations import DTPREL
 
 if TYPE_CHECKING:
     from ourocc.targets.riscv.assembler import RiscvMachine
@@ -34,6 +35,10 @@ class RiscvSyntax(RiscSyntax):
     def directive(self, parser: Parser, name: str, scanner: Scanner) -> bool:
         if name == ".half" or name == ".dword":
             data_directives.integers(parser, scanner, 2 if name == ".half" else 8)
+        elif name == ".dtprelword" or name == ".dtpreldword":
+            size, out = 4 if name == ".dtprelword" else 8, parser.streamer.out
+            out.add_fixup(size, scanner.expression(), 0).modifier = DTPREL
+            put(out.content, 0, size)
         elif name == ".option":
             self.option(scanner.word(), scanner)
         elif name == ".attribute":

@@ -22,7 +22,7 @@ from ourocc.targets.riscv import registers as r
 from ourocc.targets.riscv.constraints import RiscvDialect
 from ourocc.targets.riscv.emitter import RiscvEmitter
 from ourocc.targets.riscv.psabi import Psabi
-from ourocc.targets.riscv.relocations import GOT
+from ourocc.targets.riscv.relocations import DTPREL, DTPREL_BIAS, GOT
 from ourocc.targets.riscv.select import conditions, floats, integers
 from ourocc.targets.riscv.select import memory as accesses
 from ourocc.targets.riscv.table import TABLE
@@ -59,6 +59,7 @@ class RiscvTarget(RiscRules):
         self.scratch, self.tail_register, self.first_argument = r.T6, r.T1, r.A0
         self.record_offset = -16
         self.got_modifier = GOT
+        self.thread_offset_modifier, self.thread_offset_bias = DTPREL, DTPREL_BIAS
         self.trampoline = _TRAMPOLINE
         self.call, self.call_register, self.tail_call = "call", "jalr", "tail"
         self.jump, self.jump_register = "j", "jr"
