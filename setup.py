@@ -12,6 +12,7 @@ import sys
 import sysconfig
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from glob import glob
 from pathlib import Path
 
 from setuptools import setup
@@ -20,6 +21,8 @@ from setuptools.command.build_ext import build_ext
 MODE = os.environ.get("OUROCC_BUILD", "whole")
 # These run before the library is loaded.
 INTERPRETED = {"src/ourocc/__init__.py", "src/ourocc/__main__.py", "src/ourocc/launch.py"}
+# These are for Python's programmers, who want docstrings, signatures and tracebacks.
+INTERPRETED |= set(glob("src/ourocc/library/*.py"))
 
 
 def can_build(*flags):
@@ -59,7 +62,7 @@ def extensions():
 
     if MODE == "separate":
         mend_incremental_cache()
-    modules = sorted({str(path) for path in Path("src/ourocc").rglob("*.py")} - INTERPRETED)
+    modules = sorted(set(glob("src/ourocc/**/*.py", recursive=True)) - INTERPRETED)
     found = mypycify(
         modules,
         opt_level=os.environ.get("OUROCC_OPT", "2"),

@@ -24,7 +24,11 @@ class Style:
 
 
 def render(diagnostics: Diagnostics, style: Style | None = None) -> str:
-    return _Renderer(diagnostics.sources, style or Style()).render(diagnostics.reports)
+    return render_reports(diagnostics.sources, diagnostics.reports, style or Style())
+
+
+def render_reports(sources: Sources, reports: list[tuple[str, i64, str]], style: Style) -> str:
+    return _Renderer(sources, style).render(reports)
 
 
 @final

@@ -68,6 +68,7 @@ class Settings:
         self.dumped_passes: list[str] = []
         self.dumped_functions: list[str] = []
         self.dump_page = ""
+        self.user_passes: list[object] = []  # each is called with every function's IR
 
     def is_traced(self) -> bool:
         return self.verify or self.pass_limit >= 0 or bool(self.dumped_passes or self.dump_page)

@@ -63,7 +63,6 @@ class _Parser:
     def __init__(self) -> None:
         self.invocation = Invocation()
         self.remaining: list[str] = []  # the next argument is last
-        self.kind = ""
         self.given: set[str] = set()  # the attributes that options have set
         self.color = "auto"
         self.for_preprocessor: list[str] = []
@@ -97,9 +96,11 @@ class _Parser:
     def add_file(self, path: str) -> None:
         invocation = self.invocation
         suffix = os.path.splitext(path)[1]
-        if not self.kind and suffix in _OTHER_LANGUAGES.split():
+        if not invocation.input_kind and suffix in _OTHER_LANGUAGES.split():
             raise UsageError(f"{path}: only C and assembly are supported")
-        kind = self.kind or (iv.C if path == "-" else _KINDS.get(suffix, iv.LINKER_FILE))
+        kind = invocation.input_kind or (
+            iv.C if path == "-" else _KINDS.get(suffix, iv.LINKER_FILE)
+        )
         invocation.inputs.append(Input(path, kind))
         if invocation.run:
             invocation.run_arguments = [path, *self.remaining[::-1]]
@@ -183,7 +184,9 @@ class _Parser:
         if case == "stage":
             invocation.stage = min(invocation.stage, _STAGES[name])
         elif case == "kind":
-            self.kind = "" if value == "none" else one_of(name, value, list(_KINDS.values()))
+            invocation.input_kind = (
+                "" if value == "none" else one_of(name, value, list(_KINDS.values()))
+            )
         elif case == "run":
             invocation.run = True
         elif case == "target":

@@ -81,6 +81,7 @@ class Invocation:
         self.dependencies = DependencyOptions()
         self.link = LinkOptions()
         self.inputs: list[Input] = []  # in order, with the linker's options among them
+        self.input_kind = ""  # from the latest -x
         self.output = ""
         self.stage: i64 = LINK
         self.triple = DEFAULT_TRIPLE

@@ -19,6 +19,7 @@ from ourocc.targets.platform import load
 
 if TYPE_CHECKING:
     from ourocc.asm.streamer import Streamer
+    from ourocc.parse.tree import TranslationUnit
 
 
 @final
@@ -77,6 +78,7 @@ class Translation:
             self.target.layout.char_is_signed = invocation.char_is_signed
         self.headers: dict[str, bool] = {}  # whether each is the system's
         self.inclusions: list[tuple[int, str]] = []
+        self.unit: TranslationUnit | None = None  # once it is parsed
 
     def run(self, stage: i64) -> bytes | None:
         """What the input has become after `stage`, or None if it has errors."""
@@ -162,6 +164,7 @@ class Translation:
         settings = self.invocation.settings
         diagnostics.begin("parse")
         unit = parse(tokens, self.words, diagnostics, self.target.layout, self.invocation.language)
+        self.unit = unit
         if diagnostics.error_count or stage == iv.CHECK:
             return b""
         diagnostics.begin("lower")

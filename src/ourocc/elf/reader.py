@@ -138,9 +138,9 @@ class ElfFile:
                 return section
         return None
 
-    def defined_globals(self) -> list[bytes]:
-        """What an archive's index lists for this file."""
-        table = self.find(elf.SHT_SYMTAB)
+    def defined_globals(self, kind: i64 = elf.SHT_SYMTAB) -> list[bytes]:
+        """What an archive's index lists for this file; from SHT_DYNSYM, what a library exports."""
+        table = self.find(kind)
         names: list[bytes] = []
         if table is not None:
             cursor = SymbolCursor(self, table)

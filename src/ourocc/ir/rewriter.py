@@ -1,8 +1,15 @@
 """The frame of a pass that replaces instructions with sequences of others."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, final
+
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import apply_replacements, position_in
 from ourocc.ir.values import Block, Function, Value, resolve_arguments
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 
 class Rewriter:
@@ -57,3 +64,24 @@ class Rewriter:
             terminator.block = last
             for successor in successors:
                 successor.predecessors[position_in(successor.predecessors, block)] = last
+
+
+def rewrite(function: Function, rule: Callable[[Builder, Value], Value | None]) -> None:
+    """Give each instruction to `rule`, which answers as `Rewriter.rewrite` does.
+
+    This is for users' passes, as plain Python cannot extend a compiled class.
+    """
+    _ByRule(function, rule).run()
+
+
+@final
+class _ByRule(Rewriter):
+    def __init__(self, function: Function, rule: Callable[[Builder, Value], Value | None]) -> None:
+        super().__init__(function)
+        self.rule = rule
+
+    def concerns(self, value: Value) -> bool:
+        return True
+
+    def rewrite(self, value: Value) -> Value | None:
+        return self.rule(self.build, value)

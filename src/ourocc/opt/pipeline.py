@@ -65,12 +65,26 @@ class Pipeline:
         if not self.settings.null_is_no_address:
             for symbol in self.module.symbols.values():
                 symbol.traits |= MAY_BE_NULL
+        for function in self.module.functions() if self.settings.user_passes else []:
+            self.run_user_passes(function)
         for function in callees_first(self.module):
             self.optimize_as_callee(function)
         drop_unreferenced(self.module)
         for function in self.module.functions():
             self.optimize_for_good(function)
         drop_unreferenced(self.module)
+
+    def run_user_passes(self, function: Function) -> None:
+        """They come before anything is concluded about a function, so they may add effects."""
+        from ourocc.opt.user_passes import name_of, run_user_pass
+
+        function.returns_twice = may_return_twice(function)
+        self.simplify(function)
+        function.has_new_direct_calls = False
+        for user_pass in self.settings.user_passes:
+            self.begin(name_of(user_pass), function)
+            run_user_pass(user_pass, function)
+            self.observe(name_of(user_pass), function)
 
     def optimize_as_callee(self, function: Function) -> None:
         """What makes a function smaller, and so pays wherever it is inlined."""

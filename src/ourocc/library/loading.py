@@ -1,0 +1,205 @@
+"""Compiling, linking and loading into this process, without touching the disk."""
+
+import ctypes
+import itertools
+import os
+import sys
+from collections.abc import Iterable
+from typing import Any, NoReturn
+
+from ourocc.base.diagnostics import Diagnostics
+from ourocc.base.source import NO_POSITION, Sources
+from ourocc.driver import invocation as iv
+from ourocc.driver.files import write_all
+from ourocc.driver.invocation import Input, Invocation, UsageError
+from ourocc.driver.system import canonical_triple
+from ourocc.elf.constants import SHT_DYNSYM
+from ourocc.elf.reader import ElfFile
+from ourocc.library.c_types import Converter, Unsupported
+from ourocc.library.compiling import Pass, Request, Source
+from ourocc.library.errors import CompileError, error_of, warn_caller, warnings_of
+from ourocc.library.record_classes import RecordClasses
+from ourocc.library.thread import run_on_own_stack
+from ourocc.parse import tree
+from ourocc.parse.types import Type
+
+_serial_numbers = itertools.count()
+_dlclose = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(("dlclose", ctypes.CDLL(None)))
+
+
+class Library:
+    """What a source exports: functions, variables and types, as attributes or by subscript.
+
+    The code stays loaded while this object, or a function, variable or pointer from it, is in use.
+    """
+
+    def __init__(self, members: dict[str, Any], refusals: dict[str, str], code: object) -> None:
+        # No name of C's has a space, so these hide none.
+        vars(self).update(members | {" refusals": refusals, " code": code})
+
+    def __getattr__(self, name: str) -> Any:
+        reason = vars(self).get(" refusals", {}).get(name, "the source does not export it")
+        raise AttributeError(f"cannot get '{name}': {reason}", name=name, obj=self)
+
+    def __getitem__(self, name: str) -> Any:
+        try:
+            return getattr(self, name)
+        except AttributeError as error:
+            raise KeyError(str(error)) from None
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(f"cannot replace '{name}'; a variable is set through its 'value'")
+
+    def __dir__(self) -> list[str]:
+        return [name for name in vars(self) if not name.startswith(" ")]
+
+
+def load(source: Source, *options: str, name: str = "", passes: Iterable[Pass] = ()) -> Library:
+    """Compile C and load it. Each function is a ctypes callable, typed as C declares it.
+
+    The arguments are those of `compile_to_object`; options may also name libraries and objects.
+    """
+    request = Request(source, options, name, passes)
+    image, exports = run_on_own_stack(lambda: _build(request))
+    warn_caller(request.warnings)
+    return exports.bind(image)  # constructors run on the caller's thread
+
+
+def _build(request: Request) -> tuple[bytes, "_Exports"]:
+    host = canonical_triple(os.uname().machine if sys.maxsize > 1 << 32 else "i686")
+    invocation = request.invocation(
+        f"--target={host}", "-shared", "-fPIC", "-fno-semantic-interposition"
+    )
+    if invocation.triple != host:
+        raise ValueError(f"code for {invocation.triple} cannot be loaded on {host}")
+    content, translation = request.translate(invocation, iv.EMIT_OBJECT)
+    image = _link(request, invocation, content)
+    assert translation.unit is not None
+    return image, _Exports(translation.unit, translation.diagnostics.sources, image)
+
+
+def _link(request: Request, invocation: Invocation, content: bytes) -> bytes:
+    from ourocc.driver.linking import linker_arguments
+    from ourocc.driver.runtime import HELPERS, UNWINDER, Runtime
+    from ourocc.link.main import link
+
+    # With -Bsymbolic, the source's own `index` or `y1` is not the C library's.
+    last = [Input(option, iv.LINKER_OPTION) for option in ("-Bsymbolic", "--as-needed", "-lm")]
+    invocation.inputs = [Input(request.name, iv.C), *invocation.inputs, *last]
+    arguments = linker_arguments(invocation, ["<object>"], "a.so", [HELPERS, UNWINDER])
+    diagnostics = Diagnostics(Sources())
+    try:
+        result = link(arguments, diagnostics, Runtime(invocation.triple, {"<object>": content}))
+    except UsageError as error:
+        raise CompileError(str(error)) from None
+    if diagnostics.error_count:
+        raise error_of(diagnostics, invocation.style)
+    if result.content is None or result.printed or result.other_files:
+        raise ValueError("the options of a library call cannot ask the linker for a report")
+    request.warnings += warnings_of(diagnostics, invocation.style)
+    return result.content
+
+
+class _Exports:
+    """The ctypes type of everything that a library gives. It keeps nothing of the syntax tree."""
+
+    def __init__(self, unit: tree.TranslationUnit, sources: Sources, image: bytes) -> None:
+        self.functions: dict[str, tuple[str, Any]] = {}  # the name in the library, and the type
+        self.variables: dict[str, tuple[str, Any]] = {}
+        self.types: dict[str, Any] = {}
+        self.refusals: dict[str, str] = {}
+        self.sources = sources
+        self.declarations: dict[str, int] = {}  # of what it imports
+        defined = set(ElfFile(image).defined_globals(SHT_DYNSYM))
+        offered = [each for each in unit.typedefs if not sources.is_system(each.position)]
+        for symbol in unit.linked.values():
+            if symbol.linkage == tree.INTERNAL:
+                self.refusals[symbol.name] = "it is static"
+            elif _linked_name(symbol).encode(errors="surrogateescape") in defined:
+                offered.append(symbol)
+            else:
+                self.declarations[_linked_name(symbol)] = symbol.position
+        converter = Converter([type for each in offered for type in [each.type, *_passed(each)]])
+        for symbol in offered:
+            try:
+                self.add(symbol, converter)
+            except (Unsupported, RecursionError) as reason:
+                self.refusals[symbol.name] = str(reason)
+        self.types |= converter.finish()
+        self.classes = converter.classes
+
+    def add(self, symbol: tree.Symbol, converter: Converter) -> None:
+        if symbol.kind == tree.TYPEDEF:
+            self.types[symbol.name] = converter.named(symbol.type)
+        elif symbol.kind == tree.FUNCTION_NAME:
+            prototype = converter.function(symbol.type, _passed(symbol))
+            self.functions[symbol.name] = _linked_name(symbol), prototype
+        elif symbol.is_thread_local:
+            raise Unsupported("it is thread-local")
+        else:
+            self.variables[symbol.name] = _linked_name(symbol), converter.convert(symbol.type)
+
+    def bind(self, image: bytes) -> Library:
+        code = _Code(self.classes)
+        try:
+            code.open(image)
+        except OSError as error:
+            raise self.explain(str(error)) from None
+        members = dict(self.types)
+        for name, (linked_name, prototype) in self.functions.items():
+            # Made from a name, a function would be in a cycle, and so be unloaded late.
+            function = members[name] = prototype(code.address_of(linked_name))
+            function.__name__, function._code = name, code
+            if function.restype and not issubclass(function.restype, ctypes._SimpleCData):
+                function.errcheck = code.attach
+        for name, (linked_name, kind) in self.variables.items():
+            members[name] = code.attach(kind.from_address(code.address_of(linked_name)))
+        return Library(members, self.refusals, code)
+
+    def explain(self, complaint: str) -> CompileError:
+        """Only the loader can tell what is undefined, since the process itself may define it."""
+        diagnostics = Diagnostics(self.sources)
+        _, is_undefined, name = complaint.partition("undefined symbol: ")
+        message = f"undefined reference to '{name}'" if is_undefined else complaint
+        diagnostics.error(self.declarations.get(name, NO_POSITION), message)
+        return error_of(diagnostics, Invocation().style)
+
+
+def _linked_name(symbol: tree.Symbol) -> str:
+    return symbol.assembler_name or symbol.name
+
+
+def _passed(symbol: tree.Symbol) -> list[Type]:
+    """The types of a definition's arguments, which is all that one without a prototype has."""
+    return [] if symbol.definition is None else symbol.definition.passed_types
+
+
+class _Code:
+    """A loaded library, which is unloaded with the last reference to this."""
+
+    def __init__(self, classes: RecordClasses) -> None:
+        self.classes = classes
+        self.library: ctypes.CDLL | None = None
+
+    def open(self, image: bytes) -> None:
+        descriptor = os.memfd_create("ourocc")
+        try:
+            write_all(descriptor, image)
+            # The loader knows a library by its path, so each must spell the path differently.
+            spelling = f"{next(_serial_numbers):b}".replace("0", "/").replace("1", "./")
+            self.library = ctypes.CDLL(f"/proc/self/fd/./{spelling}{descriptor}")
+        finally:
+            os.close(descriptor)
+
+    def address_of(self, name: str) -> int:
+        assert self.library is not None
+        return ctypes.addressof(ctypes.c_char.in_dll(self.library, name))
+
+    def attach(self, item: Any, *_: object) -> Any:
+        """Keep the code loaded while `item`, which may point into it, lives."""
+        item._code = self
+        return item
+
+    def __del__(self, is_ending: Any = sys.is_finalizing) -> None:
+        if self.library is not None and not is_ending():
+            _dlclose(self.library._handle)
