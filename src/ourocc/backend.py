@@ -45,6 +45,7 @@ class _Backend:
     def __init__(self, module: Module, platform: Platform, output: Output) -> None:
         self.module = module
         self.output = output
+        self.platform = platform
         self.target = platform.new_target(output.settings)
         module.allows_misalignment = not self.target.needs_alignment
         self.pipeline = Pipeline(module, output.settings, output.diagnostics)
@@ -58,15 +59,18 @@ class _Backend:
         debug = self.start_debugging_information()
         for text, position in module.assembly:
             streamer.assembly(text, position)
+        usual = self.target
         for function in module.functions():
             try:
                 output.settings = settings_for(function.symbol, settings)
+                is_usual = output.settings.features == settings.features
+                self.target = usual if is_usual else self.platform.new_target(output.settings)
                 self.legalise(function, output.settings)
                 generate(function, self.target, output, debug)
             except CompileError as error:
                 output.diagnostics.error(error.position or function.symbol.position, error.message)
             function.discard_body()
-        output.settings = settings
+        output.settings, self.target = settings, usual
         output.diagnostics.begin("data")
         emit_data(module, output)
         if debug is not None:

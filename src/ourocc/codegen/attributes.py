@@ -2,6 +2,7 @@
 
 from ourocc.base import settings as levels
 from ourocc.base.diagnostics import CompileError
+from ourocc.base.extensions import with_target
 from ourocc.base.settings import Settings
 from ourocc.ir.symbols import Symbol
 
@@ -23,15 +24,10 @@ def settings_for(symbol: Symbol, common: Settings) -> Settings:
         elif name == "patchable_function_entry":
             own.patchable_entry = text
         elif name == "target":
-            own.features = _with_features(common.features, text)
+            own.features = with_target(common.features, text)
         elif name == "optimize":
             own.keep_frame_pointer = common.keep_frame_pointer or "no-omit-frame-pointer" in text
         elif (name, text) != ("zero_call_used_regs", "skip"):
             argument = f' with "{text}"' if text else ""
             raise CompileError(symbol.position, f"attribute '{name}'{argument} is not supported")
     return own
-
-
-def _with_features(features: set[str], text: str) -> set[str]:
-    names = text.split(",")
-    return (features | set(names)) - {name[3:] for name in names if name.startswith("no-")}

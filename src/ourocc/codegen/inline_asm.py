@@ -37,6 +37,7 @@ class AsmDialect:
 
     def __init__(self) -> None:
         self.address_letters = "isgX"  # those that allow a symbol
+        self.escapes: dict[str, str] = {}  # the letters that follow a `%` with no operand
 
     def registers_for(self, letter: str, type: Type) -> i64:
         """The mask of registers that a constraint letter allows; 0 if it names none."""
@@ -310,6 +311,8 @@ def _escape(
         return first, index + 1
     if first == "=":
         return str(serial), index + 1
+    if first in dialect.escapes:
+        return dialect.escapes[first], index + 1
     modifier = first if first.isalpha() else ""
     start = end = index + len(modifier)
     operands = statement.operands

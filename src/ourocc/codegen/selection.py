@@ -374,7 +374,7 @@ def _is_foldable(value: Value) -> bool:
 
 def register_size(type: Type) -> i64:
     """The bytes that copies and spills of this type move."""
-    return 4 if type.size <= 4 else 8 if type.size <= 8 else 16
+    return 4 if type.size <= 4 else 8 if type.size <= 8 else max(type.size, 16)
 
 
 def _size_of(type: Type) -> int:

@@ -7,6 +7,7 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
+from ourocc.base.settings import Settings
 from ourocc.base.source import NO_POSITION, Sources
 from ourocc.base.stopwatch import Stopwatch
 from ourocc.driver import invocation as iv
@@ -15,7 +16,7 @@ from ourocc.preprocess.options import Features
 from ourocc.preprocess.predefined import gnu_macros, standard_macros
 from ourocc.preprocess.preprocessor import Preprocessor
 from ourocc.preprocess.tokens import Words, to_bytes
-from ourocc.targets.platform import load
+from ourocc.targets.platform import Platform, load
 
 if TYPE_CHECKING:
     from ourocc.asm.streamer import Streamer
@@ -24,10 +25,17 @@ if TYPE_CHECKING:
 
 @final
 class _CompilerFeatures(Features):
+    def __init__(self, platform: Platform, settings: Settings) -> None:
+        self.platform = platform
+        self.settings = settings
+
+    def target_macros(self, options: str) -> list[str]:
+        return self.platform.feature_macros(self.settings, options)
+
     def has_builtin(self, name: str) -> int:
         from ourocc.parse.features import has_builtin
 
-        return int(has_builtin(name))
+        return int(has_builtin(name, self.platform.layout))
 
     def has_attribute(self, name: str) -> int:
         from ourocc.parse.features import has_attribute
@@ -108,7 +116,7 @@ class Translation:
         options.already_preprocessed = invocation.preprocessed or self.kind == iv.PREPROCESSED_C
         if invocation.stage != iv.PREPROCESS:
             options.keep_comments = options.keep_definitions = False
-        options.features = _CompilerFeatures()
+        options.features = _CompilerFeatures(self.target, invocation.settings)
         options.char_is_signed = layout.char_is_signed
         options.wchar_is_signed = layout.wchar_is_signed and not invocation.language.short_wchar
         options.predefined = standard_macros(invocation.language, options.assembly)

@@ -4,13 +4,15 @@
 
 #include <xmmintrin.h>
 
+__NEEDING("sse2")
+
 /* Doubles */
 
 #define _MM_SHUFFLE2(b, a) ((b) << 1 | (a))
 __FLOATING(__m128d, pd, sd)
 __INTRINSIC __m128d _mm_setr_pd(double __a, double __b) { return __extension__(__m128d){__a, __b}; }
 __INTRINSIC __m128d _mm_set_pd(double __b, double __a) { return _mm_setr_pd(__a, __b); }
-__INTRINSIC __m128d _mm_set1_pd(double __a) { return _mm_setr_pd(__a, __a); }
+__INTRINSIC __m128d _mm_set1_pd(double __a) { return __extension__(__m128d){__a, __a}; }
 __INTRINSIC double _mm_cvtsd_f64(__m128d __a) { return __a[0]; }
 __MOVES(__m128d, double, pd, sd)
 #define _mm_set_pd1 _mm_set1_pd
@@ -22,7 +24,7 @@ __INTRINSIC __m128d _mm_loadh_pd(__m128d __a, const double *__p) { return _mm_se
 __INTRINSIC __m128d _mm_loadr_pd(const double *__p) { return _mm_setr_pd(__p[1], __p[0]); }
 __INTRINSIC void _mm_storeh_pd(double *__p, __m128d __a) { *__p = __a[1]; }
 __INTRINSIC void _mm_storer_pd(double *__p, __m128d __a) { __p[0] = __a[1], __p[1] = __a[0]; }
-__DOUBLES(_mm_sqrt_sd, "sqrtsd")
+__PAIR(_mm_sqrt_sd, __m128d, "sqrtsd")
 #define _mm_shuffle_pd(a, b, order) __COMBINE_WITH(__m128d, "shufpd", a, b, order)
 
 /* Conversions */
@@ -37,7 +39,9 @@ __MAP(_mm_cvtps_pd, __m128d, "x", __m128, "cvtps2pd")
 __MAP(_mm_cvtpd_ps, __m128, "x", __m128d, "cvtpd2ps")
 __COMBINE(_mm_cvtsd_ss, __m128, __m128d, "cvtsd2ss")
 __COMBINE(_mm_cvtss_sd, __m128d, __m128, "cvtss2sd")
-#define __CAST(name, type, source) __INTRINSIC type name(source __a) { return (type)__a; }
+#define _mm_cvtsd_si64x _mm_cvtsd_si64
+#define _mm_cvttsd_si64x _mm_cvttsd_si64
+#define _mm_cvtsi64x_sd _mm_cvtsi64_sd
 __CAST(_mm_castpd_ps, __m128, __m128d)
 __CAST(_mm_castpd_si128, __m128i, __m128d)
 __CAST(_mm_castps_pd, __m128d, __m128)
@@ -54,7 +58,7 @@ __INTRINSIC __m128i _mm_set_epi64x(long long __b, long long __a) { return __OF(_
 __INTRINSIC __m128i _mm_set1_epi64x(long long __a) { return __OF(__v2di, __a, __a); }
 __INTRINSIC __m128i _mm_setr_epi32(int __a, int __b, int __c, int __d) { return __OF(__v4si, __a, __b, __c, __d); }
 __INTRINSIC __m128i _mm_set_epi32(int __d, int __c, int __b, int __a) { return __OF(__v4si, __a, __b, __c, __d); }
-__INTRINSIC __m128i _mm_set1_epi32(int __a) { return (__m128i)(__extension__(__v4si){0} + __a); }
+__INTRINSIC __m128i _mm_set1_epi32(int __a) { return __OF(__v4si, __a, __a, __a, __a); }
 __INTRINSIC __m128i _mm_set1_epi16(short __a) { return _mm_set1_epi32((int)((unsigned short)__a * 0x10001u)); }
 __INTRINSIC __m128i _mm_set1_epi8(char __a) { return _mm_set1_epi32((int)((unsigned char)__a * 0x1010101u)); }
 __INTRINSIC __m128i _mm_setr_epi16(short __a, short __b, short __c, short __d, short __e, short __f,
@@ -75,12 +79,12 @@ __INTRINSIC __m128i _mm_set_epi8(char __p, char __o, char __n, char __m, char __
 }
 __INTRINSIC __m128i _mm_cvtsi32_si128(int __a) {
   __m128i __r;
-  __asm__("movd %1, %0" : "=x"(__r) : "r"(__a));
+  __asm__("%vmovd %1, %0" : "=x"(__r) : "r"(__a));
   return __r;
 }
 __INTRINSIC __m128i _mm_cvtsi64_si128(long long __a) {
   __m128i __r;
-  __asm__("movq %1, %0" : "=x"(__r) : "r"(__a));
+  __asm__("%vmovq %1, %0" : "=x"(__r) : "r"(__a));
   return __r;
 }
 __INTRINSIC int _mm_cvtsi128_si32(__m128i __a) { return ((__v4si)__a)[0]; }
@@ -89,10 +93,7 @@ __INTRINSIC long long _mm_cvtsi128_si64(__m128i __a) { return __a[0]; }
 #define _mm_cvtsi128_si64x _mm_cvtsi128_si64
 __MAP(_mm_move_epi64, __m128i, "x", __m128i, "movq")
 
-__INTRINSIC __m128i _mm_load_si128(const __m128i *__p) { return *__p; }
-__INTRINSIC __m128i _mm_loadu_si128(const __m128i_u *__p) { return *__p; }
-__INTRINSIC void _mm_store_si128(__m128i *__p, __m128i __a) { *__p = __a; }
-__INTRINSIC void _mm_storeu_si128(__m128i_u *__p, __m128i __a) { *__p = __a; }
+__WHOLE_MOVES(_mm, __m128i, si128, __m128i, __m128i_u, "movntdq")
 #define __PARTIAL(bits) \
   __INTRINSIC __m128i _mm_loadu_si##bits(const void *__p) { \
     long long __low = 0; \
@@ -106,15 +107,14 @@ __INTRINSIC void _mm_storeu_si128(__m128i_u *__p, __m128i __a) { *__p = __a; }
 __PARTIAL(16) __PARTIAL(32) __PARTIAL(64)
 __INTRINSIC __m128i _mm_loadl_epi64(const __m128i_u *__p) { return _mm_loadu_si64(__p); }
 __INTRINSIC void _mm_storel_epi64(__m128i_u *__p, __m128i __a) { _mm_storeu_si64(__p, __a); }
-__INTRINSIC void _mm_stream_si128(__m128i *__p, __m128i __a) { __asm__("movntdq %1, %0" : "=m"(*__p) : "x"(__a)); }
 __INTRINSIC void _mm_stream_si32(int *__p, int __a) { __asm__("movnti %1, %0" : "=m"(*__p) : "r"(__a)); }
 __INTRINSIC void _mm_stream_si64(long long *__p, long long __a) { __asm__("movnti %1, %0" : "=m"(*__p) : "r"(__a)); }
 __INTRINSIC void _mm_maskmoveu_si128(__m128i __a, __m128i __mask, char *__p) {
-  __asm__ volatile("maskmovdqu %1, %0" : : "x"(__a), "x"(__mask), "D"(__p) : "memory");
+  __asm__ volatile("%vmaskmovdqu %1, %0" : : "x"(__a), "x"(__mask), "D"(__p) : "memory");
 }
 __INTRINSIC void _mm_clflush(const void *__p) { __asm__ volatile("clflush %a0" : : "r"(__p) : "memory"); }
-__INTRINSIC void _mm_lfence(void) { __asm__ volatile("lfence" : : : "memory"); }
-__INTRINSIC void _mm_mfence(void) { __asm__ volatile("mfence" : : : "memory"); }
+__INTRINSIC void _mm_lfence(void) { __builtin_ia32_lfence(); }
+__INTRINSIC void _mm_mfence(void) { __builtin_ia32_mfence(); }
 
 /* Integer arithmetic */
 
@@ -130,58 +130,50 @@ __OPERATOR(_mm_or_si128, __m128i, __v2du, |)
 __OPERATOR(_mm_xor_si128, __m128i, __v2du, ^)
 __OPERATOR(_mm_mullo_epi16, __m128i, __v8hu, *)
 __INTEGERS(_mm_andnot_si128, "pandn")
-__INTEGERS(_mm_adds_epi8, "paddsb") __INTEGERS(_mm_adds_epi16, "paddsw")
-__INTEGERS(_mm_adds_epu8, "paddusb") __INTEGERS(_mm_adds_epu16, "paddusw")
-__INTEGERS(_mm_subs_epi8, "psubsb") __INTEGERS(_mm_subs_epi16, "psubsw")
-__INTEGERS(_mm_subs_epu8, "psubusb") __INTEGERS(_mm_subs_epu16, "psubusw")
-__INTEGERS(_mm_avg_epu8, "pavgb") __INTEGERS(_mm_avg_epu16, "pavgw")
-__INTEGERS(_mm_min_epu8, "pminub") __INTEGERS(_mm_min_epi16, "pminsw")
-__INTEGERS(_mm_max_epu8, "pmaxub") __INTEGERS(_mm_max_epi16, "pmaxsw")
-__INTEGERS(_mm_mulhi_epi16, "pmulhw") __INTEGERS(_mm_mulhi_epu16, "pmulhuw")
-__INTEGERS(_mm_mul_epu32, "pmuludq") __INTEGERS(_mm_madd_epi16, "pmaddwd")
-__INTEGERS(_mm_sad_epu8, "psadbw")
 
-/* Shifts. A count past the lane's width is defined here, unlike in C. */
-
-#define __SHIFT(name, bits, instruction) \
-  __INTEGERS(_mm_##name##_epi##bits, instruction) \
-  __INTRINSIC __m128i _mm_##name##i_epi##bits(__m128i __a, int __count) { \
-    if (!__builtin_constant_p(__count) || __count < 0 || __count > 255) \
-      return _mm_##name##_epi##bits(__a, _mm_cvtsi32_si128(__count)); \
-    __asm__(instruction " %1, %0" : "+x"(__a) : "i"(__count)); \
-    return __a; \
-  }
-__SHIFT(sll, 16, "psllw") __SHIFT(sll, 32, "pslld") __SHIFT(sll, 64, "psllq")
-__SHIFT(srl, 16, "psrlw") __SHIFT(srl, 32, "psrld") __SHIFT(srl, 64, "psrlq")
-__SHIFT(sra, 16, "psraw") __SHIFT(sra, 32, "psrad")
-#define __SHIFT_BYTES(instruction, a, count) \
-  __extension__({ \
-    __m128i __whole = (a); \
-    __asm__(instruction " %1, %0" : "+x"(__whole) : "i"((count) & 255)); \
-    __whole; \
-  })
-#define _mm_slli_si128(a, count) __SHIFT_BYTES("pslldq", a, count)
-#define _mm_srli_si128(a, count) __SHIFT_BYTES("psrldq", a, count)
-#define _mm_bslli_si128 _mm_slli_si128
-#define _mm_bsrli_si128 _mm_srli_si128
+/* Those that AVX2 has for 32 bytes too. */
+#define __SSE2_INTEGERS(mm, type) \
+  __PAIR(mm##_adds_epi8, type, "paddsb") __PAIR(mm##_adds_epi16, type, "paddsw") \
+  __PAIR(mm##_adds_epu8, type, "paddusb") __PAIR(mm##_adds_epu16, type, "paddusw") \
+  __PAIR(mm##_subs_epi8, type, "psubsb") __PAIR(mm##_subs_epi16, type, "psubsw") \
+  __PAIR(mm##_subs_epu8, type, "psubusb") __PAIR(mm##_subs_epu16, type, "psubusw") \
+  __PAIR(mm##_avg_epu8, type, "pavgb") __PAIR(mm##_avg_epu16, type, "pavgw") \
+  __PAIR(mm##_min_epu8, type, "pminub") __PAIR(mm##_min_epi16, type, "pminsw") \
+  __PAIR(mm##_max_epu8, type, "pmaxub") __PAIR(mm##_max_epi16, type, "pmaxsw") \
+  __PAIR(mm##_mulhi_epi16, type, "pmulhw") __PAIR(mm##_mulhi_epu16, type, "pmulhuw") \
+  __PAIR(mm##_mul_epu32, type, "pmuludq") __PAIR(mm##_madd_epi16, type, "pmaddwd") \
+  __PAIR(mm##_sad_epu8, type, "psadbw") \
+  __SHIFT(mm, type, sll, 16, "psllw") __SHIFT(mm, type, srl, 16, "psrlw") \
+  __SHIFT(mm, type, sll, 32, "pslld") __SHIFT(mm, type, srl, 32, "psrld") \
+  __SHIFT(mm, type, sll, 64, "psllq") __SHIFT(mm, type, srl, 64, "psrlq") \
+  __SHIFT(mm, type, sra, 16, "psraw") __SHIFT(mm, type, sra, 32, "psrad") \
+  __PAIR(mm##_packs_epi16, type, "packsswb") __PAIR(mm##_packs_epi32, type, "packssdw") \
+  __PAIR(mm##_packus_epi16, type, "packuswb") \
+  __PAIR(mm##_unpacklo_epi8, type, "punpcklbw") __PAIR(mm##_unpackhi_epi8, type, "punpckhbw") \
+  __PAIR(mm##_unpacklo_epi16, type, "punpcklwd") __PAIR(mm##_unpackhi_epi16, type, "punpckhwd") \
+  __PAIR(mm##_unpacklo_epi32, type, "punpckldq") __PAIR(mm##_unpackhi_epi32, type, "punpckhdq") \
+  __PAIR(mm##_unpacklo_epi64, type, "punpcklqdq") __PAIR(mm##_unpackhi_epi64, type, "punpckhqdq") \
+  __MAP(mm##_movemask_epi8, int, "r", type, "pmovmskb")
+__SSE2_INTEGERS(_mm, __m128i)
 
 /* Rearranging */
 
-__INTEGERS(_mm_packs_epi16, "packsswb") __INTEGERS(_mm_packs_epi32, "packssdw")
-__INTEGERS(_mm_packus_epi16, "packuswb")
-__INTEGERS(_mm_unpacklo_epi8, "punpcklbw") __INTEGERS(_mm_unpackhi_epi8, "punpckhbw")
-__INTEGERS(_mm_unpacklo_epi16, "punpcklwd") __INTEGERS(_mm_unpackhi_epi16, "punpckhwd")
-__INTEGERS(_mm_unpacklo_epi32, "punpckldq") __INTEGERS(_mm_unpackhi_epi32, "punpckhdq")
-__INTEGERS(_mm_unpacklo_epi64, "punpcklqdq") __INTEGERS(_mm_unpackhi_epi64, "punpckhqdq")
-__MAP(_mm_movemask_epi8, int, "r", __m128i, "pmovmskb")
+#define _mm_slli_si128(a, count) __SHIFT_WITH(__m128i, "pslldq", a, count)
+#define _mm_srli_si128(a, count) __SHIFT_WITH(__m128i, "psrldq", a, count)
+#define _mm_bslli_si128 _mm_slli_si128
+#define _mm_bsrli_si128 _mm_srli_si128
 #define _mm_shuffle_epi32(a, order) __MAP_WITH(__m128i, "pshufd", a, order)
 #define _mm_shufflelo_epi16(a, order) __MAP_WITH(__m128i, "pshuflw", a, order)
 #define _mm_shufflehi_epi16(a, order) __MAP_WITH(__m128i, "pshufhw", a, order)
-__INTRINSIC int _mm_extract_epi16(__m128i __a, int __lane) { return ((__v8hu)__a)[__lane & 7]; }
-__INTRINSIC __m128i _mm_insert_epi16(__m128i __a, int __value, int __lane) {
-  __v8hi __lanes = (__v8hi)__a;
-  __lanes[__lane & 7] = (short)__value;
-  return (__m128i)__lanes;
-}
+#define _mm_extract_epi16(a, lane) __EXTRACT_WITH(int, "r", __m128i, "pextrw", a, lane)
+#define _mm_insert_epi16(a, value, lane) __INSERT_WITH(__m128i, int, "r", "pinsrw", a, value, lane)
+
+__INTRINSIC __m128i _mm_movpi64_epi64(__m64 __a) { return _mm_cvtsi64_si128((long long)__a); }
+__INTRINSIC __m64 _mm_movepi64_pi64(__m128i __a) { return (__m64)__a[0]; }
+__INTRINSIC __m128i _mm_set_epi64(__m64 __b, __m64 __a) { return _mm_set_epi64x((long long)__b, (long long)__a); }
+__INTRINSIC __m128i _mm_setr_epi64(__m64 __a, __m64 __b) { return _mm_set_epi64(__b, __a); }
+__INTRINSIC __m128i _mm_set1_epi64(__m64 __a) { return _mm_set_epi64(__a, __a); }
+
+__END_NEEDING
 
 #endif

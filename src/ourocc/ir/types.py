@@ -53,9 +53,11 @@ I32X4: Final = Type(13, "i32x4", 128, I32)
 I64X2: Final = Type(14, "i64x2", 128, I64)
 F32X4: Final = Type(15, "f32x4", 128, F32)
 F64X2: Final = Type(16, "f64x2", 128, F64)
+# Any 32 bytes in one register. Only `asm` computes with it; the rest can only move it.
+I64X4: Final = Type(17, "i64x4", 256, I64)
 
 VECTORS: Final = [I8X16, I16X8, I32X4, I64X2, F32X4, F64X2]
-ALL_TYPES: Final = [VOID, I8, I16, I32, I64, I128, F16, F32, F64, F80, F128, *VECTORS]
+ALL_TYPES: Final = [VOID, I8, I16, I32, I64, I128, F16, F32, F64, F80, F128, *VECTORS, I64X4]
 
 
 def integer_of_size(size: i64) -> Type:

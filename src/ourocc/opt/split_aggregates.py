@@ -101,6 +101,8 @@ class _Splitter(Rewriter):
             for value in block.body:
                 self.inspect(value)
             self.inspect(block.terminator)
+        while self.share_wide_types():
+            pass
         while self.share_cuts():
             pass
         for layout in self.layouts:
@@ -134,6 +136,26 @@ class _Splitter(Rewriter):
             layout.is_splittable = False
         if access.op == ops.COPY:
             self.copies.append(access)
+
+    def share_wide_types(self) -> bool:
+        """Comes first, or a slot that is only copied would cut its neighbours' vectors up."""
+        changed = False
+        for copy in self.copies:
+            for side in range(2):
+                source, to = self.layout_at(copy.args[side]), self.layout_at(copy.args[1 - side])
+                if source is not None and to is not None and source is not to:
+                    start = split_address(copy.args[side])[1]
+                    shift = split_address(copy.args[1 - side])[1] - start
+                    for offset, type in source.types.items():
+                        is_copied = start <= offset <= start + copy.number - type.size
+                        if (
+                            type.size > _WIDEST_PIECE
+                            and is_copied
+                            and offset + shift not in to.types
+                        ):
+                            to.note(offset + shift, type.size, type)
+                            changed = True
+        return changed
 
     def share_cuts(self) -> bool:
         """Make the two sides of each copy agree. Returns whether that changed anything."""

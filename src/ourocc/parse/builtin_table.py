@@ -7,6 +7,7 @@ for each floating suffix, as `sin`, `sinf` and `sinl`; M, N, R and U one with `l
   outside the strict ISO modes.
 - `inline`: it becomes an operation, not a call. `special`: it has its own grammar or typing.
 - `generic`: without a suffix it takes any floating type. `errno`: it is `const` but for `errno`.
+- `x86`: no other target has it.
 - Any other trait is an attribute, with its arguments after `=`.
 """
 
@@ -146,6 +147,9 @@ cos F:F library,errno
 cosh F:F library,errno
 cpow C:CC library,errno
 cproj C:C library,errno
+cpu_init i: inline,x86
+cpu_is - special,x86
+cpu_supports - special,x86
 creal F:C library,inline
 csin C:C library,errno
 csinh C:C library,errno
@@ -204,6 +208,15 @@ gamma F:F library,gnu,errno
 has_attribute - special
 huge_val F: inline
 hypot F:FF library,errno
+ia32_crc32di w:ww inline,x86
+ia32_crc32hi u:uh inline,x86
+ia32_crc32qi u:uB inline,x86
+ia32_crc32si u:uu inline,x86
+ia32_lfence v: inline,x86
+ia32_mfence v: inline,x86
+ia32_pause v: inline,x86
+ia32_rdtsc w: inline,x86
+ia32_sfence v: inline,x86
 ilogb i:F library,errno
 imaxabs j:j library,inline
 index s:Si library,gnu,pure
@@ -432,10 +445,8 @@ class Builtin:
                 if types.va_list.kind == ty.ARRAY
                 else types.va_list
             )
-        if letter in "hwWj":
-            return types.integer_of_size(
-                2 if letter == "h" else 16 if letter == "W" else 8, letter != "j"
-            )
+        if letter in "BhwWj":
+            return types.integer_of_size([1, 2, 8, 16, 8]["BhwWj".index(letter)], letter != "j")
         integers = [
             types.boolean,
             types.integer,
@@ -510,7 +521,19 @@ def find_builtin(name: str, language: Language) -> Builtin | None:
 
 
 def is_pure_intrinsic(name: str) -> bool:
-    effects = ("alloca", "atomic", "clear_", "__clear", "longjmp", "prefetch", "setjmp", "stack_")
-    return not name.startswith((*effects, "trap", "unreachable", "va_")) and not name.endswith(
-        "_overflow"
+    effects = (
+        "alloca",
+        "atomic",
+        "clear_",
+        "__clear",
+        "longjmp",
+        "prefetch",
+        "setjmp",
+        "stack_",
+        "cpu_",
+        "ia32_",
+        "trap",
+        "unreachable",
+        "va_",
     )
+    return not name.startswith(effects) and not name.endswith("_overflow")

@@ -67,7 +67,7 @@ def function_definition(
     symbol.position = position
     definition = FunctionDefinition(symbol, p.function())
     for name, options in (("optimize", p.pragmas.optimisations), ("target", p.pragmas.targets)):
-        if options and not symbol.has(name):
+        if options and (name == "target" or not symbol.has(name)):
             attribute = Attribute(name, position)
             attribute.arguments = [string_of(p, option, position) for option in options]
             symbol.attributes = joined(symbol.attributes, [attribute])

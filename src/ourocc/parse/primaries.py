@@ -69,6 +69,8 @@ def _identifier(p: Parser, word: Word, position: i64) -> Expression:
     binding = binding_of(word)
     if binding is None:
         builtin = find_builtin(word.text, p.language)
+        if builtin is not None and builtin.has("x86") and not p.types.layout.has_segments:
+            raise CompileError(position, f"'{word.text}' is not supported for this target")
         if builtin is not None and builtin.has(SPECIAL):
             p.advance()
             return special_builtins.special_form(p, builtin, word.text, position)

@@ -28,6 +28,7 @@ from ourocc.parse.conversions import (
 from ourocc.parse.labels import current_body
 from ourocc.parse.literals import string_of
 from ourocc.parse.operators import after, conditional, integer, name_of, operate, saved, size_of
+from ourocc.parse.processor_names import FEATURES, VENDORS
 from ourocc.parse.queries import bit_field_of, has_side_effects, is_lvalue
 from ourocc.parse.spelling import quoted
 from ourocc.parse.state import Parser, begins_type_name
@@ -435,6 +436,18 @@ def _constant_test(p: Parser, node: Expression, position: i64) -> Expression:
     return Intrinsic(p.types.integer, position, "constant_p", [node])
 
 
+def _processor_query(p: Parser, name: str, argument: Expression, position: i64) -> Expression:
+    while isinstance(argument, (AddressOf, Conversion)):
+        argument = argument.operand
+    if not isinstance(argument, StringLiteral):
+        raise CompileError(position, f"the argument of '__builtin_{name}' must be a string literal")
+    known = (VENDORS if name == "cpu_is" else FEATURES).split()
+    text = argument.text()
+    if text == "-" or text not in known:
+        raise CompileError(position, f"'__builtin_{name}' with \"{text}\" is not supported")
+    return Intrinsic(p.types.integer, position, name, [integer(p, known.index(text), position)])
+
+
 def _miscellaneous(p: Parser, name: str, arguments: list[Expression], position: i64) -> Expression:
     types = p.types
     if name.isupper():
@@ -455,6 +468,8 @@ def _miscellaneous(p: Parser, name: str, arguments: list[Expression], position: 
         answer = _constant_test(p, first, position)
         answer.flags |= tree.CONSTANT_TEST
         return answer
+    if name.startswith("cpu_"):
+        return _processor_query(p, name, first, position)
     if name == "classify_type":
         return integer(p, _type_class(first.type), position)
     if name == "complex":

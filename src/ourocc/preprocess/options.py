@@ -8,6 +8,10 @@ from mypy_extensions import i64
 class Features:
     """Answers `__has_builtin` and its kin. The tables belong to later stages."""
 
+    def target_macros(self, options: str) -> list[str]:
+        """The macros of the machine's features, under these options of `#pragma GCC target`."""
+        return []
+
     def has_builtin(self, name: str) -> int:
         return 0
 

@@ -12,6 +12,7 @@ from ourocc.preprocess.reader import Reader
 from ourocc.preprocess.tokens import (
     END,
     IDENTIFIER,
+    NUMBER,
     PRAGMA,
     STRING,
     make_token,
@@ -43,8 +44,10 @@ def run_pragma(reader: Reader, tokens: vec[i64], position: i64) -> None:
     elif name == "GCC error":
         reader.diagnostics.error(position, _string(reader, operands, name, position))
     else:
-        if name in ("message", "redefine_extname", "GCC unroll"):
+        if name in ("message", "redefine_extname", "GCC unroll", "GCC target"):
             operands = _expanded(reader, operands, position)
+        if name in ("GCC target", "GCC push_options", "GCC pop_options", "GCC reset_options"):
+            _change_target(reader, name, operands, position)
         if name == "GCC diagnostic":
             _diagnostic(reader, texts[2:], position)
         if reader.options.for_text or name not in ("message", "GCC diagnostic"):
@@ -88,6 +91,27 @@ def _push_or_pop(reader: Reader, action: str, name: str) -> None:
         macro = saved.pop()
         if word is not None:
             word.macro = macro
+
+
+def _change_target(reader: Reader, name: str, operands: vec[i64], position: i64) -> None:
+    """Make the macros of the machine's features follow the pragma."""
+    targets, features = reader.targets, reader.options.features
+    old = targets[-1]
+    if name == "GCC push_options":
+        targets.append(old)
+    elif name == "GCC target":
+        targets[-1] += "".join(["," + _strings(reader, vec[i64]([each])) for each in operands])
+    elif name == "GCC pop_options" and len(targets) > 1:
+        targets.pop()
+    else:
+        targets[-1] = ""
+    before, after = features.target_macros(old), features.target_macros(targets[-1])
+    for text in [each for each in before + after if (each in before) != (each in after)]:
+        word = reader.words.intern(IDENTIFIER, text)
+        macro = Macro(word, position)
+        macro.body = vec[i64]([make_token(reader.words.intern(NUMBER, "1").number, position)])
+        macro.is_used = True
+        word.macro = macro if text in after else None
 
 
 def _poison(reader: Reader, tokens: vec[i64]) -> None:

@@ -18,12 +18,12 @@ from ourocc.preprocess.tokens import (
     GREATER,
     LESS,
     MARKER,
+    SPACING,
     STRING,
     Meaning,
     Word,
     make_token,
     position_of,
-    spell,
     word_of,
 )
 
@@ -57,6 +57,7 @@ class Reader(Expander):
         self.dependencies: dict[str, bool] = {}  # whether each path is a system header
         self.inclusions: list[tuple[int, str]] = []  # depth and path, for -H
         self.pushed_macros: dict[str, list[Meaning | None]] = {}
+        self.targets = [""]  # the options of `#pragma GCC target`: those pushed, then the present
         self.poisoned: set[str] = set()
         self.counter: i64 = 0
         self.start_time = time.time()
@@ -119,12 +120,21 @@ class Reader(Expander):
                 while word_of(token) != GREATER and word_of(token) != END:
                     token = self.next()
                     tokens = append(tokens, token)
-                name = spell(self.words, tokens) if word_of(token) == GREATER else ""
+                name = self._joined(tokens) if word_of(token) == GREATER else ""
         if not name or name[0] not in '<"':
             raise CompileError(position, 'expected "FILENAME" or <FILENAME>')
         if len(name) == 2:
             raise CompileError(position, "empty file name")
         return name
+
+    def _joined(self, tokens: vec[i64]) -> str:
+        """A header's name that macros made. Only a space between two words is part of it."""
+        text = ""
+        for token in tokens:
+            spelling = self.words.of(token).text
+            is_apart = token & SPACING and text[-1:].isalpha() and spelling[0].isalpha()
+            text += " " + spelling if is_apart else spelling
+        return text
 
     def find_header(self, name: str, is_next: bool, position: i64) -> tuple[Header | None, i64]:
         current = self.files[-1]

@@ -25,6 +25,10 @@ class Platform:
         """The predefined macros that name the machine and its features."""
         raise NotImplementedError
 
+    def feature_macros(self, settings: Settings, target_options: str) -> list[str]:
+        """Those of `macros` that `#pragma GCC target` can change, as it leaves them."""
+        return []
+
     def new_streamer(
         self, diagnostics: Diagnostics, as_text: bool, options: Options | None = None
     ) -> Streamer:

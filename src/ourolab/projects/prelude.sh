@@ -11,6 +11,9 @@ compare() {
   else printf '\nFAIL %s\n' "$1"; fi
 }
 
+# Undoes Debian's patches, where they tie the build to Debian's packaging.
+unpatch() { for name in $(tac .pc/applied-patches); do patch -sR -p1 < "debian/patches/$name"; done; }
+
 # Keeps SHARE percent of its input's lines, evenly spread.
 sample() {
   awk -v share="$SHARE" -v seed="$SEED" \

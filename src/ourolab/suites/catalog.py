@@ -11,6 +11,11 @@ from ourolab.suites.model import Goal, Target, Test
 
 CSMITH_FLAGS = ["-w", "-I/usr/include/csmith"]
 _DG_FOLDERS = ["", "atomic", "cpp", "format", "noncompile", "tls", "torture", "weak"]
+_EXTENSIONS = (
+    "adx aesdec aesdeclast aesenc aesenclast aesimc aeskeygenassist avx avx2 bmi bmi2 f16c fma "
+    "pclmulqdq sha1msg1 sha1msg2 sha1nexte sha1rnds4 sha256msg1 sha256msg2 sha256rnds2 "
+    "sse sse2 sse3 ssse3 sse4_1 sse4_2"
+).split()
 
 
 def _gcc_tests(folder: str, goal: Goal, defaults: list[str], target: Target) -> Iterator[Test]:
@@ -48,6 +53,15 @@ def _common(target: Target) -> Iterator[Test]:
     for folder in ("", "cpp", "torture"):
         for test in _gcc_tests("c-c++-common/" + folder, Goal.COMPILE, [], target):
             yield replace(test, takes_levels=folder == "torture")
+
+
+def _intrinsics(target: Target) -> Iterator[Test]:
+    root = gcc_testsuite()
+    for path in sorted((root / "gcc.target/i386").glob("*.c")):
+        if target.architecture == "x86_64" and path.name.partition("-")[0] in _EXTENSIONS:
+            test = read_test(path, str(path.relative_to(root)), target, Goal.COMPILE, [])
+            if test.goal is Goal.RUN:
+                yield replace(test, flags=["-w", *test.flags])
 
 
 def _tcc(_: Target) -> Iterator[Test]:
@@ -97,6 +111,7 @@ SUITES: dict[str, Callable[[Target], Iterator[Test]]] = {
     "dg-compile": partial(_dg, "compile"),
     "dg-reject": partial(_dg, "reject"),
     "common": _common,
+    "intrinsics": _intrinsics,
     "tcc": _tcc,
     "mcpp": _mcpp,
 }

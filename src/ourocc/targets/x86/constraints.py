@@ -45,6 +45,8 @@ _RANGES: Final = {
     "O": (0, 127),
     "Z": (0, 0xFFFFFFFF),
 }
+# A clobber or a register variable may give GCC's own number for a register.
+_BY_NUMBER: Final = [r.RAX, r.RDX, r.RCX, r.RBX, r.RSI, r.RDI, r.RBP, r.RSP]
 _SIZE_MODIFIERS: Final = {"b": 1, "w": 2, "k": 4, "q": 8, "x": 16, "t": 32}
 _CONDITION_SYNONYMS: Final = {"c": "b", "z": "e", "pe": "p", "po": "np"}
 
@@ -62,10 +64,12 @@ def _is_x87(constraint: str) -> bool:
 
 @final
 class X86Dialect(AsmDialect):
-    def __init__(self, word_size: i64, has_sse: bool) -> None:
+    def __init__(self, word_size: i64, has_sse: bool, has_avx: bool) -> None:
         super().__init__()
         self.word_size = word_size
         self.has_sse = has_sse
+        self.has_avx = has_avx
+        self.escapes["v"] = "v" if has_avx else ""
 
     def registers_for(self, letter: str, type: Type) -> i64:
         mask: i64 = _CLASSES.get(letter, 0)
@@ -73,7 +77,8 @@ class X86Dialect(AsmDialect):
             mask &= HAVE_BYTES | SSE.mask
         if mask & GENERAL.mask:
             return mask if type.size <= self.word_size else 0
-        return mask if self.has_sse and type.size != 10 else 0
+        fits = type.size != 10 and (type.size <= 16 or self.has_avx)
+        return mask if self.has_sse and fits else 0
 
     def bank_holding(self, mask: i64) -> Bank:
         return SSE if mask & GENERAL.mask == 0 else GENERAL
@@ -86,6 +91,8 @@ class X86Dialect(AsmDialect):
     def register_number(self, name: str) -> i64:
         if name in ("flags", "fpsr", "dirflag"):
             return r.ST0
+        if name.isdecimal() and int(name) < len(_BY_NUMBER):
+            return _BY_NUMBER[int(name)]
         number = r.register_named(name)[0]
         return number - r.AH if r.AH <= number <= r.BH else number
 
@@ -153,7 +160,9 @@ class X86Dialect(AsmDialect):
         elif modifier in ("a", "A", "V"):
             name = r.register_name(operand.register, self.word_size)
             return f"(%{name})" if modifier == "a" else f"*%{name}" if modifier == "A" else name
-        elif modifier not in ("", "P"):
+        elif modifier == "d" and self.has_avx:  # as the source too
+            return f"{operand_text(operand, 8)}, {operand_text(operand, 8)}"
+        elif modifier not in ("", "d", "P"):
             return None
         return operand_text(operand, 8)
 

@@ -9,7 +9,16 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.asm import streamer as cfi
-from ourocc.asm.instructions import MEMORY, Label, Operand, immediate, memory, register, target
+from ourocc.asm.instructions import (
+    MEMORY,
+    Label,
+    Mnemonic,
+    Operand,
+    immediate,
+    memory,
+    register,
+    target,
+)
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.layout import align_up
 from ourocc.codegen.emission import Emitter
@@ -18,6 +27,7 @@ from ourocc.codegen.hardening import PAGE
 from ourocc.codegen.machine import FrameSlot, MachineFunction, Step
 from ourocc.codegen.output import Output
 from ourocc.codegen.target import Target
+from ourocc.targets.x86 import avx
 from ourocc.targets.x86.hardening import end_branch, use_thunks
 from ourocc.targets.x86.peephole import improve
 from ourocc.targets.x86.registers import R11, RBP, RSP, XMM0
@@ -34,8 +44,13 @@ _LARGEST_FRAME: Final = 0x7F000000
 
 @final
 class X86Emitter(Emitter):
-    def __init__(self, function: MachineFunction, target: Target, output: Output) -> None:
+    def __init__(
+        self, function: MachineFunction, target: Target, output: Output, has_avx: bool
+    ) -> None:
         super().__init__(function, target, output)
+        self.has_avx = has_avx
+        self.uses_upper_halves = has_avx and avx.uses_upper_halves(function)
+        self.clears_upper_halves = self.uses_upper_halves and not avx.passes_upper_halves(function)
         self.word: i64 = target.word.size
         self.pushed: list[int] = [number for number in range(16) if self.saved >> number & 1]
         self.has_frame_pointer = function.needs_frame_pointer
@@ -62,6 +77,16 @@ class X86Emitter(Emitter):
         )
         if is_leaf and fits_red_zone and not self.has_frame_pointer:
             self.stack_pointer = self.pushes_end
+
+    def emit_step(self, step: Step) -> None:
+        if self.has_avx:
+            step.mnemonic, step.operands = avx.encoded(step.mnemonic, step.operands)
+        super().emit_step(step)
+
+    def emit_vector(self, instruction: Mnemonic, operands: list[Operand]) -> None:
+        if self.has_avx:
+            instruction, operands = avx.encoded(instruction, operands)
+        self.emit(instruction, operands)
 
     def frame_offset(self, slot: FrameSlot) -> i64:
         if slot.incoming_offset >= 0:
@@ -128,6 +153,8 @@ class X86Emitter(Emitter):
         self.emit(x.OR.of(4), [immediate(0), memory(RSP, 0)])
 
     def call(self, step: Step) -> None:
+        if self.clears_upper_halves and not step.prefixes:  # those are in a fixed sequence
+            self.emit(mnemonic("vzeroupper"), [])
         self.emit_step(step)
         if step.number:  # what the callee popped
             self.note_depth(self.stack_pointer - step.number)
@@ -157,6 +184,8 @@ class X86Emitter(Emitter):
         return len(self.pushed) + (self.stack_pointer > self.pushes_end)
 
     def leave(self, step: Step) -> None:
+        if self.clears_upper_halves:
+            self.emit(mnemonic("vzeroupper"), [])
         has_epilogue = self.frame_is_open and self.epilogue_length() > 0
         if has_epilogue:
             self.cfi(cfi.CFI_REMEMBER_STATE)
@@ -216,13 +245,13 @@ class X86Emitter(Emitter):
             crosses_banks = in_general == 1 and not touches_memory
             move = mnemonic("movd") if crosses_banks and size == 4 else x.MOV.of(size)
         elif touches_memory:
-            move = x.MOVUPS if size == 16 else x.MOV_FLOAT.of(size)
+            move = x.MOVUPS if size >= 16 else x.MOV_FLOAT.of(size)
         else:
             move = x.MOVAPS
         for operand in (source, destination):
             if operand.kind != MEMORY:
                 operand.size = size
-        self.emit(move, [source, destination])
+        self.emit_vector(move, [source, destination])
 
     def copy_memory(self, source: Operand, destination: Operand, size: i64) -> None:
         if size == 16 and "sse2" in self.settings.features and self.word == 8:
@@ -241,8 +270,10 @@ class X86Emitter(Emitter):
                 [register(a.register, self.word), register(b.register, self.word)],
             )
         else:
+            size = 32 if self.uses_upper_halves else 16
+            a, b = register(a.register, size), register(b.register, size)
             for operands in ([a, b], [b, a], [a, b]):
-                self.emit(mnemonic("xorps"), operands)
+                self.emit_vector(mnemonic("xorps"), operands)
 
     def jump(self, to: Label) -> None:
         self.emit(x.JMP, [target(to)])

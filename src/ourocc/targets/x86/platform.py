@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, final
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
+from ourocc.base.extensions import macros_of, with_target
 from ourocc.base.layout import i686_layout, x86_64_layout
 from ourocc.base.settings import FIXED_ADDRESS, Settings
 from ourocc.targets.platform import Platform
@@ -44,14 +45,15 @@ class X86Platform(Platform):
         else:
             names += "__i386__ __i386 __code_model_32__"
             names += " __i686__ __i686 __pentiumpro__" if has_i686_instructions(settings) else ""
-        macros = {name: "1" for name in names.split()}
-        for feature in sorted(settings.features):
-            macros[f"__{feature.upper().replace('.', '_')}__"] = "1"
+        macros = {name: "1" for name in names.split() + self.feature_macros(settings, "")}
         if settings.marks_branch_targets or settings.suits_shadow_stack:
             macros["__CET__"] = str(settings.marks_branch_targets + 2 * settings.suits_shadow_stack)
         macros["__SIZEOF_FLOAT80__"] = str(self.layout.long_double_size)
         macros["__SIZEOF_FLOAT128__"] = "16"
         return macros
+
+    def feature_macros(self, settings: Settings, target_options: str) -> list[str]:
+        return macros_of(with_target(settings.features, target_options))
 
     def new_streamer(
         self, diagnostics: Diagnostics, as_text: bool, options: Options | None = None

@@ -9,8 +9,17 @@ from ourocc.base.layout import align_up
 from ourocc.codegen.abi import Abi, Classification, incoming_slot, promoted, receive
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
-from ourocc.ir.details import COMPLEX, NO_RESULT, UNALIGNED, Field, Place, Shape, Signature
-from ourocc.ir.types import F32, F64, F80, I32, I64, I64X2, I128, Type, integer_of_size
+from ourocc.ir.details import (
+    COMPLEX,
+    ODD_VECTOR,
+    UNALIGNED,
+    VECTOR_FIELD,
+    Field,
+    Place,
+    Shape,
+    Signature,
+)
+from ourocc.ir.types import F32, F64, F80, I32, I64, I64X2, I64X4, I128, Type, integer_of_size
 from ourocc.ir.values import Value
 from ourocc.targets.x86.registers import R8, R9, R10, RAX, RCX, RDI, RDX, RSI, ST0, XMM0
 
@@ -49,6 +58,15 @@ def _pieces(shape: Shape) -> list[Place] | None:
     return [_piece(_type_of(fields, at, shape.size), at) for fields, at in halves if fields]
 
 
+def _is_one_wide_vector(shape: Shape) -> bool:
+    """A vector of 32 bytes, alone or as all that an aggregate holds."""
+    if shape.size != 32 or not shape.fields:
+        return False
+    return shape.kind == ODD_VECTOR or all(
+        [field.kind == VECTOR_FIELD and field.type.is_vector for field in shape.fields]
+    )
+
+
 def _alignment(type: Type) -> i64:
     return 16 if type.size > 8 else type.size
 
@@ -81,9 +99,15 @@ def _register_counts(places: list[Place]) -> tuple[i64, i64]:
 
 @final
 class SystemV(Abi):
-    def __init__(self, has_sse: bool) -> None:
+    def __init__(self, has_sse: bool, has_avx: bool) -> None:
         super().__init__()
         self.has_sse = has_sse
+        self.has_avx = has_avx
+
+    def pieces(self, shape: Shape, is_named: bool) -> list[Place] | None:
+        if self.has_avx and is_named and _is_one_wide_vector(shape):
+            return [_piece(I64X4, 0)]
+        return _pieces(shape)
 
     def classify(self, signature: Signature) -> Classification:
         # GCC ignores the 32-bit conventions here, and so headers apply them freely.
@@ -91,15 +115,16 @@ class SystemV(Abi):
             raise CompileError(0, "the 'ms_abi' convention is not supported")
         classified = Classification()
         placement = classified.placement
-        results = _pieces(signature.result)
+        results = self.pieces(signature.result, True)
         if results is None:
             classified.result_address = Place(I64, RDI)
             placement.integer_registers = 1
             placement.results = [Place(I64, RAX)]
         else:
             placement.results = self.place_results(results)
-        for shape in signature.parameters:
-            classified.parameters.append(self.place_argument(shape, classified))
+        for index, shape in enumerate(signature.parameters):
+            is_named = index < signature.named_count
+            classified.parameters.append(self.place_argument(shape, is_named, classified))
         if signature.has_chain:
             classified.parameters.append([Place(I64, R10)])
         if not self.has_sse:
@@ -116,9 +141,11 @@ class SystemV(Abi):
                 place.register = (ST0 if place.type is F80 else XMM0) + is_second
         return places
 
-    def place_argument(self, shape: Shape, classified: Classification) -> list[Place]:
+    def place_argument(
+        self, shape: Shape, is_named: bool, classified: Classification
+    ) -> list[Place]:
         placement = classified.placement
-        places = _pieces(shape)
+        places = self.pieces(shape, is_named)
         if places is not None and not shape.is_aggregate:
             places[0].type = promoted(places[0].type)
         if places is not None and (not places or places[0].type is not F80):
@@ -166,7 +193,7 @@ class SystemV(Abi):
             build.store(va_list, offset, saved[index], UNALIGNED)
 
     def va_arg(self, build: Builder, va_list: Value, shape: Shape) -> Value:
-        places = self.classify(Signature(NO_RESULT, [shape])).parameters[0]
+        places = self.place_argument(shape, False, Classification())
         if not places or places[0].register < 0:
             return _next_on_stack(build, va_list, shape)
         function = build.function

@@ -64,6 +64,7 @@ class X86Target(Target):
         self.is_wide = word_size == 8
         # 32-bit code passes floats on the x87, and keeps them there.
         self.has_sse = self.is_wide and "sse2" in settings.features
+        self.has_avx = self.has_sse and "avx" in settings.features
         self.frame_pointer = RBP
         self.fixed_registers = 1 << RSP
         self.thread_offset_modifier = DTPOFF
@@ -78,13 +79,14 @@ class X86Target(Target):
             self.stack_alignment = 1 << settings.stack_boundary
 
     def abi(self) -> Abi:
-        return SystemV(self.has_sse) if self.is_wide else I386(self.settings)
+        return SystemV(self.has_sse, self.has_avx) if self.is_wide else I386(self.settings)
 
     def asm_dialect(self) -> AsmDialect:
-        return X86Dialect(self.word.size, self.is_wide or "sse" in self.settings.features)
+        has_registers = self.is_wide or "sse" in self.settings.features
+        return X86Dialect(self.word.size, has_registers, self.has_avx)
 
     def new_emitter(self, function: MachineFunction, output: Output) -> Emitter:
-        return X86Emitter(function, self, output)
+        return X86Emitter(function, self, output, self.has_avx)
 
     def dwarf_number(self, register: i64) -> i64:
         return dwarf_number(register, self.is_wide)

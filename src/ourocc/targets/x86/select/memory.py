@@ -35,7 +35,7 @@ from ourocc.targets.x86.table import LOCK, mnemonic
 def _move(type: Type) -> Mnemonic:
     if type.is_integer:
         return MOV.of(type.size)
-    return MOVUPS if type.size == 16 else MOV_FLOAT.of(type.size)
+    return MOVUPS if type.size >= 16 else MOV_FLOAT.of(type.size)
 
 
 def select_load(selection: Selection, load: Value) -> None:

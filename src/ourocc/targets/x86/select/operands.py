@@ -235,8 +235,10 @@ def pooled(selection: Selection, bits: int, size: i64) -> Operand:
     return at_label(selection, selection.output.constant(bits, size))
 
 
-def zero_sse(selection: Selection, destination: i64) -> None:
-    step = selection.emit(mnemonic("xorps"), [register(destination, 16), register(destination, 16)])
+def zero_sse(selection: Selection, destination: i64, size: i64 = 16) -> None:
+    step = selection.emit(
+        mnemonic("xorps"), [register(destination, size), register(destination, size)]
+    )
     step.roles = WRITE | WRITE << 2
 
 
@@ -259,10 +261,10 @@ def load_leaf(selection: Selection, leaf: Value, destination: i64) -> None:
             selection, pooled(selection, leaf.number, size), register(destination, size), size
         )
     elif leaf.number == 0:
-        zero_sse(selection, destination)
+        zero_sse(selection, destination, max(type.size, 16))
     else:
         size = max(type.size, 4)
-        move = MOVAPS if size == 16 else MOV_FLOAT.of(size)
+        move = MOVAPS if size >= 16 else MOV_FLOAT.of(size)
         selection.emit(move, [pooled(selection, leaf.number, size), register(destination, size)])
 
 

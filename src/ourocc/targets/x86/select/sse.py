@@ -50,6 +50,8 @@ def supports_vector(value: Value) -> bool:
     op = value.op
     if op == ops.EXTRACT or op == ops.SPLAT:
         return (value.type if op == ops.EXTRACT else value.type.lane).size >= 4
+    if op == ops.INSERT:
+        return value.type.lane.size >= 2
     if ops.SHL <= op <= ops.ASHR and value.args[1].type.is_vector:
         return False
     return op == ops.BITCAST or _packed_name(value) != "-"
@@ -60,6 +62,8 @@ def select_vector(selection: Selection, value: Value) -> None:
     result = selection.register_of(value)
     if op == ops.EXTRACT or op == ops.SPLAT:
         _spread_lane(selection, value)
+    elif op == ops.INSERT:
+        _insert_lane(selection, value)
     elif ops.SHL <= op <= ops.ASHR:
         count = selection.new_register(value.type)
         selection.copy(selection.register_of(value.args[1]), count, I32)
@@ -82,6 +86,28 @@ def _spread_lane(selection: Selection, value: Value) -> None:
         mnemonic("pshufd"), [immediate(order), register(source, 16), register(spread, 16)]
     )
     selection.copy(spread, selection.register_of(value), value.type)
+
+
+def _insert_lane(selection: Selection, value: Value) -> None:
+    type, lane = value.type, value.number
+    result = register(selection.register_of(value), 16)
+    if type.lane.size == 2:
+        scalar = register(selection.register_of(value.args[1]), 4)
+        selection.move_into(value.args[0], result.register)
+        selection.emit(mnemonic("pinsrw"), [immediate(lane), scalar, result])
+        return
+    old, new = selection.register_of(value.args[0]), selection.new_register(type)
+    selection.copy(selection.register_of(value.args[1]), new, type.lane)
+    # A shuffle takes its low half from the destination and its high half from the source.
+    if type.lanes == 2:
+        name, order = "shufpd", 0 if lane else 2
+    else:
+        neighbour = immediate(0x50 * (lane ^ 1))
+        selection.emit(mnemonic("shufps"), [neighbour, register(old, 16), register(new, 16)])
+        name, order = "shufps", [0xE8, 0xE2, 0x84, 0x24][lane]
+    low, high = (new, old) if 2 * lane < type.lanes else (old, new)
+    selection.copy(low, result.register, type)
+    selection.emit(mnemonic(name), [immediate(order), register(high, 16), result])
 
 
 def _two_address(selection: Selection, instruction: Mnemonic, value: Value) -> None:

@@ -1,0 +1,68 @@
+/* What __builtin_cpu_is and __builtin_cpu_supports read. The layout is that of GCC's runtime, so
+ * that either compiler's objects link with either. parse/processor_names.py names the bits. */
+
+#if defined __x86_64__ || defined __i386__
+#include <cpuid.h>
+
+struct {
+    unsigned vendor, type, subtype, features;
+} __cpu_model;
+unsigned __cpu_features2[3];
+
+/* The words of cpuid's answers, and the registers that the system must save. */
+enum { C1, D1, B7, C7, D7, A71, EXTRA_C, EXTRA_D, WORDS };
+enum { YMM = 0x6, ZMM = 0xe6 };
+
+static const struct {
+    unsigned char number, word, bit, state;
+} features[] = {
+    {0, D1, 15}, {1, D1, 23}, {2, C1, 23}, {3, D1, 25}, {4, D1, 26}, {5, C1, 0}, {6, C1, 9},
+    {7, C1, 19}, {8, C1, 20}, {9, C1, 28, YMM}, {10, B7, 5, YMM}, {11, EXTRA_C, 6},
+    {12, EXTRA_C, 16, YMM}, {13, EXTRA_C, 11, YMM}, {14, C1, 12, YMM}, {15, B7, 16, ZMM},
+    {16, B7, 3}, {17, B7, 8}, {18, C1, 25}, {19, C1, 1}, {20, B7, 31, ZMM}, {21, B7, 30, ZMM},
+    {22, B7, 17, ZMM}, {23, B7, 28, ZMM}, {24, B7, 27, ZMM}, {25, B7, 26, ZMM}, {26, C7, 1, ZMM},
+    {27, B7, 21, ZMM}, {28, D7, 2, ZMM}, {29, D7, 3, ZMM}, {30, C7, 14, ZMM}, {31, C7, 6, ZMM},
+    {32, C7, 8}, {33, C7, 10, YMM}, {34, C7, 11, ZMM}, {35, C7, 12, ZMM}, {36, A71, 5, ZMM},
+    {37, D7, 8, ZMM}, {40, B7, 19}, {41, EXTRA_C, 5}, {43, B7, 23}, {44, B7, 24}, {46, C1, 13},
+    {47, D1, 8}, {49, C1, 29, YMM}, {50, B7, 0}, {51, D1, 24}, {52, B7, 4}, {54, EXTRA_C, 0},
+    {55, EXTRA_D, 29}, {57, EXTRA_C, 5}, {58, C1, 22}, {62, C1, 27}, {66, EXTRA_C, 8},
+    {68, C7, 22}, {69, C1, 30}, {70, B7, 18}, {71, B7, 11}, {74, B7, 29}, {78, C7, 9, YMM},
+    {81, C1, 26}, {93, A71, 4, YMM}, {94, D7, 23, ZMM},
+};
+
+/* x86-64 and its levels 2 to 4: the features that each adds, up to a 0. */
+enum { FIRST_LEVEL = 95 };
+static const unsigned char levels[4][8] = {
+    {55, 4}, {46, 54, 2, 8}, {10, 16, 17, 49, 14, 57, 58}, {21, 23, 22, 20},
+};
+
+static unsigned *word_of(int number)
+{
+    return number < 32 ? &__cpu_model.features : &__cpu_features2[number / 32 - 1];
+}
+
+/* It runs before the program's own constructors; an ifunc resolver must call it itself. */
+__attribute__((constructor(101))) int __cpu_indicator_init(void)
+{
+    unsigned words[WORDS] = {0}, a, b, c, d, saved = 0;
+    if (__cpu_model.vendor || !__get_cpuid(0, &a, &b, &c, &d))
+        return 0;
+    unsigned vendor = b == signature_INTEL_ebx ? 1 : b == signature_AMD_ebx ? 2 : 3;
+    __get_cpuid(1, &a, &b, &words[C1], &words[D1]);
+    if (__get_cpuid_count(7, 0, &a, &words[B7], &words[C7], &words[D7]) && a >= 1)
+        __get_cpuid_count(7, 1, &words[A71], &b, &c, &d);
+    __get_cpuid(0x80000001, &a, &b, &words[EXTRA_C], &words[EXTRA_D]);
+    if (words[C1] & bit_OSXSAVE)
+        __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+    for (unsigned i = 0; i < sizeof features / sizeof *features; i++)
+        if (words[features[i].word] >> features[i].bit & 1 && !(features[i].state & ~saved))
+            *word_of(features[i].number) |= 1u << features[i].number % 32;
+    for (int level = 0, has_all = 1; level < 4; level++) {
+        for (const unsigned char *needed = levels[level]; *needed; needed++)
+            has_all &= *word_of(*needed) >> *needed % 32;
+        *word_of(FIRST_LEVEL + level) |= (unsigned)has_all << (FIRST_LEVEL + level) % 32;
+    }
+    __cpu_model.vendor = vendor;
+    return 0;
+}
+#endif

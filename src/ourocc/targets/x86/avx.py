@@ -1,0 +1,34 @@
+"""What changes in a function that may use AVX.
+
+Processors are slow to mix SSE's encodings with registers whose upper halves are in use. So such
+a function uses only AVX's encodings, and clears the upper halves before other code runs.
+"""
+
+from ourocc.asm.instructions import REGISTER, Mnemonic, Operand
+from ourocc.codegen.machine import MachineFunction
+from ourocc.ir import ops
+from ourocc.ir.details import Placement
+from ourocc.targets.x86.registers import RIP, XMM0
+from ourocc.targets.x86.table import mnemonic
+
+
+def encoded(instruction: Mnemonic, operands: list[Operand]) -> tuple[Mnemonic, list[Operand]]:
+    """The AVX form of an SSE instruction. Any other is unchanged."""
+    is_sse = any([each.kind == REGISTER and XMM0 <= each.register < RIP for each in operands])
+    if not is_sse or instruction.name.startswith("v"):
+        return instruction, operands
+    twin = mnemonic("v" + instruction.name)
+    return twin, operands if twin.accepts(operands) else [*operands, operands[-1]]
+
+
+def uses_upper_halves(function: MachineFunction) -> bool:
+    return any([virtual.size == 32 for virtual in function.virtuals])
+
+
+def passes_upper_halves(function: MachineFunction) -> bool:
+    """Whether it takes or gives a whole register, in its own signature or in a call."""
+    placements: list[Placement | None] = [function.source.placement]
+    for block in function.source.blocks:
+        placements += [value.site.placement for value in block.body if value.op == ops.CALL]
+    places = [place for each in placements if each for place in each.arguments + each.results]
+    return any([place.type.size == 32 for place in places])
