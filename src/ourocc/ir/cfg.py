@@ -4,6 +4,7 @@ from librt.vecs import append, pop, vec
 from mypy_extensions import i64
 
 from ourocc.ir import ops
+from ourocc.ir.details import Case, Cases
 from ourocc.ir.types import VOID
 from ourocc.ir.values import Block, Function, resolve_arguments
 
@@ -46,6 +47,17 @@ def keep_only_successor(function: Function, block: Block, kept: Block | None) ->
             remove_predecessor(successor, block)
     block.successors = [] if kept is None else [kept]
     set_terminator(function, block, ops.UNREACHABLE if kept is None else ops.JUMP)
+
+
+def keep_only_cases(block: Block, cases: list[Case]) -> None:
+    """Give a switch some of its cases, and drop the edges that only the others took."""
+    taken = sorted({0, *[case.successor for case in cases]})
+    places = {old: new for new, old in enumerate(taken)}
+    for index, successor in enumerate(block.successors):
+        if index not in places:
+            remove_predecessor(successor, block)
+    block.successors = [block.successors[index] for index in taken]
+    block.terminator.detail = Cases([Case(c.low, c.high, places[c.successor]) for c in cases])
 
 
 def split_edge(function: Function, source: Block, target: Block) -> Block:

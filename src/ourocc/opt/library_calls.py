@@ -28,6 +28,8 @@ def simplify_library_call(
         if single.type is F32 and call.type is F64 and build.function.symbol.name != name + "f":
             rounded = call_library(build, name + "f", F32, [single], READS_NOTHING)
             return build.convert(ops.FLOAT_CONVERT, rounded, F64)
+    if len(args) == 1 and args[0].type is I32 and call.type is I32:
+        return _classify_character(build, name, args[0])
     if call.type is VOID or not args or args[0].type is not build.pointer:
         return None
     if len(args) == 3 and args[2].op == ops.CONST and 0 <= args[2].number <= _LONGEST_BLOCK:
@@ -49,6 +51,15 @@ def simplify_library_call(
     if text is not None and other is not None and name == "strcmp":
         return build.constant(call.type, (other > text) - (other < text))
     return None
+
+
+def _classify_character(build: Builder, name: str, character: Value) -> Value | None:
+    """No locale changes these. Freestanding code uses the builtins and has no such functions."""
+    if name == "isdigit":
+        return build.with_constant(ops.ULT, build.with_constant(ops.SUB, character, ord("0")), 10)
+    if name == "isascii":
+        return build.with_constant(ops.ULT, character, 0x80)
+    return build.with_constant(ops.AND, character, 0x7F) if name == "toascii" else None
 
 
 def string_at(pointer: Value, settings: Settings) -> bytes | None:

@@ -6,13 +6,16 @@ A folded branch loses its edge at once, so phis further on simplify in the same 
 
 from typing import final
 
+from mypy_extensions import i64
+
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
-from ourocc.ir.bits import note_clear_bits
+from ourocc.ir.bits import note_clear_bits, possible_bits
 from ourocc.ir.builder import Builder, absorb_offset
 from ourocc.ir.calls import call_has, library_name
-from ourocc.ir.cfg import keep_only_successor, order_blocks
+from ourocc.ir.cfg import keep_only_cases, keep_only_successor, order_blocks
 from ourocc.ir.dead_code import is_function_of_arguments, remove_dead_code
+from ourocc.ir.details import Case
 from ourocc.ir.dominators import find_dominators, tree_preorder
 from ourocc.ir.numbering import ValueTable
 from ourocc.ir.symbols import NO_RETURN
@@ -182,6 +185,29 @@ class _Numbering:
             elif not ops.is_test(condition.op):
                 self.build.position = terminator.position
                 terminator.args[0] = self.build.test(op, left, right)
+        elif self.facts.about(condition, block) is not None or possible_bits(condition) != -1:
+            self.drop_impossible_cases(block, condition)
+
+    def drop_impossible_cases(self, block: Block, condition: Value) -> None:
+        bits = possible_bits(condition)
+        kept: list[Case] = []
+        for case in block.terminator.cases:
+            answer: i64 = UNKNOWN
+            if case.low == case.high:
+                label = self.build.constant(condition.type, case.low)
+                answer = (
+                    0 if case.low & ~bits else self.facts.decide(ops.EQ, condition, label, block)
+                )
+            if answer == 1:
+                self.keep_only(block, block.successors[case.successor])
+                return
+            if answer == UNKNOWN:
+                kept.append(case)
+        if not kept:
+            self.keep_only(block, block.successors[0])
+        elif len(kept) < len(block.terminator.cases):
+            self.cut_edges = True
+            keep_only_cases(block, kept)
 
 
 def _is_reached(block: Block) -> bool:

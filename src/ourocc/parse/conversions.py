@@ -240,10 +240,10 @@ def _check_cast(p: Parser, node: Expression, type: Type, position: i64) -> None:
                 lint.check_pointer_cast(p, node, type, position)
         elif not source.is_integer:
             problem = "cannot convert to a pointer type"
-        elif source.size != type.size and not isinstance(node, IntegerConstant):
-            p.warn(
-                "int-to-pointer-cast", position, "cast to pointer from integer of different size"
-            )
+        elif source.kind == ty.INTEGER and source.size != type.size:
+            if not isinstance(node, IntegerConstant):
+                message = "cast to pointer from integer of different size"
+                p.warn("int-to-pointer-cast", position, message)
     elif source.kind == ty.POINTER:
         if not type.is_integer:
             problem = "pointer value used where a floating-point was expected"
