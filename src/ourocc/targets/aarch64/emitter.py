@@ -92,6 +92,10 @@ class A64Emitter(RiscEmitter):
     def load_symbol(self, place: Operand, destination: i64) -> None:
         label = place.symbol
         assert isinstance(label, Label)
+        if self.output.settings.code_model == "tiny":
+            name = "ldr" if place.modifier == GOT else "adr"
+            self.put(name, [whole(destination), symbolic(label, place.value, place.modifier)])
+            return
         self.put("adrp", [whole(destination), symbolic(label, place.value, place.modifier)])
         if place.modifier == GOT:
             entry = memory(destination, 0)
@@ -104,6 +108,10 @@ class A64Emitter(RiscEmitter):
     def access_symbol(self, mnemonic: Mnemonic, data: Operand, place: Operand) -> None:
         label = place.symbol
         assert isinstance(label, Label)
+        if self.output.settings.code_model == "tiny":
+            self.put("adr", [whole(IP1), symbolic(label, place.value, 0)])
+            self.emit(mnemonic, [data, memory(IP1, 0)])
+            return
         self.put("adrp", [whole(IP1), symbolic(label, place.value, 0)])
         low = memory(IP1, place.value)
         low.symbol, low.modifier = label, LO12

@@ -16,13 +16,13 @@ if TYPE_CHECKING:
     from ourocc.codegen.target import Target
 
 _ALREADY_SO: Final = (
-    "-mabi=lp64 -mbranch-protection=none -mcmodel=small -mlittle-endian -mno-outline-atomics "
+    "-mabi=lp64 -mbranch-protection=none -mlittle-endian -mno-outline-atomics "
     "-mno-fix-cortex-a53-835769 -mno-fix-cortex-a53-843419 -msign-return-address=none "
     "-mstack-protector-guard=global -mtls-dialect=desc -mno-omit-leaf-frame-pointer "
     "-momit-leaf-frame-pointer -mcpu=generic"
 )
 _MACROS: Final = (
-    "__aarch64__ __AARCH64EL__ __AARCH64_CMODEL_SMALL__ __ARM_64BIT_STATE __ARM_ARCH=8 "
+    "__aarch64__ __AARCH64EL__ __ARM_64BIT_STATE __ARM_ARCH=8 "
     "__ARM_ARCH_8A __ARM_ARCH_ISA_A64 __ARM_ARCH_PROFILE=65 __ARM_ALIGN_MAX_PWR=28 "
     "__ARM_ALIGN_MAX_STACK_PWR=16 __ARM_FEATURE_CLZ __ARM_FEATURE_IDIV __ARM_PCS_AAPCS64 "
     "__ARM_SIZEOF_MINIMAL_ENUM=4 __ARM_SIZEOF_WCHAR_T=4 __GCC_ASM_FLAG_OUTPUTS__"
@@ -52,6 +52,8 @@ class A64Platform(Platform):
                 if features is None:
                     raise refuse(option)
                 self.architecture, self.features = option[7:], features
+            elif option == "-mcmodel=small" or option == "-mcmodel=tiny":
+                settings.code_model = option[9:]
             elif option == "-mstrict-align" or option == "-mno-strict-align":
                 self.is_strict = option == "-mstrict-align"
             elif option != "-mgeneral-regs-only" and option not in _ALREADY_SO.split():
@@ -63,6 +65,7 @@ class A64Platform(Platform):
 
     def macros(self, settings: Settings) -> dict[str, str]:
         names = [_MACROS, "" if self.is_strict else "__ARM_FEATURE_UNALIGNED"]
+        names.append(f"__AARCH64_CMODEL_{(settings.code_model or 'small').upper()}__")
         names += [_FEATURE_MACROS.get(feature, "") for feature in sorted(self.features)]
         pairs = [name.partition("=") for name in " ".join(names).split()]
         return {name: value or "1" for name, _, value in pairs}
