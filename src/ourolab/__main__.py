@@ -10,10 +10,13 @@ def main() -> None:
         from ourolab.bench.command import bench
         from ourolab.bench.jobs import jobs
         from ourolab.bisect.command import bisect
+        from ourolab.linux.command import linux
         from ourolab.reduce import reduce
         from ourolab.suites.command import test
     except ModuleNotFoundError as error:
         sys.exit(f"ourolab: {error.name} is missing. In ourocc's folder: pip install '.[lab]'")
+    if sys.argv[1:3] == ["test", "linux"]:  # a suite with options of its own
+        linux(sys.argv[3:], prog_name="ourolab test linux")
     lab = click.Group(
         "ourolab", [bench, bisect, jobs, reduce, test], help="Test and time C compilers."
     )

@@ -46,6 +46,10 @@ def gcc_testsuite() -> Path:
     return _cached("gcc-testsuite", _fetch_gcc_testsuite)
 
 
+def linux_source() -> Path:
+    return _cached("linux-6.12", _fetch_linux)
+
+
 def sqlite_amalgamation() -> Path:
     """The folder of sqlite3.c, which SQLite's own build makes with tclsh."""
     source = debian_source("sqlite3")
@@ -125,3 +129,11 @@ def _fetch_gcc_testsuite(scratch: Path, tree: Path) -> None:
     members = [f"*/gcc/testsuite/{name}" for name in _GCC_SUITES]
     tree.mkdir()
     run_or_stop(["tar", "xf", archive, "--strip-components=3", "--wildcards", *members], tree)
+
+
+def _fetch_linux(scratch: Path, tree: Path) -> None:
+    _download("linux-source-6.12", ["download"], "Packages", scratch)
+    run_or_stop(["dpkg-deb", "-x", next(scratch.glob("*.deb")), "package"], scratch)
+    archive = scratch / "package/usr/src/linux-source-6.12.tar.xz"
+    tree.mkdir()
+    run_or_stop(["tar", "xf", archive, "--strip-components=1"], tree)

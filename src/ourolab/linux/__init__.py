@@ -1,0 +1,1 @@
+"""Building Linux with a toolchain, and booting it."""

@@ -1,0 +1,96 @@
+"""`ourolab test linux`."""
+
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from ourolab.linux import guests
+from ourolab.linux.kbuild import Kbuild, Toolchain, messages_of
+from ourolab.linux.machines import MACHINES, Machine
+from ourolab.process import command_words, processor_count
+from ourolab.sources import linux_source
+from ourolab.suites.model import ARCHITECTURES, Target
+
+# What x86-64's defconfig has only if the toolchain passes a probe.
+_HARDENING = """MITIGATION_RETPOLINE=y MITIGATION_RETHUNK=y UNWINDER_ORC=y X86_KERNEL_IBT=y
+    STACKPROTECTOR_STRONG=y CALL_PADDING=y""".split()
+
+
+@dataclass(frozen=True)
+class Built:
+    cpu_seconds: float
+    text_bytes: int
+    is_whole: bool  # it began with an empty folder
+    objtool_warnings: list[str]
+
+    def __str__(self) -> str:
+        kind = "" if self.is_whole else " (resumed)"
+        return f"{self.cpu_seconds:.1f} s of CPU{kind}, {self.text_bytes:,} bytes of .text"
+
+
+@click.command()
+@click.option("--target", "architecture", default="x86_64", type=click.Choice(ARCHITECTURES))
+@click.option("--cc", help="The compiler to test, in one or more words.  [default: ourocc]")
+@click.option("--ld", default="ourocc-ld", show_default=True, help="The linker to test.")
+@click.option("--defconfig", is_flag=True, help="x86-64's full kernel, booted to BusyBox.")
+@click.option("--compare", is_flag=True, help="Build with GCC too, and give the ratios.")
+@click.option(
+    "--keep",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    help="Build in this folder and keep it. A later run resumes there.",
+)
+@click.option("--jobs", "-j", default=processor_count, type=click.IntRange(1))
+@click.option("--timeout", default=300.0, show_default=True, help="Seconds for the boot.")
+def linux(
+    architecture: str,
+    cc: str | None,
+    ld: str,
+    defconfig: bool,
+    compare: bool,
+    keep: Path | None,
+    jobs: int,
+    timeout: float,
+) -> None:
+    """Build Linux 6.12 and boot it under QEMU."""
+    if defconfig and architecture != "x86_64":
+        raise click.UsageError("--defconfig is for x86_64 only")
+    target, machine = Target(architecture), MACHINES[architecture]
+    tested = Toolchain(target, command_words(cc or target.compiler()), command_words(ld))
+    command_words(machine.emulator)  # better missed now than after the build
+    source = linux_source()
+    # It is removed only on success, since the logs are in it.
+    folder = keep or Path(tempfile.mkdtemp(prefix="ourolab-linux-"))
+    kernel = Kbuild(source, folder / "tested", machine.arch, tested, jobs)
+    ours = _build(kernel, machine, defconfig)
+    click.echo(f"Built: {ours}")
+    if ours.objtool_warnings:
+        raise click.ClickException("\n".join(["objtool objects:", *ours.objtool_warnings]))
+    guest = guests.shell(kernel) if defconfig else guests.self_test(kernel)
+    guests.boot(kernel, machine, guest, timeout)
+    click.echo("Booted: every check passed")
+    if compare:
+        gnu = Toolchain(target, command_words(target.oracle()), command_words(f"{tested.prefix}ld"))
+        reference = Kbuild(source, folder / "gcc", machine.arch, gnu, jobs)
+        _compare(ours, _build(reference, machine, defconfig))
+    if keep is None:
+        shutil.rmtree(folder)
+
+
+def _build(kernel: Kbuild, machine: Machine, defconfig: bool) -> Built:
+    is_whole = not (kernel.folder / "include/config/kernel.release").exists()
+    options = _HARDENING if defconfig else machine.small_configuration()
+    if is_whole or kernel.lacks(options):
+        kernel.configure("defconfig" if defconfig else "tinyconfig", options, "olddefconfig")
+    outcome = kernel.make(Path(machine.image).name, "modules")
+    warnings = [line for line in messages_of(outcome).splitlines() if "objtool:" in line]
+    return Built(outcome.cpu_seconds, kernel.text_bytes("vmlinux.a"), is_whole, warnings)
+
+
+def _compare(ours: Built, gcc: Built) -> None:
+    click.echo(f"With GCC: {gcc}")
+    if ours.is_whole and gcc.is_whole:
+        click.echo(f"CPU time: {ours.cpu_seconds / gcc.cpu_seconds:.2f} of GCC's")
+    click.echo(f".text: {ours.text_bytes / gcc.text_bytes:.2f} of GCC's")
