@@ -104,7 +104,9 @@ def _may_be_unused(symbol: Symbol) -> bool:
     if type.tag is not None and find_attribute(type.tag.attributes, "unused") is not None:
         return True
     keeps = ("alias", "constructor", "destructor", "naked", "unused", "used", "weakref")
-    return not symbol.name or any(attribute.name in keeps for attribute in symbol.attributes or [])
+    if symbol.attributes is not None and any([each.name in keeps for each in symbol.attributes]):
+        return True
+    return not symbol.name
 
 
 def check_unused(p: Parser, symbols: list[Symbol]) -> None:
@@ -131,11 +133,7 @@ def check_unused(p: Parser, symbols: list[Symbol]) -> None:
 
 def check_unused_at_file_scope(p: Parser) -> None:
     sources = p.diagnostics.sources
-    aliased = set()
-    for symbol in p.unit.symbols:
-        for attribute in symbol.attributes or []:
-            if attribute.name in ("alias", "ifunc", "weakref") and attribute.arguments:
-                aliased.add(attribute.text(0))
+    aliased: set[str] | None = None
     for symbol in p.unit.symbols:
         if (
             symbol.linkage != tree.INTERNAL
@@ -144,7 +142,14 @@ def check_unused_at_file_scope(p: Parser) -> None:
             or symbol.is_constexpr
         ):
             continue
-        if _may_be_unused(symbol) or symbol.name in aliased or symbol.type.qualifiers & ty.VOLATILE:
+        if _may_be_unused(symbol) or symbol.type.qualifiers & ty.VOLATILE:
+            continue
+        if symbol.kind != tree.FUNCTION_NAME and symbol.type.qualifiers & ty.CONST:
+            if sources.file_at(sources.outermost_use(symbol.position)) is not sources.files[0]:
+                continue
+        if aliased is None:
+            aliased = _aliased_names(p)
+        if symbol.name in aliased:
             continue
         message = f"'{symbol.name}' defined but not used"
         if symbol.kind == tree.FUNCTION_NAME:
@@ -153,5 +158,14 @@ def check_unused_at_file_scope(p: Parser) -> None:
             p.warn("unused-function", symbol.position, message)
         elif not symbol.type.qualifiers & ty.CONST:
             p.warn("unused-variable", symbol.position, message)
-        elif sources.file_at(sources.outermost_use(symbol.position)) is sources.files[0]:
+        else:
             p.warn("unused-const-variable", symbol.position, message)
+
+
+def _aliased_names(p: Parser) -> set[str]:
+    return {
+        attribute.text(0)
+        for symbol in p.unit.symbols
+        for attribute in symbol.attributes or []
+        if attribute.name in ("alias", "ifunc", "weakref") and attribute.arguments
+    }

@@ -123,11 +123,13 @@ def _finish_function(p: Parser, symbol: Symbol) -> None:
         if symbol.linkage == tree.INTERNAL and symbol.is_referenced and not symbol.attributes:
             p.violation("", symbol.position, f"'{symbol.name}' used but never defined")
         return
+    if symbol.linkage != tree.EXTERNAL:
+        symbol.is_inline_only = False
+        return
     if p.language.has_gnu89_inline() or symbol.has("gnu_inline"):
-        is_inline_only = symbol.is_inline_only and not symbol.has_inline_declaration
+        symbol.is_inline_only = symbol.is_inline_only and not symbol.has_inline_declaration
     else:
-        is_inline_only = symbol.has_inline_declaration and not symbol.has_other_declaration
-    symbol.is_inline_only = is_inline_only and symbol.linkage == tree.EXTERNAL
+        symbol.is_inline_only = symbol.has_inline_declaration and not symbol.has_other_declaration
     use = definition.static_use
     if symbol.is_inline_only and use is not None and not symbol.has("gnu_inline"):
         message = (

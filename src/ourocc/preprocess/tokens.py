@@ -6,8 +6,8 @@ Punctuators have fixed word numbers, so the parser compares `word_of(token)` to 
 
 from typing import Final, final
 
-from librt.vecs import vec
-from mypy_extensions import i64
+from librt.vecs import append, vec
+from mypy_extensions import i32, i64
 
 WORD_MASK: Final = (1 << 27) - 1
 AFTER_SPACE: Final = 1 << 27
@@ -120,19 +120,21 @@ class Words:
     def __init__(self) -> None:
         self.all: list[Word] = []
         # An open-addressed index, which can find a word from source bytes without making a string.
-        # A slot holds digest << 27 | word number, or 0.
-        self._slots = vec[i64]([0] * 4096)
+        # A slot holds a word's number below four bits of its digest, or 0. Lexing waits on this
+        # table more than on anything else, so it is kept small.
+        self._slots = vec[i32]([0] * 8192)
+        self._digests = vec[i64]()  # of each indexed word, above its number
         for text in list(PUNCTUATORS) + list(DIGRAPHS):
             self.intern(PUNCTUATOR, text)
 
     def intern(self, kind: i64, text: str) -> Word:
         digest = _digest(text)
         index = self._slot_of(text, digest)
-        slot = self._slots[index]
+        slot = i64(self._slots[index])
         return self.all[slot & WORD_MASK] if slot else self._insert(index, digest, kind, text)
 
     def lookup(self, text: str) -> Word | None:
-        slot = self._slots[self._slot_of(text, _digest(text))]
+        slot = i64(self._slots[self._slot_of(text, _digest(text))])
         return self.all[slot & WORD_MASK] if slot else None
 
     def add(self, kind: i64, text: str) -> Word:
@@ -146,38 +148,39 @@ class Words:
         mask = len(self._slots) - 1
         index = _home_slot(digest) & mask
         while True:
-            slot = self._slots[index]
+            slot = i64(self._slots[index])
             if slot == 0:
                 return self._insert(index, digest, kind, data[start:end].decode("ascii")).number
-            if slot >> 27 == digest and _spells(self.all[slot & WORD_MASK].text, data, start, end):
-                return slot & WORD_MASK
+            number = slot & WORD_MASK
+            if slot >> 27 == digest & 15 and _spells(self.all[number].text, data, start, end):
+                return number
             index = (index + 1) & mask
 
     def _slot_of(self, text: str, digest: i64) -> i64:
         mask = len(self._slots) - 1
         index = _home_slot(digest) & mask
         while True:
-            slot = self._slots[index]
-            if slot == 0 or (slot >> 27 == digest and self.all[slot & WORD_MASK].text == text):
+            slot = i64(self._slots[index])
+            if slot == 0 or (slot >> 27 == digest & 15 and self.all[slot & WORD_MASK].text == text):
                 return index
             index = (index + 1) & mask
 
     def _insert(self, index: i64, digest: i64, kind: i64, text: str) -> Word:
         word = self.add(kind, text)
-        self._slots[index] = digest << 27 | word.number
-        if word.number * 2 > len(self._slots):
+        self._slots[index] = i32((digest & 15) << 27 | word.number)
+        self._digests = append(self._digests, digest << 27 | word.number)
+        if len(self._digests) * 2 > len(self._slots):
             self._grow()
         return word
 
     def _grow(self) -> None:
-        slots = vec[i64]([0] * (len(self._slots) * 4))
+        slots = vec[i32]([0] * (len(self._slots) * 2))
         mask = len(slots) - 1
-        for slot in self._slots:
-            if slot != 0:
-                index = _home_slot(slot >> 27) & mask
-                while slots[index] != 0:
-                    index = (index + 1) & mask
-                slots[index] = slot
+        for entry in self._digests:
+            index = _home_slot(entry >> 27) & mask
+            while slots[index] != 0:
+                index = (index + 1) & mask
+            slots[index] = i32(entry & 0x7FFFFFFF)
         self._slots = slots
 
     def of(self, token: i64) -> Word:
