@@ -127,7 +127,7 @@ def check_unused(p: Parser, symbols: list[Symbol]) -> None:
             p.warn("unused-function", position, f"'{name}' defined but not used")
         elif not symbol.is_used:
             p.warn(f"unused-{kind}", position, f"unused {kind} '{name}'")
-        else:
+        elif not symbol.is_address_taken or symbol.type.kind == ty.ARRAY:
             p.warn(f"unused-but-set-{kind}", position, f"{kind} '{name}' set but not used")
 
 

@@ -27,10 +27,14 @@ _MACROS: Final = (
     "__ARM_ALIGN_MAX_STACK_PWR=16 __ARM_FEATURE_CLZ __ARM_FEATURE_IDIV __ARM_PCS_AAPCS64 "
     "__ARM_SIZEOF_MINIMAL_ENUM=4 __ARM_SIZEOF_WCHAR_T=4 __GCC_ASM_FLAG_OUTPUTS__"
 )
-# __ARM_NEON and the like promise <arm_neon.h> and <arm_acle.h>, so they stay undefined.
+# Only the extensions that <arm_neon.h> and <arm_acle.h> have intrinsics for are announced.
 _FEATURE_MACROS: Final = {
+    "aes": "__ARM_FEATURE_AES",
+    "crc": "__ARM_FEATURE_CRC32",
     "fp": "__ARM_FP=14 __ARM_FEATURE_FMA",
     "lse": "__ARM_FEATURE_ATOMICS",
+    "sha2": "__ARM_FEATURE_SHA2",
+    "simd": "__ARM_NEON __ARM_FEATURE_NUMERIC_MAXMIN",
 }
 
 
@@ -67,6 +71,7 @@ class A64Platform(Platform):
         names = [_MACROS, "" if self.is_strict else "__ARM_FEATURE_UNALIGNED"]
         names.append(f"__AARCH64_CMODEL_{(settings.code_model or 'small').upper()}__")
         names += [_FEATURE_MACROS.get(feature, "") for feature in sorted(self.features)]
+        names += ["__ARM_FEATURE_CRYPTO"] if {"aes", "sha2"} <= self.features else []
         pairs = [name.partition("=") for name in " ".join(names).split()]
         return {name: value or "1" for name, _, value in pairs}
 
