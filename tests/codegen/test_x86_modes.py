@@ -82,11 +82,38 @@ def test_a_real_mode_program_boots_and_prints(ourocc, tmp_path):
     assert result.stdout == b"real mode: 304 5797751\n"
 
 
-@pytest.mark.skipif(
+needs_32_bit_library = pytest.mark.skipif(
     not (Path("/lib/ld-linux.so.2").exists() and Path("/usr/i686-linux-gnu/lib").exists()),
     reason="the 32-bit C library is not installed",
 )
+
+
+@needs_32_bit_library
 @pytest.mark.parametrize("flags", ["-O0", "-O2", "-Os -fno-pic -no-pie -march=i386"])
 def test_calling_conventions(ourocc, tmp_path, flags):
     ourocc("-m32", "-fverify", *flags.split(), "-", input=CONVENTIONS)
     assert subprocess.run([tmp_path / "a.out"]).returncode == 0
+
+
+PAIRS = r"""
+static __attribute__((noipa)) unsigned long long swapped(unsigned long long x) {
+  register unsigned long long pair __asm__("edx") = x;
+  __asm__("xchgl %%edx, %%ecx" : "+r"(pair));
+  return pair;
+}
+static __attribute__((noipa)) int halves_agree(unsigned long long x) {
+  __asm__ goto("cmpl %%eax, %%edx; je %l1" : : "A"(x) : "cc" : same);
+  return 0;
+same:
+  return 1;
+}
+int main(void) {
+  return swapped(0x100000002) != 0x200000001 || halves_agree(5) || !halves_agree(0x700000007);
+}
+"""
+
+
+@needs_32_bit_library
+def test_asm_operands_of_two_words(ourocc, tmp_path):
+    ourocc("-m32", "-O2", "-fverify", "-static", "-xc", "-", input=PAIRS)
+    assert subprocess.run(tmp_path / "a.out").returncode == 0

@@ -54,6 +54,10 @@ class AsmDialect:
         """-1 if there is no such register."""
         raise NotImplementedError
 
+    def register_after(self, number: i64) -> i64:
+        """Where a register variable of two words has its upper half."""
+        return number + 1
+
     def is_special(self, constraint: str) -> bool:
         """Whether the operand lives outside the allocator's registers, as flags do."""
         return False
@@ -144,6 +148,8 @@ class Binding:
     def mask_of(self, operand: AsmOperand, constraint: str) -> i64:
         if operand.register:
             number = self.named_register(operand.register)
+            if operand.is_upper_half:
+                number = self.dialect.register_after(number)
             if number >= 63 or number == self.selection.target.scratch:
                 raise self.error(f"the compiler keeps the register '{operand.register}' for itself")
             return 1 << number
@@ -315,7 +321,7 @@ def _escape(
         return dialect.escapes[first], index + 1
     modifier = first if first.isalpha() else ""
     start = end = index + len(modifier)
-    operands = statement.operands
+    operands = [operand for operand in statement.operands if not operand.is_upper_half]
     # Each read-and-written output counts as an input too, numbered after the others.
     twice = [n for n, operand in enumerate(operands) if operand.is_output and operand.is_read]
     if template[start] == "[":

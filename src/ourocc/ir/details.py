@@ -241,15 +241,13 @@ class AsmOperand:
         self.space: i64 = GENERIC_SPACE
         self.name = ""  # as in %[name]
         self.register = ""  # from a register variable
+        self.is_upper_half = False  # it follows the written operands, and has no number
 
     def as_word(self, constraint: str, word: Type) -> AsmOperand:
         """One half of an operand that takes two registers."""
         half = AsmOperand(constraint, word, self.is_output)
-        half.is_read, half.is_early_clobber, half.name = (
-            self.is_read,
-            self.is_early_clobber,
-            self.name,
-        )
+        half.is_read, half.is_early_clobber = self.is_read, self.is_early_clobber
+        half.name, half.register = self.name, self.register
         return half
 
 

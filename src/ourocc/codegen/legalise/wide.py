@@ -4,7 +4,6 @@ from typing import final
 
 from mypy_extensions import i64
 
-from ourocc.base.diagnostics import CompileError
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import apply_replacements, order_blocks
@@ -103,10 +102,6 @@ class _Splitter:
             is_constant = argument is not None and argument.op == ops.CONST
             if operand.type is self.wide and not operand.in_memory:
                 if not (is_constant and any([letter in operand.constraint for letter in "inX"])):
-                    if old.labels or operand.register:
-                        raise CompileError(
-                            value.position, "this wide 'asm' operand is not supported"
-                        )
                     uppers[index] = len(operands)
                     tie = int(operand.constraint) if operand.constraint.isdecimal() else -1
                     constraint = operand.constraint
@@ -114,6 +109,7 @@ class _Splitter:
                     operands[index] = operand.as_word(constraint.replace("A", "a"), self.word)
                     if tie < 0 or tie in uppers:
                         operands.append(operand.as_word(upper, self.word))
+                        operands[-1].is_upper_half = True
                     if argument is not None:
                         value.args[position], high = self.split(argument)
                         value.args += [high] * (tie < 0 or tie in uppers)

@@ -96,6 +96,9 @@ class X86Dialect(AsmDialect):
         number = r.register_named(name)[0]
         return number - r.AH if r.AH <= number <= r.BH else number
 
+    def register_after(self, number: i64) -> i64:
+        return _BY_NUMBER[_BY_NUMBER.index(number) + 1] if number in _BY_NUMBER[:-1] else number + 1
+
     def is_special(self, constraint: str) -> bool:
         if constraint.startswith("@cc"):
             return _condition_named(constraint[3:]) >= 0
