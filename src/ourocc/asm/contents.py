@@ -150,8 +150,8 @@ class ContentWriter:
             if minus is not None:
                 place = minus.fragment
                 if place is None or place.section is not section or fixup.is_relative:
-                    what = f"'{minus.name}'" if minus.name else "a label"
-                    raise AssemblyError(f"cannot subtract {what}, which is not in this section")
+                    self.leave_difference(fixup, section, address, symbol, minus, addend)
+                    return
                 fixup.is_relative = True
                 addend += address - minus.address()
 
@@ -180,6 +180,18 @@ class ContentWriter:
         if not machine.format.has_addends:
             machine.apply(fixup, addend, out)
         section.relocations.append(Relocation(address, kind, symbol, addend))
+
+    def leave_difference(
+        self, fixup: Fixup, section: Section, at: i64, plus: Label | None, minus: Label, addend: i64
+    ) -> None:
+        kinds = self.machine.difference_relocations(fixup)
+        if kinds is None or plus is None:
+            what = f"'{minus.name}'" if minus.name else "a label"
+            raise AssemblyError(f"cannot subtract {what}, which is not in this section")
+        self.require(plus, fixup)
+        self.require(minus, fixup)
+        section.relocations.append(Relocation(at, kinds[0], plus, addend))
+        section.relocations.append(Relocation(at, kinds[1], minus, 0))
 
     def require(self, symbol: Label, fixup: Fixup) -> None:
         if fixup.modifier and self.machine.is_thread_local(fixup.modifier):

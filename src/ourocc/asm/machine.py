@@ -61,6 +61,10 @@ class Machine:
         """The relocation type for a fixup, or raise AssemblyError."""
         raise NotImplementedError
 
+    def difference_relocations(self, fixup: Fixup) -> tuple[i64, i64] | None:
+        """Those that add one symbol to a field and subtract another, if the target has them."""
+        return None
+
     def needs_linker(self, fixup: Fixup) -> bool:
         """Whether a relative fixup to a local label of its own section is still relocated."""
         return fixup.modifier != 0

@@ -210,12 +210,18 @@ class RiscvMachine(RiscMachine):
             raise AssemblyError(f"'%{self.modifier_names[modifier]}' needs a symbol")
         return low_part(value) if modifier == reloc.LO else value + 0x800 >> 12 & 0xFFFFF
 
+    def difference_relocations(self, fixup: Fixup) -> tuple[i64, i64] | None:
+        if fixup.kind != DATA_FIELD or fixup.is_relative or fixup.size not in reloc.ADD_RELOCATIONS:
+            return None
+        kind: i64 = reloc.ADD_RELOCATIONS[fixup.size]
+        return kind, kind + reloc.ADD_TO_SUB
+
     def relocation(self, fixup: Fixup, symbol: Label | None) -> i64:
         if fixup.modifier == reloc.DTPREL:
             return reloc.DTPREL_RELOCATIONS[fixup.size]
         place = fixup.fragment
         is_distance = fixup.kind == DATA_FIELD and fixup.is_relative
-        if not is_distance or place is None or fixup.size not in reloc.ADD_RELOCATIONS:
+        if not is_distance or place is None or -fixup.size in reloc.DATA_RELOCATIONS:
             return super().relocation(fixup, symbol)
         kind, address = reloc.ADD_RELOCATIONS[fixup.size], fixup.position + place.shift
         section = place.section

@@ -24,8 +24,8 @@ DTPREL: Final = 11  # only in data, where a directive stands for it
 DTPREL_BIAS: Final = 0x800  # it counts from this far into the module's block
 DTPREL_RELOCATIONS: Final = {4: 8, 8: 9}
 DATA_RELOCATIONS: Final = {4: 1, 8: 2, -4: 57}
-# A distance of any other size is a sum and a difference, by size.
-ADD_RELOCATIONS: Final = {1: 33, 2: 34, 8: 36}
+# Any other distance is a sum and a difference, by size.
+ADD_RELOCATIONS: Final = {1: 33, 2: 34, 4: 35, 8: 36}
 ADD_TO_SUB: Final = 4
 
 # The fields of the pseudo-instructions that begin with `auipc`, and the specifier that it gets.
