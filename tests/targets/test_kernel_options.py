@@ -1,5 +1,7 @@
 """Options that only kernels and their like use."""
 
+import struct
+
 import pytest
 
 ARM = ["--target=aarch64-linux-gnu", "-O2", "-fverify", "-S", "-o", "-", "-"]
@@ -16,3 +18,30 @@ def test_tiny_code_does_not_depend_on_page_boundaries(ourocc, model):
     text = ourocc(*ARM, model, "-mcmodel=tiny", input=ADDRESSES).stdout
     assert "adr\t" in text and "adrp" not in text and "lo12" not in text
     ourocc(*ARM[:3], model, "-mcmodel=tiny", "-c", "-o", "tiny.o", "-xc", "-", input=ADDRESSES)
+
+
+def test_an_address_that_a_loop_hoists_is_still_a_constant_to_asm(ourocc):
+    source = """
+    char key[2]; void g(void);
+    void f(int n) { while (n--) { asm volatile("// at %c0" : : "i"(key + 1)); g(); } }
+    """
+    assert "// at key+1" in ourocc(*ARM, "-fno-pic", input=source).stdout
+
+
+def test_what_gcc_does_not_warn_of(ourocc):
+    source = """
+    int printf(const char *, ...);
+    enum flags { A };
+    void *f(enum flags flags) {
+      printf(flags ? "%d %d" : "%d", 1, 2);
+      return (void *)flags;
+    }
+    """
+    ourocc("-Wall", "-Werror", "-fsyntax-only", "-", input=source)
+
+
+def test_riscv_leaves_the_distance_between_two_absent_symbols_to_the_linker(ourocc, tmp_path):
+    (tmp_path / "a.s").write_text('.data; .ascii "size"; .long end - start + 1; .quad end - start')
+    ends = "-Wl,--defsym=start=0x1000,--defsym=end=0x1234,-e,0"
+    ourocc("--target=riscv64-linux-gnu", "-nostdlib", "-static", "a.s", ends)
+    assert b"size" + struct.pack("<IQ", 0x235, 0x234) in (tmp_path / "a.out").read_bytes()

@@ -24,12 +24,14 @@ from ourocc.codegen.machine import ASSEMBLY, DEFINE, FIRST_VIRTUAL, NO_MNEMONIC,
 from ourocc.codegen.selection import Selection, register_size
 from ourocc.ir import ops
 from ourocc.ir.details import AsmOperand, InlineAsm
+from ourocc.ir.symbols import THREAD_LOCAL
 from ourocc.ir.types import Type, integer_of_size
 from ourocc.ir.values import Value
 
 _ANY_CONSTANT: Final = "ingXEF"
 _ANY_REGISTER: Final = "rgXp"
 _DIGITS: Final = "0123456789"
+_DEEPEST_CONSTANT: Final = 4
 
 
 class AsmDialect:
@@ -128,9 +130,7 @@ class Binding:
     def as_immediate(self, index: i64, constraint: str) -> Operand | None:
         if self.statement.operands[index].is_output:
             return None
-        value, addend = self.inputs[index], 0
-        if value.op in (ops.OFFSET, ops.ADD) and value.args[1].op == ops.CONST:
-            value, addend = value.args[0], value.args[1].number
+        value, addend = _base_and_addend(self.inputs[index], _DEEPEST_CONSTANT)
         for letter in constraint:
             if value.op == ops.CONST and value.type.size <= 8:
                 number = integer_of_size(value.type.size).wrap(value.number + addend)
@@ -236,6 +236,23 @@ class Binding:
             selection.move_into(source, number)
         else:
             selection.copy(selection.register_of(source), number, source.type)
+
+
+def _base_and_addend(value: Value, depth: i64) -> tuple[Value, int]:
+    """A constant stays one to `asm`, though a pass has hoisted it or copied its computation."""
+    if value.op == ops.MATERIALIZE:
+        leaf = value.args[0]
+        return value if leaf.op == ops.GLOBAL and leaf.symbol.has(THREAD_LOCAL) else leaf, 0
+    if depth > 0 and (value.op == ops.OFFSET or value.op == ops.ADD):
+        step = _base_and_addend(value.args[1], 0)[0]
+        if step.op == ops.CONST:
+            base, addend = _base_and_addend(value.args[0], depth - 1)
+            return base, addend + step.number
+    elif depth > 0 and value.op == ops.PHI and len(value.args) <= 8:
+        choices = {_base_and_addend(each, depth - 1) for each in value.args if each is not value}
+        if len(choices) == 1:
+            return choices.pop()
+    return value, 0
 
 
 def register_for(selection: Selection, statement: Value, index: i64, mask: i64) -> i64:

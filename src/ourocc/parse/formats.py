@@ -96,10 +96,12 @@ def _format_strings(node: Expression, depth: i64) -> list[bytes | None]:
 def _check_format(p: Parser, call: Call, attribute: Attribute) -> None:
     node = call.arguments[attribute.number(0) - 1]
     first = attribute.number(1)
+    has_spare_arguments: list[bool] = []
     for data in _format_strings(node, 0):
         if data is not None:
             text = data.partition(b"\0")[0].decode("latin-1")
-            _Checker(p, call, first, node.position, attribute.identifier in _SCANNING).run(text)
+            checker = _Checker(p, call, first, node.position, attribute.identifier in _SCANNING)
+            has_spare_arguments.append(checker.run(text))
         elif first > len(call.arguments):
             message = "format not a string literal and no format arguments"
             if not p.warn("format-security", node.position, message):
@@ -110,6 +112,8 @@ def _check_format(p: Parser, call: Call, attribute: Attribute) -> None:
                 node.position,
                 "format not a string literal, argument types not checked",
             )
+    if has_spare_arguments and all(has_spare_arguments):
+        p.warn("format-extra-args", node.position, "too many arguments for format")
 
 
 @final
@@ -127,7 +131,8 @@ class _Checker:
     def warn(self, message: str) -> None:
         self.p.warn("format", self.position, message)
 
-    def run(self, text: str) -> None:
+    def run(self, text: str) -> bool:
+        """Returns whether arguments are left over."""
         if not text:
             self.p.warn("format-zero-length", self.position, "zero-length format string")
         index = text.find("%")
@@ -140,18 +145,17 @@ class _Checker:
                 end += 1
             if end == len(text):
                 self.warn("spurious trailing '%' in format")
-                return
+                return False
             if "$" in text[index:end]:
-                return  # numbered arguments are not checked
+                return False  # numbered arguments are not checked
             self.conversion(text[index : end + 1])
             if text[end] == "[":
                 end = text.find("]", end + (3 if text[end + 1 : end + 2] == "^" else 2))
                 if end < 0:
                     self.warn("no closing ']' for '%[' format")
-                    return
+                    return False
             index = text.find("%", end + 1)
-        if 0 <= self.next < len(self.arguments):
-            self.p.warn("format-extra-args", self.position, "too many arguments for format")
+        return 0 <= self.next < len(self.arguments)
 
     def conversion(self, directive: str) -> None:
         types = self.p.types
