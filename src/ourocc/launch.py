@@ -28,11 +28,7 @@ def launch(module: str, *first_arguments: str) -> None:
         resource.setrlimit(resource.RLIMIT_STACK, (soft, hard))
     sys.setrecursionlimit(1_000_000)
     if is_compiled():
-        _stand_in("typing", "Any ClassVar Final NoReturn final cast TYPE_CHECKING")
-        _stand_in("mypy_extensions", "i8 i16 i32 i64 u8 u16 u32 u64 mypyc_attr trait")
-        _stand_in("__future__", "annotations")
-        for name in EMPTY_PACKAGES.split():
-            _declare_package("ourocc." + name)
+        _import_cheaply(module)
     __import__(module)
     # Commands write with os.write, so there is nothing to flush and no reason to free anything.
     os._exit(sys.modules[module].main([*first_arguments, *sys.argv[1:]]))
@@ -43,10 +39,41 @@ def is_compiled() -> bool:
     return os.path.exists(f"{os.path.dirname(__file__)}/driver/main{suffix}")
 
 
+def _import_cheaply(module: str) -> None:
+    """Stand in for the modules that compiled code imports but hardly uses."""
+    _stand_in("typing", "Any ClassVar Final NoReturn final cast TYPE_CHECKING")
+    _stand_in("mypy_extensions", "i8 i16 i32 i64 u8 u16 u32 u64 mypyc_attr trait")
+    _stand_in("__future__", "annotations")
+    for name in EMPTY_PACKAGES.split():
+        _declare_package("ourocc." + name)
+    # mypyc gives each module a lock and a spec, which one thread that reloads nothing never needs.
+    lent = {
+        "importlib": _Anything(),
+        "importlib._bootstrap": _Anything(_get_module_lock=_NoLock, _DeadlockError=RuntimeError),
+        "importlib.machinery": _Anything(ModuleSpec=_spec, ExtensionFileLoader=_spec),
+    }
+    if "importlib" not in sys.modules:
+        sys.modules.update(lent)
+        __import__(module)
+        for name in lent:
+            del sys.modules[name]
+
+
+class _NoLock(str):
+    """Made from a module's name. Any built-in method will do for one that does nothing."""
+
+    acquire = release = str.isascii
+
+
+def _spec(name: str, loader: object = None, **_: object) -> object:
+    return _Anything(name=name, _initializing=False, _uninitialized_submodules=[])
+
+
 def _declare_package(name: str) -> None:
     package = sys.modules[name] = type(sys)(name)
     parent, _, last = name.rpartition(".")
-    package.__path__ = [os.path.join(sys.modules[parent].__path__[0], last)]
+    path = [f"{sys.modules[parent].__path__[0]}/{last}"]
+    vars(package).update(__path__=path, __spec__=_spec(name))
     setattr(sys.modules[parent], last, package)
 
 
@@ -64,10 +91,11 @@ def _stand_in(name: str, unused: str) -> None:
         return getattr(__import__(name), attribute)
 
     for attribute in unused.split():
-        setattr(stand_in, attribute, _PLACEHOLDERS.get(attribute) or type(attribute, (int,), {}))
-    vars(stand_in).update(TYPE_CHECKING=False, __getattr__=from_real_module)
+        setattr(stand_in, attribute, _PLACEHOLDERS.get(attribute, int))
+    vars(stand_in).update(TYPE_CHECKING=False, __getattr__=from_real_module, __spec__=_spec(name))
     sys.modules[name] = stand_in
 
 
+_Anything: type = type(sys.implementation)  # types.SimpleNamespace, without the import
 # The standard library, imported later, may really call these.
 _PLACEHOLDERS: dict[str, object] = {"final": lambda item: item, "cast": lambda _, value: value}

@@ -50,6 +50,8 @@ def is_defined(name: Word) -> bool:
 
 
 def _signed(value: int, bits: int) -> int:
+    if 0 <= value < 128:  # most are, and the rest of this needs long integers
+        return value
     half = 1 << (bits - 1)
     return ((value + half) & (2 * half - 1)) - half
 
@@ -198,7 +200,8 @@ class Condition:
 
     def _character(self, text: str, position: i64) -> tuple[int, bool]:
         prefix, _, body = text[:-1].partition("'")
-        units = code_units(body, prefix in ("L", "u", "U"), position)
+        charset = self.expander.language.execution_charset
+        units = code_units(body, prefix in ("L", "u", "U"), position, "" if prefix else charset)
         if not units:
             raise CompileError(position, "empty character constant")
         if max(units) >> (16 if prefix == "u" else 32 if prefix in ("L", "U") else 8):
