@@ -6,7 +6,7 @@ fits the operands, so compiled code and parsed text get the same bytes.
 
 from typing import Final, final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from ourocc.asm.sections import Expression as Expression
 from ourocc.asm.sections import Label as Label
@@ -24,6 +24,7 @@ WRITE: Final = 2
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Operand:
     def __init__(self, kind: i64, register: i64, size: i64, value: i64) -> None:
         self.kind = kind
@@ -74,6 +75,7 @@ class Mnemonic:
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Instruction:
     def __init__(self, mnemonic: Mnemonic, operands: list[Operand]) -> None:
         self.mnemonic = mnemonic

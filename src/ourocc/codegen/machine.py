@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from ourocc.asm.instructions import READ, WRITE, Label, Mnemonic, Operand, memory, register
 from ourocc.ir.details import Scope
@@ -60,6 +60,7 @@ def mask_of(registers: list[int]) -> i64:
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Step:
     def __init__(self, kind: i64, mnemonic: Mnemonic, operands: list[Operand], roles: i64) -> None:
         self.kind = kind
@@ -105,6 +106,7 @@ def duplicate(operand: Operand) -> Operand:
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Virtual:
     """A virtual register."""
 

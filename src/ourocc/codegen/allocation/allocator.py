@@ -33,9 +33,11 @@ def allocate_registers(
     for block in function.blocks:
         if not block.has_frame:
             registers.withhold_callee_saved(block.start, block.end)
-    Assignment(liveness, registers, target).run(ranges)
+    try:
+        Assignment(liveness, registers, target).run(ranges)
+    finally:
+        for live in ranges:
+            live.partner = None  # the collector cannot see a cycle of ranges
     Rewriting(liveness).run(ranges)
     if tracking is not None:
         tracking.note_places(liveness)
-    for live in ranges:
-        live.partner = None  # a cycle would outlive the function where the collector is off

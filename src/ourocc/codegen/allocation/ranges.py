@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from librt.vecs import append, vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from ourocc.asm.instructions import READ, REGISTER, WRITE
 from ourocc.codegen.machine import (
@@ -23,6 +23,7 @@ STACK: Final = -1  # the place of a value that is in no register
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Stretch:
     """A part of a split range that has one place: a mention, or a gap, within one block."""
 
@@ -33,11 +34,11 @@ class Stretch:
         self.role = role  # 0 for a gap
         self.place: i64 = STACK
         self.taken: i64 = 0  # registers that others hold somewhere in it
-        self.trial: i64 = STACK  # its place in the split being weighed
         self.is_stored = False  # the slot holds the value as it ends
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Range:
     def __init__(self, virtual: Virtual, number: i64) -> None:
         self.virtual = virtual
