@@ -19,7 +19,8 @@ from ourocc.codegen.legalise.soften import soften
 from ourocc.codegen.legalise.switches import lower_switches
 from ourocc.codegen.legalise.wide import split_wide_integers
 from ourocc.codegen.output import Output
-from ourocc.ir.symbols import THREAD_LOCAL, Module
+from ourocc.ir.dead_code import remove_dead_code
+from ourocc.ir.symbols import NAKED, THREAD_LOCAL, Module
 from ourocc.ir.types import I32, I64
 from ourocc.ir.values import Function
 from ourocc.opt.alias import find_escapes
@@ -95,6 +96,12 @@ class _Backend:
         """Leave only what the target's rules can select."""
         pipeline, target = self.pipeline, self.target
         pipeline.begin("abi", function)
+        if settings.level == 0:
+            remove_dead_code(function)  # what nothing uses need not be legal
+        if settings.counts_calls and not function.symbol.has(NAKED):
+            from ourocc.codegen.profiling import count_entries
+
+            count_entries(function)
         if settings.stack_protector:
             find_escapes(function)
             protect_stack(function, target, settings)

@@ -50,5 +50,5 @@ def test_feature_tests_deny_what_is_refused():
     assert has_builtin("__builtin_expect") and has_builtin("__sync_fetch_and_add_4")
     assert not has_builtin("expect") and not has_builtin("__builtin_apply")
     assert has_attribute("__packed__") == has_c_attribute("gnu::packed") == 1
-    assert not has_attribute("interrupt") and not has_c_attribute("packed")
+    assert not has_attribute("sseregparm") and not has_c_attribute("packed")
     assert has_c_attribute("nodiscard") == 202003

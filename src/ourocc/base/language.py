@@ -23,6 +23,12 @@ class Language:
         self.asm_keywords = True  # whether `asm`, `inline` and `typeof` are GNU C's keywords
         self.lax_vector_conversions = False
         self.ms_extensions = False  # a tagged struct may be an anonymous member
+        self.plan9_extensions = False  # a pointer converts to one to an anonymous member
+        self.ms_bit_fields = False  # as if by the attribute `ms_struct`
+        self.big_endian_records = False
+        self.execution_charset = ""  # of literals with no prefix; UTF-8 if empty
+        self.float_constants = False  # one with no suffix is a `float`
+        self.inline_atomics = True
         self.struct_packing: i64 = 0  # as if by `#pragma pack`
         self.math_errno = True
         self.rounding_math = False  # the rounding mode may change
@@ -30,6 +36,7 @@ class Language:
         self.signed_bit_fields = True  # whether a plain `int` one is
         self.signed_overflow_traps = False
         self.exceptions = False  # whether a call may unwind through C's frames
+        self.traps_unwind = False  # whether a fault's signal handler may, too
         self.instruments_functions = False
         self.keeps_inline_functions = False
         self.keeps_unused_statics = False

@@ -26,6 +26,8 @@ class DataLayout:
         wchar_is_signed: bool,
         unnamed_bit_fields_align: bool,
         va_list: i64,
+        save_float_state: str,
+        restore_float_state: str,
         has_segments: bool = False,
         has_coherent_code_cache: bool = False,
         wide_bit_int_alignment: i64 = 16,
@@ -40,6 +42,8 @@ class DataLayout:
         self.wchar_is_signed = wchar_is_signed
         self.unnamed_bit_fields_align = unnamed_bit_fields_align
         self.va_list = va_list
+        self.save_float_state = save_float_state  # assembly: see lower/float_state.py
+        self.restore_float_state = restore_float_state
         self.has_segments = has_segments  # x86's __seg_fs and __seg_gs
         self.has_coherent_code_cache = has_coherent_code_cache
         self.wide_bit_int_alignment = wide_bit_int_alignment  # of a _BitInt past 64 bits
@@ -57,6 +61,8 @@ def x86_64_layout() -> DataLayout:
         wchar_is_signed=True,
         unnamed_bit_fields_align=False,
         va_list=VA_LIST_X86_64,
+        save_float_state="fnstenv (%1); fldenv (%1); stmxcsr 28(%1)",
+        restore_float_state="fldenv (%1); ldmxcsr 28(%1)",
         has_segments=True,
         has_coherent_code_cache=True,
         wide_bit_int_alignment=8,
@@ -74,6 +80,8 @@ def aarch64_layout() -> DataLayout:
         wchar_is_signed=False,
         unnamed_bit_fields_align=True,
         va_list=VA_LIST_AARCH64,
+        save_float_state="mrs %0, fpsr; str %0, [%1]",
+        restore_float_state="ldr %0, [%1]; msr fpsr, %0",
         memory_constraints="Ump Utv Q",
     )
 
@@ -89,6 +97,8 @@ def riscv64_layout() -> DataLayout:
         wchar_is_signed=True,
         unnamed_bit_fields_align=False,
         va_list=VA_LIST_POINTER,
+        save_float_state="frflags %0; sd %0, (%1)",
+        restore_float_state="ld %0, (%1); fsflags %0",
         memory_constraints="A",
     )
 
@@ -104,6 +114,8 @@ def i686_layout() -> DataLayout:
         wchar_is_signed=True,
         unnamed_bit_fields_align=False,
         va_list=VA_LIST_POINTER,
+        save_float_state="fnstenv (%1); fldenv (%1)",
+        restore_float_state="fldenv (%1)",
         has_segments=True,
         has_coherent_code_cache=True,
         wide_bit_int_alignment=4,

@@ -49,6 +49,9 @@ class Settings:
         self.returns_records_in_registers = False
         self.debug = False
         self.debug_prefix_map: list[tuple[str, str]] = []
+        self.saves_every_register = False
+        self.is_interrupt_handler = False
+        self.counts_calls = False  # -pg
         # Hardening.
         self.stack_protector: i64 = PROTECT_NONE
         self.guard_kind = ""  # "tls" or "global"; empty leaves it to the target

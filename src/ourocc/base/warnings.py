@@ -180,6 +180,7 @@ WARNINGS: Final = {
     "switch-enum": "",
     "switch-outside-range": "default",
     "switch-unreachable": "default",
+    "sync-nand": "",
     "system-headers": "",
     "tautological-compare": "all",
     "traditional": "",

@@ -21,6 +21,14 @@ def settings_for(symbol: Symbol, common: Settings) -> Settings:
             own.return_thunk = text
         elif name == "indirect_branch" and text in ("keep", "thunk-extern"):
             own.indirect_thunk = text
+        elif name == "interrupt" or name == "no_caller_saved_registers":
+            if not common.disabled_features >= {"80387", "sse"}:
+                raise CompileError(symbol.position, f"attribute '{name}' needs -mgeneral-regs-only")
+            own.saves_every_register, own.tail_calls = True, False
+            own.is_interrupt_handler |= name == "interrupt"
+            own.keep_frame_pointer |= name == "interrupt"
+        elif name == "no_instrument_function":
+            own.counts_calls = False
         elif name == "patchable_function_entry":
             own.patchable_entry = text
         elif name == "target":

@@ -119,6 +119,9 @@ class Emitter:
 
     def emit_function(self) -> None:
         function, settings = self.function, self.settings
+        symbol = function.source.symbol
+        if symbol.has(NAKED) and any([slot.size for slot in function.slots]):
+            raise CompileError(symbol.position, "a 'naked' function has no frame for its variables")
         drop_needless_steps(function)
         openers = place_prologues(function, self.saved | self.target.fixed_registers)
         if self.epilogue_length() > (1 if settings.for_size else 2):

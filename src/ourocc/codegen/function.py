@@ -16,6 +16,7 @@ from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.dead_code import remove_dead_code
 from ourocc.ir.frequency import estimate_frequencies
+from ourocc.ir.symbols import NAKED
 from ourocc.ir.values import Function
 
 if TYPE_CHECKING:
@@ -24,10 +25,19 @@ if TYPE_CHECKING:
 
 
 def generate(function: Function, target: Target, output: Output, debug: DebugUnit | None) -> None:
-    settings, name = output.settings, function.symbol.name
-    output.diagnostics.begin("select", name)
+    output.diagnostics.begin("select", function.symbol.name)
     selection = _select(function, target, output)
-    machine = selection.machine
+    try:
+        _allocate_and_emit(selection, target, output, debug)
+    finally:
+        selection.machine.discard()
+
+
+def _allocate_and_emit(
+    selection: Selection, target: Target, output: Output, debug: DebugUnit | None
+) -> None:
+    machine, function = selection.machine, selection.function
+    settings, name = output.settings, function.symbol.name
     tracking: Tracking | None = None
     if debug is not None and function.activations:
         from ourocc.codegen.debug.tracking import Tracking
@@ -42,7 +52,6 @@ def generate(function: Function, target: Target, output: Output, debug: DebugUni
 
         emitter.recorder = Recorder(debug, tracking, emitter)
     emitter.emit_function()
-    machine.discard()
 
 
 def _select(function: Function, target: Target, output: Output) -> Selection:
@@ -58,7 +67,8 @@ def _select(function: Function, target: Target, output: Output) -> Selection:
         if not 0 <= number < 63:
             raise CompileError(0, f"'{name}' is not a register that a variable can live in")
         machine.reserved |= 1 << number
-    if output.settings.keep_frame_pointer or _moves_stack_pointer(function, target):
+    keeps_frame_pointer = output.settings.keep_frame_pointer and not function.symbol.has(NAKED)
+    if keeps_frame_pointer or _moves_stack_pointer(function, target):
         machine.needs_frame_pointer = True
         machine.reserved |= 1 << target.frame_pointer
     selection.run(loops)

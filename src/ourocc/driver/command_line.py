@@ -215,7 +215,12 @@ class _Parser:
             if name != "-fmacro-prefix-map=":
                 invocation.settings.debug_prefix_map.append((old, new))
         elif case == "charset":
-            one_of(name, value.upper(), ["UTF-8", "UTF8"])
+            is_input = name == "-finput-charset="
+            path = "preprocessor.input_charset" if is_input else "language.execution_charset"
+            self.store(path, _charset(name, value))
+        elif case == "storage order":
+            order = one_of(name, value, ["big-endian", "little-endian", "native"])
+            invocation.language.big_endian_records = order == "big-endian"
         elif case == "dependencies":
             invocation.dependencies.wanted = True
             invocation.dependencies.system_headers = not name.startswith("-MM")
@@ -335,6 +340,17 @@ class _Parser:
         if invocation.preprocessor.missing_headers_are_generated:
             if not invocation.dependencies.replace_output:
                 raise UsageError("'-MG' needs '-M' or '-MM'")
+
+
+def _charset(option: str, name: str) -> str:
+    """Empty for UTF-8. Source text and the C library's functions both rely on ASCII."""
+    ascii = bytes(range(128))
+    try:
+        if ascii.decode(name).encode(name) == ascii.decode(name).encode() == ascii:
+            return "" if name.upper() in ("UTF-8", "UTF8") else name
+    except (LookupError, ValueError):
+        pass
+    raise UsageError(f"'{option}' does not support '{name}'; it takes a superset of ASCII")
 
 
 def _advice(argument: str) -> str:

@@ -69,6 +69,8 @@ def linker_arguments(
     has_start_files = link.start_files and not link.relocatable
     if has_start_files:
         entry = "crt1.o" if not is_pie else "rcrt1.o" if is_static else "Scrt1.o"
+        if invocation.settings.counts_calls:
+            entry = "grcrt1.o" if entry == "rcrt1.o" else "gcrt1.o"
         names = ["crti.o"] if link.shared else [entry, "crti.o"]
         command += [find_start_file(invocation, name) for name in names]
 

@@ -4,7 +4,7 @@ from mypy_extensions import i64
 
 from ourocc.ir import ops
 from ourocc.ir.symbols import CAUGHT, COLD, LIBRARY, RETURNS_TWICE, Symbol
-from ourocc.ir.values import Function, Value
+from ourocc.ir.values import Value
 
 
 def callee_of(call: Value) -> Symbol | None:
@@ -26,13 +26,3 @@ def library_name(call: Value) -> str:
     callee = callee_of(call)
     is_known = callee is not None and callee.has(LIBRARY) and not call.site.traits & CAUGHT
     return callee.name if callee is not None and is_known else ""
-
-
-def may_return_twice(function: Function) -> bool:
-    for block in function.blocks:
-        for value in block.body:
-            if value.op == ops.SAVE_CONTEXT:
-                return True
-            if value.op == ops.CALL and call_has(value, RETURNS_TWICE):
-                return True
-    return False

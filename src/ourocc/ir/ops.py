@@ -16,10 +16,15 @@ WRITES: Final = HAS_EFFECT | MODIFIES_MEMORY
 BARRIER: Final = READS | WRITES
 
 # Bits of Value.flags.
-NO_SIGNED_WRAP: Final = 1  # ADD, SUB, MUL, NEG: signed overflow would be undefined
+NO_SIGNED_WRAP: Final = 1  # ADD, SUB, MUL, SHL, NEG: signed overflow would be undefined
 QUIET: Final = 2  # FLT, FLE: a quiet NaN raises no exception
 SIGNAL_ONLY: Final = 4  # FENCE: orders the compiler, not the processor
 RESTRICT: Final = 8  # PARAM: while the function runs, only this pointer reaches what it changes
+
+# What an OBJECT_SIZE asks. The first two are __builtin_object_size's second argument.
+SIZE_OF_MEMBER: Final = 1
+SIZE_AT_LEAST: Final = 2
+SIZE_AT_RUN_TIME: Final = 4
 
 TRAMPOLINE_SIZE: Final = 32
 
@@ -110,53 +115,54 @@ SHUFFLE: Final = 69  # (a, b); byte i of `number` picks lane i from a's lanes, t
 
 # Answered after inlining.
 IS_CONSTANT: Final = 70  # (value)
-OBJECT_SIZE: Final = 71  # (pointer); `number` is __builtin_object_size's second argument
-VA_PACK_LENGTH: Final = 72
+OBJECT_SIZE: Final = 71  # (pointer); `number` has the bits above
+MEMBER: Final = 72  # (pointer) -> the same; a member of `number` bytes, or -1 if open, begins there
+VA_PACK_LENGTH: Final = 73
 
 # Memory. Each of these has an `access`.
-LOAD: Final = 73  # (address), displaced by `number`
-STORE: Final = 74  # (address, value), displaced by `number`
-COPY: Final = 75  # (to, from); `number` bytes, which coincide or do not overlap at all
-FILL: Final = 76  # (to, i8); `number` bytes
-EXCHANGE: Final = 77  # (address, value) -> the old value
+LOAD: Final = 74  # (address), displaced by `number`
+STORE: Final = 75  # (address, value), displaced by `number`
+COPY: Final = 76  # (to, from); `number` bytes, which coincide or do not overlap at all
+FILL: Final = 77  # (to, i8); `number` bytes
+EXCHANGE: Final = 78  # (address, value) -> the old value
 # (address, value) -> old; `number` is ADD, SUB, AND, OR, XOR or NOT (nand)
-FETCH_AND_MODIFY: Final = 78
-COMPARE_EXCHANGE: Final = 79  # (address, expected, desired) -> the old value; strong
-FENCE: Final = 80
+FETCH_AND_MODIFY: Final = 79
+COMPARE_EXCHANGE: Final = 80  # (address, expected, desired) -> the old value; strong
+FENCE: Final = 81
 
 # Calls and the stack.
-CALL: Final = 81  # (callee, [where an aggregate result goes], arguments..., [static chain])
-ASM: Final = 82  # one argument an input of `assembly`
-RESULT: Final = 83  # (call or asm): its output `number`; directly follows it, or another RESULT
-VA_START: Final = 84  # (address of the va_list)
-VA_ARG: Final = 85  # (address of the va_list) -> the address of the next argument, a `shape`
-ALLOCA: Final = 86  # (size), aligned to `number`
-STACK_SAVE: Final = 87
-STACK_RESTORE: Final = 88  # (what STACK_SAVE gave)
-FRAME_ADDRESS: Final = 89  # of the frame `number` levels up
-RETURN_ADDRESS: Final = 90  # likewise
-SAVE_CONTEXT: Final = 91  # (five words) -> i32 0, and 1 when resumed: __builtin_setjmp
-RESUME_CONTEXT: Final = 92  # (five words); does not return
-TRAMPOLINE: Final = 93  # (TRAMPOLINE_SIZE bytes of stack, function, chain): makes them callable
-PREFETCH: Final = 94  # (address); `number` is locality + 4 * for_writing
-TRAP: Final = 95  # does not return
+CALL: Final = 82  # (callee, [where an aggregate result goes], arguments..., [static chain])
+ASM: Final = 83  # one argument an input of `assembly`
+RESULT: Final = 84  # (call or asm): its output `number`; directly follows it, or another RESULT
+VA_START: Final = 85  # (address of the va_list)
+VA_ARG: Final = 86  # (address of the va_list) -> the address of the next argument, a `shape`
+ALLOCA: Final = 87  # (size), aligned to `number`
+STACK_SAVE: Final = 88
+STACK_RESTORE: Final = 89  # (what STACK_SAVE gave)
+FRAME_ADDRESS: Final = 90  # of the frame `number` levels up
+RETURN_ADDRESS: Final = 91  # likewise
+SAVE_CONTEXT: Final = 92  # (five words) -> i32 0, and 1 when resumed: __builtin_setjmp
+RESUME_CONTEXT: Final = 93  # (five words); does not return
+TRAMPOLINE: Final = 94  # (TRAMPOLINE_SIZE bytes of stack, function, chain): makes them callable
+PREFETCH: Final = 95  # (address); `number` is locality + 4 * for_writing
+TRAP: Final = 96  # does not return
 # (slot): if the call after it, which is CAUGHT, is unwound, it returns with the exception there
-CATCH: Final = 96
+CATCH: Final = 97
 
 # Made by the code generator.
-MATERIALIZE: Final = 97  # (leaf): holds it in a register from here on
+MATERIALIZE: Final = 98  # (leaf): holds it in a register from here on
 
 # Terminators.
-JUMP: Final = 98
+JUMP: Final = 99
 # (any integer): to the first successor if nonzero; `number` is 1 likely, -1 unlikely
-BRANCH: Final = 99
-SWITCH: Final = 100  # (integer): by its `cases`, else to the first successor
+BRANCH: Final = 100
+SWITCH: Final = 101  # (integer): by its `cases`, else to the first successor
 # (address of a successor's label); it is each successor's only predecessor
-JUMP_INDIRECT: Final = 101
+JUMP_INDIRECT: Final = 102
 # as ASM; falls to the first successor; it is each successor's only predecessor
-ASM_GOTO: Final = 102
-RETURN: Final = 103  # ([value, or an aggregate's address])
-UNREACHABLE: Final = 104
+ASM_GOTO: Final = 103
+RETURN: Final = 104  # ([value, or an aggregate's address])
+UNREACHABLE: Final = 105
 
 # In the order of the numbers above.
 _TABLE: Final = [
@@ -232,6 +238,7 @@ _TABLE: Final = [
     ("shuffle", PURE),
     ("is_constant", PURE),
     ("object_size", PURE),
+    ("member", PURE),
     ("va_pack_length", PURE),
     ("load", READS),
     ("store", WRITES),

@@ -1,4 +1,4 @@
-"""The IR as text. reader.py reads it back."""
+"""The IR as text, for dumps and tests."""
 
 from typing import Final, final
 

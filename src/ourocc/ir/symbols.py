@@ -48,6 +48,8 @@ CAUGHT: Final = 1 << 28  # of a call site: see ops.CATCH
 ADDRESS_TAKEN: Final = 1 << 29  # mentioned other than as a callee, as of `callees_first`
 MAY_BE_NULL: Final = 1 << 30  # address 0 is an address like any other
 
+RESULT: Final = -1  # in place of a parameter's index
+
 
 @final
 class Symbol:
@@ -65,6 +67,9 @@ class Symbol:
         self.call_error = ""  # attribute error: for a call that survives optimisation
         self.call_warning = ""
         self.options: dict[str, str] | None = None  # attributes for the code generator
+        # From attributes: for a pointer parameter or the RESULT, the parameters whose product,
+        # times a number, is the size of what it points to.
+        self.object_sizes: dict[int, tuple[list[int], int]] | None = None
         # At most one of these three; none if it is only declared.
         self.function: Function | None = None
         self.data: Data | None = None

@@ -210,8 +210,13 @@ class Function:
         self.slots: list[Value] = []
         self.labels: list[Symbol] = []  # the addresses taken of its blocks
         self.parameters: list[Value] = []
+        # These four are as of the last `survey`.
+        self.references: list[Symbol] = []  # once for each mention
+        self.addressed: list[Symbol] = []  # those mentioned other than as a callee
+        self.has_open_questions = False  # that wait for inlining, as IS_CONSTANT does
         self.returns_twice = False  # it calls setjmp or the like, so memory must stay in memory
         self.has_new_direct_calls = False  # since inlining last looked
+        self.has_member_marks = False  # see ops.MEMBER
         self.activations: list[Activation] = []  # only with -g
         self.frame_is_private = False  # known: no address within the frame escapes
         self.placement: Placement | None = None  # once set, it describes `parameters` and RETURN

@@ -122,7 +122,8 @@ def _atomic_update(f: Lowering, node: Update, place: Place, operand: list[Value]
                 f, place, operation, value, details.SEQUENTIAL, node.is_postfix
             )
         ]
-    retry = atomics.Retry(f, place, details.SEQUENTIAL)
+    is_floating = any([part.type.is_float for part in operand])
+    retry = atomics.Retry(f, place, details.SEQUENTIAL, is_floating)
     _store_any(f, retry.new, _updated(f, node, _load_any(f, retry.old), operand))
     retry.finish(f)
     return _load_any(f, retry.old if node.is_postfix else retry.new)

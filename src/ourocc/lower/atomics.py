@@ -15,6 +15,7 @@ from ourocc.ir.builder import Builder
 from ourocc.ir.details import UNALIGNED, Access
 from ourocc.ir.values import Value
 from ourocc.lower import expressions, places, storage
+from ourocc.lower.float_state import restore_float_state, save_float_state
 from ourocc.lower.state import Lowering, Place
 from ourocc.parse import types as ty
 from ourocc.parse.tree import Expression, Intrinsic
@@ -50,12 +51,30 @@ def _by_library(f: Lowering, name: str, places: list[Place], orders: list[int]) 
     return storage.call_library(f, name, ir.I8 if len(orders) == 2 else ir.VOID, arguments)
 
 
+def _operate(
+    f: Lowering,
+    op: i64,
+    word: ir.Type,
+    place: Place,
+    operands: list[Value],
+    order: i64,
+    how: i64 = 0,
+) -> Value:
+    """An atomic load, store, exchange or modification of one word."""
+    result, arguments = ir.VOID if op == ops.STORE else word, [f.address(place), *operands]
+    if f.owner.language.inline_atomics:
+        return f.build.emit(op, result, arguments, how, _access(f, place, order))
+    name = f"fetch_{'nand' if how == ops.NOT else ops.NAMES[how]}" if how else ops.NAMES[op]
+    arguments.append(f.integer(order - 1))
+    return storage.call_library(f, f"__atomic_{name}_{word.size}", result, arguments)
+
+
 def atomic_load(f: Lowering, place: Place, order: i64) -> Place:
     result, word = f.temporary(place.type), _word_of(place)
     if word is None:
         _by_library(f, "__atomic_load", [place, result], [order])
     else:
-        bits = f.build.load(word, f.address(place), 0, _access(f, place, order))
+        bits = _operate(f, ops.LOAD, word, place, [], order)
         f.build.store(f.address(result), 0, bits, UNALIGNED)
     return result
 
@@ -65,7 +84,7 @@ def atomic_store(f: Lowering, place: Place, source: Place, order: i64) -> None:
     if word is None:
         _by_library(f, "__atomic_store", [place, source], [order])
     else:
-        f.build.store(f.address(place), 0, _bits(f, source, word), _access(f, place, order))
+        _operate(f, ops.STORE, word, place, [_bits(f, source, word)], order)
 
 
 def _exchange(f: Lowering, place: Place, source: Place, order: i64) -> Place:
@@ -73,8 +92,7 @@ def _exchange(f: Lowering, place: Place, source: Place, order: i64) -> Place:
     if word is None:
         _by_library(f, "__atomic_exchange", [place, source, result], [order])
     else:
-        operands = [f.address(place), _bits(f, source, word)]
-        old = f.build.emit(ops.EXCHANGE, word, operands, 0, _access(f, place, order))
+        old = _operate(f, ops.EXCHANGE, word, place, [_bits(f, source, word)], order)
         f.build.store(f.address(result), 0, old, UNALIGNED)
     return result
 
@@ -84,9 +102,13 @@ def compare_exchange(
 ) -> Value:
     """An i8 that says whether it did. If not, `expected` gets what was found."""
     b, word = f.build, _word_of(place)
+    orders = [max(order, on_failure), on_failure]
     if word is None:
-        orders = [max(order, on_failure), on_failure]
         return _by_library(f, "__atomic_compare_exchange", [place, expected, desired], orders)
+    if not f.owner.language.inline_atomics:
+        arguments = [f.address(place), f.address(expected), _bits(f, desired, word)]
+        arguments += [f.integer(each - 1) for each in orders]
+        return storage.call_library(f, f"__atomic_compare_exchange_{word.size}", ir.I8, arguments)
     operands = [f.address(place), _bits(f, expected, word), _bits(f, desired, word)]
     found = b.emit(
         ops.COMPARE_EXCHANGE, word, operands, 0, _access(f, place, max(order, on_failure))
@@ -111,23 +133,26 @@ def _modified(b: Builder, operation: i64, old: Value, operand: Value) -> Value:
 class Retry:
     """A compare-and-exchange loop. Between its making and `finish`, compute `new` from `old`."""
 
-    def __init__(self, f: Lowering, place: Place, order: i64) -> None:
+    def __init__(self, f: Lowering, place: Place, order: i64, is_floating: bool = False) -> None:
         self.place = place
         self.order = order
         self.old = atomic_load(f, place, order if order == details.SEQUENTIAL else details.RELAXED)
         self.new = f.temporary(place.type)
+        # The exceptions that a failed attempt raises must not be seen.
+        self.float_state = save_float_state(f) if is_floating else None
         self.head = f.new_block()
         f.build.jump(self.head)
         f.build.enter(self.head)
 
     def finish(self, f: Lowering) -> None:
-        done = f.new_block()
-        f.build.branch(
-            compare_exchange(f, self.place, self.old, self.new, self.order, details.RELAXED),
-            done,
-            self.head,
-        )
-        f.build.enter(done)
+        b, done, failed = f.build, f.new_block(), f.new_block()
+        has_won = compare_exchange(f, self.place, self.old, self.new, self.order, details.RELAXED)
+        b.branch(has_won, done, failed)
+        b.enter(failed)
+        if self.float_state is not None:
+            restore_float_state(f, self.float_state)
+        b.jump(self.head)
+        b.enter(done)
 
 
 def fetch_and_modify(
@@ -139,13 +164,7 @@ def fetch_and_modify(
         storage.store(f, retry.new, _modified(b, operation, storage.load(f, retry.old), operand))
         retry.finish(f)
         return storage.load(f, retry.old if gives_old else retry.new)
-    old = b.emit(
-        ops.FETCH_AND_MODIFY,
-        operand.type,
-        [f.address(place), operand],
-        operation,
-        _access(f, place, order),
-    )
+    old = _operate(f, ops.FETCH_AND_MODIFY, operand.type, place, [operand], order, operation)
     return old if gives_old else _modified(b, operation, old, operand)
 
 

@@ -18,9 +18,7 @@ from ourocc.lower.state import Lowering, Place
 from ourocc.parse import tree
 from ourocc.parse import types as ty
 from ourocc.parse.attribute_rules import convention_of
-from ourocc.parse.object_sizes import bytes_left, measured_parameter
-from ourocc.parse.queries import without_conversions
-from ourocc.parse.tree import Call, Expression, Guard, Intrinsic, Name
+from ourocc.parse.tree import Call, Expression, Intrinsic
 from ourocc.parse.types import Type
 
 
@@ -41,15 +39,6 @@ def _argument(f: Lowering, node: Expression, type: Type) -> Value:
     return f.address(place) if value_type(type) is ir.VOID else storage.load(f, place.part(type, 0))
 
 
-def member_size(f: Lowering, pointer: Expression) -> Value:
-    """The bytes left in the member that `pointer` points into; all ones if that is unknown."""
-    name = without_conversions(pointer)
-    if isinstance(name, Name) and name.symbol is measured_parameter(f.definition):
-        return f.function.parameters[-1]
-    size = bytes_left(pointer, True, 0)
-    return f.word(-1 if size is None else max(size, 0))
-
-
 def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     """A result that has no IR type goes `into` a place."""
     b, shapes = f.build, f.representations
@@ -67,12 +56,6 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
             and symbol.owner is not None
         ):
             chain = storage.frame_address(f, symbol.owner)
-        parameter = measured_parameter(symbol.definition)
-        if parameter is not None and symbol.definition is not None:
-            index = symbol.definition.parameters.index(parameter)
-            chain = (
-                member_size(f, node.arguments[index]) if index < len(node.arguments) else f.word(-1)
-            )
     else:
         callee = expressions.scalar(f, node.callee)
     arguments = [] if into is None else [f.address(into)]
@@ -102,8 +85,10 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     if chain is not None:
         signature.has_chain = True
         arguments.append(chain)
-    may_unwind = f.owner.language.exceptions and node.attribute("nothrow") is None
-    is_caught = may_unwind and _has_cleanup(f.guard)
+    language = f.owner.language
+    is_caught = language.exceptions and node.attribute("nothrow") is None and f.has_cleanup()
+    if is_caught and language.traps_unwind:
+        traits |= objects.NEVER_INLINE
     site = CallSite(signature, f.scope, traits | objects.CAUGHT if is_caught else traits)
     site.forwards_variadic = forwards_variadic
     position, b.position = b.position, node.position
@@ -117,12 +102,6 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     elif node.type.rank == ty.BIT_PRECISE_RANK and node.type.is_integer:
         return narrowed(b, value, node.type.width, node.type.is_unsigned)
     return value
-
-
-def _has_cleanup(guard: Guard | None) -> bool:
-    while guard is not None and guard.cleanup is None:
-        guard = guard.outer
-    return guard is not None
 
 
 def _call_and_clean_up(f: Lowering, callee: Value, arguments: list[Value], site: CallSite) -> Value:

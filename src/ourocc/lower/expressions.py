@@ -25,6 +25,7 @@ from ourocc.lower.state import Lowering, Place
 from ourocc.parse import tree
 from ourocc.parse import types as ty
 from ourocc.parse.arithmetic import is_comparison, is_shift
+from ourocc.parse.object_sizes import is_part, member_size
 from ourocc.parse.queries import is_lvalue
 from ourocc.parse.tree import (
     AddressConstant,
@@ -75,7 +76,7 @@ def _compute(f: Lowering, node: Expression) -> Value:
     if isinstance(node, Member) or isinstance(node, Dereference):
         return storage.load(f, places.place_of(f, node))
     if isinstance(node, AddressOf):
-        return f.address(places.place_of(f, node.operand))
+        return _address(f, node.operand)
     if isinstance(node, Call):
         return calls.lower_call(f, node, None)
     if isinstance(node, Assignment):
@@ -107,6 +108,15 @@ def _compute(f: Lowering, node: Expression) -> Value:
                 ops.EXTRACT, vector.type.lane, [vector], node.index.value % vector.type.lanes
             )
     return storage.load(f, places.place_of(f, node))
+
+
+def _address(f: Lowering, node: Expression) -> Value:
+    if f.definition.measures_members and isinstance(node, Dereference):
+        return scalar(f, node.pointer)
+    address = f.address(places.place_of(f, node))
+    if f.definition.measures_members and is_part(node):
+        return f.build.compute(ops.MEMBER, f.pointer, [address], member_size(node))
+    return address
 
 
 def _unary(f: Lowering, node: Unary) -> Value:

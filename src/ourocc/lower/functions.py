@@ -6,7 +6,8 @@ from ourocc.ir import details, ops
 from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
 from ourocc.ir.details import NO_RESULT, UNALIGNED
-from ourocc.ir.values import Function
+from ourocc.ir.survey import survey
+from ourocc.ir.values import Function, Value
 from ourocc.lower import calls, statements, storage
 from ourocc.lower.flow_lint import check_flow
 from ourocc.lower.linking import global_symbol
@@ -15,7 +16,6 @@ from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place, UnitLowering
 from ourocc.parse import types as ty
 from ourocc.parse.attribute_rules import convention_of
-from ourocc.parse.object_sizes import measured_parameter
 from ourocc.parse.tree import FunctionDefinition
 
 
@@ -23,6 +23,7 @@ def lower_function(u: UnitLowering, definition: FunctionDefinition, symbol: obje
     f = Lowering(u, definition, Function(u.module, symbol, _signature(u, definition)))
     b = f.build
     b.position = definition.symbol.position
+    f.function.has_member_marks = definition.measures_members
     if definition.nested:
         _make_frame(f)
     _place_parameters(f)
@@ -45,6 +46,7 @@ def lower_function(u: UnitLowering, definition: FunctionDefinition, symbol: obje
     if u.describer is not None:
         u.describer.describe_function(f)
     check_flow(f, end)
+    survey(f.function)
 
 
 def _signature(u: UnitLowering, definition: FunctionDefinition) -> details.Signature:
@@ -57,7 +59,7 @@ def _signature(u: UnitLowering, definition: FunctionDefinition) -> details.Signa
     signature = details.Signature(
         result, parameters, len(parameters) if type.function.is_variadic else -1
     )
-    signature.has_chain = definition.needs_chain or measured_parameter(definition) is not None
+    signature.has_chain = definition.needs_chain
     signature.convention = convention_of(type.function)
     return signature
 
@@ -90,6 +92,8 @@ def _place_parameters(f: Lowering) -> None:
     first = 1 if definition.symbol.type.base.size == ty.VARIABLE else 0
     for index, symbol in enumerate(definition.parameters):
         value = f.function.parameters[first + index]
+        if definition.symbol.attributes is not None and definition.symbol.has("interrupt"):
+            value = _pushed_by_interrupt(f, index)
         type, passed = symbol.type, calls.passed_type(definition.passed_types[index])
         if type.qualifiers & ty.RESTRICT:
             value.flags = ops.RESTRICT
@@ -109,6 +113,17 @@ def _place_parameters(f: Lowering) -> None:
             ):
                 value = value if type.kind == ty.VECTOR else converted(f, value, passed, type)
             storage.store(f, storage.home_of(f, symbol), value)
+
+
+def _pushed_by_interrupt(f: Lowering, index: int) -> Value:
+    """A handler's entry lays out the stack as a call would, with the error code and then the
+    processor's record of the interrupt as its arguments.
+    """
+    b, word = f.build, f.pointer
+    frame = b.emit(ops.FRAME_ADDRESS, word, [])
+    if index == 0:
+        return b.offset(frame, 3 * word.size)
+    return b.load(word, frame, 2 * word.size, UNALIGNED)
 
 
 def _prepare_labels(f: Lowering) -> None:

@@ -12,7 +12,7 @@ from ourocc.ir import types as ir
 from ourocc.ir.builder import Builder
 from ourocc.ir.details import UNALIGNED
 from ourocc.ir.values import Value
-from ourocc.lower import atomics, calls, expressions, multipart, overflow, storage
+from ourocc.lower import atomics, expressions, multipart, overflow, storage
 from ourocc.lower.representation import part_count, value_type
 from ourocc.lower.state import Lowering
 from ourocc.parse import types as ty
@@ -117,12 +117,9 @@ def _ask(f: Lowering, node: Intrinsic, arguments: list[Value]) -> Value:
     if name.startswith("alloca"):
         alignment = BIGGEST_ALIGNMENT if name == "alloca" else arguments[1].number >> 3
         return b.emit(ops.ALLOCA, f.pointer, arguments[:1], alignment)
-    if name == "object_size":
-        size = b.compute(ops.OBJECT_SIZE, f.pointer, arguments[:1], arguments[1].number)
-        limit = calls.member_size(f, node.arguments[0]) if arguments[1].number == 1 else f.word(-1)
-        return (
-            size if limit.is_constant(-1) else b.select(b.test(ops.ULT, limit, size), limit, size)
-        )
+    if name.endswith("object_size"):
+        kind = arguments[1].number + ops.SIZE_AT_RUN_TIME * name.startswith("dynamic")
+        return b.compute(ops.OBJECT_SIZE, f.pointer, arguments[:1], kind)
     if name == "frame_address" or name == "return_address":
         operation = ops.FRAME_ADDRESS if name == "frame_address" else ops.RETURN_ADDRESS
         return b.emit(operation, f.pointer, [], arguments[0].number)

@@ -36,6 +36,7 @@ _TRAITS: Final = {
     "common": objects.COMMON,
     "const": objects.READS_NOTHING | objects.WRITES_NOTHING,
     "flatten": objects.FLATTEN,
+    "interrupt": objects.NEVER_INLINE | objects.OPAQUE,
     "malloc": objects.RETURNS_FRESH_MEMORY,
     "naked": objects.NAKED | objects.NEVER_INLINE | objects.OPAQUE,
     "noinline": objects.NEVER_INLINE,
@@ -53,6 +54,8 @@ _FOR_CODE_GENERATOR: Final = (
     "force_align_arg_pointer",
     "function_return",
     "indirect_branch",
+    "interrupt",
+    "no_caller_saved_registers",
     "no_stack_protector",
     "nocf_check",
     "optimize",
@@ -143,6 +146,22 @@ def _describe_function(symbol: Symbol, result: objects.Symbol) -> None:
         result.traits |= objects.LIBRARY
     if returns_twice(symbol):
         result.traits |= objects.RETURNS_TWICE
+    for attribute in tree.joined(symbol.attributes, symbol.type.function.attributes) or []:
+        if attribute.name == "alloc_size" or attribute.name == "access":
+            _describe_sizes(symbol.type.function.parameters, attribute, result)
+
+
+def _describe_sizes(parameters: list[ty.Type], attribute: Attribute, to: objects.Symbol) -> None:
+    indices = [attribute.number(index) - 1 for index in range(len(attribute.arguments))]
+    if not all([0 <= index < len(parameters) for index in indices]):
+        return
+    sizes = to.object_sizes = to.object_sizes or {}
+    if attribute.name == "alloc_size":
+        sizes[objects.RESULT] = indices, 1
+    elif len(indices) == 2 and parameters[indices[0]].kind == ty.POINTER:
+        element = parameters[indices[0]].base
+        if element.size > 0 or element.kind == ty.VOID:
+            sizes[indices[0]] = indices[1:], max(element.size, 1)
 
 
 def alignment_of_object(types: Types, symbol: Symbol) -> i64:
@@ -201,7 +220,9 @@ def _apply_attribute(
         result.section = "." + name
     elif name == "tls_model":
         result.tls_model = attribute.text(0)
-    elif name in _FOR_CODE_GENERATOR:
+    elif name in _FOR_CODE_GENERATOR or (
+        name == "no_instrument_function" and u.settings.counts_calls
+    ):
         texts = [
             a.text() if isinstance(a, StringLiteral) else str(fold_integer(a))
             for a in attribute.arguments

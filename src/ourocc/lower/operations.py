@@ -144,6 +144,8 @@ def operated(f: Lowering, operator: i64, type: Type, left: Value, right: Value) 
             ops.OFFSET, left, right if operator == tok.PLUS else b.unary(ops.NEG, right)
         )
     operation = _operation(operator, type)
+    if ops.TRAITS[operation] & ops.MAY_TRAP or type.kind == ty.FLOAT:
+        f.note_possible_fault()
     if type.kind == ty.FLOAT:
         return _pinned(f, b.binary(operation, _pinned(f, left), _pinned(f, right)))
     if is_shift(operator) and not right.type.is_vector:

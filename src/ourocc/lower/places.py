@@ -95,6 +95,7 @@ def _member(f: Lowering, node: Member) -> Place:
 
 def _pointed_to(f: Lowering, node: Dereference) -> Place:
     pointer, type = node.pointer, node.type
+    f.note_possible_fault()
     base = pointer.left if isinstance(pointer, Binary) and pointer.operator == tok.PLUS else pointer
     if not isinstance(base, AddressOf):
         return Place(type, expressions.scalar(f, pointer), type.alignment)

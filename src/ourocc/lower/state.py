@@ -150,6 +150,18 @@ class Lowering:
         if self.depth > MAX_DEPTH:
             raise CompileError(position, f"expression is nested more than {MAX_DEPTH} levels deep")
 
+    def has_cleanup(self) -> bool:
+        guard = self.guard
+        while guard is not None and guard.cleanup is None:
+            guard = guard.outer
+        return guard is not None
+
+    def note_possible_fault(self) -> None:
+        """Only a call has a landing pad."""
+        if self.owner.language.traps_unwind and self.has_cleanup():
+            message = "an operation that can fault is not supported in the scope of a cleanup"
+            raise CompileError(self.build.position, "with '-fnon-call-exceptions', " + message)
+
     def new_block(self) -> Block:
         return self.function.new_block()
 

@@ -78,6 +78,7 @@ def allocate(f: Lowering, symbol: Symbol, scope: Scope | None) -> Place:
     place = symbol.home = Place(type, None, alignment)
     scalar = value_type(type)
     is_inspected = f.owner.settings.level == 0 and symbol.name != "" and not symbol.is_register
+    is_inspected = is_inspected and not f.function.symbol.has(objects.NAKED)
     if scalar is not ir.VOID and not (is_pinned or is_inspected or f.definition.calls_setjmp):
         place.variable = f.variables.new(scalar)
     else:

@@ -1,21 +1,15 @@
 """Who refers to whom among a module's symbols."""
 
-from ourocc.ir import ops
 from ourocc.ir.symbols import ADDRESS_TAKEN, CODE_LABEL, INLINE_ONLY, LOCAL, USED, Module, Symbol
-from ourocc.ir.values import Function, Value
+from ourocc.ir.values import Function
 
 
 def references_of(symbol: Symbol) -> list[Symbol]:
     """Once for each mention."""
-    found: list[Symbol] = []
     if symbol.function is not None:
-        for block in symbol.function.blocks:
-            for value in block.phis:
-                _add_references(value, found)
-            for value in block.body:
-                _add_references(value, found)
-            _add_references(block.terminator, found)
-    elif symbol.data is not None:
+        return symbol.function.references
+    found: list[Symbol] = []
+    if symbol.data is not None:
         for chunk in symbol.data.chunks:
             if chunk.symbol is not None:
                 found.append(chunk.symbol)
@@ -24,14 +18,6 @@ def references_of(symbol: Symbol) -> list[Symbol]:
     elif symbol.alias_of is not None:
         found.append(symbol.alias_of)
     return found
-
-
-def _add_references(user: Value, found: list[Symbol]) -> None:
-    for argument in user.args:
-        if argument.op == ops.GLOBAL:
-            found.append(argument.symbol)
-            if user.op != ops.CALL or argument in user.args[1:]:
-                argument.symbol.traits |= ADDRESS_TAKEN
 
 
 def _roots(module: Module) -> list[Symbol]:
@@ -55,6 +41,8 @@ def callees_first(module: Module, through_inline_bodies: bool = True) -> list[Fu
             path.pop()
             if owner is not None and owner.function is not None:
                 order.append(owner.function)
+                for symbol in owner.function.addressed:
+                    symbol.traits |= ADDRESS_TAKEN
             continue
         symbol = pending.pop()
         symbol.mark += 1
@@ -63,7 +51,7 @@ def callees_first(module: Module, through_inline_bodies: bool = True) -> list[Fu
         if owner is not None and owner.data is not None and symbol.has(CODE_LABEL):
             symbol.traits |= USED  # its function cannot be copied
         if symbol.mark == 1 and (through_inline_bodies or not symbol.has(INLINE_ONLY)):
-            path.append((symbol, references_of(symbol)))
+            path.append((symbol, references_of(symbol).copy()))
     return order
 
 

@@ -146,6 +146,8 @@ class _Inliner(Rewriter):
             return False
         if not _agree(call.site.signature, callee.signature) or call.site.forwards_variadic:
             return False
+        if call.site.traits & symbols.NEVER_INLINE:
+            return False
         # The calls in its body would not be caught.
         if call.site.traits & symbols.CAUGHT and self.summaries[callee].makes_calls:
             return False

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Final, final
 
 from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.settings import Settings
-from ourocc.ir.calls import may_return_twice
 from ourocc.ir.dead_code import remove_dead_code
-from ourocc.ir.symbols import MAY_BE_NULL, Module
+from ourocc.ir.survey import survey
+from ourocc.ir.symbols import ALWAYS_INLINE, MAY_BE_NULL, Module
 from ourocc.ir.values import Function
 from ourocc.opt.byte_idioms import combine_bytes
 from ourocc.opt.call_graph import callees_first, drop_unreferenced
@@ -17,10 +17,11 @@ from ourocc.opt.effects import infer_effects
 from ourocc.opt.hoist import hoist_invariants
 from ourocc.opt.if_convert import convert_branches
 from ourocc.opt.inline import Summary, inline_calls
-from ourocc.opt.late_answers import answer_is_constant, answer_object_size, report_forbidden_calls
+from ourocc.opt.late_answers import answer_is_constant, report_forbidden_calls
 from ourocc.opt.library_idioms import expand_library_idioms
 from ourocc.opt.merge_tests import merge_tests
 from ourocc.opt.number_values import number_values
+from ourocc.opt.object_sizes import answer_member_sizes, answer_object_sizes
 from ourocc.opt.printing import simplify_printing
 from ourocc.opt.returns import drop_impossible_branches, duplicate_returns, note_private_frame
 from ourocc.opt.rotate_loops import rotate_loops
@@ -45,6 +46,8 @@ _INLINING_ROUNDS: Final = 3
 def optimize_module(module: Module, settings: Settings, diagnostics: Diagnostics) -> None:
     pipeline = Pipeline(module, settings, diagnostics)
     pipeline.optimize_module()
+    for function in module.functions():
+        remove_dead_code(function)
     pipeline.finish()
 
 
@@ -73,23 +76,29 @@ class Pipeline:
         for function in self.module.functions():
             self.optimize_for_good(function)
         drop_unreferenced(self.module)
+        for function in self.module.functions():
+            report_forbidden_calls(function, self.diagnostics)
 
     def run_user_passes(self, function: Function) -> None:
         """They come before anything is concluded about a function, so they may add effects."""
         from ourocc.opt.user_passes import name_of, run_user_pass
 
-        function.returns_twice = may_return_twice(function)
         self.simplify(function)
         function.has_new_direct_calls = False
         for user_pass in self.settings.user_passes:
             self.begin(name_of(user_pass), function)
             run_user_pass(user_pass, function)
             self.observe(name_of(user_pass), function)
+        survey(function)
 
     def optimize_as_callee(self, function: Function) -> None:
         """What makes a function smaller, and so pays wherever it is inlined."""
-        function.returns_twice = may_return_twice(function)
         self.observe("lower", function)
+        if self.settings.level == 0 and not function.has_member_marks:
+            if not any(
+                [each.has(ALWAYS_INLINE) for each in [function.symbol, *function.references]]
+            ):
+                return
         for _ in range(_INLINING_ROUNDS):
             self.begin("inline", function)
             inline_calls(function, self.summaries, self.settings, self.allows("inline", function))
@@ -97,22 +106,28 @@ class Pipeline:
             self.simplify(function)
             if not function.has_new_direct_calls:
                 break
+        if function.has_member_marks and self.run("member-sizes", answer_member_sizes, function):
+            self.simplify(function)
         if self.optional("thread-jumps", thread_jumps, function):
             self.simplify(function)
         self.optional("dead-stores", remove_dead_stores, function)
         self.begin("summarise", function)
         remove_dead_code(function)
+        survey(function)
         summary = self.summaries[function] = Summary(function)
         if self.allows("effects", function):
             infer_effects(function, not summary.has_cycle, self.settings)
 
     def optimize_for_good(self, function: Function) -> None:
         """What waits until nothing more will be inlined."""
-        if self.run("object-size", answer_object_size, function):
-            self.simplify(function, is_required=True)
-        if self.run("is-constant", answer_is_constant, function):
-            self.simplify(function, is_required=True)
-        report_forbidden_calls(function, self.diagnostics)
+        if function.has_open_questions:
+            if self.run("object-sizes", answer_object_sizes, function):
+                self.simplify(function, is_required=True)
+            if self.run("is-constant", answer_is_constant, function):
+                self.simplify(function, is_required=True)
+            survey(function)
+        if self.settings.level == 0:
+            return
         self.optional("printing", simplify_printing, function)
         if self.optional("library-idioms", expand_library_idioms, function):
             self.simplify(function)
@@ -130,6 +145,7 @@ class Pipeline:
         self.optional("if-convert", convert_branches, function)
         self.optional("tidy", tidy, function)
         remove_dead_code(function)
+        survey(function)
 
     def optimize_pieces(self, function: Function) -> None:
         """Once the ABI has taken aggregates apart, they need not be in memory."""

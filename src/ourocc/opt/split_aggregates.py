@@ -39,7 +39,7 @@ class _Layout:
         self.cuts.add(start + size)
         if type is not None:
             known = self.types.setdefault(start, type)
-            if known.bits != type.bits and max(known.size, type.size) > _WIDEST_PIECE:
+            if known.bits != type.bits and (_must_stay_whole(known) or _must_stay_whole(type)):
                 self.is_splittable = False
 
     def spans(self, start: int, end: int) -> list[tuple[int, Type]]:
@@ -55,8 +55,12 @@ class _Layout:
         return spans
 
     def keeps_wide_types_whole(self) -> bool:
-        wide = [(start, type) for start, type in self.types.items() if type.size > _WIDEST_PIECE]
+        wide = [(start, type) for start, type in self.types.items() if _must_stay_whole(type)]
         return all([self.spans(start, start + type.size)[0][1] is type for start, type in wide])
+
+
+def _must_stay_whole(type: Type) -> bool:
+    return type.size > _WIDEST_PIECE and not type.is_integer
 
 
 def split_aggregates(function: Function, settings: Settings) -> bool:

@@ -183,7 +183,7 @@ def member(p: Parser, record: Expression, name: str, position: i64) -> Expressio
         field = find_member(p, record.type, name, position)
         type = qualified(field.type, record.type.qualifiers & ~(ty.ATOMIC | ty.RESTRICT))
         record = Member(type, position, record, field)
-        if field.name:
+        if field.name or name not in field.type.members.by_name:  # Plan 9 names it by its typedef
             if field.attributes is not None:
                 lint.check_deprecated(p, name, field.attributes, position)
             return record

@@ -183,7 +183,7 @@ def _is_lock_free(p: Parser, name: str, size_node: Expression, pointer: Expressi
         or not target.base.is_complete
         or int(target.base.alignment) >= (size or 0)
     )
-    is_always = size in (1, 2, 4, 8) and is_aligned
+    is_always = size in (1, 2, 4, 8) and is_aligned and p.language.inline_atomics
     if is_always or name == "__atomic_always_lock_free":
         if size is None:
             raise CompileError(position, "non-constant argument 1 to '__atomic_always_lock_free'")

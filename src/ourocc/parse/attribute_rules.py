@@ -124,6 +124,13 @@ def _has_valid_arguments(p: Parser, attribute: Attribute, function: Type) -> boo
     if name == "access":
         if attribute.identifier not in ("none", "read_only", "read_write", "write_only"):
             problem = f"attribute 'access' invalid mode '{attribute.identifier}'"
+    elif name in ("interrupt", "no_caller_saved_registers") and not p.layout.has_segments:
+        problem = f"the '{name}' attribute is not supported for this target"
+    elif name == "interrupt":
+        kinds = [(each.kind == ty.POINTER, each.size) for each in function.function.parameters]
+        pointer, word = (True, p.layout.pointer_size), (False, p.layout.pointer_size)
+        if function.base.kind != ty.VOID or (kinds != [pointer] and kinds != [pointer, word]):
+            problem = "an interrupt handler takes a pointer, perhaps a word, and returns nothing"
     elif name == "cleanup":
         argument = attribute.arguments[0]
         if not isinstance(argument, Name) or argument.type.kind != ty.FUNCTION:

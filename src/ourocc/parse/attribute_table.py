@@ -43,13 +43,13 @@ force_align_arg_pointer - F done
 format wii F done
 format_arg i F done
 function_return s f done
-gcc_struct - r hint
+gcc_struct - r done
 gnu_inline - f done
 hot - fl hint
 ifunc s f done
 indirect_branch s f done
 indirect_return - F refused
-interrupt - F refused
+interrupt - f done
 leaf - f hint
 malloc ?e*e f done
 may_alias - tr done
@@ -59,7 +59,7 @@ ms_hook_prologue - f refused
 ms_struct - r done
 naked - f done
 no_address_safety_analysis - f hint
-no_caller_saved_registers - F refused
+no_caller_saved_registers - F done
 no_icf - fv hint
 no_instrument_function - f done
 no_profile_instrument_function - f hint

@@ -15,7 +15,7 @@ from ourocc.parse.conversions import convert
 from ourocc.parse.labels import current_body
 from ourocc.parse.object_sizes import bytes_left
 from ourocc.parse.operators import integer
-from ourocc.parse.queries import has_side_effects, string_in, without_conversions
+from ourocc.parse.queries import has_side_effects, string_in
 from ourocc.parse.state import Parser
 from ourocc.parse.tree import (
     Call,
@@ -24,7 +24,6 @@ from ourocc.parse.tree import (
     FloatConstant,
     IntegerConstant,
     Intrinsic,
-    Name,
     Symbol,
     Unary,
 )
@@ -63,7 +62,7 @@ def refine(p: Parser, call: Call, symbol: Symbol) -> Expression:
     if name in ("huge_val", "inf", "nans"):
         return _special_float(name, call)
     if name.endswith("object_size"):
-        return _object_size(p, call)
+        return _object_size(p, name, call)
     if name.endswith("_overflow"):
         name = name[1:]
     elif name.endswith("abs") and name != "fabs":
@@ -106,8 +105,12 @@ def _check_use(p: Parser, name: str, call: Call) -> None:
         _make_constant(p, arguments, 0, 0, 1000, name)
     elif name == "prefetch":
         arguments += [integer(p, 0, position), integer(p, 3, position)][len(arguments) - 1 :]
-        _make_constant(p, arguments, 1, 0, 1, name)
-        _make_constant(p, arguments, 2, 0, 3, name)
+        for index, most in ((1, 1), (2, 3)):
+            if not 0 <= _make_constant(p, arguments, index, -(1 << 31), 1 << 31, name) <= most:
+                p.warn(
+                    "", position, f"invalid argument {index + 1} to '__builtin_prefetch'; using 0"
+                )
+                arguments[index] = integer(p, 0, position)
     elif name == "longjmp":
         _make_constant(p, arguments, 1, 1, 1, name)
     elif name == "setjmp":
@@ -245,20 +248,13 @@ def _fold_library_call(name: str, call: Call) -> Expression | None:
     return result
 
 
-def _object_size(p: Parser, call: Call) -> Expression:
-    kind = _make_constant(p, call.arguments, 1, 0, 3, "object_size")
-    pointer = call.arguments[0]
+def _object_size(p: Parser, name: str, call: Call) -> Expression:
+    kind = _make_constant(p, call.arguments, 1, 0, 3, name)
+    pointer, function = call.arguments[0], p.function()
     size = bytes_left(pointer, kind & 1 == 1, 0)
-    if size is None and (has_side_effects(pointer) or p.body is None):
-        size = 0 if kind & 2 else maximum(call.type)
-    if size is None:
-        name, function = without_conversions(pointer), p.function()
-        if (
-            kind == 1
-            and isinstance(name, Name)
-            and function is not None
-            and name.symbol in function.parameters
-        ):
-            function.measured = function.measured or name.symbol
-        return Intrinsic(call.type, call.position, "object_size", call.arguments)
-    return IntegerConstant(call.type, call.position, max(size, 0))
+    if size is not None:
+        return IntegerConstant(call.type, call.position, max(size, 0))
+    if function is None or has_side_effects(pointer):
+        return IntegerConstant(call.type, call.position, 0 if kind & 2 else maximum(call.type))
+    function.measures_members |= kind & 1 == 1
+    return Intrinsic(call.type, call.position, name, call.arguments)

@@ -29,6 +29,8 @@ def call(p: Parser, function: Expression, arguments: list[Expression], position:
     type = callee.type.base
     if type.base.kind != ty.VOID and not type.base.is_complete:
         raise CompileError(position, f"invalid use of undefined type {quoted(type.base)}")
+    if symbol is not None and symbol.attributes is not None and symbol.has("interrupt"):
+        raise CompileError(position, "an interrupt handler cannot be called directly")
     signature = type.function
     if signature.is_prototype:
         count = len(signature.parameters)
@@ -39,8 +41,11 @@ def call(p: Parser, function: Expression, arguments: list[Expression], position:
             raise CompileError(position, "")
     convert_arguments(p, signature, arguments, name)
     result = Call(type.base.bare, position, callee, arguments)
-    if symbol is not None and p.body is not None and returns_twice(symbol):
-        p.body.definition.calls_setjmp = True
+    if symbol is not None and p.body is not None:
+        caller, definition = p.body.definition, symbol.definition
+        caller.calls_setjmp |= returns_twice(symbol)
+        if definition is not None and definition.measures_members:
+            caller.measures_members |= symbol.is_inline or symbol.has("always_inline")
     if symbol is not None and symbol.builtin:
         return builtin_calls.refine(p, result, symbol)
     if p.is_linting:

@@ -25,11 +25,13 @@ from ourocc.parse.tree import (
     AddressOf,
     CompoundLiteral,
     Conversion,
+    Dereference,
     Entry,
     Expression,
     FloatConstant,
     Initialiser,
     IntegerConstant,
+    Member,
     Name,
 )
 from ourocc.parse.types import Field, Type, innermost_element
@@ -286,6 +288,10 @@ def assignable(p: Parser, node: Expression, type: Type, use: i64, callee: str = 
         if p.is_linting and type.kind == ty.ENUM:
             lint.check_enum_conversion(p, node, type)
     elif type.kind == ty.POINTER and source.kind == ty.POINTER:
+        if p.language.plan9_extensions:
+            part = _anonymous_part(Dereference(source.base, node.position, node), type.base)
+            if part is not None:
+                node = AddressOf(p.types.pointer_to(part.type), node.position, part)
         if not is_null_pointer_constant(node):
             _check_pointers(p, node, type, use, callee)
     elif type.kind == ty.POINTER and source.is_integer:
@@ -311,6 +317,18 @@ def assignable(p: Parser, node: Expression, type: Type, use: i64, callee: str = 
                     return _union_holding(p, type, field, node)
         raise CompileError(node.position, _incompatibility(source, type, use, callee))
     return convert(node, type)
+
+
+def _anonymous_part(record: Expression, wanted: Type) -> Expression | None:
+    type = record.type
+    for field in type.members.fields if type.is_record and type.is_complete else []:
+        if not field.name and field.type.is_record:
+            part = Member(ty.qualified(field.type, type.qualifiers), record.position, record, field)
+            is_wanted = compatible_unqualified(field.type, wanted)
+            found = part if is_wanted else _anonymous_part(part, wanted)
+            if found is not None:
+                return found
+    return None
 
 
 def _is_assignable_otherwise(p: Parser, node: Expression, type: Type) -> bool:

@@ -175,6 +175,8 @@ def _floating(p: Parser, text: str, position: i64, base: int, end: i64) -> Expre
     type = p.types.float_of_suffix(real_suffix[:1].lower() + real_suffix[1:])
     if type is None:
         raise CompileError(position, f'invalid suffix "{suffix}" on floating constant')
+    if not real_suffix and p.language.float_constants:
+        type = p.types.float_of_suffix("f") or type
     if real_suffix not in ("", "f", "F", "l", "L"):
         p.extension(position, "non-standard suffix on floating constant", 2023)
     format = format_of(type.width)
@@ -187,13 +189,15 @@ def _floating(p: Parser, text: str, position: i64, base: int, end: i64) -> Expre
     )
 
 
-def _decode(p: Parser, body: str, size: i64, position: i64) -> bytes:
-    """The text between the quotes, as characters of `size` bytes."""
+def _decode(p: Parser, body: str, prefix: str, position: i64) -> bytes:
+    """The text between the quotes, as the characters that `prefix` asks for."""
+    size = _element_type(p, prefix).size
+    charset = "" if prefix else p.language.execution_charset
     if size > 1 and any(0xDC80 <= ord(letter) <= 0xDCFF for letter in body):
         raise CompileError(position, "a wide literal's text is not valid UTF-8")
-    if size == 1 and "\\" not in body:
+    if size == 1 and "\\" not in body and not charset:
         return to_bytes(body)
-    units = code_units(body, size > 1, position)
+    units = code_units(body, size > 1, position, charset)
     _check_escapes(p, body, position)
     if size == 2:
         units = [half for unit in units for half in _surrogates(unit)]
@@ -241,7 +245,7 @@ def _element_type(p: Parser, prefix: str) -> Type:
 def character(p: Parser, word: Word, position: i64) -> Expression:
     prefix, _, body = word.text[:-1].partition("'")
     element = _element_type(p, prefix)
-    data = _decode(p, body, element.size, position)
+    data = _decode(p, body, prefix, position)
     if not data:
         raise CompileError(position, "empty character constant")
     too_long = "character constant too long for its type"
@@ -275,7 +279,7 @@ def _narrow(p: Parser, piece: _KnownString, position: i64) -> bytes:
     data = piece.narrow
     if data is None:
         report_count = len(p.diagnostics.reports)
-        data = _decode(p, piece.body, 1, position)
+        data = _decode(p, piece.body, "", position)
         if len(p.diagnostics.reports) == report_count:
             piece.narrow = data
     return data
@@ -298,7 +302,7 @@ def string(p: Parser) -> StringLiteral:
     element = _element_type(p, prefix)
     size = element.size
     parts = [
-        _narrow(p, each, position) if size == 1 else _decode(p, each.body, size, position)
+        _decode(p, each.body, prefix, position) if prefix else _narrow(p, each, position)
         for each in pieces
     ]
     parts.append(b"\0" if size == 1 else bytes(size))

@@ -1,8 +1,4 @@
-"""What the tree knows of the size of the object that a pointer points into.
-
-`_FORTIFY_SOURCE` asks inside an always-inline wrapper, and the optimiser knows only whole
-objects. So a call to such a wrapper passes it the size of the member, as its static chain.
-"""
+"""What the tree knows of the size of the object that a pointer points into."""
 
 from __future__ import annotations
 
@@ -14,18 +10,17 @@ from ourocc.parse.tree import (
     Binary,
     Dereference,
     Expression,
-    FunctionDefinition,
     IntegerConstant,
     Member,
     Name,
     StringLiteral,
-    Symbol,
+    Unary,
 )
 from ourocc.preprocess import tokens as tok
 
 
 def bytes_left(pointer: Expression, in_member: bool, offset: int) -> int | None:
-    """Only the tree knows the member that a pointer came from; whole objects can wait."""
+    """For a constant distance into a named object, whose answer is a constant expression."""
     while True:
         pointer = without_conversions(pointer)
         if (
@@ -39,10 +34,9 @@ def bytes_left(pointer: Expression, in_member: bool, offset: int) -> int | None:
         if not isinstance(pointer, AddressOf) or offset < 0:
             return None
         node = pointer.operand
-        if in_member and isinstance(node, Member):
-            if node.type.size < 0 or (node.type.kind == ty.ARRAY and _may_run_on(node)):
-                return None
-            return int(node.type.size) - offset
+        if in_member and is_part(node) and member_size(node) >= 0:
+            room = bytes_left(pointer, False, offset)
+            return None if room is None else min(room, member_size(node) - offset)
         while isinstance(node, Member):
             offset += int(node.field.offset)
             node = node.record
@@ -56,24 +50,33 @@ def bytes_left(pointer: Expression, in_member: bool, offset: int) -> int | None:
             return None
 
 
-def _may_run_on(node: Expression) -> bool:
-    """Whether it is an array at the very end of a struct that was reached through a pointer."""
+def is_part(node: Expression) -> bool:
+    return isinstance(node, Member) or (isinstance(node, Unary) and node.operator >= tree.REAL_PART)
+
+
+def member_size(node: Expression) -> int:
+    """-1 if the member may run on to the end of its object."""
+    variable = variable_of(node)
+    if node.type.size < 0 or (variable is not None and not variable.type.is_complete):
+        return -1
+    may_run_on = node.type.kind == ty.ARRAY and variable is None and _is_trailing(node)
+    return -1 if may_run_on else int(node.type.size)
+
+
+def _is_trailing(array: Expression) -> bool:
+    """Whether it ends a struct that a pointer reaches. As in GCC, an array that has a length
+    is held to it inside a struct within a struct.
+    """
+    node, structs = array, 0
     while isinstance(node, Member):
         record = node.record.type
-        if record.kind == ty.STRUCT and node.field is not record.members.fields[-1]:
-            return False
+        if record.kind == ty.STRUCT:
+            if node.field is not record.members.fields[-1]:
+                return False
+            structs += node.field.name != ""
         node = node.record
-    return isinstance(node, Dereference) and variable_of(node) is None
-
-
-def measured_parameter(definition: FunctionDefinition | None) -> Symbol | None:
-    """The parameter whose member size this function's callers pass, if they pass one."""
-    if definition is None or definition.measured is None:
-        return None
-    function, parameter = definition.symbol, definition.measured
-    is_wrapper = function.has("always_inline") and (
-        function.is_inline_only or function.linkage == tree.INTERNAL
-    )
-    if not is_wrapper or function.is_address_taken or function.type.function.is_variadic:
-        return None
-    return None if parameter.is_modified or parameter.is_address_taken else parameter
+    if array.type.size == 0:
+        return True
+    pointer = node.pointer if isinstance(node, Dereference) else None
+    is_element = isinstance(pointer, Binary) and isinstance(pointer.left, AddressOf)
+    return structs <= 1 and not is_element

@@ -21,7 +21,7 @@ class Pragmas:
         self.default_packing = language.struct_packing
         self.packing = language.struct_packing  # the most that a member is aligned to; 0 for any
         self.saved_packings: list[tuple[str, int]] = []
-        self.is_big_endian = False
+        self.is_big_endian = self.default_is_big_endian = language.big_endian_records
         self.visibilities: list[str] = []
         self.weak_names: list[tuple[str, str, int]] = []  # with what each stands for, and where
         self.renamed: dict[str, str] = {}
@@ -53,7 +53,8 @@ class Pragmas:
             is_well_formed = self.visibility(operands)
         elif name == "scalar_storage_order":
             is_well_formed = operands[:1] in (["big"], ["little"], ["default"])
-            self.is_big_endian = operands[:1] == ["big"]
+            is_default = operands[:1] == ["default"] and self.default_is_big_endian
+            self.is_big_endian = is_default or operands[:1] == ["big"]
         elif not self.options(name, operands, position) and name not in ("GCC ivdep", "GCC unroll"):
             self.diagnostics.warn("unknown-pragmas", position, f"ignoring '#pragma {name}'")
         if not is_well_formed:

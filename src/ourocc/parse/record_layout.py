@@ -27,7 +27,9 @@ def lay_out(p: Parser, type: Type, packing: i64) -> None:
     alignment = max(alignment, 1)
     end = 0  # in bits, from `start`
     start: Symbol | None = None  # set from the first member of variable size on
-    is_microsoft = find_attribute(tag.attributes, "ms_struct") is not None
+    is_microsoft = find_attribute(tag.attributes, "ms_struct") is not None or (
+        p.language.ms_bit_fields and find_attribute(tag.attributes, "gcc_struct") is None
+    )
     unit = _Unit()
     for field in tag.fields:
         field.is_packed = field.is_packed or is_packed

@@ -122,6 +122,8 @@ def _anonymous_member(p: Parser, tag: Tag, specs: Specifiers) -> None:
     field.alignment = max(specs.alignment, 0)
     for name in type.members.by_name:
         _add_name(p, tag, name, field)
+    if p.language.plan9_extensions and type.typedef is not None:
+        tag.by_name.setdefault(type.typedef.name, field)
     tag.fields.append(field)
 
 

@@ -391,9 +391,20 @@ def _type_generic(p: Parser, arguments: list[Expression], position: i64) -> Expr
     ]
     if not varying or not all(operands[index].type.is_arithmetic for index in varying):
         raise CompileError(position, "invalid type-generic arguments to '__builtin_tgmath'")
-    wanted = _real_type(p, operands[varying[0]].type)
-    for index in varying:
-        wanted = common_type(p.types, wanted, _real_type(p, operands[index].type))
+    # Where every function narrows to one _FloatN type, an integer counts as a _Float64.
+    result = types[0].base.plain
+    is_interchange = result.kind == ty.FLOAT and result not in (
+        p.types.float_of_suffix("f"),
+        p.types.double,
+        p.types.long_double,
+    )
+    is_narrowing = all(t.base.plain is result for t in types)
+    whole = p.types.float_of_suffix("f64") if is_interchange and is_narrowing else None
+    given = [operands[index].type for index in varying]
+    reals = [whole if whole and type.is_integer else _real_type(p, type) for type in given]
+    wanted = reals[0]
+    for real in reals:
+        wanted = common_type(p.types, wanted, real)
     offered = [type.function.parameters[varying[0]] for type in types]
     is_complex = any(operands[i].type.kind == ty.COMPLEX for i in varying) or all(
         t.kind == ty.COMPLEX for t in offered
@@ -402,9 +413,7 @@ def _type_generic(p: Parser, arguments: list[Expression], position: i64) -> Expr
     exact_matches = [i for i in suited if _real_type(p, offered[i]) is wanted]
     # The narrowing functions all return one type, and take any argument that loses nothing.
     wider = [i for i in suited if _real_type(p, offered[i]).width >= wanted.width]
-    if not exact_matches and not (
-        wider and all(t.base.plain is types[0].base.plain for t in types)
-    ):
+    if not exact_matches and not (wider and is_narrowing):
         raise CompileError(position, "no matching function for type-generic call")
     chosen = candidates[(exact_matches or wider)[0]]
     return call(p, chosen.operand if isinstance(chosen, AddressOf) else chosen, operands, position)

@@ -573,7 +573,7 @@ class FunctionDefinition:
         self.captured: list[Symbol] = []  # its variables that nested functions use
         self.sizes: list[Symbol] = []  # the variables that hold its types' sizes
         self.nested: list[FunctionDefinition] = []
-        self.measured: Symbol | None = None  # a parameter whose member size it asks for
+        self.measures_members = False  # by __builtin_object_size, or an inline callee does
         self.name_object: Symbol | None = None  # __func__
         self.calls_setjmp = False  # or anything else that returns twice
         self.static_use: Name | None = None  # the first use of a name with internal linkage

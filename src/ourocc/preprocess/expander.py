@@ -55,9 +55,11 @@ MAX_ARGUMENT_NESTING: Final = 2000
 MAX_EXPANSIONS: Final = 1 << 25
 MAX_TOKENS: Final = 1 << 27
 
-# An argument's record in `ranges`: where its raw tokens lie in `work`, then its expanded ones.
-_RECORD: Final = 4
+# An argument's record in `ranges`: where its raw tokens lie in `work`, then its expanded ones,
+# then the spacing that an empty expansion left after those.
+_RECORD: Final = 5
 _EXPANDED: Final = 2
+_TRAILING: Final = 4
 _NOT_YET: Final = -1
 
 
@@ -285,6 +287,7 @@ class Expander:
         ranges.push(end)
         ranges.push(_NOT_YET)
         ranges.push(_NOT_YET)
+        ranges.push(0)
 
     def _expand_arguments(self, macro: Macro, arguments: i64, name: i64) -> None:
         """Expand, once each, the arguments that the replacement needs expanded."""
@@ -324,6 +327,7 @@ class Expander:
                     break
                 work.push(token)
             end = work.size
+            ranges.items[record + _TRAILING] = token & AFTER_SPACE
             self.nesting -= 1
         ranges.items[record + _EXPANDED] = start
         ranges.items[record + _EXPANDED + 1] = end
@@ -362,6 +366,7 @@ class Expander:
             if not step & (PASTED | UNSPACED):
                 spacing |= (body[index - 2] if step & STRINGIFIED else token) & AFTER_SPACE
             start = work.size
+            trailing: i64 = 0
             if action == COPY:
                 work.push(token)
             elif action == OPTIONAL:
@@ -374,6 +379,7 @@ class Expander:
             else:
                 record = arguments + (step >> OPERAND_SHIFT) * _RECORD
                 if action != RAW_ARGUMENT:
+                    trailing = self.ranges.items[record + _TRAILING]
                     record += _EXPANDED
                 work.repeat(self.ranges.items[record], self.ranges.items[record + 1])
                 if not left_is_empty and self._is_comma_idiom(macro, step, start):
@@ -385,12 +391,13 @@ class Expander:
                 self._stringify(start, token)
             if work.size == start:
                 left_is_empty = left_is_empty or not step & PASTED
+                spacing |= trailing
                 continue
             if step & PASTED and not left_is_empty:
                 self._paste(start)
             else:
                 work.items[start] = work.items[start] & ~AFTER_SPACE | spacing
-            spacing = 0
+            spacing = trailing
             left_is_empty = False
         return spacing
 

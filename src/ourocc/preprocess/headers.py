@@ -10,7 +10,7 @@ from mypy_extensions import i64
 from ourocc.base.diagnostics import CompileError
 from ourocc.preprocess.logical_lines import logical_lines
 from ourocc.preprocess.options import PreprocessorOptions
-from ourocc.preprocess.tokens import Word
+from ourocc.preprocess.tokens import Word, to_bytes
 
 MAX_FILE_SIZE: Final = 1 << 29
 
@@ -106,6 +106,8 @@ class Headers:
         return header
 
     def new_header(self, path: str, data: bytes, status: os.stat_result | None) -> Header:
+        if self.options.input_charset:
+            data = to_bytes(data.decode(self.options.input_charset, "surrogateescape"))
         header = Header(path, data, self.options.trigraphs)
         if status is not None:
             header.identity = f"{status.st_dev}:{status.st_ino}"

@@ -200,7 +200,7 @@ class Lexer:
                 end += 1
                 continue
             character, size = identifier_text(self.data, end)
-            if not character:
+            if not character or (character == "$" and self.classes[ord("$")] > _DIGIT):
                 break
             text += character
             end += size
@@ -226,6 +226,8 @@ class Lexer:
         byte: i64 = self.data[offset]
         if byte == ord("+") or byte == ord("-"):
             letter: i64 = self.data[offset - 1] | 0x20
+            if self.data[offset - 2] == ord("'"):
+                return False  # a separator comes before a digit, never an exponent
             return letter == ord("e") or (letter == ord("p") and self.dialect.hex_floats)
         if byte == ord("'") and self.dialect.digit_separators:
             return self.classes[self.data[offset + 1]] <= _DIGIT

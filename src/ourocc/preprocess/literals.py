@@ -11,10 +11,10 @@ _SIMPLE_ESCAPES: Final = "abeEfnrtv"
 _SIMPLE_MEANINGS: Final = "\a\b\x1b\x1b\f\n\r\t\v"
 _HEX_DIGITS: Final = "0123456789abcdefABCDEF"
 
-# What C11's Annex D allows in identifiers below U+10000, as first and last of each range.
+# What C11's Annex D allows in identifiers below U+10000, and `$`, as first and last of each range.
 # fmt: off
 _IDENTIFIER_RANGES: Final = (
-    "\xa8\xa8\xaa\xaa\xad\xad\xaf\xaf\xb2\xb5\xb7\xba\xbc\xbe\xc0\xd6\xd8\xf6\xf8\u167f"
+    "$$\xa8\xa8\xaa\xaa\xad\xad\xaf\xaf\xb2\xb5\xb7\xba\xbc\xbe\xc0\xd6\xd8\xf6\xf8\u167f"
     "\u1681\u180d\u180f\u1fff\u200b\u200d\u202a\u202e\u203f\u2040\u2054\u2054\u2060\u218f"
     "\u2460\u24ff\u2776\u2793\u2c00\u2dff\u2e80\u2fff\u3004\u3007\u3021\u302f\u3031\ud7ff"
     "\uf900\ufd3d\ufd40\ufdcf\ufdf0\ufe44\ufe47\ufffd"
@@ -57,8 +57,10 @@ def unquote(literal: str, position: i64) -> str:
     return to_text(bytes([unit & 0xFF for unit in code_units(body, False, position)]))
 
 
-def code_units(body: str, is_wide: bool, position: i64) -> list[int]:
-    """The values between a literal's quotes: code points if it is wide, else UTF-8 bytes."""
+def code_units(body: str, is_wide: bool, position: i64, charset: str = "") -> list[int]:
+    """The values between a literal's quotes: code points if it is wide, else bytes in `charset`,
+    which is UTF-8 if it is empty.
+    """
     units: list[int] = []
     index = 0
     while index < len(body):
@@ -87,8 +89,15 @@ def code_units(body: str, is_wide: bool, position: i64) -> list[int]:
                 character = chr(code)
             elif character in _SIMPLE_ESCAPES:
                 character = _SIMPLE_MEANINGS[_SIMPLE_ESCAPES.index(character)]
-        units.extend([ord(character)] if is_wide else list(to_bytes(character)))
+        units.extend([ord(character)] if is_wide else list(_encoded(character, charset, position)))
     return units
+
+
+def _encoded(character: str, charset: str, position: i64) -> bytes:
+    try:
+        return character.encode(charset, "surrogateescape") if charset else to_bytes(character)
+    except UnicodeEncodeError:
+        raise CompileError(position, f"{charset} has no character '{character}'") from None
 
 
 def _digits_end(text: str, start: int, digits: str, most: int) -> int:

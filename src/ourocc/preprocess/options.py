@@ -39,6 +39,7 @@ class PreprocessorOptions:
         self.prefix_map: list[tuple[str, str]] = []
         self.features = Features()
         self.max_include_depth: i64 = 200
+        self.input_charset = ""  # UTF-8 if empty
         self.trigraphs = False
         self.dollars = True
         self.assembly = False

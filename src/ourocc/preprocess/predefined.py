@@ -227,7 +227,9 @@ def _define_floats(macros: dict[str, str], layout: DataLayout) -> None:
         for index, count in enumerate(_FLOAT_COUNTS.split()):
             macros[f"__{name}_{count}__"] = fields[index]
         for index, limit in enumerate(["MAX", "MIN", "EPSILON", "DENORM_MIN"]):
-            macros[f"__{name}_{limit}__"] = fields[index - 4] + suffix
+            # An option can make a constant with no suffix a float.
+            text = fields[index - 4] + (suffix or "L")
+            macros[f"__{name}_{limit}__"] = text if suffix else f"((double){text})"
         macros[f"__{name}_NORM_MAX__"] = macros[f"__{name}_MAX__"]
         for trait in ["DENORM", "INFINITY", "QUIET_NAN"]:
             macros[f"__{name}_HAS_{trait}__"] = "1"

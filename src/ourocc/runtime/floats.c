@@ -114,6 +114,20 @@ INLINE number unpack(wide bits, format f)
     return (number){FINITE, negative, field - all_ones / 2, digits};
 }
 
+static int quarters_in(wide lost) { return 2 * (lost.high >> 63) + !is_zero(left(lost, 1)); }
+
+/* For a number just below the normal ones. All but Arm judge it tiny only after rounding. */
+static int rounds_to_normal(number n, format f)
+{
+#ifdef __aarch64__
+    return 0;
+#else
+    int spare = 128 - f.precision, quarters = quarters_in(left(n.digits, f.precision));
+    wide next = plus(right(n.digits, spare), (wide){1, 0});
+    return quarters && !is_zero(right(next, f.precision)) && rounds_away(n.negative, 1, quarters);
+#endif
+}
+
 static wide pack(number n, format f)
 {
     int all_ones = (1 << f.exponent_bits) - 1, field = n.kind == ZERO ? 0 : all_ones;
@@ -128,16 +142,21 @@ static wide pack(number n, format f)
         field = n.exponent + all_ones / 2;
         int is_tiny = field < 1;
         if (is_tiny) {
+            is_tiny = field < 0 || !rounds_to_normal(n, f);
             n.digits = right_sticky(n.digits, 1 - field);
             field = 1;
         }
         wide lost = left(n.digits, f.precision);
         digits = right(n.digits, spare);
         if (!is_zero(lost)) {
-            int quarters = 2 * (lost.high >> 63) + !is_zero(left(lost, 1));
-            digits = plus(digits, (wide){rounds_away(n.negative, digits.low & 1, quarters), 0});
+            int step = rounds_away(n.negative, digits.low & 1, quarters_in(lost));
+            digits = plus(digits, (wide){step, 0});
             if (is_tiny)
                 __sfp_handle_exceptions(UNDERFLOW);
+        } else if (is_tiny) {
+            /* An exact underflow sets no flag, but it traps if traps are on. */
+            volatile float least = 0x1p-126f;
+            least *= 0.5f;
         }
         if (!is_zero(right(digits, f.precision))) {
             digits = leading;

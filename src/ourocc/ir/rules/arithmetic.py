@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ourocc.ir import ops
 from ourocc.ir.bits import is_nonnegative
+from ourocc.ir.types import I32
 from ourocc.ir.values import Value
 
 if TYPE_CHECKING:
@@ -103,7 +104,9 @@ def _multiply(build: Builder, value: Value) -> Value | None:
     if has_constant(left, ops.SHL) and 0 <= left.args[1].number < value.type.bits:
         return build.with_constant(ops.MUL, left.args[0], factor << left.args[1].number)
     if factor > 0 and factor & (factor - 1) == 0:
-        return build.with_constant(ops.SHL, left, factor.bit_length() - 1)
+        return build.binary(
+            ops.SHL, left, build.constant(I32, factor.bit_length() - 1), value.flags
+        )
     return None
 
 
@@ -115,6 +118,9 @@ def _divide(build: Builder, value: Value) -> Value | None:
             return (
                 build.binary(ops.MUL, left, right) if is_quotient else build.constant(left.type, 0)
             )
+        factor = _exact_factor(left)
+        if factor and right.op == ops.CONST and right.number and factor % right.number == 0:
+            return build.with_constant(ops.MUL, left.args[0], factor // right.number * is_quotient)
         if is_nonnegative(right) and is_nonnegative(left):
             return build.binary(ops.UDIV if is_quotient else ops.UREM, left, right)
         return None
@@ -124,6 +130,15 @@ def _divide(build: Builder, value: Value) -> Value | None:
     if is_quotient:
         return build.with_constant(ops.LSHR, left, divisor.bit_length() - 1)
     return build.with_constant(ops.AND, left, divisor - 1)
+
+
+def _exact_factor(value: Value) -> int:
+    """The c of a product x * c that does not overflow, or 0."""
+    if value.flags & ops.NO_SIGNED_WRAP == 0:
+        return 0
+    if has_constant(value, ops.SHL):
+        return 1 << value.args[1].number
+    return value.args[1].number if has_constant(value, ops.MUL) else 0
 
 
 def _offset(build: Builder, pointer: Value, distance: Value) -> Value | None:

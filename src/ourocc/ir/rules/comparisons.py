@@ -10,6 +10,7 @@ from ourocc.ir import ops
 from ourocc.ir.addresses import are_distinct_objects, is_never_null, split_address
 from ourocc.ir.bits import decide_by_range, possible_bits
 from ourocc.ir.evaluate import integer_test
+from ourocc.ir.rules.arithmetic import has_constant
 from ourocc.ir.types import I32
 from ourocc.ir.values import Value
 
@@ -28,9 +29,22 @@ def rewrite(build: Builder, value: Value) -> Value | None:
     if left.op == right.op and (left.op == ops.SEXT or left.op == ops.ZEXT):
         if left.args[0].type is right.args[0].type:
             return build.test(_for_narrower(op, left), left.args[0], right.args[0])
+    if op >= ops.ULT and has_constant(right, ops.ADD) and right.args[0] is left:
+        return _against_own_sum(build, op, left, right.args[1].number)
+    if op >= ops.ULT and has_constant(left, ops.ADD) and left.args[0] is right:
+        return _against_own_sum(build, ops.mirrored(op), right, left.args[1].number)
     if left.type is build.pointer:
         return _addresses(build, op, left, right)
     return None
+
+
+def _against_own_sum(build: Builder, op: i64, value: Value, addend: int) -> Value | None:
+    """Unsigned, x is less than x + c exactly when that does not wrap, and is never equal to it."""
+    if addend == 0:
+        return None
+    return build.with_constant(
+        ops.ULT if op == ops.ULT or op == ops.ULE else ops.UGE, value, -addend
+    )
 
 
 def _for_narrower(op: i64, extension: Value) -> i64:

@@ -52,6 +52,8 @@ class X86Emitter(Emitter):
         self.uses_upper_halves = has_avx and avx.uses_upper_halves(function)
         self.clears_upper_halves = self.uses_upper_halves and not avx.passes_upper_halves(function)
         self.word: i64 = target.word.size
+        if self.settings.saves_every_register:
+            self.saved = _changed_registers(function)
         self.pushed: list[int] = [number for number in range(16) if self.saved >> number & 1]
         self.has_frame_pointer = function.needs_frame_pointer
         if self.has_frame_pointer:
@@ -105,6 +107,8 @@ class X86Emitter(Emitter):
             operand.value += from_frame_address + self.stack_pointer
 
     def prologue(self) -> None:
+        if self.settings.is_interrupt_handler:
+            self.enter_handler()
         for index, number in enumerate(self.pushed):
             self.emit(_PUSH.of(self.word), [register(number, self.word)])
             if index == 0 or not self.has_frame_pointer:
@@ -123,6 +127,13 @@ class X86Emitter(Emitter):
             )
             self.note_depth(self.stack_pointer)
 
+    def enter_handler(self) -> None:
+        """Push an error code if the processor did not, then the interrupted address."""
+        if len(self.function.source.signature.parameters) == 1:
+            self.emit(_PUSH.of(self.word), [immediate(0)])
+        self.emit(_PUSH.of(self.word), [memory(RSP, self.word)])
+        self.emit(mnemonic("cld"), [])
+
     def note_depth(self, depth: i64) -> None:
         if not self.has_frame_pointer:
             self.cfi(cfi.CFI_DEF_CFA_OFFSET, 0, depth)
@@ -131,6 +142,7 @@ class X86Emitter(Emitter):
         """Move the stack pointer down a page at a time, touching each. Returns the new depth."""
         # The loop needs a register, and only on entry to 64-bit code is one sure to be free.
         is_free = self.function.blocks[0].has_frame and self.word == 8
+        is_free = is_free and not self.settings.saves_every_register
         if count <= _MOST_UNROLLED_PROBES or not is_free:
             for page in range(count):
                 self.probe_page()
@@ -190,7 +202,10 @@ class X86Emitter(Emitter):
         if has_epilogue:
             self.cfi(cfi.CFI_REMEMBER_STATE)
             self.epilogue()
-        if step.number:
+        if self.settings.is_interrupt_handler:
+            self.emit(x.ADD.of(self.word), [immediate(2 * self.word), register(RSP, self.word)])
+            self.emit(mnemonic("iretq" if self.word == 8 else "iretl"), [])
+        elif step.number:
             self.emit(step.mnemonic, [immediate(step.number)])
         else:
             self.emit_step(step)
@@ -297,6 +312,15 @@ class X86Emitter(Emitter):
             improve(steps, settings.for_size)
         if settings.indirect_thunk != "keep" or settings.return_thunk != "keep":
             use_thunks(steps, self.output)
+
+
+def _changed_registers(function: MachineFunction) -> i64:
+    """The general ones, but for those that hold the result."""
+    changed = function.clobbered & ~function.reserved & (1 << XMM0) - 1
+    assert function.source.placement is not None
+    for place in function.source.placement.results:
+        changed &= ~(1 << place.register)
+    return changed
 
 
 def _is_general(operand: Operand) -> i64:

@@ -1,0 +1,34 @@
+"""Options whose effect shows outside the program's own result."""
+
+import struct
+import subprocess
+
+CALLS = """
+__attribute__((noipa)) int leaf(int x) { return x + 1; }
+__attribute__((noipa, no_instrument_function)) int unseen(int x) { return x; }
+int main(void) { int sum = 0; while (sum < 1234) sum = unseen(leaf(sum)); }
+"""
+
+
+def test_gprof_gets_the_number_of_calls(ourocc, tmp_path):
+    ourocc("-O2", "-pg", "-fverify", "-", input=CALLS)
+    subprocess.run([tmp_path / "a.out"], cwd=tmp_path, check=True)
+    profile = (tmp_path / "gmon.out").read_bytes()
+    [bins] = struct.unpack_from("<I", profile, 37)
+    arcs = struct.iter_unpack("<BQQI", profile[61 + 2 * bins :])
+    assert [count for *_, count in arcs] == [1234]
+
+
+def test_sources_in_another_encoding(ourocc, tmp_path):
+    (tmp_path / "main.c").write_bytes('const char *text = "né";\n'.encode("latin-1"))
+    assert '"né"' in ourocc("-finput-charset=latin1", "-E", "main.c").stdout
+    assert "superset of ASCII" in ourocc("-fexec-charset=UTF-16", "main.c", status=1).stderr
+    refusal = ourocc("-fexec-charset=latin1", "-c", "-", input='char *s = "€";', status=1)
+    assert "latin1 has no character '€'" in refusal.stderr
+
+
+def test_a_fault_cannot_run_its_own_functions_cleanup(ourocc):
+    source = "void done(int *); int f(int *p) { int x __attribute__((cleanup(done))); return %s; }"
+    ourocc("-fnon-call-exceptions", "-c", "-", input=source % "f(p)")
+    refusal = ourocc("-fnon-call-exceptions", "-c", "-", input=source % "*p", status=1)
+    assert "can fault is not supported" in refusal.stderr
