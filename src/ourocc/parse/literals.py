@@ -71,7 +71,7 @@ def number(p: Parser, word: Word, position: i64) -> Expression:
     if (
         isinstance(result, IntegerConstant)
         and value < 1 << 63
-        and not (p.is_linting and len(text) > end or base == 2)
+        and not (p.is_linting and "ll" in text[end:].lower() or base == 2)
     ):
         word.binding = _KnownInteger(result.type, result.value)
     return result

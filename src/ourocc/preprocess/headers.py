@@ -73,6 +73,7 @@ class Headers:
         self.first_angled: i64 = len(quoted)
         self.first_system: i64 = len(quoted) + len(angled)
         self.by_path: dict[str, Header | None] = {}
+        self.folders: dict[str, bool] = {}
         self.once: set[str] = set()
 
     def find(self, name: str, beside: str | None, start: i64, at: i64) -> tuple[Header | None, i64]:
@@ -83,11 +84,20 @@ class Headers:
             header = self.load(beside + name, at)
             if header is not None:
                 return header, BESIDE_INCLUDER
+        folder = directory_of(name)
         for index in range(start, len(self.search_path)):
+            if folder and not self._has_folder(self.search_path[index] + folder):
+                continue
             header = self.load(self.search_path[index] + name, at)
             if header is not None:
                 return header, index
         return None, UNSEARCHED
+
+    def _has_folder(self, path: str) -> bool:
+        """One question to the system then answers for every header in a folder that is absent."""
+        if path not in self.folders:
+            self.folders[path] = "\0" not in path and os.access(path, os.F_OK)
+        return self.folders[path]
 
     def load(self, path: str, position: i64) -> Header | None:
         if path in self.by_path:

@@ -359,6 +359,48 @@ class Lexer:
                 offset += 1
         self.offset = offset
 
+    def skip_plain_line(self) -> bool:
+        """Move to the end of the line if it has only names, numbers, comments and punctuators,
+        with no `#` or `__VA_ARGS__` among them. Lexing such text reports nothing.
+        """
+        data = self.data
+        classes = self.classes
+        offset = self.offset
+        while True:
+            byte: i64 = data[offset]
+            kind: i64 = classes[byte]
+            if kind == _OTHER:
+                if byte == _NEWLINE:
+                    self.offset = offset
+                    return True
+                if byte == ord("#") or (byte == ord("%") and data[offset + 1] == ord(":")):
+                    return False
+                if byte == ord("/") and self._starts_comment(offset):
+                    offset = self._plain_comment_end(offset)
+                    if offset < 0:
+                        return False
+                    continue
+            elif kind > _BLANK:
+                return False
+            elif byte == ord("V") and data[offset - 1] == ord("_") and data[offset + 1] == ord("A"):
+                return False
+            offset += 1
+
+    def _plain_comment_end(self, start: i64) -> i64:
+        """Of a block comment whose first slash closes it. -1 for any other."""
+        data = self.data
+        end: i64 = data.find(b"/", start + 2)
+        is_plain = data[start + 1] == ord("*") and end > start + 2 and data[end - 1] == ord("*")
+        return end + 1 if is_plain else -1
+
+    def line_at(self, offset: i64) -> vec[i64]:
+        """The tokens of a directive from `offset` on, wherever the lexer has got to since."""
+        resumed, flags, in_directive = self.offset, self.flags, self.in_directive
+        self.offset, self.flags, self.in_directive = offset, 0, True
+        tokens = self.rest_of_line()
+        self.offset, self.flags, self.in_directive = resumed, flags, in_directive
+        return tokens
+
     def _separates_digits(self, offset: i64) -> bool:
         if not self.dialect.digit_separators:
             return False

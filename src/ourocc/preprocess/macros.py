@@ -1,4 +1,7 @@
-"""Macro definitions. A replacement list is checked and compiled into steps when it is read."""
+"""Macro definitions. A replacement list is checked and compiled into steps.
+
+Most macros are never used, so a list in which nothing can be wrong is read only when needed.
+"""
 
 from typing import Final, final
 
@@ -53,8 +56,23 @@ class Macro(Meaning):
         self.parameters = vec[i64]()  # word numbers
         self.body = vec[i64]()
         self.steps = vec[i64]()  # one a token of the body; none if it is all plain copying
+        self.unread: Lexer | None = None  # set until `complete` has read the body from it
+        self.body_offset: i64 = 0
+
+    def complete(self) -> None:
+        lexer = self.unread
+        if lexer is None:
+            return
+        self.unread = None
+        body = self.body = lexer.line_at(self.body_offset)
+        if len(body) > 0:
+            body[0] &= ~AFTER_SPACE
+        if self.is_function:
+            self.steps = _compile(self, -1, False)
 
     def same_as(self, other: "Macro") -> bool:
+        self.complete()
+        other.complete()
         return (
             self.is_function == other.is_function
             and self.is_variadic == other.is_variadic
@@ -63,6 +81,7 @@ class Macro(Meaning):
         )
 
     def definition(self, words: Words) -> str:
+        self.complete()
         head = self.name.text
         if self.is_function:
             names = [words.all[number].text for number in self.parameters]
@@ -93,12 +112,19 @@ class DefinitionReader:
         """The rest of a `#define`, after the token `name`."""
         macro = Macro(self.words.of(name), position_of(name))
         diagnostics = lexer.dialect.diagnostics
-        token = lexer.next()
-        if word_of(token) == LPAREN and not token & AFTER_SPACE:
+        if lexer.data[lexer.offset] == ord("("):
+            lexer.next()
             self._parameters(lexer, macro)
-            token = lexer.next()
-        elif word_of(token) != END and not token & AFTER_SPACE and not lexer.dialect.assembly:
-            diagnostics.pedantic("", position_of(token), "missing white space after the macro name")
+        macro.body_offset = lexer.offset
+        is_set_off = macro.is_function or lexer.data[lexer.offset] <= ord(" ")
+        if is_set_off and not macro.is_variadic and lexer.skip_plain_line():
+            macro.unread = lexer
+            return macro
+        token = lexer.next()
+        if word_of(token) != END and not token & AFTER_SPACE:
+            if not macro.is_function and not lexer.dialect.assembly:
+                message = "missing white space after the macro name"
+                diagnostics.pedantic("", position_of(token), message)
         token &= ~AFTER_SPACE
         body = vec[i64]()
         needs_steps = macro.is_function
@@ -115,7 +141,7 @@ class DefinitionReader:
         if macro.is_variadic:
             self._check_portability(macro, diagnostics)
         if needs_steps:
-            macro.steps = self._compile(macro, lexer.dialect.assembly)
+            macro.steps = _compile(macro, self.va_opt, lexer.dialect.assembly)
         return macro
 
     def _check_portability(self, macro: Macro, diagnostics: Diagnostics) -> None:
@@ -156,59 +182,58 @@ class DefinitionReader:
                 raise CompileError(position_of(token), "expected ')' to end the macro's parameters")
             token = lexer.next()
 
-    def _compile(self, macro: Macro, is_assembly: bool) -> vec[i64]:
-        body = macro.body
-        steps = vec[i64]([COPY] * len(body))
-        flags: i64 = 0
-        # The tokens that `##` may not be, within the body or the current __VA_OPT__.
-        first: i64 = 0
-        last = len(body) - 1
-        for index in range(len(body)):
-            token = body[index]
-            word = punctuator_of(token)
-            following = punctuator_of(body[index + 1]) if index + 1 < len(body) else END
-            if index > last:
-                first, last = 0, len(body) - 1
-            if steps[index] == OPERATOR:
-                flags = flags if index < first else 0
-                continue
-            if word == HASH_HASH:
-                if index == first or index == last:
-                    message = "'##' cannot appear at either end of a macro expansion"
-                    raise CompileError(position_of(token), message)
+
+def _compile(macro: Macro, va_opt: i64, is_assembly: bool) -> vec[i64]:
+    body = macro.body
+    steps = vec[i64]([COPY] * len(body))
+    flags: i64 = 0
+    # The tokens that `##` may not be, within the body or the current __VA_OPT__.
+    first: i64 = 0
+    last = len(body) - 1
+    for index in range(len(body)):
+        token = body[index]
+        word = punctuator_of(token)
+        following = punctuator_of(body[index + 1]) if index + 1 < len(body) else END
+        if index > last:
+            first, last = 0, len(body) - 1
+        if steps[index] == OPERATOR:
+            flags = flags if index < first else 0
+            continue
+        if word == HASH_HASH:
+            if index == first or index == last:
+                message = "'##' cannot appear at either end of a macro expansion"
+                raise CompileError(position_of(token), message)
+            steps[index] = OPERATOR
+            flags |= PASTED
+            continue
+        if word == HASH and macro.is_function:
+            if following in macro.parameters or (following == va_opt and macro.is_variadic):
                 steps[index] = OPERATOR
-                flags |= PASTED
+                flags |= STRINGIFIED
                 continue
-            if word == HASH and macro.is_function:
-                if following in macro.parameters or (
-                    following == self.va_opt and macro.is_variadic
-                ):
-                    steps[index] = OPERATOR
-                    flags |= STRINGIFIED
-                    continue
-                if not is_assembly:
-                    message = "'#' is not followed by a macro parameter"
-                    raise CompileError(position_of(token), message)
-            step: i64 = COPY
-            if word == self.va_opt and macro.is_variadic:
-                if first:
-                    raise CompileError(position_of(token), "__VA_OPT__ may not be nested")
-                closing = _closing_parenthesis(body, index)
-                first, last = index + 2, closing - 1
-                steps[index] = OPTIONAL | closing << OPERAND_SHIFT | flags
-                steps[index + 1] = steps[closing] = OPERATOR
-                # Its first operand stands in its place, unless they all become a string.
-                flags = UNSPACED if flags & STRINGIFIED else flags | UNSPACED
-                continue
-            for parameter in range(len(macro.parameters)):
-                if macro.parameters[parameter] == word:
-                    is_pasted = following == HASH_HASH or (flags & PASTED and index != first)
-                    is_raw = is_pasted or flags & STRINGIFIED
-                    step = RAW_ARGUMENT if is_raw else EXPANDED_ARGUMENT
-                    step |= parameter << OPERAND_SHIFT
-            steps[index] = step | flags
-            flags = 0
-        return steps
+            if not is_assembly:
+                message = "'#' is not followed by a macro parameter"
+                raise CompileError(position_of(token), message)
+        step: i64 = COPY
+        if word == va_opt and macro.is_variadic:
+            if first:
+                raise CompileError(position_of(token), "__VA_OPT__ may not be nested")
+            closing = _closing_parenthesis(body, index)
+            first, last = index + 2, closing - 1
+            steps[index] = OPTIONAL | closing << OPERAND_SHIFT | flags
+            steps[index + 1] = steps[closing] = OPERATOR
+            # Its first operand stands in its place, unless they all become a string.
+            flags = UNSPACED if flags & STRINGIFIED else flags | UNSPACED
+            continue
+        for parameter in range(len(macro.parameters)):
+            if macro.parameters[parameter] == word:
+                is_pasted = following == HASH_HASH or (flags & PASTED and index != first)
+                is_raw = is_pasted or flags & STRINGIFIED
+                step = RAW_ARGUMENT if is_raw else EXPANDED_ARGUMENT
+                step |= parameter << OPERAND_SHIFT
+        steps[index] = step | flags
+        flags = 0
+    return steps
 
 
 def _closing_parenthesis(body: vec[i64], keyword: i64) -> i64:
