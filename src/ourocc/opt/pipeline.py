@@ -12,6 +12,7 @@ from ourocc.ir.symbols import ALWAYS_INLINE, MAY_BE_NULL, Module
 from ourocc.ir.values import Function
 from ourocc.opt.byte_idioms import combine_bytes
 from ourocc.opt.call_graph import callees_first, drop_unreferenced
+from ourocc.opt.constant_arguments import adopt_constant_arguments, calls_to_private_functions
 from ourocc.opt.dead_stores import remove_dead_stores
 from ourocc.opt.effects import infer_effects
 from ourocc.opt.hoist import hoist_invariants
@@ -73,6 +74,8 @@ class Pipeline:
         for function in callees_first(self.module):
             self.optimize_as_callee(function)
         drop_unreferenced(self.module)
+        if self.settings.level > 0:
+            self.pass_constants_down()
         for function in self.module.functions():
             self.optimize_for_good(function)
         drop_unreferenced(self.module)
@@ -117,6 +120,18 @@ class Pipeline:
         summary = self.summaries[function] = Summary(function)
         if self.allows("effects", function):
             infer_effects(function, not summary.has_cycle, self.settings)
+
+    def pass_constants_down(self) -> None:
+        """Callers first, so that a constant can go down a chain of calls."""
+        functions = callees_first(self.module)
+        calls = calls_to_private_functions(functions)
+        for function in reversed(functions):
+            if function in calls and self.allows("constant-arguments", function):
+                self.begin("constant-arguments", function)
+                if adopt_constant_arguments(function, calls[function]):
+                    self.observe("constant-arguments", function)
+                    self.simplify(function)
+                    survey(function)
 
     def optimize_for_good(self, function: Function) -> None:
         """What waits until nothing more will be inlined."""

@@ -72,6 +72,10 @@ def _against_constant(build: Builder, op: i64, left: Value, right: Value) -> Val
         answer = decide_by_range(op, 0, bits, limit)
     else:
         answer = decide_by_range(op, type.smallest, type.largest, limit)
+    if answer < 0 and op < ops.ULT and left.op == ops.ADD and left.args[1].op == ops.CONST:
+        most, addend = possible_bits(left.args[0]), left.args[1].number
+        if most >= 0 and most + addend <= type.largest:
+            answer = decide_by_range(op, addend, most + addend, limit)
     if answer >= 0:
         return build.constant(I32, answer)
     if op >= ops.ULT and limit == (1 if op <= ops.UGE else 0):
