@@ -45,3 +45,17 @@ def test_riscv_leaves_the_distance_between_two_absent_symbols_to_the_linker(ouro
     ends = "-Wl,--defsym=start=0x1000,--defsym=end=0x1234,-e,0"
     ourocc("--target=riscv64-linux-gnu", "-nostdlib", "-static", "a.s", ends)
     assert b"size" + struct.pack("<IQ", 0x235, 0x234) in (tmp_path / "a.out").read_bytes()
+
+
+def test_a_fixed_register_is_left_alone(ourocc):
+    loads = "".join(f"long v{n} = *p; " for n in range(24))
+    stores = "".join(f"*p = v{n}; " for n in range(24))
+    source = f"void f(volatile long *p) {{ {loads}{stores}}}"
+    assert "x18" in ourocc(*ARM, input=source).stdout
+    assert "x18" not in ourocc(*ARM, "-ffixed-x18", input=source).stdout
+    assert "'x99'" in ourocc(*ARM, "-ffixed-x99", input=source, status=1).stderr
+
+
+def test_an_unused_buffer_is_guarded_without_optimisation(ourocc):
+    flags = "--target=x86_64-linux-gnu -mcmodel=kernel -fno-PIE -fstack-protector -S -o - -"
+    assert "%gs:40" in ourocc(*flags.split(), input="int f(void) { char b[99]; return 3; }").stdout

@@ -40,6 +40,7 @@ class Settings:
         self.function_alignment: i64 = 0  # 0 leaves it to the level
         self.stack_boundary: i64 = 0  # its logarithm; 0 leaves it to the ABI
         self.code_model = ""
+        self.fixed_registers: list[str] = []  # from -ffixed-
         self.architecture = ""  # from -march
         self.disabled_features: set[str] = set()  # those that the target would otherwise have
         self.machine_options: list[str] = []  # every -m option, but on x86

@@ -24,6 +24,7 @@ from ourocc.codegen.machine import (
 )
 from ourocc.codegen.output import Output
 from ourocc.codegen.target import Target
+from ourocc.ir.details import InlineAsm
 from ourocc.ir.symbols import COLD, NAKED, RETAINED
 
 if TYPE_CHECKING:
@@ -302,7 +303,8 @@ class Emitter:
             self.streamer.data(detail)
         elif step.kind == machine.ASSEMBLY:
             is_goto = step is block.steps[-1]
-            edges = block.outgoing[1:] if is_goto else []
+            assert isinstance(detail, InlineAsm)
+            edges = [block.outgoing[index] for index in detail.destinations]
             labels = [self.streamer.spelling(self.label_of(edge.target)) for edge in edges]
             self.output.asm_count += 1
             try:

@@ -55,6 +55,7 @@ OPTIONS: Final = {
     "-fexec-charset=": (SPECIAL_VALUE, "charset", "the encoding of plain literals"),
     "-ffast-math": (INVERSE, "language.math_errno", "as -fno-math-errno; results stay exact"),
     "-ffile-prefix-map=": (SPECIAL_VALUE, "prefix map", "OLD=NEW in every recorded path"),
+    "-ffixed-": (VALUE, "settings.fixed_registers", "leave this register alone"),
     "-ffreestanding": (OFF, "language.hosted language.builtins", "assume no C library"),
     "-ffunction-sections": (SWITCH, "settings.function_sections", "a section a function"),
     "-fgnu89-inline": (SWITCH, "language.gnu89_inline", "GNU's old rules for inline"),
@@ -445,6 +446,7 @@ ALREADY_SO: Final = {
     "-fstrict-volatile-bitfields",
     "-masm=att",
     "-mfpmath=sse",
+    "-mindirect-branch-register",
     "-mno-3dnow",
     "-mno-avx512f",
 }

@@ -44,7 +44,7 @@ def remove_dead_code(function: Function) -> None:
     for value in function.parameters:
         value.uses = 0
     for value in function.slots:
-        value.uses = 0
+        value.uses = _ROOT if value.slot.is_kept else 0
     for block in function.blocks:
         for value in block.phis:
             value.uses = 0

@@ -75,6 +75,7 @@ class Slot:
         self.scope = scope
         self.name = name
         self.holds_array = False  # for the stack protector
+        self.is_kept = False  # though unused: at -O0, declaring a buffer earns a guard, as in GCC
         self.is_guard = False
         self.incoming_offset: i64 = -1  # if it lies among the arguments on the caller's stack
         self.escapes = True  # until alias analysis shows otherwise
@@ -259,4 +260,12 @@ class InlineAsm:
         self.clobbers = clobbers
         self.is_volatile = True
         self.is_basic = False  # no operands, and `%` means nothing
-        self.labels: list[str] = []  # of an `asm goto`: successors 1 and up
+        self.labels: list[str] = []  # of an `asm goto`
+        self.destinations: list[int] = []  # the successor that each of those is
+
+    def copy(self) -> InlineAsm:
+        """Copies of an instruction share their statement, so it is never changed in place."""
+        twin = InlineAsm(self.template, self.operands, self.clobbers)
+        twin.is_volatile, twin.is_basic = self.is_volatile, self.is_basic
+        twin.labels, twin.destinations = self.labels, self.destinations
+        return twin

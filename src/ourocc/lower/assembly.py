@@ -105,6 +105,7 @@ def lower_asm(f: Lowering, node: Asm) -> None:
         _store_results(f, b.assembly(statement, arguments), operands, results)
         return
     statement.labels = [label.name for label in node.labels]
+    statement.destinations = list(range(1, len(node.labels) + 1))
     following = f.new_block()
     landings = [f.new_block() for _ in node.labels]
     terminator = b.terminate(ops.ASM_GOTO, arguments, [following, *landings], 0, statement)

@@ -94,6 +94,7 @@ def allocate(f: Lowering, symbol: Symbol, scope: Scope | None) -> Place:
         size = type.size if symbol.initialiser is None else max(type.size, symbol.initialiser.size)
         place.address = f.function.new_slot(size, place.alignment, scope, symbol.name)
         place.address.slot.holds_array = is_array or (type.is_record and _holds_array(type))
+        place.address.slot.is_kept = is_inspected and f.owner.settings.stack_protector != 0
     return place
 
 

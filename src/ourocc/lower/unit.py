@@ -22,6 +22,7 @@ def lower(unit: TranslationUnit, settings: Settings, diagnostics: Diagnostics) -
     """The module is fit to compile only if `diagnostics` counts no error."""
     u = UnitLowering(unit, settings, diagnostics)
     u.module.assembly = [(each.template, each.position) for each in unit.assembly]
+    u.module.reserved_registers += settings.fixed_registers
     if settings.debug:
         from ourocc.lower.debug import Describer
 

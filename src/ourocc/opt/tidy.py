@@ -21,6 +21,8 @@ def tidy(function: Function, settings: Settings) -> bool:
     for block in function.blocks:
         if block.terminator.op == ops.JUMP and not block.body and not block.phis:
             _bypass(function, block)
+        elif block.terminator.op == ops.ASM_GOTO:
+            _join_landings(block)
     order_blocks(function)
     merged = False
     for block in function.blocks:
@@ -108,6 +110,31 @@ def _bypass(function: Function, block: Block) -> None:
     if not remaining:
         remove_predecessor(target, block)
         block.successors = []
+
+
+def _join_landings(block: Block) -> None:
+    """A label of an `asm goto` that leads where falling through does needs no edge of its own."""
+    following = block.successors[0]
+    for index in range(len(block.successors) - 1, 0, -1):
+        landing = block.successors[index]
+        # Two edges stay, since a block with one is taken to end in a plain jump.
+        if len(block.successors) == 2 or not _only_jumps(following) or not _only_jumps(landing):
+            continue
+        target = following.successors[0]
+        sources = target.predecessors
+        if landing.successors[0] is not target:
+            continue
+        if _phis_agree(target, position_in(sources, following), position_in(sources, landing)):
+            del block.successors[index]
+            remove_predecessor(target, landing)
+            landing.predecessors = []
+            block.terminator.detail = statement = block.terminator.assembly.copy()
+            old = statement.destinations
+            statement.destinations = [0 if n == index else n - (n > index) for n in old]
+
+
+def _only_jumps(block: Block) -> bool:
+    return block.terminator.op == ops.JUMP and not block.body and not block.phis
 
 
 def _phis_agree(block: Block, a: i64, b: i64) -> bool:

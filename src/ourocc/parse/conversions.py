@@ -380,7 +380,7 @@ def _check_pointers(p: Parser, node: Expression, type: Type, use: i64, callee: s
             p.violation(
                 "pointer-sign", position, f"pointer targets in {action} differ in signedness"
             )
-    if lost and source.kind != ty.FUNCTION:
+    if lost and source.kind != ty.FUNCTION and to.kind != ty.FUNCTION:
         action = _describe(node.type, type, use, callee)
         message = f"{action} discards '{spell_qualifiers(lost)}' qualifier from pointer target type"
         if source.kind == ty.ARRAY:

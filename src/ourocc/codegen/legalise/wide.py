@@ -7,7 +7,7 @@ from mypy_extensions import i64
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import apply_replacements, order_blocks
-from ourocc.ir.details import Access, InlineAsm
+from ourocc.ir.details import Access
 from ourocc.ir.types import Type, integer_of_size
 from ourocc.ir.values import Block, Function, Value, resolve, resolve_arguments
 
@@ -114,9 +114,8 @@ class _Splitter:
                         value.args[position], high = self.split(argument)
                         value.args += [high] * (tie < 0 or tie in uppers)
             position += has_argument
-        value.detail = statement = InlineAsm(old.template, operands, old.clobbers)
-        statement.is_volatile, statement.is_basic = old.is_volatile, old.is_basic
-        statement.labels = old.labels
+        value.detail = statement = old.copy()
+        statement.operands = operands
 
     def asm_result(self, result: Value) -> tuple[Value, Value]:
         statement = result.args[0]
