@@ -65,7 +65,27 @@ def test_damaged_inputs_never_crash(gcc):
         Path("bad.o").write_bytes(damaged)
         diagnostics = Diagnostics(Sources())
         result = link(["-shared", "bad.o", "--eh-frame-hdr"], diagnostics)
-        assert (result.content is None) == (diagnostics.error_count > 0)
+        assert (not result.pieces) == (diagnostics.error_count > 0)
+
+
+@pytest.mark.parametrize("style", ["gnu", "sysv"])
+def test_libraries_are_searched_by_either_table_and_may_be_damaged(gcc, style):
+    library = gcc.compile("l.c", "int one = 1; int two(void) { return 2; }", "-fPIC")
+    ld("-shared", library, "--hash-style=" + style, "-z", "noseparate-code", "-o", "l.so")
+    user = gcc.compile("u.c", "extern int one, two(); int _start() { return one + two(); }")
+    ld(user, "l.so")
+    ld("l.so", user)
+    data = Path("l.so").read_bytes()
+    chance = random.Random(1)
+    places = [at for at in range(len(data)) if any(data[at & -8 : at + 8])]
+    for _ in range(100):
+        damaged = bytearray(data)
+        for _ in range(8):
+            damaged[chance.choice(places)] = chance.choice([0, 1, 0x7F, 0xFF])
+        Path("l.so").write_bytes(damaged)
+        diagnostics = Diagnostics(Sources())
+        result = link(chance.sample([user, "l.so"], 2), diagnostics)
+        assert (not result.pieces) == (diagnostics.error_count > 0)
 
 
 @pytest.mark.parametrize("letters", ["rcs", "rcsT", "rcS"])

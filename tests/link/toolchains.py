@@ -29,8 +29,10 @@ def ld(*arguments, fails=False):
     """Returns the messages."""
     diagnostics = Diagnostics(Sources())
     result = link([*map(str, arguments)], diagnostics)
-    assert (result.content is None) == fails, render(diagnostics)
-    for path, content in [(result.path, result.content)] * (not fails) + result.other_files:
+    assert (not result.pieces) == fails, render(diagnostics)
+    for path, content in [(result.path, b"".join(result.pieces))] * (
+        not fails
+    ) + result.other_files:
         Path(path).write_bytes(content)
         os.chmod(path, 0o755)
     return render(diagnostics)

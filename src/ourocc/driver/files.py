@@ -40,10 +40,14 @@ def unique_name() -> str:
 
 
 def write_output(path: str, data: bytes, mode: int = 0o666) -> None:
+    write_pieces(path, [data], mode)
+
+
+def write_pieces(path: str, data: list[bytes], mode: int) -> None:
     """A regular file is replaced in one step. A device, pipe or link is written through."""
     try:
         if path == "-":
-            write_all(1, data)
+            write_all(1, b"".join(data))
         elif _is_replaceable(path):
             _replace(path, data, mode)
         else:
@@ -60,7 +64,7 @@ def _is_replaceable(path: str) -> bool:
     return is_regular and os.access(os.path.dirname(path) or ".", os.W_OK)
 
 
-def _replace(path: str, data: bytes, mode: int) -> None:
+def _replace(path: str, data: list[bytes], mode: int) -> None:
     temporary = os.path.join(os.path.dirname(path), "." + unique_name())
     signals = hold_signals()
     try:
@@ -74,9 +78,6 @@ def _replace(path: str, data: bytes, mode: int) -> None:
         release_signals(signals)
 
 
-def _write(path: str, flags: int, data: bytes, mode: int) -> None:
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | flags, mode)
-    try:
-        write_all(descriptor, data)
-    finally:
-        os.close(descriptor)
+def _write(path: str, flags: int, data: list[bytes], mode: int) -> None:
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | flags, mode), "wb", 1 << 16) as file:
+        file.writelines(data)

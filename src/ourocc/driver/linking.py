@@ -100,8 +100,8 @@ def linker_arguments(
     return command + ([find_start_file(invocation, "crtn.o")] if has_start_files else [])
 
 
-def link(invocation: Invocation, jobs: list[Job]) -> tuple[bool, bytes | None]:
-    """Whether the linker succeeded, and what it made: with `--version`, nothing."""
+def link(invocation: Invocation, jobs: list[Job]) -> tuple[bool, list[bytes]]:
+    """Whether the linker succeeded, and the pieces of what it made: with `--version`, nothing."""
     from ourocc.driver.runtime import HELPERS, UNWINDER, Runtime
     from ourocc.driver.tools.linker import run_linker
 
@@ -118,9 +118,9 @@ def link(invocation: Invocation, jobs: list[Job]) -> tuple[bool, bytes | None]:
         invocation, list(objects), invocation.output or "a.out", [HELPERS, UNWINDER]
     )
     if _only_shown(invocation, ["ourocc-ld", *arguments]):
-        return True, None
+        return True, []
     succeeded, result = run_linker(arguments, Runtime(invocation.triple, objects))
-    return succeeded, result.content
+    return succeeded, result.pieces
 
 
 def _only_shown(invocation: Invocation, command: list[str]) -> bool:
@@ -133,7 +133,7 @@ def _only_shown(invocation: Invocation, command: list[str]) -> bool:
 
 def _link_outside(
     invocation: Invocation, jobs: list[Job], runtime: Runtime
-) -> tuple[bool, bytes | None]:
+) -> tuple[bool, list[bytes]]:
     from ourocc.driver.runtime import HELPERS, UNWINDER
 
     folder = os.path.join(os.environ.get("TMPDIR") or "/tmp", unique_name())
@@ -144,7 +144,7 @@ def _link_outside(
     command = [find_program(invocation, "ld." + invocation.link.linker)]
     command += linker_arguments(invocation, objects, output, libraries)
     if _only_shown(invocation, command):
-        return True, None
+        return True, []
     files = {path: job.object for path, job in zip(objects, jobs, strict=True)}
     files.update(
         {path: runtime.archive(os.path.basename(path)) for path in libraries if path in command}
@@ -158,9 +158,9 @@ def _link_outside(
         if status != 0:
             say(2, f"ourocc: error: {command[0]} returned status {status}\n")
         if status != 0 or not os.path.exists(output):
-            return status == 0, None
+            return status == 0, []
         with open(output, "rb") as file:
-            return True, file.read()
+            return True, [file.read()]
     finally:
         if os.path.isdir(folder):
             for name in os.listdir(folder):

@@ -4,7 +4,7 @@ import os
 
 from ourocc.driver import invocation as iv
 from ourocc.driver.command_line import parse_command_line
-from ourocc.driver.files import restore_default_signals, say, write_all, write_output
+from ourocc.driver.files import restore_default_signals, say, write_all, write_pieces
 from ourocc.driver.invocation import Input, Invocation, UsageError
 from ourocc.driver.jobs import FAILED, Job, describe, refuse_to_overwrite_inputs, run_jobs
 from ourocc.driver.translation import add_default_directories
@@ -40,11 +40,11 @@ def _main(invocation: Invocation) -> int:
     from ourocc.driver.linking import link
 
     succeeded, image = link(invocation, jobs)
-    if image is not None and invocation.run:
-        _execute(image, invocation.run_arguments)
-    elif image is not None:
+    if image and invocation.run:
+        _execute(b"".join(image), invocation.run_arguments)
+    elif image:
         mode = 0o666 if invocation.link.relocatable else 0o777
-        write_output(invocation.output or "a.out", image, mode)
+        write_pieces(invocation.output or "a.out", image, mode)
     return 0 if succeeded else FAILED
 
 

@@ -65,6 +65,16 @@ class SymbolCursor:
         self.value: i64 = 0
         self.size: i64 = 0
 
+    def is_undefined(self, index: i64) -> bool:
+        """Without reading the rest."""
+        at = 24 * index + 6 if self.is_wide else 16 * index + 14
+        return get16(self.data, self.start + at) == elf.SHN_UNDEF
+
+    def value_of(self, index: i64) -> i64:
+        if self.is_wide:
+            return read_i64_le(self.data, self.start + 24 * index + 8)
+        return get32(self.data, self.start + 16 * index + 4)
+
     def read(self, index: i64) -> None:
         data = self.data
         if self.is_wide:

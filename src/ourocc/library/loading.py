@@ -72,7 +72,7 @@ def _build(request: Request) -> tuple[bytes, "_Exports"]:
     )
     if invocation.triple != host:
         raise ValueError(f"code for {invocation.triple} cannot be loaded on {host}")
-    content, translation = request.translate(invocation, iv.EMIT_OBJECT)
+    content, translation = request.translate(invocation, iv.EMIT_OBJECT, keeps_unit=True)
     image = _link(request, invocation, content)
     assert translation.unit is not None
     return image, _Exports(translation.unit, translation.diagnostics.sources, image)
@@ -94,10 +94,10 @@ def _link(request: Request, invocation: Invocation, content: bytes) -> bytes:
         raise CompileError(str(error)) from None
     if diagnostics.error_count:
         raise error_of(diagnostics, invocation.style)
-    if result.content is None or result.printed or result.other_files:
+    if not result.pieces or result.printed or result.other_files:
         raise ValueError("the options of a library call cannot ask the linker for a report")
     request.warnings += warnings_of(diagnostics, invocation.style)
-    return result.content
+    return b"".join(result.pieces)
 
 
 class _Exports:

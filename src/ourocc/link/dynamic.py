@@ -9,6 +9,7 @@ from librt.strings import BytesWriter
 from mypy_extensions import i64
 
 from ourocc.elf import constants as elf
+from ourocc.elf.libraries import gnu_hash
 from ourocc.elf.records import StringTable, SymbolTable, encode_name, put, put16, put32, signed
 from ourocc.link.inputs import SharedFile
 from ourocc.link.model import (
@@ -39,13 +40,6 @@ _DT_RELR: Final = 36
 _DT_RELRENT: Final = 37
 _DT_AARCH64_VARIANT_PCS: Final = 0x70000005
 _STO_VARIANT_CALL: Final = 0x80
-
-
-def gnu_hash(name: bytes) -> i64:
-    value: i64 = 5381
-    for index in range(len(name)):
-        value = (value * 33 + i64(name[index])) & 0xFFFFFFFF
-    return value
 
 
 def sysv_hash(name: bytes) -> i64:

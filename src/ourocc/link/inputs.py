@@ -7,9 +7,11 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.elf import constants as elf
+from ourocc.elf.libraries import Definitions
 from ourocc.elf.reader import (
     ElfFile,
     FormatError,
+    SymbolCursor,
     get16,
     get32,
     get_signed,
@@ -123,50 +125,53 @@ def relocations_of(section: InputSection, machine: Machine) -> list[Relocation]:
     """Those of loaded sections are kept, since passes retype them; the rest are read once."""
     relocations = section.decoded
     if relocations is None:
-        relocations = read_relocations(section, machine, section.table_start, section.table_end)
+        relocations = []
+        at = section.table_start
+        while at + machine.format.relocation_size <= section.table_end:
+            relocations.append(read_relocation(section, machine, at, None))
+            at += machine.format.relocation_size
         if section.flags & elf.SHF_ALLOC:
             section.decoded = relocations
     return relocations
 
 
-def read_relocations(
-    section: InputSection, machine: Machine, at: i64, end: i64
-) -> list[Relocation]:
-    relocations: list[Relocation] = []
-    file = section.file
-    if file is None:
-        return relocations
-    table, symbols, howtos = section.table, file.symbols, machine.howtos
+def read_relocation(
+    section: InputSection, machine: Machine, at: i64, spent: Relocation | None
+) -> Relocation:
+    """`spent` is one that was only applied, and is filled anew to save making another."""
+    table, file, howtos = section.table, section.file, machine.howtos
     is_wide = machine.format.word == 8
-    stride = machine.format.relocation_size
-    while at + stride <= end:
-        if is_wide:
-            offset, kind, index = (
-                get_word(table, at, 8),
-                get32(table, at + 8),
-                get32(table, at + 12),
-            )
-        else:
-            info = get32(table, at + 4)
-            offset, kind, index = get32(table, at), info & 255, info >> 8
-        howto = howtos[kind] if kind < len(howtos) else None
-        if howto is None:
-            raise LinkError(f"{section.describe()}: relocation type {kind} is not supported")
-        if index >= len(symbols) or not 0 <= offset <= section.size - howto.size:
-            raise LinkError(f"{section.describe()}: a relocation is damaged")
-        if section.kind == elf.SHT_NOBITS and howto.size:
-            raise LinkError(f"{section.describe()}: a section without contents is relocated")
-        if is_wide:
-            addend = get_word(table, at + 16, 8)
-        else:
-            addend = get_signed(section.data, section.offset + offset, howto.size)
-        relocations.append(Relocation(offset, howto, symbols[index], addend))
-        at += stride
-    return relocations
+    if is_wide:
+        offset, kind, index = get_word(table, at, 8), get32(table, at + 8), get32(table, at + 12)
+    else:
+        info = get32(table, at + 4)
+        offset, kind, index = get32(table, at), info & 255, info >> 8
+    howto = howtos[kind] if kind < len(howtos) else None
+    if howto is None:
+        raise LinkError(f"{section.describe()}: relocation type {kind} is not supported")
+    if file is None or index >= len(file.symbols) or not 0 <= offset <= section.size - howto.size:
+        raise LinkError(f"{section.describe()}: a relocation is damaged")
+    if section.kind == elf.SHT_NOBITS and howto.size:
+        raise LinkError(f"{section.describe()}: a section without contents is relocated")
+    if is_wide:
+        addend = get_word(table, at + 16, 8)
+    else:
+        addend = get_signed(section.data, section.offset + offset, howto.size)
+    if spent is None:
+        return Relocation(offset, howto, file.symbols[index], addend)
+    spent.offset, spent.howto, spent.symbol, spent.addend = (
+        offset,
+        howto,
+        file.symbols[index],
+        addend,
+    )
+    return spent
 
 
 @final
 class SharedFile(InputFile):
+    """Its `symbols` are the names that it defines and that something else in the link mentions."""
+
     def __init__(self, name: str, file: ElfFile, default_soname: str) -> None:
         super().__init__(name)
         self.elf = file
@@ -174,16 +179,25 @@ class SharedFile(InputFile):
         self.dependencies: list[str] = []
         self.version_names: dict[int, bytes] = {}
         self.required: list[Symbol] = []  # its own undefined symbols, but for the weak ones
-        self.old_names: list[bytes] = []  # defined in a version that is not the default
         self.is_needed = False
-        self.table: SectionHeader | None = file.find(elf.SHT_DYNSYM)
+        table = file.find(elf.SHT_DYNSYM) or SectionHeader("", elf.SHT_DYNSYM)
+        self.cursor = SymbolCursor(file, table)
+        self.definitions = Definitions(file, self.cursor)
         versions = file.find(elf.SHT_GNU_VERSYM)
         self.versions: i64 = -1 if versions is None else versions.offset
+        if versions is not None and versions.size < 2 * self.cursor.count:
+            raise FormatError("its table of versions is cut short")
         self.read_dynamic()
         self.read_version_names()
 
     def version_of(self, index: i64) -> i64:
         return 1 if self.versions < 0 else get16(self.elf.data, self.versions + 2 * index)
+
+    def find(self, name: bytes, hashed: i64) -> list[int] | None:
+        try:
+            return self.definitions.find(name, hashed)
+        except IndexError:
+            raise LinkError(f"cannot use {self.name}: it is cut short or damaged") from None
 
     def read_dynamic(self) -> None:
         file = self.elf

@@ -200,10 +200,10 @@ class Loader(Includer):
                 return os.path.join(directory, name)
         return name
 
-    def read(self, path: str) -> bytes:
+    def read(self, path: str, abridges_library: bool = False) -> bytes:
         data = self.supplier.file(path)
         self.paths.append(path)
-        return read_file(path) if data is None else data
+        return read_file(path, abridges_library) if data is None else data
 
     # Scripts
 
@@ -246,7 +246,7 @@ class Loader(Includer):
             self.load_archive(OpenArchive(path, Archive(PLAIN_MAGIC)), 0)
             return
         archive = self.archives.get(path)
-        data = self.read(path) if archive is None else archive.archive.data
+        data = self.read(path, not mode & kinds.BINARY) if archive is None else archive.archive.data
         try:
             if mode & kinds.BINARY:
                 self.load_binary(path, data)

@@ -37,7 +37,7 @@ class Result:
 
     def __init__(self) -> None:
         self.path = "a.out"
-        self.content: bytes | None = None  # None after an error, or if only asked a question
+        self.pieces: list[bytes] = []  # of the output; none after an error, or for a question
         self.is_executable = True
         self.inputs: list[str] = []
         self.other_files: list[tuple[str, bytes]] = []
@@ -102,7 +102,7 @@ def _link(options: Options, diagnostics: Diagnostics, supplier: Supplier, result
         else:
             result.other_files.append((options.last("Map"), encode_name(link_map(link))))
     if pieces and (diagnostics.error_count == errors or options.on("noinhibit-exec")):
-        result.content = b"".join(pieces)
+        result.pieces = pieces
         if options.last("dependency-file"):
             paths = [path.replace(" ", "\\ ") for path in dict.fromkeys(loader.paths)]
             rules = [f"{result.path}: {' '.join(paths)}", *[path + ":" for path in paths]]

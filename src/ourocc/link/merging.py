@@ -11,7 +11,6 @@ from mypy_extensions import i64, u8
 from ourocc.elf import constants as elf
 from ourocc.link.model import Blob, Chunk, InputSection, Pieces, Symbol, defined_at
 from ourocc.link.state import Link
-from ourocc.link.values import merged_offset
 
 
 @final
@@ -109,4 +108,4 @@ def _move(symbol: Symbol) -> None:
     if isinstance(section, InputSection) and symbol.kind != elf.STT_SECTION:
         pieces = section.pieces
         if pieces is not None:
-            symbol.section, symbol.value = pieces.home.section, merged_offset(pieces, symbol.value)
+            symbol.section, symbol.value = pieces.home.section, pieces.moved(symbol.value)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from librt.vecs import vec
+from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from ourocc.elf.constants import (
@@ -193,6 +193,19 @@ class Pieces:
         self.home = home  # the section symbol of the merged whole
         self.starts = starts
         self.places = places
+        # For each 16 bytes, the part that they begin in, so that finding one is no search.
+        blocks = vec[i64]()
+        for index in range(1, len(starts)):
+            while len(blocks) << 4 < starts[index]:
+                blocks = append(blocks, index - 1)
+        self.blocks = append(blocks, len(starts) - 1)
+
+    def moved(self, offset: i64) -> i64:
+        starts, blocks = self.starts, self.blocks
+        index = blocks[max(0, min(offset >> 4, len(blocks) - 1))]
+        while index + 1 < len(starts) and starts[index + 1] <= offset:
+            index += 1
+        return self.places[index] + offset - starts[index]
 
 
 @final
@@ -217,6 +230,7 @@ class Symbol:
         self.binding: i64 = STB_GLOBAL
         self.other: i64 = 0  # the visibility, in its low two bits
         self.version: i64 = 0  # in this output, or of a shared symbol in its library
+        self.hash: i64 = -1  # of its name, once a library has been asked for it
         self.shared_index: i64 = 0  # in its library's table
         self.index: i64 = 0  # in .symtab
         self.slots: Slots | None = None

@@ -6,6 +6,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.elf import constants as elf
+from ourocc.elf.libraries import read_tables
 from ourocc.elf.records import decode_name
 from ourocc.link.model import LinkError
 
@@ -275,10 +276,10 @@ def parse_number(text: str, base: int, option: str) -> int:
         raise LinkError(f"'{text}' is not a valid number for {option}") from None
 
 
-def read_file(path: str) -> bytes:
+def read_file(path: str, abridges_library: bool = False) -> bytes:
     try:
         with open(path, "rb", buffering=0) as file:
-            return file.read()
+            return (read_tables(file.fileno()) if abridges_library else None) or file.read()
     except OSError as error:
         raise LinkError(f"cannot read '{path}': {error.strerror}") from None
 

@@ -9,7 +9,7 @@ from mypy_extensions import i64
 
 from ourocc.elf import constants as elf
 from ourocc.elf.records import FileImage, SectionHeader, patch, put, put32, signed, unsigned
-from ourocc.link.inputs import read_relocations, relocations_of
+from ourocc.link.inputs import read_relocation, relocations_of
 from ourocc.link.model import (
     DEFINED,
     IMPORTED,
@@ -31,7 +31,6 @@ from ourocc.link.symbol_table import write_symbols
 from ourocc.link.values import follow_merge, value_of
 
 MAX_FILE_SIZE: Final = 1 << 36
-_BATCH: Final = 256
 
 
 @final
@@ -184,31 +183,29 @@ class Writer:
                     raise LinkError(f"{section.describe()}: a relocation is not on its instruction")
                 for index in range(len(replacement)):
                     out[at + index] = replacement[index]
-        if section.flags & elf.SHF_ALLOC:
-            self.relocate(section, relocations_of(section, self.machine), out)
+        if section.flags & elf.SHF_ALLOC or self.keeps_relocations:
+            relocations = relocations_of(section, self.machine)
+            for relocation in relocations:
+                self.relocate(section, relocation, out)
+            if self.keeps_relocations:
+                self.keep(section, relocations, out)
             return out.getvalue()
-        # Debugging sections have most of the relocations; a few at a time stay in the cache.
-        at = section.table_start
-        while at < section.table_end:
-            end: i64 = min(section.table_end, at + _BATCH * self.format.relocation_size)
-            self.relocate(section, read_relocations(section, self.machine, at, end), out)
-            at = end
+        # Debugging sections have most of the relocations, and none is needed again.
+        spent: Relocation | None = None
+        at, stride = section.table_start, self.format.relocation_size
+        while at + stride <= section.table_end:
+            spent = read_relocation(section, self.machine, at, spent)
+            self.relocate(section, spent, out)
+            at += stride
         return out.getvalue()
 
-    def relocate(
-        self, section: InputSection, relocations: list[Relocation], out: BytesWriter
-    ) -> None:
-        is_loaded = section.flags & elf.SHF_ALLOC != 0
-        for relocation in relocations:
-            if relocation.howto.target == NOTHING:
-                continue
-            if not is_loaded or self.is_relocatable:
-                if not self.retarget(section, relocation, out):
-                    continue
-            if not self.is_relocatable:
-                self.apply(section, relocation, out)
-        if self.keeps_relocations:
-            self.keep(section, relocations, out)
+    def relocate(self, section: InputSection, relocation: Relocation, out: BytesWriter) -> None:
+        if relocation.howto.target == NOTHING:
+            return
+        if self.is_relocatable:
+            self.retarget(section, relocation, out)
+        elif section.flags & elf.SHF_ALLOC or self.retarget(section, relocation, out):
+            self.apply(section, relocation, out)
 
     def retarget(self, section: InputSection, relocation: Relocation, out: BytesWriter) -> bool:
         """For what was not scanned. Returns False if the relocation points at nothing any more."""

@@ -8,6 +8,7 @@ from mypy_extensions import i64
 
 from ourocc.dwarf.line_reader import LineReader, Relocated
 from ourocc.elf import constants as elf
+from ourocc.elf.libraries import gnu_hash
 from ourocc.elf.reader import string_at
 from ourocc.elf.records import encode_name
 from ourocc.link.inputs import ObjectFile, relocations_of
@@ -118,12 +119,8 @@ def _check_libraries(link: Link) -> None:
             for symbol in library.required:
                 is_hidden = symbol.state == DEFINED and symbol.other & 3 == elf.STV_HIDDEN
                 if symbol.state == UNDEFINED or is_hidden:
-                    if not any(
-                        [
-                            symbol in each.symbols or symbol.name in each.old_names
-                            for each in link.libraries
-                        ]
-                    ):
+                    hashed = gnu_hash(symbol.name)
+                    if not any([each.find(symbol.name, hashed) for each in link.libraries]):
                         what = "hidden symbol " if is_hidden else ""
                         message = (
                             f"{library.name}: undefined reference to {what}'{symbol.describe()}'"

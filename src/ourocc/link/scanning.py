@@ -7,7 +7,6 @@ from typing import final
 from mypy_extensions import i64
 
 from ourocc.elf import constants as elf
-from ourocc.elf.reader import SymbolCursor
 from ourocc.link import model
 from ourocc.link.binding import reports_undefined
 from ourocc.link.inputs import SharedFile, relocations_of
@@ -160,9 +159,9 @@ class Scanner:
     def copy(self, symbol: Symbol) -> None:
         """The program holds the variable, under each name that the library has for it."""
         library = symbol.file
-        if symbol.flags & COPIED or not isinstance(library, SharedFile) or library.table is None:
+        if symbol.flags & COPIED or not isinstance(library, SharedFile):
             return
-        cursor = SymbolCursor(library.elf, library.table)
+        cursor = library.cursor
         cursor.read(symbol.shared_index)
         address, number = cursor.value, cursor.section
         if not 0 < number < len(library.elf.sections) or not 0 <= symbol.size < 1 << 40:
@@ -178,6 +177,10 @@ class Scanner:
         room.size = symbol.size
         self.link.synthetic.append(room)
         self.tables.copies.append(symbol)
+        for index in range(cursor.count):
+            if cursor.value_of(index) == address and not cursor.is_undefined(index):
+                cursor.read(index)
+                self.link.symbols.intern(cursor.name)
         for alias in [symbol, *library.symbols]:
             if alias.file is library and alias.kind != elf.STT_FUNC:
                 cursor.read(alias.shared_index)

@@ -8,6 +8,7 @@ from mypy_extensions import i64
 
 from ourocc.elf import constants as elf
 from ourocc.elf import records
+from ourocc.elf.libraries import gnu_hash
 from ourocc.elf.reader import ElfFile, FormatError, SymbolCursor, get32
 from ourocc.elf.records import encode_name
 from ourocc.link.inputs import ObjectFile, SharedFile, add_dependent
@@ -35,6 +36,7 @@ class SymbolTable:
     def __init__(self, options: Options) -> None:
         self.by_name: dict[bytes, Symbol] = {}
         self.all: list[Symbol] = []  # in the order that they were met
+        self.libraries: list[SharedFile] = []  # their names are looked up as they are met
         self.groups: dict[bytes, Group] = {}
         self.duplicates: list[tuple[Symbol, Symbol]] = []  # the winner, and what lost
         self.commons_met: list[tuple[Symbol, InputFile]] = []
@@ -52,6 +54,8 @@ class SymbolTable:
             self.all.append(symbol)
             if _at_sign(name) >= 0:
                 symbol.flags = VERSIONED
+            for library in self.libraries:
+                _look_up(symbol, library)
         return symbol
 
     def require(self, name: str) -> Symbol:
@@ -179,27 +183,20 @@ class SymbolTable:
             )
 
     def add_library(self, library: SharedFile) -> None:
-        if library.table is None:
-            return
-        cursor = SymbolCursor(library.elf, library.table)
+        self.libraries.append(library)
+        for known in self.all:
+            _look_up(known, library)
+        cursor = library.cursor
         for index in range(max(1, cursor.first_global), cursor.count):
-            cursor.read(index)
-            version = library.version_of(index)
-            if cursor.section == elf.SHN_UNDEF:
+            if cursor.is_undefined(index):
+                cursor.read(index)
+                # A reference to a version is to the library that has that version.
+                is_required = cursor.binding != elf.STB_WEAK and library.version_of(index) <= 1
                 symbol = self.intern(cursor.name)
                 symbol.flags |= SEEN_SHARED
-                # A reference to a version is to the library that has that version.
-                if cursor.binding != elf.STB_WEAK and version <= 1:
+                if is_required:
                     symbol.flags |= REQUIRED_SHARED
                     library.required.append(symbol)
-            elif version & VERSION_HIDDEN:
-                library.old_names.append(cursor.name)
-            elif version:
-                symbol = self.intern(cursor.name)
-                symbol.flags |= SEEN_SHARED
-                library.symbols.append(symbol)
-                if symbol.state == UNDEFINED and not symbol.other & 3:
-                    _share(symbol, library, cursor, index)
 
     def bind_versioned(self, libraries: list[SharedFile], objects: list[ObjectFile]) -> None:
         """Settle references that ask for a version, as `memcpy@GLIBC_2.2.5` does."""
@@ -213,18 +210,24 @@ class SymbolTable:
                     file.symbols = [own if each is symbol else each for each in file.symbols]
                 continue
             for library in libraries:
-                if symbol.state == UNDEFINED and library.table is not None:
-                    _find_version(symbol, library, SymbolCursor(library.elf, library.table))
+                for index in library.find(name, gnu_hash(name)) or []:
+                    number = library.version_of(index) & ~VERSION_HIDDEN
+                    if symbol.state == UNDEFINED and library.version_names.get(number) == version:
+                        _share(symbol, library, index)
 
 
-def _find_version(symbol: Symbol, library: SharedFile, cursor: SymbolCursor) -> None:
-    name, _, version = symbol.name.partition(b"@")
-    for index in range(cursor.count):
-        if library.version_names.get(library.version_of(index) & ~VERSION_HIDDEN) == version:
-            cursor.read(index)
-            if cursor.name == name and cursor.section != elf.SHN_UNDEF:
-                _share(symbol, library, cursor, index)
-                return
+def _look_up(symbol: Symbol, library: SharedFile) -> None:
+    if symbol.hash < 0:
+        symbol.hash = gnu_hash(symbol.name)
+    indices = library.find(symbol.name, symbol.hash)
+    if indices is None:
+        return
+    for index in indices:
+        if 0 < library.version_of(index) < VERSION_HIDDEN:
+            symbol.flags |= SEEN_SHARED
+            library.symbols.append(symbol)
+            if symbol.state == UNDEFINED and not symbol.other & 3:
+                _share(symbol, library, index)
 
 
 def _at_sign(name: bytes) -> i64:
@@ -255,7 +258,9 @@ def _define(
     symbol.version = 0
 
 
-def _share(symbol: Symbol, library: SharedFile, cursor: SymbolCursor, index: i64) -> None:
+def _share(symbol: Symbol, library: SharedFile, index: i64) -> None:
+    cursor = library.cursor
+    cursor.read(index)
     symbol.state, symbol.file, symbol.size = SHARED, library, cursor.size
     symbol.other |= cursor.other & ~3
     symbol.kind = elf.STT_FUNC if cursor.kind == elf.STT_GNU_IFUNC else cursor.kind

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 from mypy_extensions import i64
 
-from ourocc.base.source import last_at_most
 from ourocc.link import model
-from ourocc.link.model import InputSection, Pieces, Relocation
+from ourocc.link.model import InputSection, Relocation
 
 if TYPE_CHECKING:
     from ourocc.link.state import Link
@@ -54,16 +53,11 @@ def value_of(link: Link, section: InputSection, relocation: Relocation) -> i64:
     return value - (tables.base.address & -4096)
 
 
-def merged_offset(pieces: Pieces, offset: i64) -> i64:
-    index = max(0, last_at_most(pieces.starts, offset))
-    return pieces.places[index] + offset - pieces.starts[index]
-
-
 def follow_merge(relocation: Relocation) -> None:
     """A section symbol and an addend pick a piece, which may have moved to a merged section."""
     section = relocation.symbol.section
     if isinstance(section, InputSection):
         pieces = section.pieces
         if pieces is not None:
-            relocation.addend = merged_offset(pieces, relocation.symbol.value + relocation.addend)
+            relocation.addend = pieces.moved(relocation.symbol.value + relocation.addend)
             relocation.symbol = pieces.home

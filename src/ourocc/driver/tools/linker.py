@@ -5,7 +5,7 @@ import os
 from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.render import render
 from ourocc.base.source import Sources
-from ourocc.driver.files import say, write_output
+from ourocc.driver.files import say, write_output, write_pieces
 from ourocc.link.loader import Supplier
 from ourocc.link.main import Result, link
 
@@ -18,19 +18,19 @@ def run_linker(arguments: list[str], supplier: Supplier) -> tuple[bool, Result]:
     say(2, render(diagnostics))
     for path, content in result.other_files:
         write_output(path, content)
-    return result.content is not None or not diagnostics.error_count, result
+    return bool(result.pieces) or not diagnostics.error_count, result
 
 
 def main(arguments: list[str]) -> int:
     try:
         succeeded, result = run_linker(arguments, Supplier())
-        if result.content is not None:
+        if result.pieces:
             if os.path.isfile(result.path):
                 for path in result.inputs:
                     if os.path.exists(path) and os.path.samefile(path, result.path):
                         say(2, f"ourocc: error: input file '{path}' is the same as the output\n")
                         return 1
-            write_output(result.path, result.content, 0o777 if result.is_executable else 0o666)
+            write_pieces(result.path, result.pieces, 0o777 if result.is_executable else 0o666)
     except OSError as error:
         say(2, f"ourocc: error: {error.filename}: {error.strerror}\n")
         return 1
