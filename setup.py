@@ -1,12 +1,14 @@
 """Compiles `ourocc` with mypyc, or leaves it interpreted where there is no C compiler.
 
 OUROCC_BUILD=interpreted   installs the sources alone.
+OUROCC_BUILD=self          needs no C compiler: ourocc compiles itself.
 OUROCC_BUILD=separate      makes one library a module, for tools/devbuild.py.
 OUROCC_OPT=0..3            is the C compiler's optimisation level (default 2).
 """
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -23,6 +25,8 @@ MODE = os.environ.get("OUROCC_BUILD", "whole")
 INTERPRETED = {"src/ourocc/__init__.py", "src/ourocc/__main__.py", "src/ourocc/launch.py"}
 # These are for Python's programmers, who want docstrings, signatures and tracebacks.
 INTERPRETED |= set(glob("src/ourocc/library/*.py"))
+JOBS = int(os.environ.get("OUROCC_JOBS", len(os.sched_getaffinity(0))))
+BATCH_BYTES = 3 << 20
 
 
 def can_build(*flags):
@@ -53,10 +57,55 @@ def mend_incremental_cache():
     ClassIR.deserialize = staticmethod(load_whole)
 
 
+def in_batches(sources):
+    """Join the modules' files, so that headers are read seldom and neighbours can be inlined."""
+    batches, size = [], BATCH_BYTES
+    for source in sorted(source for source in sources if "__native" in source):
+        if size >= BATCH_BYTES:
+            batches.append("")
+            size = 0
+        batches[-1] += f'#include "{Path(source).name}"\n'
+        size += os.path.getsize(source)
+    paths = [f"build/c/batch{number}.c" for number in range(len(batches))]
+    for path, text in zip(paths, batches, strict=True):
+        Path(path).write_text(text)
+    return paths + [source for source in sources if "__native" not in source]
+
+
+def use_ourocc_from(folder):
+    """Make the package in `folder` the C compiler, and return its command."""
+    start = f"import sys; sys.path[0] = {os.path.abspath(folder)!r}; import ourocc.__main__"
+    command = [sys.executable, "-c", start]
+    os.environ.update(CC=shlex.join(command), LDSHARED=shlex.join([*command, "-shared"]))
+    return command
+
+
+def bootstrap(libraries):
+    """Interpreted, ourocc builds just enough of itself, unoptimised, to do the real build."""
+    stage = Path("build/stage1")
+    shutil.rmtree(stage, ignore_errors=True)
+    shutil.copytree("src/ourocc", stage / "ourocc")
+    command = [*use_ourocc_from("src"), "-shared", "-fPIC", "-fwrapv", "-DNDEBUG", f"--jobs={JOBS}"]
+    for library in libraries:
+        if library.name in ("ourocc__mypyc", "ourocc.driver.main"):
+            folders = [*library.include_dirs, sysconfig.get_path("include")]
+            output = stage / (
+                library.name.replace(".", "/") + sysconfig.get_config_var("EXT_SUFFIX")
+            )
+            options = ["-w", "-o", output, *["-I" + folder for folder in folders]]
+            subprocess.run([*command, *options, *library.sources], check=True)
+    use_ourocc_from(stage)
+
+
 def extensions():
-    if MODE == "interpreted" or not can_build():
+    if MODE == "self":
+        use_ourocc_from("src")
+        if not can_build():
+            sys.exit("ourocc: this build needs Python's headers and the C library's.")
+    elif MODE == "interpreted" or not can_build():
         print("ourocc: installing interpreted, which is many times slower.", file=sys.stderr)
-        print("ourocc: a C compiler and Python's headers give the fast build.", file=sys.stderr)
+        advice = "Python's headers and a C compiler, or OUROCC_BUILD=self, give the fast build."
+        print("ourocc:", advice, file=sys.stderr)
         return []
     from mypyc.build import mypycify
 
@@ -75,17 +124,25 @@ def extensions():
     )
     flags = ["-Wno-error", "-fno-plt"]
     # Link-time optimisation inlines the small accessors that every module calls.
-    if MODE != "separate" and can_build("-flto=auto"):
+    lacks_lto = MODE != "separate" and not can_build("-flto=auto")
+    if MODE != "separate" and not lacks_lto:
         flags.append("-flto=auto")
     # The rest are one-function stubs that forward each import to its library.
     for extension in [library for library in found if library.name.endswith("__mypyc")]:
         extension.extra_compile_args = extension.extra_compile_args + flags
         extension.extra_link_args = extension.extra_compile_args
+        if lacks_lto:
+            extension.sources = in_batches(extension.sources)
     return found
 
 
 class ParallelBuild(build_ext):
     """setuptools compiles a library's files in turn, all of them, and anew for each library."""
+
+    def run(self):
+        if MODE == "self":
+            bootstrap(self.extensions)
+        super().run()
 
     def build_extensions(self):
         owners = {source: library for library in self.extensions for source in library.sources}
@@ -106,8 +163,7 @@ class ParallelBuild(build_ext):
                 )
             return target
 
-        jobs = int(os.environ.get("OUROCC_JOBS", len(os.sched_getaffinity(0))))
-        with ThreadPoolExecutor(jobs) as pool:
+        with ThreadPoolExecutor(JOBS) as pool:
             objects = dict(zip(owners, pool.map(compile_if_stale, owners), strict=True))
         self.compiler.compile = lambda sources, **_: [objects[source] for source in sources]
         super().build_extensions()

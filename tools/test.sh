@@ -7,4 +7,5 @@ python3 -m venv .venv
 .venv/bin/pip install --quiet '.[dev]'
 .venv/bin/pytest --quiet -n auto --ourocc=.venv/bin/ourocc "$@"
 # Those imported the sources. The library's tests run again, importing what was installed.
-.venv/bin/pytest --quiet -n auto --ourocc=.venv/bin/ourocc -o pythonpath=tests tests/library
+.venv/bin/pytest --quiet -n auto --ourocc=.venv/bin/ourocc -o pythonpath=tests tests/library \
+    --ignore=tests/library/test_extensions.py

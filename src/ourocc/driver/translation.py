@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
+from ourocc.base import collector
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.settings import Settings
 from ourocc.base.source import NO_POSITION, Sources
@@ -86,7 +87,8 @@ class Translation:
             self.target.layout.char_is_signed = invocation.char_is_signed
         self.headers: dict[str, bool] = {}  # whether each is the system's
         self.inclusions: list[tuple[int, str]] = []
-        self.unit: TranslationUnit | None = None  # once it is parsed
+        self.keeps_unit = False
+        self.unit: TranslationUnit | None = None
 
     def run(self, stage: i64) -> bytes | None:
         """What the input has become after `stage`, or None if it has errors."""
@@ -105,7 +107,14 @@ class Translation:
             return self._assemble(self._preprocessed_text())
         if self.kind == iv.ASSEMBLY:
             return self._assemble(self.data)
-        return self._compile(self._preprocess(False), stage)
+        tokens = self._preprocess(False)
+        collector.pause()
+        try:
+            return self._compile(tokens, stage)
+        finally:
+            if collector.is_paused():
+                self.words = Words()  # so that the first collection takes the tree that they bind
+                collector.resume()
 
     def _preprocess(self, for_text: bool) -> vec[i64]:
         invocation = self.invocation
@@ -172,7 +181,7 @@ class Translation:
         settings = self.invocation.settings
         diagnostics.begin("parse")
         unit = parse(tokens, self.words, diagnostics, self.target.layout, self.invocation.language)
-        self.unit = unit
+        self.unit = unit if self.keeps_unit else None
         if diagnostics.error_count or stage == iv.CHECK:
             return b""
         diagnostics.begin("lower")

@@ -79,9 +79,12 @@ class Request:
         invocation.settings.user_passes += self.passes
         return invocation
 
-    def translate(self, invocation: Invocation, stage: int) -> tuple[bytes, Translation]:
+    def translate(
+        self, invocation: Invocation, stage: int, keeps_unit: bool = False
+    ) -> tuple[bytes, Translation]:
         invocation.stage = stage
         translation = Translation(invocation, Input(self.name, iv.C), self.data)
+        translation.keeps_unit = keeps_unit
         try:
             content = translation.run(stage)
         except RecursionError as error:

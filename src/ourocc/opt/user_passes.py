@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ourocc.base import collector
 from ourocc.ir.cfg import apply_replacements, order_blocks
 from ourocc.ir.values import Function
 from ourocc.ir.verifier import MalformedIR, verify
@@ -12,7 +13,9 @@ def name_of(user_pass: object) -> str:
 
 
 def run_user_pass(user_pass: Any, function: Function) -> None:
+    collector.resume()
     user_pass(function)
+    collector.pause()
     apply_replacements(function)
     order_blocks(function)
     try:
