@@ -3,6 +3,7 @@
 import os
 from typing import Final, final
 
+from ourocc.base.extensions import with_implied, without
 from ourocc.base.settings import FIXED_ADDRESS, PIE, SHARED_LIBRARY
 from ourocc.driver import invocation as iv
 from ourocc.driver import option_table as table
@@ -137,17 +138,17 @@ class _Parser:
 
     def switch(self, name: str, on: bool) -> bool:
         kind, target, _ = table.OPTIONS[name]
-        features = self.invocation.settings.features
+        settings = self.invocation.settings
         if kind == table.SWITCH or kind == table.INVERSE:
             self.store(target, on == (kind == table.SWITCH))
         elif kind != table.FEATURE:
             return False
         elif on:
-            features.add(target)
-            self.invocation.settings.disabled_features.discard(target)
+            settings.features |= with_implied([target])
+            settings.disabled_features -= with_implied([target]) - {"mmx"} | {target}
         else:
-            features.discard(target)
-            self.invocation.settings.disabled_features.add(target)
+            settings.features = without(settings.features, target)
+            settings.disabled_features.add(target)
         return True
 
     def next_value(self, name: str) -> str:

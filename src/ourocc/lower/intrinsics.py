@@ -13,6 +13,7 @@ from ourocc.ir.builder import Builder
 from ourocc.ir.details import UNALIGNED
 from ourocc.ir.values import Value
 from ourocc.lower import atomics, expressions, multipart, overflow, storage
+from ourocc.lower.processor import processor_intrinsic
 from ourocc.lower.representation import part_count, value_type
 from ourocc.lower.state import Lowering
 from ourocc.parse import types as ty
@@ -38,6 +39,8 @@ def lower_intrinsic(f: Lowering, node: Intrinsic) -> Value:
             return f.integer(0)
         return b.compute(ops.IS_CONSTANT, ir.I32, [expressions.scalar(f, node.arguments[0])])
     arguments = [expressions.scalar(f, argument) for argument in node.arguments]
+    if name.startswith(("cpu_", "ia32_")):
+        return processor_intrinsic(f, name, arguments)
     if name in ("expect", "extract_return_addr", "frob_return_addr"):
         return arguments[0]
     if node.type.kind == ty.VOID:

@@ -227,7 +227,10 @@ def _apply_attribute(
             a.text() if isinstance(a, StringLiteral) else str(fold_integer(a))
             for a in attribute.arguments
         ]
-        result.options = {**(result.options or {}), name: ",".join(texts)}
+        options = result.options or {}
+        if name == "target" and name in options:  # from several declarations, or from a pragma
+            texts.insert(0, options[name])
+        result.options = {**options, name: ",".join(texts)}
     elif name == "error":
         result.call_error = attribute.text(0)
     elif name == "warning":

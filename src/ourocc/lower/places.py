@@ -161,7 +161,9 @@ def _other_place(f: Lowering, node: Expression) -> Place:
             return place_of(f, node.right)
         if isinstance(node, Conversion) and type.is_record:
             return place_of(f, node.operand)
-        if isinstance(node, Assignment) and type.is_record:
+        if isinstance(node, Conversion) and type.kind == ty.VECTOR:
+            return multipart.reinterpreted(f, node.operand, type)
+        if isinstance(node, Assignment) and type.kind != ty.COMPLEX:
             return assignments.assign_aggregate(f, node)
         if isinstance(node, StatementExpression) and type.size == ty.VARIABLE:
             return statements.variable_size_value(f, node)
@@ -196,6 +198,12 @@ def is_stored(node: Expression) -> bool:
     return isinstance(node, (Name, Member, Dereference, Lane, CompoundLiteral, StringLiteral))
 
 
+def _is_moved_vector(node: Expression) -> bool:
+    """Such a value is copied whole, so that one register can come to hold it."""
+    is_comma = isinstance(node, Binary) and node.operator == tok.COMMA
+    return node.type.kind == ty.VECTOR and (is_comma or isinstance(node, (Assignment, Conversion)))
+
+
 def compute_into(f: Lowering, place: Place, node: Expression) -> None:
     """Evaluate `node`, of any type, straight into a place that it does not read."""
     type = node.type
@@ -214,7 +222,7 @@ def compute_into(f: Lowering, place: Place, node: Expression) -> None:
         conditions.choose(f, node, place)
     elif isinstance(node, StatementExpression):
         statements.statement_value(f, node, place)
-    elif type.is_aggregate or is_stored(node):
+    elif type.is_aggregate or is_stored(node) or _is_moved_vector(node):
         storage.copy_memory(f, place, place_of(f, node))
     else:
         storage.store_parts(f, place, multipart.parts_of(f, node))

@@ -7,6 +7,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
+from ourocc.base.extensions import with_target
 from ourocc.base.settings import Settings
 from ourocc.ir import ops, symbols
 from ourocc.ir.builder import absorb_offset
@@ -135,6 +136,8 @@ class _Inliner(Rewriter):
             and not self.summaries[callee].can_be_copied
         ):
             reason = "it uses variable arguments, setjmp or the addresses of its labels"
+        elif lacking := self.lacking_features(symbol):
+            reason = f"target specific option mismatch: it needs {', '.join(lacking)}"
         else:
             return
         message = f"inlining failed in call to 'always_inline' '{symbol.name}': {reason}"
@@ -155,9 +158,20 @@ class _Inliner(Rewriter):
             return False
         if symbol.has(symbols.ALWAYS_INLINE):
             return True
-        if symbol.options is not None and symbol.options != self.function.symbol.options:
-            return False
+        if symbol.options is not None:
+            own = self.function.symbol.options or {}
+            is_alike = symbol.options | {"target": ""} == own | {"target": ""}
+            if not is_alike or self.lacking_features(symbol):
+                return False
         return symbol.has(symbols.INLINE_ONLY) or is_final(symbol, settings)
+
+    def lacking_features(self, callee: symbols.Symbol) -> list[str]:
+        """The extensions that its `target` attribute asks for, and this function may not use."""
+        if callee.options is None or "target" not in callee.options:
+            return []
+        own = (self.function.symbol.options or {}).get("target", "")
+        allowed = with_target(self.settings.features, own) | {"mmx"}
+        return sorted(with_target(set(), callee.options["target"]) - allowed)
 
     def is_worthwhile(self, call: Value, callee: Function) -> bool:
         symbol, summary = callee.symbol, self.summaries[callee]
