@@ -24,7 +24,9 @@ def find_escapes(function: Function) -> None:
             _escape_from(value, 0)
         for value in block.body:
             op = value.op
-            if op == ops.STORE or op == ops.OFFSET or op == ops.FILL:
+            if (op == ops.LOAD or op == ops.STORE) and value.access.order != 0:
+                _escape_from(value, 0)  # an atomic access is taken to touch whatever has escaped
+            elif op == ops.STORE or op == ops.OFFSET or op == ops.FILL:
                 _escape_from(value, 1)
             elif op != ops.LOAD and op != ops.COPY and not ops.is_comparison(op):
                 _escape_from(value, 0)
