@@ -12,7 +12,7 @@ FLAGS = "-O2 -Wall -MMD -c twice.c"
 
 @pytest.fixture
 def shell(ourocc_command, tmp_path):
-    """Runs a script with `ourocc` on its path, a network of only loopback, and its own processes."""
+    """Runs a script with `ourocc` on its path, only loopback, and processes that end with it."""
     isolated = "bwrap --unshare-all --as-pid-1 --uid 65534 --dev-bind / / --proc /proc".split()
     if not shutil.which("bwrap") or subprocess.run([*isolated, "true"]).returncode:
         pytest.skip("this needs a working bwrap")
@@ -54,7 +54,7 @@ def test_ccache_replays_a_compilation_until_a_header_changes(shell):
 def test_distcc_compiles_on_a_server(shell):
     script = f"""
     echo $PWD/ourocc > allowed
-    DISTCC_CMDLIST=allowed distccd --daemon --listen 127.0.0.1 --allow 127.0.0.1 --jobs 1
+    DISTCC_CMDLIST=$PWD/allowed distccd --daemon --listen 127.0.0.1 --allow 127.0.0.1 --jobs 1
     DISTCC_HOSTS=127.0.0.1 DISTCC_FALLBACK=0 distcc ourocc {FLAGS}
     ourocc {FLAGS} -o direct.o; cmp twice.o direct.o
     """

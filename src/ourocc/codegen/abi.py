@@ -32,6 +32,7 @@ class Classification:
         # If the result is returned in memory, where its address is passed. `results` then
         # holds the place where the address comes back, if it does.
         self.result_address: Place | None = None
+        self.preserved: list[Place] = []  # what the callee keeps beyond the target's usual set
 
 
 class Abi:
@@ -76,6 +77,7 @@ class AbiLowering(Rewriter):
         self.own = abi.classify(function.signature)
         self.result_address: Value | None = None
         self.saved_for_va_start: list[Value] = []
+        self.preserved: list[Value] = []  # received as parameters, and returned as results
         self.took_aggregates_apart = False
 
     def lower_entry_and_exits(self) -> None:
@@ -113,7 +115,7 @@ class AbiLowering(Rewriter):
         declared = function.parameters
         function.parameters = []
         function.placement = Placement()
-        function.placement.results = self.own.placement.results
+        function.placement.results = self.own.placement.results + self.own.preserved
         function.placement.popped_size = self.own.placement.popped_size
         if self.own.result_address is not None:
             self.result_address = self.receive_piece(self.own.result_address)
@@ -125,6 +127,7 @@ class AbiLowering(Rewriter):
             else:
                 pieces = [self.receive_piece(place) for place in places]
                 parameter.replacement = self.join(parameter.type, places, pieces)
+        self.preserved = [receive(function, place) for place in self.own.preserved]
         if function.signature.is_variadic and _starts_variadic(function):
             self.saved_for_va_start = self.abi.start_variadic(self.build, self.own)
 
@@ -162,6 +165,7 @@ class AbiLowering(Rewriter):
             terminator.args = [self.piece(terminator.args[0], shape, place) for place in places]
         else:
             terminator.args = [build.undefined(place.type) for place in places]
+        terminator.args += self.preserved
 
     # The caller's side
 
@@ -181,7 +185,9 @@ class AbiLowering(Rewriter):
             is_chain = index == len(signature.parameters)
             for place in places:
                 placement.arguments.append(place)
-                if is_chain or place.copied_size or place.is_reference:
+                if place.is_reference and not self.abi.has_references:  # another convention's
+                    args.append(_copy_of(build, argument, signature.parameters[index], call))
+                elif is_chain or place.copied_size or place.is_reference:
                     args.append(argument)
                 else:
                     args.append(self.piece(argument, signature.parameters[index], place))
@@ -294,10 +300,15 @@ class _ArgumentCopies(Rewriter):
         first = 2 if signature.result.is_aggregate else 1
         for index, shape in enumerate(signature.parameters):
             if shape.is_aggregate and self.abi.is_passed_by_reference(shape):
-                copy = self.function.new_slot(shape.size, shape.alignment, value.site.scope)
-                self.build.copy(copy, value.args[first + index], shape.size, _access(shape, 0))
-                value.args[first + index] = copy
+                argument = value.args[first + index]
+                value.args[first + index] = _copy_of(self.build, argument, shape, value)
         return value
+
+
+def _copy_of(build: Builder, aggregate: Value, shape: Shape, call: Value) -> Value:
+    copy = build.function.new_slot(shape.size, shape.alignment, call.site.scope)
+    build.copy(copy, aggregate, shape.size, _access(shape, 0))
+    return copy
 
 
 def _access(shape: Shape, offset: i64) -> Access:

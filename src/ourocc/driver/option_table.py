@@ -416,6 +416,8 @@ HINTS: Final = {
     "-minline-all-stringops",
     "-minline-stringops-dynamically",
     "-momit-leaf-frame-pointer",
+    "-mprefer-avx128",
+    "-mprefer-vector-width=",
     "-mskip-rax-setup",
     "-mstringop-strategy=",
     "-mstv",

@@ -173,6 +173,11 @@ class Translation:
         except AssemblyError as error:
             raise CompileError(NO_POSITION, str(error)) from None
 
+    def _original_path(self) -> str:
+        """Preprocessed text names its source on its first line."""
+        is_marked = self.kind == iv.PREPROCESSED_C and self.data.startswith((b'# 0 "', b'# 1 "'))
+        return os.fsdecode(self.data[5 : self.data.find(b'"', 5)]) if is_marked else self.path
+
     def _compile(self, tokens: vec[i64], stage: i64) -> bytes:
         from ourocc.lower.unit import lower
         from ourocc.parse.parser import parse
@@ -186,7 +191,7 @@ class Translation:
             return b""
         diagnostics.begin("lower")
         module = lower(unit, settings, diagnostics)
-        module.path = self.path
+        module.path = self._original_path()
         if diagnostics.error_count:
             return b""
         diagnostics.begin("start the back end")

@@ -1,4 +1,4 @@
-/* SSE2, less the intrinsics that work in MMX registers. */
+/* SSE2, less the conversions between doubles and __m64. */
 #ifndef _EMMINTRIN_H_INCLUDED
 #define _EMMINTRIN_H_INCLUDED
 

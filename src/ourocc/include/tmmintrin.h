@@ -1,4 +1,4 @@
-/* SSSE3, less the intrinsics that work in MMX registers. */
+/* SSSE3. */
 #ifndef _TMMINTRIN_H_INCLUDED
 #define _TMMINTRIN_H_INCLUDED
 

@@ -1,8 +1,8 @@
-/* SSE, less the intrinsics that work in MMX registers. */
+/* SSE, less the conversions to and from __m64. */
 #ifndef _XMMINTRIN_H_INCLUDED
 #define _XMMINTRIN_H_INCLUDED
 
-#include <__x86_intrinsics.h>
+#include <mmintrin.h>
 #if __STDC_HOSTED__
 #include <mm_malloc.h>
 #endif

@@ -77,7 +77,7 @@ class _Lowering:
         entries = _ENTRIES_FOR_A_CASE_FOR_SIZE if settings.for_size else _ENTRIES_FOR_A_CASE
         last = first + _FEWEST_FOR_A_TABLE - 1
         while last < len(cases) and last < end + _CASES_TRIED:
-            if cases[last].high - cases[first].low < entries * (last - first + 1):
+            if cases[last].high - cases[first].low < int(entries * (last - first + 1)):
                 end = last + 1
             last += 1
         return end
@@ -87,9 +87,8 @@ class _Lowering:
         successors: set[i64] = set()
         for last in range(first, len(cases)):
             successors.add(cases[last].successor)
-            if (
-                len(successors) > 2
-                or cases[last].high - cases[first].low >= self.build.pointer.bits
+            if len(successors) > 2 or cases[last].high - cases[first].low >= int(
+                self.build.pointer.bits
             ):
                 break
             if (

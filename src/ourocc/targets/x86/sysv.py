@@ -112,7 +112,11 @@ class SystemV(Abi):
     def classify(self, signature: Signature) -> Classification:
         # GCC ignores the 32-bit conventions here, and so headers apply them freely.
         if "ms_abi" in signature.convention:
-            raise CompileError(0, "the 'ms_abi' convention is not supported")
+            if not self.has_sse:
+                raise CompileError(0, "'ms_abi' needs SSE, which is disabled")
+            from ourocc.targets.x86 import microsoft
+
+            return microsoft.classify(signature)
         classified = Classification()
         placement = classified.placement
         results = self.pieces(signature.result, True)
@@ -174,6 +178,8 @@ class SystemV(Abi):
 
     def start_variadic(self, build: Builder, named: Classification) -> list[Value]:
         function, used = build.function, named.placement
+        if "ms_abi" in function.signature.convention:
+            raise CompileError(0, "'va_start' is not supported in an 'ms_abi' function")
         area = function.new_slot(_SAVED_SSE_END if self.has_sse else _SAVED_INTEGERS_END, 8)
         for index in range(used.integer_registers, len(_INTEGER_ARGUMENTS)):
             value = receive(function, Place(I64, _INTEGER_ARGUMENTS[index]))
