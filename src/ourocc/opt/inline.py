@@ -184,13 +184,15 @@ class _Inliner(Rewriter):
         growth = summary.cost - _cost(call)
         if growth <= 0:
             return True
-        block = call.home
+        block, caller = call.home, self.function.symbol
         if self.size > _LARGEST_CALLER or self.function.returns_twice:
             return False
         if (
             symbol.linkage == symbols.LOCAL
             and symbol.mark == 1
             and not symbol.has(symbols.ADDRESS_TAKEN)
+            # A call in a function that must be copied many times is many calls.
+            and not (caller.has(symbols.ALWAYS_INLINE) and caller.mark > 1)
         ):
             is_small = summary.cost <= _LARGEST_SOLE_CALLEE
             return is_small and (summary.frame <= _LARGEST_FRAME or block.frequency > 0.9)
