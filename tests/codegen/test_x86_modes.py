@@ -95,6 +95,16 @@ def test_calling_conventions(ourocc, tmp_path, flags):
     assert subprocess.run([tmp_path / "a.out"]).returncode == 0
 
 
+@needs_32_bit_library
+def test_a_weak_reference_is_called_without_relocating_code(ourocc, tmp_path):
+    source = """
+        static int absolute(int) __attribute__((weakref("abs")));
+        int main(void) { return absolute(-3); }
+    """
+    ourocc("-m32", "-Wl,-z,text", "-xc", "-", input=source)
+    assert subprocess.run(tmp_path / "a.out").returncode == 3
+
+
 PAIRS = r"""
 static __attribute__((noipa)) unsigned long long swapped(unsigned long long x) {
   register unsigned long long pair __asm__("edx") = x;

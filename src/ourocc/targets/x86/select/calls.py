@@ -14,7 +14,7 @@ from ourocc.ir import ops
 from ourocc.ir.calls import call_has
 from ourocc.ir.details import Place, Placement
 from ourocc.ir.linkage import binds_locally
-from ourocc.ir.symbols import INDIRECT_FUNCTION, LOCAL, RETURNS_TWICE
+from ourocc.ir.symbols import RETURNS_TWICE
 from ourocc.ir.values import Value
 from ourocc.targets.x86.hardening import end_branch
 from ourocc.targets.x86.registers import R11, RAX, RCX, RDI, RSI, RSP, ST0
@@ -79,8 +79,7 @@ def _direct(selection: Selection, callee: Value, may_use_memory: bool) -> Operan
     if callee.op != ops.GLOBAL:
         return None
     symbol = callee.symbol
-    is_near = symbol.linkage == LOCAL or binds_locally(symbol, selection.settings)
-    is_plain = is_near and not symbol.has(INDIRECT_FUNCTION)
+    is_plain = binds_locally(symbol, selection.settings)
     if is_plain or selection.settings.relocation_model == FIXED_ADDRESS:
         return target(selection.label(callee))
     # The 32-bit linkage table would want the offset table's address in a fixed register.
