@@ -4,6 +4,9 @@ import os
 import shlex
 import subprocess
 import sys
+import sysconfig
+import venv
+from pathlib import Path
 
 import pytest
 
@@ -75,3 +78,18 @@ def test_pip_builds_an_extension(ourocc_command, pytestconfig, python, tmp_path,
             print(triple(14), made.__file__.endswith(".so"))
     """)
     assert output == "42 True\n"
+
+
+def test_the_commands_work_in_an_isolated_build(tmp_path):
+    """As pip isolates one: a `sitecustomize` on PYTHONPATH takes the packages off the path."""
+    root = Path(__file__).parent.parent.parent
+    venv.create(tmp_path / "venv", symlinks=True)
+    [packages] = tmp_path.glob("venv/lib/*/site-packages")
+    (packages / "ours.pth").write_text(f"{root / 'src'}\n{sysconfig.get_path('platlib')}\n")
+    hiding = f"import sys; del sys.path[sys.path.index({str(packages)!r}) :]"
+    (tmp_path / "sitecustomize.py").write_text(hiding)
+    hidden = {"env": {"PYTHONPATH": str(tmp_path)}, "capture_output": True, "text": True}
+    python = tmp_path / "venv/bin/python"
+    assert "No module" in subprocess.run([python, "-c", "import ourocc"], **hidden).stderr
+    for script in (root / "bin").iterdir():
+        assert "ourocc" in subprocess.run([python, script, "--version"], **hidden).stdout
