@@ -79,7 +79,8 @@ def _is_uninitialised(read: Value) -> bool:
     if value.op != ops.PHI:
         return value.op == ops.UNDEF
     head = value.home
-    is_reached = read.home is head or read.home.predecessors == [head]
+    is_in_loop = any(read.home.dominates(each) for each in head.predecessors)
+    is_reached = read.home is head or (is_in_loop and read.home.predecessors == [head])
     entries = [arg for i, arg in enumerate(value.args) if not head.dominates(head.predecessors[i])]
     return is_reached and all(arg.op == ops.UNDEF for arg in entries)
 

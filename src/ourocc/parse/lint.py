@@ -147,7 +147,7 @@ def check_precedence(p: Parser, operator: i64, left: Expression, right: Expressi
         if (
             not _is_truth_value(right)
             and not _is_truth_value(left.operand)
-            and fold_integer(right) != 0
+            and fold_integer(right) not in (0, 1)  # it may have been a truth value
         ):
             p.warn(
                 "logical-not-parentheses",
