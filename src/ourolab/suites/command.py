@@ -25,7 +25,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 
 @click.command(
     epilog=f"Suites: {', '.join(SUITES)} (the default is all of these), and csmith. "
-    f"Projects: {', '.join(RECIPES)}."
+    f"Projects: {', '.join(RECIPES)}. For the kernel, see `ourolab test linux --help`."
 )
 @click.argument("suites", nargs=-1)
 @click.option("--cc", help="The compiler to test, in one or more words.  [default: ourocc]")
