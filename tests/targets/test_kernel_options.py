@@ -59,3 +59,20 @@ def test_a_fixed_register_is_left_alone(ourocc):
 def test_an_unused_buffer_is_guarded_without_optimisation(ourocc):
     flags = "--target=x86_64-linux-gnu -mcmodel=kernel -fno-PIE -fstack-protector -S -o - -"
     assert "%gs:40" in ourocc(*flags.split(), input="int f(void) { char b[99]; return 3; }").stdout
+
+
+def test_a_program_links_in_the_top_half_of_memory(ourocc, tmp_path):
+    (tmp_path / "top.ld").write_text("SECTIONS { . = 0xffff800080000000; .text : { *(.text) } }")
+    flags = "--target=aarch64-linux-gnu -nostdlib -static -T top.ld -"
+    ourocc(*flags.split(), input="void _start(void) {}")
+    assert struct.unpack_from("<Q", (tmp_path / "a.out").read_bytes(), 24) == (0xFFFF800080000000,)
+
+
+def test_a_hidden_memcpy_is_called_directly(ourocc):
+    source = """
+    #pragma GCC visibility push(hidden)
+    void *memcpy(void *, const void *, __SIZE_TYPE__);
+    void f(char *to, char *from, int size) { __builtin_memcpy(to, from, size); to[0] = 0; }
+    """
+    text = ourocc(*"-m32 -O2 -fPIE -ffreestanding -S -o - -".split(), input=source).stdout
+    assert "\tmemcpy" in text and "memcpy@GOT" not in text

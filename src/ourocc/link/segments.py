@@ -71,9 +71,7 @@ def _usual(link: Link, evaluator: Evaluator, loaded: list[OutputSection]) -> lis
     loads = _loads(link, sorted(loaded, key=lambda section: unsigned(section.load_address)))
     if loads and _is_paged(link):
         first = loads[0].sections[0]
-        loads[0].has_headers = (
-            unsigned(first.address) % link.page_size() >= evaluator.headers_size > 0
-        )
+        loads[0].has_headers = first.address % link.page_size() >= evaluator.headers_size > 0
     segments: list[Segment] = []
     interpreter = [section for section in loaded if section.name == ".interp"]
     if interpreter:

@@ -106,6 +106,11 @@ class UnitLowering:
         )
         self.warns_uninitialised = diagnostics.is_enabled("uninitialized")
         self.warns_fallthrough = diagnostics.is_enabled("implicit-fallthrough")
+        # The calls that the compiler makes to these bind as the program declared them to.
+        for name in ("memcmp", "memcpy", "memmove", "memset"):
+            declared = unit.linked.get(name)
+            if declared is not None and declared.visibility and declared.type.signature is not None:
+                self.module.declare(name, True, objects.EXTERNAL).visibility = declared.visibility
 
 
 @final

@@ -16,7 +16,7 @@ _VERDICT = "ourolab: every check passed"
 _MODULES = ["test_static_key_base.ko", "test_static_keys.ko"]
 _BUSYBOX = """STATIC=y LFS=y BUSYBOX=y SH_IS_ASH=y ASH=y ASH_ECHO=y ASH_TEST=y FEATURE_SH_MATH=y
     CAT=y CP=y GREP=y GZIP=y GUNZIP=y IFCONFIG=y MOUNT=y NPROC=y PING=y FEATURE_FANCY_PING=y
-    POWEROFF=y SHA256SUM=y FEATURE_MD5_SHA1_SUM_CHECK=y UMOUNT=y"""
+    FEATURE_INSTALLER=y POWEROFF=y SHA256SUM=y FEATURE_MD5_SHA1_SUM_CHECK=y UMOUNT=y"""
 
 
 @dataclass(frozen=True)
