@@ -301,7 +301,9 @@ class _Builder:
             if type.length == ty.UNKNOWN:
                 if (int(level.index) + 2) * int(type.base.size) > self.p.types.largest_size:
                     raise CompileError(position, "size of array is too large")
-                self.grow(type, max(level.index, level.last) + 1, position)
+                length = max(level.index, level.last) + 1
+                self.grow(type, length, position)
+                self.size = max(self.size, level.offset + length * type.base.size)
             return type.base, level.offset + level.index * type.base.size, None
         field = type.members.fields[level.index]
         if type.kind == ty.UNION:
