@@ -447,6 +447,10 @@ lq  xm,r! $1 wide | xm,r! AVX $1
     sha1rnds4
 -  i8,pm,p& $1
     pshufw=0f.70 palignr=0f.3a.0f
+-  pm,p& 0f 0f $1
+    pi2fw=:0c pi2fd=:0d pf2iw=:1c pf2id=:1d pfnacc=:8a pfpnacc=:8e pfcmpge=:90 pfmin=:94 pfrcp=:96
+    pfrsqrt=:97 pfsub=:9a pfadd=:9e pfcmpgt=:a0 pfmax=:a4 pfrcpit1=:a6 pfrsqit1=:a7 pfsubr=:aa
+    pfacc=:ae pfcmpeq=:b0 pfmul=:b4 pfrcpit2=:b6 pmulhrw=:b7 pswapd=:bb pavgusb=:bf
 -  i8,rm32,p& 0f c4
     pinsrw
 -  =p,r32! 0f d7
