@@ -117,6 +117,7 @@ class ObjectStreamer(Streamer):
         return symbol_text(label.name)
 
     def define(self, label: Label) -> None:
+        label.definition = None  # a label overrides an earlier `.set`
         if label.is_defined() or label.common_alignment:
             self.diagnostics.error(self.out.source, f"symbol '{label.name}' is already defined")
         else:

@@ -38,6 +38,7 @@ from ourocc.parse.tree import (
     Attribute,
     Binary,
     Call,
+    Conditional,
     Conversion,
     Expression,
     IntegerConstant,
@@ -442,7 +443,30 @@ def _constant_test(p: Parser, node: Expression, position: i64) -> Expression:
     is_open = p.body is not None and (node.type.is_real or node.type.kind == ty.POINTER)
     if constant is not None or not is_open or has_side_effects(node):
         return integer(p, int(constant is not None), position)
+    if _forced_value(node, 4) is not None:
+        return integer(p, 1, position)
     return Intrinsic(p.types.integer, position, "constant_p", [node])
+
+
+def _forced_value(node: Expression, depth: int) -> int | None:
+    """What one operand settles alone, as in `x && 0`. GCC sees that without optimising."""
+    value = fold_integer(node) if node.type.is_integer else None
+    if value is not None or depth == 0 or not node.type.is_integer:
+        return value
+    if isinstance(node, Conditional):
+        test = _forced_value(node.condition, depth - 1)
+        return (
+            None
+            if test is None
+            else _forced_value(node.then if test else node.otherwise, depth - 1)
+        )
+    if isinstance(node, Binary):
+        sides = [_forced_value(side, depth - 1) for side in (node.left, node.right)]
+        if node.operator in (tok.AND_AND, tok.AMPERSAND, tok.STAR) and 0 in sides:
+            return 0
+        if node.operator == tok.OR_OR and any(sides):
+            return 1
+    return None
 
 
 def _processor_query(p: Parser, name: str, argument: Expression, position: i64) -> Expression:
