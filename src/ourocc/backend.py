@@ -19,9 +19,10 @@ from ourocc.codegen.legalise.soften import soften
 from ourocc.codegen.legalise.switches import lower_switches
 from ourocc.codegen.legalise.wide import split_wide_integers
 from ourocc.codegen.output import Output
+from ourocc.codegen.target import Target
 from ourocc.ir.dead_code import remove_dead_code
 from ourocc.ir.symbols import NAKED, THREAD_LOCAL, Module
-from ourocc.ir.types import I32, I64
+from ourocc.ir.types import I32, I32X4, I64
 from ourocc.ir.values import Function
 from ourocc.opt.alias import find_escapes
 from ourocc.opt.pipeline import Pipeline
@@ -41,6 +42,13 @@ def compile_module(
     _Backend(module, platform, Output(streamer, settings, diagnostics)).run()
 
 
+def describe_target(module: Module, target: Target, settings: Settings) -> None:
+    """Tell the optimiser what it needs to know."""
+    module.allows_misalignment = not target.needs_alignment
+    if not target.needs_alignment and I32X4 not in target.soft_types:
+        module.is_native = lambda value: target.supports(value, settings)
+
+
 @final
 class _Backend:
     def __init__(self, module: Module, platform: Platform, output: Output) -> None:
@@ -48,7 +56,7 @@ class _Backend:
         self.output = output
         self.platform = platform
         self.target = platform.new_target(output.settings)
-        module.allows_misalignment = not self.target.needs_alignment
+        describe_target(module, self.target, output.settings)
         self.pipeline = Pipeline(module, output.settings, output.diagnostics)
         self.has_thread_locals = any([each.has(THREAD_LOCAL) for each in module.symbols.values()])
 

@@ -26,6 +26,8 @@ class Settings:
         self.relocation_model: i64 = PIE
         self.inline_functions = True
         self.tail_calls = True
+        self.vectorises = True
+        self.replaces_loops = True  # with calls to `memset` and its kin
         self.jump_tables = True
         self.keep_frame_pointer = False
         self.red_zone = True

@@ -42,6 +42,7 @@ from ourocc.ir.types import Type
 from ourocc.ir.values import Block, Function, Loop, Value
 
 _HOTTEST: Final = 1e7
+_READ: Final = -1  # the mark of a phi whose register has been asked for; all have one
 
 
 @final
@@ -126,6 +127,8 @@ class Selection:
         epoch: i64 = 0
         for block in self.function.blocks:
             epoch += 1
+            for phi in block.phis:
+                phi.mark = 0
             for value in block.body:
                 value.mark = epoch
                 if value.op == ops.RESULT:
@@ -199,7 +202,7 @@ class Selection:
         types: dict[i64, Type] = {}
         for phi in block.phis:
             if not ops.is_leaf(phi.args[predecessor].op):
-                number = self.register_of(phi)
+                number = self.home_of(phi)
                 sources[number] = self.register_of(phi.args[predecessor])
                 types[number] = phi.type
         for source, to, is_swap in sequence(sources):
@@ -213,7 +216,7 @@ class Selection:
                 self.copy(source, to, types[to])
         for phi in block.phis:
             if ops.is_leaf(phi.args[predecessor].op):
-                self.move_into(phi.args[predecessor], self.register_of(phi))
+                self.move_into(phi.args[predecessor], self.home_of(phi))
         steps = self.steps
         self.steps = []
         return steps
@@ -249,6 +252,11 @@ class Selection:
             virtual = self.machine.virtual(number)
             virtual.size = max(virtual.size, register_size(value.type))
             return number
+        if value.op == ops.PHI:
+            value.mark = _READ
+        return self.home_of(value)
+
+    def home_of(self, value: Value) -> i64:
         number = self.registers[value.id]
         if number == 0:
             number = self.registers[value.id] = self.new_register(value.type)
@@ -276,6 +284,8 @@ class Selection:
 
     def is_wanted(self, value: Value) -> bool:
         """Whether something later has asked for this value's register."""
+        if value.op == ops.PHI:
+            return value.mark == _READ
         return not ops.is_leaf(value.op) and self.registers[value.id] > 0
 
     def dies_here(self, value: Value) -> bool:

@@ -196,9 +196,11 @@ class Translation:
             return b""
         diagnostics.begin("start the back end")
         if stage == iv.EMIT_IR:
+            from ourocc.backend import describe_target
             from ourocc.ir.printer import format_module
             from ourocc.opt.pipeline import optimize_module
 
+            describe_target(module, self.target.new_target(settings), settings)
             optimize_module(module, settings, diagnostics)
             return to_bytes(format_module(module))
         from ourocc.backend import compile_module

@@ -16,7 +16,7 @@ WRITES: Final = HAS_EFFECT | MODIFIES_MEMORY
 BARRIER: Final = READS | WRITES
 
 # Bits of Value.flags.
-NO_SIGNED_WRAP: Final = 1  # ADD, SUB, MUL, SHL, NEG: signed overflow would be undefined
+NO_SIGNED_WRAP: Final = 1  # ADD, SUB, MUL, SHL, NEG, TRUNC: signed overflow would be undefined
 QUIET: Final = 2  # FLT, FLE: a quiet NaN raises no exception
 SIGNAL_ONLY: Final = 4  # FENCE: orders the compiler, not the processor
 RESTRICT: Final = 8  # PARAM: while the function runs, only this pointer reaches what it changes

@@ -10,6 +10,8 @@ from ourocc.ir.types import Type
 from ourocc.ir.values import Leaves
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from ourocc.ir.debug import SourceUnit
     from ourocc.ir.values import Function, Value
 
@@ -122,6 +124,8 @@ class Module:
         self.pointer = pointer
         self.leaves = Leaves(pointer)
         self.allows_misalignment = True  # whether a misaligned access costs no more than another
+        self.is_native: Callable[[Value], bool] | None = None  # whether the target has it
+        self.has_c_library = True  # so that calls to `memset` and its kin may be made up
         self.path = ""  # of the source file
         self.source: SourceUnit | None = None  # only with -g
         self.symbols: dict[str, Symbol] = {}  # output follows this order

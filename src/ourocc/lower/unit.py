@@ -23,6 +23,9 @@ def lower(unit: TranslationUnit, settings: Settings, diagnostics: Diagnostics) -
     u = UnitLowering(unit, settings, diagnostics)
     u.module.assembly = [(each.template, each.position) for each in unit.assembly]
     u.module.reserved_registers += settings.fixed_registers
+    u.module.has_c_library = unit.language.builtins and not any(
+        [name.startswith("mem") for name in unit.language.disabled_builtins]
+    )
     if settings.debug:
         from ourocc.lower.debug import Describer
 

@@ -68,6 +68,14 @@ def may_write(writer: Value, access: Value) -> bool:
     return origin.op != ops.SLOT or origin.slot.escapes
 
 
+def are_always_apart(store: Value, access: Value) -> bool:
+    """Whether they miss each other even on different trips of a loop."""
+    origin = origin_of(access.args[0])
+    if origin is origin_of(store.args[0]):
+        return False
+    return not may_write(store, access)
+
+
 def may_read(reader: Value, store: Value) -> bool:
     """Whether an instruction that reads memory may see what a STORE wrote."""
     origin = origin_of(store.args[0])

@@ -92,8 +92,9 @@ class Facts:
         self.newest: dict[Value, Fact] = {}
 
     def enter(self, block: Block) -> None:
-        if len(block.predecessors) == 1:
-            fact = fact_of_edge(block.predecessors[0], block, self.leaves)
+        source = _only_way_in(block)
+        if source is not None:
+            fact = fact_of_edge(source, block, self.leaves)
             if fact is not None:
                 self.add(fact, fact.left)
                 if is_float_test(fact.left.op) and fact.op <= ops.NE and fact.right.is_constant(0):
@@ -147,6 +148,17 @@ class Facts:
                 possible &= passing if fact.op == ops.NE else ~passing
             fact = fact.older
         return possible
+
+
+def _only_way_in(block: Block) -> Block | None:
+    """What holds on the way into a loop holds throughout it."""
+    source = block.dominator
+    if len(block.predecessors) == 1:
+        return block.predecessors[0]
+    for predecessor in block.predecessors:
+        if predecessor is not source and not block.dominates(predecessor):
+            return None
+    return source if block.predecessors else None
 
 
 def is_float_test(op: i64) -> bool:

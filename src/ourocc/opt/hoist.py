@@ -1,16 +1,18 @@
 """Moves computations and loads that a loop does not change to just before it."""
 
-from typing import Final, final
+from typing import Final
 
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
-from ourocc.ir.addresses import size_of_object
-from ourocc.ir.cfg import split_edge
+from ourocc.ir.cfg import apply_replacements
 from ourocc.ir.dead_code import has_effect, is_function_of_arguments
-from ourocc.ir.frequency import edge_frequency, estimate_frequencies
-from ourocc.ir.linkage import may_be_null
-from ourocc.ir.values import Block, Function, Loop, Value
-from ourocc.opt.alias import find_escapes, may_write, orders_memory
+from ourocc.ir.frequency import estimate_frequencies
+from ourocc.ir.ssa import Variables
+from ourocc.ir.values import Block, Function, Value
+from ourocc.opt.alias import find_escapes, may_write
+from ourocc.opt.loop_context import LoopContext, cannot_fault, context_of, may_stop, merge_entries
+from ourocc.opt.promote import promote_memory
+from ourocc.opt.reduce_strength import reduce_strength
 
 _MOST_WRITES: Final = 48  # in a loop whose loads are looked at
 _LEAST_GAIN: Final = 1.5  # a value that is hoisted holds a register throughout the loop
@@ -20,88 +22,73 @@ _LEAST_GAIN_ACROSS_CALLS: Final = 4.0
 def hoist_invariants(function: Function, settings: Settings) -> bool:
     if settings.for_size:
         return False
+    merge_entries(function)
     loops = estimate_frequencies(function)
     if loops:
         find_escapes(function)
+    innermost: list[LoopContext] = []
+    moved = 0
     for loop in loops:
-        entries = [block for block in loop.header.predecessors if not loop.contains(block)]
-        if len(entries) == 1:
-            _Hoisting(function, loop, entries[0]).run()
-    return False
+        context = context_of(function, loop)
+        if context is not None:
+            gain = _LEAST_GAIN_ACROSS_CALLS if context.is_call_heavy else _LEAST_GAIN
+            for block in loop.blocks:
+                if block.loop is loop and block.frequency >= gain * context.entry_frequency:
+                    moved += _hoist_from(context, block)
+            if loop.is_innermost:
+                innermost.append(context)
+    if settings.level > 1 and any([reduce_strength(context) for context in innermost]):
+        apply_replacements(function)
+        moved += 1
+    variables = Variables(function)
+    for context in innermost:
+        # An earlier loop's exit may have become this one's entry.
+        predecessors = context.loop.header.predecessors
+        [context.entry] = [block for block in predecessors if not context.loop.contains(block)]
+        promote_memory(context, variables)
+    if variables.all:
+        variables.finish()
+    # What came from different places may now be the same.
+    return moved > 1 and len(loops) > len(innermost)
 
 
-@final
-class _Hoisting:
-    def __init__(self, function: Function, loop: Loop, entry: Block) -> None:
-        self.function = function
-        self.loop = loop
-        self.entry = entry
-        self.entry_frequency = edge_frequency(entry, loop.header)
-        self.writes: list[Value] = []
-        call_frequency = 0.0
-        for block in loop.blocks:
-            for value in block.body:
-                if orders_memory(value):
-                    self.writes.append(value)
-                call_frequency += block.frequency if value.op == ops.CALL else 0.0
-            if orders_memory(block.terminator):
-                self.writes.append(block.terminator)
-        self.is_call_heavy = call_frequency > 0.3 * loop.header.frequency
+def _hoist_from(context: LoopContext, block: Block) -> int:
+    """Returns how many instructions moved."""
+    is_sure_to_run = block is context.loop.header or context.runs_every_trip(block)
+    kept: list[Value] = []
+    for value in block.body:
+        if _has_invariant_arguments(context, value) and _can_move(context, value, is_sure_to_run):
+            value.block = context.preheader()
+            value.home.body.append(value)
+        else:
+            kept.append(value)
+            is_sure_to_run = is_sure_to_run and not may_stop(value)
+    moved = len(block.body) - len(kept)
+    block.body = kept
+    return moved
 
-    def run(self) -> None:
-        gain = _LEAST_GAIN_ACROSS_CALLS if self.is_call_heavy else _LEAST_GAIN
-        for block in self.loop.blocks:
-            if block.loop is self.loop and block.frequency >= gain * self.entry_frequency:
-                self.hoist_from(block)
 
-    def hoist_from(self, block: Block) -> None:
-        is_sure_to_run = block is self.loop.header
-        kept: list[Value] = []
-        for value in block.body:
-            if self.is_invariant(value) and self.can_move(value, is_sure_to_run):
-                value.block = self.preheader()
-                value.home.body.append(value)
-            else:
-                kept.append(value)
-                if value.op != ops.STORE and has_effect(value):
-                    is_sure_to_run = False
-        block.body = kept
-
-    def is_invariant(self, value: Value) -> bool:
-        for argument in value.args:
-            if argument.block is not None and self.loop.contains(argument.block):
-                return False
-        return True
-
-    def can_move(self, value: Value, is_sure_to_run: bool) -> bool:
-        op = value.op
-        if op == ops.LOAD:
-            if not value.access.is_plain or len(self.writes) > _MOST_WRITES or self.is_call_heavy:
-                return False
-            if not is_sure_to_run and not _cannot_fault(value):
-                return False
-            return not any([may_write(writer, value) for writer in self.writes])
-        if op == ops.CALL and is_sure_to_run and not has_effect(value):
-            return is_function_of_arguments(value) or not self.writes
-        if not value.has(ops.PURE) or ops.is_test(op):
+def _has_invariant_arguments(context: LoopContext, value: Value) -> bool:
+    for argument in value.args:
+        if not context.is_invariant(argument):
             return False
-        # A floating-point operation that would not have run may raise an exception flag.
-        return is_sure_to_run or not (value.has(ops.MAY_TRAP) or ops.may_raise_flag(op))
-
-    def preheader(self) -> Block:
-        if len(self.entry.successors) > 1:
-            entry = self.entry
-            self.entry = split_edge(self.function, entry, self.loop.header)
-            self.entry.frequency = self.entry_frequency
-            enclosing = self.entry.loop = self.loop.parent
-            while enclosing is not None:
-                enclosing.blocks.insert(enclosing.blocks.index(self.loop.header), self.entry)
-                enclosing = enclosing.parent
-        return self.entry
+    return True
 
 
-def _cannot_fault(load: Value) -> bool:
-    base = load.args[0]
-    if base.op == ops.GLOBAL and may_be_null(base.symbol):
+def _can_move(context: LoopContext, value: Value, is_sure_to_run: bool) -> bool:
+    op, writes = value.op, context.writes
+    if op == ops.LOAD:
+        if not value.access.is_plain or len(writes) > _MOST_WRITES or context.is_call_heavy:
+            return False
+        if not is_sure_to_run and not cannot_fault(value):
+            return False
+        return not any([may_write(writer, value) for writer in writes])
+    if op == ops.CALL and not has_effect(value):
+        # With no arguments to be wrong, as `__errno_location` has none, it is safe anywhere.
+        if is_function_of_arguments(value):
+            return is_sure_to_run or len(value.args) == 1
+        return is_sure_to_run and not writes
+    if not value.has(ops.PURE) or ops.is_test(op):
         return False
-    return 0 <= load.number and load.number + load.type.size <= size_of_object(base)
+    # A floating-point operation that would not have run may raise an exception flag.
+    return is_sure_to_run or not (value.has(ops.MAY_TRAP) or ops.may_raise_flag(op))

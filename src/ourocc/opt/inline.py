@@ -10,9 +10,10 @@ from ourocc.base.diagnostics import CompileError
 from ourocc.base.extensions import with_target
 from ourocc.base.settings import Settings
 from ourocc.ir import ops, symbols
-from ourocc.ir.builder import absorb_offset
+from ourocc.ir.builder import Builder, absorb_offset
 from ourocc.ir.calls import callee_of
 from ourocc.ir.cfg import order_blocks, position_in
+from ourocc.ir.dead_code import remove_dead_code
 from ourocc.ir.debug import ACTIVATION_SHIFT, Activation
 from ourocc.ir.details import UNALIGNED, CallSite, Scope, Signature
 from ourocc.ir.dominators import find_dominators
@@ -30,6 +31,7 @@ _GROWTH: Final = 10
 _GROWTH_IF_DECLARED: Final = 80
 _GROWTH_IN_A_LOOP: Final = 28  # on top of those
 _GROWTH_FOR_A_CONSTANT: Final = 4
+_GROWTH_BY_RECURSION: Final = 60
 _LARGEST_SOLE_CALLEE: Final = 4000
 _LARGEST_CALLER: Final = 20000
 _LARGEST_FRAME: Final = 512
@@ -90,6 +92,38 @@ def inline_calls(
     if inliner.chosen:
         inliner.run()
         order_blocks(function)
+
+
+def inline_into_itself(function: Function, settings: Settings) -> bool:
+    """A small recursive function then makes half as many calls."""
+    symbol = function.symbol
+    if settings.level < 2 or settings.for_size or not settings.inline_functions:
+        return False
+    if symbol not in function.references or function.slots:
+        return False
+    remove_dead_code(function)
+    calls = [v for block in function.blocks for v in block.body if v.op == ops.CALL]
+    calls = [call for call in calls if callee_of(call) is symbol]
+    summary = Summary(function)
+    if not 0 < summary.cost * len(calls) <= _GROWTH_BY_RECURSION or summary.likes_own_frame:
+        return False
+    # A function cannot be read while it is being rewritten, so first inline it into a twin.
+    twin = Function(function.module, symbols.Symbol("", True, symbols.LOCAL, 0), function.signature)
+    build = Builder(twin)
+    call = build.call(build.address_of(symbol), twin.parameters, CallSite(function.signature))
+    build.return_(None if call.type is VOID else call)
+    inliner = _Inliner(twin, {function: summary}, settings)
+    is_plain = not function.signature.result.is_aggregate and not function.signature.is_variadic
+    if not is_plain or not all([inliner.may_inline(each, function) for each in calls]):
+        return False
+    inliner.chosen[call] = function
+    inliner.run()
+    inliner = _Inliner(function, {twin: Summary(twin)}, settings)
+    inliner.chosen = {each: twin for each in calls}
+    inliner.run()
+    twin.discard_body()
+    order_blocks(function)
+    return True
 
 
 @final

@@ -17,9 +17,10 @@ from ourocc.opt.dead_stores import remove_dead_stores
 from ourocc.opt.effects import infer_effects
 from ourocc.opt.hoist import hoist_invariants
 from ourocc.opt.if_convert import convert_branches
-from ourocc.opt.inline import Summary, inline_calls
+from ourocc.opt.inline import Summary, inline_calls, inline_into_itself
 from ourocc.opt.late_answers import answer_is_constant, report_forbidden_calls
 from ourocc.opt.library_idioms import expand_library_idioms
+from ourocc.opt.loop_idioms import replace_loop_idioms
 from ourocc.opt.merge_tests import merge_tests
 from ourocc.opt.number_values import number_values
 from ourocc.opt.object_sizes import answer_member_sizes, answer_object_sizes
@@ -28,9 +29,12 @@ from ourocc.opt.returns import drop_impossible_branches, duplicate_returns, note
 from ourocc.opt.rotate_loops import rotate_loops
 from ourocc.opt.sink import sink
 from ourocc.opt.split_aggregates import split_aggregates
+from ourocc.opt.switch_tables import tabulate_switches
+from ourocc.opt.tail_recursion import loop_last_calls
 from ourocc.opt.thread_jumps import thread_jumps
 from ourocc.opt.tidy import tidy
 from ourocc.opt.unroll import unroll_loops
+from ourocc.opt.vectorise import vectorise_loops
 from ourocc.opt.widen import widen_counters
 
 if TYPE_CHECKING:
@@ -113,6 +117,10 @@ class Pipeline:
             self.simplify(function)
         if self.optional("thread-jumps", thread_jumps, function):
             self.simplify(function)
+        if self.optional("switch-tables", tabulate_switches, function):
+            self.simplify(function)
+        if self.optional("tail-recursion", loop_last_calls, function):
+            self.simplify(function)
         self.optional("dead-stores", remove_dead_stores, function)
         self.begin("summarise", function)
         remove_dead_code(function)
@@ -143,6 +151,8 @@ class Pipeline:
             survey(function)
         if self.settings.level == 0:
             return
+        if self.optional("inline-recursion", inline_into_itself, function):
+            self.simplify(function)
         self.optional("printing", simplify_printing, function)
         if self.optional("library-idioms", expand_library_idioms, function):
             self.simplify(function)
@@ -152,7 +162,8 @@ class Pipeline:
                 self.simplify(function)
             if self.optional("unroll", unroll_loops, function):
                 self.simplify(function)
-            self.optional("hoist", hoist_invariants, function)
+            if self.optional("hoist", hoist_invariants, function):
+                self.optional("number-values", number_values, function)
             self.optional("widen", widen_counters, function)
         self.optional("byte-idioms", combine_bytes, function)
         remove_dead_code(function)
@@ -160,6 +171,11 @@ class Pipeline:
         self.optional("if-convert", convert_branches, function)
         self.optional("tidy", tidy, function)
         remove_dead_code(function)
+        if self.summaries[function].has_cycle:
+            if self.optional("loop-idioms", replace_loop_idioms, function):
+                self.simplify(function)
+            if self.optional("vectorise", vectorise_loops, function):
+                self.simplify(function)
         survey(function)
 
     def optimize_pieces(self, function: Function) -> None:

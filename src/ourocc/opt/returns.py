@@ -2,8 +2,8 @@
 
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
-from ourocc.ir.cfg import keep_only_successor
-from ourocc.ir.values import Function
+from ourocc.ir.cfg import keep_only_successor, order_blocks, position_in
+from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.alias import find_escapes
 from ourocc.opt.duplication import Duplication
 
@@ -12,12 +12,40 @@ def duplicate_returns(function: Function, settings: Settings) -> bool:
     """Give each way into a bare return its own."""
     if settings.level < 2:
         return False
+    return_from_joins(function)
     duplication = Duplication(function)
     for block in function.blocks.copy():
         if block.terminator.op == ops.RETURN and not block.body and block.label is None:
             for source in block.predecessors[:0:-1]:
                 duplication.duplicate(block, [source])
     return duplication.finish()
+
+
+def return_from_joins(function: Function) -> None:
+    """A block that only joins paths on their way to a bare return gets a return of its own."""
+    changed = False
+    for block in reversed(function.blocks):
+        if block.terminator.op == ops.JUMP and block.phis and not block.body:
+            result = returned_after(block)
+            if result is not None:
+                position = block.successors[0].terminator.position
+                keep_only_successor(function, block, None)
+                exit = block.terminator
+                exit.op, exit.args, exit.position = ops.RETURN, result, position
+                changed = True
+    if changed:
+        order_blocks(function)
+
+
+def returned_after(block: Block) -> list[Value] | None:
+    """What the function returns, if it does so as soon as `block` ends."""
+    if block.terminator.op == ops.RETURN:
+        return block.terminator.args
+    last = block.successors[0] if block.terminator.op == ops.JUMP else block
+    if last.body or last.terminator.op != ops.RETURN:
+        return None
+    way = position_in(last.predecessors, block)
+    return [value.args[way] if value in last.phis else value for value in last.terminator.args]
 
 
 def note_private_frame(function: Function, settings: Settings) -> bool:

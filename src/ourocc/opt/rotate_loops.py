@@ -4,6 +4,7 @@ from typing import Final
 
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
+from ourocc.ir.cfg import split_edge
 from ourocc.ir.loops import find_loops
 from ourocc.ir.values import Function, Loop
 from ourocc.opt.duplication import Duplication, can_duplicate
@@ -16,6 +17,10 @@ def rotate_loops(function: Function, settings: Settings) -> bool:
     for loop in [each for each in find_loops(function) if _tests_at_top(each)]:
         header = loop.header
         if can_duplicate(header, 1 if settings.for_size else _MOST_COPIED):
+            for inside in header.successors.copy():
+                # It becomes the header, which it cannot if it already heads an inner loop.
+                if loop.contains(inside) and len(inside.predecessors) > 1:
+                    split_edge(function, header, inside).loop = loop
             entries = [block for block in header.predecessors if not loop.contains(block)]
             duplication.duplicate(header, entries).loop = loop.parent
     return duplication.finish()
@@ -28,8 +33,7 @@ def _tests_at_top(loop: Loop) -> bool:
     first, second = header.successors
     if loop.contains(first) == loop.contains(second):
         return False
-    inside = first if loop.contains(first) else second
-    if len(inside.predecessors) > 1:
+    if first is header or second is header:
         return False
     for latch in header.predecessors:
         if loop.contains(latch) and latch.terminator.op == ops.BRANCH:

@@ -29,34 +29,38 @@ def widen_counters(function: Function, settings: Settings) -> bool:
     return False
 
 
-def _is_step(value: Value, counter: Value) -> bool:
-    is_exact_sum = value.op == ops.ADD and value.flags & ops.NO_SIGNED_WRAP != 0
-    return is_exact_sum and value.args[0] is counter and value.args[1].op == ops.CONST
+def step_of(phi: Value) -> Value | None:
+    """The sum, of itself and a constant, that a loop's phi takes on every way round."""
+    loop = phi.home.loop
+    if phi.op != ops.PHI or loop is None or loop.header is not phi.block:
+        return None
+    ways = zip(loop.header.predecessors, phi.args, strict=True)
+    steps = {value for source, value in ways if loop.contains(source)}
+    step = steps.pop()
+    is_step = step.op == ops.ADD and step.args[0] is phi and step.args[1].op == ops.CONST
+    return step if is_step and not steps else None
 
 
 def _is_counter(phi: Value) -> bool:
-    if phi.op != ops.PHI or phi.type is not I32 or len(phi.args) != 2:
-        return False
-    return _is_step(phi.args[0], phi) != _is_step(phi.args[1], phi)
+    step = step_of(phi) if phi.op == ops.PHI and phi.type is I32 else None
+    return step is not None and step.flags & ops.NO_SIGNED_WRAP != 0
 
 
 def _widened(build: Builder, counter: Value) -> Value:
     """The narrow counter and its step become truncations, which cost nothing."""
     header, word = counter.home, build.pointer
     wide = build.function.new_phi(header, word, [])
+    old_step = step_of(counter)
+    assert old_step is not None
+    build.position = old_step.position
+    step = build.make(ops.ADD, word, [wide, build.constant(word, old_step.args[1].number)], 0, None)
+    step.block, step.flags = old_step.home, ops.NO_SIGNED_WRAP
+    step.home.body.insert(step.home.body.index(old_step), step)
+    old_step.op, old_step.args = ops.TRUNC, [step]
     for source, value in zip(header.predecessors, counter.args, strict=True):
-        build.position = value.position
-        if _is_step(value, counter):
-            amount = build.constant(word, value.args[1].number)
-            step = build.make(ops.ADD, word, [wide, amount], 0, None)
-            step.block = value.home
-            value.home.body.insert(value.home.body.index(value), step)
-            value.op, value.args, value.flags = ops.TRUNC, [step], 0
-            wide.args.append(step)
-        else:
-            build.enter(source)
-            wide.args.append(build.convert(ops.SEXT, value, word))
+        build.enter(source)
+        wide.args.append(step if value is old_step else build.convert(ops.SEXT, value, word))
     narrow = counter.replacement = build.make(ops.TRUNC, I32, [wide], 0, None)
-    narrow.block = header
+    narrow.block, narrow.flags = header, ops.NO_SIGNED_WRAP
     header.body.insert(0, narrow)
     return wide

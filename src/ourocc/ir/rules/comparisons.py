@@ -108,6 +108,9 @@ def _equality(build: Builder, op: i64, left: Value, limit: int, bits: int) -> Va
         return build.test(ops.negated(left.op), left.args[0], left.args[1])
     if left.op == ops.FEQ or left.op == ops.FNE:
         return build.test(ops.FEQ + ops.FNE - left.op, left.args[0], left.args[1])
+    if has_constant(left, ops.SREM) and left.args[1].number.bit_count() == 1:
+        low_bits = build.with_constant(ops.AND, left.args[0], abs(left.args[1].number) - 1)
+        return build.with_constant(op, low_bits, 0)
     if left.op == ops.NEG:
         return build.with_constant(op, left.args[0], 0)
     return None

@@ -36,6 +36,7 @@ class A64Target(RiscRules):
     def __init__(self, features: set[str], is_strict: bool) -> None:
         super().__init__(TABLE)
         self.has_floats = "fp" in features
+        self.has_vectors = "simd" in features
         self.has_lse = "lse" in features
         self.needs_alignment = is_strict
         self.loop_alignment = 8
@@ -94,7 +95,7 @@ class A64Target(RiscRules):
         if op == ops.SELECT or op == ops.BITCAST:
             return op == ops.BITCAST or type.is_integer or type is F32 or type is F64
         if type.is_vector or operand.is_vector:
-            return floats.supports_vector(value)
+            return self.has_vectors and floats.supports_vector(value)
         if type.is_float or operand.is_float:
             if op == ops.FLOAT_CONVERT:
                 return type.size <= 8 and operand.size <= 8

@@ -64,6 +64,10 @@ def select_vector(selection: Selection, value: Value) -> None:
         _spread_lane(selection, value)
     elif op == ops.INSERT:
         _insert_lane(selection, value)
+    elif ops.SHL <= op <= ops.ASHR and value.args[1].op == ops.CONST:
+        amount = immediate(value.args[1].number & 127)
+        selection.move_into(value.args[0], result)
+        selection.emit(mnemonic(_packed_name(value)), [amount, register(result, 16)])
     elif ops.SHL <= op <= ops.ASHR:
         count = selection.new_register(value.type)
         selection.copy(selection.register_of(value.args[1]), count, I32)

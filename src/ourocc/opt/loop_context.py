@@ -1,0 +1,100 @@
+"""What the passes that move work out of a loop need to know of it."""
+
+from typing import Final, final
+
+from ourocc.ir import ops
+from ourocc.ir.addresses import size_of_object
+from ourocc.ir.cfg import order_blocks, position_in, remove_predecessor, split_edge
+from ourocc.ir.dead_code import has_effect
+from ourocc.ir.frequency import edge_frequency
+from ourocc.ir.linkage import may_be_null
+from ourocc.ir.values import Block, Function, Loop, Value
+from ourocc.opt.alias import orders_memory, size_of
+
+_MOST_ENDS: Final = 16
+
+
+@final
+class LoopContext:
+    """For a loop with one entry."""
+
+    def __init__(self, function: Function, loop: Loop, entry: Block) -> None:
+        self.function = function
+        self.loop = loop
+        self.entry = entry
+        self.entry_frequency = edge_frequency(entry, loop.header)
+        self.writes: list[Value] = []
+        self.may_stop = False  # in the middle of a trip
+        self.ends: list[Block] = []  # where a trip can end, by leaving or by going round
+        call_frequency = 0.0
+        for block in loop.blocks:
+            for value in block.body:
+                if not value.has(ops.PURE):
+                    if orders_memory(value):
+                        self.writes.append(value)
+                    self.may_stop = self.may_stop or may_stop(value)
+                    if value.op == ops.CALL and (len(value.args) > 1 or has_effect(value)):
+                        call_frequency += block.frequency
+            if orders_memory(block.terminator):
+                self.writes.append(block.terminator)
+            for successor in block.successors:
+                if successor is loop.header or not loop.contains(successor):
+                    self.ends.append(block)
+        self.is_call_heavy = call_frequency > 0.3 * loop.header.frequency
+
+    def is_invariant(self, value: Value) -> bool:
+        return value.block is None or not self.loop.contains(value.block)
+
+    def runs_every_trip(self, block: Block) -> bool:
+        if self.may_stop or len(self.ends) > _MOST_ENDS:
+            return False
+        return all([block.dominates(end) for end in self.ends])
+
+    def preheader(self) -> Block:
+        if len(self.entry.successors) > 1:
+            self.entry = split_edge(self.function, self.entry, self.loop.header)
+            self.entry.frequency = self.entry_frequency
+            self.entry.tree_entry = self.loop.header.tree_entry
+            self.entry.tree_exit = self.loop.header.tree_exit
+            enclosing = self.entry.loop = self.loop.parent
+            while enclosing is not None:
+                enclosing.blocks.insert(enclosing.blocks.index(self.loop.header), self.entry)
+                enclosing = enclosing.parent
+        return self.entry
+
+
+def merge_entries(function: Function) -> None:
+    """Give one entry to each loop that has several."""
+    order_blocks(function)
+    for header in [block for block in function.blocks if len(block.predecessors) > 2]:
+        entries = [source for source in header.predecessors if source.order < header.order]
+        if 1 < len(entries) < len(header.predecessors) and header.label is None:
+            merged = split_edge(function, entries[0], header)
+            place = position_in(header.predecessors, merged)
+            phis = [function.new_phi(merged, phi.type, [phi.args[place]]) for phi in header.phis]
+            for old, new in zip(header.phis, phis, strict=True):
+                old.args[place] = new
+            for source in entries[1:]:
+                place = position_in(header.predecessors, source)
+                for old, new in zip(header.phis, phis, strict=True):
+                    new.args.append(old.args[place])
+                remove_predecessor(header, source)
+                source.successors[position_in(source.successors, header)] = merged
+                merged.predecessors.append(source)
+
+
+def context_of(function: Function, loop: Loop) -> LoopContext | None:
+    entries = [block for block in loop.header.predecessors if not loop.contains(block)]
+    return LoopContext(function, loop, entries[0]) if len(entries) == 1 else None
+
+
+def may_stop(value: Value) -> bool:
+    """Whether what follows it might never run."""
+    return value.op != ops.STORE and has_effect(value)
+
+
+def cannot_fault(access: Value) -> bool:
+    base = access.args[0]
+    if base.op == ops.GLOBAL and may_be_null(base.symbol):
+        return False
+    return 0 <= access.number and access.number + size_of(access) <= size_of_object(base)

@@ -1,0 +1,88 @@
+"""Keeps in a register, for the length of a loop, memory that the loop keeps updating.
+
+The stores move to the loop's exits only if one of them runs on every trip. Otherwise they stay,
+since a store that the program would not have made could race with another thread.
+"""
+
+from typing import Final
+
+from ourocc.ir import ops
+from ourocc.ir.builder import Builder
+from ourocc.ir.cfg import split_edge
+from ourocc.ir.ssa import Variables
+from ourocc.ir.values import Value
+from ourocc.opt.alias import may_read, may_write
+from ourocc.opt.loop_context import LoopContext, cannot_fault
+
+_MOST_WRITES: Final = 24
+_MOST_PROMOTED: Final = 4  # each holds a register throughout the loop
+_MOST_EXITS: Final = 4
+
+
+def promote_memory(context: LoopContext, variables: Variables) -> None:
+    if context.may_stop or len(context.writes) > _MOST_WRITES:
+        return
+    stores = {
+        (store.args[0], store.number): store
+        for store in context.writes
+        if store.op == ops.STORE and context.is_invariant(store.args[0])
+    }
+    promoted = 0
+    for store in stores.values():
+        accesses = _sole_accesses(context, store) if promoted < _MOST_PROMOTED else []
+        sure = [each for each in accesses if context.runs_every_trip(each.home)]
+        if any([each.op == ops.LOAD for each in accesses]) and (sure or cannot_fault(store)):
+            _promote(
+                context, variables, accesses, store, any([each.op == ops.STORE for each in sure])
+            )
+            promoted += 1
+
+
+def _sole_accesses(context: LoopContext, store: Value) -> list[Value]:
+    """The loop's loads and stores of just these bytes, in order; none if anything else may
+    touch them.
+    """
+    accesses: list[Value] = []
+    for block in context.loop.blocks:
+        if block.terminator.op >= ops.JUMP_INDIRECT:
+            return []
+        for value in block.body:
+            is_scalar = value.op == ops.LOAD or value.op == ops.STORE
+            if is_scalar and value.args[0] is store.args[0] and value.number == store.number:
+                type = value.type if value.op == ops.LOAD else value.args[1].type
+                if type is not store.args[1].type or not value.access.is_plain:
+                    return []
+                accesses.append(value)
+            elif value.has(ops.READS) and may_read(value, store):
+                return []
+            elif value.has(ops.MODIFIES_MEMORY) and may_write(value, store):
+                return []
+    # Each access rules out others by its own type, so they must all be alike.
+    is_alike = all([each.access is store.access for each in accesses])
+    return accesses if is_alike else []
+
+
+def _promote(
+    context: LoopContext, variables: Variables, accesses: list[Value], store: Value, sinks: bool
+) -> None:
+    function, loop, type = context.function, context.loop, store.args[1].type
+    exits = [(b, to) for b in loop.blocks for to in b.successors if not loop.contains(to)]
+    sinks = sinks and len(exits) <= _MOST_EXITS
+    build, variable = Builder(function), variables.new(type)
+    build.enter(context.preheader())
+    build.position = store.position
+    variables.write(
+        variable, build.block, build.load(type, store.args[0], store.number, store.access)
+    )
+    for access in accesses:
+        if access.op == ops.STORE:
+            variables.write(variable, access.home, access.args[1])
+        else:
+            access.replacement = variables.read(variable, access.home)
+        if access.op == ops.LOAD or sinks:
+            access.home.body.remove(access)
+    for block, to in exits if sinks else []:
+        build.enter(split_edge(function, block, to))
+        build.store(
+            store.args[0], store.number, variables.read(variable, build.block), store.access
+        )
