@@ -39,14 +39,17 @@ class ValueTable:
 
     def bucket_of(self, value: Value) -> i64:
         # A sum, so that the operands of a commutative operation may come in either order.
-        hashed = value.op * 7919
+        hashed = (ops.EQ if ops.is_comparison(value.op) else value.op) * 7919
         for argument in value.args:
             hashed += (argument.id * 40503 + argument.op) ^ (argument.id >> 3)
         return (hashed ^ hashed >> 11) & self.mask
 
 
 def _equal(a: Value, b: Value) -> bool:
-    if a.op != b.op or a.type is not b.type or a.number != b.number or len(a.args) != len(b.args):
+    if a.op != b.op:
+        is_mirrored = ops.is_comparison(a.op) and ops.mirrored(a.op) == b.op
+        return is_mirrored and a.type is b.type and a.args == [b.args[1], b.args[0]]
+    if a.type is not b.type or a.number != b.number or len(a.args) != len(b.args):
         return False
     if a.has(ops.COMMUTES) and a.args[0] is b.args[1] and a.args[1] is b.args[0]:
         return True
