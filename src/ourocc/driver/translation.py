@@ -113,7 +113,9 @@ class Translation:
             return self._compile(tokens, stage)
         finally:
             if collector.is_paused():
-                self.words = Words()  # so that the first collection takes the tree that they bind
+                # The words are older than the pause, and would keep the tree from dying young.
+                for word in self.words.all:
+                    word.binding = word.tag = None
                 collector.resume()
 
     def _preprocess(self, for_text: bool) -> vec[i64]:
