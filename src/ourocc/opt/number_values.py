@@ -184,7 +184,9 @@ class _Numbering:
                 self.keep_only(block, successor_for(block, answer))
             elif not ops.is_test(condition.op):
                 self.build.position = terminator.position
-                terminator.args[0] = self.build.test(op, left, right)
+                test = terminator.args[0] = self.build.test(op, left, right)
+                if test.op == ops.CONST:
+                    self.keep_only(block, successor_for(block, test.number))
         elif self.facts.about(condition, block) is not None or possible_bits(condition) != -1:
             self.drop_impossible_cases(block, condition)
 

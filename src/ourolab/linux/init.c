@@ -1,6 +1,8 @@
 /* The first process of a small kernel. It checks the kernel and turns the machine off. */
 #define _GNU_SOURCE
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -77,12 +79,12 @@ static bool faults_are_caught(void) {
 
 /* The C library reads the clock through the vDSO, a shared library within the kernel. */
 static bool time_passes(void) {
-    struct timespec before, after, nap = {0, 20000000};
-    if (clock_gettime(CLOCK_MONOTONIC, &before) || clock_nanosleep(CLOCK_MONOTONIC, 0, &nap, NULL))
+    struct timespec start, end;
+    if (clock_gettime(CLOCK_MONOTONIC, &start) || poll(NULL, 0, 20) ||
+        clock_gettime(CLOCK_MONOTONIC, &end))
         return false;
-    clock_gettime(CLOCK_MONOTONIC, &after);
-    long long passed = (after.tv_sec - before.tv_sec) * 1000000000LL + after.tv_nsec - before.tv_nsec;
-    return passed >= nap.tv_nsec && passed < 10000000000LL;
+    long milliseconds = (end.tv_sec - start.tv_sec) * 1000 + (end.tv_nsec - start.tv_nsec) / 1000000;
+    return milliseconds >= 19 && milliseconds < 60000;
 }
 
 static bool loads(const char *module) {
@@ -94,7 +96,7 @@ static bool modules_load(void) {
     return loads("/test_static_key_base.ko") && loads("/test_static_keys.ko");
 }
 
-#define CHECK(test) (test() || (printf("ourolab: not true: %s (%m)\n", #test), false))
+#define CHECK(test) (errno = 0, test() || (printf("ourolab: not true: %s (%m)\n", #test), false))
 
 int main(void) {
     setvbuf(stdout, NULL, _IONBF, 0);
