@@ -76,3 +76,23 @@ def test_a_hidden_memcpy_is_called_directly(ourocc):
     """
     text = ourocc(*"-m32 -O2 -fPIE -ffreestanding -S -o - -".split(), input=source).stdout
     assert "\tmemcpy" in text and "memcpy@GOT" not in text
+
+
+KERNEL = "--target=x86_64-linux-gnu -O2 -fverify -mno-sse -fno-delete-null-pointer-checks -S -o - -"
+
+
+def test_firmware_can_be_called_without_sse(ourocc):
+    source = "__attribute__((ms_abi)) long f(long (__attribute__((ms_abi)) *g)(TYPE), int x) {"
+    source += "return g(x) + 1; }"
+    assert "xmm" not in ourocc("-DTYPE=long", *KERNEL.split(), input=source).stdout
+    assert "SSE" in ourocc("-DTYPE=double", *KERNEL.split(), input=source, status=1).stderr
+
+
+def test_only_what_is_defined_elsewhere_may_be_at_address_zero(ourocc):
+    source = """
+    void there(void), never(void), maybe(void);
+    static void here(void) {}
+    void f(void) { if ((void *)here == 0) never(); if ((void *)there == 0) maybe(); }
+    """
+    text = ourocc("-w", *KERNEL.split(), input=source).stdout
+    assert "maybe" in text and "never" not in text

@@ -8,7 +8,7 @@ from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.settings import Settings
 from ourocc.ir.dead_code import remove_dead_code
 from ourocc.ir.survey import survey
-from ourocc.ir.symbols import ALWAYS_INLINE, MAY_BE_NULL, Module
+from ourocc.ir.symbols import ALWAYS_INLINE, MAY_BE_NULL, WEAK, Module
 from ourocc.ir.values import Function
 from ourocc.opt.byte_idioms import combine_bytes
 from ourocc.opt.call_graph import callees_first, drop_unreferenced
@@ -72,7 +72,9 @@ class Pipeline:
     def optimize_module(self) -> None:
         if not self.settings.null_is_no_address:
             for symbol in self.module.symbols.values():
-                symbol.traits |= MAY_BE_NULL
+                # As in GCC, what this unit defines for good is still taken to have an address.
+                if symbol.linkage == WEAK or not symbol.is_defined():
+                    symbol.traits |= MAY_BE_NULL
         for function in self.module.functions() if self.settings.user_passes else []:
             self.run_user_passes(function)
         for function in callees_first(self.module):

@@ -11,7 +11,7 @@ from ourocc.targets.x86.registers import R8, R9, RAX, RCX, RDI, RDX, RSI, XMM0
 _ARGUMENTS: Final = [RCX, RDX, R8, R9]
 
 
-def classify(signature: Signature) -> Classification:
+def classify(signature: Signature, has_sse: bool) -> Classification:
     """Each argument has a word of the stack, even the first four, which go in registers."""
     if signature.has_chain:
         raise CompileError(0, "'ms_abi' is not supported on a nested function")
@@ -36,7 +36,12 @@ def classify(signature: Signature) -> Classification:
         position += 1
     placement.stack_size = 8 * max(position, len(_ARGUMENTS))
     classified.preserved = [Place(I64, RSI), Place(I64, RDI)]
-    classified.preserved += [Place(I64X2, XMM0 + number) for number in range(6, 16)]
+    if has_sse:
+        classified.preserved += [Place(I64X2, XMM0 + number) for number in range(6, 16)]
+        return classified
+    places = placement.results + [place for each in classified.parameters for place in each]
+    if any([not place.type.is_integer for place in places]):
+        raise CompileError(0, "passing floating point needs SSE, which is disabled")
     return classified
 
 

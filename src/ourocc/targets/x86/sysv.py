@@ -112,11 +112,9 @@ class SystemV(Abi):
     def classify(self, signature: Signature) -> Classification:
         # GCC ignores the 32-bit conventions here, and so headers apply them freely.
         if "ms_abi" in signature.convention:
-            if not self.has_sse:
-                raise CompileError(0, "'ms_abi' needs SSE, which is disabled")
             from ourocc.targets.x86 import microsoft
 
-            return microsoft.classify(signature)
+            return microsoft.classify(signature, self.has_sse)
         classified = Classification()
         placement = classified.placement
         results = self.pieces(signature.result, True)
