@@ -19,8 +19,11 @@ from ourocc.ir.values import Block, Function, Value, resolve
 def tidy(function: Function, settings: Settings) -> bool:
     changed = _remove_trivial_phis(function)
     for block in function.blocks:
-        if block.terminator.op == ops.JUMP and not block.body and not block.phis:
-            _bypass(function, block)
+        if _only_jumps(block):
+            if not _is_arm(block):
+                _bypass(function, block)
+        elif block.terminator.op == ops.SWITCH:
+            _bypass_arms(function, block)
         elif block.terminator.op == ops.ASM_GOTO:
             _join_landings(block)
     order_blocks(function)
@@ -103,13 +106,39 @@ def _bypass(function: Function, block: Block) -> None:
             for phi in target.phis:
                 phi.args.append(phi.args[index])
         elif _phis_agree(target, index, position_in(target.predecessors, source)):
-            _merge_edges(function, source, block, target)
+            _lead_to(function, source, [target if s is block else s for s in source.successors])
         else:
             remaining.append(source)
     block.predecessors = remaining
     if not remaining:
         remove_predecessor(target, block)
         block.successors = []
+
+
+def _is_arm(block: Block) -> bool:
+    return len(block.predecessors) == 1 and block.predecessors[0].terminator.op == ops.SWITCH
+
+
+def _bypass_arms(function: Function, switch: Block) -> None:
+    """Bypass a switch's empty arms together: one by one would search their join for each."""
+    edges_into: dict[Block, dict[Block, int]] = {}
+    successors = switch.successors.copy()
+    for index, arm in enumerate(switch.successors):
+        if not _only_jumps(arm) or not _is_arm(arm) or arm.label is not None:
+            continue
+        target = arm.successors[0]
+        if target not in edges_into:
+            edges_into[target] = {source: n for n, source in enumerate(target.predecessors)}
+        edges = edges_into[target]
+        if switch not in edges:
+            edges[switch] = len(target.predecessors)
+            target.predecessors.append(switch)
+            for phi in target.phis:
+                phi.args.append(phi.args[edges[arm]])
+        if _phis_agree(target, edges[arm], edges[switch]):
+            successors[index], arm.predecessors = target, []
+    if edges_into:
+        _lead_to(function, switch, successors)
 
 
 def _join_landings(block: Block) -> None:
@@ -141,16 +170,13 @@ def _phis_agree(block: Block, a: i64, b: i64) -> bool:
     return all([resolve(phi.args[a]) is resolve(phi.args[b]) for phi in block.phis])
 
 
-def _merge_edges(function: Function, source: Block, dropped: Block, kept: Block) -> None:
-    """Have the edge to `kept` do for the one to `dropped`, whose own list is the caller's."""
-    old = source.successors
-    if len(old) == 2:
-        source.successors = [kept]
-        keep_only_successor(function, source, kept)
-        return
-    merged = [kept if each is dropped else each for each in old]
+def _lead_to(function: Function, source: Block, merged: list[Block]) -> None:
+    """Give it these successors, with one edge to each. Their own lists are the caller's."""
     places = {block: index for index, block in enumerate(dict.fromkeys(merged))}
     source.successors = list(places)
+    if len(places) == 1:
+        keep_only_successor(function, source, merged[0])
+        return
     cases = [Case(c.low, c.high, places[merged[c.successor]]) for c in source.terminator.cases]
     source.terminator.detail = Cases(cases)
 
