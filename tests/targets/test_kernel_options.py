@@ -96,3 +96,13 @@ def test_only_what_is_defined_elsewhere_may_be_at_address_zero(ourocc):
     """
     text = ourocc("-w", *KERNEL.split(), input=source).stdout
     assert "maybe" in text and "never" not in text
+
+
+def test_a_named_section_has_its_functions_in_the_order_of_their_definitions(ourocc):
+    source = """
+    void second(void);
+    __attribute__((section(".init.text"))) void first(void) {}
+    __attribute__((section(".init.text"), weak)) void second(void) {}
+    """
+    text = ourocc(*KERNEL.split(), input=source).stdout
+    assert text.index("first:") < text.index("second:")

@@ -105,4 +105,10 @@ def _restore_source_order(u: UnitLowering) -> None:
         if isinstance(home, Global) and reached.get(home.symbol.name) is home.symbol:
             ordered[home.symbol.name] = home.symbol
     ordered.update(reached)
+    # Functions in a named section come as they were defined, however early one was declared.
+    placed = [(name, each) for name, each in ordered.items() if each.section and each.function]
+    placed.sort(key=lambda pair: u.diagnostics.sources.reading_order(pair[1].position))
+    for name, placed_symbol in placed:
+        del ordered[name]
+        ordered[name] = placed_symbol
     u.module.symbols = ordered
