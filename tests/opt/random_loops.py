@@ -50,6 +50,7 @@ def statement(choose, kind, at):
     if kind in INTEGERS:
         forms += [f"s = (u64)s {sign} {value};" for sign in "+-^&|"]
         forms += [f"*c = (u64)*c + {value};", f"global = (u64)global + {value};"]
+        forms += [f"global = {value};", f"*c = {value};"]
     return choose.choice(forms)
 
 

@@ -31,10 +31,10 @@ def promote_memory(context: LoopContext, variables: Variables) -> None:
     for store in stores.values():
         accesses = _sole_accesses(context, store) if promoted < _MOST_PROMOTED else []
         sure = [each for each in accesses if context.runs_every_trip(each.home)]
-        if any([each.op == ops.LOAD for each in accesses]) and (sure or cannot_fault(store)):
-            _promote(
-                context, variables, accesses, store, any([each.op == ops.STORE for each in sure])
-            )
+        sinks = any([each.op == ops.STORE for each in sure])
+        is_read = any([each.op == ops.LOAD for each in accesses])
+        if sinks or (is_read and (sure or cannot_fault(store))):
+            _promote(context, variables, accesses, store, sinks)
             promoted += 1
 
 
@@ -67,7 +67,7 @@ def _promote(
 ) -> None:
     function, loop, type = context.function, context.loop, store.args[1].type
     exits = [(b, to) for b in loop.blocks for to in b.successors if not loop.contains(to)]
-    sinks = sinks and len(exits) <= _MOST_EXITS
+    sinks = sinks and 0 < len(exits) <= _MOST_EXITS
     build, variable = Builder(function), variables.new(type)
     build.enter(context.preheader())
     build.position = store.position
