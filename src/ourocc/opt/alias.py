@@ -59,7 +59,7 @@ def place_of(access: Value) -> tuple[Value, int]:
 def may_write(writer: Value, access: Value) -> bool:
     """Whether an instruction that modifies memory may change what a LOAD or STORE touches."""
     origin = origin_of(access.args[0])
-    if origin.op == ops.GLOBAL and origin.symbol.has(READ_ONLY | STRING_LITERAL):
+    if _is_constant(origin):
         return False
     op = writer.op
     if op <= ops.FILL and writer.access.order == 0:
@@ -69,11 +69,15 @@ def may_write(writer: Value, access: Value) -> bool:
 
 
 def are_always_apart(store: Value, access: Value) -> bool:
-    """Whether they miss each other even on different trips of a loop."""
-    origin = origin_of(access.args[0])
-    if origin is origin_of(store.args[0]):
+    """Whether they miss each other on all trips of a loop, so that either may go first.
+
+    Types say nothing here: a store may give memory a new type, and must not move above an access
+    that had the old one.
+    """
+    written, origin = origin_of(store.args[0]), origin_of(access.args[0])
+    if origin is written or store.access.space != access.access.space:
         return False
-    return not may_write(store, access)
+    return _is_constant(origin) or _are_apart(written, origin)
 
 
 def may_read(reader: Value, store: Value) -> bool:
@@ -127,6 +131,10 @@ def _are_apart(a: Value, b: Value) -> bool:
     # Any other pointer might have been computed from the restricted one.
     are_independent = a.op in (ops.GLOBAL, ops.PARAM) and b.op in (ops.GLOBAL, ops.PARAM)
     return are_independent and (a.flags | b.flags) & ops.RESTRICT != 0
+
+
+def _is_constant(origin: Value) -> bool:
+    return origin.op == ops.GLOBAL and origin.symbol.has(READ_ONLY | STRING_LITERAL)
 
 
 def _is_fresh(origin: Value) -> bool:

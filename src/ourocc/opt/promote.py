@@ -11,7 +11,7 @@ from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import split_edge
 from ourocc.ir.ssa import Variables
 from ourocc.ir.values import Value
-from ourocc.opt.alias import may_read, may_write
+from ourocc.opt.alias import are_always_apart, may_read, may_write
 from ourocc.opt.loop_context import LoopContext, cannot_fault
 
 _MOST_WRITES: Final = 24
@@ -31,11 +31,22 @@ def promote_memory(context: LoopContext, variables: Variables) -> None:
     for store in stores.values():
         accesses = _sole_accesses(context, store) if promoted < _MOST_PROMOTED else []
         sure = [each for each in accesses if context.runs_every_trip(each.home)]
-        sinks = any([each.op == ops.STORE for each in sure])
+        sure_stores = [each for each in sure if each.op == ops.STORE]
+        sinks = bool(sure_stores) and _may_come_last(context, sure_stores[-1], accesses)
         is_read = any([each.op == ops.LOAD for each in accesses])
         if sinks or (is_read and (sure or cannot_fault(store))):
             _promote(context, variables, accesses, store, sinks)
             promoted += 1
+
+
+def _may_come_last(context: LoopContext, store: Value, accesses: list[Value]) -> bool:
+    """Whether nothing later in a trip may write over it with another type."""
+    for later in context.writes[context.writes.index(store) + 1 :]:
+        is_beside = later.op == ops.STORE and later.args[0] is store.args[0]
+        if later not in accesses and not is_beside:
+            if later.op != ops.STORE or not are_always_apart(later, store):
+                return False
+    return True
 
 
 def _sole_accesses(context: LoopContext, store: Value) -> list[Value]:
