@@ -42,7 +42,9 @@ def attempt(
         (folder / "home").mkdir(parents=True, exist_ok=True)
         run_or_stop(["cp", "-a", recipe.tree(), tree], folder)
     visible = [HERE, cache_folder(), Path(sys.prefix)]
-    shell = [*sandbox(folder, compiler[0], visible, hides_others), "bash", "-c"]
+    # A job in the background inherits an ignored SIGINT, which fails tests of signals.
+    shell = [*sandbox(folder, compiler[0], visible, hides_others), "env", "--default-signal"]
+    shell += ["bash", "-c"]
     environment = _environment(compiler, conditions, folder)
     outcome = Attempt()
     for step in STEPS:
