@@ -13,6 +13,8 @@ from ourolab.sources import debian_source
 
 _HERE = Path(__file__).parent
 _VERDICT = "ourolab: every check passed"
+# On a busy host, a PC's kernel would take its late timer for a broken one.
+_BOOT_OPTIONS = "panic=-1 panic_on_warn=1 oops=panic no_timer_check"
 _MODULES = ["test_static_key_base.ko", "test_static_keys.ko"]
 _BUSYBOX = """STATIC=y LFS=y BUSYBOX=y SH_IS_ASH=y ASH=y ASH_ECHO=y ASH_TEST=y FEATURE_SH_MATH=y
     CAT=y CP=y GREP=y GZIP=y GUNZIP=y IFCONFIG=y MOUNT=y NPROC=y PING=y FEATURE_FANCY_PING=y
@@ -58,7 +60,7 @@ def boot(kernel: Kbuild, machine: Machine, guest: Guest, timeout: float) -> None
         *command_words(machine.emulator),
         *"-accel tcg -smp 2 -m 512 -nic none -display none -monitor none -no-reboot".split(),
         *["-serial", f"file:{log.name}", "-kernel", machine.image, "-initrd", _pack(kernel, guest)],
-        *["-append", f"console={machine.console} panic=-1 panic_on_warn=1 oops=panic"],
+        *["-append", f"console={machine.console} {_BOOT_OPTIONS}"],
     ]
     if guest.disk is not None:
         path = str(guest.disk).replace(",", ",,")
