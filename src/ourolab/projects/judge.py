@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ourolab.process import run_or_stop
 from ourolab.projects.attempt import STEPS, Attempt, Conditions, attempt
-from ourolab.projects.recipes import FAILED, PASSED, Recipe
+from ourolab.projects.recipes import FAILED, HERE, PASSED, Recipe
 from ourolab.sources import cache_folder
 from ourolab.suites.judge import Status, Verdict
 
@@ -44,6 +44,8 @@ class ProjectJudge:
     def _expected(self, recipe: Recipe, is_asked: bool) -> Attempt | None:
         version = run_or_stop([*self.oracle, "--version"], Path.cwd()).stdout.decode()
         facts = [self.oracle, version, asdict(recipe), self.conditions.share, self.conditions.seed]
+        helpers = sorted([*HERE.glob("*.*"), *HERE.parent.glob("bench/mix.*")])
+        facts += [path.read_text() for path in helpers if path.suffix not in (".py", ".toml")]
         entry = cache_folder() / "oracle" / hashlib.sha256(json.dumps(facts).encode()).hexdigest()
         if entry.exists():
             return Attempt(**json.loads(entry.read_text()))
