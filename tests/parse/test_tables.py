@@ -47,8 +47,9 @@ def test_families(name, spelling):
 
 
 def test_feature_tests_deny_what_is_refused():
-    assert has_builtin("__builtin_expect") and has_builtin("__sync_fetch_and_add_4")
-    assert not has_builtin("expect") and not has_builtin("__builtin_apply")
+    layout = x86_64_layout()
+    assert has_builtin("__builtin_expect", layout) and has_builtin("__sync_fetch_and_add_4", layout)
+    assert not has_builtin("expect", layout) and not has_builtin("__builtin_apply", layout)
     assert has_attribute("__packed__") == has_c_attribute("gnu::packed") == 1
     assert not has_attribute("sseregparm") and not has_c_attribute("packed")
     assert has_c_attribute("nodiscard") == 202003

@@ -212,6 +212,9 @@ class Builder:
                 ranges.append((low, type.largest, successor))
                 low = type.smallest
             ranges.append((low, high, successor))
+        if len(successors) == 1:
+            self.jump(default)
+            return
         table = Cases([Case(low, high, successor) for low, high, successor in sorted(ranges)])
         self.terminate(ops.SWITCH, [value], list(successors), 0, table)
 

@@ -49,8 +49,9 @@ def lower_statement(f: Lowering, node: Statement) -> None:
         _if(f, node)
     elif isinstance(node, Label):
         block = f.destination(node).block
-        b.jump(block)
-        b.enter(block)
+        if b.block is not block:
+            b.jump(block)
+            b.enter(block)
     elif isinstance(node, Goto):
         _goto(f, node)
     elif isinstance(node, Loop):
@@ -281,10 +282,21 @@ def _loop(f: Lowering, node: Loop) -> None:
         b.enter(exit)
 
 
+def _share_destinations(f: Lowering, body: Statement) -> None:
+    """Cases in a row get one block, since merging them later costs a walk of the switch each."""
+    previous: Label | None = None
+    for statement in body.statements if isinstance(body, Compound) else []:
+        case = statement if isinstance(statement, Label) and not statement.name else None
+        if case is not None and previous is not None:
+            case.home = f.destination(previous)
+        previous = case
+
+
 def _switch(f: Lowering, node: Switch) -> None:
     b = f.build
     assert node.body is not None
     exit = f.destination(node.exit).block
+    _share_destinations(f, node.body)
     if b.is_reachable:
         value = expressions.scalar(f, node.value)
         cases = [(label.low, label.high, f.destination(label).block) for label in node.cases]

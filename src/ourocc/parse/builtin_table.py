@@ -463,7 +463,7 @@ class Builtin:
             name, *numbers = trait.split("=")
             if name == "errno" and not language.math_errno:
                 name = "const"
-            if name not in ("errno", "generic", "gnu", "inline", "library"):
+            if name not in ("errno", "generic", "gnu", "inline", "library", "x86"):
                 attribute = Attribute("format" if name.endswith("f") else name, 0)
                 attribute.identifier = name
                 attribute.arguments = [IntegerConstant(types.integer, 0, int(n)) for n in numbers]
