@@ -65,8 +65,8 @@ _NOT_YET: Final = -1
 
 @final
 class Stack:
-    def __init__(self, capacity: i64 = 0) -> None:
-        self.items = vec[i64](capacity=capacity)  # as many as the stack has ever held
+    def __init__(self) -> None:
+        self.items = vec[i64]()  # as many as the stack has ever held
         self.size: i64 = 0
 
     def push(self, item: i64) -> None:

@@ -53,7 +53,7 @@ class Reader(Expander):
         self.options = options
         self.headers = Headers(options)
         self.files: list[OpenFile] = []
-        self.output = Stack(1 << 20)  # pages that are never reached cost nothing
+        self.output = Stack()
         self.dependencies: dict[str, bool] = {}  # whether each path is a system header
         self.inclusions: list[tuple[int, str]] = []  # depth and path, for -H
         self.pushed_macros: dict[str, list[Meaning | None]] = {}
