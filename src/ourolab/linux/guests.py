@@ -58,7 +58,9 @@ def boot(kernel: Kbuild, machine: Machine, guest: Guest, timeout: float) -> None
     log.write_bytes(b"")
     command = [
         *command_words(machine.emulator),
-        *"-accel tcg -smp 2 -m 512 -nic none -display none -monitor none -no-reboot".split(),
+        # With a thread for each, one processor may run code that the other has since patched.
+        *"-accel tcg,thread=single -smp 2 -m 512".split(),
+        *"-nic none -display none -monitor none -no-reboot".split(),
         *["-serial", f"file:{log.name}", "-kernel", machine.image, "-initrd", _pack(kernel, guest)],
         *["-append", f"console={machine.console} {_BOOT_OPTIONS}"],
     ]
