@@ -4,6 +4,7 @@ C-Vise runs this module as its test of whether a candidate still shows the failu
 """
 
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -14,7 +15,8 @@ from pathlib import Path
 
 import click
 
-from ourolab.process import Outcome, command_words, locate, processor_count, run, run_or_stop
+from ourolab.process import Outcome, command_words, locate, processor_count, run
+from ourolab.sources import csmith_program
 from ourolab.suites.catalog import CSMITH_FLAGS
 from ourolab.suites.report import normalise
 
@@ -114,8 +116,8 @@ def _prepare(source: str, problem: Problem, folder: Path) -> None:
     if Path(source).is_file():
         shutil.copy(source, folder / CANDIDATE)
         problem.flags.append(f"-I{Path(source).resolve().parent}")
-    elif source.startswith("csmith/"):
-        run_or_stop(["csmith", "--seed", source.partition("/")[2], "-o", CANDIDATE], folder)
+    elif re.fullmatch(r"csmith/[0-9]+", source):
+        shutil.copy(csmith_program(int(source.partition("/")[2])), folder / CANDIDATE)
         problem.flags += [flag for flag in CSMITH_FLAGS if flag != "-w"]
     else:
         raise click.ClickException(f"{source}: no such file")

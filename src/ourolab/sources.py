@@ -62,6 +62,17 @@ def sqlite_amalgamation() -> Path:
     return _cached("sqlite3/amalgamation", generate)
 
 
+def csmith_program(seed: int) -> Path:
+    """Making one takes longer than testing it. Threads may make several at once."""
+    path = cache_folder() / "sources" / "csmith" / f"{seed}.c"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            run_or_stop(["csmith", "--seed", str(seed), "-o", "program.c"], Path(scratch))
+            Path(scratch, "program.c").replace(path)
+    return path
+
+
 def _cached(name: str, make: Callable[[Path, Path], None]) -> Path:
     """`make(scratch, tree)` creates `tree`, which enters the cache whole or not at all."""
     folder = cache_folder() / "sources" / name

@@ -8,6 +8,8 @@ _WIDTH: Final = 76
 
 
 def quote_for_make(path: str) -> str:
+    if not (" " in path or "\t" in path or "#" in path or "$" in path):
+        return path
     quoted = ""
     for character in path:
         if character in " \t":

@@ -59,28 +59,29 @@ def _keep_if_needed(u: UnitLowering, symbol: Symbol) -> None:
         global_symbol(u, symbol)
     elif _is_kept_unused(u, symbol):
         global_symbol(u, symbol).traits |= objects.USED
-    if symbol.attributes is not None:
-        for name, table in (
-            ("constructor", u.module.constructors),
-            ("destructor", u.module.destructors),
-        ):
-            priorities = [
-                a.number(0) if a.arguments else _DEFAULT_PRIORITY
-                for a in symbol.attributes
-                if a.name == name
-            ]
-            if priorities:
-                table.append((min(priorities), global_symbol(u, symbol)))
-                global_symbol(u, symbol).traits |= objects.USED
+    if symbol.has("constructor"):
+        u.module.constructors.append(_prioritised(u, symbol, "constructor"))
+    if symbol.has("destructor"):
+        u.module.destructors.append(_prioritised(u, symbol, "destructor"))
+
+
+def _prioritised(u: UnitLowering, symbol: Symbol, role: str) -> tuple[int, objects.Symbol]:
+    attributes = [each for each in symbol.attributes or [] if each.name == role]
+    priorities = [each.number(0) if each.arguments else _DEFAULT_PRIORITY for each in attributes]
+    function = global_symbol(u, symbol)
+    function.traits |= objects.USED
+    return min(priorities), function
 
 
 def _is_kept_unused(u: UnitLowering, symbol: Symbol) -> bool:
     """As with GCC, -O0 keeps what a debugger may want to call or show."""
-    if symbol.has("weakref") or symbol.has("always_inline") or symbol.is_constexpr:
-        return False
     if symbol.is_inline:
-        return u.language.keeps_inline_functions
-    return u.settings.level == 0 or u.language.keeps_unused_statics
+        is_wanted = u.language.keeps_inline_functions
+    else:
+        is_wanted = u.settings.level == 0 or u.language.keeps_unused_statics
+    return is_wanted and not (
+        symbol.has("weakref") or symbol.has("always_inline") or symbol.is_constexpr
+    )
 
 
 def _define(u: UnitLowering, symbol: Symbol) -> None:

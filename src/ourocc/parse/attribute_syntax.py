@@ -116,6 +116,7 @@ def _attribute(
     is_valid = True
     if p.accept(tok.LPAREN):
         p.descend()
+        attribute.arguments = []
         while p.kind != tok.RPAREN:
             if count:
                 p.expect(tok.COMMA)

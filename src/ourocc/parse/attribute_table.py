@@ -157,6 +157,7 @@ class AttributeRule:
 
 
 _rules: Final[dict[str, AttributeRule]] = {}
+_gnu_rules: Final[dict[str, AttributeRule]] = {}  # by spelling
 
 
 def attribute_rule(name: str) -> AttributeRule | None:
@@ -166,7 +167,8 @@ def attribute_rule(name: str) -> AttributeRule | None:
         table = _TABLE + _STANDARD_ONLY
         start = table.find(f"\n{name} ") + 1
         if start:
-            rule = _rules[name] = AttributeRule(table[start : table.index("\n", start)])
+            rule = AttributeRule(table[start : table.index("\n", start)])
+            _rules[rule.name] = rule
     return rule
 
 
@@ -175,10 +177,13 @@ def without_underscores(name: str) -> str:
 
 
 def gnu_attribute(name: str) -> AttributeRule | None:
-    rule = attribute_rule(without_underscores(name))
-    return (
-        None if rule is None or rule.name in ("nodiscard", "reproducible", "unsequenced") else rule
-    )
+    rule = _gnu_rules.get(name)
+    if rule is None:
+        rule = attribute_rule(without_underscores(name))
+        if rule is None or rule.name in ("nodiscard", "reproducible", "unsequenced"):
+            return None
+        _gnu_rules[name] = rule
+    return rule
 
 
 def standard_attribute(name: str) -> AttributeRule | None:

@@ -472,6 +472,7 @@ class Builtin:
 
 
 _lines: Final[dict[str, str]] = {}
+_builtins: Final[dict[str, Builtin]] = {}  # those that have been asked for
 
 
 def _line_of(name: str) -> str:
@@ -506,8 +507,12 @@ def find_builtin(name: str, language: Language) -> Builtin | None:
         is_reserved or (language.builtins and name not in language.disabled_builtins)
     ):
         return None
-    line = _line_of(bare)
-    builtin = Builtin(line, "") if line else _in_family(bare)
+    builtin = _builtins.get(bare)
+    if builtin is None:
+        line = _line_of(bare)
+        builtin = Builtin(line, "") if line else _in_family(bare)
+        if builtin is not None:
+            _builtins[bare] = builtin
     if builtin is None or is_reserved:
         return builtin
     is_iso = not builtin.has("gnu") and not builtin.has("generic") and len(builtin.suffix) <= 1

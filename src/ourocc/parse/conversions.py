@@ -41,8 +41,6 @@ ASSIGNING: Final = 0
 INITIALISING: Final = -1
 RETURNING: Final = -2
 
-_CONSTANT_FLAGS: Final = tree.LOOSELY_CONSTANT | tree.OVERFLOWED
-
 
 def take_address(p: Parser, node: Expression, type: Type, position: i64) -> Expression:
     whole = enclosing_object(node)
@@ -104,14 +102,14 @@ def convert(node: Expression, type: Type) -> Expression:
     if isinstance(node, IntegerConstant) and type.is_scalar and type.kind != ty.COMPLEX:
         result = real_conversion(node, type.bare)
         assert result is not None
-        result.flags = node.flags & _CONSTANT_FLAGS
+        result.flags = node.flags & tree.FOLDING_FLAGS
         if source.kind == ty.POINTER:
             result.flags |= tree.LOOSELY_CONSTANT
         return result
     if isinstance(node, FloatConstant) and type.is_real:
         result = real_conversion(node, type.bare)
         assert result is not None
-        result.flags |= node.flags & _CONSTANT_FLAGS
+        result.flags |= node.flags & tree.FOLDING_FLAGS
         return result
     return Conversion(type.bare, node.position, node)
 
@@ -203,7 +201,7 @@ def cast(p: Parser, node: Expression, type: Type, position: i64) -> Expression:
     if result is node:
         if isinstance(node, IntegerConstant):
             result = IntegerConstant(type, position, node.value)
-            result.flags = node.flags & _CONSTANT_FLAGS
+            result.flags = node.flags & tree.FOLDING_FLAGS
             if type.kind == ty.POINTER:
                 result.flags |= tree.LOOSELY_CONSTANT
         else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from ourocc.base.diagnostics import CompileError
 from ourocc.parse import attribute_syntax, expressions, specifiers, tree
@@ -39,6 +39,7 @@ PARAMETER: Final = 2  # either
 
 
 @final
+@mypyc_attr(acyclic=True, free_list_len=1)
 class _Step:
     """One derivation: a pointer, array or function; or, as VOID, attributes alone."""
 
@@ -59,7 +60,7 @@ def type_name(p: Parser, allows_storage: bool = False) -> TypeName:
     p.descend()
     specs = specifiers.declaration_specifiers(p)
     if specs.is_empty:
-        if p.kind == kw.IDENTIFIER:
+        if p.kind == tok.IDENTIFIER:
             hint = suggest_name(p, p.word.text, tree.TYPEDEF)
             raise CompileError(p.position, f"unknown type name '{p.word.text}'{hint}")
         raise p.expected("specifier-qualifier-list")
@@ -120,7 +121,7 @@ def _steps(p: Parser, result: Declarator, naming: i64) -> list[_Step] | None:
         steps.append(step)
     inner: list[_Step] | None = None
     result.position = p.position
-    if p.kind == kw.IDENTIFIER and naming != ABSTRACT:
+    if p.kind == tok.IDENTIFIER and naming != ABSTRACT:
         result.word = p.word
         p.advance()
         if p.kind == tok.LBRACKET:
@@ -161,7 +162,7 @@ def _opens_declarator(p: Parser, naming: i64) -> bool:
                 break
         distance += 1
     kind = p.peek(distance)
-    if kind == kw.IDENTIFIER:
+    if kind == tok.IDENTIFIER:
         return naming == PARAMETER and not is_typedef_name(p.peek_word(distance))
     if kind == tok.LBRACKET:
         return p.peek(distance + 1) != tok.LBRACKET
@@ -226,7 +227,7 @@ def _function_suffix(p: Parser, is_named: bool) -> _Step:
         step.signature = Signature([], True, False)
     elif (
         is_named
-        and p.kind == kw.IDENTIFIER
+        and p.kind == tok.IDENTIFIER
         and not is_typedef_name(p.word)
         and p.peek() in (tok.COMMA, tok.RPAREN)
     ):
@@ -301,7 +302,7 @@ def _parameter(p: Parser, parameters: ParameterList) -> Symbol:
     leading = attribute_syntax.standard_attributes(p)
     specs = specifiers.declaration_specifiers(p)
     if specs.is_empty:
-        if p.kind == kw.IDENTIFIER and p.word.binding is None:
+        if p.kind == tok.IDENTIFIER and p.word.binding is None:
             raise CompileError(p.position, f"unknown type name '{p.word.text}'")
         raise p.expected("declaration specifiers or '...'")
     specs.attributes = joined(leading, specs.attributes)

@@ -6,7 +6,6 @@ from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
 from ourocc.parse import attribute_syntax, expressions, specifiers, tree
-from ourocc.parse import keywords as kw
 from ourocc.parse import types as ty
 from ourocc.parse.attribute_rules import requested_alignment, suitable, type_of_mode
 from ourocc.parse.constants import require_integer
@@ -33,7 +32,7 @@ def enum_specifier(p: Parser, specs: Specifiers) -> Type:
     p.advance()
     attributes = attribute_syntax.any_attributes(p)
     word: Word | None = None
-    if p.kind == kw.IDENTIFIER:
+    if p.kind == tok.IDENTIFIER:
         word, position = p.word, p.position
         p.advance()
     fixed: Type | None = None

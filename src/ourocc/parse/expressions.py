@@ -161,13 +161,13 @@ def _opens_type_name(p: Parser) -> bool:
     if p.kind != tok.LPAREN:
         return False
     word = p.peek_word()
-    if word.keyword in (kw.STATIC, kw.REGISTER, kw.CONSTEXPR, kw.THREAD_LOCAL):
+    if word.terminal in (kw.STATIC, kw.REGISTER, kw.CONSTEXPR, kw.THREAD_LOCAL):
         return p.language.standard >= 2023
     return begins_type_name(word)
 
 
 def _cast_expression(p: Parser) -> Expression:
-    if p.kind >= kw.IDENTIFIER and p.kind <= kw.STRING:
+    if p.kind >= tok.IDENTIFIER and p.kind <= tok.STRING:
         return postfix_operators(p, primaries.primary(p))
     p.descend()
     if _opens_type_name(p):

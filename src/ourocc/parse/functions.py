@@ -54,8 +54,8 @@ def function_definition(
         # An old-style definition takes on the prototype before it, and is checked against it later.
         parsed.type = function_returning(result, prototype)
     symbol = declarations.declare_function(p, specs, parsed, True)
-    is_gnu_inline = p.language.has_gnu89_inline() or symbol.has("gnu_inline")
-    is_inline_only = is_gnu_inline and specs.is_inline and specs.storage == kw.EXTERN
+    is_inline_only = specs.is_inline and specs.storage == kw.EXTERN
+    is_inline_only = is_inline_only and (p.language.has_gnu89_inline() or symbol.has("gnu_inline"))
     if symbol.definition is not None and (is_inline_only or not symbol.is_inline_only):
         raise redefinition(p, symbol, position)
     if symbol.has("alias") or symbol.has("ifunc"):
@@ -66,12 +66,12 @@ def function_definition(
     symbol.is_defined = True
     symbol.position = position
     definition = FunctionDefinition(symbol, p.function())
-    for name, options in (("optimize", p.pragmas.optimisations), ("target", p.pragmas.targets)):
-        if options and (name == "target" or not symbol.has(name)):
-            attribute = Attribute(name, position)
-            attribute.arguments = [string_of(p, option, position) for option in options]
-            symbol.attributes = joined(symbol.attributes, [attribute])
-    definition.optimisations = _optimisations(symbol)
+    if p.pragmas.optimisations and not symbol.has("optimize"):
+        _add_options(p, symbol, "optimize", p.pragmas.optimisations)
+    if p.pragmas.targets:
+        _add_options(p, symbol, "target", p.pragmas.targets)
+    if symbol.has("optimize"):
+        definition.optimisations = _optimisations(symbol)
     if definition.outer is not None and block is not None:
         definition.outer.nested.append(definition)
         block.symbols.append(symbol)
@@ -103,6 +103,13 @@ def function_definition(
     p.unevaluated, p.records, p.prototypes = unevaluated, records_open, prototypes
     p.leave_scope(scope)
     p.advance()
+
+
+def _add_options(p: Parser, symbol: Symbol, name: str, options: list[str]) -> None:
+    """What a pragma asks for, as the attribute of the same name."""
+    attribute = Attribute(name, symbol.position)
+    attribute.arguments = [string_of(p, option, symbol.position) for option in options]
+    symbol.attributes = joined(symbol.attributes, [attribute])
 
 
 def _claim_sizes(definition: FunctionDefinition, parameters: ParameterList) -> None:

@@ -234,7 +234,7 @@ class _Builder:
             is_designated = (
                 p.kind == tok.DOT
                 or p.kind == tok.LBRACKET
-                or (p.kind == kw.IDENTIFIER and p.peek() == tok.COLON)
+                or (p.kind == tok.IDENTIFIER and p.peek() == tok.COLON)
             )
             if is_designated:
                 is_positional = False
@@ -316,7 +316,7 @@ class _Builder:
     def designate(self, levels: list[_Level]) -> None:
         p = self.p
         p.extension(p.position, "ISO C90 forbids specifying subobject to initialize", 1999)
-        if p.kind == kw.IDENTIFIER:
+        if p.kind == tok.IDENTIFIER:
             p.extension(p.position, "obsolete use of designated initializer with ':'")
             self.designate_member(levels)
             p.advance()

@@ -1,7 +1,4 @@
-"""The kinds of token that the parser tells apart.
-
-A punctuator's kind is its word number. The kinds of other words, and the keywords, follow on.
-"""
+"""The keywords. As terminals of the grammar, they follow the punctuators and the kinds of word."""
 
 from typing import Final
 
@@ -11,14 +8,6 @@ from ourocc.base.language import Language
 from ourocc.base.layout import DataLayout
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.tokens import Words
-
-WORD_KINDS: Final = 50  # plus a word's own kind
-IDENTIFIER: Final = WORD_KINDS + tok.IDENTIFIER
-NUMBER: Final = WORD_KINDS + tok.NUMBER
-CHARACTER: Final = WORD_KINDS + tok.CHARACTER
-STRING: Final = WORD_KINDS + tok.STRING
-PRAGMA: Final = WORD_KINDS + tok.PRAGMA
-STRAY: Final = WORD_KINDS + tok.STRAY
 
 # Storage classes and the like, which begin a declaration but no type name.
 TYPEDEF: Final = 64
@@ -95,7 +84,7 @@ TRUE: Final = 127
 
 def _reserve(words: Words, keyword: i64, spellings: str) -> None:
     for text in spellings.split():
-        words.intern(tok.IDENTIFIER, text).keyword = keyword
+        words.intern(tok.IDENTIFIER, text).terminal = keyword
 
 
 def reserve_keywords(words: Words, language: Language, layout: DataLayout) -> None:

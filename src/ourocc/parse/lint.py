@@ -125,7 +125,7 @@ def _check_operand(p: Parser, operator: i64, operand: Binary) -> None:
     else:
         is_unclear = operator == tok.OR_OR and inner == tok.AND_AND
     if is_unclear:
-        texts = p.all_words[inner].text, p.all_words[operator].text
+        texts = p.words.all[inner].text, p.words.all[operator].text
         p.warn(
             "parentheses",
             operand.position,

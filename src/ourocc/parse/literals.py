@@ -8,13 +8,13 @@ from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.floats import format_of
-from ourocc.parse import keywords as kw
 from ourocc.parse import lint, tree
 from ourocc.parse import types as ty
 from ourocc.parse.spelling import quoted
 from ourocc.parse.state import Parser
 from ourocc.parse.tree import Binary, Expression, FloatConstant, IntegerConstant, StringLiteral
 from ourocc.parse.types import Type, array_of, fits, wrap
+from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.literals import code_units
 from ourocc.preprocess.tokens import Meaning, Word, to_bytes
 
@@ -288,11 +288,11 @@ def _narrow(p: Parser, piece: _KnownString, position: i64) -> bytes:
 def string(p: Parser) -> StringLiteral:
     """Adjacent string literals, joined."""
     position = p.position
-    if p.kind != kw.STRING:
+    if p.kind != tok.STRING:
         raise p.expected("string literal")
     prefix = ""
     pieces: list[_KnownString] = []
-    while p.kind == kw.STRING:
+    while p.kind == tok.STRING:
         piece = _piece(p.word)
         if piece.prefix and prefix and piece.prefix != prefix:
             p.error(p.position, "unsupported non-standard concatenation of string literals")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
@@ -46,8 +44,6 @@ from ourocc.parse.tree import (
 )
 from ourocc.parse.types import Type, minimum, qualified, vector_of, wrap
 from ourocc.preprocess import tokens as tok
-
-_CONSTANT_FLAGS: Final = tree.LOOSELY_CONSTANT | tree.OVERFLOWED
 
 
 def integer(p: Parser, value: int, position: i64) -> IntegerConstant:
@@ -118,7 +114,7 @@ def operate(
         value = exact(operator, left.value, right.value)
         if value is not None:
             result = IntegerConstant(type, left.position, wrap(value, type))
-            result.flags = (left.flags | right.flags) & _CONSTANT_FLAGS
+            result.flags = (left.flags | right.flags) & tree.FOLDING_FLAGS
             if left.type.kind == ty.POINTER:
                 result.flags |= tree.LOOSELY_CONSTANT
             elif result.value != value and not type.is_unsigned and not p.unevaluated:
@@ -145,7 +141,7 @@ def _invalid(
     p: Parser, operator: i64, left: Expression, right: Expression, position: i64
 ) -> CompileError:
     have = f"(have {quoted(left.type.bare)} and {quoted(right.type.bare)})"
-    return CompileError(position, f"invalid operands to binary {p.all_words[operator].text} {have}")
+    return CompileError(position, f"invalid operands to binary {p.words.all[operator].text} {have}")
 
 
 def _needs_integers(operator: i64) -> bool:
@@ -348,7 +344,7 @@ def logical(
         is_settled = (left.value != 0) == (operator == tok.OR_OR)
         if is_settled or isinstance(right, IntegerConstant):
             result = integer(p, 1 if truth_of(left if is_settled else right) else 0, left.position)
-            result.flags = left.flags & _CONSTANT_FLAGS
+            result.flags = left.flags & tree.FOLDING_FLAGS
             if not left.type.is_integer or not has_only_integer_constants(right):
                 result.flags |= tree.LOOSELY_CONSTANT
             return result
@@ -365,7 +361,7 @@ def conditional(
         chosen, dropped = (then, otherwise) if test.value else (otherwise, then)
         if isinstance(chosen, IntegerConstant):
             result = IntegerConstant(type, test.position, chosen.value)
-            result.flags = (test.flags | chosen.flags) & _CONSTANT_FLAGS
+            result.flags = (test.flags | chosen.flags) & tree.FOLDING_FLAGS
             is_excused = test.flags & tree.CONSTANT_TEST != 0
             if not test.type.is_integer or not (is_excused or has_only_integer_constants(dropped)):
                 result.flags |= tree.LOOSELY_CONSTANT

@@ -109,7 +109,7 @@ def _apply_late_pragmas(p: Parser) -> None:
             attributes = [Attribute("weak", position)]
             if target:
                 attributes.append(Attribute("alias", position))
-                attributes[1].arguments.append(string_of(p, target, position))
+                attributes[1].arguments = [string_of(p, target, position)]
             add_attributes(p, symbol, attributes)
     for name, new_name in p.pragmas.renamed.items():
         symbol = unit.linked.get(name)

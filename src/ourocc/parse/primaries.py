@@ -33,11 +33,11 @@ from ourocc.preprocess.tokens import Word
 
 def primary(p: Parser) -> Expression:
     kind, word, position = p.kind, p.word, p.position
-    if kind == kw.IDENTIFIER:
+    if kind == tok.IDENTIFIER:
         return _identifier(p, word, position)
-    if kind == kw.NUMBER or kind == kw.CHARACTER:
+    if kind == tok.NUMBER or kind == tok.CHARACTER:
         p.advance()
-        return number(p, word, position) if kind == kw.NUMBER else character(p, word, position)
+        return number(p, word, position) if kind == tok.NUMBER else character(p, word, position)
     if kind == tok.LPAREN:
         p.advance()
         node = (
@@ -48,7 +48,7 @@ def primary(p: Parser) -> Expression:
         p.expect(tok.RPAREN)
         node.flags |= tree.PARENTHESISED
         return node
-    if kind == kw.STRING:
+    if kind == tok.STRING:
         literal = string(p)
         if p.has_const_strings:
             literal.type = qualified(literal.type, ty.CONST)

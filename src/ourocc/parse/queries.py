@@ -171,12 +171,9 @@ def has_only_integer_constants(root: Expression) -> bool:
 
 def returns_twice(function: Symbol) -> bool:
     """The C library declares `setjmp` and its kin without saying so."""
-    name = function.name
-    if (
-        name.endswith(("setjmp", "vfork", "context", "savectx"))
-        and function.linkage == tree.EXTERNAL
-    ):
-        if name.lstrip("_") in ("setjmp", "sigsetjmp", "savectx", "vfork", "getcontext"):
+    if function.linkage == tree.EXTERNAL:
+        name = function.name.lstrip("_")
+        if name in ("setjmp", "sigsetjmp", "savectx", "vfork", "getcontext"):
             return True
     return function.attributes is not None and function.has("returns_twice")
 

@@ -33,7 +33,7 @@ def record_specifier(p: Parser, specs: Specifiers) -> Type:
     p.advance()
     attributes = attribute_syntax.any_attributes(p)
     word: Word | None = None
-    if p.kind == kw.IDENTIFIER:
+    if p.kind == tok.IDENTIFIER:
         word, position = p.word, p.position
         p.advance()
     if p.kind != tok.LBRACE:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from ourocc.base.diagnostics import CompileError
 from ourocc.parse import keywords as kw
@@ -14,6 +14,7 @@ from ourocc.preprocess import tokens as tok
 
 
 @final
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Checkpoint:
     """The state to go back to when the construct that starts here fails."""
 
@@ -120,7 +121,7 @@ def suggest_name(p: Parser, name: str, kind: i64) -> str:
     if p.diagnostics.error_count > 50:
         return ""
     candidates = []
-    for word in p.all_words:
+    for word in p.words.all:
         binding = binding_of(word)
         if binding is None:
             if kind == tree.TYPEDEF and begins_type_name(word):

@@ -28,11 +28,11 @@ def qualifier_of(kind: i64) -> i64:
 
 
 def begins_specifiers(word: Word) -> bool:
-    return kw.TYPEDEF <= word.keyword <= kw.REFUSED_TYPE or is_typedef_name(word)
+    return kw.TYPEDEF <= word.terminal <= kw.REFUSED_TYPE or is_typedef_name(word)
 
 
 def begins_declaration(p: Parser) -> bool:
-    if p.kind == kw.IDENTIFIER:
+    if p.kind == tok.IDENTIFIER:
         return is_typedef_name(p.word) or _is_unknown_type_name(p, False)
     return kw.TYPEDEF <= p.kind <= kw.REFUSED_TYPE or p.kind == kw.STATIC_ASSERT
 
@@ -43,7 +43,7 @@ def _is_unknown_type_name(p: Parser, is_sure: bool) -> bool:
         return False
     following = p.peek()
     return (
-        following == kw.IDENTIFIER or following == tok.STAR or (is_sure and following == kw.CONST)
+        following == tok.IDENTIFIER or following == tok.STAR or (is_sure and following == kw.CONST)
     )
 
 
@@ -60,7 +60,7 @@ def declaration_specifiers(p: Parser) -> Specifiers:
     while True:
         kind = p.kind
         position = p.position
-        if kind == kw.IDENTIFIER:
+        if kind == tok.IDENTIFIER:
             if base is not None or sign or longs or is_complex or result.is_inferred:
                 break
             base = _typedef_name(p)

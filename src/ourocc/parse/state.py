@@ -10,7 +10,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.language import Language
@@ -21,6 +21,7 @@ from ourocc.parse import tree
 from ourocc.parse.basic_types import Types
 from ourocc.parse.pragmas import Pragmas
 from ourocc.parse.tree import (
+    NO_EXPRESSIONS,
     Expression,
     FunctionDefinition,
     Guard,
@@ -32,10 +33,9 @@ from ourocc.parse.tree import (
 from ourocc.parse.types import Type
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.lexer import lex_pragma
-from ourocc.preprocess.tokens import Meaning, Word, Words, position_of, word_of
+from ourocc.preprocess.tokens import Meaning, Word, Words, position_of
 
 MAX_NESTING: Final = 20_000
-NO_EXPRESSIONS: Final[list[Expression]] = []
 
 
 @final
@@ -60,6 +60,7 @@ class TagBinding(Meaning):
 
 
 @final
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Body:
     """What is open in the function being parsed."""
 
@@ -88,7 +89,6 @@ class Parser:
     ) -> None:
         self.tokens = tokens
         self.words = words
-        self.all_words = words.all
         self.diagnostics = diagnostics
         self.layout = layout
         self.language = language
@@ -117,20 +117,30 @@ class Parser:
         self.has_const_strings = diagnostics.policy.is_on("write-strings")
 
     def advance(self) -> None:
-        while self.kind != tok.END:
-            self.index += 1
+        if self.kind == tok.END:
+            return
+        self.index += 1
+        token = self.tokens[self.index]
+        self.word = self.words.all[token & tok.WORD_MASK]
+        self.position = token >> tok.POSITION_SHIFT
+        self.kind = self.word.terminal
+        if self.kind == tok.PRAGMA or self.kind == tok.STRAY:
+            self._pass_oddities()
+
+    def _pass_oddities(self) -> None:
+        """Obey pragmas and report stray characters, once each however often the parser rewinds."""
+        while True:
             token = self.tokens[self.index]
-            word = self.word = self.all_words[word_of(token)]
-            self.position = position_of(token)
-            kind = self.kind = _kind_of(word)
-            if kind != kw.PRAGMA and kind != kw.STRAY:
-                return
+            word = self.words.of(token)
+            if word.kind != tok.PRAGMA and word.kind != tok.STRAY:
+                return self.rewind(self.index)
             if self.index > self.furthest_oddity:
                 self.furthest_oddity = self.index
-                if kind == kw.PRAGMA:
+                if word.kind == tok.PRAGMA:
                     self.pragmas.obey(lex_pragma(self.words, self.diagnostics, token))
                 else:
-                    self.error(self.position, _describe_stray(word.text))
+                    self.error(position_of(token), _describe_stray(word.text))
+            self.index += 1
 
     def rewind(self, index: i64) -> None:
         self.index = index - 1
@@ -142,13 +152,13 @@ class Parser:
         word = self.word
         while distance and word.number != tok.END:
             index += 1
-            word = self.all_words[word_of(self.tokens[index])]
+            word = self.words.of(self.tokens[index])
             if word.kind != tok.PRAGMA:
                 distance -= 1
         return word
 
     def peek(self, distance: i64 = 1) -> i64:
-        return _kind_of(self.peek_word(distance))
+        return self.peek_word(distance).terminal
 
     def accept(self, kind: i64) -> bool:
         if self.kind != kind:
@@ -158,7 +168,7 @@ class Parser:
 
     def expect(self, punctuator: i64) -> None:
         if self.kind != punctuator:
-            error = self.expected(f"'{self.all_words[punctuator].text}'")
+            error = self.expected(f"'{self.words.all[punctuator].text}'")
             if punctuator in (tok.SEMICOLON, tok.RPAREN, tok.RBRACKET):
                 error.position = self.end_of_previous_token()
             raise error
@@ -166,7 +176,7 @@ class Parser:
 
     def expect_identifier(self) -> Word:
         word = self.word
-        if self.kind != kw.IDENTIFIER:
+        if self.kind != tok.IDENTIFIER:
             raise self.expected("identifier")
         self.advance()
         return word
@@ -180,11 +190,11 @@ class Parser:
         if self.kind == tok.END:
             return CompileError(self.end_of_previous_token(), f"expected {what} at end of input")
         found = f"'{self.word.text}'"
-        if self.kind == kw.NUMBER:
+        if self.kind == tok.NUMBER:
             found = "numeric constant"
-        elif self.kind == kw.STRING:
+        elif self.kind == tok.STRING:
             found = "string constant"
-        elif self.kind < kw.WORD_KINDS:
+        elif self.kind < tok.PUNCTUATOR:
             found += " token"
         return CompileError(self.position, f"expected {what} before {found}")
 
@@ -270,12 +280,6 @@ def wants_lint(diagnostics: Diagnostics) -> bool:
     return not policy.silent and (any(policy.switches.values()) or diagnostics.is_enabled("unused"))
 
 
-def _kind_of(word: Word) -> i64:
-    if word.kind == tok.PUNCTUATOR:
-        return word.number
-    return word.keyword if word.keyword else kw.WORD_KINDS + word.kind
-
-
 def _describe_stray(text: str) -> str:
     for character in text:
         if character in "\"'":
@@ -294,6 +298,4 @@ def is_typedef_name(word: Word) -> bool:
 
 
 def begins_type_name(word: Word) -> bool:
-    if word.keyword:
-        return kw.ALIGNAS <= word.keyword <= kw.REFUSED_TYPE
-    return is_typedef_name(word)
+    return kw.ALIGNAS <= word.terminal <= kw.REFUSED_TYPE or is_typedef_name(word)

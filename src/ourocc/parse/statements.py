@@ -152,7 +152,7 @@ def _labels(p: Parser, body: Body, statements: list[Statement]) -> list[Attribut
         position = p.position
         if p.kind == kw.CASE or p.kind == kw.DEFAULT:
             label = _case_label(p, body)
-        elif p.kind == kw.IDENTIFIER and p.peek() == tok.COLON:
+        elif p.kind == tok.IDENTIFIER and p.peek() == tok.COLON:
             label = define_label(p, body, p.word.text, position)
             p.advance()
             p.advance()
@@ -269,8 +269,8 @@ def _unlabelled(
         if body.switch is None:
             p.error(position, "invalid use of attribute 'fallthrough'")
         if p.accept(tok.SEMICOLON):
-            is_labelled = p.kind == kw.IDENTIFIER and p.peek() == tok.COLON
-            if p.kind == kw.IDENTIFIER and not is_labelled:
+            is_labelled = p.kind == tok.IDENTIFIER and p.peek() == tok.COLON
+            if p.kind == tok.IDENTIFIER and not is_labelled:
                 p.violation(
                     "",
                     position,

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from typing import final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
-from ourocc.parse.state import NO_EXPRESSIONS, Binding, TagBinding
-from ourocc.parse.tree import Attribute, Expression, Symbol
+from ourocc.parse.state import Binding, TagBinding
+from ourocc.parse.tree import NO_EXPRESSIONS, Attribute, Expression, Symbol
 from ourocc.parse.types import Type
 from ourocc.preprocess.tokens import Word
 
 
 @final
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Specifiers:
     def __init__(self, type: Type, position: i64) -> None:
         self.type = type
@@ -33,6 +34,7 @@ class Specifiers:
 
 
 @final
+@mypyc_attr(acyclic=True, free_list_len=1)
 class ParameterList:
     """What a function declarator keeps in case a body follows."""
 
@@ -45,6 +47,7 @@ class ParameterList:
 
 
 @final
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Declarator:
     def __init__(self, type: Type, position: i64) -> None:
         self.type = type
@@ -65,6 +68,7 @@ class Declarator:
 
 
 @final
+@mypyc_attr(acyclic=True, free_list_len=1)
 class TypeName:
     def __init__(self, type: Type, specifiers: Specifiers, sizes: list[Expression]) -> None:
         self.type = type

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from ourocc.base.language import Language
 from ourocc.parse import basic_types
@@ -40,7 +40,12 @@ OVERFLOWED: Final = 4
 WRITTEN_CAST: Final = 8
 SUBSCRIPT: Final = 16
 SYNTHETIC: Final = 32  # the source does not spell it, so it earns no warning
+FOLDING_FLAGS: Final = LOOSELY_CONSTANT | OVERFLOWED  # an operator's result inherits these
 CONSTANT_TEST: Final = 64  # `__builtin_constant_p`, whose `?:` may drop any operand
+
+
+# Shared by every list that is usually empty. Such a list is replaced, never changed in place.
+NO_EXPRESSIONS: Final[list[Expression]] = []
 
 
 @final
@@ -49,7 +54,7 @@ class Attribute:
         self.name = name  # without its underscores
         self.position = position
         self.identifier = ""  # the first argument, where that is a bare word
-        self.arguments: list[Expression] = []
+        self.arguments = NO_EXPRESSIONS
         self.is_standard = False  # written [[like this]]
 
     def number(self, index: i64) -> int:
@@ -168,6 +173,7 @@ class Expression:
 
 
 @final
+@mypyc_attr(free_list_len=1)
 class IntegerConstant(Expression):
     """Of an integer or pointer type, and within its range."""
 
@@ -210,6 +216,7 @@ class AddressConstant(Expression):
 
 
 @final
+@mypyc_attr(free_list_len=1)
 class Name(Expression):
     def __init__(self, type: ty.Type, position: i64, symbol: Symbol) -> None:
         super().__init__(type, position)

@@ -10,7 +10,7 @@ expanding a macro allocates nothing.
 
 from typing import Final, cast, final
 
-from librt.vecs import append, vec
+from librt.vecs import extend, pop, vec
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
@@ -61,33 +61,35 @@ _RECORD: Final = 5
 _EXPANDED: Final = 2
 _TRAILING: Final = 4
 _NOT_YET: Final = -1
+_ROOM: Final = vec[i64]([0] * 256)
 
 
 @final
 class Stack:
     def __init__(self) -> None:
-        self.items = vec[i64]()  # as many as the stack has ever held
+        self.items = vec[i64]()  # those past `size` are room to grow
         self.size: i64 = 0
 
     def push(self, item: i64) -> None:
-        if self.size < len(self.items):
-            self.items[self.size] = item
-        else:
-            self._extend(item)
+        if self.size == len(self.items):
+            self._grow()
+        self.items[self.size] = item
         self.size += 1
 
     def reserve(self, count: i64) -> None:
         while self.size + count > len(self.items):
-            self._extend(0)
+            self._grow()
 
-    def _extend(self, item: i64) -> None:
-        if len(self.items) == MAX_TOKENS:
+    def _grow(self) -> None:
+        if len(self.items) >= MAX_TOKENS:
             position = position_of(max(self.items[max(self.size - 1, 0)], 0))
             raise CompileError(position, f"more than {MAX_TOKENS} tokens")
-        self.items = append(self.items, item)
+        self.items = extend(self.items, _ROOM)
 
     def contents(self) -> vec[i64]:
-        return self.items if self.size == len(self.items) else self.items[: self.size]
+        while len(self.items) > self.size:
+            self.items, _ = pop(self.items)
+        return self.items
 
     def push_reversed(self, tokens: vec[i64], start: i64, end: i64, addend: i64) -> None:
         self.reserve(end - start)
@@ -335,10 +337,9 @@ class Expander:
 
     def _names_a_macro(self, start: i64, end: i64) -> bool:
         tokens = self.work.items
-        words = self.words.all
         for index in range(start, end):
             number = tokens[index] & WORD_MASK
-            if number > LAST_DIGRAPH and words[number].macro is not None:
+            if number > LAST_DIGRAPH and self.words.all[number].macro is not None:
                 return True
         return False
 

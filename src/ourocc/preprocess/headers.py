@@ -45,11 +45,11 @@ def read_all(descriptor: int, name: str, expected: int, most: int) -> bytes:
     pieces: list[bytes] = []
     size = 0
     while size < most and expected <= MAX_FILE_SIZE:
-        piece = os.read(descriptor, min(max(expected - size, 1 << 14), most - size))
-        if not piece:
-            break
+        piece = os.read(descriptor, min(expected + 1 if expected > size else 1 << 14, most - size))
         pieces.append(piece)
         size += len(piece)
+        if not piece or size == expected:  # asking for a byte more has shown that to be the end
+            break
     if max(size, expected) > MAX_FILE_SIZE:
         raise OSError(0, f"larger than {MAX_FILE_SIZE >> 20} MiB", name)
     return b"".join(pieces)
@@ -73,6 +73,7 @@ class Headers:
         self.first_angled: i64 = len(quoted)
         self.first_system: i64 = len(quoted) + len(angled)
         self.by_path: dict[str, Header | None] = {}
+        self.by_angled_name: dict[str, tuple[Header | None, i64]] = {}
         self.folders: dict[str, bool] = {}
         self.once: set[str] = set()
 
@@ -92,6 +93,12 @@ class Headers:
             if header is not None:
                 return header, index
         return None, UNSEARCHED
+
+    def find_angled(self, name: str, at: i64) -> tuple[Header | None, i64]:
+        """`name` still has its brackets."""
+        if name not in self.by_angled_name:
+            self.by_angled_name[name] = self.find(name[1:-1], None, self.first_angled, at)
+        return self.by_angled_name[name]
 
     def _has_folder(self, path: str) -> bool:
         """One question to the system then answers for every header in a folder that is absent."""

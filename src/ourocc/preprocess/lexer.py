@@ -248,10 +248,9 @@ class Lexer:
         end = start + 1
         while True:
             byte: i64 = data[end]
-            longer = dialect.steps[word << 7 | byte] if byte < 128 else 0
-            if longer == 0:
+            if byte >= 128 or dialect.steps[word << 7 | byte] == 0:
                 break
-            word = longer
+            word = dialect.steps[word << 7 | byte]
             end += 1
         # Like "...", this one cannot be reached a byte at a time.
         if word >= FIRST_DIGRAPH and data[start : start + 4] == b"%:%:":
@@ -310,16 +309,15 @@ class Lexer:
         data = self.data
         if data[start + 1] == ord("/"):
             return self._line_end(start)
-        offset = start + 3
-        while offset < len(data):
-            if data[offset] == ord("/"):
-                if data[offset - 1] == ord("*"):
-                    return offset + 1
-                if self.dialect.checks_comments and data[offset + 1] == ord("*"):
-                    if data[offset + 2] != ord("/"):
-                        position = self.start + offset
-                        self.dialect.diagnostics.warn("comment", position, '"/*" within comment')
-            offset += 1
+        slash: i64 = data.find(ord("/"), start + 3)
+        while slash >= 0:
+            if data[slash - 1] == ord("*"):
+                return slash + 1
+            if self.dialect.checks_comments and data[slash + 1] == ord("*"):
+                if data[slash + 2] != ord("/"):
+                    message = '"/*" within comment'
+                    self.dialect.diagnostics.warn("comment", self.start + slash, message)
+            slash = data.find(ord("/"), slash + 1)
         raise CompileError(self.start + start, "unterminated comment")
 
     def _line_end(self, offset: i64) -> i64:
@@ -389,7 +387,7 @@ class Lexer:
     def _plain_comment_end(self, start: i64) -> i64:
         """Of a block comment whose first slash closes it. -1 for any other."""
         data = self.data
-        end: i64 = data.find(b"/", start + 2)
+        end: i64 = data.find(ord("/"), start + 2)
         is_plain = data[start + 1] == ord("*") and end > start + 2 and data[end - 1] == ord("*")
         return end + 1 if is_plain else -1
 

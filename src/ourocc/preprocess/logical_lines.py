@@ -35,7 +35,7 @@ def logical_lines(data: bytes, trigraphs: bool) -> tuple[bytes, vec[i64]]:
             joined.write(data[copied:backslash])
             splices = append(splices, len(joined))
             copied = after + 1
-        backslash = data.find(b"\\", after)
+        backslash = data.find(ord("\\"), after)
     if copied == 0:
         return data, splices
     joined.write(data[copied:] or b"\n")

@@ -40,7 +40,6 @@ from ourocc.preprocess.tokens import (
     word_of,
 )
 
-_INCLUDES: Final = ("include", "include_next", "import")
 _GNU_DIRECTIVES: Final = ("ident", "import", "include_next", "sccs")
 _C23_DIRECTIVES: Final = ("elifdef", "elifndef", "embed", "warning")
 
@@ -57,7 +56,7 @@ class Preprocessor(Reader):
         super().__init__(Dialect(words, diagnostics, language, options), language, options)
         is_modern = language.gnu or language.standard >= 2023
         self.definitions = DefinitionReader(words, language.standard, is_modern)
-        self.alternatives = ["elif", "else"] + (["elifdef", "elifndef"] if is_modern else [])
+        self.has_elifdef = is_modern
         self.is_pedantic = diagnostics.is_enabled("pedantic")
         self.main_macros: list[Macro] = []
 
@@ -134,13 +133,13 @@ class Preprocessor(Reader):
         position = position_of(token)
         if self.is_pedantic:
             self._check_portability(name, position)
-        if name in _INCLUDES:
+        if _is_inclusion(name):
             self._include(name)
         elif name in ("if", "ifdef", "ifndef"):
             self._open_conditional(name, position, position_of(hash_token))
         elif name == "endif":
             self._close_conditional(position)
-        elif name in self.alternatives:
+        elif self._is_alternative(name):
             if self._start_alternative(name, position):
                 self._skip_groups()
         else:
@@ -149,6 +148,9 @@ class Preprocessor(Reader):
             except CompileError as error:
                 self._recover(error)
         lexer.in_directive = False
+
+    def _is_alternative(self, name: str) -> bool:
+        return name in ("else", "elif") or (self.has_elifdef and name in ("elifdef", "elifndef"))
 
     def _check_portability(self, name: str, position: i64) -> None:
         if name in _GNU_DIRECTIVES or (name in _C23_DIRECTIVES and self.language.standard < 2023):
@@ -201,7 +203,7 @@ class Preprocessor(Reader):
         return " ".join(["#" + name, *to_text(lexer.data[start : lexer.offset]).split()])
 
     def _end_directive(self, name: str, warning: str = "") -> None:
-        token = self.next() if name in _INCLUDES else self.raw()
+        token = self.next() if _is_inclusion(name) else self.raw()
         if word_of(token) != END:
             if not self.options.assembly:
                 message = f"extra tokens at end of #{name} directive"
@@ -215,7 +217,7 @@ class Preprocessor(Reader):
             raise CompileError(position_of(token), f"#{directive} expects a macro name")
         if word.text == "defined" and directive in ("define", "undef"):
             raise CompileError(position_of(token), "'defined' cannot be used as a macro name")
-        if self.poisoned and word.text in self.poisoned:
+        if len(self.poisoned) > 0 and word.text in self.poisoned:
             raise CompileError(position_of(token), f"attempt to use poisoned '{word.text}'")
         return token
 
@@ -375,9 +377,13 @@ class Preprocessor(Reader):
                     self._close_conditional(position_of(token))
                     return
                 depth -= 1
-            elif depth == 0 and name in self.alternatives:
+            elif depth == 0 and self._is_alternative(name):
                 self._check_portability(name, position_of(token))
                 self._start_alternative(name, position_of(token))
                 if not conditional.is_taken and (name == "else" or self._test(name)):
                     conditional.is_taken = True
                     return
+
+
+def _is_inclusion(directive: str) -> bool:
+    return directive in ("include", "include_next", "import")

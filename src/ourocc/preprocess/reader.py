@@ -141,7 +141,7 @@ class Reader(Expander):
         if is_next and current.directory != UNSEARCHED:
             return self.headers.find(name[1:-1], None, current.directory + 1, position)
         if name.startswith("<"):
-            return self.headers.find(name[1:-1], None, self.headers.first_angled, position)
+            return self.headers.find_angled(name, position)
         return self.headers.find(name[1:-1], directory_of(current.header.path), 0, position)
 
     def include(self, name: str, directive: str, position: i64) -> None:

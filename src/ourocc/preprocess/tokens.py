@@ -17,18 +17,18 @@ STARTS_DIRECTIVE: Final = 1 << 30
 SPACING: Final = AFTER_SPACE | STARTS_LINE
 POSITION_SHIFT: Final = 31
 
-# The kinds of word.
-PUNCTUATOR: Final = 0
-IDENTIFIER: Final = 1  # keywords too
-NUMBER: Final = 2
-CHARACTER: Final = 3  # spelled with its prefix and quotes
-STRING: Final = 4  # spelled with its prefix and quotes
-PRAGMA: Final = 5  # a whole pragma, for the parser: its text after the word `pragma`
-STRAY: Final = 6
+# The kinds of word. They follow the punctuators' numbers, so that either can be a terminal.
+PUNCTUATOR: Final = 50
+IDENTIFIER: Final = 51  # keywords too
+NUMBER: Final = 52
+CHARACTER: Final = 53  # spelled with its prefix and quotes
+STRING: Final = 54  # spelled with its prefix and quotes
+PRAGMA: Final = 55  # a whole pragma, for the parser: its text after the word `pragma`
+STRAY: Final = 56
 # These reach only the text of -E.
-COMMENT: Final = 7
-VERBATIM: Final = 8  # a line to copy
-MARKER: Final = 9  # a change of file or numbering: its text is the line marker's flags
+COMMENT: Final = 57
+VERBATIM: Final = 58  # a line to copy
+MARKER: Final = 59  # a change of file or numbering: its text is the line marker's flags
 
 # fmt: off
 PUNCTUATORS: Final = (
@@ -108,7 +108,7 @@ class Word:
         self.text = text  # encode("utf-8", "surrogateescape") gives the source bytes back
         self.macro: Meaning | None = None
         self.is_expanding = False  # a macro does not expand within its own expansion
-        self.keyword: i64 = 0  # the parser's number for a keyword; 0 for any other word
+        self.terminal = number if kind == PUNCTUATOR else kind  # the parser numbers its keywords
         self.binding: Meaning | None = None
         self.tag: Meaning | None = None
 
@@ -118,7 +118,7 @@ class Words:
     """The words of one translation unit."""
 
     def __init__(self) -> None:
-        self.all: list[Word] = []
+        self.all = vec[Word]()
         # An open-addressed index, which can find a word from source bytes without making a string.
         # A slot holds a word's number below four bits of its digest, or 0. Lexing waits on this
         # table more than on anything else, so it is kept small.
@@ -140,7 +140,7 @@ class Words:
     def add(self, kind: i64, text: str) -> Word:
         """A word that is equal to no other, whatever its text."""
         word = Word(len(self.all), kind, text)
-        self.all.append(word)
+        self.all = append(self.all, word)
         return word
 
     def find(self, kind: i64, data: bytes, start: i64, end: i64, digest: i64) -> i64:

@@ -8,14 +8,15 @@ import hashlib
 import json
 import re
 import shlex
+import shutil
 import tempfile
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 
 from ourolab.process import run, run_or_stop
-from ourolab.sources import cache_folder
+from ourolab.sources import cache_folder, csmith_program
 from ourolab.suites.model import Goal, Target, Test
 
 _STOP_OPTIONS = {Goal.PREPROCESS: "-E", Goal.COMPILE: "-S", Goal.ASSEMBLE: "-c"}
@@ -67,7 +68,7 @@ class Judge:
 
     def _judge(self, test: Test, folder: Path) -> tuple[Status, str, str]:
         if test.csmith_seed is not None:
-            run_or_stop(["csmith", "--seed", str(test.csmith_seed), "-o", test.sources[0]], folder)
+            shutil.copy(csmith_program(test.csmith_seed), folder / test.sources[0])
         if not test.is_rejected and not test.compares_output:
             ours = self._observe(self.compiler, test, folder, self.timeout)
             if not ours.failure:
@@ -85,6 +86,8 @@ class Judge:
         return (Status.FAIL, reason, ours.log) if reason else (Status.PASS, "", "")
 
     def _expected(self, test: Test, folder: Path) -> Behaviour:
+        if test.csmith_seed is not None:  # it is well defined, so one answer serves every level
+            test = replace(test, flags=[flag for flag in test.flags if not flag.startswith("-O")])
         facts = [self.oracle, self.oracle_version, self.timeout, test.goal.value, test.flags]
         key = hashlib.sha256(json.dumps(facts).encode())
         for source in test.sources:
