@@ -6,20 +6,13 @@ import os
 import resource
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 STACK_BYTES = 1 << 30
-HUGE_HEAP_BYTES = 256 << 20  # only reserved: a page costs nothing until it is touched
 # These hold no code. Finding and loading their libraries would be a tenth of a short run.
 EMPTY_PACKAGES = (
     "asm base codegen codegen.allocation codegen.legalise driver dwarf elf ir ir.rules link "
     "link.machines link.script lower opt parse preprocess targets targets.x86 targets.x86.select"
 )
 INHERITED_STACK_LIMITS = resource.getrlimit(resource.RLIMIT_STACK)
-# From the C library's headers, and from ctypes.
-_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD, _MADV_HUGEPAGE, _KEEPS_GIL = -1, -2, -3, 14, 5
 
 
 def launch(module: str, *first_arguments: str) -> None:
@@ -35,12 +28,10 @@ def launch(module: str, *first_arguments: str) -> None:
         resource.setrlimit(resource.RLIMIT_STACK, (soft, hard))
     sys.setrecursionlimit(1_000_000)
     if is_compiled():
-        try:
-            _use_huge_pages()
-        except (ImportError, OSError):  # a Python without ctypes, or a C library without mallopt
-            pass
         _import_cheaply(module)
     __import__(module)
+    if "ourocc.base.huge_pages" in sys.modules:
+        sys.modules["ourocc.base.huge_pages"].allow()
     # Commands write with os.write, so there is nothing to flush and no reason to free anything.
     os._exit(sys.modules[module].main([*first_arguments, *sys.argv[1:]]))
 
@@ -48,35 +39,6 @@ def launch(module: str, *first_arguments: str) -> None:
 def is_compiled() -> bool:
     suffix = sys.modules["_imp"].extension_suffixes()[0]
     return os.path.exists(f"{os.path.dirname(__file__)}/driver/main{suffix}")
-
-
-def _use_huge_pages() -> None:
-    """Take memory from the system 2 MiB at a time. At 4 KiB, the faults are a fifth of a run."""
-    import _ctypes  # `ctypes` would take another millisecond
-
-    word: Any = type("word", (_ctypes._SimpleCData,), {"_type_": "P"})
-    function = type("function", (_ctypes.CFuncPtr,), {"_flags_": _KEEPS_GIL, "_restype_": word})
-    process = _ctypes.dlopen(None)  # type: ignore[arg-type]
-
-    def call(name: str, *arguments: "Any") -> "Any":
-        words = [word(each) if isinstance(each, int) else each for each in arguments]
-        return function(_ctypes.dlsym(process, name))(*words)
-
-    # Make malloc's heap grow once, by all of that much, and never shrink.
-    call("mallopt", _M_TRIM_THRESHOLD, -1)
-    call("mallopt", _M_MMAP_THRESHOLD, 32 << 20)
-    call("mallopt", _M_TOP_PAD, HUGE_HEAP_BYTES)
-    start = call("valloc", 4 << 20)
-    call("mallopt", _M_TOP_PAD, 1 << 20)
-    if start:
-        call("madvise", start, HUGE_HEAP_BYTES, _MADV_HUGEPAGE)
-        call("free", start)
-        # Python calls `alloc(context, size)` for its arenas, so the context can be an alignment.
-        # It still ends them with munmap, which is safe on whole pages that malloc has given away.
-        allocator = (word * 3)()
-        call("PyObject_GetArenaAllocator", allocator)
-        allocator[:2] = [1 << 16, _ctypes.dlsym(process, "memalign")]
-        call("PyObject_SetArenaAllocator", allocator)
 
 
 def _import_cheaply(module: str) -> None:

@@ -11,6 +11,7 @@ from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
 from ourocc.asm.instructions import READ, WRITE, Label, Mnemonic, Operand, memory, register
+from ourocc.base.searching import index_near
 from ourocc.ir.details import Scope
 
 if TYPE_CHECKING:
@@ -168,6 +169,7 @@ class MachineBlock:
         self.steps: list[Step] = []
         self.incoming: list[Edge] = []
         self.outgoing: list[Edge] = []
+        self.recent_in: i64 = 0  # the incoming edge that was last looked for, by its index
         self.loop: MachineLoop | None = None
         self.label: Label | None = None
         self.is_pinned = False  # its address is taken
@@ -244,7 +246,8 @@ class MachineFunction:
         onward = Edge(middle, target, edge.frequency)
         middle.outgoing.append(onward)
         middle.incoming.append(edge)
-        target.incoming[target.incoming.index(edge)] = onward
+        target.recent_in = index_near(target.incoming, edge, target.recent_in)
+        target.incoming[target.recent_in] = onward
         edge.target = middle
         return middle
 

@@ -3,6 +3,7 @@
 from librt.vecs import append, pop, vec
 from mypy_extensions import i64
 
+from ourocc.base.searching import index_near
 from ourocc.ir import ops
 from ourocc.ir.details import Case, Cases
 from ourocc.ir.types import VOID
@@ -15,17 +16,23 @@ def add_edge(source: Block, target: Block) -> None:
     target.predecessors.append(source)
 
 
-def position_in(blocks: list[Block], block: Block) -> i64:
-    # From the end, where the edges that are being edited tend to be.
-    index: i64 = len(blocks) - 1
-    while blocks[index] is not block:
-        index -= 1
-    return index
+def predecessor_index(block: Block, predecessor: Block) -> i64:
+    block.recent_in = index_near(block.predecessors, predecessor, block.recent_in)
+    return block.recent_in
+
+
+def replace_predecessor(block: Block, old: Block, new: Block) -> None:
+    block.predecessors[predecessor_index(block, old)] = new
+
+
+def replace_successor(block: Block, old: Block, new: Block) -> None:
+    block.recent_out = index_near(block.successors, old, block.recent_out)
+    block.successors[block.recent_out] = new
 
 
 def remove_predecessor(block: Block, predecessor: Block) -> None:
     """The last predecessor takes its place. The predecessor's own list is the caller's."""
-    index = position_in(block.predecessors, predecessor)
+    index = predecessor_index(block, predecessor)
     block.predecessors[index] = block.predecessors[-1]
     block.predecessors.pop()
     for phi in block.phis:
@@ -64,8 +71,8 @@ def split_edge(function: Function, source: Block, target: Block) -> Block:
     """Put an empty block on an edge."""
     middle = function.new_block()
     set_terminator(function, middle, ops.JUMP)
-    source.successors[position_in(source.successors, target)] = middle
-    target.predecessors[position_in(target.predecessors, source)] = middle
+    replace_successor(source, target, middle)
+    replace_predecessor(target, source, middle)
     middle.predecessors.append(source)
     middle.successors.append(target)
     return middle
@@ -78,7 +85,7 @@ def move_terminator(source: Block, to: Block) -> None:
     to.successors = source.successors
     source.successors = []
     for successor in to.successors:
-        successor.predecessors[position_in(successor.predecessors, source)] = to
+        replace_predecessor(successor, source, to)
 
 
 def order_blocks(function: Function) -> None:

@@ -5,7 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, final
 
 from ourocc.ir.builder import Builder
-from ourocc.ir.cfg import apply_replacements, position_in
+from ourocc.ir.cfg import (
+    apply_replacements,
+    replace_predecessor,
+)
 from ourocc.ir.values import Block, Function, Value, resolve_arguments
 
 if TYPE_CHECKING:
@@ -63,7 +66,7 @@ class Rewriter:
         if last is not block:
             terminator.block = last
             for successor in successors:
-                successor.predecessors[position_in(successor.predecessors, block)] = last
+                replace_predecessor(successor, block, last)
 
 
 def rewrite(function: Function, rule: Callable[[Builder, Value], Value | None]) -> None:

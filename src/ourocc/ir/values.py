@@ -82,6 +82,11 @@ class Value:
         return cast(Block, self.block)
 
 
+def datum_of(access: Value) -> Value:
+    """What a LOAD gives, or a STORE writes."""
+    return access if access.op == ops.LOAD else access.args[1]
+
+
 def resolve(value: Value) -> Value:
     """What stands for `value` now."""
     final_value = value
@@ -118,6 +123,8 @@ class Block:
         self.label: Symbol | None = None  # set if its address is taken
         self.mark: i64 = 0  # scratch
         self.link: Block | None = None  # scratch
+        self.recent_in: i64 = 0  # the predecessor that was last looked for, by its index
+        self.recent_out: i64 = 0  # likewise the successor
         # Set by cfg.order_blocks and dominators.find_dominators.
         self.order: i64 = -1
         self.dominator: Block | None = None

@@ -283,7 +283,7 @@ def _loop(f: Lowering, node: Loop) -> None:
 
 
 def _share_destinations(f: Lowering, body: Statement) -> None:
-    """Cases in a row get one block, since merging them later costs a walk of the switch each."""
+    """Cases in a row get one block, so that they are one range even without optimisation."""
     previous: Label | None = None
     for statement in body.statements if isinstance(body, Compound) else []:
         case = statement if isinstance(statement, Label) and not statement.name else None

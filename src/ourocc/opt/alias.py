@@ -10,7 +10,7 @@ from ourocc.ir.symbols import (
     RETURNS_FRESH_MEMORY,
     STRING_LITERAL,
 )
-from ourocc.ir.values import Function, Value
+from ourocc.ir.values import Function, Value, datum_of
 
 
 def find_escapes(function: Function) -> None:
@@ -44,9 +44,9 @@ def _escape_from(user: Value, first: int) -> None:
 
 def size_of(access: Value) -> int:
     """The bytes that a LOAD, STORE, COPY or FILL touches."""
-    if access.op == ops.LOAD:
-        return access.type.size
-    return access.args[1].type.size if access.op == ops.STORE else access.number
+    if access.op == ops.LOAD or access.op == ops.STORE:
+        return datum_of(access).type.size
+    return access.number
 
 
 def place_of(access: Value) -> tuple[Value, int]:

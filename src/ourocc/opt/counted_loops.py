@@ -10,7 +10,7 @@ from mypy_extensions import i64
 
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
-from ourocc.ir.cfg import position_in, split_edge
+from ourocc.ir.cfg import predecessor_index, replace_successor, split_edge
 from ourocc.ir.values import Block, Function, Value, resolve_arguments
 from ourocc.opt.facts import as_comparison
 
@@ -31,7 +31,7 @@ class CountedLoop:
         self.block = block
         self.build = Builder(function)
         self.build.position = block.terminator.position
-        self.again = position_in(block.predecessors, block)
+        self.again = predecessor_index(block, block)
         self.strides: dict[Value, int] = {}
         self.exact: set[Value] = set()
         self.uses_within: dict[Value, int] = {}
@@ -178,7 +178,7 @@ class CountedLoop:
         """Enter at `start`, and let the builder's block go on into the loop."""
         block, last = self.block, self.build.block
         source = block.predecessors[1 - self.again]
-        source.successors[position_in(source.successors, block)] = start
+        replace_successor(source, block, start)
         start.predecessors.append(source)
         self.build.terminate(ops.JUMP, [], [])
         last.successors.append(block)

@@ -3,7 +3,12 @@
 from typing import Final, final
 
 from ourocc.ir import ops
-from ourocc.ir.cfg import add_edge, position_in, remove_predecessor
+from ourocc.ir.cfg import (
+    add_edge,
+    predecessor_index,
+    remove_predecessor,
+    replace_successor,
+)
 from ourocc.ir.ssa import Variable, Variables
 from ourocc.ir.types import VOID
 from ourocc.ir.values import Block, Function, Value
@@ -38,11 +43,11 @@ class Duplication:
             phi: function.new_phi(twin, phi.type, []) for phi in block.phis
         }
         for source in sources:
-            index = position_in(block.predecessors, source)
+            index = predecessor_index(block, source)
             for phi in block.phis:
                 copies[phi].args.append(phi.args[index])
             remove_predecessor(block, source)
-            source.successors[position_in(source.successors, block)] = twin
+            replace_successor(source, block, twin)
             twin.predecessors.append(source)
         for value in block.body:
             copies[value] = self.copy_of(value, twin)
@@ -53,7 +58,7 @@ class Duplication:
             twin.terminator = function.new_value(ops.JUMP, VOID, [])
             twin.terminator.block = twin
         for successor in block.successors if only_to is None else [only_to]:
-            index = position_in(successor.predecessors, block)
+            index = predecessor_index(successor, block)
             add_edge(twin, successor)
             for phi in successor.phis:
                 phi.args.append(phi.args[index])

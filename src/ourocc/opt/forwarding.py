@@ -6,7 +6,7 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from ourocc.ir import ops
-from ourocc.ir.values import Block, Function, Value
+from ourocc.ir.values import Block, Function, Value, datum_of
 from ourocc.opt.alias import may_write, orders_memory
 
 _BUDGET: Final = 120  # blocks and writes looked at for one load
@@ -69,7 +69,7 @@ class Forwarding:
         earlier = self.newest_in(self.bucket_of(load), block)
         while earlier is not None:
             if earlier.args[0] is load.args[0] and earlier.number == load.number:
-                value = earlier if earlier.op == ops.LOAD else earlier.args[1]
+                value = datum_of(earlier)
                 if value.type.size >= load.type.size and self.is_undisturbed(earlier, load, block):
                     return value
                 return None
@@ -100,7 +100,7 @@ class Forwarding:
                 self.budget -= 1
                 op = earlier.op
                 if (op == ops.LOAD or op == ops.STORE) and earlier.args[0] is address:
-                    value = earlier if op == ops.LOAD else earlier.args[1]
+                    value = datum_of(earlier)
                     if earlier.number == load.number and earlier.access.is_plain:
                         return value if value.type is load.type else None
                 if self.budget < 0 or (orders_memory(earlier) and may_write(earlier, load)):

@@ -5,7 +5,11 @@ from typing import Final
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
-from ourocc.ir.cfg import keep_only_successor, order_blocks, position_in
+from ourocc.ir.cfg import (
+    keep_only_successor,
+    order_blocks,
+    predecessor_index,
+)
 from ourocc.ir.rules.floating import chooses_extremum
 from ourocc.ir.values import Block, Function
 
@@ -44,8 +48,8 @@ def _convert(build: Builder, block: Block, most: int) -> bool:
     join = arms[0].successors[0]
     if len(arms) == 1 and join is not first and join is not second:
         return False
-    if_true = position_in(join.predecessors, first if first in arms else block)
-    if_false = position_in(join.predecessors, second if second in arms else block)
+    if_true = predecessor_index(join, first if first in arms else block)
+    if_false = predecessor_index(join, second if second in arms else block)
     chosen = [phi for phi in join.phis if phi.args[if_true] is not phi.args[if_false]]
     if len(chosen) + sum([len(arm.body) for arm in arms]) > most:
         return False

@@ -12,7 +12,7 @@ from ourocc.base.settings import Settings
 from ourocc.ir import ops, symbols
 from ourocc.ir.builder import Builder, absorb_offset
 from ourocc.ir.calls import callee_of
-from ourocc.ir.cfg import order_blocks, position_in
+from ourocc.ir.cfg import order_blocks, predecessor_index
 from ourocc.ir.dead_code import remove_dead_code
 from ourocc.ir.debug import ACTIVATION_SHIFT, Activation
 from ourocc.ir.details import UNALIGNED, CallSite, Scope, Signature
@@ -362,7 +362,7 @@ class _Copier:
 
     def incoming(self, phi: Value, copied_source: Block) -> Value:
         source = self.origins[copied_source]
-        return self.value_of(phi.args[position_in(phi.home.predecessors, source)])
+        return self.value_of(phi.args[predecessor_index(phi.home, source)])
 
     def copy_block(self, block: Block, twin: Block) -> None:
         build = self.build

@@ -4,7 +4,13 @@ from typing import Final, final
 
 from ourocc.ir import ops
 from ourocc.ir.addresses import size_of_object
-from ourocc.ir.cfg import order_blocks, position_in, remove_predecessor, split_edge
+from ourocc.ir.cfg import (
+    order_blocks,
+    predecessor_index,
+    remove_predecessor,
+    replace_successor,
+    split_edge,
+)
 from ourocc.ir.dead_code import has_effect
 from ourocc.ir.frequency import edge_frequency
 from ourocc.ir.linkage import may_be_null
@@ -70,16 +76,16 @@ def merge_entries(function: Function) -> None:
         entries = [source for source in header.predecessors if source.order < header.order]
         if 1 < len(entries) < len(header.predecessors) and header.label is None:
             merged = split_edge(function, entries[0], header)
-            place = position_in(header.predecessors, merged)
+            place = predecessor_index(header, merged)
             phis = [function.new_phi(merged, phi.type, [phi.args[place]]) for phi in header.phis]
             for old, new in zip(header.phis, phis, strict=True):
                 old.args[place] = new
             for source in entries[1:]:
-                place = position_in(header.predecessors, source)
+                place = predecessor_index(header, source)
                 for old, new in zip(header.phis, phis, strict=True):
                     new.args.append(old.args[place])
                 remove_predecessor(header, source)
-                source.successors[position_in(source.successors, header)] = merged
+                replace_successor(source, header, merged)
                 merged.predecessors.append(source)
 
 

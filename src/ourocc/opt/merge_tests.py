@@ -3,7 +3,10 @@
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
-from ourocc.ir.cfg import keep_only_successor, position_in
+from ourocc.ir.cfg import (
+    keep_only_successor,
+    predecessor_index,
+)
 from ourocc.ir.values import Block, Function
 from ourocc.opt.facts import Fact, fact_of_edge
 
@@ -23,7 +26,7 @@ def _merge(build: Builder, first: Block, second: Block) -> None:
     outside = first.successors[0 if first.successors[1] is second else 1]
     if outside not in second.successors or second.body[0].uses != 1 or second.label is not None:
         return
-    a, b = position_in(outside.predecessors, first), position_in(outside.predecessors, second)
+    a, b = predecessor_index(outside, first), predecessor_index(outside, second)
     if any([phi.args[a] is not phi.args[b] for phi in outside.phis]):
         return
     inside = second.successors[0 if second.successors[1] is outside else 1]

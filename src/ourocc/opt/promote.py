@@ -10,7 +10,7 @@ from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import split_edge
 from ourocc.ir.ssa import Variables
-from ourocc.ir.values import Value
+from ourocc.ir.values import Block, Value, datum_of
 from ourocc.opt.alias import are_always_apart, may_read, may_write
 from ourocc.opt.loop_context import LoopContext, cannot_fault
 
@@ -27,15 +27,19 @@ def promote_memory(context: LoopContext, variables: Variables) -> None:
         for store in context.writes
         if store.op == ops.STORE and context.is_invariant(store.args[0])
     }
+    loop = context.loop
     promoted = 0
     for store in stores.values():
         accesses = _sole_accesses(context, store) if promoted < _MOST_PROMOTED else []
         sure = [each for each in accesses if context.runs_every_trip(each.home)]
         sure_stores = [each for each in sure if each.op == ops.STORE]
-        sinks = bool(sure_stores) and _may_come_last(context, sure_stores[-1], accesses)
+        exits: list[tuple[Block, Block]] = []  # where the stores go, if they leave the loop
+        if sure_stores and _may_come_last(context, sure_stores[-1], accesses):
+            exits = [(b, to) for b in loop.blocks for to in b.successors if not loop.contains(to)]
+            exits = exits if len(exits) <= _MOST_EXITS else []
         is_read = any([each.op == ops.LOAD for each in accesses])
-        if sinks or (is_read and (sure or cannot_fault(store))):
-            _promote(context, variables, accesses, store, sinks)
+        if exits or (is_read and (sure or cannot_fault(store))):
+            _promote(context, variables, accesses, store, exits)
             promoted += 1
 
 
@@ -60,8 +64,7 @@ def _sole_accesses(context: LoopContext, store: Value) -> list[Value]:
         for value in block.body:
             is_scalar = value.op == ops.LOAD or value.op == ops.STORE
             if is_scalar and value.args[0] is store.args[0] and value.number == store.number:
-                type = value.type if value.op == ops.LOAD else value.args[1].type
-                if type is not store.args[1].type or not value.access.is_plain:
+                if datum_of(value).type is not store.args[1].type or not value.access.is_plain:
                     return []
                 accesses.append(value)
             elif value.has(ops.READS) and may_read(value, store):
@@ -74,11 +77,13 @@ def _sole_accesses(context: LoopContext, store: Value) -> list[Value]:
 
 
 def _promote(
-    context: LoopContext, variables: Variables, accesses: list[Value], store: Value, sinks: bool
+    context: LoopContext,
+    variables: Variables,
+    accesses: list[Value],
+    store: Value,
+    exits: list[tuple[Block, Block]],
 ) -> None:
-    function, loop, type = context.function, context.loop, store.args[1].type
-    exits = [(b, to) for b in loop.blocks for to in b.successors if not loop.contains(to)]
-    sinks = sinks and 0 < len(exits) <= _MOST_EXITS
+    function, type = context.function, store.args[1].type
     build, variable = Builder(function), variables.new(type)
     build.enter(context.preheader())
     build.position = store.position
@@ -90,9 +95,9 @@ def _promote(
             variables.write(variable, access.home, access.args[1])
         else:
             access.replacement = variables.read(variable, access.home)
-        if access.op == ops.LOAD or sinks:
+        if access.op == ops.LOAD or exits:
             access.home.body.remove(access)
-    for block, to in exits if sinks else []:
+    for block, to in exits:
         build.enter(split_edge(function, block, to))
         build.store(
             store.args[0], store.number, variables.read(variable, build.block), store.access

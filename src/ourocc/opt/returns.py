@@ -2,7 +2,11 @@
 
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
-from ourocc.ir.cfg import keep_only_successor, order_blocks, position_in
+from ourocc.ir.cfg import (
+    keep_only_successor,
+    order_blocks,
+    predecessor_index,
+)
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.alias import find_escapes
 from ourocc.opt.duplication import Duplication
@@ -44,7 +48,7 @@ def returned_after(block: Block) -> list[Value] | None:
     last = block.successors[0] if block.terminator.op == ops.JUMP else block
     if last.body or last.terminator.op != ops.RETURN:
         return None
-    way = position_in(last.predecessors, block)
+    way = predecessor_index(last, block)
     return [value.args[way] if value in last.phis else value for value in last.terminator.args]
 
 

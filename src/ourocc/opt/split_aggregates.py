@@ -15,7 +15,7 @@ from ourocc.ir.details import Access
 from ourocc.ir.rewriter import Rewriter
 from ourocc.ir.ssa import Variable, Variables
 from ourocc.ir.types import Type, integer_of_size
-from ourocc.ir.values import Function, Value
+from ourocc.ir.values import Function, Value, datum_of
 from ourocc.opt.alias import size_of
 
 _LARGEST_SLOT: Final = 512
@@ -131,7 +131,7 @@ class _Splitter(Rewriter):
 
     def note_access(self, access: Value, layout: _Layout, start: int) -> None:
         if access.op == ops.LOAD or access.op == ops.STORE:
-            type = access.type if access.op == ops.LOAD else access.args[1].type
+            type = datum_of(access).type
             layout.note(start + access.number, type.size, type)
             return
         layout.note(start, access.number, None)

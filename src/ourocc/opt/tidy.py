@@ -9,8 +9,9 @@ from ourocc.ir.cfg import (
     keep_only_successor,
     move_terminator,
     order_blocks,
-    position_in,
+    predecessor_index,
     remove_predecessor,
+    replace_successor,
 )
 from ourocc.ir.details import Case, Cases
 from ourocc.ir.values import Block, Function, Value, resolve
@@ -18,13 +19,9 @@ from ourocc.ir.values import Block, Function, Value, resolve
 
 def tidy(function: Function, settings: Settings) -> bool:
     changed = _remove_trivial_phis(function)
+    _bypass_empty_blocks(function)
     for block in function.blocks:
-        if _only_jumps(block):
-            if not _is_arm(block):
-                _bypass(function, block)
-        elif block.terminator.op == ops.SWITCH:
-            _bypass_arms(function, block)
-        elif block.terminator.op == ops.ASM_GOTO:
+        if block.terminator.op == ops.ASM_GOTO:
             _join_landings(block)
     order_blocks(function)
     merged = False
@@ -90,55 +87,62 @@ def _remove_trivial_phis(function: Function) -> bool:
     return len(phis) < count
 
 
-def _bypass(function: Function, block: Block) -> None:
-    """Send an empty block's predecessors straight to its successor."""
-    target = block.successors[0]
-    if target is block or block.label is not None or not block.predecessors:
-        return
-    index = position_in(target.predecessors, block)
-    remaining: list[Block] = []
-    for source in block.predecessors:
-        if source.terminator.op >= ops.JUMP_INDIRECT:
-            remaining.append(source)
-        elif target not in source.successors:
-            source.successors[position_in(source.successors, block)] = target
-            target.predecessors.append(source)
-            for phi in target.phis:
-                phi.args.append(phi.args[index])
-        elif _phis_agree(target, index, position_in(target.predecessors, source)):
-            _lead_to(function, source, [target if s is block else s for s in source.successors])
-        else:
-            remaining.append(source)
-    block.predecessors = remaining
-    if not remaining:
-        remove_predecessor(target, block)
-        block.successors = []
+def _bypass_empty_blocks(function: Function) -> None:
+    """Send edges straight to where they lead. A switch's are changed together, at the end."""
+    moved: dict[Block, dict[Block, Block]] = {}
+    for block in function.blocks:
+        if not _is_empty(block):
+            _gather_edges(function, block, moved)
+    for switch, targets in moved.items():
+        _lead_to(function, switch, [_follow(targets, each) for each in switch.successors])
 
 
-def _is_arm(block: Block) -> bool:
-    return len(block.predecessors) == 1 and block.predecessors[0].terminator.op == ops.SWITCH
+def _follow(targets: dict[Block, Block], block: Block) -> Block:
+    """An edge moves again if its new target branched both ways to one place, and so is empty."""
+    while block in targets:
+        block = targets[block]
+    return block
 
 
-def _bypass_arms(function: Function, switch: Block) -> None:
-    """Bypass a switch's empty arms together: one by one would search their join for each."""
-    edges_into: dict[Block, dict[Block, int]] = {}
-    successors = switch.successors.copy()
-    for index, arm in enumerate(switch.successors):
-        if not _only_jumps(arm) or not _is_arm(arm) or arm.label is not None:
+def _gather_edges(
+    function: Function, target: Block, moved: dict[Block, dict[Block, Block]]
+) -> None:
+    """Have the sources of the target's empty predecessors come to it directly.
+
+    Those that are empty in their turn join the end of the list, so whole chains go.
+    """
+    sources = target.predecessors
+    is_numbered = False  # each source's `mark` is its index
+    index: i64 = -1
+    while index + 1 < len(sources):
+        index += 1
+        empty = sources[index]
+        if empty is target or not _is_empty(empty):
             continue
-        target = arm.successors[0]
-        if target not in edges_into:
-            edges_into[target] = {source: n for n, source in enumerate(target.predecessors)}
-        edges = edges_into[target]
-        if switch not in edges:
-            edges[switch] = len(target.predecessors)
-            target.predecessors.append(switch)
-            for phi in target.phis:
-                phi.args.append(phi.args[edges[arm]])
-        if _phis_agree(target, edges[arm], edges[switch]):
-            successors[index], arm.predecessors = target, []
-    if edges_into:
-        _lead_to(function, switch, successors)
+        if not is_numbered:
+            is_numbered = True
+            for number, source in enumerate(sources):
+                source.mark = number
+        remaining: list[Block] = []
+        for source in empty.predecessors:
+            is_joined = 0 <= source.mark < len(sources) and sources[source.mark] is source
+            if source.terminator.op >= ops.JUMP_INDIRECT or (
+                is_joined and not _phis_agree(target, index, source.mark)
+            ):
+                remaining.append(source)
+                continue
+            if not is_joined:
+                source.mark = len(sources)
+                sources.append(source)
+                for phi in target.phis:
+                    phi.args.append(phi.args[index])
+            if source.terminator.op == ops.SWITCH:
+                moved.setdefault(source, {})[empty] = target
+            elif is_joined:
+                _lead_to(function, source, [target])
+            else:
+                replace_successor(source, empty, target)
+        empty.predecessors = remaining
 
 
 def _join_landings(block: Block) -> None:
@@ -150,10 +154,11 @@ def _join_landings(block: Block) -> None:
         if len(block.successors) == 2 or not _only_jumps(following) or not _only_jumps(landing):
             continue
         target = following.successors[0]
-        sources = target.predecessors
         if landing.successors[0] is not target:
             continue
-        if _phis_agree(target, position_in(sources, following), position_in(sources, landing)):
+        if _phis_agree(
+            target, predecessor_index(target, following), predecessor_index(target, landing)
+        ):
             del block.successors[index]
             remove_predecessor(target, landing)
             landing.predecessors = []
@@ -164,6 +169,10 @@ def _join_landings(block: Block) -> None:
 
 def _only_jumps(block: Block) -> bool:
     return block.terminator.op == ops.JUMP and not block.body and not block.phis
+
+
+def _is_empty(block: Block) -> bool:
+    return _only_jumps(block) and block.label is None
 
 
 def _phis_agree(block: Block, a: i64, b: i64) -> bool:

@@ -5,7 +5,11 @@ from typing import Final
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
-from ourocc.ir.cfg import apply_replacements, keep_only_successor, position_in
+from ourocc.ir.cfg import (
+    apply_replacements,
+    keep_only_successor,
+    predecessor_index,
+)
 from ourocc.ir.evaluate import integer_test
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.duplication import can_duplicate
@@ -35,7 +39,7 @@ def unroll_loops(function: Function, settings: Settings) -> bool:
 
 def _trip_count(block: Block) -> int:
     """0 unless the loop compares a counter's next value with a constant."""
-    test, again = block.terminator.args[0], position_in(block.predecessors, block)
+    test, again = block.terminator.args[0], predecessor_index(block, block)
     if not ops.is_comparison(test.op) or test.args[1].op != ops.CONST:
         return 0
     following = test.args[0]
@@ -59,7 +63,7 @@ def _unroll(function: Function, block: Block, trips: int) -> None:
     """The block's own instructions do the last trip, so that later users need no change."""
     build = Builder(function)
     build.enter(block)
-    again = position_in(block.predecessors, block)
+    again = predecessor_index(block, block)
     body = block.body
     block.body = []
     copies: dict[Value, Value] = {phi: phi.args[1 - again] for phi in block.phis}

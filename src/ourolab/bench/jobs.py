@@ -43,6 +43,11 @@ SHAPES = {
         "case {n}: a += b * {n}; b = g(a); break;",
         "default: return a + b; } }",
     ),
+    "many ways to one label": (
+        "int g(int); int f(int a) { int r;",
+        "if ((r = g({n})) > a) goto out; a += r;",
+        "r = 0; out: return g(r) + a; }",
+    ),
 }
 SMALL = 2000
 

@@ -9,7 +9,7 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from ourocc.asm.instructions import WRITE
-from ourocc.codegen.allocation.ranges import Liveness, Range, overlap, unite
+from ourocc.codegen.allocation.ranges import Liveness, Range
 from ourocc.codegen.machine import COPY, FIRST_VIRTUAL, NOTHING, Step
 
 _STEP_BITS: Final = 26  # copies are sorted as one integer: minus the frequency, then the step
@@ -53,30 +53,20 @@ def _merge(a: Range, b: Range) -> bool:
         return False
     if len(a.segments) < len(b.segments):
         a, b = b, a
-    _settle(b)
-    if overlap(a.segments, b.segments) or overlap(a.newcomers, b.segments):
+    if a.meets(b):
         return False
-    # Inserting into a long list moves all of it, so a phi's many arguments go in by batches.
-    a.newcomers = unite(a.newcomers, b.segments)
-    if len(a.newcomers) * len(a.newcomers) >= len(a.segments):
-        _settle(a)
+    a.absorb(b)
     a.virtual.size = max(a.virtual.size, b.virtual.size)
     a.virtual.allowed = allowed
     b.merged_into = a
     return True
 
 
-def _settle(live: Range) -> None:
-    if len(live.newcomers):
-        live.segments = unite(live.segments, live.newcomers)
-        live.newcomers = vec[i64]()
-
-
 def _rename(liveness: Liveness) -> None:
     """Have each merged register stand for its representative, and list the mentions anew."""
     ranges = liveness.ranges
     for index, live in enumerate(ranges):
-        _settle(live)
+        live.settle()
         live.mentions = vec[i64]()
         ranges[index] = _representative(live)
     liveness.collect_mentions()

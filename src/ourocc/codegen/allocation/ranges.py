@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from librt.vecs import append, vec
+from librt.vecs import append, pop, vec
 from mypy_extensions import i64, mypyc_attr
 
 from ourocc.asm.instructions import READ, REGISTER, WRITE
@@ -45,7 +45,7 @@ class Range:
         self.number = number
         self.segments = vec[i64]()  # start, end, start, end, ... ascending
         self.mentions = vec[i64]()  # step << 2 | role, ascending, one for a step
-        self.newcomers = vec[i64]()  # while coalescing: more segments
+        self.batches = vec[vec[i64]]()  # segments absorbed since `settle`; the longest first
         self.merged_into: Range | None = None
         self.benefit: i64 = 0  # the summed frequency of its mentions
         self.write_frequency: i64 = 0
@@ -64,6 +64,36 @@ class Range:
             self.segments[count - 1] = end
         else:
             self.segments = append(append(self.segments, start), end)
+
+    def meets(self, other: Range) -> bool:
+        """Whether the two share a point."""
+        for batch in other.batches:
+            if self._meets_segments(batch):
+                return True
+        return self._meets_segments(other.segments)
+
+    def _meets_segments(self, segments: vec[i64]) -> bool:
+        for batch in self.batches:
+            if _overlap(batch, segments):
+                return True
+        return _overlap(self.segments, segments)
+
+    def absorb(self, other: Range) -> None:
+        """Inserting into a long list moves all of it, so only lists of like length are united."""
+        other.settle()
+        added = other.segments
+        while len(self.batches) and len(self.batches[len(self.batches) - 1]) <= 4 * len(added):
+            self.batches, batch = pop(self.batches)
+            added = _unite(batch, added)
+        if len(self.segments) <= 16 * len(added):
+            self.segments = _unite(self.segments, added)
+        else:
+            self.batches = append(self.batches, added[:])
+
+    def settle(self) -> None:
+        while len(self.batches):
+            self.batches, batch = pop(self.batches)
+            self.segments = _unite(self.segments, batch)
 
     def mention(self, step: i64, role: i64) -> None:
         last = len(self.mentions) - 1
@@ -205,7 +235,7 @@ class Liveness:
         return cursor
 
 
-def overlap(a: vec[i64], b: vec[i64]) -> bool:
+def _overlap(a: vec[i64], b: vec[i64]) -> bool:
     """Whether two lists of segments share a point."""
     if len(a) > len(b):
         a, b = b, a
@@ -224,7 +254,7 @@ def overlap(a: vec[i64], b: vec[i64]) -> bool:
     return False
 
 
-def unite(into: vec[i64], other: vec[i64]) -> vec[i64]:
+def _unite(into: vec[i64], other: vec[i64]) -> vec[i64]:
     """Merge disjoint lists of segments, from the back, so that appending costs little."""
     mine = len(into) - 2
     theirs = len(other) - 2

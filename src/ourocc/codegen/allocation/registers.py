@@ -1,6 +1,6 @@
 """Which physical registers are taken at each point, and which to take next."""
 
-from typing import final
+from typing import Final, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
@@ -9,17 +9,47 @@ from ourocc.asm.instructions import READ
 from ourocc.codegen.allocation.ranges import STACK, Liveness, Range, Stretch
 from ourocc.codegen.machine import COPY, ONCE
 
+_CHUNK_SHIFT: Final = 6
+_CHUNK: Final = 64
+
+
+@final
+class _Timeline:
+    """A set of registers for each point. Unions over chunks make long ranges cheap to ask about."""
+
+    def __init__(self, masks: vec[i64]) -> None:
+        self.masks = masks
+        self.chunks = vec[i64]([0] * ((len(masks) >> _CHUNK_SHIFT) + 1))
+        for point in range(len(masks)):
+            self.chunks[point >> _CHUNK_SHIFT] |= masks[point]
+
+    def union(self, point: i64, end: i64) -> i64:
+        union: i64 = 0
+        while point < end:
+            if point & _CHUNK - 1 == 0 and point + _CHUNK <= end:
+                union |= self.chunks[point >> _CHUNK_SHIFT]
+                point += _CHUNK
+            else:
+                union |= self.masks[point]
+                point += 1
+        return union
+
+    def add(self, start: i64, end: i64, mask: i64) -> None:
+        for point in range(start, end):
+            self.masks[point] |= mask
+            self.chunks[point >> _CHUNK_SHIFT] |= mask
+
 
 @final
 class Registers:
     def __init__(self, liveness: Liveness, callee_saved: i64) -> None:
         self.function = liveness.function
-        self.busy = liveness.busy
+        self.busy = _Timeline(liveness.busy)
         self.steps = liveness.steps
         self.callee_saved = callee_saved
         self.saving_cost: i64 = ONCE  # of the first use of a callee-saved register
         # For each point, registers that a range which has not had its turn would like.
-        self.wished = vec[i64]([0] * len(self.busy))
+        self.wished = _Timeline(vec[i64]([0] * len(liveness.busy)))
 
     def allowed(self, live: Range) -> i64:
         return live.virtual.allowed & ~self.function.reserved
@@ -29,28 +59,28 @@ class Registers:
         return self.callee_saved & ~self.function.clobbered
 
     def taken_in(self, stretch: Stretch) -> i64:
-        taken = _union(self.busy, stretch.start, stretch.end)
+        taken = self.busy.union(stretch.start, stretch.end)
         step = self.steps[stretch.start >> 1]
         if stretch.role == READ and step.kind == COPY and step.operands[1].register < 63:
             # A copy to a physical register leaves the value there too, as far as its end.
-            taken &= self.busy[stretch.start] | ~(1 << step.operands[1].register)
+            taken &= self.busy.masks[stretch.start] | ~(1 << step.operands[1].register)
         return taken
 
     def free_throughout(self, live: Range) -> i64:
         free = self.allowed(live)
         segments = live.segments
         for index in range(0, len(segments), 2):
-            free &= ~_union(self.busy, segments[index], segments[index + 1])
+            free &= ~self.busy.union(segments[index], segments[index + 1])
             if free == 0:
                 break
         return free
 
     def take(self, number: i64, start: i64, end: i64) -> None:
         self.function.clobbered |= 1 << number
-        _add(self.busy, start, end, 1 << number)
+        self.busy.add(start, end, 1 << number)
 
     def withhold_callee_saved(self, start: i64, end: i64) -> None:
-        _add(self.busy, start, end, self.callee_saved)
+        self.busy.add(start, end, self.callee_saved)
 
     def take_throughout(self, live: Range, number: i64) -> None:
         live.place = number
@@ -62,7 +92,7 @@ class Registers:
         if live.wish != STACK and self.free_throughout(live) >> live.wish & 1:
             segments = live.segments
             for index in range(0, len(segments), 2):
-                _add(self.wished, segments[index], segments[index + 1], 1 << live.wish)
+                self.wished.add(segments[index], segments[index + 1], 1 << live.wish)
 
     def choose(self, live: Range, free: i64, start: i64, end: i64) -> i64:
         """The best of `free`, which is not empty, for `live` from `start` to `end`."""
@@ -80,22 +110,10 @@ class Registers:
             return second_wish
         if free & ~self.callee_saved:
             free &= ~self.callee_saved
-        unwished = free & ~_union(self.wished, start, end)
+        unwished = free & ~self.wished.union(start, end)
         if unwished:
             free = unwished
         for number in live.virtual.bank.order:
             if free >> number & 1:
                 return number
         raise AssertionError("no register is free")
-
-
-def _union(masks: vec[i64], start: i64, end: i64) -> i64:
-    union: i64 = 0
-    for point in range(start, end):
-        union |= masks[point]
-    return union
-
-
-def _add(masks: vec[i64], start: i64, end: i64, mask: i64) -> None:
-    for point in range(start, end):
-        masks[point] |= mask

@@ -2,11 +2,10 @@
 
 from typing import Final, final
 
-from librt.vecs import vec
 from mypy_extensions import i64
 
 from ourocc.asm.instructions import MEMORY, WRITE, Operand, register
-from ourocc.codegen.allocation.ranges import STACK, Liveness, Range, Stretch, overlap, unite
+from ourocc.codegen.allocation.ranges import STACK, Liveness, Range, Stretch
 from ourocc.codegen.allocation.splitting import flows_into
 from ourocc.codegen.machine import (
     COPY,
@@ -57,7 +56,7 @@ class Rewriting:
         self.on_edge: dict[Edge, _Moves] = {}
         self.leaving: list[Stretch | None] = [None] * len(self.function.blocks)
         self.slots: list[FrameSlot] = []
-        self.slot_segments: list[vec[i64]] = []
+        self.occupancies: list[Range] = []  # when each slot is in use
 
     def run(self, ranges: list[Range]) -> None:
         for live in ranges:
@@ -177,14 +176,14 @@ class Rewriting:
         size = live.virtual.size
         if not self.function.source.returns_twice:
             for index in range(max(0, len(self.slots) - _SLOTS_TRIED), len(self.slots)):
-                segments = self.slot_segments[index]
-                if self.slots[index].size == size and not overlap(segments, live.segments):
-                    self.slot_segments[index] = unite(segments, live.segments)
+                if self.slots[index].size == size and not self.occupancies[index].meets(live):
+                    self.occupancies[index].absorb(live)
                     return self.slots[index]
         slot = self.function.new_slot(size, size, None)
         slot.is_spill = True
         self.slots.append(slot)
-        self.slot_segments.append(live.segments[:])
+        self.occupancies.append(Range(live.virtual, live.number))
+        self.occupancies[-1].absorb(live)
         return slot
 
     # Operands

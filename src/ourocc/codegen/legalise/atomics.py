@@ -5,13 +5,13 @@ from ourocc.ir.builder import Builder
 from ourocc.ir.details import RELAXED, Access
 from ourocc.ir.library import call_library
 from ourocc.ir.types import I32, VOID, Type, integer_of_size
-from ourocc.ir.values import Value
+from ourocc.ir.values import Value, datum_of
 
 
 def expand(build: Builder, value: Value, word: Type) -> Value | None:
     if value.op == ops.FETCH_AND_MODIFY:
         return _retry_until_exchanged(build, value)
-    type = value.type if value.op == ops.LOAD else value.args[1].type
+    type = datum_of(value).type
     bits = integer_of_size(type.size)
     address = value.args[0]
     if value.op == ops.LOAD or value.op == ops.STORE:

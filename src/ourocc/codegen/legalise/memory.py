@@ -15,7 +15,7 @@ from ourocc.ir.builder import Builder
 from ourocc.ir.details import Access
 from ourocc.ir.library import call_library
 from ourocc.ir.types import I32, VOID, Type, integer_of_size
-from ourocc.ir.values import Value
+from ourocc.ir.values import Value, datum_of
 
 _MOST_MOVES: Final = 16
 _MOST_NARROW_MOVES: Final = 8
@@ -72,7 +72,7 @@ def moves_covering(size: i64, widest: Type, may_overlap: bool = True) -> list[tu
 
 def is_misaligned(value: Value, word: Type) -> bool:
     """Of a LOAD or a STORE."""
-    type = (value if value.op == ops.LOAD else value.args[1]).type
+    type = datum_of(value).type
     size = min(type.size, word.size) if type.is_integer else type.size
     if value.access.alignment >= size or value.access.order != 0:
         return False
@@ -84,7 +84,7 @@ def split_misaligned(
 ) -> Value | None:
     """`loaded` keeps the pieces of each load, so that a copy need not join and part them."""
     address = value.args[0]
-    type = (value if value.op == ops.LOAD else value.args[1]).type
+    type = datum_of(value).type
     bits = integer_of_size(type.size)
     step = integer_of_size(max(value.access.alignment, _alignment_of(address, value.number)))
     access = _aligned(value.access, step.size)

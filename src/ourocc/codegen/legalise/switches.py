@@ -11,7 +11,10 @@ from mypy_extensions import i64
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
-from ourocc.ir.cfg import position_in, remove_predecessor
+from ourocc.ir.cfg import (
+    predecessor_index,
+    remove_predecessor,
+)
 from ourocc.ir.details import Case
 from ourocc.ir.types import I32
 from ourocc.ir.values import Block, Function, Value
@@ -44,7 +47,7 @@ class _Lowering:
         cases = _merged([case for case in block.terminator.cases if case.successor != 0])
         incoming: list[list[Value]] = []
         for target in self.targets:
-            index = position_in(target.predecessors, block)
+            index = predecessor_index(target, block)
             incoming.append([phi.args[index] for phi in target.phis])
             remove_predecessor(target, block)
         block.successors = []

@@ -1,0 +1,64 @@
+"""Taking memory from the system 2 MiB at a time, once a job turns out to be large.
+
+At 4 KiB, page faults are a fifth of a large job's time. A small job would lose by clearing pages
+that it never fills. This changes the allocators of the whole process, so only commands allow it.
+"""
+
+from typing import Any, Final
+
+from mypy_extensions import i64
+
+_LARGE_JOB: Final = 8 << 20
+# Past this, the gain is small, and a virtual machine that returns idle memory makes it a loss.
+_HEAP: Final = 96 << 20
+_LARGEST_PAGE: Final = 1 << 16
+
+# From the C library's headers, and from ctypes.
+_M_TRIM_THRESHOLD: Final = -1
+_M_TOP_PAD: Final = -2
+_M_MMAP_THRESHOLD: Final = -3
+_MADV_HUGEPAGE: Final = 14
+_CDECL_WITH_GIL: Final = 5
+
+_permits: Final[list[bool]] = []  # one entry, from `allow` until it is used
+
+
+def allow() -> None:
+    _permits.append(True)
+
+
+def expect(size: i64) -> None:
+    """Say that the job will need about `size` bytes."""
+    if size >= _LARGE_JOB and _permits:
+        _permits.clear()
+        try:
+            _switch()
+        except (ImportError, OSError):  # a Python without ctypes, or a C library without mallopt
+            pass
+
+
+def _switch() -> None:
+    ffi: Any = __import__("_ctypes")  # `ctypes` would take another millisecond
+    word: Any = type("word", (ffi._SimpleCData,), {"_type_": "P"})
+    function = type("function", (ffi.CFuncPtr,), {"_flags_": _CDECL_WITH_GIL, "_restype_": word})
+    process = ffi.dlopen(None)
+
+    def call(name: str, *arguments: object) -> object:
+        words = [word(each) if isinstance(each, int) else each for each in arguments]
+        return function(ffi.dlsym(process, name))(*words)
+
+    # Have malloc's heap grow once, by the whole amount, and never shrink.
+    call("mallopt", _M_TRIM_THRESHOLD, -1)
+    call("mallopt", _M_MMAP_THRESHOLD, 32 << 20)
+    call("mallopt", _M_TOP_PAD, _HEAP)
+    start = call("valloc", _LARGE_JOB)
+    call("mallopt", _M_TOP_PAD, 1 << 20)
+    if start:
+        call("madvise", start, _HEAP, _MADV_HUGEPAGE)
+        call("free", start)
+        # Python gets an arena by `alloc(context, size)`, so the context can be an alignment.
+        # It still ends one with munmap, which is safe on whole pages that malloc has given away.
+        allocator = (word * 3)()
+        call("PyObject_GetArenaAllocator", allocator)
+        allocator[:2] = [_LARGEST_PAGE, ffi.dlsym(process, "memalign")]
+        call("PyObject_SetArenaAllocator", allocator)
