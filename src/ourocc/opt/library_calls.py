@@ -11,8 +11,8 @@ from ourocc.ir.symbols import READS_NOTHING
 from ourocc.ir.types import F32, F64, I8, I32, VOID, integer_of_size
 from ourocc.ir.values import Value
 from ourocc.opt.constants import constant_bytes
+from ourocc.opt.string_calls import compare_first_bytes, simplify_string_call
 
-_LONGEST_STRING: Final = 4096
 _LONGEST_BLOCK: Final = 256
 _ROUNDINGS: Final = ("ceil", "floor", "round", "trunc")  # exact for a float, in single precision
 _SCALAR_SIZES: Final = (1, 2, 4, 8)
@@ -32,25 +32,15 @@ def simplify_library_call(
         return _classify_character(build, name, args[0])
     if call.type is VOID or not args or args[0].type is not build.pointer:
         return None
-    if len(args) == 3 and args[2].op == ops.CONST and 0 <= args[2].number <= _LONGEST_BLOCK:
-        if name == "memcmp":
-            return _compare_memory(build, args[0], args[1], args[2].number, settings)
-        return (
-            _write_memory(build, name, args, args[2].number) if call.type is build.pointer else None
-        )
-    if name == "strlen":
-        text = string_at(args[0], settings)
-        return None if text is None else build.constant(call.type, len(text))
-    if len(args) != 2 or args[1].type is not build.pointer or name not in ("strcmp", "strcpy"):
+    if name not in ("memcmp", "memcpy", "memmove", "mempcpy", "memset"):
+        return simplify_string_call(build, name, call, settings)
+    if len(args) != 3 or args[2].op != ops.CONST or not 0 <= args[2].number <= _LONGEST_BLOCK:
         return None
-    text = string_at(args[1], settings)
-    if text is not None and name == "strcpy" and call.type is build.pointer:
-        build.copy(args[0], args[1], len(text) + 1, UNALIGNED)
-        return args[0]
-    other = string_at(args[0], settings)
-    if text is not None and other is not None and name == "strcmp":
-        return build.constant(call.type, (other > text) - (other < text))
-    return None
+    if name == "memcmp":
+        return _compare_memory(build, args[0], args[1], args[2].number, settings)
+    if call.type is not build.pointer or not _write_memory(build, name, args, settings):
+        return None
+    return build.offset(args[0], args[2].number) if name == "mempcpy" else args[0]
 
 
 def _classify_character(build: Builder, name: str, character: Value) -> Value | None:
@@ -62,23 +52,19 @@ def _classify_character(build: Builder, name: str, character: Value) -> Value | 
     return build.with_constant(ops.AND, character, 0x7F) if name == "toascii" else None
 
 
-def string_at(pointer: Value, settings: Settings) -> bytes | None:
-    content = constant_bytes(pointer, 0, _LONGEST_STRING, settings)
-    return content[: content.find(0)] if content is not None and 0 in content else None
-
-
-def _write_memory(build: Builder, name: str, args: list[Value], size: int) -> Value | None:
-    if name == "memset" and args[1].type is I32:
+def _write_memory(build: Builder, name: str, args: list[Value], settings: Settings) -> bool:
+    size = args[2].number
+    if args[1].type is not (I32 if name == "memset" else build.pointer):
+        return False
+    if name == "memset":
         build.fill(args[0], build.resize(args[1], I8, False), size, UNALIGNED)
-    elif args[1].type is not build.pointer:
-        return None
-    elif name == "memcpy" or (name == "memmove" and size == 0):
+    elif name != "memmove" or size == 0 or constant_bytes(args[1], 0, size, settings):
         build.copy(args[0], args[1], size, UNALIGNED)
-    elif name == "memmove" and size in _SCALAR_SIZES:
+    elif size in _SCALAR_SIZES:
         build.store(args[0], 0, build.load(integer_of_size(size), args[1], 0, UNALIGNED), UNALIGNED)
     else:
-        return None
-    return args[0]
+        return False
+    return True
 
 
 def _compare_memory(
@@ -89,9 +75,4 @@ def _compare_memory(
     left, right = constant_bytes(a, 0, size, settings), constant_bytes(b, 0, size, settings)
     if left is not None and right is not None and len(left) == len(right) == size:
         return build.constant(I32, (left > right) - (left < right))
-    if size == 1 and b.type is build.pointer:
-        first = build.resize(build.load(I8, a, 0, UNALIGNED), I32, False)
-        return build.binary(
-            ops.SUB, first, build.resize(build.load(I8, b, 0, UNALIGNED), I32, False)
-        )
-    return None
+    return compare_first_bytes(build, a, b) if size == 1 and b.type is build.pointer else None

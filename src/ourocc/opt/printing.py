@@ -10,7 +10,7 @@ from ourocc.ir.rewriter import Rewriter
 from ourocc.ir.symbols import READ_ONLY, STRING_LITERAL, Chunk, Data
 from ourocc.ir.types import I32
 from ourocc.ir.values import Function, Value
-from ourocc.opt.library_calls import string_at
+from ourocc.opt.string_calls import string_at
 
 # Which of the call's arguments is the format, the callee being argument 0.
 _FORMATS: Final = {
