@@ -15,27 +15,30 @@ void exit(int);
 typedef void *pointer;
 typedef int v2si __attribute__((vector_size(8)));
 typedef short v8hi __attribute__((vector_size(16)));
+typedef int v8si __attribute__((vector_size(32)));
 typedef float v4sf __attribute__((vector_size(16)));
 """
-VECTORS = {"v2si": ("int", 2), "v8hi": ("short", 8), "v4sf": ("float", 4)}
+VECTORS = {"v2si": ("int", 2), "v8hi": ("short", 8), "v4sf": ("float", 4), "v8si": ("int", 8)}
 
 
 class Generator:
     """A type is its name and its leaves: the path to each scalar, its type, and its width."""
 
-    def __init__(self, seed, is_64_bit):
+    def __init__(self, seed, is_64_bit, vectors):
         self.rng = random.Random(seed)
         self.is_64_bit = is_64_bit
+        self.vectors = vectors
         self.types = []
 
     def scalar(self):
         rng = self.rng
         choices = INTEGERS + FLOATS[:2] * 5 + ["long double", "pointer", "_Bool", "complex"]
-        name = rng.choice(choices + ["__int128", "vector"] * self.is_64_bit)
+        name = rng.choice(choices + ["__int128"] * self.is_64_bit + ["vector"] * 2)
         if name == "complex":
             name = "_Complex " + rng.choice(FLOATS)
         elif name == "vector":
-            name, (lane, count) = rng.choice(list(VECTORS.items()))
+            name = rng.choice(self.vectors)
+            lane, count = VECTORS[name]
             return name, [(f"[{index}]", lane, 0) for index in range(count)]
         return name, [("", name, 0)]
 
@@ -111,9 +114,9 @@ class Generator:
         return caller, callee
 
 
-def program(seed, count, is_64_bit):
+def program(seed, count, is_64_bit, vectors):
     """The caller's source and the callee's."""
-    generator = Generator(seed, is_64_bit)
+    generator = Generator(seed, is_64_bit, vectors)
     callers, callees = zip(*[generator.function(index) for index in range(count)], strict=True)
     shared = PRELUDE + "\n".join(generator.types) + "\nvoid smear(void *, unsigned);\n"
     calls = "".join(f"call{index}(); " for index in range(count))

@@ -15,6 +15,10 @@ UNCALLED = re.compile(
     r"^vreinterpretq?(_\w+)\1$|"
     r"^__(?:setr|neon)|undefined|csr|rdtsc|rdrand|rdseed|cast\w+128_\w+256|mulx_u32|xgetbv|^__bs[fr]"
 )
+# GCC lacks these there, or QEMU does.
+UNCALLED_IN_32_BITS = re.compile(
+    r"_sha|popcnt_u64|^__\w+q$|cvtsi64_(m64|si128)|cvt(m64|si128)_si64"
+)
 X86_OPTIONS = "-mavx2 -mfma -mf16c -maes -mpclmul -msha -mbmi -mbmi2 -mlzcnt -madx".split()
 HARNESS = """
 #include <stdio.h>
@@ -79,6 +83,8 @@ def compare(ourocc, tools, header, options, is_floating):
     target = f"--target={tools.triple}"
     text = ourocc(target, "-E", "-P", "-xc", "-", input=f"#include <{header}>").stdout
     prototypes = [each for each in PROTOTYPE.findall(text) if not UNCALLED.search(each[1])]
+    if tools.triple.startswith("i686"):
+        prototypes = [each for each in prototypes if not UNCALLED_IN_32_BITS.search(each[1])]
     assert len(prototypes) > 500
     (tools.folder / "calls.c").write_text(program(header, prototypes, is_floating))
     tools.gnu("gcc", "-O0", "-w", *options, "calls.c", "-o", "theirs")
@@ -88,11 +94,12 @@ def compare(ourocc, tools, header, options, is_floating):
     assert [line.split()[0] for line in ours if line not in expected] == []
 
 
-def test_x86(ourocc, tmp_path):
+@pytest.mark.parametrize("architecture", ["x86_64", "i686"])
+def test_x86(ourocc, tmp_path, architecture):
     if not {"avx2", "sha_ni", "adx"} <= set(Path("/proc/cpuinfo").read_text().split()):
         pytest.skip("this processor lacks some of the instructions")
-    floating = re.compile(r"(add|sub|mul|div|comi\w+)_[ps][sd]$")
-    compare(ourocc, Tools("x86_64", tmp_path), "x86intrin.h", X86_OPTIONS, floating.search)
+    floating = re.compile(r"(add|sub|mul|div|comi\w+|setr?)_[ps][sd]$")
+    compare(ourocc, Tools(architecture, tmp_path), "x86intrin.h", X86_OPTIONS, floating.search)
 
 
 def test_neon(ourocc, tmp_path):

@@ -35,6 +35,7 @@ class DataLayout:
     ) -> None:
         self.pointer_size = pointer_size
         self.eight_byte_alignment = eight_byte_alignment  # of long long and double in a struct
+        self.integer_vector_alignment: i64 = 8  # likewise, of a vector of integers in 8 bytes
         self.long_double_bits = long_double_bits  # 80 or 128
         self.long_double_size = long_double_size
         self.long_double_alignment = long_double_alignment

@@ -4,8 +4,8 @@
 #ifndef __X86_INTRINSICS_H
 #define __X86_INTRINSICS_H
 
-#ifndef __x86_64__
-#error "the SSE intrinsics are supported only in 64-bit code"
+#if !defined __x86_64__ && !defined __i386__
+#error "these intrinsics are only for x86"
 #endif
 
 #include <__intrinsics.h>
@@ -30,6 +30,13 @@ typedef int __v4si __VECTOR(16);
 typedef unsigned __v4su __VECTOR(16);
 typedef long long __v2di __VECTOR(16);
 typedef unsigned long long __v2du __VECTOR(16);
+
+/* Definitions that need 64-bit general registers. */
+#ifdef __x86_64__
+#define __IF_64_BIT(definitions) definitions
+#else
+#define __IF_64_BIT(definitions)
+#endif
 
 #define __CAST(name, type, source) __INTRINSIC type name(source __a) { return (type)__a; }
 
@@ -142,15 +149,15 @@ typedef unsigned long long __v2du __VECTOR(16);
   __OPERATOR(_mm_and_##p, type, __v2du, &) __OPERATOR(_mm_or_##p, type, __v2du, |) \
   __OPERATOR(_mm_xor_##p, type, __v2du, ^) \
   __MAP(_mm_cvt##s##_si32, int, "r", type, "cvt" #s "2si") \
-  __MAP(_mm_cvt##s##_si64, long long, "r", type, "cvt" #s "2si") \
+  __IF_64_BIT(__MAP(_mm_cvt##s##_si64, long long, "r", type, "cvt" #s "2si")) \
   __MAP(_mm_cvtt##s##_si32, int, "r", type, "cvtt" #s "2si") \
-  __MAP(_mm_cvtt##s##_si64, long long, "r", type, "cvtt" #s "2si") \
+  __IF_64_BIT(__MAP(_mm_cvtt##s##_si64, long long, "r", type, "cvtt" #s "2si")) \
   __INTRINSIC type _mm_cvtsi32_##s(type __a, int __b) { \
     return _mm_move_##s(__a, __extension__(type){__b}); \
   } \
-  __INTRINSIC type _mm_cvtsi64_##s(type __a, long long __b) { \
+  __IF_64_BIT(__INTRINSIC type _mm_cvtsi64_##s(type __a, long long __b) { \
     return _mm_move_##s(__a, __extension__(type){__b}); \
-  } \
+  }) \
   __INTRINSIC type _mm_setzero_##p(void) { return __extension__(type){0}; } \
   __INTRINSIC type _mm_undefined_##p(void) { return _mm_setzero_##p(); }
 

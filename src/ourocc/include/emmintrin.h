@@ -84,7 +84,11 @@ __INTRINSIC __m128i _mm_cvtsi32_si128(int __a) {
 }
 __INTRINSIC __m128i _mm_cvtsi64_si128(long long __a) {
   __m128i __r;
+#ifdef __x86_64__
   __asm__("%vmovq %1, %0" : "=x"(__r) : "r"(__a));
+#else
+  __asm__("%vmovq %1, %0" : "=x"(__r) : "m"(__a));
+#endif
   return __r;
 }
 __INTRINSIC int _mm_cvtsi128_si32(__m128i __a) { return ((__v4si)__a)[0]; }
@@ -108,7 +112,9 @@ __PARTIAL(16) __PARTIAL(32) __PARTIAL(64)
 __INTRINSIC __m128i _mm_loadl_epi64(const __m128i_u *__p) { return _mm_loadu_si64(__p); }
 __INTRINSIC void _mm_storel_epi64(__m128i_u *__p, __m128i __a) { _mm_storeu_si64(__p, __a); }
 __INTRINSIC void _mm_stream_si32(int *__p, int __a) { __asm__("movnti %1, %0" : "=m"(*__p) : "r"(__a)); }
+#ifdef __x86_64__
 __INTRINSIC void _mm_stream_si64(long long *__p, long long __a) { __asm__("movnti %1, %0" : "=m"(*__p) : "r"(__a)); }
+#endif
 __INTRINSIC void _mm_maskmoveu_si128(__m128i __a, __m128i __mask, char *__p) {
   __asm__ volatile("%vmaskmovdqu %1, %0" : : "x"(__a), "x"(__mask), "D"(__p) : "memory");
 }
@@ -173,6 +179,31 @@ __INTRINSIC __m64 _mm_movepi64_pi64(__m128i __a) { return (__m64)__a[0]; }
 __INTRINSIC __m128i _mm_set_epi64(__m64 __b, __m64 __a) { return _mm_set_epi64x((long long)__b, (long long)__a); }
 __INTRINSIC __m128i _mm_setr_epi64(__m64 __a, __m64 __b) { return _mm_set_epi64(__b, __a); }
 __INTRINSIC __m128i _mm_set1_epi64(__m64 __a) { return _mm_set_epi64(__a, __a); }
+
+/* Conversions to and from __m64, by way of whole vectors. */
+#define __TO_NARROW(name, source, wide) \
+  __INTRINSIC __m64 name(source __a) { return _mm_movepi64_pi64(wide(__a)); }
+__TO_NARROW(_mm_cvtps_pi32, __m128, _mm_cvtps_epi32) __TO_NARROW(_mm_cvttps_pi32, __m128, _mm_cvttps_epi32)
+__TO_NARROW(_mm_cvtpd_pi32, __m128d, _mm_cvtpd_epi32) __TO_NARROW(_mm_cvttpd_pi32, __m128d, _mm_cvttpd_epi32)
+__INTRINSIC __m64 _mm_cvtps_pi16(__m128 __a) {
+  return _mm_movepi64_pi64(_mm_packs_epi32(_mm_cvtps_epi32(__a), _mm_setzero_si128()));
+}
+__INTRINSIC __m64 _mm_cvtps_pi8(__m128 __a) { return _mm_packs_pi16(_mm_cvtps_pi16(__a), _mm_setzero_si64()); }
+__INTRINSIC __m128d _mm_cvtpi32_pd(__m64 __a) { return _mm_cvtepi32_pd(_mm_movpi64_epi64(__a)); }
+__INTRINSIC __m128 _mm_cvtpi32x2_ps(__m64 __a, __m64 __b) { return _mm_cvtepi32_ps(_mm_setr_epi64(__a, __b)); }
+__INTRINSIC __m128 _mm_cvtpi32_ps(__m128 __a, __m64 __b) {
+  return _mm_shuffle_ps(_mm_cvtpi32x2_ps(__b, __b), __a, _MM_SHUFFLE(3, 2, 1, 0));
+}
+#define __FROM_NARROW(name, lanes, scalar) \
+  __INTRINSIC __m128 name(__m64 __a) { \
+    lanes __v = (lanes)__a; \
+    return _mm_cvtepi32_ps(_mm_setr_epi32((scalar)__v[0], (scalar)__v[1], (scalar)__v[2], (scalar)__v[3])); \
+  }
+__FROM_NARROW(_mm_cvtpi16_ps, __v4hi, short) __FROM_NARROW(_mm_cvtpu16_ps, __v4hi, unsigned short)
+__FROM_NARROW(_mm_cvtpi8_ps, __v8qi, signed char) __FROM_NARROW(_mm_cvtpu8_ps, __v8qi, unsigned char)
+#define _mm_cvt_ps2pi _mm_cvtps_pi32
+#define _mm_cvtt_ps2pi _mm_cvttps_pi32
+#define _mm_cvt_pi2ps _mm_cvtpi32_ps
 
 __END_NEEDING
 

@@ -1,10 +1,9 @@
-/* All the x86 intrinsics. 32-bit code gets those that need no vector register. */
+/* All the x86 intrinsics. */
 #ifndef _IMMINTRIN_H_INCLUDED
 #define _IMMINTRIN_H_INCLUDED
 
 #include <x86gprintrin.h>
 
-#if defined __x86_64__ || defined __SSE__
 #include <smmintrin.h>
 #include <wmmintrin.h>
 
@@ -12,6 +11,5 @@
 #include <__avx2.h>
 #include <__fma.h>
 #include <__sha.h>
-#endif
 
 #endif

@@ -44,10 +44,12 @@
 #define _mm_insert_ps(a, b, how) __COMBINE_WITH(__m128, "insertps", a, b, how)
 #define _mm_insert_epi8(a, value, lane) __INSERT_WITH(__m128i, int, "r", "pinsrb", a, value, lane)
 #define _mm_insert_epi32(a, value, lane) __INSERT_WITH(__m128i, int, "r", "pinsrd", a, value, lane)
-#define _mm_insert_epi64(a, value, lane) __INSERT_WITH(__m128i, long long, "r", "pinsrq", a, value, lane)
 #define _mm_extract_epi8(a, lane) __EXTRACT_WITH(int, "r", __m128i, "pextrb", a, lane)
 #define _mm_extract_epi32(a, lane) __EXTRACT_WITH(int, "r", __m128i, "pextrd", a, lane)
+#ifdef __x86_64__
+#define _mm_insert_epi64(a, value, lane) __INSERT_WITH(__m128i, long long, "r", "pinsrq", a, value, lane)
 #define _mm_extract_epi64(a, lane) __EXTRACT_WITH(long long, "r", __m128i, "pextrq", a, lane)
+#endif
 #define _mm_extract_ps(a, lane) __EXTRACT_WITH(int, "r", __m128, "extractps", a, lane)
 #define _MM_EXTRACT_FLOAT(to, a, lane) ((void)((to) = ((__v4sf)(a))[lane]))
 #define _MM_MK_INSERTPS_NDX(from, to, zeroed) ((from) << 6 | (to) << 4 | (zeroed))
@@ -149,9 +151,11 @@ __NEEDING("crc32")
 __INTRINSIC unsigned _mm_crc32_u8(unsigned __sum, unsigned char __a) { return __builtin_ia32_crc32qi(__sum, __a); }
 __INTRINSIC unsigned _mm_crc32_u16(unsigned __sum, unsigned short __a) { return __builtin_ia32_crc32hi(__sum, __a); }
 __INTRINSIC unsigned _mm_crc32_u32(unsigned __sum, unsigned __a) { return __builtin_ia32_crc32si(__sum, __a); }
+#ifdef __x86_64__
 __INTRINSIC unsigned long long _mm_crc32_u64(unsigned long long __sum, unsigned long long __a) {
   return __builtin_ia32_crc32di(__sum, __a);
 }
+#endif
 __END_NEEDING
 
 #endif

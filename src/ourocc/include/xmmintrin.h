@@ -1,4 +1,4 @@
-/* SSE, less the conversions to and from __m64. */
+/* SSE. Its conversions to and from __m64 are with SSE2, which they need here. */
 #ifndef _XMMINTRIN_H_INCLUDED
 #define _XMMINTRIN_H_INCLUDED
 

@@ -140,6 +140,8 @@ class Shape:
         self.extension = extension
         self.is_aggregate = kind != SCALAR
         self.member_alignment = alignment  # the largest, without the record's own attribute
+        # It is or holds a scalar or vector aligned to 16 or more, in nothing less aligned.
+        self.has_aligned_leaf = not self.is_aggregate and alignment >= 16
         self.has_odd_member = False  # an array of no length, or a vector past 16 bytes
 
 

@@ -66,6 +66,14 @@ def _flatten(type: Type, offset: i64, shape: Shape) -> None:
         shape.has_odd_member = True
 
 
+def _has_aligned_leaf(type: Type) -> bool:
+    if type.alignment < 16:
+        return False
+    if type.is_record:
+        return any([_has_aligned_leaf(field.type) for field in type.members.fields])
+    return _has_aligned_leaf(type.base) if type.kind == ty.ARRAY else True
+
+
 def _shape(type: Type) -> Shape:
     scalar = value_type(type)
     if scalar is not ir.VOID:
@@ -78,6 +86,7 @@ def _shape(type: Type) -> Shape:
     shape = Shape(kind, ir.VOID, type.size, type.alignment, [])
     if type.size <= details.LARGEST_DESCRIBED_AGGREGATE:
         _flatten(type, 0, shape)
+    shape.has_aligned_leaf = _has_aligned_leaf(type)
     if type.is_record:
         shape.member_alignment = 1
         for field in type.members.fields:

@@ -20,7 +20,6 @@ from ourocc.parse.types import (
     function_returning,
     qualified,
     variant,
-    vector_of,
 )
 
 MAX_ALIGNMENT: Final = 1 << 28
@@ -246,11 +245,11 @@ def _with_innermost(p: Parser, type: Type, attribute: Attribute) -> Type:
     elif type.kind == ty.FUNCTION:
         result = function_returning(_with_innermost(p, type.base, attribute), type.function)
     else:
-        result = _vector(type, attribute.number(0), attribute.position)
+        result = _vector(p, type, attribute.number(0), attribute.position)
     return qualified(result, type.qualifiers)
 
 
-def _vector(lane: Type, size: int, position: i64) -> Type:
+def _vector(p: Parser, lane: Type, size: int, position: i64) -> Type:
     if not lane.is_real or lane.kind == ty.BOOL or not lane.is_complete or lane.width < 8:
         raise CompileError(position, "invalid vector type for attribute 'vector_size'")
     if size <= 0 or size % int(lane.size):
@@ -260,7 +259,7 @@ def _vector(lane: Type, size: int, position: i64) -> Type:
         raise CompileError(position, f"number of vector components {length} not a power of two")
     if length > 1 << 16:
         raise CompileError(position, f"number of vector components {length} exceeds 65536")
-    return vector_of(lane, length)
+    return p.types.vector_of(lane, length)
 
 
 def type_of_mode(p: Parser, type: Type, attribute: Attribute) -> Type:
@@ -290,7 +289,7 @@ def type_of_mode(p: Parser, type: Type, attribute: Attribute) -> Type:
     if result is None:
         raise CompileError(attribute.position, f"mode '{mode}' applied to inappropriate type")
     if scalar != mode:
-        return _vector(result, int(mode[1 : -len(scalar)]) * result.size, attribute.position)
+        return _vector(p, result, int(mode[1 : -len(scalar)]) * result.size, attribute.position)
     return result
 
 

@@ -168,12 +168,23 @@ class Types:
             return self.unsigned_long_long if is_unsigned else self.long_long
         return self.integer_of_size(type.size, is_unsigned)
 
+    def vector_of(self, element: Type, length: i64) -> Type:
+        size = element.size * length
+        is_like_long_long = size == 8 and element.is_integer
+        alignment = (
+            self.layout.integer_vector_alignment if is_like_long_long else min(size, 1 << 28)
+        )
+        type = ty.derived(ty.VECTOR, element.plain, size, alignment)
+        type.length = length
+        return type
+
     def preferred_alignment(self, type: Type) -> i64:
         """What `__alignof__` says: on i686, more than a double gets inside a struct."""
         element = innermost_element(type)
         if element.kind == ty.COMPLEX:
             element = element.base
-        if element.is_real and element.size == 8 and not type.is_user_aligned:
+        is_number = element.is_real or element.kind == ty.VECTOR
+        if is_number and element.size == 8 and not type.is_user_aligned:
             return 8
         return type.alignment
 

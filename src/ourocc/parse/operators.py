@@ -42,7 +42,7 @@ from ourocc.parse.tree import (
     Symbol,
     Update,
 )
-from ourocc.parse.types import Type, minimum, qualified, vector_of, wrap
+from ourocc.parse.types import Type, minimum, qualified, wrap
 from ourocc.preprocess import tokens as tok
 
 
@@ -331,7 +331,7 @@ def _on_vectors(
     if is_comparison(operator):
         if other.base.is_unsigned:
             left = convert(left, other)
-        type = vector_of(p.types.integer_of_size(type.base.size, False), type.length)
+        type = p.types.vector_of(p.types.integer_of_size(type.base.size, False), type.length)
         type.rank = ty.MASK_RANK
     return Binary(type, position, operator, left, right)
 

@@ -49,7 +49,7 @@ from ourocc.parse.tree import (
     StringLiteral,
     joined,
 )
-from ourocc.parse.types import Type, fits, qualified, vector_of
+from ourocc.parse.types import Type, fits, qualified
 from ourocc.preprocess import tokens as tok
 
 
@@ -362,7 +362,7 @@ def _shuffle_vector(p: Parser, arguments: list[Expression], position: i64) -> Ex
         )
     if min(indices) < -1 or max(indices) >= int(first.length + second.length):
         raise CompileError(position, "invalid element index to '__builtin_shufflevector'")
-    return _lane_by_lane(p, vector_of(first.base, len(indices)), arguments[:2], indices)
+    return _lane_by_lane(p, p.types.vector_of(first.base, len(indices)), arguments[:2], indices)
 
 
 def _real_type(p: Parser, type: Type) -> Type:

@@ -281,13 +281,6 @@ def function_returning(result: Type, signature: Signature) -> Type:
     return type
 
 
-def vector_of(element: Type, length: i64) -> Type:
-    size = element.size * length
-    type = derived(VECTOR, element.plain, size, min(size, 1 << 28))
-    type.length = length
-    return type
-
-
 def innermost_element(type: Type) -> Type:
     while type.kind == ARRAY:
         type = type.base

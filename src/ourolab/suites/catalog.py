@@ -58,7 +58,8 @@ def _common(target: Target) -> Iterator[Test]:
 def _intrinsics(target: Target) -> Iterator[Test]:
     root = gcc_testsuite()
     for path in sorted((root / "gcc.target/i386").glob("*.c")):
-        if target.architecture == "x86_64" and path.name.partition("-")[0] in _EXTENSIONS:
+        is_x86 = target.architecture in ("x86_64", "i686")
+        if is_x86 and path.name.partition("-")[0] in _EXTENSIONS:
             test = read_test(path, str(path.relative_to(root)), target, Goal.COMPILE, [])
             if test.goal is Goal.RUN:
                 yield replace(test, flags=["-w", *test.flags])

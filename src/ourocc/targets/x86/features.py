@@ -41,6 +41,11 @@ def has_sse_instructions(settings: Settings, word_size: i64) -> bool:
     return "sse" in settings.features or word_size == 8
 
 
+def has_sse_floats(settings: Settings, word_size: i64) -> bool:
+    """If not, floats are worked on by the x87."""
+    return "sse2" in settings.features and (word_size == 8 or settings.floating_unit == "sse")
+
+
 def has_i686_instructions(settings: Settings) -> bool:
     """Conditional moves, and floating-point comparisons that set the flags."""
     return settings.architecture not in ("i386", "i486", "i586", "pentium")

@@ -11,9 +11,9 @@ from ourocc.codegen.abi import Abi, Classification, incoming_slot, promoted
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.details import COMPLEX, ODD_VECTOR, RECORD, UNALIGNED, Place, Shape, Signature
-from ourocc.ir.types import F16, F80, F128, I32, integer_of_size
+from ourocc.ir.types import F16, F80, F128, I32, I64X4, Type, integer_of_size
 from ourocc.ir.values import Value
-from ourocc.targets.x86.registers import RAX, RCX, RDX, ST0
+from ourocc.targets.x86.registers import RAX, RCX, RDX, ST0, XMM0
 
 
 def _words(size: int, registers: list[int]) -> list[Place]:
@@ -30,10 +30,7 @@ def _stack_size(shape: Shape) -> int:
 
 
 def _stack_alignment(shape: Shape) -> i64:
-    """Only what holds a 16-byte scalar or vector is aligned beyond a word."""
-    types = [field.type for field in shape.fields] if shape.is_aggregate else [shape.type]
-    is_wide = any([type.size == 16 for type in types]) or shape.kind == ODD_VECTOR
-    return shape.alignment if is_wide and shape.alignment >= 16 else 4
+    return shape.alignment if shape.has_aligned_leaf else 4
 
 
 def _is_floating(shape: Shape) -> bool:
@@ -67,7 +64,12 @@ class I386(Abi):
                 placement.stack_size = 4
                 placement.popped_size = 0 if self.registers_for(convention) else 4
         only_words = "fastcall" in convention or "thiscall" in convention
+        vectors = [] if is_variadic else [XMM0, XMM0 + 1, XMM0 + 2]
         for shape in signature.parameters:
+            vector = self.vector_type(shape)
+            if vector is not None and vectors:
+                classified.parameters.append([Place(vector, vectors.pop(0))])
+                continue
             count = (shape.size + 3) // 4
             is_integral = not _is_floating(shape)
             fits = count <= len(free) and not (only_words and (count > 1 or shape.is_aggregate))
@@ -94,8 +96,20 @@ class I386(Abi):
         _, has_count, rest = convention.partition("regparm(")
         return [RAX, RDX, RCX][: int(rest[0]) if has_count else self.settings.register_parameters]
 
+    def vector_type(self, shape: Shape) -> Type | None:
+        """What it is as a whole SSE register, if the options let it be passed in one."""
+        features = self.settings.features
+        if shape.kind != ODD_VECTOR:
+            return shape.type if shape.type.is_vector and "sse" in features else None
+        if shape.size == 8 and "mmx" in features:
+            raise CompileError(0, "passing a vector in an MMX register is not supported")
+        return I64X4 if shape.size == 32 and "avx" in features else None
+
     def place_result(self, shape: Shape) -> list[Place] | None:
         """None if it goes in memory."""
+        vector = self.vector_type(shape)
+        if vector is not None:
+            return [Place(vector, XMM0)]
         if not shape.is_aggregate:
             if shape.type.is_vector or shape.type is F128:
                 return None

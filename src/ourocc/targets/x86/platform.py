@@ -9,7 +9,7 @@ from ourocc.base.extensions import macros_of, with_target
 from ourocc.base.layout import i686_layout, x86_64_layout
 from ourocc.base.settings import FIXED_ADDRESS, Settings
 from ourocc.targets.platform import Platform
-from ourocc.targets.x86.features import enabled_features, has_i686_instructions
+from ourocc.targets.x86.features import enabled_features, has_i686_instructions, has_sse_floats
 
 if TYPE_CHECKING:
     from ourocc.asm.options import Options
@@ -27,12 +27,16 @@ class X86Platform(Platform):
         word_size = self.layout.pointer_size
         settings.features = enabled_features(settings, word_size)
         self.is_16_bit = settings.is_16_bit
+        if "mmx" not in settings.features:  # GCC then takes such a vector for a long long
+            self.layout.integer_vector_alignment = self.layout.eight_byte_alignment
         if settings.code_model not in (("", "small", "kernel") if word_size == 8 else ("",)):
             raise CompileError(0, f"option '-mcmodel={settings.code_model}' is not supported")
         if settings.code_model == "kernel" and settings.relocation_model != FIXED_ADDRESS:
             raise CompileError(0, "the kernel code model needs -fno-pic")
         if settings.register_parameters > (0 if word_size == 8 else 3):
             raise CompileError(0, "'-mregparm=' takes at most 3, and only in 32-bit code")
+        if settings.floating_unit not in ("", "sse", "" if word_size == 8 else "387"):
+            raise CompileError(0, f"option '-mfpmath={settings.floating_unit}' is not supported")
         if settings.stack_boundary and not word_size <= 1 << settings.stack_boundary <= 16:
             raise CompileError(0, "the stack boundary must be from a word to 16 bytes")
 
@@ -41,10 +45,11 @@ class X86Platform(Platform):
         if self.layout.pointer_size == 8:
             names += "__x86_64__ __x86_64 __amd64__ __amd64 __k8__ __k8 __FXSR__ "
             names += f"__code_model_{settings.code_model or 'small'}__"
-            names += " __SSE_MATH__ __SSE2_MATH__" if "sse2" in settings.features else ""
         else:
             names += "__i386__ __i386 __code_model_32__"
             names += " __i686__ __i686 __pentiumpro__" if has_i686_instructions(settings) else ""
+        if has_sse_floats(settings, self.layout.pointer_size):
+            names += " __SSE_MATH__ __SSE2_MATH__"
         macros = {name: "1" for name in names.split() + self.feature_macros(settings, "")}
         if settings.marks_branch_targets or settings.suits_shadow_stack:
             macros["__CET__"] = str(settings.marks_branch_targets + 2 * settings.suits_shadow_stack)

@@ -23,7 +23,7 @@ from ourocc.ir.values import Value
 from ourocc.targets.x86 import hardening
 from ourocc.targets.x86.constraints import X86Dialect
 from ourocc.targets.x86.emitter import X86Emitter
-from ourocc.targets.x86.features import has_i686_instructions
+from ourocc.targets.x86.features import has_i686_instructions, has_sse_floats
 from ourocc.targets.x86.i386 import I386
 from ourocc.targets.x86.registers import (
     R12,
@@ -62,9 +62,10 @@ class X86Target(Target):
         super().__init__(integer_of_size(word_size))
         self.settings = settings
         self.is_wide = word_size == 8
-        # 32-bit code passes floats on the x87, and keeps them there.
-        self.has_sse = self.is_wide and "sse2" in settings.features
-        self.has_avx = self.has_sse and "avx" in settings.features
+        self.has_sse2 = "sse2" in settings.features
+        self.has_sse_floats = has_sse_floats(settings, word_size)
+        self.has_sse_vectors = self.has_sse2 if self.is_wide else "sse" in settings.features
+        self.has_avx = self.has_sse2 and "avx" in settings.features
         self.frame_pointer = RBP
         self.fixed_registers = 1 << RSP
         self.thread_offset_modifier = DTPOFF
@@ -73,17 +74,16 @@ class X86Target(Target):
         else:
             self.callee_saved = mask_of([RBX, RBP, RSI, RDI])
             self.fixed_registers |= 0xFF00FF00  # the upper eight of each bank
-        if self.has_sse:
+        if self.has_sse2:
             self.widest_move = I64X2
         if settings.stack_boundary:
             self.stack_alignment = 1 << settings.stack_boundary
 
     def abi(self) -> Abi:
-        return SystemV(self.has_sse, self.has_avx) if self.is_wide else I386(self.settings)
+        return SystemV(self.has_sse2, self.has_avx) if self.is_wide else I386(self.settings)
 
     def asm_dialect(self) -> AsmDialect:
-        has_registers = self.is_wide or "sse" in self.settings.features
-        return X86Dialect(self.word.size, has_registers, self.has_avx)
+        return X86Dialect(self.word.size, self.is_wide or self.has_sse_vectors, self.has_avx)
 
     def new_emitter(self, function: MachineFunction, output: Output) -> Emitter:
         return X86Emitter(function, self, output, self.has_avx)
@@ -100,7 +100,11 @@ class X86Target(Target):
         hardening.emit_property_note(output, self.word.size)
 
     def bank_of(self, type: Type) -> Bank:
-        return GENERAL if type.is_integer else SSE if self.has_sse and type is not F80 else X87
+        if type.is_integer:
+            return GENERAL
+        if type.is_vector:
+            return SSE if self.has_sse_vectors else X87
+        return SSE if self.has_sse_floats and type is not F80 else X87
 
     def supports(self, value: Value, settings: Settings) -> bool:
         op, type, word = value.op, value.type, self.word.size
@@ -110,7 +114,7 @@ class X86Target(Target):
         if op == ops.SELECT:
             if not type.is_integer:
                 return (
-                    self.has_sse
+                    self.has_sse_floats
                     and 4 <= type.size <= 8
                     and chooses_extremum(value.args[0], value.args[1], value.args[2])
                 )
@@ -118,7 +122,7 @@ class X86Target(Target):
         if op == ops.BITCAST:
             return True
         if type.is_vector or operand.is_vector:
-            return self.has_sse and sse.supports_vector(value)
+            return self.has_sse2 and sse.supports_vector(value, word)
         if type.is_float or operand.is_float:
             if op == ops.UINT_TO_FLOAT or op == ops.FLOAT_TO_UINT:
                 return False
@@ -136,7 +140,7 @@ class X86Target(Target):
     def enter_function(self, selection: Selection) -> None:
         if selection.table_register:
             control.find_offset_table(selection)
-        if not self.has_sse:
+        if not (self.is_wide and self.has_sse2):
             _check_registers(selection)
 
     def leaves_upper_bits_zero(self, value: Value) -> bool:
@@ -168,6 +172,8 @@ class X86Target(Target):
                 bank = function.virtual(operand.register).bank
                 operand = register(RDX if bank is GENERAL else XMM0 + 1, operand.size)
             trial.append(operand)
+        if trial[position].size >= 16 > self.stack_alignment:
+            return False  # packed instructions fault on memory that is not aligned
         trial[position] = memory(RSP, 0)
         return step.mnemonic.accepts(trial)
 

@@ -98,7 +98,8 @@ def _pass_on_stack(selection: Selection, call: Value, placement: Placement) -> N
 
 def _copy_to_stack(selection: Selection, source: Value, place: Place) -> None:
     size = selection.word.size
-    if place.copied_size > _MOST_MOVES * selection.target.widest_move.size:
+    widest = selection.target.widest_move if size == 8 else selection.word
+    if place.copied_size > _MOST_MOVES * widest.size:
         selection.move_into(source, RSI)
         selection.emit(LEA.of(size), [memory(RSP, place.stack_offset), register(RDI, size)])
         load_integer(selection, place.copied_size, size, RCX)
@@ -107,7 +108,7 @@ def _copy_to_stack(selection: Selection, source: Value, place: Place) -> None:
         step.reads = step.writes = 1 << RSI | 1 << RDI | 1 << RCX
         return
     start = address(selection, source)
-    for offset, type in moves_covering(place.copied_size, selection.target.widest_move):
+    for offset, type in moves_covering(place.copied_size, widest):
         move = MOV.of(type.size) if type.is_integer else MOVUPS
         piece, scratch = duplicate(start), selection.new_register(type)
         piece.value += offset

@@ -64,7 +64,7 @@ def store_to(selection: Selection, value: Value, to: Operand) -> None:
     if is_in_memory(selection, type):
         x87.store(selection, value, to)
         return
-    if value.op == ops.CONST and type.size <= 8:
+    if value.op == ops.CONST and type.size <= selection.word.size:
         bits = integer_of_size(type.size).wrap(value.number)
         if fits_32_bits(bits):
             selection.emit(MOV.of(type.size), [immediate(bits), to])

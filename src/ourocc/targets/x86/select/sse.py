@@ -2,6 +2,8 @@
 
 from typing import Final
 
+from mypy_extensions import i64
+
 from ourocc.asm.instructions import READ, WRITE, Mnemonic, immediate, register
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
@@ -46,12 +48,12 @@ def _packed_name(value: Value) -> str:
     return _PACKED[value.op].split()[column] if value.op in _PACKED else "-"
 
 
-def supports_vector(value: Value) -> bool:
+def supports_vector(value: Value, word_size: i64) -> bool:
     op = value.op
-    if op == ops.EXTRACT or op == ops.SPLAT:
-        return (value.type if op == ops.EXTRACT else value.type.lane).size >= 4
-    if op == ops.INSERT:
-        return value.type.lane.size >= 2
+    if op == ops.EXTRACT or op == ops.SPLAT or op == ops.INSERT:
+        lane = value.type if op == ops.EXTRACT else value.type.lane
+        is_in_one_register = lane.is_float or lane.size <= word_size
+        return is_in_one_register and lane.size >= (2 if op == ops.INSERT else 4)
     if ops.SHL <= op <= ops.ASHR and value.args[1].type.is_vector:
         return False
     return op == ops.BITCAST or _packed_name(value) != "-"
