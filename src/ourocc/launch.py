@@ -9,8 +9,9 @@ import sys
 STACK_BYTES = 1 << 30
 # These hold no code. Finding and loading their libraries would be a tenth of a short run.
 EMPTY_PACKAGES = (
-    "asm base codegen codegen.allocation codegen.legalise driver dwarf elf ir ir.rules link "
-    "link.machines link.script lower opt parse preprocess targets targets.x86 targets.x86.select"
+    "asm base codegen codegen.allocation codegen.legalise driver driver.tools dwarf elf ir "
+    "ir.rules link link.machines link.script lower opt parse preprocess targets "
+    "targets.x86 targets.x86.select"
 )
 INHERITED_STACK_LIMITS = resource.getrlimit(resource.RLIMIT_STACK)
 
@@ -30,8 +31,7 @@ def launch(module: str, *first_arguments: str) -> None:
     if is_compiled():
         _import_cheaply(module)
     __import__(module)
-    if "ourocc.base.huge_pages" in sys.modules:
-        sys.modules["ourocc.base.huge_pages"].allow()
+    __import__("ourocc.base.huge_pages", fromlist=["allow"]).allow()
     # Commands write with os.write, so there is nothing to flush and no reason to free anything.
     os._exit(sys.modules[module].main([*first_arguments, *sys.argv[1:]]))
 

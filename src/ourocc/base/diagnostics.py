@@ -1,6 +1,5 @@
 """Errors, warnings and notes. They are collected here and worded for people in `render`."""
 
-from bisect import bisect_right
 from typing import final
 
 from mypy_extensions import i64
@@ -89,6 +88,8 @@ class Diagnostics:
     def _severity_at(self, name: str, position: i64, is_pedantic: bool) -> i64:
         severity = self.policy.severity(name, is_pedantic)
         if len(self._pragma_keys) > 1 and position != NO_POSITION:
+            from bisect import bisect_right
+
             index = bisect_right(self._pragma_keys, self.sources.reading_order(position)) - 1
             for group, chosen in self._pragma_states[index].items():
                 if belongs_to(name, group):

@@ -6,8 +6,6 @@ that it never fills. This changes the allocators of the whole process, so only c
 
 from typing import Any, Final
 
-from mypy_extensions import i64
-
 _LARGE_JOB: Final = 8 << 20
 # Past this, the gain is small, and a virtual machine that returns idle memory makes it a loss.
 _HEAP: Final = 96 << 20
@@ -20,17 +18,20 @@ _M_MMAP_THRESHOLD: Final = -3
 _MADV_HUGEPAGE: Final = 14
 _CDECL_WITH_GIL: Final = 5
 
-_permits: Final[list[bool]] = []  # one entry, from `allow` until it is used
+_shortfall: Final[list[int]] = []  # of a large job; one entry, from `allow` until the switch
 
 
 def allow() -> None:
-    _permits.append(True)
+    _shortfall.append(_LARGE_JOB)
 
 
-def expect(size: i64) -> None:
-    """Say that the job will need about `size` bytes."""
-    if size >= _LARGE_JOB and _permits:
-        _permits.clear()
+def expect_more(size: int) -> None:
+    """Say that the job will need about `size` more bytes."""
+    if not _shortfall:
+        return
+    _shortfall[0] -= size
+    if _shortfall[0] <= 0:
+        _shortfall.clear()
         try:
             _switch()
         except (ImportError, OSError):  # a Python without ctypes, or a C library without mallopt

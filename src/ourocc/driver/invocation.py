@@ -1,5 +1,6 @@
 """Everything that one command line asks for."""
 
+import os
 from typing import Final, final
 
 from mypy_extensions import i64
@@ -106,3 +107,23 @@ class Invocation:
 
     def system(self) -> System:
         return System(self.triple, self.sysroot)
+
+    def add_default_directories(self) -> None:
+        """Complete the header search path from the environment and the system."""
+        options = self.preprocessor
+        options.directories += _from_environment("CPATH")
+        options.system_directories += _from_environment("C_INCLUDE_PATH")
+        if self.standard_includes:
+            options.system_directories += self.system().include_directories()
+            if self.language.hosted:
+                options.implicit_include = "stdc-predef.h"
+        options.system_directories += self.last_directories
+        for paths in [options.quote_directories, options.directories, options.system_directories]:
+            for index, path in enumerate(paths):
+                if path.startswith("="):
+                    paths[index] = self.sysroot + path[1:]
+
+
+def _from_environment(name: str) -> list[str]:
+    value = os.environ.get(name)
+    return [path or "." for path in value.split(":")] if value else []

@@ -1,7 +1,9 @@
 """Translating the inputs, several at once, and putting the results where they belong."""
 
+from __future__ import annotations
+
 import os
-from typing import Final, final
+from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
@@ -10,9 +12,11 @@ from ourocc.driver import invocation as iv
 from ourocc.driver.dependencies import make_rule
 from ourocc.driver.files import say, write_all, write_output
 from ourocc.driver.invocation import Input, Invocation, UsageError
-from ourocc.driver.translation import Translation
 from ourocc.preprocess.headers import MAX_FILE_SIZE, read_all, read_file
 from ourocc.preprocess.tokens import to_bytes
+
+if TYPE_CHECKING:
+    from ourocc.driver.translation import Translation
 
 FAILED: Final = 1
 INTERNAL_ERROR: Final = 4
@@ -68,7 +72,7 @@ class Job:
             data = read_all(0, "<stdin>", 0, MAX_FILE_SIZE + 1)
         else:
             data, status = read_file(self.source.text)
-        translation = Translation(invocation, self.source, data)
+        translation = self._translation_of(data)
         translation.status = status
         result = self._translate(translation)
         if result is None:
@@ -82,6 +86,11 @@ class Job:
             self.object = result
         elif invocation.stage != iv.CHECK and not invocation.dependencies.replace_output:
             write_output(self.output_path(), result)
+
+    def _translation_of(self, data: bytes) -> Translation:
+        from ourocc.driver.translation import Translation  # a plain link needs none of it
+
+        return Translation(self.invocation, self.source, data)
 
     def _translate(self, translation: Translation) -> bytes | None:
         crash = ""
@@ -116,7 +125,7 @@ class Job:
             if invocation.stage == iv.LINK:
                 path = f"{invocation.output or 'a'}-{stem(self.source.text)}{suffix}"
             if stage < invocation.stage:
-                write_output(path, Translation(invocation, self.source, data).run(stage) or b"")
+                write_output(path, self._translation_of(data).run(stage) or b"")
 
     def _write_dependencies(self, headers: dict[str, bool]) -> None:
         invocation = self.invocation

@@ -7,7 +7,6 @@ from ourocc.driver.command_line import parse_command_line
 from ourocc.driver.files import restore_default_signals, say, write_all, write_pieces
 from ourocc.driver.invocation import Input, Invocation, UsageError
 from ourocc.driver.jobs import FAILED, Job, describe, refuse_to_overwrite_inputs, run_jobs
-from ourocc.driver.translation import add_default_directories
 
 
 def main(arguments: list[str]) -> int:
@@ -21,7 +20,7 @@ def main(arguments: list[str]) -> int:
 
 
 def _main(invocation: Invocation) -> int:
-    add_default_directories(invocation)
+    invocation.add_default_directories()
     if invocation.queries or invocation.verbose or invocation.dry_run:
         from ourocc.driver.queries import answer, banner, search_path
 

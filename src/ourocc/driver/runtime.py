@@ -13,7 +13,6 @@ from ourocc.driver.command_line import parse_command_line
 from ourocc.driver.files import write_output
 from ourocc.driver.invocation import UsageError
 from ourocc.driver.system import package_directory
-from ourocc.driver.translation import Translation
 from ourocc.elf.archive import Member, write_archive
 from ourocc.link.loader import Supplier
 from ourocc.link.options import read_file
@@ -71,6 +70,8 @@ class Runtime(Supplier):
         path = self.cache_path(name)
         if os.path.isfile(path):
             return read_file(path)
+        from ourocc.driver.translation import Translation
+
         source = os.path.join(package_directory("runtime"), name.removesuffix(".o") + ".c")
         arguments = [*_FLAGS.split(), "--target=" + self.triple, "-I", package_directory("include")]
         invocation = parse_command_line([*arguments, source])

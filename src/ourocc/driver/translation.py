@@ -49,27 +49,6 @@ class _CompilerFeatures(Features):
         return has_c_attribute(name)
 
 
-def add_default_directories(invocation: Invocation) -> None:
-    """Complete the header search path from the environment and the system."""
-    options = invocation.preprocessor
-    options.directories += _from_environment("CPATH")
-    options.system_directories += _from_environment("C_INCLUDE_PATH")
-    if invocation.standard_includes:
-        options.system_directories += invocation.system().include_directories()
-        if invocation.language.hosted:
-            options.implicit_include = "stdc-predef.h"
-    options.system_directories += invocation.last_directories
-    for paths in [options.quote_directories, options.directories, options.system_directories]:
-        for index, path in enumerate(paths):
-            if path.startswith("="):
-                paths[index] = invocation.sysroot + path[1:]
-
-
-def _from_environment(name: str) -> list[str]:
-    value = os.environ.get(name)
-    return [path or "." for path in value.split(":")] if value else []
-
-
 @final
 class Translation:
     def __init__(self, invocation: Invocation, source: Input, data: bytes) -> None:
@@ -108,7 +87,7 @@ class Translation:
         if self.kind == iv.ASSEMBLY:
             return self._assemble(self.data)
         tokens = self._preprocess(False)
-        huge_pages.expect(300 * len(tokens))
+        huge_pages.expect_more(200 * len(tokens))
         collector.pause()
         try:
             return self._compile(tokens, stage)
@@ -159,7 +138,7 @@ class Translation:
         if self.diagnostics.error_count:
             return b""
         self.diagnostics.begin("assemble")
-        huge_pages.expect(16 * len(text))
+        huge_pages.expect_more(16 * len(text))
         streamer = self._new_streamer(False)
         assert isinstance(streamer, ObjectStreamer)
         streamer.assemble_file(self.path, text)

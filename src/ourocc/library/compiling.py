@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from ourocc.driver import invocation as iv
 from ourocc.driver.command_line import parse_command_line
 from ourocc.driver.invocation import Input, Invocation, UsageError
-from ourocc.driver.translation import Translation, add_default_directories
+from ourocc.driver.translation import Translation
 from ourocc.ir.values import Function
 from ourocc.library.errors import CompileError, CompileWarning, error_of, warn_caller, warnings_of
 from ourocc.library.thread import run_on_own_stack
@@ -74,7 +74,7 @@ class Request:
         except UsageError as error:
             raise ValueError(str(error)) from None
         _refuse_what_only_a_command_does(invocation)
-        add_default_directories(invocation)
+        invocation.add_default_directories()
         invocation.style.color = False
         invocation.settings.user_passes += self.passes
         return invocation

@@ -42,6 +42,7 @@ class Result:
         self.inputs: list[str] = []
         self.other_files: list[tuple[str, bytes]] = []
         self.printed = ""  # for standard output
+        self.workings: object = None  # they live as long as this does
 
 
 def link(
@@ -92,7 +93,9 @@ def _link(options: Options, diagnostics: Diagnostics, supplier: Supplier, result
         script.entry, script.commands = entry or script.entry, own + script.commands
 
     errors = diagnostics.error_count
-    pieces = _Passes(link).run()
+    passes = _Passes(link)
+    result.workings = loader, passes
+    pieces = passes.run()
     result.printed += "".join(link.printed)
     if options.last("Map") or options.on("print-map"):
         from ourocc.link.map_file import link_map

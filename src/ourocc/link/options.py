@@ -5,6 +5,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from ourocc.base import huge_pages
 from ourocc.elf import constants as elf
 from ourocc.elf.libraries import read_tables
 from ourocc.elf.records import decode_name
@@ -279,7 +280,10 @@ def parse_number(text: str, base: int, option: str) -> int:
 def read_file(path: str, abridges_library: bool = False) -> bytes:
     try:
         with open(path, "rb", buffering=0) as file:
-            return (read_tables(file.fileno()) if abridges_library else None) or file.read()
+            tables = read_tables(file.fileno()) if abridges_library else None
+            if tables is None:
+                huge_pages.expect_more(8 * os.fstat(file.fileno()).st_size)
+            return tables or file.read()
     except OSError as error:
         raise LinkError(f"cannot read '{path}': {error.strerror}") from None
 

@@ -67,7 +67,7 @@ class Reader(Expander):
         if self.sources.next_position + len(header.data) >= FIRST_MACRO_POSITION:
             raise CompileError(included_at, "more than 2 GiB of source in one translation unit")
         file = self.sources.add(header.path, header.data, is_system)
-        huge_pages.expect(24 * self.sources.next_position)
+        huge_pages.expect_more(16 * len(header.data))
         file.splices = header.splices
         file.included_at = included_at
         self.lexer = Lexer(self.dialect, file)

@@ -1,6 +1,7 @@
 """The `ourocc-ld` command."""
 
 import os
+from typing import Final
 
 from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.render import render
@@ -9,11 +10,14 @@ from ourocc.driver.files import say, write_output, write_pieces
 from ourocc.link.loader import Supplier
 from ourocc.link.main import Result, link
 
+_finished: Final[list[Result]] = []  # a command ends sooner if it frees nothing
+
 
 def run_linker(arguments: list[str], supplier: Supplier) -> tuple[bool, Result]:
     """Link, show the messages, and write every file but the output itself."""
     diagnostics = Diagnostics(Sources())
     result = link(arguments, diagnostics, supplier)
+    _finished.append(result)
     say(1, result.printed)
     say(2, render(diagnostics))
     for path, content in result.other_files:
