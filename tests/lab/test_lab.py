@@ -1,5 +1,6 @@
 """ourolab, with GCC on both sides: a macro makes one side a broken compiler."""
 
+import json
 import re
 import shlex
 import shutil
@@ -95,6 +96,25 @@ def test_verdicts_log_baseline_and_junit(write, tmp_path):
 
 def test_a_command_that_hangs_is_ended(tmp_path):
     assert run([sys.executable, "-c", "import time; time.sleep(600)"], tmp_path, 0.1).timed_out
+
+
+@pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="it needs QEMU")
+def test_bench_counts_instructions(write, monkeypatch, tmp_path):
+    loop = "for (volatile int i = 0; i < 1000000; i++);"
+    source = write("a.c", f'int puts(const char *); int main(void) {{ {loop} puts("done"); }}')
+    monkeypatch.setitem(bench_command.PROGRAMS, "lua", lambda: Program([source], [], [Step([])]))
+    record = tmp_path / "figures.json"
+    arguments = [
+        "lua",
+        "--cc=gcc",
+        "--levels=2",
+        "--no-peers",
+        "--runs=1",
+        "--instructions",
+        f"--json={record}",
+    ]
+    assert invoke(bench_command.bench, *arguments).exit_code == 0
+    assert all(4e6 < row["instructions"] < 8e6 for row in json.loads(record.read_text()))
 
 
 def test_bench_checks_outputs(write, monkeypatch):

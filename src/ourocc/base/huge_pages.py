@@ -44,7 +44,7 @@ def _switch() -> None:
     function = type("function", (ffi.CFuncPtr,), {"_flags_": _CDECL_WITH_GIL, "_restype_": word})
     process = ffi.dlopen(None)
 
-    def call(name: str, *arguments: object) -> object:
+    def call(name: str, *arguments: object) -> Any:
         words = [word(each) if isinstance(each, int) else each for each in arguments]
         return function(ffi.dlsym(process, name))(*words)
 
@@ -54,9 +54,10 @@ def _switch() -> None:
     call("mallopt", _M_TOP_PAD, _HEAP)
     start = call("valloc", _LARGE_JOB)
     call("mallopt", _M_TOP_PAD, 1 << 20)
-    if start:
+    call("free", start)
+    # With too little address space, or with another malloc, the heap will not have grown.
+    if start and _HEAP <= call("sbrk", 0) - start < 2 * _HEAP:
         call("madvise", start, _HEAP, _MADV_HUGEPAGE)
-        call("free", start)
         # Python gets an arena by `alloc(context, size)`, so the context can be an alignment.
         # It still ends one with munmap, which is safe on whole pages that malloc has given away.
         allocator = (word * 3)()

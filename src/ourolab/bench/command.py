@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ourolab.bench.measure import Build, measure
+from ourolab.bench.measure import Build, counting, measure
 from ourolab.bench.programs import GROUPS, PROGRAMS
 from ourolab.process import command_words
 from ourolab.suites.model import ARCHITECTURES, Target
@@ -25,6 +25,7 @@ COLUMNS = {
     "compile_seconds": ("compile s", 1),
     "peak_bytes": ("peak MiB", 1 << 20),
     "run_seconds": ("run s", 1),
+    "instructions": ("million instructions", 10**6),
     "text_bytes": (".text KiB", 1 << 10),
 }
 Results = dict[str, dict[str, Build]]  # by program, then by compiler, the reference first
@@ -40,6 +41,7 @@ Results = dict[str, dict[str, Build]]  # by program, then by compiler, the refer
 @click.option("--no-peers", is_flag=True, help="Measure only --cc and the reference.")
 @click.option("--compiles", default=1, type=click.IntRange(1), help="Times to compile a file.")
 @click.option("--runs", default=3, type=click.IntRange(1), help="Times to run a program.")
+@click.option("--instructions", is_flag=True, help="Run under QEMU, and count instructions.")
 @click.option("--keep", type=click.Path(file_okay=False, path_type=Path), help="Build here.")
 @click.option("--json", "record", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="An SVG or a PNG.")
@@ -53,6 +55,7 @@ def bench(
     no_peers: bool,
     compiles: int,
     runs: int,
+    instructions: bool,
     keep: Path | None,
     record: Path | None,
     plot: Path | None,
@@ -63,11 +66,13 @@ def bench(
     ours = [f"{cc or target.compiler()} -O{level}" for level in levels.split(",")]
     usual = PEERS if target.is_native and not no_peers else []
     installed = [peer for peer in usual if shutil.which(peer.split()[0])]
-    emulator = command_words(shlex.join(target.emulator())) if target.emulator() else []
+    emulator = target.qemu() if instructions else target.emulator()
+    emulator = command_words(shlex.join(emulator)) if emulator else []
     commands = {name: command_words(name) for name in [reference, *(peers or installed), *ours]}
     results: Results = {}
     with tempfile.TemporaryDirectory() as scratch, Console(stderr=True).status("") as status:
         root = keep.resolve() if keep else Path(scratch)
+        emulator = counting(emulator, Path(scratch)) if instructions else emulator
         for name in programs or PROGRAMS:
             results[name] = {
                 compiler: Build(
@@ -79,7 +84,8 @@ def bench(
             measure(PROGRAMS[name](), builds, compiles, runs, status.update)
             if builds[0].failure:
                 raise click.ClickException(f"{reference} fails on {name}: {builds[0].failure}")
-    Console(width=max(110, shutil.get_terminal_size().columns)).print(_table(results, reference))
+    table = _table(results, reference, "run_seconds" if instructions else "instructions")
+    Console(width=max(110, shutil.get_terminal_size().columns)).print(table)
     for name, by_compiler in results.items():
         for compiler, build in by_compiler.items():
             if build.failure:
@@ -108,15 +114,16 @@ def _ratio(builds: dict[str, Build], compiler: str, reference: str, figure: str)
     )
 
 
-def _table(results: Results, reference: str) -> Table:
+def _table(results: Results, reference: str, left_out: str) -> Table:
+    columns = {figure: column for figure, column in COLUMNS.items() if figure != left_out}
     table = Table("program", "compiler", box=box.SIMPLE_HEAD, caption=Text(f"× {reference}"))
-    for heading, _ in COLUMNS.values():
+    for heading, _ in columns.values():
         table.add_column(heading, justify="right")
         table.add_column("×", justify="right", style="bold")
     for name, builds in results.items():
         for compiler, build in builds.items():
             cells = []
-            for figure, (_, unit) in COLUMNS.items():
+            for figure, (_, unit) in columns.items():
                 value = build.figures()[figure] / unit
                 cells.append(f"{value:.2f}" if unit == 1 else f"{value:.0f}")
                 cells.append(f"{_ratio(builds, compiler, reference, figure):.2f}")
@@ -126,7 +133,7 @@ def _table(results: Results, reference: str) -> Table:
         chosen = {name: results[name] for name in names if name in results}
         label = group if len(chosen) == len(names) else "geomean"
         for compiler, means in _means(chosen, reference).items():
-            cells = [cell for figure in COLUMNS for cell in ("", f"{means[figure]:.2f}")]
+            cells = [cell for figure in columns for cell in ("", f"{means[figure]:.2f}")]
             table.add_row(label, Text(_label(compiler)), *cells)
         table.add_section()
     return table

@@ -5,11 +5,12 @@ slows them all alike. Of repeated measurements the least is kept.
 """
 
 import hashlib
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ourolab.bench.programs import Program
+from ourolab.bench.programs import HERE, Program
 from ourolab.process import run, run_or_stop
 
 
@@ -22,6 +23,7 @@ class Build:
     file_seconds: dict[str, float] = field(default_factory=dict)
     peak_bytes: int = 0
     run_seconds: float = float("inf")
+    instructions: int = 0  # that a run executes, if the emulator counts them
     text_bytes: int = 0
     output_digest: str = ""
 
@@ -30,8 +32,15 @@ class Build:
             "compile_seconds": sum(self.file_seconds.values()),
             "peak_bytes": self.peak_bytes,
             "run_seconds": self.run_seconds,
+            "instructions": self.instructions,
             "text_bytes": self.text_bytes,
         }
+
+
+def counting(emulator: list[str], folder: Path) -> list[str]:
+    """The emulator, with a plug-in that counts instructions."""
+    run_or_stop(["gcc", "-shared", "-fPIC", HERE / "counter.c", "-o", "counter.so"], folder)
+    return [*emulator, "-plugin", str(folder / "counter.so")]
 
 
 def measure(
@@ -79,7 +88,7 @@ def _link(program: Program, build: Build) -> None:
 
 def _run(program: Program, build: Build) -> None:
     digest = hashlib.sha256()
-    seconds = 0.0
+    seconds, build.instructions = 0.0, 0
     for step in program.steps:
         outcome = run(
             [*build.emulator, build.folder / "program", *step.arguments],
@@ -93,5 +102,7 @@ def _run(program: Program, build: Build) -> None:
         (build.folder / "previous").write_bytes(outcome.stdout)
         digest.update(checked)
         seconds += outcome.cpu_seconds
+        for count in re.findall(r"(?m)^executed (\d+) instructions$", outcome.stderr):
+            build.instructions += int(count)
     build.output_digest = digest.hexdigest()
     build.run_seconds = min(build.run_seconds, seconds)

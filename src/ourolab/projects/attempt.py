@@ -8,7 +8,7 @@ from pathlib import Path
 from ourolab.process import run, run_or_stop
 from ourolab.projects.recipes import FAILED, HERE, PASSED, Recipe
 from ourolab.projects.sandbox import sandbox
-from ourolab.sources import cache_folder
+from ourolab.sources import cache_folder, debian_source
 from ourolab.suites.model import Target
 
 STEPS = ["configure", "build", "test"]
@@ -41,6 +41,8 @@ def attempt(
     if is_fresh:
         (folder / "home").mkdir(parents=True, exist_ok=True)
         run_or_stop(["cp", "-a", recipe.tree(), tree], folder)
+        if recipe.cross_source and not conditions.target.is_native:
+            run_or_stop(["cp", "-a", debian_source(recipe.cross_source), "needed"], folder)
     visible = [HERE, cache_folder(), Path(sys.prefix)]
     # A job in the background inherits an ignored SIGINT, which fails tests of signals.
     shell = [*sandbox(folder, compiler[0], visible, hides_others), "env", "--default-signal"]
@@ -71,15 +73,18 @@ def attempt(
 
 
 def _environment(compiler: list[str], conditions: Conditions, folder: Path) -> dict[str, str]:
+    target, command = conditions.target, Path(compiler[0])
     return {
         "CC": shlex.join(compiler),
+        "CC_FOR_BUILD": str(command.with_name(command.name.removeprefix(target.triple + "-"))),
+        "CROSS": "" if target.is_native else target.triple,
         "HOME": str(folder / "home"),
         "JOBS": str(conditions.jobs),
         "LAB": str(HERE),
         "LC_ALL": "C.UTF-8",
         "MAKEFLAGS": f"-k -j{conditions.jobs}",
         "PYTHON": sys.executable,
-        "RUN": shlex.join(conditions.target.emulator()),
+        "RUN": shlex.join(target.emulator()),
         "SEED": str(conditions.seed),
         "SHARE": str(conditions.share),
         "TMPDIR": "/tmp",

@@ -51,8 +51,11 @@ class Target:
         if (self.architecture, platform.machine()) == ("i686", "x86_64"):
             if Path("/lib/ld-linux.so.2").exists():
                 return []
+        return [] if self.is_native else self.qemu()
+
+    def qemu(self) -> list[str]:
         name = "i386" if self.architecture == "i686" else self.architecture
-        return [] if self.is_native else [f"qemu-{name}", "-L", f"/usr/{self.triple}"]
+        return [f"qemu-{name}", *([] if self.is_native else ["-L", f"/usr/{self.triple}"])]
 
 
 ARCHITECTURES = ["x86_64", "i686", "aarch64", "riscv64"]
