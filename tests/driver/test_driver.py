@@ -120,3 +120,16 @@ def test_the_compiled_command_starts_without_slow_imports(ourocc):
     imported = {line.split()[-1] for line in report.partition("| site\n")[2].splitlines()}
     assert "ourocc.launch" in imported
     assert not imported & {"collections", "dataclasses", "enum", "pathlib", "re", "typing"}
+
+
+def test_hidden_by_default_spares_what_is_defined_only_for_inlining(ourocc, tmp_path):
+    source = """#include <stdlib.h>
+        int (*volatile convert)(const char *) = atoi;
+        int main(void) { return convert("7") - 7; }"""
+    ourocc("-O2", "-fvisibility=hidden", "-xc", "-", input=source)
+    assert subprocess.run([tmp_path / "a.out"]).returncode == 0
+
+
+def test_the_assembler_can_announce_itself(ourocc, tmp_path):
+    result = ourocc("-Wa,-v", "-c", "-o", "empty.o", "-x", "assembler", "-", input="")
+    assert result.stderr.startswith("GNU assembler (ourocc") and (tmp_path / "empty.o").exists()

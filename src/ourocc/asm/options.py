@@ -10,7 +10,7 @@ from ourocc.asm.sections import AssemblyError
 VERSION_BANNER: Final = "GNU assembler (ourocc, a compatible implementation) 2.40"
 
 _WITH_VALUE: Final = ("-o", "-I", "--defsym", "--target")
-_HARMLESS: Final = ("--warn", "--no-pad-sections", "--nocompress-debug-sections", "-v", "-Qy")
+_HARMLESS: Final = ("--warn", "--no-pad-sections", "--nocompress-debug-sections", "-Qy")
 
 
 @final
@@ -25,6 +25,7 @@ class Options:
         self.definitions: list[str] = []
         self.for_target: list[str] = []
         self.shows_version = False
+        self.announces_version = False  # on standard error, and then goes on
         self.shows_help = False
         self.hides_warnings = False
         self.has_fatal_warnings = False
@@ -65,6 +66,8 @@ class Options:
             self.bits = int(name)
         elif name == "version":
             self.shows_version = True
+        elif name == "v":
+            self.announces_version = True
         elif name == "help":
             self.shows_help = True
         elif name == "W" or name == "no-warn":

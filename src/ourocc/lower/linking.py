@@ -101,11 +101,8 @@ def global_symbol(u: UnitLowering, symbol: Symbol) -> objects.Symbol:
     else:
         _describe_object(u, symbol, result)
     if symbol.linkage == tree.EXTERNAL:
-        default = (
-            u.language.default_visibility
-            if is_defined or symbol.has("alias")
-            else result.visibility
-        )
+        is_here = (symbol.is_defined and not symbol.is_inline_only) or symbol.has("alias")
+        default = u.language.default_visibility if is_here else result.visibility
         result.visibility = symbol.visibility or default
     for attribute in symbol.attributes or []:
         _apply_attribute(u, symbol, result, attribute)

@@ -43,6 +43,8 @@ def _assemble(options: Options, diagnostics: Diagnostics) -> None:
     if options.shows_version or options.shows_help:
         say(1, _USAGE if options.shows_help else VERSION_BANNER + "\n")
         return
+    if options.announces_version:
+        say(2, VERSION_BANNER + "\n")
     target = options.target or os.uname().machine
     if options.bits:
         target = "i686" if options.bits == 32 else "x86_64"
