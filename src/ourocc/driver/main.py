@@ -33,9 +33,9 @@ def _main(invocation: Invocation) -> int:
         if invocation.verbose:
             say(2, search_path(invocation))
     if "-v" in invocation.assembler_arguments:
-        from ourocc.asm.options import VERSION_BANNER
+        from ourocc.asm.options import INSTRUCTIONS_BANNER
 
-        say(2, VERSION_BANNER + "\n")
+        say(2, INSTRUCTIONS_BANNER + "\n")
     jobs = _plan(invocation)
     status = 0 if invocation.dry_run else run_jobs(invocation, jobs)
     if status != 0 or invocation.stage != iv.LINK:

@@ -7,7 +7,6 @@ from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.calls import callee_of
 from ourocc.ir.rewriter import Rewriter
-from ourocc.ir.symbols import STRING_LITERAL
 from ourocc.ir.values import Function, Value
 
 
@@ -21,9 +20,7 @@ class _IsConstant(Rewriter):
         return value.op == ops.IS_CONSTANT
 
     def rewrite(self, value: Value) -> Value | None:
-        operand = value.args[0]
-        is_literal = operand.op == ops.GLOBAL and operand.symbol.has(STRING_LITERAL)
-        return self.build.constant(value.type, int(operand.op == ops.CONST or is_literal))
+        return self.build.constant(value.type, int(value.args[0].op == ops.CONST))
 
 
 def report_forbidden_calls(function: Function, diagnostics: Diagnostics) -> None:

@@ -440,7 +440,8 @@ def _constant_test(p: Parser, node: Expression, position: i64) -> Expression:
         return integer(
             p, int(isinstance(constant.base, StringLiteral) and constant.offset == 0), position
         )
-    is_open = p.body is not None and (node.type.is_real or node.type.kind == ty.POINTER)
+    # As in GCC, a pointer counts only as a literal. Programs keep a static cache for each such use.
+    is_open = p.body is not None and node.type.is_real
     if constant is not None or not is_open or has_side_effects(node):
         return integer(p, int(constant is not None), position)
     if _forced_value(node, 4) is not None:

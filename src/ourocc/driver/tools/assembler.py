@@ -4,7 +4,7 @@ import os
 from typing import Final
 
 from ourocc.asm.object_streamer import ObjectStreamer
-from ourocc.asm.options import VERSION_BANNER, Options
+from ourocc.asm.options import INSTRUCTIONS_BANNER, VERSION_BANNER, Options
 from ourocc.asm.sections import AssemblyError
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.render import render
@@ -44,7 +44,7 @@ def _assemble(options: Options, diagnostics: Diagnostics) -> None:
         say(1, _USAGE if options.shows_help else VERSION_BANNER + "\n")
         return
     if options.announces_version:
-        say(2, VERSION_BANNER + "\n")
+        say(2, INSTRUCTIONS_BANNER + "\n")
     target = options.target or os.uname().machine
     if options.bits:
         target = "i686" if options.bits == 32 else "x86_64"
