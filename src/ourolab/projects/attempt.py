@@ -41,8 +41,8 @@ def attempt(
     if is_fresh:
         (folder / "home").mkdir(parents=True, exist_ok=True)
         run_or_stop(["cp", "-a", recipe.tree(), tree], folder)
-        if recipe.cross_source and not conditions.target.is_native:
-            run_or_stop(["cp", "-a", debian_source(recipe.cross_source), "needed"], folder)
+        for name in [] if conditions.target.is_native else recipe.cross_sources.split():
+            run_or_stop(["cp", "-a", debian_source(name), name], folder)
     visible = [HERE, cache_folder(), Path(sys.prefix)]
     # A job in the background inherits an ignored SIGINT, which fails tests of signals.
     shell = [*sandbox(folder, compiler[0], visible, hides_others), "env", "--default-signal"]

@@ -21,7 +21,7 @@ class Recipe:
     passed: str = ""
     failed: str = ""
     crosses: bool = False
-    cross_source: str = ""
+    cross_sources: str = ""
 
     def tree(self) -> Path:
         return pypi_source(self.source) if "==" in self.source else debian_source(self.source)
