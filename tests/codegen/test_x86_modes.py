@@ -127,3 +127,11 @@ int main(void) {
 def test_asm_operands_of_two_words(ourocc, tmp_path):
     ourocc("-m32", "-O2", "-fverify", "-static", "-xc", "-", input=PAIRS)
     assert subprocess.run(tmp_path / "a.out").returncode == 0
+
+
+@needs_32_bit_library
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -msse2 -mfpmath=sse"])
+def test_extensions_chosen_at_run_time(ourocc, tmp_path, flags):
+    source = Path(__file__).parents[1] / "cases/run/processor_x86.c"
+    ourocc("-m32", "-fverify", *flags.split(), source)
+    assert subprocess.run(tmp_path / "a.out").returncode == 0

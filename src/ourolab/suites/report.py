@@ -30,7 +30,7 @@ def summary(verdicts: Verdicts, most_groups: int) -> list[str]:
         counted = count[Status.PASS] + count[Status.FAIL]
         share = f"{1000 * count[Status.PASS] // counted / 10:5.1f}%" if counted else "     -"
         figures = ", ".join(f"{count[status]} {status.value}" for status in Status)
-        lines.append(f"{suite:<11}{share}  {figures}")
+        lines.append(f"{suite:<10} {share}  {figures}")
     skips = Counter(verdict.reason for verdict in having(Status.SKIP, verdicts))
     if skips:
         lines.append("Skipped: " + "; ".join(f"{n} {reason}" for reason, n in skips.most_common()))
