@@ -31,7 +31,8 @@ def launch(module: str, *first_arguments: str) -> None:
     if is_compiled():
         _import_cheaply(module)
     __import__(module)
-    __import__("ourocc.base.huge_pages", fromlist=["allow"]).allow()
+    if "ourocc.base.huge_pages" in sys.modules:
+        sys.modules["ourocc.base.huge_pages"].allow()
     # Commands write with os.write, so there is nothing to flush and no reason to free anything.
     os._exit(sys.modules[module].main([*first_arguments, *sys.argv[1:]]))
 

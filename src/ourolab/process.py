@@ -54,6 +54,7 @@ def run(
     folder: Path,
     timeout: float = 600,
     environment: Mapping[str, str] | None = None,
+    most_file_bytes: int = MAX_FILE_BYTES,
 ) -> Outcome:
     """Run `command` in `folder`. Whatever it has started ends with it."""
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
@@ -70,7 +71,7 @@ def run(
         try:
             with suppress(OSError):
                 resource.prlimit(process.pid, resource.RLIMIT_CORE, (0, 0))
-                resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (MAX_FILE_BYTES,) * 2)
+                resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (most_file_bytes,) * 2)
             waiter = select.poll()
             waiter.register(handle)
             timed_out = not waiter.poll(timeout * 1000)

@@ -1,14 +1,14 @@
-"""Taking memory from the system 2 MiB at a time, once a job turns out to be large.
+"""Taking memory from the system 2 MiB at a time, for jobs that do little but fill it.
 
-At 4 KiB, page faults are a fifth of a large job's time. A small job would lose by clearing pages
-that it never fills. This changes the allocators of the whole process, so only commands allow it.
+Those are units with megabytes of headers, and links: at 4 KiB, page faults are a fifth of their
+time. Other jobs gain little, and lose where a virtual machine has handed idle memory back to its
+host. This changes the allocators of the whole process, so only commands allow it.
 """
 
 from typing import Any, Final
 
 _LARGE_JOB: Final = 8 << 20
-# Past this, the gain is small, and a virtual machine that returns idle memory makes it a loss.
-_HEAP: Final = 96 << 20
+_HEAP: Final = 96 << 20  # past this, pages are small again
 _LARGEST_PAGE: Final = 1 << 16
 
 # From the C library's headers, and from ctypes.

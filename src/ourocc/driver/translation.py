@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from ourocc.base import collector, huge_pages
+from ourocc.base import collector
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.settings import Settings
 from ourocc.base.source import NO_POSITION, Sources
@@ -87,7 +87,6 @@ class Translation:
         if self.kind == iv.ASSEMBLY:
             return self._assemble(self.data)
         tokens = self._preprocess(False)
-        huge_pages.expect_more(200 * len(tokens))
         collector.pause()
         try:
             return self._compile(tokens, stage)
@@ -138,7 +137,6 @@ class Translation:
         if self.diagnostics.error_count:
             return b""
         self.diagnostics.begin("assemble")
-        huge_pages.expect_more(16 * len(text))
         streamer = self._new_streamer(False)
         assert isinstance(streamer, ObjectStreamer)
         streamer.assemble_file(self.path, text)

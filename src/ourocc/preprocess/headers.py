@@ -7,6 +7,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
+from ourocc.base import huge_pages
 from ourocc.base.diagnostics import CompileError
 from ourocc.preprocess.logical_lines import logical_lines
 from ourocc.preprocess.options import PreprocessorOptions
@@ -118,6 +119,7 @@ class Headers:
             except OSError as error:
                 raise CompileError(position, f"{path}: {error.strerror}") from None
             else:
+                huge_pages.expect_more(8 * len(data))
                 header = self.new_header(path, data, status)
         self.by_path[path] = header
         return header

@@ -6,7 +6,6 @@ from typing import final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from ourocc.base import huge_pages
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.language import Language
 from ourocc.base.source import FIRST_MACRO_POSITION
@@ -67,7 +66,6 @@ class Reader(Expander):
         if self.sources.next_position + len(header.data) >= FIRST_MACRO_POSITION:
             raise CompileError(included_at, "more than 2 GiB of source in one translation unit")
         file = self.sources.add(header.path, header.data, is_system)
-        huge_pages.expect_more(16 * len(header.data))
         file.splices = header.splices
         file.included_at = included_at
         self.lexer = Lexer(self.dialect, file)

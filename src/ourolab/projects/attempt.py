@@ -1,5 +1,6 @@
 """One project, built and tested with one compiler."""
 
+import resource
 import shlex
 import sys
 from dataclasses import dataclass, field
@@ -58,7 +59,8 @@ def attempt(
         # The last `exit` keeps the shell as process 1, to collect the CPU time of daemons.
         lines = [f"exec >{shlex.quote(str(log))} 2>&1", '. "$LAB/prelude.sh"']
         script = "\n".join([*lines, getattr(recipe, step), "exit"])
-        ran = run([*shell, script], tree, _STEP_SECONDS, environment)
+        # SQLite's and CPython's tests make sparse files of many gigabytes.
+        ran = run([*shell, script], tree, _STEP_SECONDS, environment, resource.RLIM_INFINITY)
         output = log.read_text(errors="replace") if log.exists() else ran.stderr
         if is_fresh or step == "test":
             outcome.seconds[step] = ran.cpu_seconds
