@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, final
 from ourocc.asm.streamer import Streamer
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.settings import Settings
+from ourocc.base.source import NO_POSITION
 from ourocc.codegen.abi import AbiLowering
 from ourocc.codegen.attributes import settings_for
 from ourocc.codegen.data import emit_data
@@ -42,11 +43,15 @@ def compile_module(
     _Backend(module, platform, Output(streamer, settings, diagnostics)).run()
 
 
-def describe_target(module: Module, target: Target, settings: Settings) -> None:
-    """Tell the optimiser what it needs to know."""
+def describe_target(module: Module, platform: Platform, settings: Settings) -> Target:
+    """Tell the optimiser what it needs to know. Returns the target of a plain function."""
+    target = platform.new_target(settings)
+    module.features = settings.features
+    module.features_with = lambda options: platform.features_with(settings, options)
     module.allows_misalignment = not target.needs_alignment
     if not target.needs_alignment and I32X4 not in target.soft_types:
         module.is_native = lambda value: target.supports(value, settings)
+    return target
 
 
 @final
@@ -55,8 +60,8 @@ class _Backend:
         self.module = module
         self.output = output
         self.platform = platform
-        self.target = platform.new_target(output.settings)
-        describe_target(module, self.target, output.settings)
+        self.target = describe_target(module, platform, output.settings)
+        self.abi = self.target.abi()
         self.pipeline = Pipeline(module, output.settings, output.diagnostics)
         self.has_thread_locals = any([each.has(THREAD_LOCAL) for each in module.symbols.values()])
 
@@ -71,15 +76,16 @@ class _Backend:
         usual = self.target
         for function in module.functions():
             try:
-                output.settings = settings_for(function.symbol, settings)
+                output.settings = settings_for(function.symbol, settings, module)
                 is_usual = output.settings.features == settings.features
-                self.target = usual if is_usual else self.platform.new_target(output.settings)
+                self.switch_to(usual if is_usual else self.platform.new_target(output.settings))
                 self.legalise(function, output.settings)
                 generate(function, self.target, output, debug)
             except CompileError as error:
                 output.diagnostics.error(error.position or function.symbol.position, error.message)
             function.discard_body()
-        output.settings, self.target = settings, usual
+        output.settings = settings
+        self.switch_to(usual)
         output.diagnostics.begin("data")
         emit_data(module, output)
         if debug is not None:
@@ -90,6 +96,12 @@ class _Backend:
             ".note.GNU-stack", "x" if output.needs_executable_stack else "", "progbits"
         )
         self.pipeline.finish()
+
+    def switch_to(self, target: Target) -> None:
+        if target.directive != self.target.directive:
+            self.output.streamer.assembly(target.directive, NO_POSITION)
+        if target is not self.target:
+            self.target, self.abi = target, target.abi()
 
     def start_debugging_information(self) -> DebugUnit | None:
         if self.module.source is None:
@@ -115,7 +127,7 @@ class _Backend:
             protect_stack(function, target, settings)
         if settings.probes_stack:
             AllocationProbes(function).run()
-        lowering = AbiLowering(function, target.abi())
+        lowering = AbiLowering(function, self.abi)
         lowering.lower_entry_and_exits()
         lowering.run()
         pipeline.observe("abi", function)

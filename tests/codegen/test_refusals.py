@@ -23,3 +23,15 @@ ALWAYS = "inline __attribute__((always_inline))"
 def test_is_refused_with_a_position(ourocc, source, message):
     stderr = ourocc("-O2", "-w", "-c", "-", input=source, status=1).stderr
     assert stderr.startswith("<stdin>:1:") and message in stderr
+
+
+def test_only_the_declaration_that_objects_is_reported(ourocc):
+    source = """
+    void checked(void);
+    void doomed(void) __asm__("checked") __attribute__((warning("too long")));
+    static inline void either(int is_bad) { is_bad ? doomed() : checked(); }
+    void f(void) { either(BAD); }
+    """
+    assert not ourocc("-O2", "-c", "-DBAD=0", "-", input=source).stderr
+    stderr = ourocc("-O2", "-c", "-DBAD=1", "-", input=source).stderr
+    assert "call to 'doomed' declared with attribute warning: too long" in stderr

@@ -23,14 +23,7 @@ from ourocc.asm.sections import (
 )
 from ourocc.base.diagnostics import Diagnostics
 from ourocc.dwarf.leb128 import encoded
-from ourocc.elf.constants import (
-    SHF_MERGE,
-    SHF_TLS,
-    SHT_NOBITS,
-    STB_LOCAL,
-    STT_GNU_IFUNC,
-    STT_TLS,
-)
+from ourocc.elf.constants import SHF_MERGE, SHF_TLS, SHT_NOBITS, STB_LOCAL, STT_GNU_IFUNC, STT_TLS
 from ourocc.elf.records import signed
 
 _LARGE_FILL: Final = 4096  # a longer one is a piece of its own, and is never copied twice

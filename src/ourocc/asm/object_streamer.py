@@ -27,14 +27,7 @@ from ourocc.asm.sections import (
     Section,
     Subsection,
 )
-from ourocc.asm.streamer import (
-    CFI_DEF_CFA,
-    CFI_END,
-    CFI_OFFSET,
-    CFI_START,
-    IS_STATEMENT,
-    Streamer,
-)
+from ourocc.asm.streamer import CFI_DEF_CFA, CFI_END, CFI_OFFSET, CFI_START, IS_STATEMENT, Streamer
 from ourocc.asm.text_streamer import symbol_text
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.elf import constants as elf

@@ -7,14 +7,7 @@ from typing import Final, final
 from librt.strings import BytesWriter
 from mypy_extensions import i64
 
-from ourocc.asm.expressions import (
-    MAX_DEPTH,
-    Binary,
-    Constant,
-    Register,
-    constant_value,
-    fold,
-)
+from ourocc.asm.expressions import MAX_DEPTH, Binary, Constant, Register, constant_value, fold
 from ourocc.asm.object_streamer import ObjectStreamer
 from ourocc.asm.sections import AssemblyError, Expression, Label
 from ourocc.asm.syntax import Syntax

@@ -6,13 +6,7 @@ from mypy_extensions import i64
 
 from ourocc.asm.instructions import Instruction, Label
 from ourocc.asm.machine import Machine
-from ourocc.asm.streamer import (
-    CFI_DIRECTIVES,
-    EPILOGUE_BEGIN,
-    IS_STATEMENT,
-    PROLOGUE_END,
-    Streamer,
-)
+from ourocc.asm.streamer import CFI_DIRECTIVES, EPILOGUE_BEGIN, IS_STATEMENT, PROLOGUE_END, Streamer
 from ourocc.elf.records import encode_name
 
 _DATA_DIRECTIVES: Final = {1: ".byte", 2: ".2byte", 4: ".long", 8: ".quad"}

@@ -31,6 +31,9 @@ EXTENSIONS: Final = {
     "ssse3": "sse3",
     "xsave": "",
 }
+# Two more features have no intrinsics and no macro of their own name.
+X87: Final = "80387"
+SSE_MATH: Final = "fpmath=sse"
 _OPTIONAL: Final = ("crc32", "mmx", "popcnt")  # ruling one out leaves those that bring it
 
 _V2: Final = "sse4.2 cx16"
@@ -84,7 +87,11 @@ def of_processor(name: str) -> set[str] | None:
 def with_target(features: set[str], options: str) -> set[str]:
     """`features` as the text of a `target` attribute changes them."""
     for option in options.split(","):
-        if option.startswith("no-"):
+        if option == "general-regs-only":
+            features = without(features, "sse") - {"mmx", X87}
+        elif option.startswith("fpmath="):
+            features = features | {SSE_MATH} if option == SSE_MATH else features - {SSE_MATH}
+        elif option.startswith("no-"):
             features = without(features, "sse4.1" if option == "no-sse4" else option[3:])
         elif option.startswith("arch="):
             features = features | (of_processor(option[5:]) or set())

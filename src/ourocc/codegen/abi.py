@@ -10,15 +10,7 @@ from mypy_extensions import i64
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import apply_replacements
-from ourocc.ir.details import (
-    SIGN_EXTENDED,
-    Access,
-    CallSite,
-    Place,
-    Placement,
-    Shape,
-    Signature,
-)
+from ourocc.ir.details import SIGN_EXTENDED, Access, CallSite, Place, Placement, Shape, Signature
 from ourocc.ir.rewriter import Rewriter
 from ourocc.ir.types import I32, VOID, Type, integer_of_size
 from ourocc.ir.values import Block, Function, Value
@@ -38,6 +30,18 @@ class Classification:
 class Abi:
     def __init__(self) -> None:
         self.has_references = False  # whether any aggregate is passed as the address of a copy
+        self._calls: dict[Signature, Classification] = {}
+
+    def classify_call(self, signature: Signature) -> Classification:
+        """With every piece listed in `placement.arguments`. Calls share it, so none may edit it."""
+        classified = self._calls.get(signature)
+        if classified is None:
+            classified = self._calls[signature] = self.classify(signature)
+            if classified.result_address is not None:
+                classified.placement.arguments.append(classified.result_address)
+            for places in classified.parameters:
+                classified.placement.arguments += places
+        return classified
 
     def is_passed_by_reference(self, shape: Shape) -> bool:
         return False
@@ -172,19 +176,17 @@ class AbiLowering(Rewriter):
     def lower_call(self, call: Value) -> Value | None:
         build = self.build
         signature = call.site.signature
-        classified = self.abi.classify(signature)
+        classified = self.abi.classify_call(signature)
         placement = classified.placement
         result = signature.result
         first = 2 if result.is_aggregate else 1
         args = [call.args[0]]
         if classified.result_address is not None:
-            placement.arguments.append(classified.result_address)
             args.append(call.args[1] if result.is_aggregate else self.function.new_slot(16, 16))
         for index, places in enumerate(classified.parameters):
             argument = call.args[first + index]
             is_chain = index == len(signature.parameters)
             for place in places:
-                placement.arguments.append(place)
                 if place.is_reference and not self.abi.has_references:  # another convention's
                     args.append(_copy_of(build, argument, signature.parameters[index], call))
                 elif is_chain or place.copied_size or place.is_reference:

@@ -9,15 +9,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from ourocc.asm.instructions import (
-    NO_REGISTER,
-    READ,
-    REGISTER,
-    WRITE,
-    Operand,
-    immediate,
-    register,
-)
+from ourocc.asm.instructions import NO_REGISTER, READ, REGISTER, WRITE, Operand, immediate, register
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.settings import FIXED_ADDRESS
 from ourocc.codegen.machine import ASSEMBLY, DEFINE, FIRST_VIRTUAL, NO_MNEMONIC, Bank, Step, pseudo

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 class Target:
     def __init__(self, word: Type) -> None:
+        self.directive = ""  # that makes the assembler accept this target's instructions
         self.word = word
         self.callee_saved: i64 = 0
         self.fixed_registers: i64 = 0  # such as the stack pointer

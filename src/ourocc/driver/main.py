@@ -32,7 +32,7 @@ def _main(invocation: Invocation) -> int:
             return 0
         if invocation.verbose:
             say(2, search_path(invocation))
-    if "-v" in invocation.assembler_arguments:
+    if "-v" in invocation.assembler_arguments:  # once for the command, as build scripts read it
         from ourocc.asm.options import INSTRUCTIONS_BANNER
 
         say(2, INSTRUCTIONS_BANNER + "\n")

@@ -181,7 +181,7 @@ class Translation:
             from ourocc.ir.printer import format_module
             from ourocc.opt.pipeline import optimize_module
 
-            describe_target(module, self.target.new_target(settings), settings)
+            describe_target(module, self.target, settings)
             optimize_module(module, settings, diagnostics)
             return to_bytes(format_module(module))
         from ourocc.backend import compile_module

@@ -198,6 +198,18 @@ class Placement:
 
 
 @final
+class Objection:
+    """From the attribute `error` or `warning`: what to say if a call survives optimisation.
+
+    It goes with the call, as two declarations may name one symbol and only one of them object.
+    """
+
+    def __init__(self, is_error: bool, message: str) -> None:
+        self.is_error = is_error
+        self.message = message
+
+
+@final
 class CallSite:
     def __init__(self, signature: Signature, scope: Scope | None = None, traits: i64 = 0) -> None:
         self.signature = signature
@@ -206,6 +218,7 @@ class CallSite:
         self.writes_result = signature.result.is_aggregate  # to memory that the caller gives
         self.forwards_variadic = False  # the last argument was __builtin_va_arg_pack()
         self.placement: Placement | None = None  # once set, it describes the arguments instead
+        self.objection: Objection | None = None
 
 
 @final

@@ -2,6 +2,8 @@
 
 from typing import cast
 
+from mypy_extensions import i64
+
 from ourocc.ir.cfg import order_blocks
 from ourocc.ir.values import Block, Function
 
@@ -10,30 +12,44 @@ def find_dominators(function: Function) -> None:
     """Order the blocks, and set `dominator` and what `Block.dominates` needs."""
     order_blocks(function)
     blocks = function.blocks
-    for block in blocks:
-        block.dominator = None
-    entry = blocks[0]
-    entry.dominator = entry
-    changed = True
-    while changed:
-        changed = False
-        has_back_edge = False
-        for block in blocks:
-            common: Block | None = None
-            # Latest first: along a chain of tests that share a target, each step is then short.
-            for predecessor in reversed(block.predecessors):
-                if predecessor.order >= block.order:
-                    has_back_edge = True
-                if predecessor.dominator is not None:
-                    common = (
-                        predecessor if common is None else common_dominator(common, predecessor)
-                    )
-            if common is not None and common is not block.dominator:
-                block.dominator = common
-                changed = True
-        changed = changed and has_back_edge
-    entry.dominator = None
+    has_back_edge = _intersect_predecessors(blocks, 0)[1]
     _number_tree(blocks)
+    # That left out the back edges, which change nothing unless a cycle has several entries.
+    if has_back_edge and not all([_dominator_holds(block) for block in blocks]):
+        attempt: i64 = 1
+        while _intersect_predecessors(blocks, attempt)[0]:
+            attempt += 1
+        _number_tree(blocks)
+
+
+def _intersect_predecessors(blocks: list[Block], attempt: i64) -> tuple[bool, bool]:
+    """Returns whether a dominator changed, and whether there is a back edge."""
+    changed = has_back_edge = False
+    for block in blocks:
+        common: Block | None = None
+        # Blocks that are known to lie below `common` get this, so no path is climbed twice.
+        stamp = -1 - block.order - attempt * len(blocks)
+        for source in block.predecessors:
+            if source.order >= block.order:
+                has_back_edge = True
+                if attempt == 0:
+                    continue
+            common = common or source
+            while source is not common and source.tree_entry != stamp:
+                if source.order < common.order:
+                    source, common = common, source
+                source.tree_entry = stamp
+                source = cast(Block, source.dominator)
+        changed = changed or common is not block.dominator
+        block.dominator = common
+    return changed, has_back_edge
+
+
+def _dominator_holds(block: Block) -> bool:
+    for source in block.predecessors:
+        if not cast(Block, block.dominator).dominates(source):
+            return False
+    return True
 
 
 def common_dominator(a: Block, b: Block) -> Block:

@@ -1,14 +1,7 @@
 """What may be assumed about a symbol before linking."""
 
 from ourocc.base.settings import SHARED_LIBRARY, Settings
-from ourocc.ir.symbols import (
-    COMMON,
-    INDIRECT_FUNCTION,
-    LOCAL,
-    WEAK,
-    WEAK_REFERENCE,
-    Symbol,
-)
+from ourocc.ir.symbols import COMMON, INDIRECT_FUNCTION, LOCAL, WEAK, WEAK_REFERENCE, Symbol
 
 
 def may_be_null(symbol: Symbol) -> bool:

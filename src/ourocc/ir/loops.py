@@ -1,7 +1,15 @@
-"""Natural loops. A cycle with several entries is not seen as one."""
+"""Natural loops. A cycle with several entries is not seen as one.
+
+Nor is one with loops nested very deep inside it, which only `goto` makes. Work on a loop takes in
+its inner loops, so that keeps it linear.
+"""
+
+from typing import Final
 
 from ourocc.ir.dominators import find_dominators
 from ourocc.ir.values import Block, Function, Loop
+
+_TALLEST_NEST: Final = 16
 
 
 def find_loops(function: Function) -> list[Loop]:
@@ -15,16 +23,23 @@ def find_loops(function: Function) -> list[Loop]:
             if header.dominates(predecessor):
                 loops.append(_collect(header))
                 break
-    if loops:
-        for loop in reversed(loops):
-            if loop.parent is not None:
-                loop.depth = loop.parent.depth + 1
-        for block in function.blocks:
-            enclosing = block.loop
-            while enclosing is not None:
-                enclosing.blocks.append(block)
-                enclosing = enclosing.parent
+    if not loops:
+        return loops
+    loops = [loop for loop in loops if loop.height <= _TALLEST_NEST]
+    for loop in reversed(loops):
+        loop.parent = _unless_too_tall(loop.parent)
+        if loop.parent is not None:
+            loop.depth = loop.parent.depth + 1
+    for block in function.blocks:
+        enclosing = block.loop = _unless_too_tall(block.loop)
+        while enclosing is not None:
+            enclosing.blocks.append(block)
+            enclosing = enclosing.parent
     return loops
+
+
+def _unless_too_tall(loop: Loop | None) -> Loop | None:
+    return loop if loop is None or loop.height <= _TALLEST_NEST else None
 
 
 def _collect(header: Block) -> Loop:
@@ -33,17 +48,24 @@ def _collect(header: Block) -> Loop:
     pending = [block for block in header.predecessors if header.dominates(block)]
     while pending:
         block = pending.pop()
-        inner = block.loop
-        if inner is None:
+        if block.loop is None:
             block.loop = loop
             pending += block.predecessors
             continue
-        while inner.parent is not None:
-            inner = inner.parent
+        inner = _outermost(block.loop)
         if inner is not loop:
             inner.parent = loop
-            loop.is_innermost = False
+            loop.height = max(loop.height, inner.height + 1)
             pending += inner.header.predecessors
+    return loop
+
+
+def _outermost(loop: Loop) -> Loop:
+    while loop.parent is not None:
+        parent = loop.parent
+        if parent.height > _TALLEST_NEST and parent.parent is not None:
+            loop.parent = parent.parent  # neither will be kept, so the path may be shortened
+        loop = parent
     return loop
 
 

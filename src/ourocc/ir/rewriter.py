@@ -5,10 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, final
 
 from ourocc.ir.builder import Builder
-from ourocc.ir.cfg import (
-    apply_replacements,
-    replace_predecessor,
-)
+from ourocc.ir.cfg import apply_replacements, replace_predecessor
 from ourocc.ir.values import Block, Function, Value, resolve_arguments
 
 if TYPE_CHECKING:

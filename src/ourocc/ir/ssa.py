@@ -81,7 +81,8 @@ class _State:
     """One block's part in resolving. A field counts only if its stamp is the variable's."""
 
     def __init__(self) -> None:
-        self.frontier: list[Block] = []
+        self.frontier: list[Block] = []  # enough of it to reach all the iterated frontier
+        self.header: Block | None = None  # a dominator that is in its iterated frontier
         self.merge_stamp: i64 = 0
         self.write_stamp: i64 = 0
         self.entry_stamp: i64 = 0
@@ -96,18 +97,24 @@ class _Resolver:
         self.states = [_State() for _ in function.blocks]
         self.stamp: i64 = 0
         self.unfilled: list[Value] = []
-        for block in function.blocks:
+        for block in reversed(function.blocks):
             if len(block.predecessors) > 1:
                 for predecessor in block.predecessors:
                     self.add_to_frontiers(block, predecessor)
 
     def add_to_frontiers(self, join: Block, runner: Block | None) -> None:
+        """Inner joins come first. A loop's blocks leave outer joins to its header."""
+        is_back_edge = runner is not None and join.dominates(runner)
         while runner is not None and runner is not join.dominator:
-            frontier = self.states[runner.order].frontier
-            if frontier and frontier[-1] is join:
+            state = self.states[runner.order]
+            above = state.header
+            if above is join or (state.frontier and state.frontier[-1] is join):
                 return
-            frontier.append(join)
-            runner = runner.dominator
+            if above is None:
+                state.frontier.append(join)
+            if is_back_edge and runner is not join:
+                state.header = join
+            runner = above or runner.dominator
 
     def resolve(self, variable: Variable) -> None:
         self.stamp += 1

@@ -13,7 +13,7 @@ from ourocc.ir.values import Function, Value
 def survey(function: Function) -> None:
     function.references = []
     function.addressed = []
-    function.returns_twice = function.has_open_questions = False
+    function.returns_twice = function.has_open_questions = function.has_objections = False
     for block in function.blocks:
         for value in block.phis:
             _note_symbols(function, value)
@@ -23,6 +23,7 @@ def survey(function: Function) -> None:
             if op == ops.CALL:
                 function.returns_twice |= call_has(value, RETURNS_TWICE)
                 function.has_open_questions |= value.site.forwards_variadic
+                function.has_objections |= value.site.objection is not None
             elif op == ops.SAVE_CONTEXT:
                 function.returns_twice = True
             elif ops.IS_CONSTANT <= op <= ops.VA_PACK_LENGTH:

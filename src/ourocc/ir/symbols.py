@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
+from ourocc.base.diagnostics import CompileError
 from ourocc.ir.types import Type
 from ourocc.ir.values import Leaves
 
@@ -66,8 +67,6 @@ class Symbol:
         self.tls_model = ""
         self.size = 0  # of data; 0 if unknown
         self.alignment: i64 = 1
-        self.call_error = ""  # attribute error: for a call that survives optimisation
-        self.call_warning = ""
         self.options: dict[str, str] | None = None  # attributes for the code generator
         # From attributes: for a pointer parameter or the RESULT, the parameters whose product,
         # times a number, is the size of what it points to.
@@ -125,6 +124,8 @@ class Module:
         self.leaves = Leaves(pointer)
         self.allows_misalignment = True  # whether a misaligned access costs no more than another
         self.is_native: Callable[[Value], bool] | None = None  # whether the target has it
+        self.features: set[str] = set()  # of the instruction set
+        self.features_with: Callable[[str], set[str]] | None = None  # the text of a `target`
         self.has_c_library = True  # so that calls to `memset` and its kin may be made up
         self.path = ""  # of the source file
         self.source: SourceUnit | None = None  # only with -g
@@ -133,6 +134,15 @@ class Module:
         self.constructors: list[tuple[int, Symbol]] = []  # with priority; 65535 is the default
         self.destructors: list[tuple[int, Symbol]] = []
         self.reserved_registers: list[str] = []  # global register variables
+
+    def features_of(self, function: Symbol) -> set[str]:
+        options = function.options
+        if options is None or "target" not in options or self.features_with is None:
+            return self.features
+        try:
+            return self.features_with(options["target"])
+        except CompileError as error:
+            raise CompileError(function.position, error.message) from None
 
     def declare(self, name: str, is_function: bool, linkage: i64, position: i64 = 0) -> Symbol:
         """The symbol with this name, made if it is new."""

@@ -161,7 +161,8 @@ class Loop:
         self.parent: Loop | None = None
         self.depth: i64 = 1
         self.blocks: list[Block] = []  # in order, those of inner loops too
-        self.is_innermost = True
+        self.height: i64 = 1  # the levels of loops in it, its own included
+        self.preheader: Block | None = None  # one made since `blocks` were listed
         self.trips = 1.0  # runs of the header for each entry to the loop
         self.mark: i64 = 0  # scratch
 
@@ -217,10 +218,11 @@ class Function:
         self.slots: list[Value] = []
         self.labels: list[Symbol] = []  # the addresses taken of its blocks
         self.parameters: list[Value] = []
-        # These four are as of the last `survey`.
+        # These five are as of the last `survey`.
         self.references: list[Symbol] = []  # once for each mention
         self.addressed: list[Symbol] = []  # those mentioned other than as a callee
         self.has_open_questions = False  # that wait for inlining, as IS_CONSTANT does
+        self.has_objections = False  # to some of its calls
         self.returns_twice = False  # it calls setjmp or the like, so memory must stay in memory
         self.has_new_direct_calls = False  # since inlining last looked
         self.has_member_marks = False  # see ops.MEMBER

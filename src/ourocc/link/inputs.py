@@ -20,14 +20,7 @@ from ourocc.elf.reader import (
 )
 from ourocc.elf.records import SectionHeader, decode_name
 from ourocc.link.machine import Machine
-from ourocc.link.model import (
-    Group,
-    InputFile,
-    InputSection,
-    LinkError,
-    Relocation,
-    Symbol,
-)
+from ourocc.link.model import Group, InputFile, InputSection, LinkError, Relocation, Symbol
 
 _UNPLACED_KINDS: Final = (
     elf.SHT_NULL,

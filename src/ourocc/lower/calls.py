@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from mypy_extensions import i64
-
 from ourocc.ir import details, ops
 from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
-from ourocc.ir.details import NO_RESULT, CallSite, Shape
+from ourocc.ir.details import NO_RESULT, CallSite, Objection, Shape
 from ourocc.ir.library import call_library
 from ourocc.ir.values import Value
 from ourocc.lower import expressions, places, statements, storage
@@ -17,7 +15,6 @@ from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
 from ourocc.parse import tree
 from ourocc.parse import types as ty
-from ourocc.parse.attribute_rules import convention_of
 from ourocc.parse.tree import Call, Expression, Intrinsic
 from ourocc.parse.types import Type
 
@@ -76,14 +73,8 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
         type = passed_type(argument.type)
         parameters.append(shapes.shape(type))
         arguments.append(_argument(f, argument, type))
-    named: i64 = -1
-    if declared.is_variadic or not declared.is_prototype:
-        named = len(declared.parameters) if declared.is_variadic else len(parameters)
-    signature = details.Signature(result, parameters, named)
-    signature.convention = convention_of(declared)
-    signature.has_prototype = declared.is_prototype
+    signature = shapes.signature(declared, result, parameters, chain is not None)
     if chain is not None:
-        signature.has_chain = True
         arguments.append(chain)
     language = f.owner.language
     is_caught = language.exceptions and node.attribute("nothrow") is None and f.has_cleanup()
@@ -91,6 +82,8 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
         traits |= objects.NEVER_INLINE
     site = CallSite(signature, f.scope, traits | objects.CAUGHT if is_caught else traits)
     site.forwards_variadic = forwards_variadic
+    if symbol is not None and symbol.attributes is not None:
+        site.objection = _objection_to(symbol)
     position, b.position = b.position, node.position
     if is_caught:
         value = _call_and_clean_up(f, callee, arguments, site)
@@ -102,6 +95,14 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     elif node.type.rank == ty.BIT_PRECISE_RANK and node.type.is_integer:
         return narrowed(b, value, node.type.width, node.type.is_unsigned)
     return value
+
+
+def _objection_to(callee: tree.Symbol) -> Objection | None:
+    attribute = callee.attribute("error") or callee.attribute("warning")
+    if attribute is None:
+        return None
+    said = f"attribute {attribute.name}: {attribute.text(0)}"
+    return Objection(attribute.name == "error", f"call to '{callee.name}' declared with {said}")
 
 
 def _call_and_clean_up(f: Lowering, callee: Value, arguments: list[Value], site: CallSite) -> Value:

@@ -228,10 +228,6 @@ def _apply_attribute(
         if name == "target" and name in options:  # from several declarations, or from a pragma
             texts.insert(0, options[name])
         result.options = {**options, name: ",".join(texts)}
-    elif name == "error":
-        result.call_error = attribute.text(0)
-    elif name == "warning":
-        result.call_warning = attribute.text(0)
     elif name == "symver" and (symbol.is_defined or symbol.has("alias")):
         result.traits |= objects.USED
         for index in range(len(attribute.arguments)):

@@ -10,6 +10,7 @@ from ourocc.ir import details
 from ourocc.ir import types as ir
 from ourocc.ir.details import ALIASES_ANYTHING, NO_RESULT, Access, Shape
 from ourocc.parse import types as ty
+from ourocc.parse.attribute_rules import convention_of
 from ourocc.parse.basic_types import Types
 from ourocc.parse.types import Tag, Type
 
@@ -97,13 +98,31 @@ def _shape(type: Type) -> Shape:
 
 @final
 class Representations:
-    """Interns the shapes and accesses of one unit."""
+    """Interns the shapes, signatures and accesses of one unit."""
 
     def __init__(self, types: Types) -> None:
         self.types = types
         self.shapes: dict[Type, Shape] = {types.void: NO_RESULT}
         self.accesses: dict[int, Access] = {}
+        self.signatures: dict[ty.Signature, details.Signature] = {}  # of the latest call to each
         self.record_count: i64 = 0
+
+    def signature(
+        self, declared: ty.Signature, result: Shape, arguments: list[Shape], has_chain: bool
+    ) -> details.Signature:
+        """Of a call. Like calls share one, so that the ABI classifies it once."""
+        known = self.signatures.get(declared)
+        if known is not None and known.result is result and known.has_chain == has_chain:
+            if known.parameters == arguments:
+                return known
+        named: i64 = -1
+        if declared.is_variadic or not declared.is_prototype:
+            named = len(declared.parameters) if declared.is_variadic else len(arguments)
+        signature = self.signatures[declared] = details.Signature(result, arguments, named)
+        signature.convention = convention_of(declared)
+        signature.has_prototype = declared.is_prototype
+        signature.has_chain = has_chain
+        return signature
 
     def shape(self, type: Type) -> Shape:
         """Something of variable size is passed by its address."""

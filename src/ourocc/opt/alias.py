@@ -5,11 +5,7 @@ from ourocc.ir.addresses import origin_of, split_address
 from ourocc.ir.calls import call_has
 from ourocc.ir.dead_code import has_effect
 from ourocc.ir.details import ALIASES_ANYTHING, Access
-from ourocc.ir.symbols import (
-    READ_ONLY,
-    RETURNS_FRESH_MEMORY,
-    STRING_LITERAL,
-)
+from ourocc.ir.symbols import READ_ONLY, RETURNS_FRESH_MEMORY, STRING_LITERAL
 from ourocc.ir.values import Function, Value, datum_of
 
 

@@ -3,12 +3,7 @@
 from typing import Final, final
 
 from ourocc.ir import ops
-from ourocc.ir.cfg import (
-    add_edge,
-    predecessor_index,
-    remove_predecessor,
-    replace_successor,
-)
+from ourocc.ir.cfg import add_edge, predecessor_index, remove_predecessor, replace_successor
 from ourocc.ir.ssa import Variable, Variables
 from ourocc.ir.types import VOID
 from ourocc.ir.values import Block, Function, Value

@@ -33,9 +33,11 @@ def hoist_invariants(function: Function, settings: Settings) -> bool:
         if context is not None:
             gain = _LEAST_GAIN_ACROSS_CALLS if context.is_call_heavy else _LEAST_GAIN
             for block in loop.blocks:
+                if block.loop is not None and block.loop is not loop and block.loop.header is block:
+                    block = block.loop.preheader or block
                 if block.loop is loop and block.frequency >= gain * context.entry_frequency:
                     moved += _hoist_from(context, block)
-            if loop.is_innermost:
+            if loop.height == 1:
                 innermost.append(context)
     if settings.level > 1 and any([reduce_strength(context) for context in innermost]):
         apply_replacements(function)

@@ -5,11 +5,7 @@ from typing import Final
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
-from ourocc.ir.cfg import (
-    keep_only_successor,
-    order_blocks,
-    predecessor_index,
-)
+from ourocc.ir.cfg import keep_only_successor, order_blocks, predecessor_index
 from ourocc.ir.rules.floating import chooses_extremum
 from ourocc.ir.values import Block, Function
 

@@ -7,7 +7,6 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
-from ourocc.base.extensions import with_target
 from ourocc.base.settings import Settings
 from ourocc.ir import ops, symbols
 from ourocc.ir.builder import Builder, absorb_offset
@@ -192,20 +191,22 @@ class _Inliner(Rewriter):
             return False
         if symbol.has(symbols.ALWAYS_INLINE):
             return True
+        own, module = self.function.symbol, self.function.module
         if symbol.options is not None:
-            own = self.function.symbol.options or {}
-            is_alike = symbol.options | {"target": ""} == own | {"target": ""}
-            if not is_alike or self.lacking_features(symbol):
+            if symbol.options | {"target": ""} != (own.options or {}) | {"target": ""}:
+                return False
+        if symbol.options is not None or own.options is not None:
+            if not module.features_of(symbol) <= module.features_of(own):
                 return False
         return symbol.has(symbols.INLINE_ONLY) or is_final(symbol, settings)
 
     def lacking_features(self, callee: symbols.Symbol) -> list[str]:
         """The extensions that its `target` attribute asks for, and this function may not use."""
-        if callee.options is None or "target" not in callee.options:
+        if callee.options is None:
             return []
-        own = (self.function.symbol.options or {}).get("target", "")
-        allowed = with_target(self.settings.features, own) | {"mmx"}
-        return sorted(with_target(set(), callee.options["target"]) - allowed)
+        module = self.function.module
+        asked = module.features_of(callee) - module.features
+        return sorted(asked - module.features_of(self.function.symbol) - {"mmx"})
 
     def is_worthwhile(self, call: Value, callee: Function) -> bool:
         symbol, summary = callee.symbol, self.summaries[callee]
@@ -395,6 +396,7 @@ class _Copier:
             if args[0].op == ops.GLOBAL and value.args[0].op != ops.GLOBAL:
                 self.function.has_new_direct_calls = True
             twin.detail = CallSite(site.signature, self.scope_for(site.scope), site.traits)
+            twin.site.objection = site.objection
             if site.forwards_variadic:
                 self.forward_variadic(twin)
         return twin

@@ -62,10 +62,8 @@ class LoopContext:
             self.entry.frequency = self.entry_frequency
             self.entry.tree_entry = self.loop.header.tree_entry
             self.entry.tree_exit = self.loop.header.tree_exit
-            enclosing = self.entry.loop = self.loop.parent
-            while enclosing is not None:
-                enclosing.blocks.insert(enclosing.blocks.index(self.loop.header), self.entry)
-                enclosing = enclosing.parent
+            self.entry.loop = self.loop.parent
+            self.loop.preheader = self.entry
         return self.entry
 
 

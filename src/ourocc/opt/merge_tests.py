@@ -3,10 +3,7 @@
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
-from ourocc.ir.cfg import (
-    keep_only_successor,
-    predecessor_index,
-)
+from ourocc.ir.cfg import keep_only_successor, predecessor_index
 from ourocc.ir.values import Block, Function
 from ourocc.opt.facts import Fact, fact_of_edge
 

@@ -155,11 +155,14 @@ class Pipeline:
             return
         if self.optional("inline-recursion", inline_into_itself, function):
             self.simplify(function)
+        has_cycle = self.summaries[function].has_cycle
+        # Outside loops, a pass that has made no value has left nothing to sweep up.
+        swept = -1 if has_cycle else function.value_count
         self.optional("printing", simplify_printing, function)
         if self.optional("library-idioms", expand_library_idioms, function):
             self.simplify(function)
         self.optional("impossible-branches", drop_impossible_branches, function)
-        if self.summaries[function].has_cycle:
+        if has_cycle:
             if self.optional("rotate-loops", rotate_loops, function):
                 self.simplify(function)
             if self.optional("unroll", unroll_loops, function):
@@ -168,12 +171,14 @@ class Pipeline:
                 self.optional("number-values", number_values, function)
             self.optional("widen", widen_counters, function)
         self.optional("byte-idioms", combine_bytes, function)
-        remove_dead_code(function)
+        if function.value_count > swept:
+            remove_dead_code(function)
         self.optional("merge-tests", merge_tests, function)
         self.optional("if-convert", convert_branches, function)
-        self.optional("tidy", tidy, function)
-        remove_dead_code(function)
-        if self.summaries[function].has_cycle:
+        if function.value_count > swept:
+            self.optional("tidy", tidy, function)
+            remove_dead_code(function)
+        if has_cycle:
             if self.optional("loop-idioms", replace_loop_idioms, function):
                 self.simplify(function)
             if self.optional("vectorise", vectorise_loops, function):

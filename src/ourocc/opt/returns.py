@@ -2,11 +2,7 @@
 
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
-from ourocc.ir.cfg import (
-    keep_only_successor,
-    order_blocks,
-    predecessor_index,
-)
+from ourocc.ir.cfg import keep_only_successor, order_blocks, predecessor_index
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.alias import find_escapes
 from ourocc.opt.duplication import Duplication

@@ -27,13 +27,15 @@ def tidy(function: Function, settings: Settings) -> bool:
     merged = False
     for block in function.blocks:
         if block.order >= 0:
-            while _absorb_successor(block):
+            while _can_absorb_successor(block):
+                changed = changed or bool(block.successors[0].phis)
+                _absorb_successor(block)
                 merged = True
     if merged:
         function.blocks = [block for block in function.blocks if block.order >= 0]
         for index, block in enumerate(function.blocks):
             block.order = index
-    if changed or merged:
+    if changed:
         apply_replacements(function)
     return False
 
@@ -190,12 +192,15 @@ def _lead_to(function: Function, source: Block, merged: list[Block]) -> None:
     source.terminator.detail = Cases(cases)
 
 
-def _absorb_successor(block: Block) -> bool:
+def _can_absorb_successor(block: Block) -> bool:
     if block.terminator.op != ops.JUMP:
         return False
     following = block.successors[0]
-    if len(following.predecessors) != 1 or following.label is not None:
-        return False
+    return len(following.predecessors) == 1 and following.label is None
+
+
+def _absorb_successor(block: Block) -> None:
+    following = block.successors[0]
     for phi in following.phis:
         if phi.replacement is None:
             phi.replacement = phi.args[0]
@@ -206,4 +211,3 @@ def _absorb_successor(block: Block) -> bool:
     following.order = -1
     following.predecessors = following.successors
     following.body = following.phis = []
-    return True

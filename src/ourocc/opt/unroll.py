@@ -5,11 +5,7 @@ from typing import Final
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
-from ourocc.ir.cfg import (
-    apply_replacements,
-    keep_only_successor,
-    predecessor_index,
-)
+from ourocc.ir.cfg import apply_replacements, keep_only_successor, predecessor_index
 from ourocc.ir.evaluate import integer_test
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.duplication import can_duplicate

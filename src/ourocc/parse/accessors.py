@@ -9,14 +9,7 @@ from ourocc.parse import lint, tree
 from ourocc.parse import types as ty
 from ourocc.parse.arithmetic import negated, zero_of
 from ourocc.parse.conversions import condition, convert, promote, rvalue, take_address, usable
-from ourocc.parse.operators import (
-    binary,
-    integer,
-    operate,
-    require_modifiable,
-    sequence,
-    update,
-)
+from ourocc.parse.operators import binary, integer, operate, require_modifiable, sequence, update
 from ourocc.parse.queries import enclosing_object, has_side_effects, is_big_endian, is_lvalue
 from ourocc.parse.recovery import did_you_mean
 from ourocc.parse.spelling import quoted

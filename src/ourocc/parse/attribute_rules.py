@@ -8,7 +8,7 @@ from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
 from ourocc.parse import types as ty
-from ourocc.parse.attribute_table import attribute_rule, problem_with_target
+from ourocc.parse.attribute_table import attribute_rule
 from ourocc.parse.spelling import quoted
 from ourocc.parse.state import Parser
 from ourocc.parse.tree import AddressOf, Attribute, Expression, Name, find_attribute, joined
@@ -137,9 +137,6 @@ def _has_valid_arguments(p: Parser, attribute: Attribute, function: Type) -> boo
     elif name == "constructor" or name == "destructor":
         if not 0 <= attribute.number(0) <= 65535:
             problem = f"{name} priorities must be integers from 0 to 65535 inclusive"
-    elif name == "target":
-        for index in range(len(attribute.arguments)):
-            problem = problem or problem_with_target(attribute.text(index))
     elif name == "format" or name == "format_arg":
         problem = _problem_with_format(attribute, function.function)
     elif (name == "nonnull" or name == "alloc_size") and function.function.is_prototype:

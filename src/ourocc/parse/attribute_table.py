@@ -202,11 +202,3 @@ def has_c_attribute(name: str) -> int:
         return _STANDARD.get(without_underscores(name), ("", 0))[1]
     rule = gnu_attribute(name) if without_underscores(vendor) == "gnu" else None
     return int(rule is not None and rule.status != "refused")
-
-
-def problem_with_target(options: str) -> str:
-    """Allowing more instructions needs nothing of us. Forbidding what any function may use does."""
-    for option in options.split(","):
-        if option in ("general-regs-only", "no-sse", "no-sse2", "no-80387", "fpmath=387"):
-            return f"target option '{option}' is not supported for a single function"
-    return ""

@@ -9,7 +9,6 @@ from mypy_extensions import i64
 
 from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.language import Language
-from ourocc.parse.attribute_table import problem_with_target
 from ourocc.preprocess.tokens import Words, position_of
 
 
@@ -103,8 +102,6 @@ class Pragmas:
         if name == "GCC optimize":
             self.optimisations = self.optimisations + strings
         elif name == "GCC target":
-            if problem := problem_with_target(",".join(strings)):
-                self.diagnostics.error(position, problem)
             self.targets = self.targets + strings
         elif name == "GCC push_options":
             self.saved_options.append((self.optimisations, self.targets))

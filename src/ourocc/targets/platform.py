@@ -25,6 +25,10 @@ class Platform:
         """The predefined macros that name the machine and its features."""
         raise NotImplementedError
 
+    def features_with(self, settings: Settings, target_options: str) -> set[str]:
+        """`settings.features`, as the text of a `target` attribute changes them."""
+        raise CompileError(0, "attribute 'target' is not supported for this target")
+
     def feature_macros(self, settings: Settings, target_options: str) -> list[str]:
         """Those of `macros` that `#pragma GCC target` can change, as it leaves them."""
         return []

@@ -38,6 +38,11 @@ SHAPES = {
         "if (p[{n} % 50] > a) a += g(a ^ {n}); else p[{n} % 7] = a;",
         "return a; }",
     ),
+    "loops of gotos, deeply nested": (
+        "int g(int); int f(int a) {",
+        "L{n}: if (g(a++)) goto L{half};",
+        "return a; }",
+    ),
     "one switch in a loop": (
         "int g(int); int f(int *p, int a, int b) { for (;;) switch (*p++) {",
         "case {n}: a += b * {n}; b = g(a); break;",
@@ -77,7 +82,7 @@ def jobs(cc: str) -> None:
                 )
         for name, (start, part, end) in SHAPES.items():
             for count in (SMALL, 10 * SMALL):
-                parts = [part.format(n=n) for n in range(count)]
+                parts = [part.format(n=n, half=n // 2) for n in range(count)]
                 (folder / f"{count}.c").write_text("\n".join([start, *parts, end]))
             commands = [[*ours, "-O2", "-c", f"{count}.c"] for count in (SMALL, 10 * SMALL)]
             growth.add_row(name, *_compared(commands, folder, 2))

@@ -69,7 +69,8 @@ def _rename(liveness: Liveness) -> None:
         live.settle()
         live.mentions = vec[i64]()
         ranges[index] = _representative(live)
-    liveness.collect_mentions()
+    for block in liveness.function.blocks:
+        liveness.collect_mentions(block)
 
 
 def weigh(liveness: Liveness) -> list[Range]:

@@ -129,8 +129,8 @@ class Liveness:
         self.live_out = vec[i64]([0] * len(function.blocks))
         self.mentioned = vec[i64]([0] * len(function.blocks))
         self.written = vec[i64]([0] * len(function.blocks))
-        self.collect_mentions()
         for block in function.blocks:
+            self.collect_mentions(block)
             self.mark_physical(block)
         for each in self.ranges:
             if len(each.mentions):
@@ -142,9 +142,9 @@ class Liveness:
     def is_range(self, number: i64, live: Range) -> bool:
         return number >= FIRST_VIRTUAL and self.range_of(number) is live
 
-    def collect_mentions(self) -> None:
-        index: i64 = 0
-        for step in self.steps:
+    def collect_mentions(self, block: MachineBlock) -> None:
+        index = (block.start >> 1) + 1
+        for step in block.steps:
             if step.kind != NOTHING:
                 roles = step.roles
                 for operand in step.operands:

@@ -1,5 +1,7 @@
 """Which physical registers are taken at each point, and which to take next."""
 
+from __future__ import annotations
+
 from typing import Final, final
 
 from librt.vecs import vec
@@ -9,8 +11,8 @@ from ourocc.asm.instructions import READ
 from ourocc.codegen.allocation.ranges import STACK, Liveness, Range, Stretch
 from ourocc.codegen.machine import COPY, ONCE
 
-_CHUNK_SHIFT: Final = 6
-_CHUNK: Final = 64
+_CHUNK_SHIFT: Final = 5
+_CHUNK: Final = 32
 
 
 @final
@@ -19,25 +21,30 @@ class _Timeline:
 
     def __init__(self, masks: vec[i64]) -> None:
         self.masks = masks
-        self.chunks = vec[i64]([0] * ((len(masks) >> _CHUNK_SHIFT) + 1))
-        for point in range(len(masks)):
-            self.chunks[point >> _CHUNK_SHIFT] |= masks[point]
+        self.chunks: _Timeline | None = None
+        if len(masks) > 2 * _CHUNK:
+            unions = vec[i64]([0] * ((len(masks) >> _CHUNK_SHIFT) + 1))
+            for point in range(len(masks)):
+                unions[point >> _CHUNK_SHIFT] |= masks[point]
+            self.chunks = _Timeline(unions)
 
-    def union(self, point: i64, end: i64) -> i64:
+    def union(self, start: i64, end: i64) -> i64:
         union: i64 = 0
-        while point < end:
-            if point & _CHUNK - 1 == 0 and point + _CHUNK <= end:
-                union |= self.chunks[point >> _CHUNK_SHIFT]
-                point += _CHUNK
-            else:
-                union |= self.masks[point]
-                point += 1
+        if self.chunks is not None and end - start > 2 * _CHUNK:
+            first, last = (start >> _CHUNK_SHIFT) + 1, end >> _CHUNK_SHIFT
+            union = self.union(start, first << _CHUNK_SHIFT) | self.chunks.union(first, last)
+            start = last << _CHUNK_SHIFT
+        masks = self.masks
+        for point in range(start, end):
+            union |= masks[point]
         return union
 
     def add(self, start: i64, end: i64, mask: i64) -> None:
+        masks = self.masks
         for point in range(start, end):
-            self.masks[point] |= mask
-            self.chunks[point >> _CHUNK_SHIFT] |= mask
+            masks[point] |= mask
+        if self.chunks is not None and start < end:
+            self.chunks.add(start >> _CHUNK_SHIFT, (end - 1 >> _CHUNK_SHIFT) + 1, mask)
 
 
 @final

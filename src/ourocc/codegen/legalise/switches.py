@@ -11,10 +11,7 @@ from mypy_extensions import i64
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
-from ourocc.ir.cfg import (
-    predecessor_index,
-    remove_predecessor,
-)
+from ourocc.ir.cfg import predecessor_index, remove_predecessor
 from ourocc.ir.details import Case
 from ourocc.ir.types import I32
 from ourocc.ir.values import Block, Function, Value

@@ -34,3 +34,17 @@ def change_feature(features: set[str], change: str) -> bool:
         if name == "crypto":
             features.difference_update(["aes", "sha2"])
     return True
+
+
+def with_target(features: set[str], option: str) -> set[str] | None:
+    """`features` as one option of a `target` attribute changes them; None if it is unknown."""
+    if option.startswith("arch="):
+        return features_of(option[5:])
+    if option == "general-regs-only":
+        return features - {"fp", "simd"}
+    if not option or option.startswith("tune="):
+        return features
+    first, *changes = option.split("+")
+    features = features.copy()
+    is_known = not first and all([change_feature(features, change) for change in changes])
+    return features if is_known else None

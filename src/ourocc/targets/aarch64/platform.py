@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final, final
 
-from ourocc.base.diagnostics import Diagnostics
+from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.layout import aarch64_layout
 from ourocc.base.settings import Settings
-from ourocc.targets.aarch64.features import features_of
+from ourocc.targets.aarch64.features import features_of, with_target
 from ourocc.targets.platform import Platform, refuse
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ _MACROS: Final = (
 _FEATURE_MACROS: Final = {
     "aes": "__ARM_FEATURE_AES",
     "crc": "__ARM_FEATURE_CRC32",
-    "fp": "__ARM_FP=14 __ARM_FEATURE_FMA",
+    "fp": "__ARM_FEATURE_FMA",
     "lse": "__ARM_FEATURE_ATOMICS",
     "sha2": "__ARM_FEATURE_SHA2",
     "simd": "__ARM_NEON __ARM_FEATURE_NUMERIC_MAXMIN",
@@ -43,11 +43,11 @@ class A64Platform(Platform):
     def __init__(self) -> None:
         super().__init__(aarch64_layout())
         self.architecture = "armv8-a"
-        self.features = {"fp", "simd"}
         self.is_strict = False
 
     def configure(self, settings: Settings) -> None:
         options = settings.machine_options
+        settings.features = {"fp", "simd"}
         if settings.marks_branch_targets or settings.suits_shadow_stack:
             raise refuse("-fcf-protection")
         for option in options:
@@ -55,23 +55,35 @@ class A64Platform(Platform):
                 features = features_of(option[7:])
                 if features is None:
                     raise refuse(option)
-                self.architecture, self.features = option[7:], features
+                self.architecture, settings.features = option[7:], features
             elif option == "-mcmodel=small" or option == "-mcmodel=tiny":
                 settings.code_model = option[9:]
             elif option == "-mstrict-align" or option == "-mno-strict-align":
                 self.is_strict = option == "-mstrict-align"
             elif option != "-mgeneral-regs-only" and option not in _ALREADY_SO.split():
                 raise refuse(option)
-        if "-mgeneral-regs-only" in options:
-            self.features -= {"fp", "simd"}
-        if "simd" not in self.features:
-            self.features.discard("fp")
+        only_general = "general-regs-only" if "-mgeneral-regs-only" in options else ""
+        settings.features = self.features_with(settings, only_general)
+
+    def features_with(self, settings: Settings, target_options: str) -> set[str]:
+        features = settings.features
+        for option in target_options.split(","):
+            changed = with_target(features, option)
+            if changed is None:
+                raise CompileError(0, f"target option '{option}' is not supported")
+            features = changed
+        return features if "simd" in features else features - {"fp"}
+
+    def feature_macros(self, settings: Settings, target_options: str) -> list[str]:
+        features = self.features_with(settings, target_options)
+        names = " ".join([_FEATURE_MACROS.get(feature, "") for feature in sorted(features)]).split()
+        return names + (["__ARM_FEATURE_CRYPTO"] if {"aes", "sha2"} <= features else [])
 
     def macros(self, settings: Settings) -> dict[str, str]:
         names = [_MACROS, "" if self.is_strict else "__ARM_FEATURE_UNALIGNED"]
         names.append(f"__AARCH64_CMODEL_{(settings.code_model or 'small').upper()}__")
-        names += [_FEATURE_MACROS.get(feature, "") for feature in sorted(self.features)]
-        names += ["__ARM_FEATURE_CRYPTO"] if {"aes", "sha2"} <= self.features else []
+        names += self.feature_macros(settings, "")
+        names += ["__ARM_FP=14"] if "fp" in settings.features else []
         pairs = [name.partition("=") for name in " ".join(names).split()]
         return {name: value or "1" for name, _, value in pairs}
 
@@ -86,4 +98,7 @@ class A64Platform(Platform):
     def new_target(self, settings: Settings) -> Target:
         from ourocc.targets.aarch64.target import A64Target
 
-        return A64Target(self.features, self.is_strict)
+        target = A64Target(settings.features, self.is_strict)
+        added = settings.features - (features_of(self.architecture) or set())
+        target.directive = "+".join([".arch " + self.architecture, *sorted(added)])
+        return target

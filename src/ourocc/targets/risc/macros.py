@@ -18,14 +18,7 @@ from ourocc.asm.instructions import (
     immediate,
     register,
 )
-from ourocc.codegen.machine import (
-    FIRST_VIRTUAL,
-    LABEL,
-    PLAIN,
-    READ_THEN_WRITE,
-    Step,
-    pseudo,
-)
+from ourocc.codegen.machine import FIRST_VIRTUAL, LABEL, PLAIN, READ_THEN_WRITE, Step, pseudo
 from ourocc.codegen.selection import Selection
 from ourocc.ir.types import I64
 

@@ -5,7 +5,7 @@ from typing import Final
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
-from ourocc.base.extensions import EXTENSIONS, of_processor, with_implied, without
+from ourocc.base.extensions import EXTENSIONS, SSE_MATH, X87, of_processor, with_implied, without
 from ourocc.base.settings import Settings
 
 _LINUX_NAMES: Final = {
@@ -22,7 +22,9 @@ def enabled_features(settings: Settings, word_size: i64) -> set[str]:
     features = _of_this_machine() if architecture == "native" else of_processor(architecture)
     if features is None or (word_size == 8 and not features):
         raise CompileError(0, f"option '-march={architecture}' is not supported")
-    features |= with_implied(sorted(settings.features))
+    features |= with_implied(sorted(settings.features)) | {X87}
+    if word_size == 8 or settings.floating_unit == "sse":
+        features.add(SSE_MATH)
     for name in settings.disabled_features:
         features = without(features, name)
     return features if word_size == 8 else features - {"cx16"}
@@ -41,9 +43,9 @@ def has_sse_instructions(settings: Settings, word_size: i64) -> bool:
     return "sse" in settings.features or word_size == 8
 
 
-def has_sse_floats(settings: Settings, word_size: i64) -> bool:
+def has_sse_floats(settings: Settings) -> bool:
     """If not, floats are worked on by the x87."""
-    return "sse2" in settings.features and (word_size == 8 or settings.floating_unit == "sse")
+    return "sse2" in settings.features and SSE_MATH in settings.features
 
 
 def has_i686_instructions(settings: Settings) -> bool:

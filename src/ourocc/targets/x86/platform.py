@@ -37,6 +37,8 @@ class X86Platform(Platform):
             raise CompileError(0, "'-mregparm=' takes at most 3, and only in 32-bit code")
         if settings.floating_unit not in ("", "sse", "" if word_size == 8 else "387"):
             raise CompileError(0, f"option '-mfpmath={settings.floating_unit}' is not supported")
+        if word_size == 4 and settings.floating_unit == "sse" and not has_sse_floats(settings):
+            raise CompileError(0, "option '-mfpmath=sse' needs -msse2")
         if settings.stack_boundary and not word_size <= 1 << settings.stack_boundary <= 16:
             raise CompileError(0, "the stack boundary must be from a word to 16 bytes")
 
@@ -48,7 +50,7 @@ class X86Platform(Platform):
         else:
             names += "__i386__ __i386 __code_model_32__"
             names += " __i686__ __i686 __pentiumpro__" if has_i686_instructions(settings) else ""
-        if has_sse_floats(settings, self.layout.pointer_size):
+        if has_sse_floats(settings):
             names += " __SSE_MATH__ __SSE2_MATH__"
         macros = {name: "1" for name in names.split() + self.feature_macros(settings, "")}
         if settings.marks_branch_targets or settings.suits_shadow_stack:
@@ -57,8 +59,13 @@ class X86Platform(Platform):
         macros["__SIZEOF_FLOAT128__"] = "16"
         return macros
 
+    def features_with(self, settings: Settings, target_options: str) -> set[str]:
+        if self.layout.pointer_size == 8 and "fpmath=387" in target_options:
+            raise CompileError(0, "target option 'fpmath=387' is not supported in 64-bit code")
+        return with_target(settings.features, target_options)
+
     def feature_macros(self, settings: Settings, target_options: str) -> list[str]:
-        return macros_of(with_target(settings.features, target_options))
+        return macros_of(self.features_with(settings, target_options))
 
     def new_streamer(
         self, diagnostics: Diagnostics, as_text: bool, options: Options | None = None

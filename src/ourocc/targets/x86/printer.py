@@ -17,14 +17,7 @@ from ourocc.asm.instructions import (
 from ourocc.asm.text_streamer import addend_text, symbol_text
 from ourocc.targets.x86.registers import register_name
 from ourocc.targets.x86.relocations import MODIFIER_NAMES
-from ourocc.targets.x86.table import (
-    LOCK,
-    NOTRACK,
-    OPERAND_SIZE,
-    REP,
-    REPNE,
-    REX_W,
-)
+from ourocc.targets.x86.table import LOCK, NOTRACK, OPERAND_SIZE, REP, REPNE, REX_W
 
 _PREFIXES: Final = (
     (LOCK, "lock "),

@@ -5,6 +5,7 @@ from typing import final
 from mypy_extensions import i64
 
 from ourocc.asm.instructions import MEMORY, REGISTER, Operand, memory, register
+from ourocc.base import extensions
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.settings import Settings
 from ourocc.codegen.abi import Abi
@@ -63,7 +64,7 @@ class X86Target(Target):
         self.settings = settings
         self.is_wide = word_size == 8
         self.has_sse2 = "sse2" in settings.features
-        self.has_sse_floats = has_sse_floats(settings, word_size)
+        self.has_sse_floats = has_sse_floats(settings)
         self.has_sse_vectors = self.has_sse2 if self.is_wide else "sse" in settings.features
         self.has_avx = self.has_sse2 and "avx" in settings.features
         self.frame_pointer = RBP
@@ -213,7 +214,7 @@ class X86Target(Target):
 def _check_registers(selection: Selection) -> None:
     """Outside 64-bit mode only four registers have a low byte; and the x87 may be ruled out."""
     machine = selection.machine
-    has_x87 = "80387" not in selection.settings.disabled_features
+    has_x87 = extensions.X87 in selection.settings.features
     for steps in [selection.steps, *[block.steps for block in machine.blocks]]:
         for step in steps:
             if not has_x87 and step.mnemonic.name.startswith("f"):

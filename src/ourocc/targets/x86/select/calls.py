@@ -21,12 +21,7 @@ from ourocc.targets.x86.registers import R11, RAX, RCX, RDI, RSI, RSP, ST0
 from ourocc.targets.x86.relocations import PLT
 from ourocc.targets.x86.select import x87
 from ourocc.targets.x86.select.memory import store_to
-from ourocc.targets.x86.select.operands import (
-    address,
-    branch_operand,
-    load_integer,
-    table_entry,
-)
+from ourocc.targets.x86.select.operands import address, branch_operand, load_integer, table_entry
 from ourocc.targets.x86.select.vocabulary import AND, EVERY_REGISTER, JMP, LEA, MOV, MOVUPS
 from ourocc.targets.x86.table import REP, mnemonic
 
