@@ -78,6 +78,7 @@ class _Backend:
             try:
                 output.settings = settings_for(function.symbol, settings, module)
                 is_usual = output.settings.features == settings.features
+                is_usual = is_usual and output.settings.realigns_stack == settings.realigns_stack
                 self.switch_to(usual if is_usual else self.platform.new_target(output.settings))
                 self.legalise(function, output.settings)
                 generate(function, self.target, output, debug)

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("gdb"), reason="gdb is not inst
 
 
 def debug(ourocc, tmp_path, level, *commands):
-    ourocc(level, "-g", "-fverify", SOURCE)
+    ourocc(*level.split(), "-g", "-fverify", SOURCE)
     script = [word for command in commands for word in ("-ex", command)]
     command = ["gdb", "-q", "-nx", "-batch", *script, tmp_path / "a.out"]
     return subprocess.run(command, capture_output=True, text=True, timeout=60).stdout
@@ -27,7 +27,7 @@ def test_types_and_globals(ourocc, tmp_path, level):
     assert "$2 = 9" in shown and '"hello"' in shown
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-O2 -gdwarf-4"])
 def test_an_inlined_call_is_a_frame(ourocc, tmp_path, level):
     shown = debug(ourocc, tmp_path, level, "break 9", "run", "continue", "backtrace")
     frames = [line for line in shown.splitlines() if line.startswith("#")]
@@ -36,13 +36,13 @@ def test_an_inlined_call_is_a_frame(ourocc, tmp_path, level):
     assert "main (" in frames[2]
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-O2 -gdwarf-4"])
 def test_a_variable_is_right_or_optimised_out(ourocc, tmp_path, level):
     commands = ["break 9", "run", "continue", "info locals", "up", "info locals"]
     lines = debug(ourocc, tmp_path, level, *commands).splitlines()
     shown = dict(line.split(" = ", 1) for line in lines if line.split(" = ")[0].isidentifier())
     for name, value in {"doubled": "14", "k": "7", "total": "9", "calls": "0"}.items():
-        assert shown[name] == value or (level == "-O2" and shown[name] == "<optimized out>")
+        assert shown[name] == value or (level != "-O0" and shown[name] == "<optimized out>")
     assert shown["k"] == "7" and shown["name"].startswith('"walker')
 
 
@@ -57,3 +57,10 @@ def test_the_code_is_the_same(ourocc, tmp_path, level):
         return subprocess.check_output(["objdump", "-d", tmp_path / "x.o"])
 
     assert code("-g") == code()
+
+
+def test_version_4_has_only_its_own_sections(ourocc, tmp_path):
+    ourocc("-O2", "-gdwarf-4", SOURCE)
+    done = subprocess.run(["readelf", "-w", "a.out"], cwd=tmp_path, capture_output=True, text=True)
+    assert not done.stderr and "Version:       4" in done.stdout
+    assert ".debug_loc section" in done.stdout and "lists section" not in done.stdout

@@ -135,3 +135,46 @@ def test_extensions_chosen_at_run_time(ourocc, tmp_path, flags):
     source = Path(__file__).parents[1] / "cases/run/processor_x86.c"
     ourocc("-m32", "-fverify", *flags.split(), source)
     assert subprocess.run(tmp_path / "a.out").returncode == 0
+
+
+MISALIGNED = r"""
+typedef float four __attribute__((vector_size(16)));
+__attribute__((noipa)) long low_bits(void *p) { return (long)p & 15; }
+__attribute__((noipa)) long trusting(int a, int b, int c, int d, int e, int f, int g) {
+  four own;
+  return low_bits(&own) + g - 7;
+}
+REALIGN long entered(void) {
+  four own;
+  return low_bits(&own) | low_bits(__builtin_alloca(5)) | trusting(1, 2, 3, 4, 5, 6, 7);
+}
+REALIGN long last(void) { return trusting(1, 2, 3, 4, 5, 6, 7); }
+__attribute__((naked)) long askew(long (*function)(void)) {
+  __asm__("call *%rdi; ret");
+}
+int main(void) { return askew(entered) || askew(last); }
+"""
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_misaligned_stack_is_mended_on_request(ourocc, tmp_path, level):
+    def status(*flags):
+        ourocc(level, "-fverify", *flags, "-", input=MISALIGNED)
+        return subprocess.call([tmp_path / "a.out"])
+
+    assert status("-DREALIGN=") == 1
+    assert status("-DREALIGN=__attribute__((force_align_arg_pointer))") == 0
+    assert status("-DREALIGN=", "-mstackrealign") == 0
+
+
+def test_unwind_init_puts_the_callers_registers_on_the_stack(ourocc):
+    source = "void scan(void); int f(void) { __builtin_unwind_init(); scan(); return 0; }"
+    assert ourocc("-O2", "-S", "-o-", "-", input=source).stdout.count("push") == 6
+
+
+def test_the_model_of_thread_locals_can_be_chosen(ourocc):
+    def text(*flags):
+        source = "extern __thread int x; int f(void) { return x; }"
+        return ourocc("-fPIC", *flags, "-S", "-o-", "-", input=source).stdout.lower()
+
+    assert "@tlsgd" in text() and "@gottpoff" in text("-ftls-model=initial-exec")

@@ -41,6 +41,7 @@ class Settings:
         self.uses_plt = True
         self.function_alignment: i64 = 0  # 0 leaves it to the level
         self.stack_boundary: i64 = 0  # its logarithm; 0 leaves it to the ABI
+        self.realigns_stack = False  # on entry, the stack is only sure to be aligned to a word
         self.code_model = ""
         self.fixed_registers: list[str] = []  # from -ffixed-
         self.architecture = ""  # from -march
@@ -52,6 +53,8 @@ class Settings:
         self.floating_unit = ""  # -mfpmath
         self.returns_records_in_registers = False
         self.debug = False
+        self.dwarf_version: i64 = 5
+        self.tls_model = ""  # for variables that name none
         self.debug_prefix_map: list[tuple[str, str]] = []
         self.saves_every_register = False
         self.is_interrupt_handler = False

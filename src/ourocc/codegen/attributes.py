@@ -28,6 +28,8 @@ def settings_for(symbol: Symbol, common: Settings, module: Module) -> Settings:
             own.saves_every_register, own.tail_calls = True, False
             own.is_interrupt_handler |= name == "interrupt"
             own.keep_frame_pointer |= name == "interrupt"
+        elif name == "force_align_arg_pointer":
+            own.realigns_stack = True
         elif name == "no_instrument_function":
             own.counts_calls = False
         elif name == "patchable_function_entry":

@@ -83,7 +83,8 @@ def _moves_stack_pointer(function: Function, target: Target) -> bool:
                 return True
             if value.op == ops.CALL:
                 placement = value.site.placement
-                if placement is not None and placement.stack_alignment > target.stack_alignment:
+                alignment = 1 if placement is None else placement.stack_alignment
+                if max(alignment, target.call_alignment) > target.stack_alignment:
                     return True
     return False
 

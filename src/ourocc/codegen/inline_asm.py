@@ -15,7 +15,7 @@ from ourocc.base.settings import FIXED_ADDRESS
 from ourocc.codegen.machine import ASSEMBLY, DEFINE, FIRST_VIRTUAL, NO_MNEMONIC, Bank, Step, pseudo
 from ourocc.codegen.selection import Selection, register_size
 from ourocc.ir import ops
-from ourocc.ir.details import AsmOperand, InlineAsm
+from ourocc.ir.details import CALLEE_SAVED, AsmOperand, InlineAsm
 from ourocc.ir.symbols import THREAD_LOCAL
 from ourocc.ir.types import Type, integer_of_size
 from ourocc.ir.values import Value
@@ -167,7 +167,9 @@ class Binding:
         for index in range(len(self.constraints)):
             step.operands.append(self.bind_operand(index, tied.get(index, -1)))
         for name in self.statement.clobbers:
-            if name not in ("memory", "cc", "redzone") and self.named_register(name) < 63:
+            if name == CALLEE_SAVED:
+                step.writes |= selection.target.callee_saved & ~selection.machine.reserved
+            elif name not in ("memory", "cc", "redzone") and self.named_register(name) < 63:
                 step.writes |= 1 << self.named_register(name)
         self.dialect.before(selection, self)
         if step.writes:

@@ -365,6 +365,8 @@ class Selection:
         assert theirs is not None and ours is not None
         if theirs.stack_size or ours.popped_size or settings.level < 2 or not settings.tail_calls:
             return None
+        if settings.realigns_stack:
+            return None
         returned = self.block.terminator.args
         for position, value in enumerate(returned):
             if value.op != ops.RESULT or value.args[0] is not call:

@@ -32,7 +32,8 @@ class Target:
         self.fixed_registers: i64 = 0  # such as the stack pointer
         self.frame_pointer: i64 = 0
         self.scratch: i64 = -1  # a register that the emitter may use between any two steps
-        self.stack_alignment: i64 = 16
+        self.stack_alignment: i64 = 16  # that a function can count on
+        self.call_alignment: i64 = 1  # if more, each call aligns the stack for itself
         self.widest_move: Type = self.word  # for copying memory
         self.function_alignment: i64 = 16  # of code that is to be fast
         self.loop_alignment: i64 = 16

@@ -120,6 +120,11 @@ class _Parser:
                 self.next_value(argument)
             return
         name = _find(argument)
+        if not name and head + equals in table.FOR_CPLUSPLUS.split():
+            self.invocation.cplusplus_options.append(argument)
+            return
+        if not name and argument.startswith("-fno-sanitize="):
+            return
         if not name or (name in ("-e", "-u") and argument in ("-export-dynamic", "-undefined")):
             if any([argument.startswith(prefix) for prefix in table.REFUSED]):
                 raise UsageError(f"option '{argument}' is not supported")

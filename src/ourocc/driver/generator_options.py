@@ -14,18 +14,26 @@ _PROTECTORS: Final = {
     "-fstack-protector-strong": levels.PROTECT_STRONG,
 }
 # What may follow -g. Every level gives lines, types and variables, and none gives macros.
-_DEBUG_ON: Final = ",1,2,3,gdb,gdb1,gdb2,gdb3,dwarf,dwarf-5"
-_DEBUG_AS_IT_IS: Final = "column-info no-record-gcc-switches no-split-dwarf no-strict-dwarf z=none"
+_DEBUG_ON: Final = ",1,2,3,gdb,gdb1,gdb2,gdb3,dwarf,dwarf-4,dwarf-5"
+_DEBUG_AS_IT_IS: Final = (
+    "column-info no-record-gcc-switches no-split-dwarf no-strict-dwarf no-variable-location-views "
+    "z=none"
+)
 
 
 def set_generator_option(settings: Settings, case: str, name: str, value: str) -> None:
     if case == "debug":
         if value in _DEBUG_ON.split(",") or value in ("0", "gdb0"):
             settings.debug = not value.endswith("0")
+            if value.startswith("dwarf-"):
+                settings.dwarf_version = int(value[-1])
         elif value not in _DEBUG_AS_IT_IS.split():
             raise UsageError(f"option '-g{value}' is not supported")
     elif case == "protector":
         settings.stack_protector = _PROTECTORS[name]
+    elif case == "tls":
+        models = ["global-dynamic", "initial-exec", "local-dynamic", "local-exec"]
+        settings.tls_model = one_of(name, value, models)
     elif case == "cet":
         kind = one_of(name, value or "full", ["branch", "full", "none", "return"])
         settings.marks_branch_targets = kind in ("branch", "full")

@@ -81,6 +81,7 @@ class Invocation:
         self.style = Style()
         self.dependencies = DependencyOptions()
         self.link = LinkOptions()
+        self.cplusplus_options: list[str] = []
         self.inputs: list[Input] = []  # in order, with the linker's options among them
         self.input_kind = ""  # from the latest -x
         self.output = ""

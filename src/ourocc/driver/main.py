@@ -21,6 +21,12 @@ def main(arguments: list[str]) -> int:
 
 def _main(invocation: Invocation) -> int:
     invocation.add_default_directories()
+    for option in [] if invocation.warnings.silent else invocation.cplusplus_options:
+        # CMake and Meson look for these words.
+        remark = f"command-line option '{option}' is valid for C++/ObjC++ but not for C"
+        if invocation.warnings.all_are_errors:
+            raise UsageError(remark)
+        say(2, f"ourocc: warning: {remark}\n")
     if invocation.queries or invocation.verbose or invocation.dry_run:
         from ourocc.driver.queries import answer, banner, search_path
 

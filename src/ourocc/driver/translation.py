@@ -147,8 +147,10 @@ class Translation:
         from ourocc.asm.sections import AssemblyError
 
         try:
-            wants_lines = self.invocation.settings.debug and self.kind.startswith(iv.ASSEMBLY)
-            options = Options(self.invocation.assembler_arguments + ["-gdwarf-5"] * wants_lines)
+            settings = self.invocation.settings
+            wants_lines = settings.debug and self.kind.startswith(iv.ASSEMBLY)
+            for_lines = [f"-gdwarf-{settings.dwarf_version}"] if wants_lines else []
+            options = Options(self.invocation.assembler_arguments + for_lines)
             options.include_paths += self.invocation.preprocessor.directories
             return self.target.new_streamer(self.diagnostics, as_text, options)
         except AssemblyError as error:

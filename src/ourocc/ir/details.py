@@ -267,6 +267,9 @@ class AsmOperand:
         return half
 
 
+CALLEE_SAVED: Final = "callee-saved registers"  # as a clobber, it stands for all of them
+
+
 @final
 class InlineAsm:
     def __init__(self, template: str, operands: list[AsmOperand], clobbers: list[str]) -> None:

@@ -10,7 +10,7 @@ from ourocc.ir import ops
 from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
 from ourocc.ir.builder import Builder
-from ourocc.ir.details import UNALIGNED
+from ourocc.ir.details import CALLEE_SAVED, UNALIGNED, InlineAsm
 from ourocc.ir.values import Value
 from ourocc.lower import atomics, expressions, multipart, overflow, storage
 from ourocc.lower.processor import processor_intrinsic
@@ -145,6 +145,8 @@ def _act(f: Lowering, node: Intrinsic, arguments: list[Value]) -> None:
         b.emit(ops.PREFETCH, ir.VOID, arguments[:1], arguments[2].number + 4 * arguments[1].number)
     elif name == "stack_restore":
         b.emit(ops.STACK_RESTORE, ir.VOID, arguments)
+    elif name == "unwind_init":
+        b.assembly(InlineAsm("", [], [CALLEE_SAVED, "memory"]), [])
     elif name == "clear_padding":
         _clear_padding(f, arguments[0], node.arguments[0].type.base)
     elif name == "__clear_cache":

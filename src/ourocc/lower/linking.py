@@ -188,6 +188,7 @@ def _describe_object(u: UnitLowering, symbol: Symbol, result: objects.Symbol) ->
         result.alignment = max(result.alignment, 16)  # as the x86-64 ABI asks
     if symbol.is_thread_local:
         result.traits |= objects.THREAD_LOCAL
+        result.tls_model = result.tls_model or u.settings.tls_model
     element = innermost_element(type)
     is_volatile = type.qualifiers & ty.VOLATILE or (
         element.is_record and element.members.has_volatile_member

@@ -373,6 +373,7 @@ types_compatible_p - special
 uadd_overflow b:NNU inline
 umul_overflow b:NNU inline
 unreachable v: inline
+unwind_init v: inline
 usub_overflow b:NNU inline
 va_arg - special
 va_arg_pack i: inline

@@ -1,6 +1,6 @@
 """Writes a tree of entries as .debug_info, with the sections that it refers to."""
 
-from typing import Final, final
+from typing import final
 
 from librt.strings import BytesWriter, write_i32_le
 from mypy_extensions import i32, i64
@@ -10,9 +10,6 @@ from ourocc.asm.streamer import Streamer
 from ourocc.dwarf import constants as dw
 from ourocc.dwarf.leb128 import encoded, write_unsigned
 from ourocc.ir.debug import Entry
-
-_HEADER_SIZE: Final = 12
-_VERSION: Final = b"\x05\x00"
 
 
 @final
@@ -43,14 +40,15 @@ class Span:
 
 @final
 class Sections:
-    def __init__(self, streamer: Streamer, address_size: i64) -> None:
+    def __init__(self, streamer: Streamer, address_size: i64, version: i64) -> None:
         self.streamer = streamer
         self.address_size = address_size
+        self.version = version
         self.range_lists: list[tuple[Label, list[Span]]] = []
         self.location_lists: list[tuple[Label, list[Span]]] = []
         self.abbreviations: dict[bytes, int] = {}
         self.pieces: list[bytes | Relocated | Entry] = []  # an entry stands for a reference to it
-        self.size: i64 = _HEADER_SIZE
+        self.size: i64 = 12 if version == 5 else 11  # so far, the header
 
     def ranges(self, spans: list[Span]) -> Relocated:
         self.range_lists.append((self.streamer.temporary(), spans))
@@ -76,11 +74,19 @@ class Sections:
         streamer.data(b"\0")
         self.start_of(".debug_info")
         length = int(self.size - 4).to_bytes(4, "little")
-        streamer.data(length + _VERSION + bytes([dw.UT_COMPILE, self.address_size]))
-        streamer.address(4, abbreviations)
-        self.write_pieces()
-        self.write_lists(".debug_rnglists", self.range_lists, dw.RLE_BASE_ADDRESS)
-        self.write_lists(".debug_loclists", self.location_lists, dw.LLE_BASE_ADDRESS)
+        streamer.data(length + bytes([self.version, 0]))
+        if self.version == 5:
+            streamer.data(bytes([dw.UT_COMPILE, self.address_size]))
+            streamer.address(4, abbreviations)
+            self.write_pieces()
+            self.write_lists(".debug_rnglists", self.range_lists, dw.RLE_BASE_ADDRESS)
+            self.write_lists(".debug_loclists", self.location_lists, dw.LLE_BASE_ADDRESS)
+        else:
+            streamer.address(4, abbreviations)
+            streamer.data(bytes([self.address_size]))
+            self.write_pieces()
+            self.write_pairs(".debug_ranges", self.range_lists)
+            self.write_pairs(".debug_loc", self.location_lists)
 
     def lay_out(self, entry: Entry) -> None:
         entry.offset = self.size
@@ -151,7 +157,7 @@ class Sections:
         streamer = self.streamer
         start, end = self.start_of(name), streamer.temporary()
         streamer.address(4, end, -4, start)
-        streamer.data(_VERSION + bytes([self.address_size, 0, 0, 0, 0, 0]))
+        streamer.data(bytes([self.version, 0, self.address_size, 0, 0, 0, 0, 0]))
         for label, spans in lists:
             streamer.define(label)
             base: Label | None = None
@@ -172,3 +178,18 @@ class Sections:
                     streamer.data(encoded(len(span.expression), False) + span.expression)
             streamer.data(bytes([dw.END_OF_LIST]))
         streamer.define(end)
+
+    def write_pairs(self, name: str, lists: list[tuple[Label, list[Span]]]) -> None:
+        """The lists of DWARF 4. Each sets its base to 0, so that its addresses are whole."""
+        streamer, size = self.streamer, self.address_size
+        if lists:
+            self.start_of(name)
+        for label, spans in lists:
+            streamer.define(label)
+            streamer.data(b"\xff" * size + bytes(size))
+            for span in spans:
+                streamer.address(size, span.start)
+                streamer.address(size, span.end)
+                if span.expression:
+                    streamer.data(len(span.expression).to_bytes(2, "little") + span.expression)
+            streamer.data(bytes(2 * size))

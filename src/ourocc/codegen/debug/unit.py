@@ -23,14 +23,17 @@ class DebugUnit:
         self.target = target
         self.output = output
         self.sources = output.diagnostics.sources
-        self.sections = Sections(output.streamer, target.word.size)
+        version = output.settings.dwarf_version
+        self.sections = Sections(output.streamer, target.word.size, version)
         self.files: dict[str, int] = {}
         self.functions: list[Span] = []
         self.abstract: set[SourceFunction] = set()
         directory = self.mapped(os.getcwd())
-        output.streamer.source_file(0, self.mapped(path), directory)
+        if version == 5:  # with no file 0, an assembler writes the older line table
+            output.streamer.source_file(0, self.mapped(path), directory)
         self.file_number(path)
-        self.entry.add(dw.AT_PRODUCER, f"ourocc {__version__}").add(dw.AT_LANGUAGE, dw.LANG_C11)
+        language = dw.LANG_C11 if version == 5 else dw.LANG_C99
+        self.entry.add(dw.AT_PRODUCER, f"ourocc {__version__}").add(dw.AT_LANGUAGE, language)
         self.entry.add(dw.AT_NAME, self.mapped(path)).add(dw.AT_COMP_DIR, directory)
 
     def mapped(self, path: str) -> str:

@@ -52,7 +52,7 @@ class RiscEmitter(Emitter):
         super().__init__(function, target, output)
         self.risc = target
         symbol = function.source.symbol
-        for name in ("function_return", "indirect_branch"):
+        for name in ("force_align_arg_pointer", "function_return", "indirect_branch"):
             if symbol.options is not None and name in symbol.options:
                 raise CompileError(0, f"attribute '{name}' is not supported for this target")
         self.has_frame_pointer = function.needs_frame_pointer

@@ -79,6 +79,8 @@ class X86Target(Target):
             self.widest_move = I64X2
         if settings.stack_boundary:
             self.stack_alignment = 1 << settings.stack_boundary
+        if settings.realigns_stack:
+            self.call_alignment, self.stack_alignment = self.stack_alignment, word_size
 
     def abi(self) -> Abi:
         return SystemV(self.has_sse2, self.has_avx) if self.is_wide else I386(self.settings)

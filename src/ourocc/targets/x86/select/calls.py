@@ -43,12 +43,11 @@ def select_call(selection: Selection, call: Value) -> None:
         machine.outgoing_size, align_up(placement.stack_size, selection.target.stack_alignment)
     )
     old_stack: i64 = 0
-    if placement.stack_alignment > selection.target.stack_alignment:
+    alignment = max(placement.stack_alignment, selection.target.call_alignment)
+    if alignment > selection.target.stack_alignment:
         old_stack = selection.new_register(word)
         selection.copy(RSP, old_stack, word)
-        selection.emit(
-            AND.of(word.size), [immediate(-placement.stack_alignment), register(RSP, word.size)]
-        )
+        selection.emit(AND.of(word.size), [immediate(-alignment), register(RSP, word.size)])
     if placement.stack_size:
         _pass_on_stack(selection, call, placement)
     callee = _direct(selection, call.args[0], selection.settings.indirect_thunk == "keep")
