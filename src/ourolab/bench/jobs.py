@@ -54,16 +54,16 @@ SHAPES = {
         "r = 0; out: return g(r) + a; }",
     ),
 }
-SMALL = 2000
 
 
 @click.command()
 @click.option("--cc", default="ourocc", show_default=True, help="The compiler to measure.")
-def jobs(cc: str) -> None:
+@click.option("--parts", default=2000, show_default=True, help="In each smaller input.")
+def jobs(cc: str, parts: int) -> None:
     """Time -E, -S, -g, assembly input, linking and each target, and ten times the input."""
     ours = command_words(cc)
     table = Table("job", "gcc ms", "ours ms", "×", box=box.SIMPLE_HEAD)
-    growth = Table("-O2 -c", f"{SMALL} parts, ms", "ten times as many", "×", box=box.SIMPLE_HEAD)
+    growth = Table("-O2 -c", f"{parts} parts, ms", "ten times as many", "×", box=box.SIMPLE_HEAD)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "hello.c").write_text(HELLO)
@@ -81,10 +81,10 @@ def jobs(cc: str) -> None:
                     f"-O0 -c sqlite3.c, {target.architecture}", *_compared(commands, folder, 1)
                 )
         for name, (start, part, end) in SHAPES.items():
-            for count in (SMALL, 10 * SMALL):
-                parts = [part.format(n=n, half=n // 2) for n in range(count)]
-                (folder / f"{count}.c").write_text("\n".join([start, *parts, end]))
-            commands = [[*ours, "-O2", "-c", f"{count}.c"] for count in (SMALL, 10 * SMALL)]
+            for count in (parts, 10 * parts):
+                lines = [part.format(n=n, half=n // 2) for n in range(count)]
+                (folder / f"{count}.c").write_text("\n".join([start, *lines, end]))
+            commands = [[*ours, "-O2", "-c", f"{count}.c"] for count in (parts, 10 * parts)]
             growth.add_row(name, *_compared(commands, folder, 2))
     Console().print(table, growth)
 
