@@ -178,3 +178,9 @@ def test_the_model_of_thread_locals_can_be_chosen(ourocc):
         return ourocc("-fPIC", *flags, "-S", "-o-", "-", input=source).stdout.lower()
 
     assert "@tlsgd" in text() and "@gottpoff" in text("-ftls-model=initial-exec")
+
+
+def test_the_canonical_frame_address_is_above_the_return_address(ourocc, tmp_path):
+    body = "return ((void **)__builtin_dwarf_cfa())[-1] != __builtin_return_address(0);"
+    ourocc("-O2", "-", input=f"int main(void) {{ {body} }}")
+    assert subprocess.call([tmp_path / "a.out"]) == 0

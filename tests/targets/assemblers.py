@@ -13,7 +13,7 @@ from ourocc.targets.riscv.assembler import RiscvMachine
 
 MACHINES = {"aarch64": A64Machine, "riscv64": RiscvMachine}
 EVERYTHING = {
-    "aarch64": ["-march=armv8.5-a+crypto+fp16+rng+memtag+profile"],
+    "aarch64": ["-march=armv8.5-a+crypto+sha3+fp16+rng+memtag+profile"],
     "riscv64": ["-march=rv64gc_zba_zbb_zbs_zicbom_zicboz_zihintpause_svinval", "-mno-relax"],
 }
 

@@ -64,7 +64,7 @@ def program(header, prototypes, is_floating):
         # These must be constants. 1 is in range for all but the lanes of a one-lane vector.
         parameters = parameters.replace("int __shift", "1 x")
         is_single = re.search(r"64x1", parameters)
-        parameters = parameters.replace("int __lane", "0 x" if is_single else "1 x")
+        parameters = re.sub(r"int __lane\d?", "0 x" if is_single else "1 x", parameters)
         types = [re.sub(r"\s*\w+\s*$", "", each).strip() for each in parameters.split(",")]
         types = [each for each in types if each]
         arguments = [
@@ -105,7 +105,7 @@ def test_x86(ourocc, tmp_path, architecture):
 def test_neon(ourocc, tmp_path):
     tools = Tools("aarch64", tmp_path).require()
     floating = re.compile(r"_f(32|64)").search
-    compare(ourocc, tools, "arm_neon.h", ["-march=armv8-a+crypto"], floating)
+    compare(ourocc, tools, "arm_neon.h", ["-march=armv8.2-a+crypto+sha3+dotprod"], floating)
 
 
 def test_an_intrinsic_needs_its_extension(ourocc, tmp_path):

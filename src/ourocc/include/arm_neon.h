@@ -1,5 +1,5 @@
-/* The core of NEON. Left out are half floats, scalar forms, the extensions after Armv8.0, and
-   structure loads and stores of single lanes. __neon_types.h explains the families' arguments.
+/* The core of NEON. Left out are half floats, scalar forms, and the extensions after Armv8.0
+   but for dot products and SHA-3. __neon_types.h explains the families' arguments.
 
    All are functions, so a shift by a constant is a shift by a vector of that constant. */
 #ifndef _AARCH64_NEON_H_
@@ -56,6 +56,12 @@
   __IS(vdup_laneq##s, D##_t, (Q##_t __a, int __lane), vdup_n##s(__a[__lane])) \
   __IS(vdupq_laneq##s, Q##_t, (Q##_t __a, int __lane), vdupq_n##s(__a[__lane]))
 __NEON_LANES(__HALVES)
+
+#define __COPY(name, T, V) \
+  __IS(name, T##_t, (T##_t __a, int __lane, V##_t __b, int __lane2), __a[__lane] = __b[__lane2], __a)
+#define __COPIES(s, D, Q, E, count) \
+  __COPY(vcopy_lane##s, D, D) __COPY(vcopy_laneq##s, D, Q) __COPY(vcopyq_lane##s, Q, D) __COPY(vcopyq_laneq##s, Q, Q)
+__NEON_LANES(__COPIES)
 
 #define __CASTS_FROM(s, D, Q, from, FD, FQ) \
   __IS(vreinterpret##s##from, D##_t, (FD##_t __a), (D##_t)__a) \
@@ -143,6 +149,28 @@ __NEON_ALL(__MOVES)
     __EACH_##n(__FETCHED); \
     __asm__("st" #n " {v16" A "-" last A "}, %0" : "=Q"(*(char(*)[sizeof __all])__p) : __EACH_##n(__READ)); \
   }
+#define __LANE_LOADED(i) __all.val[i][__lane] = __lanes[i]
+#define __LANE_STORED(i) __lanes[i] = __all.val[i][__lane]
+#define __ONE_STRUCTURE(q, s, T, E, n) \
+  __INTRINSIC T##x##n##_t vld##n##q##_lane##s(const E *__p, T##x##n##_t __all, int __lane) { \
+    E __lanes[n]; \
+    __builtin_memcpy(__lanes, __p, sizeof __lanes); \
+    __EACH_##n(__LANE_LOADED); \
+    return __all; \
+  } \
+  __INTRINSIC void vst##n##q##_lane##s(E *__p, T##x##n##_t __all, int __lane) { \
+    E __lanes[n]; \
+    __EACH_##n(__LANE_STORED); \
+    __builtin_memcpy(__p, __lanes, sizeof __lanes); \
+  } \
+  __INTRINSIC T##x##n##_t vld##n##q##_dup##s(const E *__p) { \
+    T##x##n##_t __all; \
+    for (int __i = 0; __i < n; __i++) __all.val[__i] = vld1##q##_dup##s(__p + __i); \
+    return __all; \
+  }
+#define __STRUCTURES(q, s, T, E, U, S, A, B, L, Z) \
+  __ONE_STRUCTURE(q, s, T, E, 2) __ONE_STRUCTURE(q, s, T, E, 3) __ONE_STRUCTURE(q, s, T, E, 4)
+__NEON_ALL(__STRUCTURES)
 #define __PERMUTATIONS(q, s, T, E, U, S, A, B, L, Z) \
   __INTERLEAVED(q, s, T, E, A, 2, "v17") __INTERLEAVED(q, s, T, E, A, 3, "v18") \
   __INTERLEAVED(q, s, T, E, A, 4, "v19") \
@@ -325,19 +353,30 @@ __NEON_SIGNED(__SATURATING_SHIFT)
   __IS(name##q##_n##s, R##_t, (R##_t __r, T##_t __a, E __b), name##q##s(__r, __a, vdup##q##_n##s(__b))) \
   __IS(name##q##_lane##s, R##_t, (R##_t __r, T##_t __a, D##_t __b, int __lane), name##q##_n##s(__r, __a, __b[__lane])) \
   __IS(name##q##_laneq##s, R##_t, (R##_t __r, T##_t __a, Q##_t __b, int __lane), name##q##_n##s(__r, __a, __b[__lane]))
+#define __HIGH_BY_ONE(name, s, R, D, Q, E) \
+  __IS(name##_high_n##s, R##_t, (Q##_t __a, E __b), name##_high##s(__a, vdupq_n##s(__b))) \
+  __IS(name##_high_lane##s, R##_t, (Q##_t __a, D##_t __b, int __lane), name##_high_n##s(__a, __b[__lane])) \
+  __IS(name##_high_laneq##s, R##_t, (Q##_t __a, Q##_t __b, int __lane), name##_high_n##s(__a, __b[__lane]))
+#define __HIGH_SUM_BY_ONE(name, s, R, D, Q, E) \
+  __IS(name##_high_n##s, R##_t, (R##_t __r, Q##_t __a, E __b), name##_high##s(__r, __a, vdupq_n##s(__b))) \
+  __IS(name##_high_lane##s, R##_t, (R##_t __r, Q##_t __a, D##_t __b, int __lane), name##_high_n##s(__r, __a, __b[__lane])) \
+  __IS(name##_high_laneq##s, R##_t, (R##_t __r, Q##_t __a, Q##_t __b, int __lane), name##_high_n##s(__r, __a, __b[__lane]))
 #define __BOTH_BY_ONE(form, name, s, D, Q, E) form(name, , s, D, D, D, Q, E) form(name, q, s, Q, Q, D, Q, E)
 #define __PRODUCTS(s, D, Q, E) \
   __BOTH_BY_ONE(__BY_ONE, vmul, s, D, Q, E) \
   __BOTH_BY_ONE(__SUM_BY_ONE, vmla, s, D, Q, E) __BOTH_BY_ONE(__SUM_BY_ONE, vmls, s, D, Q, E)
 #define __LONG_PRODUCTS(s, D, Q, E, A, H, w, W, V, F, X, L) \
   __PRODUCTS(s, D, Q, E) __BY_ONE(vmull, , s, W, D, D, Q, E) \
-  __SUM_BY_ONE(vmlal, , s, W, D, D, Q, E) __SUM_BY_ONE(vmlsl, , s, W, D, D, Q, E)
+  __SUM_BY_ONE(vmlal, , s, W, D, D, Q, E) __SUM_BY_ONE(vmlsl, , s, W, D, D, Q, E) \
+  __HIGH_BY_ONE(vmull, s, W, D, Q, E) __HIGH_SUM_BY_ONE(vmlal, s, W, D, Q, E) __HIGH_SUM_BY_ONE(vmlsl, s, W, D, Q, E)
 __NEON_LONG(__LONG_PRODUCTS)
 #define __DOUBLED_PRODUCTS(s, D, Q, E, A, H, w, W, V, F, X, L) \
   __BOTH_BY_ONE(__BY_ONE, vqdmulh, s, D, Q, E) __BOTH_BY_ONE(__BY_ONE, vqrdmulh, s, D, Q, E) \
   __LONG(vqdmull, s, D, Q, A, H, W, X, "sqdmull") __BY_ONE(vqdmull, , s, W, D, D, Q, E) \
   __LONG_SUM(vqdmlal, s, D, Q, A, H, W, X, "sqdmlal") __SUM_BY_ONE(vqdmlal, , s, W, D, D, Q, E) \
-  __LONG_SUM(vqdmlsl, s, D, Q, A, H, W, X, "sqdmlsl") __SUM_BY_ONE(vqdmlsl, , s, W, D, D, Q, E)
+  __LONG_SUM(vqdmlsl, s, D, Q, A, H, W, X, "sqdmlsl") __SUM_BY_ONE(vqdmlsl, , s, W, D, D, Q, E) \
+  __HIGH_BY_ONE(vqdmull, s, W, D, Q, E) \
+  __HIGH_SUM_BY_ONE(vqdmlal, s, W, D, Q, E) __HIGH_SUM_BY_ONE(vqdmlsl, s, W, D, Q, E)
 __NEON_LONG_SIGNED(__DOUBLED_PRODUCTS)
 __PRODUCTS(_f32, float32x2, float32x4, float)
 __BOTH_BY_ONE(__SUM_BY_ONE, vfma, _f32, float32x2, float32x4, float)
@@ -401,7 +440,20 @@ __TABLES(_s8, int8x8, int8x16, int8x8) __TABLES(_u8, uint8x8, uint8x16, uint8x8)
 __BINARY(vmul_p8, poly8x8, poly8x8, "pmul", ".8b") __BINARY(vmulq_p8, poly8x16, poly8x16, "pmul", ".16b")
 __LONG(vmull, _p8, poly8x8, poly8x16, ".8b", ".16b", poly16x8, ".8h", "pmull")
 
-/* Cryptography. The assembler refuses these unless `-march` allows them. */
+/* The assembler refuses the rest unless `-march` or a `target` attribute allows them. */
+
+#define __DOT(q, s, T, D, Q, V, A, B, L) \
+  __NEON_INTO_2(vdot##q##s, T##_t, V##_t, V##_t, L "dot %0" A ", %1" B ", %2" B) \
+  __IS(vdot##q##_lane##s, T##_t, (T##_t __r, V##_t __a, D##_t __b, int __lane), \
+       vdot##q##s(__r, __a, (V##_t)vdup##q##_lane_u32((uint32x2_t)__b, __lane))) \
+  __IS(vdot##q##_laneq##s, T##_t, (T##_t __r, V##_t __a, Q##_t __b, int __lane), \
+       vdot##q##s(__r, __a, (V##_t)vdup##q##_laneq_u32((uint32x4_t)__b, __lane)))
+#define __DOTS(s, stem, L) \
+  __DOT(, s, stem##32x2, stem##8x8, stem##8x16, stem##8x8, ".2s", ".8b", L) \
+  __DOT(q, s, stem##32x4, stem##8x8, stem##8x16, stem##8x16, ".4s", ".16b", L)
+__DOTS(_s32, int, "s") __DOTS(_u32, uint, "u")
+
+/* Cryptography */
 
 __NEON_INTO_1(vaeseq_u8, uint8x16_t, uint8x16_t, "aese %0.16b, %1.16b")
 __NEON_INTO_1(vaesdq_u8, uint8x16_t, uint8x16_t, "aesd %0.16b, %1.16b")
@@ -419,5 +471,20 @@ __NEON_INTO_2(vsha256hq_u32, uint32x4_t, uint32x4_t, uint32x4_t, "sha256h %q0, %
 __NEON_INTO_2(vsha256h2q_u32, uint32x4_t, uint32x4_t, uint32x4_t, "sha256h2 %q0, %q1, %2.4s")
 __NEON_INTO_1(vsha256su0q_u32, uint32x4_t, uint32x4_t, "sha256su0 %0.4s, %1.4s")
 __SUMMING(vsha256su1q_u32, uint32x4, "sha256su1", ".4s")
+__NEON_INTO_2(vsha512hq_u64, uint64x2_t, uint64x2_t, uint64x2_t, "sha512h %q0, %q1, %2.2d")
+__NEON_INTO_2(vsha512h2q_u64, uint64x2_t, uint64x2_t, uint64x2_t, "sha512h2 %q0, %q1, %2.2d")
+__NEON_INTO_1(vsha512su0q_u64, uint64x2_t, uint64x2_t, "sha512su0 %0.2d, %1.2d")
+__SUMMING(vsha512su1q_u64, uint64x2, "sha512su1", ".2d")
+__BINARY(vrax1q_u64, uint64x2, uint64x2, "rax1", ".2d")
+__IS(vxarq_u64, uint64x2_t, (uint64x2_t __a, uint64x2_t __b, int __shift),
+     __a ^= __b, vshrq_n_u64(__a, __shift) | vshlq_n_u64(__a, 64 - __shift))
+#define __TERNARY(name, T, op) \
+  __INTRINSIC T name(T __a, T __b, T __c) { \
+    __asm__(op " %0.16b, %1.16b, %2.16b, %3.16b" : "=w"(__a) : "w"(__a), "w"(__b), "w"(__c)); \
+    return __a; \
+  }
+#define __THREE_WAYS(s, T) __TERNARY(veor3q_s##s, int##T, "eor3") __TERNARY(veor3q_u##s, uint##T, "eor3") \
+  __TERNARY(vbcaxq_s##s, int##T, "bcax") __TERNARY(vbcaxq_u##s, uint##T, "bcax")
+__THREE_WAYS(8, 8x16_t) __THREE_WAYS(16, 16x8_t) __THREE_WAYS(32, 32x4_t) __THREE_WAYS(64, 64x2_t)
 
 #endif

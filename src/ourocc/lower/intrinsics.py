@@ -126,6 +126,8 @@ def _ask(f: Lowering, node: Intrinsic, arguments: list[Value]) -> Value:
     if name == "frame_address" or name == "return_address":
         operation = ops.FRAME_ADDRESS if name == "frame_address" else ops.RETURN_ADDRESS
         return b.emit(operation, f.pointer, [], arguments[0].number)
+    if name == "dwarf_cfa":  # past the saved frame pointer and the return address
+        return b.offset(b.emit(ops.FRAME_ADDRESS, f.pointer, []), 2 * f.pointer.size)
     if name == "setjmp":
         return b.emit(ops.SAVE_CONTEXT, ir.I32, arguments)
     if name == "stack_save":

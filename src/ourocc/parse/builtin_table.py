@@ -158,6 +158,7 @@ ctan C:C library,errno
 ctanh C:C library,errno
 ctz i:N inline
 drem F:FF library,gnu,errno
+dwarf_cfa p: inline,x86
 dynamic_object_size z:Pi inline
 erf F:F library,errno
 erfc F:F library,errno

@@ -4,7 +4,14 @@ from typing import Final
 
 # What each version adds to the one before.
 _VERSIONS: Final = ["fp simd", "crc lse rdma", "", "rcpc pauth", "dotprod", "", "", "", ""]
-_IMPLIES: Final = {"crypto": "aes sha2 simd fp", "simd": "fp", "aes": "simd fp", "sha2": "simd fp"}
+_IMPLIES: Final = {
+    "aes": "simd fp",
+    "crypto": "aes sha2 simd fp",
+    "dotprod": "simd fp",
+    "sha2": "simd fp",
+    "sha3": "sha2 simd fp",
+    "simd": "fp",
+}
 _KNOWN: Final = (
     "aes bf16 crc crypto dotprod flagm fp fp16 i8mm lor lse memtag pan pauth predres profile ras "
     "rcpc rdma rng sb sha2 sha3 simd sm4 ssbs sve sve2"
@@ -32,7 +39,7 @@ def change_feature(features: set[str], change: str) -> bool:
     else:
         features.difference_update([name, *[k for k, v in _IMPLIES.items() if name in v.split()]])
         if name == "crypto":
-            features.difference_update(["aes", "sha2"])
+            features.difference_update(["aes", "sha2", "sha3"])
     return True
 
 

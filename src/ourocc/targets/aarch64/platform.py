@@ -31,9 +31,11 @@ _MACROS: Final = (
 _FEATURE_MACROS: Final = {
     "aes": "__ARM_FEATURE_AES",
     "crc": "__ARM_FEATURE_CRC32",
+    "dotprod": "__ARM_FEATURE_DOTPROD",
     "fp": "__ARM_FEATURE_FMA",
     "lse": "__ARM_FEATURE_ATOMICS",
     "sha2": "__ARM_FEATURE_SHA2",
+    "sha3": "__ARM_FEATURE_SHA3 __ARM_FEATURE_SHA512",
     "simd": "__ARM_NEON __ARM_FEATURE_NUMERIC_MAXMIN",
 }
 

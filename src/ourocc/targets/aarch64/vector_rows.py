@@ -239,4 +239,17 @@ lane.bhsd.scalar: .{E}*4@0:{M} [xsp@5] after{S4}
   sha1su1=5e281800 sha256su0=5e282800
 : =s@0 s@5
   sha1h=5e280800
+[sha3]
+: =16b@0 16b@5 16b@16 16b@10
+  eor3=ce000000 bcax=ce200000
+: =2d@0 2d@5 2d@16
+  rax1=ce608c00
+: =2d@0 2d@5 2d@16 u(5:0@10)
+  xar=ce800000
+: +q@0 q@5 2d@16
+  sha512h=ce608000 sha512h2=ce608400
+: +2d@0 2d@5
+  sha512su0=cec08000
+: +2d@0 2d@5 2d@16
+  sha512su1=ce608800
 """

@@ -34,9 +34,9 @@ def select_stack_operation(target: RiscTarget, selection: Selection, value: Valu
     if op == ops.ALLOCA:
         _allocate(target, selection, value)
     elif op == ops.STACK_SAVE:
-        selection.copy(target.stack_pointer, selection.register_of(value), I64)
+        _move(selection, target.stack_pointer, selection.register_of(value))
     elif op == ops.STACK_RESTORE:
-        selection.copy(selection.register_of(value.args[0]), target.stack_pointer, I64)
+        _move(selection, selection.register_of(value.args[0]), target.stack_pointer)
     elif op == ops.SAVE_CONTEXT:
         _save_context(target, selection, value)
     elif op == ops.RESUME_CONTEXT:
@@ -51,6 +51,11 @@ def select_stack_operation(target: RiscTarget, selection: Selection, value: Valu
         if op == ops.RETURN_ADDRESS:
             link = memory(result, target.record_offset + 8)
             transfer(target, selection, False, whole(result), link)
+
+
+def _move(selection: Selection, source: i64, to: i64) -> None:
+    """A copy may become a load or a store, and AArch64 has none for the stack pointer."""
+    load_address(selection, memory(source, 0), to)
 
 
 def _round_down(target: RiscTarget, selection: Selection, number: i64, alignment: i64) -> None:
@@ -77,7 +82,7 @@ def _save_context(target: RiscTarget, selection: Selection, value: Value) -> Non
     resume = selection.output.streamer.temporary()
     code, stack = selection.new_register(I64), selection.new_register(I64)
     load_address(selection, at_label(resume), code)
-    selection.copy(target.stack_pointer, stack, I64)
+    _move(selection, target.stack_pointer, stack)
     for index, number in enumerate((target.frame_pointer, code, stack)):
         transfer(target, selection, True, whole(number), memory(buffer, 8 * index))
     load_constant(selection, 0, 4, target.first_argument)
@@ -96,7 +101,7 @@ def _resume_context(target: RiscTarget, selection: Selection, value: Value) -> N
     selection.move_into(value.args[0], buffer)
     for offset, number in ((8, code), (16, stack), (0, target.frame_pointer)):
         transfer(target, selection, False, whole(number), memory(buffer, offset))
-    selection.copy(stack, target.stack_pointer, I64)
+    _move(selection, stack, target.stack_pointer)
     load_constant(selection, 1, 4, flag)
     target.emit(selection, target.jump_register, [whole(code)]).reads = 1 << flag
 
