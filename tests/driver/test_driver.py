@@ -139,3 +139,14 @@ def test_an_option_for_cplusplus_brings_a_warning(ourocc):
     stderr = ourocc("-fno-rtti", "-c", "-", input="int x;").stderr
     assert "warning: command-line option '-fno-rtti' is valid for C++" in stderr
     ourocc("-fno-rtti", "-Werror", "-c", "-", input="int x;", status=1)
+
+
+def test_a_library_can_be_linked_again_under_its_own_name(ourocc, tmp_path):
+    ourocc("-fPIC", "-c", "-", "-o", "x.o", input="int x;")
+    for _ in range(2):
+        ourocc("-shared", "x.o", "-Wl,-soname,libx.so", "-o", "libx.so")
+    (tmp_path / "x.c").write_text("int x;")
+    ourocc("-r", "x.c", "-o", "x.o")
+    before = (tmp_path / "x.o").read_bytes()
+    assert "same as the output" in ourocc("-shared", "-Wl,x.o", "-o", "x.o", status=1).stderr
+    assert (tmp_path / "x.o").read_bytes() == before

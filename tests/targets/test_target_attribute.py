@@ -77,3 +77,9 @@ def test_aarch64_extensions_are_for_the_one_function(ourocc, tmp_path, level):
     assert tools.execute() == tools.execute("from_text") == tools.execute("expected")
     after = CHECKSUM + "unsigned plain(unsigned x) { return __crc32w(x, 1); }"
     assert "crc32w" in ourocc(*flags, "-c", "-", input=after, status=1).stderr
+
+
+def test_a_faulty_pragma_is_pointed_at(ourocc):
+    source = '\n#pragma GCC target("sse2")\n'
+    stderr = ourocc("--target=aarch64-linux-gnu", "-E", "-", input=source, status=1).stderr
+    assert stderr.startswith("<stdin>:2:") and "'sse2' is not supported" in stderr

@@ -35,7 +35,8 @@ def describe(error: OSError) -> str:
 def refuse_to_overwrite_inputs(invocation: Invocation, output: str) -> None:
     if os.path.isfile(output):
         for source in invocation.inputs:
-            if os.path.exists(source.text) and os.path.samefile(source.text, output):
+            is_file = source.kind != iv.LINKER_OPTION and os.path.exists(source.text)
+            if is_file and os.path.samefile(source.text, output):
                 raise UsageError(f"input file '{source.text}' is the same as the output file")
 
 

@@ -83,6 +83,7 @@ class Loader(Includer):
         self.archives: dict[str, OpenArchive] = {}
         self.groups: list[list[OpenArchive]] = []
         self.paths: list[str] = []  # every file that was read
+        self.paths_on_disk: list[str] = []  # those that the supplier did not give
         self.supplied: set[str] = set()
         self.depth: i64 = 0
         self.has_script = False
@@ -203,7 +204,10 @@ class Loader(Includer):
     def read(self, path: str, abridges_library: bool = False) -> bytes:
         data = self.supplier.file(path)
         self.paths.append(path)
-        return read_file(path, abridges_library) if data is None else data
+        if data is not None:
+            return data
+        self.paths_on_disk.append(path)
+        return read_file(path, abridges_library)
 
     # Scripts
 

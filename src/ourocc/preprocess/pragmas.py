@@ -105,7 +105,11 @@ def _change_target(reader: Reader, name: str, operands: vec[i64], position: i64)
         targets.pop()
     else:
         targets[-1] = ""
-    before, after = features.target_macros(old), features.target_macros(targets[-1])
+    try:
+        before, after = features.target_macros(old), features.target_macros(targets[-1])
+    except CompileError as error:
+        targets[-1] = old
+        raise CompileError(position, error.message) from None
     for text in [each for each in before + after if (each in before) != (each in after)]:
         word = reader.words.intern(IDENTIFIER, text)
         macro = Macro(word, position)

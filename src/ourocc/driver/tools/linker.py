@@ -18,6 +18,10 @@ def run_linker(arguments: list[str], supplier: Supplier) -> tuple[bool, Result]:
     diagnostics = Diagnostics(Sources())
     result = link(arguments, diagnostics, supplier)
     _finished.append(result)
+    for path in result.inputs if os.path.isfile(result.path) else []:
+        if os.path.exists(path) and os.path.samefile(path, result.path):
+            diagnostics.error(0, f"input file '{path}' is the same as the output file")
+            result.pieces = []
     say(1, result.printed)
     say(2, render(diagnostics))
     for path, content in result.other_files:
@@ -29,11 +33,6 @@ def main(arguments: list[str]) -> int:
     try:
         succeeded, result = run_linker(arguments, Supplier())
         if result.pieces:
-            if os.path.isfile(result.path):
-                for path in result.inputs:
-                    if os.path.exists(path) and os.path.samefile(path, result.path):
-                        say(2, f"ourocc: error: input file '{path}' is the same as the output\n")
-                        return 1
             write_pieces(result.path, result.pieces, 0o777 if result.is_executable else 0o666)
     except OSError as error:
         say(2, f"ourocc: error: {error.filename}: {error.strerror}\n")
