@@ -17,6 +17,8 @@ ALWAYS = "inline __attribute__((always_inline))"
         ),
         ('void f(int x) { asm("" : : "i"(x)); }', "impossible constraint"),
         ('void f(int x) { asm("" : : "a"(x), "a"(x + 1)); }', "impossible constraints"),
+        ('register int __attribute__((vector_size(32))) u asm("xmm7");', "isn't suitable"),
+        ('register __int128 u asm("r12");', "isn't suitable"),
         ('void f(int x) { asm("%3" : : "r"(x)); }', "operand number"),
     ],
 )

@@ -82,8 +82,8 @@ class Loader(Includer):
         self.sysroot = options.last("sysroot").rstrip("/")
         self.archives: dict[str, OpenArchive] = {}
         self.groups: list[list[OpenArchive]] = []
-        self.paths: list[str] = []  # every file that was read
-        self.paths_on_disk: list[str] = []  # those that the supplier did not give
+        self.paths: list[str] = []  # every file that was read from disk
+        self.has_read = False  # one of those, or one that the supplier gave
         self.supplied: set[str] = set()
         self.depth: i64 = 0
         self.has_script = False
@@ -115,7 +115,7 @@ class Loader(Includer):
         self.load_inputs(inputs, "")
         while self.groups:
             self.end_group()
-        if not self.paths or not inputs:
+        if not self.has_read or not inputs:
             raise LinkError("no input files")
         return self.link
 
@@ -203,10 +203,10 @@ class Loader(Includer):
 
     def read(self, path: str, abridges_library: bool = False) -> bytes:
         data = self.supplier.file(path)
-        self.paths.append(path)
+        self.has_read = True
         if data is not None:
             return data
-        self.paths_on_disk.append(path)
+        self.paths.append(path)
         return read_file(path, abridges_library)
 
     # Scripts

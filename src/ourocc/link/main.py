@@ -81,7 +81,7 @@ def _link(options: Options, diagnostics: Diagnostics, supplier: Supplier, result
     link = loader.load_all()
     script = link.script
     result.path = options.last("output") or script.output or "a.out"
-    result.inputs = loader.paths_on_disk
+    result.inputs = loader.paths
     result.is_executable = not options.is_relocatable
     if not script.has_sections:
         entry, own = script.entry, script.commands

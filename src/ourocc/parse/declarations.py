@@ -347,6 +347,14 @@ def _variable(p: Parser, specs: Specifiers, parsed: Declarator, assembler_name: 
     return symbol
 
 
+def _suits_a_register(p: Parser, type: Type, is_global: bool) -> bool:
+    if is_global:
+        is_odd_vector = type.kind == ty.VECTOR and type.size != 16
+        is_pair = type.kind == ty.COMPLEX or (type.is_integer and type.size > p.layout.pointer_size)
+        return not (type.is_aggregate or is_odd_vector or is_pair)
+    return not type.is_aggregate or type.size <= 16
+
+
 def _check_variable(
     p: Parser, specs: Specifiers, type: Type, parsed: Declarator, is_static: bool, is_renamed: bool
 ) -> None:
@@ -358,11 +366,7 @@ def _check_variable(
         problem = "file-scope declaration of {} specifies 'auto'"
     elif p.depth == 0 and storage == kw.REGISTER and not is_renamed:
         problem = "register name not specified for {}"
-    elif (
-        storage == kw.REGISTER
-        and is_renamed
-        and (type.is_aggregate and (is_static or type.size > 16))
-    ):
+    elif storage == kw.REGISTER and is_renamed and not _suits_a_register(p, type, is_static):
         problem = "data type of {} isn't suitable for a register"
     elif specs.is_thread_local and not is_static:
         problem = "function-scope {} implicitly auto and declared thread-local"

@@ -180,13 +180,12 @@ class Sections:
         streamer.define(end)
 
     def write_pairs(self, name: str, lists: list[tuple[Label, list[Span]]]) -> None:
-        """The lists of DWARF 4. Each sets its base to 0, so that its addresses are whole."""
+        """The lists of DWARF 4. The unit's base is 0, so their addresses are whole."""
         streamer, size = self.streamer, self.address_size
         if lists:
             self.start_of(name)
         for label, spans in lists:
             streamer.define(label)
-            streamer.data(b"\xff" * size + bytes(size))
             for span in spans:
                 streamer.address(size, span.start)
                 streamer.address(size, span.end)

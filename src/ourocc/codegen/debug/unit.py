@@ -89,6 +89,9 @@ class DebugUnit:
     def finish(self) -> None:
         self.entry.children += [self.with_static_location(each) for each in self.source.variables]
         if self.functions:
+            start = self.functions[0].start
+            zero = Relocated(dw.FORM_ADDR, self.target.word.size, start, start)
+            self.entry.add(dw.AT_LOW_PC, zero)  # the base of its lists; some readers need one
             self.entry.add(dw.AT_RANGES, self.sections.ranges(self.functions))
         pending = [self.entry]
         while pending:
