@@ -150,3 +150,16 @@ def test_a_library_can_be_linked_again_under_its_own_name(ourocc, tmp_path):
     before = (tmp_path / "x.o").read_bytes()
     assert "same as the output" in ourocc("-shared", "-Wl,x.o", "-o", "x.o", status=1).stderr
     assert (tmp_path / "x.o").read_bytes() == before
+
+
+def test_folders_after_a_prefix(ourocc, tmp_path):
+    ourocc("-nostdinc", "-iwithprefix", "include", "-c", "-", input="#include <stdarg.h>")
+    (tmp_path / "ab").mkdir()
+    (tmp_path / "ab/stddef.h").write_text("mine")
+    for option, is_first in [("-iwithprefix", False), ("-iwithprefixbefore", True)]:
+        text = ourocc("-iprefix", "a", option, "b", "-E", "-", input="#include <stddef.h>").stdout
+        assert ("mine" in text) == is_first
+
+
+def test_a_query_may_take_the_next_word(ourocc):
+    assert ourocc("--print-prog-name", "as").stdout == ourocc("-print-prog-name=as").stdout

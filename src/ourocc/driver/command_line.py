@@ -207,7 +207,11 @@ class _Parser:
                 {"80387", "sse", "mmx"} if "regs" in name else {"80387"}
             )
         elif case == "query":
-            invocation.queries.append(name + value)
+            invocation.queries.append(f"{name.rstrip('=')}={value}" if value else name)
+        elif case == "prefixed":
+            is_last = name == "-iwithprefix"
+            path = "last_directories" if is_last else "preprocessor.directories"
+            self.store_text(path, name, invocation.include_prefix + value)
         elif case == "define":
             macro, equals, text = value.partition("\n")[0].partition("=")
             line = f"#undef {value}" if name == "-U" else f"#define {macro} {text if equals else 1}"

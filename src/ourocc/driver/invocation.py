@@ -9,7 +9,7 @@ from ourocc.base.language import Language
 from ourocc.base.render import Style
 from ourocc.base.settings import Settings
 from ourocc.base.warnings import WarningPolicy
-from ourocc.driver.system import DEFAULT_TRIPLE, System
+from ourocc.driver.system import DEFAULT_TRIPLE, System, package_directory
 from ourocc.preprocess.options import PreprocessorOptions
 
 # Where to stop. Of several, the earliest wins.
@@ -90,6 +90,7 @@ class Invocation:
         self.sysroot = ""
         self.program_directories: list[str] = []
         self.last_directories: list[str] = []
+        self.include_prefix = package_directory("")
         self.assembler_arguments: list[str] = []
         self.standard_includes = True
         self.gnu_macros = True

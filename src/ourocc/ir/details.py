@@ -259,6 +259,11 @@ class AsmOperand:
         self.register = ""  # from a register variable
         self.is_upper_half = False  # it follows the written operands, and has no number
 
+    def as_memory(self) -> AsmOperand:
+        twin = self.as_word(self.constraint, self.type)
+        twin.in_memory = True
+        return twin
+
     def as_word(self, constraint: str, word: Type) -> AsmOperand:
         """One half of an operand that takes two registers."""
         half = AsmOperand(constraint, word, self.is_output)

@@ -6,7 +6,7 @@ What a rewrite builds may itself be unsupported, so the pass repeats until nothi
 from typing import final
 
 from ourocc.base.settings import Settings
-from ourocc.codegen.legalise import atomics, floating, integers, memory, vectors
+from ourocc.codegen.legalise import atomics, crowded_asm, floating, integers, memory, vectors
 from ourocc.codegen.legalise.division import divide_by_constant
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
@@ -27,6 +27,10 @@ class OperationLegaliser(Rewriter):
         op = value.op
         if op == ops.COPY or op == ops.FILL:
             return True
+        if op == ops.ASM:
+            return crowded_asm.is_crowded(value, self.target)
+        if op == ops.RESULT:
+            return crowded_asm.has_moved(value)
         if ops.SDIV <= op <= ops.UREM and self.has_cheaper_division(value):
             return True
         return self.is_misaligned(value) or not self.target.supports(value, self.settings)
@@ -51,6 +55,10 @@ class OperationLegaliser(Rewriter):
         if op == ops.COPY or op == ops.FILL:
             memory.expand_block_operation(build, value, self.target, self.settings)
             return None
+        if op == ops.ASM:
+            return crowded_asm.move_operands_to_memory(build, value)
+        if op == ops.RESULT:
+            return crowded_asm.load_result(build, value)
         if self.is_misaligned(value):
             return memory.split_misaligned(build, value, self.loaded_pieces)
         if ops.LOAD <= op <= ops.COMPARE_EXCHANGE:
