@@ -163,3 +163,15 @@ def test_folders_after_a_prefix(ourocc, tmp_path):
 
 def test_a_query_may_take_the_next_word(ourocc):
     assert ourocc("--print-prog-name", "as").stdout == ourocc("-print-prog-name=as").stdout
+
+
+def test_a_whole_program_exports_only_what_it_must(ourocc):
+    source = """
+    int missing(void), count, spare;
+    int unused(void) { return missing() + spare; }
+    __attribute__((externally_visible)) int entry(void) { return ++count; }
+    int main(void) { return entry(); }
+    """
+    text = ourocc("-O2", "-fwhole-program", "-S", "-o-", "-", input=source).stdout
+    assert [line.split()[1] for line in text.splitlines() if ".globl" in line] == ["entry", "main"]
+    assert "missing" not in text and "spare" not in text

@@ -38,6 +38,7 @@ class Language:
         self.exceptions = False  # whether a call may unwind through C's frames
         self.traps_unwind = False  # whether a fault's signal handler may, too
         self.instruments_functions = False
+        self.is_whole_program = False
         self.keeps_inline_functions = False
         self.keeps_unused_statics = False
         self.automatic_fill = "uninitialized"  # or "zero" or "pattern"

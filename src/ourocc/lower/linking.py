@@ -75,13 +75,23 @@ def traits_of(attributes: list[Attribute] | None) -> i64:
     return traits
 
 
+def is_exported(u: UnitLowering, symbol: Symbol) -> bool:
+    """Or imported."""
+    if symbol.linkage != tree.EXTERNAL or not u.language.is_whole_program:
+        return symbol.linkage == tree.EXTERNAL
+    if not symbol.is_defined or symbol.is_inline_only or symbol.name == "main":
+        return True
+    is_asked_for = symbol.has("externally_visible") or symbol.has("used") or symbol.has("weak")
+    return is_asked_for or bool(symbol.builtin)  # the compiler may yet make calls to that
+
+
 def global_symbol(u: UnitLowering, symbol: Symbol) -> objects.Symbol:
     home = symbol.home
     if isinstance(home, Global):
         return home.symbol
     name = _object_name(u, symbol)
     is_function = symbol.kind == tree.FUNCTION_NAME
-    linkage = objects.EXTERNAL if symbol.linkage == tree.EXTERNAL else objects.LOCAL
+    linkage = objects.EXTERNAL if is_exported(u, symbol) else objects.LOCAL
     has_inline_body = symbol.is_inline_only and (
         u.settings.level > 0 or symbol.has("always_inline")
     )
@@ -100,7 +110,7 @@ def global_symbol(u: UnitLowering, symbol: Symbol) -> objects.Symbol:
         _describe_function(symbol, result)
     else:
         _describe_object(u, symbol, result)
-    if symbol.linkage == tree.EXTERNAL:
+    if is_exported(u, symbol):
         is_here = (symbol.is_defined and not symbol.is_inline_only) or symbol.has("alias")
         default = u.language.default_visibility if is_here else result.visibility
         result.visibility = symbol.visibility or default
@@ -197,7 +207,7 @@ def _describe_object(u: UnitLowering, symbol: Symbol, result: objects.Symbol) ->
         result.traits |= objects.READ_ONLY
     if u.language.common and not symbol.has("nocommon"):
         result.traits |= objects.COMMON
-    is_tentative = symbol.is_defined and initialiser is None and symbol.linkage == tree.EXTERNAL
+    is_tentative = symbol.is_defined and initialiser is None and is_exported(u, symbol)
     if not is_tentative or symbol.is_thread_local or symbol.has("section") or symbol.has("weak"):
         result.traits &= ~objects.COMMON
     if result.has(objects.COMMON):
@@ -208,9 +218,9 @@ def _apply_attribute(
     u: UnitLowering, symbol: Symbol, result: objects.Symbol, attribute: Attribute
 ) -> None:
     name = attribute.name
-    if name == "weak" and symbol.linkage == tree.EXTERNAL:
+    if name == "weak" and is_exported(u, symbol):
         result.linkage = objects.WEAK
-    elif name == "visibility" and symbol.linkage == tree.EXTERNAL:
+    elif name == "visibility" and is_exported(u, symbol):
         result.visibility = attribute.text(0)
     elif name == "section":
         result.section = attribute.text(0)

@@ -10,9 +10,8 @@ from ourocc.ir import symbols as objects
 from ourocc.ir.symbols import Data, Module
 from ourocc.lower.data import chunks_of
 from ourocc.lower.functions import lower_function
-from ourocc.lower.linking import global_symbol
+from ourocc.lower.linking import global_symbol, is_exported
 from ourocc.lower.state import Global, UnitLowering
-from ourocc.parse import tree
 from ourocc.parse.tree import Symbol, TranslationUnit
 
 _DEFAULT_PRIORITY: Final = 65535
@@ -55,7 +54,7 @@ def _keep_if_needed(u: UnitLowering, symbol: Symbol) -> None:
         symbol.attributes is None or not (symbol.has("alias") or symbol.has("ifunc"))
     ):
         return
-    if symbol.linkage == tree.EXTERNAL or symbol.has("used"):
+    if is_exported(u, symbol) or symbol.has("used"):
         global_symbol(u, symbol)
     elif _is_kept_unused(u, symbol):
         global_symbol(u, symbol).traits |= objects.USED

@@ -33,7 +33,7 @@ deprecated ?s fvapmtre done
 designated_init - r done
 destructor ?i f done
 error s f done
-externally_visible - fv hint
+externally_visible - fv done
 fallthrough - s done
 fastcall - F done
 fentry_name s f refused
