@@ -85,7 +85,7 @@ def jobs(cc: str, parts: int) -> None:
                 lines = [part.format(n=n, half=n // 2) for n in range(count)]
                 (folder / f"{count}.c").write_text("\n".join([start, *lines, end]))
             commands = [[*ours, "-O2", "-c", f"{count}.c"] for count in (parts, 10 * parts)]
-            growth.add_row(name, *_compared(commands, folder, 2))
+            growth.add_row(name, *_compared(commands, folder, 3))
     Console().print(table, growth)
 
 
