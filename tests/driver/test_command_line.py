@@ -40,6 +40,8 @@ def test_values_are_joined_or_separate():
 
 def test_the_last_of_opposite_options_wins():
     assert not parse("-fcommon -fno-common").language.common
+    assert parse("-shared-libgcc -static-libgcc").static_libgcc
+    assert not parse("--target=aarch64 -mno-fix-cortex-a53-843419").fixes_erratum_843419
     assert parse("-O3 -Os").settings.for_size
     assert parse("-fno-pie").settings.relocation_model == FIXED_ADDRESS
     assert parse("-fno-pie -fPIC").settings.relocation_model == SHARED_LIBRARY

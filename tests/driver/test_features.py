@@ -3,6 +3,8 @@
 import struct
 import subprocess
 
+import pytest
+
 CALLS = """
 __attribute__((noipa)) int leaf(int x) { return x + 1; }
 __attribute__((noipa, no_instrument_function)) int unseen(int x) { return x; }
@@ -32,3 +34,20 @@ def test_a_fault_cannot_run_its_own_functions_cleanup(ourocc):
     ourocc("-fnon-call-exceptions", "-c", "-", input=source % "f(p)")
     refusal = ourocc("-fnon-call-exceptions", "-c", "-", input=source % "*p", status=1)
     assert "can fault is not supported" in refusal.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "is_announced"),
+    [
+        ("", False),
+        ("-mcx16", True),
+        ("-march=nocona", True),
+        ("-march=core2 -mno-cx16", False),
+        ("-m32 -mcx16", False),
+        ("--target=aarch64-linux-gnu", True),
+        ("--target=riscv64-linux-gnu", False),
+    ],
+)
+def test_a_wide_compare_and_swap_is_announced(ourocc, options, is_announced):
+    macros = ourocc(*options.split(), "-dM", "-E", "-", input="").stdout
+    assert ("__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16" in macros) == is_announced

@@ -44,7 +44,8 @@ _SKYLAKE: Final = _HASWELL + " adx rdseed aes"
 PROCESSORS: Final = {
     "i386 i486 i586 i686 pentium pentiumpro": "",
     "x86-64 k8 opteron athlon64 pentium4": "sse2",
-    "nocona prescott": "sse3",
+    "prescott": "sse3",
+    "nocona": "sse3 cx16",
     "core2": "ssse3 cx16",
     "atom bonnell": "ssse3 cx16 movbe",
     "amdfam10 barcelona": "sse3 cx16 abm",

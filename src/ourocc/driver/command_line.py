@@ -327,7 +327,11 @@ class _Parser:
         self.parse(self.for_preprocessor)
         invocation = self.invocation
         for option in self.machine_options:
-            if invocation.triple.startswith(("x86_64", "i686")) or option.startswith("-mtune="):
+            if option.endswith("fix-cortex-a53-843419"):
+                if not invocation.triple.startswith("aarch64"):
+                    raise UsageError(f"option '{option}' is only for AArch64")
+                self.option(option)
+            elif invocation.triple.startswith(("x86_64", "i686")) or option.startswith("-mtune="):
                 self.option(option)
             else:
                 invocation.settings.machine_options.append(option)

@@ -81,6 +81,8 @@ class Invocation:
         self.style = Style()
         self.dependencies = DependencyOptions()
         self.link = LinkOptions()
+        self.static_libgcc = False
+        self.fixes_erratum_843419 = True  # of the Cortex-A53, which the linker works around
         self.cplusplus_options: list[str] = []
         self.inputs: list[Input] = []  # in order, with the linker's options among them
         self.input_kind = ""  # from the latest -x

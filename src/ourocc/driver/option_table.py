@@ -168,6 +168,7 @@ OPTIONS: Final = {
     "-mcrc32": (FEATURE, "crc32", "the crc32 instruction"),
     "-mcx16": (FEATURE, "cx16", "cmpxchg16b"),
     "-mf16c": (FEATURE, "f16c", "conversions of half floats"),
+    "-mfix-cortex-a53-843419": (SWITCH, "fixes_erratum_843419", "on AArch64, when linking"),
     "-mfma": (FEATURE, "fma", "fused multiply-add"),
     "-mfpmath=": (VALUE, "settings.floating_unit", "sse, or in 32-bit code 387"),
     "-mfunction-return=": (SPECIAL_VALUE, "thunk", "keep, or thunk-extern"),
@@ -239,7 +240,9 @@ OPTIONS: Final = {
     "-s": (SPECIAL, "linker flag", "strip the output"),
     "-save-temps": (ON, "keep_temporaries", "keep each input's .i and .s beside its output"),
     "-shared": (ON, "link.shared", "make a shared library"),
+    "-shared-libgcc": (OFF, "static_libgcc", "use the shared unwinder (the default)"),
     "-static": (ON, "link.static", "link statically"),
+    "-static-libgcc": (ON, "static_libgcc", "link the unwinder statically"),
     "-static-pie": (ON, "link.static_pie", "link statically, position-independent"),
     "-std=": (SPECIAL_VALUE, "standard", "c89 to c23, or gnu89 to gnu23 (default gnu17)"),
     "--sysroot": (VALUE, "sysroot", "the root of the headers and libraries"),
@@ -449,8 +452,6 @@ HINTS: Final = {
     "-mvzeroupper",
     "-no-integrated-cpp",
     "-pipe",
-    "-shared-libgcc",
-    "-static-libgcc",
 }
 
 # These ask for what the compiler does anyway.

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _ALREADY_SO: Final = (
     "-mabi=lp64 -mbranch-protection=none -mlittle-endian -mno-outline-atomics "
-    "-mno-fix-cortex-a53-835769 -mno-fix-cortex-a53-843419 -msign-return-address=none "
+    "-mno-fix-cortex-a53-835769 -msign-return-address=none "
     "-mstack-protector-guard=global -mtls-dialect=desc -mno-omit-leaf-frame-pointer "
     "-momit-leaf-frame-pointer -mcpu=generic"
 )
@@ -25,7 +25,8 @@ _MACROS: Final = (
     "__aarch64__ __AARCH64EL__ __ARM_64BIT_STATE __ARM_ARCH=8 "
     "__ARM_ARCH_8A __ARM_ARCH_ISA_A64 __ARM_ARCH_PROFILE=65 __ARM_ALIGN_MAX_PWR=28 "
     "__ARM_ALIGN_MAX_STACK_PWR=16 __ARM_FEATURE_CLZ __ARM_FEATURE_IDIV __ARM_PCS_AAPCS64 "
-    "__ARM_SIZEOF_MINIMAL_ENUM=4 __ARM_SIZEOF_WCHAR_T=4 __GCC_ASM_FLAG_OUTPUTS__"
+    "__ARM_SIZEOF_MINIMAL_ENUM=4 __ARM_SIZEOF_WCHAR_T=4 __GCC_ASM_FLAG_OUTPUTS__ "
+    "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16"
 )
 # Only the extensions that <arm_neon.h> and <arm_acle.h> have intrinsics for are announced.
 _FEATURE_MACROS: Final = {

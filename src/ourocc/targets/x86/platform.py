@@ -62,7 +62,8 @@ class X86Platform(Platform):
     def features_with(self, settings: Settings, target_options: str) -> set[str]:
         if self.layout.pointer_size == 8 and "fpmath=387" in target_options:
             raise CompileError(0, "target option 'fpmath=387' is not supported in 64-bit code")
-        return with_target(settings.features, target_options)
+        features = with_target(settings.features, target_options)
+        return features if self.layout.pointer_size == 8 else features - {"cx16"}
 
     def feature_macros(self, settings: Settings, target_options: str) -> list[str]:
         return macros_of(self.features_with(settings, target_options))
