@@ -68,7 +68,8 @@ def _described(link: Link, evaluator: Evaluator, loaded: list[OutputSection]) ->
 
 def _usual(link: Link, evaluator: Evaluator, loaded: list[OutputSection]) -> list[Segment]:
     options = link.options
-    loads = _loads(link, sorted(loaded, key=lambda section: unsigned(section.load_address)))
+    mapped = [section for section in loaded if section.takes_memory()]
+    loads = _loads(link, sorted(mapped, key=lambda section: unsigned(section.load_address)))
     if loads and _is_paged(link):
         first = loads[0].sections[0]
         loads[0].has_headers = first.address % link.page_size() >= evaluator.headers_size > 0
@@ -128,7 +129,7 @@ def _loads(link: Link, sections: list[OutputSection]) -> list[Segment]:
             last is not None
             and section.load_address - section.address == last.load_address - last.address
         ):
-            end = last.address + (last.size if last.takes_memory() else 1)
+            end = last.address + last.size
             if section.address & -page == (end - 1) & -page:
                 is_apart = False
             elif 0 <= section.address - end <= align_up(end, page) + page - end:
@@ -136,15 +137,13 @@ def _loads(link: Link, sections: list[OutputSection]) -> list[Segment]:
                 if not link.options.on("separate-code", True):
                     differences &= elf.PF_W
                 is_apart = differences != 0 or (
-                    last.kind == elf.SHT_NOBITS
-                    and last.takes_memory()
-                    and section.kind != last.kind
+                    last.kind == elf.SHT_NOBITS and section.kind != last.kind
                 )
         if is_apart:
             loads.append(Segment(elf.PT_LOAD, 0, []))
         loads[-1].sections.append(section)
         loads[-1].flags |= flags
-        last = section if section.takes_memory() or is_apart else last
+        last = section
     loads.sort(key=lambda segment: unsigned(segment.sections[0].address))
     return loads
 
@@ -180,11 +179,23 @@ def _place_in_file(link: Link, headers: i64) -> None:
             if section.kind != elf.SHT_NOBITS:
                 segment.file_size = max(segment.file_size, start + section.size)
         end = max(end, segment.offset + segment.file_size)
-    for section in link.outputs:  # .tbss, and whatever a script left out of every segment
-        if section.is_allocated() and section.offset < 0:
+    for section in link.outputs:
+        if not section.is_allocated() or section.offset >= 0:
+            continue
+        if not section.takes_memory():
+            section.offset = _offset_of_thread_zeros(section, loads)
+        if section.offset < 0:  # a script left it out of every segment
             section.offset = align_up(end, min(section.alignment, 4096))
             if section.kind != elf.SHT_NOBITS:
                 end = section.offset + section.size
+
+
+def _offset_of_thread_zeros(section: OutputSection, loads: list[Segment]) -> i64:
+    """.tbss is in no load, but tools expect its offset to be that of the data around it."""
+    for load in loads:
+        if load.flags & elf.PF_W and section.address - load.address <= load.size:
+            return load.offset + section.address - load.address
+    return -1
 
 
 def _measure_other(link: Link, segment: Segment, evaluator: Evaluator, headers: i64) -> None:
