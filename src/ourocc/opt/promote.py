@@ -2,6 +2,9 @@
 
 The stores move to the loop's exits only if one of them runs on every trip. Otherwise they stay,
 since a store that the program would not have made could race with another thread.
+
+A store at an exit may come after its slot's scope has ended, when a sibling scope's slot has the
+same stack. So a slot whose store is moved is made to live as long as the function.
 """
 
 from typing import Final
@@ -9,6 +12,7 @@ from typing import Final
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import split_edge
+from ourocc.ir.dead_code import has_effect
 from ourocc.ir.ssa import Variables
 from ourocc.ir.values import Block, Value, datum_of
 from ourocc.opt.alias import are_always_apart, may_read, may_write
@@ -97,8 +101,24 @@ def _promote(
             access.replacement = variables.read(variable, access.home)
         if access.op == ops.LOAD or exits:
             access.home.body.remove(access)
+    if exits:
+        _prolong_slots(store.args[0])
     for block, to in exits:
         build.enter(split_edge(function, block, to))
         build.store(
             store.args[0], store.number, variables.read(variable, build.block), store.access
         )
+
+
+def _prolong_slots(address: Value) -> None:
+    """An address that a loop never changes can lead to an object that begins its life in the
+    loop only by being computed from its slot: one that was stored or merged would dangle.
+    """
+    seen, pending = {address}, [address]
+    while pending:
+        value = pending.pop()
+        if value.op == ops.SLOT:
+            value.slot.scope = None
+        elif value.has(ops.PURE) or (value.op == ops.CALL and not has_effect(value)):
+            pending += [argument for argument in value.args if argument not in seen]
+            seen.update(value.args)
