@@ -1,6 +1,15 @@
-"""Removes stores that nothing can read."""
+"""Dead store elimination: removes a store whose bytes are overwritten before anything reads them,
+and every store to a slot that is never read.
+
+    store p, 1; store p, 2    ->    store p, 2
+
+A load in between is tested against the earlier store, since the later one may give the memory a
+new type.
+"""
 
 from typing import Final
+
+from mypy_extensions import i64
 
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
@@ -9,6 +18,7 @@ from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.alias import find_escapes, may_read, size_of
 
 _STORES_KEPT_IN_MIND: Final = 16
+_MOST_READERS_BETWEEN: Final = 32
 
 
 def remove_dead_stores(function: Function, settings: Settings) -> bool:
@@ -27,29 +37,35 @@ def remove_dead_stores(function: Function, settings: Settings) -> bool:
 
 
 def _sweep(block: Block, read: set[Value]) -> None:
-    later: list[Value] = []  # stores whose bytes nothing reads between here and there
+    """Goes backwards. A later store's `mark` counts the readers that come after it."""
+    later: list[Value] = []
+    readers: list[Value] = []
     dead: set[Value] | None = None
     for value in reversed(block.body):
         op = value.op
         if ops.STORE <= op <= ops.FILL and value.access.is_plain:
             origin = origin_of(value.args[0])
             is_unread = origin.op == ops.SLOT and not origin.slot.escapes and origin not in read
-            if is_unread or (op == ops.STORE and _is_overwritten(value, later)):
+            if is_unread or (op == ops.STORE and _is_overwritten(value, later, readers)):
                 dead = dead or set()
                 dead.add(value)
                 continue
-        if later and (value.has(ops.READS) or (op == ops.STORE and value.access.order != 0)):
-            later = [store for store in later if op != ops.STORE and not may_read(value, store)]
-        if op == ops.STORE and value.access.is_plain and len(later) < _STORES_KEPT_IN_MIND:
+        if op == ops.STORE and value.access.is_plain:
+            value.mark = len(readers)
             later.append(value)
+        elif later and (value.has(ops.READS) or (op == ops.STORE and value.access.order != 0)):
+            readers.append(value)
     if dead is not None:
         block.body = [value for value in block.body if value not in dead]
 
 
-def _is_overwritten(store: Value, later: list[Value]) -> bool:
-    end = store.number + size_of(store)
-    for other in later:
+def _is_overwritten(store: Value, later: list[Value], readers: list[Value]) -> bool:
+    count: i64 = len(later)
+    for index in range(count - 1, max(count - _STORES_KEPT_IN_MIND, 0) - 1, -1):
+        other = later[index]
         if other.args[0] is store.args[0] and other.number <= store.number:
-            if end <= other.number + size_of(other):
-                return True
+            if store.number + size_of(store) <= other.number + size_of(other):
+                if len(readers) - other.mark > _MOST_READERS_BETWEEN:
+                    return False
+                return not any([may_read(reader, store) for reader in readers[other.mark :]])
     return False
