@@ -1,10 +1,12 @@
-"""Works out what a function's callers may assume about it, from its body."""
+"""Works out what a function's callers may assume about it, from its body.
+
+A call reads whatever it passes by value, even if its callee is `const`.
+"""
 
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.addresses import origin_of
-from ourocc.ir.calls import call_has
-from ourocc.ir.dead_code import has_effect
+from ourocc.ir.dead_code import has_effect, is_function_of_arguments
 from ourocc.ir.linkage import is_final
 from ourocc.ir.symbols import NAKED, NO_RETURN, OPAQUE, READS_NOTHING, WRITES_NOTHING
 from ourocc.ir.values import Function
@@ -16,7 +18,9 @@ def infer_effects(function: Function, is_sure_to_end: bool, settings: Settings) 
         return
     returns = reads = writes = False
     for block in function.blocks:
-        returns = returns or block.terminator.op == ops.RETURN
+        if block.terminator.op == ops.RETURN:
+            returns = True
+            reads = reads or function.signature.result.is_aggregate  # it is copied from memory
         writes = writes or block.terminator.op in (ops.ASM_GOTO, ops.UNREACHABLE)
         for value in block.body:
             if writes or value.has(ops.PURE):
@@ -25,7 +29,7 @@ def infer_effects(function: Function, is_sure_to_end: bool, settings: Settings) 
                 writes = origin_of(value.args[0]).op != ops.SLOT
             else:
                 writes = has_effect(value)
-                reads = reads or value.op != ops.CALL or not call_has(value, READS_NOTHING)
+                reads = reads or not is_function_of_arguments(value)
     if not returns:
         symbol.traits |= NO_RETURN
     elif is_sure_to_end and not writes:
