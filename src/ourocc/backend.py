@@ -14,7 +14,7 @@ from ourocc.codegen.attributes import settings_for
 from ourocc.codegen.data import emit_data
 from ourocc.codegen.function import generate
 from ourocc.codegen.hardening import AllocationProbes, protect_stack
-from ourocc.codegen.legalise.leaves import compute_on_entry
+from ourocc.codegen.legalise.leaves import align_slots
 from ourocc.codegen.legalise.operations import legalise_operations
 from ourocc.codegen.legalise.soften import soften
 from ourocc.codegen.legalise.switches import lower_switches
@@ -22,7 +22,7 @@ from ourocc.codegen.legalise.wide import split_wide_integers
 from ourocc.codegen.output import Output
 from ourocc.codegen.target import Target
 from ourocc.ir.dead_code import remove_dead_code
-from ourocc.ir.symbols import NAKED, THREAD_LOCAL, Module
+from ourocc.ir.symbols import NAKED, Module
 from ourocc.ir.types import I32, I32X4, I64
 from ourocc.ir.values import Function
 from ourocc.opt.alias import find_escapes
@@ -63,7 +63,6 @@ class _Backend:
         self.target = describe_target(module, platform, output.settings)
         self.abi = self.target.abi()
         self.pipeline = Pipeline(module, output.settings, output.diagnostics)
-        self.has_thread_locals = any([each.has(THREAD_LOCAL) for each in module.symbols.values()])
 
     def run(self) -> None:
         module, output = self.module, self.output
@@ -147,5 +146,5 @@ class _Backend:
             split_wide_integers(function, I64)  # the bits of a binary128
         if split_wide_integers(function, target.word):
             legalise_operations(function, target, settings)
-        compute_on_entry(function, target.stack_alignment, self.has_thread_locals)
+        align_slots(function, target.stack_alignment)
         pipeline.observe("legalise", function)

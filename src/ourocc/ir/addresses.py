@@ -17,11 +17,17 @@ def origin_of(pointer: Value) -> Value:
     """The pointer that this one is an offset from, and so shares an object with."""
     while pointer.op == ops.OFFSET:
         pointer = pointer.args[0]
-    return pointer
+    return leaf_behind(pointer)
+
+
+def leaf_behind(pointer: Value) -> Value:
+    """For the address of some thread's copy of a variable, that variable; else `pointer`."""
+    return pointer.args[0] if pointer.op == ops.MATERIALIZE else pointer
 
 
 def is_never_null(pointer: Value) -> bool:
     base, offset = split_address(pointer)
+    base = leaf_behind(base)
     is_object = base.op == ops.SLOT or (
         base.op == ops.GLOBAL and not may_be_null(base.symbol) and not base.symbol.has(MAY_BE_NULL)
     )

@@ -15,7 +15,7 @@ from ourocc.ir.cfg import add_edge
 from ourocc.ir.details import Access, CallSite, Case, Cases, InlineAsm, Shape
 from ourocc.ir.numbering import ValueTable
 from ourocc.ir.rules.rewrite import rewrite
-from ourocc.ir.symbols import CODE_LABEL, Symbol
+from ourocc.ir.symbols import CODE_LABEL, THREAD_LOCAL, Symbol
 from ourocc.ir.types import I32, VOID, Type, integer_of_size, vector_of
 from ourocc.ir.values import Block, Function, Value
 
@@ -41,7 +41,9 @@ class Builder:
         return self.leaves.undefined[type.number]
 
     def address_of(self, symbol: Symbol) -> Value:
-        return self.leaves.address_of(symbol)
+        """A leaf, unless the symbol is thread-local."""
+        leaf = self.leaves.address_of(symbol)
+        return self.emit(ops.MATERIALIZE, leaf.type, [leaf]) if symbol.has(THREAD_LOCAL) else leaf
 
     def label_of(self, block: Block) -> Symbol:
         if block.label is None:

@@ -51,6 +51,8 @@ def _equal(a: Value, b: Value) -> bool:
         return is_mirrored and a.type is b.type and a.args == [b.args[1], b.args[0]]
     if a.type is not b.type or a.number != b.number or len(a.args) != len(b.args):
         return False
+    if (a.flags ^ b.flags) & ops.QUIET:  # the one raises an exception that the other must not
+        return False
     if a.has(ops.COMMUTES) and a.args[0] is b.args[1] and a.args[1] is b.args[0]:
         return True
     for index in range(len(a.args)):

@@ -16,7 +16,9 @@ WRITES: Final = HAS_EFFECT | MODIFIES_MEMORY
 BARRIER: Final = READS | WRITES
 
 # Bits of Value.flags.
-NO_SIGNED_WRAP: Final = 1  # ADD, SUB, MUL, SHL, NEG, TRUNC: signed overflow would be undefined
+# ADD, SUB, MUL, SHL, NEG, TRUNC: if it overflows as a signed number, nothing depends on its result.
+# It may still run, where a pass has moved it ahead of a test, so it says nothing of its operands.
+NO_SIGNED_WRAP: Final = 1
 QUIET: Final = 2  # FLT, FLE: a quiet NaN raises no exception
 SIGNAL_ONLY: Final = 4  # FENCE: orders the compiler, not the processor
 RESTRICT: Final = 8  # PARAM: while the function runs, only this pointer reaches what it changes
@@ -149,8 +151,9 @@ TRAP: Final = 96  # does not return
 # (slot): if the call after it, which is CAUGHT, is unwound, it returns with the exception there
 CATCH: Final = 97
 
-# Made by the code generator.
-MATERIALIZE: Final = 98  # (leaf): holds it in a register from here on
+# (leaf): holds it in a register from here on. Until the code generator, this is only for the
+# address of a thread-local variable, which is that of the thread that runs this instruction.
+MATERIALIZE: Final = 98
 
 # Terminators.
 JUMP: Final = 99

@@ -21,6 +21,7 @@ from ourocc.ir.values import NO_ARGUMENTS, Block, Function, Value
 class Variable:
     def __init__(self, type: Type) -> None:
         self.type = type
+        self.initial: Value | None = None  # a leaf, for where nothing was written; else undefined
         self.block: Block | None = None  # where it was last read or written
         self.value: Value | None = None  # what it holds there
         self.written_in: list[Block] = []
@@ -118,7 +119,7 @@ class _Resolver:
 
     def resolve(self, variable: Variable) -> None:
         self.stamp += 1
-        undefined = self.function.module.leaves.undefined[variable.type.number]
+        initial = variable.initial or self.function.module.leaves.undefined[variable.type.number]
         pending: list[Block] = []
         for index, block in enumerate(variable.written_in):
             if block.order >= 0:
@@ -130,15 +131,15 @@ class _Resolver:
         for placeholder in variable.placeholders:
             block = placeholder.home
             if block.order < 0:
-                placeholder.replacement = undefined
+                placeholder.replacement = initial
             elif only_write is not None and only_write is not block and only_write.dominates(block):
                 placeholder.replacement = self.states[only_write.order].at_exit
             else:
                 self.mark_merges(pending)
-                placeholder.replacement = self.at_entry(block, undefined)
+                placeholder.replacement = self.at_entry(block, initial)
         while self.unfilled:
             phi = self.unfilled.pop()
-            phi.args = [self.at_exit(block, undefined) for block in phi.home.predecessors]
+            phi.args = [self.at_exit(block, initial) for block in phi.home.predecessors]
 
     def mark_merges(self, pending: list[Block]) -> None:
         while pending:
@@ -148,14 +149,14 @@ class _Resolver:
                     state.merge_stamp = self.stamp
                     pending.append(join)
 
-    def at_exit(self, block: Block, undefined: Value) -> Value:
+    def at_exit(self, block: Block, initial: Value) -> Value:
         state = self.states[block.order]
         if state.write_stamp == self.stamp and state.at_exit is not None:
             return state.at_exit
-        return self.at_entry(block, undefined)
+        return self.at_entry(block, initial)
 
-    def at_entry(self, start: Block, undefined: Value) -> Value:
-        found: Value | None = undefined
+    def at_entry(self, start: Block, initial: Value) -> Value:
+        found: Value | None = initial
         top = start
         while True:
             state = self.states[top.order]
@@ -163,7 +164,7 @@ class _Resolver:
                 found = state.at_entry
                 break
             if state.merge_stamp == self.stamp:
-                found = self.function.new_phi(top, undefined.type, NO_ARGUMENTS)
+                found = self.function.new_phi(top, initial.type, NO_ARGUMENTS)
                 self.unfilled.append(found)
                 break
             if top.dominator is None:
@@ -179,4 +180,4 @@ class _Resolver:
             state.entry_stamp = self.stamp
             state.at_entry = found
             block = block.dominator
-        return found or undefined
+        return found or initial

@@ -84,7 +84,7 @@ class Value:
 
 def datum_of(access: Value) -> Value:
     """What a LOAD gives, or a STORE writes."""
-    return access if access.op == ops.LOAD else access.args[1]
+    return access.args[1] if access.op == ops.STORE else access
 
 
 def resolve(value: Value) -> Value:

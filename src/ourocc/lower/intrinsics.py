@@ -119,6 +119,7 @@ def _ask(f: Lowering, node: Intrinsic, arguments: list[Value]) -> Value:
     b, name = f.build, node.name
     if name.startswith("alloca"):
         alignment = BIGGEST_ALIGNMENT if name == "alloca" else arguments[1].number >> 3
+        f.allocas += 1
         return b.emit(ops.ALLOCA, f.pointer, arguments[:1], alignment)
     if name.endswith("object_size"):
         kind = arguments[1].number + ops.SIZE_AT_RUN_TIME * name.startswith("dynamic")
@@ -160,29 +161,28 @@ def _act(f: Lowering, node: Intrinsic, arguments: list[Value]) -> None:
         b.unreachable()
 
 
-def _value_bits(type: Type) -> int:
+def _value_bits(type: Type, known: dict[Type, int]) -> int:
     """A mask of the bits of an object that are not padding."""
     if type.is_record:
-        mask = 0
-        for field in type.members.fields:
-            bits = (
-                _value_bits(field.type)
-                if not field.is_bit_field
-                else (1 << int(field.width)) - 1
-                if field.name
-                else 0
-            )
-            mask |= bits << (8 * int(field.offset) + int(field.bit_offset))
-        return mask
+        if type not in known:
+            mask = 0
+            for field in type.members.fields:
+                if field.is_bit_field:
+                    bits = (1 << int(field.width)) - 1 if field.name else 0
+                else:
+                    bits = _value_bits(field.type, known)
+                mask |= bits << (8 * int(field.offset) + int(field.bit_offset))
+            known[type] = mask
+        return known[type]
     if type.kind in (ty.ARRAY, ty.COMPLEX, ty.VECTOR):
-        element = _value_bits(type.base).to_bytes(type.base.size, "little")
+        element = _value_bits(type.base, known).to_bytes(type.base.size, "little")
         return int.from_bytes(element * int(part_count(type)), "little")
     return (1 << int(type.width if type.kind == ty.FLOAT else 8 * type.size)) - 1
 
 
 def _clear_padding(f: Lowering, address: Value, type: Type) -> None:
     b = f.build
-    for offset, mask in enumerate(_value_bits(type).to_bytes(type.size, "little")):
+    for offset, mask in enumerate(_value_bits(type, {}).to_bytes(type.size, "little")):
         if mask != 0xFF:
             kept = b.with_constant(ops.AND, b.load(ir.I8, address, offset, UNALIGNED), mask)
             b.store(address, offset, kept, UNALIGNED)

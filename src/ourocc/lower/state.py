@@ -144,6 +144,8 @@ class Lowering:
         self.dispatch: Block | None = None  # where every computed goto goes
         self.dispatch_address: Variable | None = None
         self.depth: i64 = 0
+        self.variable_temporaries: i64 = 0  # how many have been made so far
+        self.allocas: i64 = 0  # likewise, calls to `alloca`
         self.declaring_blocks: list[Compound] = []
         self.reads: list[tuple[Value, Name]] = []  # that may find a variable uninitialised
         self.fall_throughs: list[tuple[Block, int]] = []

@@ -5,12 +5,13 @@ from __future__ import annotations
 from ourocc.ir import ops
 from ourocc.ir import types as ir
 from ourocc.ir.details import Scope
-from ourocc.ir.values import Value
+from ourocc.ir.values import Block, Value
 from ourocc.lower import assembly, conditions, expressions, initialisers, places, storage
 from ourocc.lower.flow_lint import note_fall_through
 from ourocc.lower.linking import alignment_of_object, global_symbol
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
+from ourocc.lower.temporaries import free_temporaries, save_stack
 from ourocc.parse import tree
 from ourocc.parse import types as ty
 from ourocc.parse.tree import (
@@ -61,7 +62,10 @@ def lower_statement(f: Lowering, node: Statement) -> None:
     else:
         outer = f.scope
         f.scope = Scope(outer)
+        is_array = isinstance(node, Declare) and node.symbol.type.size == ty.VARIABLE
+        stack = None if is_array else save_stack(f)
         _simple_statement(f, node)
+        free_temporaries(f, stack)
         f.scope = outer
 
 
@@ -211,6 +215,7 @@ def _goto(f: Lowering, node: Goto) -> None:
 def _return(f: Lowering, node: Expression | None) -> None:
     type = f.definition.symbol.type.base
     value: Value | None = None
+    stack = save_stack(f)
     if node is not None:
         if type.kind == ty.VOID:
             expressions.evaluate(f, node)
@@ -218,14 +223,29 @@ def _return(f: Lowering, node: Expression | None) -> None:
             value = expressions.scalar(f, node)
         elif type.size == ty.VARIABLE:
             places.compute_into(f, Place(type, f.function.parameters[0], type.alignment), node)
-        elif f.guard is not None or node.type.qualifiers & ~ty.CONST or type.kind == ty.COMPLEX:
+        elif f.guard or stack or node.type.qualifiers & ~ty.CONST or type.kind == ty.COMPLEX:
             value = f.address(places.snapshot(f, node))
         else:
             value = f.address(places.place_of(f, node))
-    leave_guards(f, f.guard, None, False)
+    # The stack is freed here too, since the function may be inlined.
+    free_temporaries(f, stack)
+    leave_guards(f, f.guard, None)
     if f.build.is_reachable:
         storage.instrument(f, "exit")
         f.build.return_(value)
+
+
+def _branch(f: Lowering, condition: Expression, if_true: Block, if_false: Block) -> None:
+    stack = save_stack(f)
+    if stack is None:
+        conditions.branch(f, condition, if_true, if_false)
+        return
+    ways = [(f.new_block(), if_true), (f.new_block(), if_false)]
+    conditions.branch(f, condition, ways[0][0], ways[1][0])
+    for way, to in ways:
+        if f.resume(way):
+            free_temporaries(f, stack)
+            f.build.jump(to)
 
 
 def _if(f: Lowering, node: If) -> None:
@@ -237,7 +257,7 @@ def _if(f: Lowering, node: If) -> None:
         otherwise = join if index == last and node.otherwise is None else f.new_block()
         if b.is_reachable:
             b.position = condition.position
-            conditions.branch(f, condition, then, otherwise)
+            _branch(f, condition, then, otherwise)
         f.resume(then)
         lower_statement(f, node.branches[index])
         b.jump(join)
@@ -263,7 +283,7 @@ def _loop(f: Lowering, node: Loop) -> None:
     if node.tests_first and condition is not None:
         body = f.new_block()
         b.position = condition.position
-        conditions.branch(f, condition, body, exit)
+        _branch(f, condition, body, exit)
         f.resume(body)
     lower_statement(f, node.body)
     if following.predecessors:
@@ -271,12 +291,14 @@ def _loop(f: Lowering, node: Loop) -> None:
         b.enter(following)
     if b.is_reachable and node.step is not None:
         b.position = node.step.position
+        stack = save_stack(f)
         expressions.evaluate(f, node.step)
+        free_temporaries(f, stack)
     if node.tests_first:
         b.jump(head)
     elif b.is_reachable and condition is not None and not runs_once:
         b.position = condition.position
-        conditions.branch(f, condition, head, exit)
+        _branch(f, condition, head, exit)
     if exit.predecessors:
         b.jump(exit)
         b.enter(exit)
@@ -298,7 +320,9 @@ def _switch(f: Lowering, node: Switch) -> None:
     exit = f.destination(node.exit).block
     _share_destinations(f, node.body)
     if b.is_reachable:
+        stack = save_stack(f)
         value = expressions.scalar(f, node.value)
+        free_temporaries(f, stack)
         cases = [(label.low, label.high, f.destination(label).block) for label in node.cases]
         default = exit if node.default is None else f.destination(node.default).block
         if value.op == ops.CONST:

@@ -93,16 +93,9 @@ def allocate(f: Lowering, symbol: Symbol, scope: Scope | None) -> Place:
             place.alignment = max(alignment, 16)
         size = type.size if symbol.initialiser is None else max(type.size, symbol.initialiser.size)
         place.address = f.function.new_slot(size, place.alignment, scope, symbol.name)
-        place.address.slot.holds_array = is_array or (type.is_record and _holds_array(type))
+        place.address.slot.holds_array = is_array or (type.is_record and type.members.holds_array)
         place.address.slot.is_kept = is_inspected and f.owner.settings.stack_protector != 0
     return place
-
-
-def _holds_array(record: Type) -> bool:
-    return any(
-        field.type.kind == ty.ARRAY or (field.type.is_record and _holds_array(field.type))
-        for field in record.members.fields
-    )
 
 
 def home_of(f: Lowering, symbol: Symbol) -> Place:
@@ -139,6 +132,7 @@ def new_memory(f: Lowering, type: Type) -> Place:
     """A temporary, whose size may be variable."""
     if type.size != ty.VARIABLE:
         return f.temporary(type)
+    f.variable_temporaries += 1
     address = f.build.emit(ops.ALLOCA, f.pointer, [size_in_bytes(f, type)], type.alignment)
     return Place(type.bare, address, type.alignment)
 

@@ -64,6 +64,11 @@ def may_write(writer: Value, access: Value) -> bool:
     return origin.op != ops.SLOT or origin.slot.escapes
 
 
+def may_change_thread(writer: Value) -> bool:
+    """Whether what follows it may run on another thread, as a coroutine does that is moved."""
+    return writer.op in (ops.CALL, ops.ASM, ops.ASM_GOTO, ops.SAVE_CONTEXT)
+
+
 def are_always_apart(store: Value, access: Value) -> bool:
     """Whether they miss each other on all trips of a loop, so that either may go first.
 

@@ -1,7 +1,8 @@
 """Loops of one block whose trips can be counted before they start.
 
 A value has a stride if it changes by the same amount on every trip, modulo its width. It is
-exact if it also never wraps as a signed number, so that extending it keeps the stride.
+exact if it also never wraps as a signed number on a trip that uses it, so that extending it keeps
+the stride. The first trip may not be one of those, so an extension's start is worked out wide.
 """
 
 from typing import final
@@ -11,6 +12,7 @@ from mypy_extensions import i64
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import predecessor_index, replace_successor, split_edge
+from ourocc.ir.types import Type
 from ourocc.ir.values import Block, Function, Value, resolve_arguments
 from ourocc.opt.facts import as_comparison
 
@@ -57,6 +59,7 @@ class CountedLoop:
             if value.type.is_integer and value.has(ops.PURE):
                 self.find_stride(value)
         self.firsts = {phi: self.initial(phi) for phi in block.phis}
+        self.extended_firsts: dict[tuple[Value, Type], Value] = {}
 
     def users(self) -> list[Value]:
         return [*self.block.phis, *self.block.body, self.block.terminator]
@@ -112,10 +115,26 @@ class CountedLoop:
         """What a value that has a stride is on the first trip."""
         if value.block is not self.block:
             return value
+        if value.op == ops.SEXT:
+            return self.extended_first(value.args[0], value.type)
         if value not in self.firsts:
             args = [self.first(argument) for argument in value.args]
             self.firsts[value] = self.build.compute(value.op, value.type, args)
         return self.firsts[value]
+
+    def extended_first(self, exact: Value, type: Type) -> Value:
+        """What an exact value would be on the first trip, were it computed in `type`."""
+        build, op = self.build, exact.op
+        if exact.block is not self.block or op == ops.PHI or op == ops.ZEXT:
+            return build.resize(self.first(exact), type, True)
+        if (exact, type) not in self.extended_firsts:
+            start = self.extended_first(exact.args[0], type)
+            if op == ops.SHL:
+                start = build.binary(op, start, exact.args[1])
+            elif len(exact.args) == 2:
+                start = build.binary(op, start, self.extended_first(exact.args[1], type))
+            self.extended_firsts[exact, type] = start
+        return self.extended_firsts[exact, type]
 
     def after(self, value: Value, trips: Value) -> Value:
         """What it is after so many trips."""

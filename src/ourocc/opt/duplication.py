@@ -15,7 +15,7 @@ def can_duplicate(block: Block, most_instructions: int) -> bool:
     if block.label is not None or len(block.body) > most_instructions:
         return False
     for value in block.body:
-        if value.op > ops.CALL:
+        if value.op > ops.CALL and value.op != ops.MATERIALIZE:
             return False
     return block.terminator.op != ops.JUMP_INDIRECT and block.terminator.op != ops.ASM_GOTO
 

@@ -1,4 +1,7 @@
-"""Finds loads whose value is already at hand, from an earlier load or store."""
+"""Finds loads whose value is already at hand, from an earlier load or store.
+
+The address of a thread-local variable is treated as a load that only a change of thread disturbs.
+"""
 
 from typing import Final, final
 
@@ -7,7 +10,7 @@ from mypy_extensions import i64
 
 from ourocc.ir import ops
 from ourocc.ir.values import Block, Function, Value, datum_of
-from ourocc.opt.alias import may_write, orders_memory
+from ourocc.opt.alias import may_change_thread, may_write, orders_memory
 
 _BUDGET: Final = 120  # blocks and writes looked at for one load
 _MOST_WAYS_IN: Final = 4
@@ -138,7 +141,8 @@ class Forwarding:
         if self.budget < 0:
             return False
         for index in range(first, len(writes)):
-            if may_write(writes[index], load):
+            writer = writes[index]
+            if may_write(writer, load) if load.op == ops.LOAD else may_change_thread(writer):
                 return False
         return True
 

@@ -1,4 +1,8 @@
-"""Moves computations and loads that a loop does not change to just before it."""
+"""Moves computations and loads that a loop does not change to just before it.
+
+What a trip might have skipped moves only if it can neither fault nor raise an exception flag.
+A `const` function can: it may be weak and absent, or need a test that the loop makes first.
+"""
 
 from typing import Final
 
@@ -9,8 +13,15 @@ from ourocc.ir.dead_code import has_effect, is_function_of_arguments
 from ourocc.ir.frequency import estimate_frequencies
 from ourocc.ir.ssa import Variables
 from ourocc.ir.values import Block, Function, Value
-from ourocc.opt.alias import find_escapes, may_write
-from ourocc.opt.loop_context import LoopContext, cannot_fault, context_of, may_stop, merge_entries
+from ourocc.opt.alias import find_escapes, may_change_thread, may_write
+from ourocc.opt.loop_context import (
+    LoopContext,
+    cannot_fault,
+    context_of,
+    is_safe_anywhere,
+    may_stop,
+    merge_entries,
+)
 from ourocc.opt.promote import promote_memory
 from ourocc.opt.reduce_strength import reduce_strength
 
@@ -86,10 +97,11 @@ def _can_move(context: LoopContext, value: Value, is_sure_to_run: bool) -> bool:
             return False
         return not any([may_write(writer, value) for writer in writes])
     if op == ops.CALL and not has_effect(value):
-        # With no arguments to be wrong, as `__errno_location` has none, it is safe anywhere.
         if is_function_of_arguments(value):
-            return is_sure_to_run or len(value.args) == 1
+            return is_sure_to_run or is_safe_anywhere(value)
         return is_sure_to_run and not writes
+    if op == ops.MATERIALIZE:
+        return not any([may_change_thread(writer) for writer in writes])
     if not value.has(ops.PURE) or ops.is_test(op):
         return False
     # A floating-point operation that would not have run may raise an exception flag.

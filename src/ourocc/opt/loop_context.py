@@ -3,7 +3,8 @@
 from typing import Final, final
 
 from ourocc.ir import ops
-from ourocc.ir.addresses import size_of_object
+from ourocc.ir.addresses import leaf_behind, size_of_object
+from ourocc.ir.calls import callee_of
 from ourocc.ir.cfg import (
     order_blocks,
     predecessor_index,
@@ -18,6 +19,13 @@ from ourocc.ir.values import Block, Function, Loop, Value
 from ourocc.opt.alias import orders_memory, size_of
 
 _MOST_ENDS: Final = 16
+# What `errno` and the macros of <ctype.h> call. The Linux Standard Base says that they cannot fail.
+_LOCATORS: Final = (
+    "__errno_location",
+    "__ctype_b_loc",
+    "__ctype_tolower_loc",
+    "__ctype_toupper_loc",
+)
 
 
 @final
@@ -39,7 +47,7 @@ class LoopContext:
                     if orders_memory(value):
                         self.writes.append(value)
                     self.may_stop = self.may_stop or may_stop(value)
-                    if value.op == ops.CALL and (len(value.args) > 1 or has_effect(value)):
+                    if value.op == ops.CALL and not is_safe_anywhere(value):
                         call_frequency += block.frequency
             if orders_memory(block.terminator):
                 self.writes.append(block.terminator)
@@ -97,8 +105,16 @@ def may_stop(value: Value) -> bool:
     return value.op != ops.STORE and has_effect(value)
 
 
+def is_safe_anywhere(call: Value) -> bool:
+    """Whether it may be made where the program would not have made it."""
+    callee = callee_of(call)
+    if callee is None or len(call.args) > 1 or callee.name not in _LOCATORS:
+        return False
+    return not may_be_null(callee) and not callee.is_defined() and not has_effect(call)
+
+
 def cannot_fault(access: Value) -> bool:
-    base = access.args[0]
+    base = leaf_behind(access.args[0])
     if base.op == ops.GLOBAL and may_be_null(base.symbol):
         return False
     return 0 <= access.number and access.number + size_of(access) <= size_of_object(base)

@@ -102,6 +102,8 @@ class _Numbering:
         op, build = value.op, self.build
         if op == ops.LOAD and absorb_offset(value).access.is_plain:
             return self.load(value, block)
+        if op == ops.MATERIALIZE:
+            return self.thread_local_address(value, block)
         if op == ops.CALL and value.site.placement is None and library_name(value):
             first = len(block.body)
             result = simplify_library_call(build, library_name(value), value, self.settings)
@@ -159,6 +161,12 @@ class _Numbering:
         # Even if a phi replaces it, the load answers later ones until it is swept as dead.
         self.forwarding.remember(self.build.append(load))
         return load if incoming is None else self.function.new_phi(block, load.type, incoming)
+
+    def thread_local_address(self, address: Value, block: Block) -> Value:
+        known = self.forwarding.known_value(address, block)
+        if known is None:
+            self.forwarding.remember(self.build.append(address))
+        return known or address
 
     def reinterpret(self, value: Value, type: Type) -> Value | None:
         """The first bytes of `value`, as `type`."""

@@ -256,7 +256,7 @@ def _sources_of(value: Value, in_member: bool) -> list[Value]:
         return value.args
     if op == ops.SELECT:
         return value.args[1:]
-    if op == ops.OFFSET or (op == ops.MEMBER and not in_member):
+    if op == ops.OFFSET or op == ops.MATERIALIZE or (op == ops.MEMBER and not in_member):
         return value.args[:1]
     name = library_name(value).removeprefix("__").removesuffix("_chk") if op == ops.CALL else ""
     return value.args[1:2] if name in _RETURN_THEIR_DESTINATION.split() else []

@@ -2,6 +2,10 @@
 
 The slot is cut wherever any access begins or ends, and copies carry those cuts from one slot to
 another. Each access is then a run of whole pieces, which shifts put together or take apart.
+
+Pieces start as zero, not undefined. Padding, and a bit-field's neighbours, are copied without ever
+being written, and an undefined value may look different to each of its users: a byte that was
+stored would then differ from the one that is loaded back.
 """
 
 from typing import Final, final
@@ -112,7 +116,8 @@ class _Splitter(Rewriter):
         for layout in self.layouts:
             if layout.is_splittable and layout.keeps_wide_types_whole():
                 for start, type in layout.spans(0, layout.size):
-                    layout.pieces[start] = self.variables.new(type)
+                    piece = layout.pieces[start] = self.variables.new(type)
+                    piece.initial = self.build.constant(type, 0)
             else:
                 layout.is_splittable = False
 
@@ -232,8 +237,7 @@ class _Splitter(Rewriter):
         build = self.build
         layout = self.layout_at(pointer)
         if layout is None:
-            if value.op != ops.UNDEF:
-                build.store(pointer, displacement, value, access)
+            build.store(pointer, displacement, value, access)
             return
         start = split_address(pointer)[1] + displacement
         offset = 0

@@ -35,6 +35,7 @@ class Types:
         word = layout.pointer_size
         eight = layout.eight_byte_alignment
         self.layout = layout
+        self.has_variable_records = False  # whether any struct or union has a variable size
         self.void = Type(ty.VOID, ty.UNKNOWN, 1)
         self.void.name = "void"
         self.boolean = _integer("_Bool", 1, 1, 2, True)

@@ -33,6 +33,8 @@ def lay_out(p: Parser, type: Type, packing: i64) -> None:
     unit = _Unit()
     for field in tag.fields:
         field.is_packed = field.is_packed or is_packed
+        if field.type.kind == ty.ARRAY or (field.type.is_record and field.type.members.holds_array):
+            tag.holds_array = True
         bit = 0 if type.kind == ty.UNION else end
         if is_microsoft:
             if type.kind == ty.UNION:
@@ -82,6 +84,7 @@ def lay_out(p: Parser, type: Type, packing: i64) -> None:
             if type.kind == ty.STRUCT
             else _larger(p, _end(p, start, 0), _end(p, None, end))
         )
+        p.types.has_variable_records = True
         type.size = ty.VARIABLE
         type.size_variable = computed_size(p, _aligned(p, size, alignment))
         type.is_variably_modified = True

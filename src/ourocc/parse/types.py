@@ -182,6 +182,7 @@ class Tag:
         self.has_const_member = False
         self.has_volatile_member = False
         self.has_flexible_array = False
+        self.holds_array = False  # at any depth
 
 
 def variant(type: Type) -> Type:

@@ -4,16 +4,13 @@ from ourocc.base.settings import Settings
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
-from ourocc.ir.symbols import THREAD_LOCAL
 from ourocc.ir.values import Function, Loop, Value
 
 
-def compute_on_entry(function: Function, stack_alignment: int, has_thread_locals: bool) -> None:
-    """Work out the addresses of thread-local variables, and of slots that need more alignment
-    than the stack has, once, as the function begins.
-    """
+def align_slots(function: Function, stack_alignment: int) -> None:
+    """Work out, on entry, where the slots lie that are more aligned than the stack."""
     overaligned = [each for each in function.slots if each.slot.alignment > stack_alignment]
-    if not overaligned and not has_thread_locals:
+    if not overaligned:
         return
     build = Builder(function)
     build.position = function.symbol.position
@@ -31,9 +28,6 @@ def compute_on_entry(function: Function, stack_alignment: int, has_thread_locals
         computed[address] = build.with_constant(ops.AND, end, -slot.alignment)
     for user in users:
         for index, argument in enumerate(user.args):
-            if argument.op == ops.GLOBAL and argument.symbol.has(THREAD_LOCAL):
-                if argument not in computed:
-                    computed[argument] = build.emit(ops.MATERIALIZE, argument.type, [argument])
             user.args[index] = computed.get(argument, argument)
     entry.body += body
 
@@ -52,7 +46,7 @@ def hoist_from_loops(function: Function, target: Target, settings: Settings) -> 
         if before is None or block.frequency < 2 * before.frequency:
             continue
         for user in block.body:
-            for index, leaf in enumerate(user.args):
+            for index, leaf in enumerate(user.args if user.op != ops.MATERIALIZE else []):
                 if ops.is_leaf(leaf.op) and target.wants_in_register(user, leaf, settings):
                     if (loop, leaf) not in hoisted:
                         build.enter(before)
