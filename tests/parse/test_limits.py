@@ -13,6 +13,9 @@ LONG = {
     "descending": "int t[] = {" + "".join(f"[{COUNT - n}] = {n}," for n in range(COUNT)) + "};",
     "range": "char big[1 << 26] = {[0 ... 99999] = 1, [5] = 2};",
     "zero-range": "char big[1 << 26] = {[0 ... (1 << 26) - 1] = 0, [5] = 1};",
+    "unions": "union u0 { char a, b; };"
+    + "".join(f"union u{n + 1} {{ union u{n} a, b; }};" for n in range(60))
+    + "union u60 f(union u60 x) { union u60 y = x; __builtin_clear_padding(&y); return f(y); }",
 }
 DEEP = {
     "parentheses": "int x = " + "(" * 21000 + "1;",

@@ -31,11 +31,13 @@ class DataLayout:
         has_segments: bool = False,
         has_coherent_code_cache: bool = False,
         wide_bit_int_alignment: i64 = 16,
+        largest_vector_alignment: i64 = 1 << 28,
         memory_constraints: str = "",
     ) -> None:
         self.pointer_size = pointer_size
         self.eight_byte_alignment = eight_byte_alignment  # of long long and double in a struct
         self.integer_vector_alignment: i64 = 8  # likewise, of a vector of integers in 8 bytes
+        self.largest_vector_alignment = largest_vector_alignment
         self.long_double_bits = long_double_bits  # 80 or 128
         self.long_double_size = long_double_size
         self.long_double_alignment = long_double_alignment
@@ -83,6 +85,7 @@ def aarch64_layout() -> DataLayout:
         va_list=VA_LIST_AARCH64,
         save_float_state="mrs %0, fpsr; str %0, [%1]",
         restore_float_state="ldr %0, [%1]; msr fpsr, %0",
+        largest_vector_alignment=16,
         memory_constraints="Ump Utv Q",
     )
 

@@ -82,23 +82,6 @@ class Slot:
         self.index: i64 = 0  # scratch
 
 
-# What a field is in C, where its type does not tell.
-NUMBER_FIELD: Final = 0
-POINTER_FIELD: Final = 1
-VECTOR_FIELD: Final = 2  # all or part of an odd vector
-BIT_FIELD_REST: Final = 3  # a bit-field's bytes after its first
-
-
-@final
-class Field:
-    """A scalar or vector inside an aggregate. A bit-field is the I8 bytes that it covers."""
-
-    def __init__(self, offset: i64, type: Type, kind: i64 = NUMBER_FIELD) -> None:
-        self.offset = offset
-        self.type = type
-        self.kind = kind
-
-
 # How a narrow integer is widened when it is passed.
 ZERO_EXTENDED: Final = 0
 SIGN_EXTENDED: Final = 1
@@ -106,11 +89,12 @@ SIGN_EXTENDED: Final = 1
 # The kinds of shape.
 SCALAR: Final = 0
 RECORD: Final = 1
-UNION: Final = 2  # or a record that holds one
+UNION: Final = 2
 COMPLEX: Final = 3
 ODD_VECTOR: Final = 4  # a vector that the IR has no type for
+ARRAY: Final = 5  # only as a member
 
-LARGEST_DESCRIBED_AGGREGATE: Final = 64
+FLEXIBLE: Final = -1  # the length of an array that has none
 
 
 @final
@@ -118,36 +102,50 @@ class Shape:
     """All that any ABI needs to know about an argument or a result.
 
     A scalar is passed as a value of `type`. Anything else is passed by its address, and the
-    call makes the copy. `fields` has every scalar in it, arrays and unions flattened, unless
-    it is larger than LARGEST_DESCRIBED_AGGREGATE. A member that is an odd vector is one field:
-    F64 if it has eight bytes, else an integer of its size or, past 16 bytes, I8X16 after I8X16.
+    call makes the copy. Members of one type share a shape, and unions can nest so that there are
+    exponentially many paths to it: a walk must remember what it has found of each.
     """
 
     def __init__(
-        self,
-        kind: i64,
-        type: Type,
-        size: int,
-        alignment: i64,
-        fields: list[Field],
-        extension: i64 = ZERO_EXTENDED,
+        self, kind: i64, type: Type, size: int, alignment: i64, extension: i64 = ZERO_EXTENDED
     ) -> None:
         self.kind = kind
         self.type = type  # VOID unless it is a scalar
         self.size = size
         self.alignment = alignment
-        self.fields = fields
         self.extension = extension
         self.is_aggregate = kind != SCALAR
+        self.is_pointer = False
+        self.members: list[Member] = []  # of a record or a union
+        self.element: Shape = self  # of an array, a complex number or an odd vector
+        self.length = 0  # likewise
         self.member_alignment = alignment  # the largest, without the record's own attribute
         # It is or holds a scalar or vector aligned to 16 or more, in nothing less aligned.
-        self.has_aligned_leaf = not self.is_aggregate and alignment >= 16
-        self.has_odd_member = False  # an array of no length, or a vector past 16 bytes
+        self.has_aligned_leaf = alignment >= 16
+        self.is_padding = False  # it holds nothing but unnamed bit-fields and empty arrays
+        # What it amounts to, if it is a record or an array with one part that fills it and no
+        # flexible array. GCC keeps such a thing in that part's kind of register, and ABIs show it.
+        self.essence: Shape = self
+
+    def is_floating(self) -> bool:
+        """Whether it is a real or complex floating-point number."""
+        return (self.element if self.kind == COMPLEX else self).type.is_float
+
+
+@final
+class Member:
+    """A bit-field's shape is that of the narrowest integer that holds it."""
+
+    def __init__(self, shape: Shape, offset: int, bit_offset: i64 = 0, width: i64 = -1) -> None:
+        self.shape = shape
+        self.offset = offset
+        self.bit_offset = bit_offset
+        self.width = width  # -1 unless it is a bit-field
 
 
 def scalar_shape(type: Type, extension: i64 = ZERO_EXTENDED) -> Shape:
     size: i64 = 16 if type.size > 8 else type.size
-    return Shape(SCALAR, type, size, max(size, 1), [], extension)
+    return Shape(SCALAR, type, size, max(size, 1), extension)
 
 
 NO_RESULT: Final = scalar_shape(VOID)

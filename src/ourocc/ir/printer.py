@@ -9,7 +9,7 @@ from ourocc.ir.types import VOID
 from ourocc.ir.values import Block, Function, Value
 
 LINKAGE_NAMES: Final = ["local", "external", "weak"]
-SHAPE_NAMES: Final = ["scalar", "record", "union", "complex", "vector"]
+SHAPE_NAMES: Final = ["scalar", "record", "union", "complex", "vector", "array"]
 FLAG_NAMES: Final = [(ops.NO_SIGNED_WRAP, "nsw"), (ops.QUIET, "quiet"), (ops.SIGNAL_ONLY, "signal")]
 TRAIT_NAMES: Final = [
     (symbols.NO_RETURN, "noreturn"),
@@ -63,8 +63,14 @@ def _shape(shape: Shape) -> str:
     if not shape.is_aggregate:
         signed = shape.extension == SIGN_EXTENDED and shape.size < 4
         return shape.type.name + (".signed" if signed else "")
-    fields = "".join([f" {field.offset}:{field.type.name}" for field in shape.fields])
-    return f"{SHAPE_NAMES[shape.kind]}<{shape.size} {shape.alignment}{fields}>"
+    parts = [f" {member.offset}:{_part(member.shape)}" for member in shape.members]
+    if shape.element is not shape:
+        parts = [f" {_part(shape.element)}"]
+    return f"{SHAPE_NAMES[shape.kind]}<{shape.size} {shape.alignment}{''.join(parts)}>"
+
+
+def _part(shape: Shape) -> str:
+    return f"{SHAPE_NAMES[shape.kind]}<{shape.size}>" if shape.is_aggregate else shape.type.name
 
 
 def _signature(signature: Signature) -> str:

@@ -35,67 +35,6 @@ def part_count(type: Type) -> i64:
     return 2 if type.kind == ty.COMPLEX else type.length
 
 
-def _flatten(type: Type, offset: i64, shape: Shape) -> None:
-    """Add the scalars of `type` to the shape's fields."""
-    scalar = value_type(type)
-    fields = shape.fields
-    if type.kind == ty.UNION:
-        shape.kind = details.UNION
-    if scalar is not ir.VOID:
-        is_pointer = type.kind == ty.POINTER or type.kind == ty.NULLPTR
-        kind = details.POINTER_FIELD if is_pointer else details.NUMBER_FIELD
-        fields.append(details.Field(offset, scalar, kind))
-    elif type.kind == ty.VECTOR:
-        piece = ir.F64 if type.size == 8 else ir.integer_of_size(type.size)
-        if type.size > 16:
-            piece, shape.has_odd_member = ir.I8X16, True
-        for at in range(0, int(type.size), 16):
-            fields.append(details.Field(offset + at, piece, details.VECTOR_FIELD))
-    elif type.is_record:
-        for field in type.members.fields:
-            start = offset + field.offset
-            if not field.is_bit_field:
-                _flatten(field.type, start, shape)
-            elif field.width:
-                fields.append(details.Field(start, ir.I8))
-                for at in range(1, int(field.bit_offset + field.width + 7) >> 3):
-                    fields.append(details.Field(start + at, ir.I8, details.BIT_FIELD_REST))
-    elif type.size > 0:
-        for index in range(part_count(type)):
-            _flatten(type.base, offset + index * type.base.size, shape)
-    else:
-        shape.has_odd_member = True
-
-
-def _has_aligned_leaf(type: Type) -> bool:
-    if type.alignment < 16:
-        return False
-    if type.is_record:
-        return any([_has_aligned_leaf(field.type) for field in type.members.fields])
-    return _has_aligned_leaf(type.base) if type.kind == ty.ARRAY else True
-
-
-def _shape(type: Type) -> Shape:
-    scalar = value_type(type)
-    if scalar is not ir.VOID:
-        is_signed = type.is_integer and not type.is_unsigned
-        extension = details.SIGN_EXTENDED if is_signed else details.ZERO_EXTENDED
-        return Shape(details.SCALAR, scalar, type.size, type.alignment, [], extension)
-    kind = details.RECORD
-    if not type.is_aggregate:
-        kind = details.COMPLEX if type.kind == ty.COMPLEX else details.ODD_VECTOR
-    shape = Shape(kind, ir.VOID, type.size, type.alignment, [])
-    if type.size <= details.LARGEST_DESCRIBED_AGGREGATE:
-        _flatten(type, 0, shape)
-    shape.has_aligned_leaf = _has_aligned_leaf(type)
-    if type.is_record:
-        shape.member_alignment = 1
-        for field in type.members.fields:
-            declared = field.type.alignment if field.is_bit_field else 1
-            shape.member_alignment = max(shape.member_alignment, field.alignment, declared)
-    return shape
-
-
 @final
 class Representations:
     """Interns the shapes, signatures and accesses of one unit."""
@@ -128,9 +67,58 @@ class Representations:
         """Something of variable size is passed by its address."""
         if type.kind == ty.POINTER or type.size == ty.VARIABLE:
             type = self.types.void_pointer
-        shape = self.shapes.get(type.plain)
+        return self.shape_of_part(type.plain)
+
+    def shape_of_part(self, type: Type) -> Shape:
+        shape = self.shapes.get(type)
         if shape is None:
-            shape = self.shapes[type.plain] = _shape(type.plain)
+            shape = self.shapes[type] = (
+                self.new_record_shape(type) if type.is_record else self.new_shape(type)
+            )
+        return shape
+
+    def new_shape(self, type: Type) -> Shape:
+        scalar = value_type(type)
+        if scalar is not ir.VOID:
+            is_signed = type.is_integer and not type.is_unsigned
+            extension = details.SIGN_EXTENDED if is_signed else details.ZERO_EXTENDED
+            shape = Shape(details.SCALAR, scalar, type.size, type.alignment, extension)
+            shape.is_pointer = type.kind == ty.POINTER or type.kind == ty.NULLPTR
+            return shape
+        kind = details.COMPLEX if type.kind == ty.COMPLEX else details.ODD_VECTOR
+        if type.kind == ty.ARRAY:
+            kind = details.ARRAY
+        shape = Shape(kind, ir.VOID, max(type.size, 0), type.alignment)
+        element = shape.element = self.shape_of_part(type.base)
+        shape.length = part_count(type) if type.is_complete else details.FLEXIBLE
+        if kind == details.ARRAY:
+            shape.has_aligned_leaf &= element.has_aligned_leaf
+            shape.is_padding = shape.length <= 0 or element.is_padding
+            shape.essence = element.essence if shape.length == 1 else shape
+        return shape
+
+    def new_record_shape(self, type: Type) -> Shape:
+        kind = details.UNION if type.kind == ty.UNION else details.RECORD
+        shape = Shape(kind, ir.VOID, type.size, type.alignment)
+        shape.member_alignment = 1
+        shape.is_padding = True
+        has_aligned_leaf = False
+        for field in type.members.fields:
+            part = self.shape_of_part(field.type)
+            has_aligned_leaf = has_aligned_leaf or part.has_aligned_leaf
+            shape.member_alignment = max(shape.member_alignment, field.alignment)
+            if field.is_bit_field:
+                shape.member_alignment = max(shape.member_alignment, field.type.alignment)
+                shape.is_padding &= not field.name
+                part = details.scalar_shape(ir.integer_of_size((field.width + 7) >> 3))
+            else:
+                shape.is_padding &= part.is_padding
+                if kind == details.RECORD and part.size == shape.size > 0:
+                    shape.essence = part.essence
+            shape.members.append(details.Member(part, field.offset, field.bit_offset, field.width))
+        shape.has_aligned_leaf &= has_aligned_leaf
+        if type.members.has_flexible_array:
+            shape.essence = shape
         return shape
 
     def record_number(self, tag: Tag) -> i64:

@@ -211,10 +211,8 @@ def _with_function_attribute(p: Parser, type: Type, attribute: Attribute) -> Typ
         return qualified(p.types.pointer_to(function), type.qualifiers)
     if type.kind != ty.FUNCTION:
         return type
-    if attribute.name in _CONVENTIONS and (attribute.name == "ms_abi") != (
-        p.layout.pointer_size == 8
-    ):
-        return type  # 64-bit x86 has none of the 32-bit conventions, nor the reverse
+    if attribute.name in _CONVENTIONS and attribute.name != "ms_abi" and p.layout.pointer_size == 8:
+        return type  # 64-bit x86 has none of the 32-bit conventions
     old = type.function
     signature = Signature(old.parameters, old.is_prototype, old.is_variadic)
     signature.attributes = joined(old.attributes, [attribute])

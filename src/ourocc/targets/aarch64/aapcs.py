@@ -9,8 +9,19 @@ from ourocc.base.layout import align_up
 from ourocc.codegen.abi import Abi, Classification, incoming_slot, promoted, receive
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
-from ourocc.ir.details import VECTOR_FIELD, Access, Field, Place, Placement, Shape, Signature
-from ourocc.ir.types import I32, I64, I64X2, Type, integer_of_size
+from ourocc.ir.details import (
+    COMPLEX,
+    ODD_VECTOR,
+    RECORD,
+    SCALAR,
+    UNION,
+    Access,
+    Place,
+    Placement,
+    Shape,
+    Signature,
+)
+from ourocc.ir.types import F64, I32, I64, I64X2, VOID, Type, integer_of_size
 from ourocc.ir.values import Value
 from ourocc.targets.aarch64.registers import RESULT_ADDRESS, STATIC_CHAIN, V0
 from ourocc.targets.risc.arguments import next_in_memory, piece_at
@@ -27,27 +38,32 @@ _FIELD: Final = Access(8)
 _OFFSET: Final = Access(4)
 
 
-def _is_vector(field: Field) -> bool:
-    return field.type.is_vector or field.kind == VECTOR_FIELD
+@final
+class _Homogeneous:
+    """So many floats of one type, or short vectors of one size, with no padding."""
+
+    def __init__(self, unit: Type, is_vector: bool, count: int) -> None:
+        self.unit = unit
+        self.is_vector = is_vector
+        self.count = count
 
 
-def _float_pieces(shape: Shape) -> list[Place]:
-    """Of a float, a short vector, or up to four of one kind with no padding. Else none."""
-    if not shape.is_aggregate:
-        return [] if shape.type.is_integer or shape.size == 0 else [piece_at(shape.type, 0)]
-    if not shape.fields or shape.has_odd_member:
-        return []
-    first = shape.fields[0]
-    size = first.type.size
-    for field in shape.fields:
-        if field.type.is_integer or field.type.size != size:
-            return []
-        if _is_vector(field) != _is_vector(first):
-            return []
-    offsets = sorted({int(field.offset) for field in shape.fields})
-    if shape.size > 4 * size or offsets != list(range(0, shape.size, int(size))):
-        return []
-    return [piece_at(first.type, offset) for offset in offsets]
+_NOTHING: Final = _Homogeneous(VOID, False, 0)
+
+
+def _joined(parts: list[_Homogeneous | None], overlap: bool) -> _Homogeneous | None:
+    whole = _NOTHING
+    for part in parts:
+        if part is None:
+            return None
+        if part.count and whole.count:
+            if part.unit.size != whole.unit.size or part.is_vector != whole.is_vector:
+                return None
+            count = max(whole.count, part.count) if overlap else whole.count + part.count
+            whole = _Homogeneous(whole.unit, whole.is_vector, count)
+        elif part.count:
+            whole = part
+    return whole
 
 
 def _integer_pieces(shape: Shape) -> list[Place]:
@@ -68,9 +84,38 @@ class Aapcs(Abi):
         super().__init__()
         self.has_references = True
         self.has_floats = has_floats
+        self.known: dict[Shape, _Homogeneous | None] = {}
+
+    def homogeneous(self, shape: Shape) -> _Homogeneous | None:
+        if shape.kind == SCALAR:
+            return (
+                None if shape.type.is_integer else _Homogeneous(shape.type, shape.type.is_vector, 1)
+            )
+        if shape.kind == ODD_VECTOR:
+            unit = F64 if shape.size == 8 else I64X2
+            return _Homogeneous(unit, True, 1) if shape.size == unit.size else None
+        if shape not in self.known:
+            found: _Homogeneous | None = None
+            if shape.kind == RECORD or shape.kind == UNION:
+                members = [each for each in shape.members if each.width or shape.kind == UNION]
+                found = _joined([self.homogeneous(m.shape) for m in members], shape.kind == UNION)
+            elif shape.length > 0 and (part := self.homogeneous(shape.element)):
+                found = _Homogeneous(part.unit, part.is_vector, part.count * shape.length)
+            is_dense = found is not None and found.count * found.unit.size == shape.size
+            self.known[shape] = found if is_dense else None
+        return self.known[shape]
+
+    def float_pieces(self, shape: Shape) -> list[Place]:
+        """Of a float, a short vector, or up to four of one kind. Else none."""
+        essence = shape.essence
+        is_complex = essence.kind == COMPLEX and essence.is_floating()
+        found = self.homogeneous(essence if is_complex else shape) if shape.size else None
+        if found is None or found.count > 4:
+            return []
+        return [piece_at(found.unit, at) for at in range(0, shape.size, int(found.unit.size))]
 
     def is_passed_by_reference(self, shape: Shape) -> bool:
-        return shape.size > 16 and not _float_pieces(shape)
+        return shape.size > 16 and not self.float_pieces(shape)
 
     def classify(self, signature: Signature) -> Classification:
         if signature.convention:
@@ -87,7 +132,7 @@ class Aapcs(Abi):
         return classified
 
     def place(self, shape: Shape, placement: Placement, is_argument: bool) -> list[Place]:
-        places = _float_pieces(shape)
+        places = self.float_pieces(shape)
         size, alignment = shape.size, _alignment(shape)
         if places:
             if not self.has_floats:

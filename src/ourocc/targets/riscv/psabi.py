@@ -9,8 +9,8 @@ from ourocc.base.layout import align_up
 from ourocc.codegen.abi import Abi, Classification, incoming_slot, receive
 from ourocc.ir import details
 from ourocc.ir.builder import Builder
-from ourocc.ir.details import Access, Place, Placement, Shape, Signature
-from ourocc.ir.types import F16, F32, I16, I32, I64, Type, integer_of_size
+from ourocc.ir.details import Access, Member, Place, Placement, Shape, Signature
+from ourocc.ir.types import F16, F32, I16, I32, I64, Type
 from ourocc.ir.values import Value
 from ourocc.targets.risc.arguments import next_in_memory, piece_at
 from ourocc.targets.riscv.registers import A0, FA0, T2
@@ -25,28 +25,44 @@ def _float_piece(type: Type, offset: i64) -> Place:
     return place
 
 
+def _add_leaves(shape: Shape, offset: int, leaves: list[Member]) -> bool:
+    """Adds the numbers in it. Returns whether it holds nothing else, and they come to at most two."""
+    if shape.kind == details.SCALAR:
+        leaves.append(Member(shape, offset))
+        is_number = not shape.is_pointer and not shape.type.is_vector
+        return is_number and shape.size <= 8 and len(leaves) <= 2
+    if shape.kind == details.RECORD:
+        for member in shape.members:
+            if member.width and not _add_leaves(member.shape, offset + member.offset, leaves):
+                return False
+        return True
+    if shape.kind != details.ARRAY and not shape.is_floating():
+        return False
+    for index in range(shape.length):
+        before = len(leaves)
+        is_flat = _add_leaves(shape.element, offset + index * shape.element.size, leaves)
+        if not is_flat or len(leaves) == before:
+            return False
+    return shape.length > 0
+
+
 def _flattened(shape: Shape) -> list[Place]:
     """The pieces of a float, of a struct of one or two, or of one and an integer. Else none."""
-    if not shape.is_aggregate:
-        return [_float_piece(shape.type, 0)] if shape.type.is_float and shape.size <= 8 else []
-    if shape.kind == details.UNION or shape.kind == details.ODD_VECTOR or shape.has_odd_member:
+    essence = shape.essence
+    if essence.is_floating() and shape.alignment >= essence.alignment:
+        shape = essence
+    leaves: list[Member] = []
+    if not shape.size or not _add_leaves(shape, 0, leaves):
         return []
     places: list[Place] = []
-    for field in shape.fields:
-        if field.kind == details.BIT_FIELD_REST:
-            places[-1].member = integer_of_size(field.offset + 1 - places[-1].offset)
-        elif field.kind != details.NUMBER_FIELD or field.type.size > 8 or len(places) == 2:
-            return []
-        elif field.type.is_float:
-            places.append(_float_piece(field.type, field.offset))
+    for leaf in leaves:
+        type = leaf.shape.type
+        if type.is_float:
+            places.append(_float_piece(type, leaf.offset))
         else:
-            places.append(piece_at(I64, field.offset))
-            places[-1].member = field.type
-    for place in places:
-        if place.member is not None and place.member.size > 8:
-            return []
-        if place.member is not None and place.offset + place.member.size > shape.size:
-            place.member = None  # a bit-field that ends a packed struct
+            places.append(piece_at(I64, leaf.offset))
+            # A bit-field that ends a packed struct may be shorter than its type.
+            places[-1].member = type if leaf.offset + type.size <= shape.size else None
     return places if any([place.type.is_float for place in places]) else []
 
 

@@ -10,7 +10,17 @@ from ourocc.base.settings import Settings
 from ourocc.codegen.abi import Abi, Classification, incoming_slot, promoted
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
-from ourocc.ir.details import COMPLEX, ODD_VECTOR, RECORD, UNALIGNED, Place, Shape, Signature
+from ourocc.ir.details import (
+    ARRAY,
+    COMPLEX,
+    ODD_VECTOR,
+    RECORD,
+    UNALIGNED,
+    UNION,
+    Place,
+    Shape,
+    Signature,
+)
 from ourocc.ir.types import F16, F80, F128, I32, I64X4, Type, integer_of_size
 from ourocc.ir.values import Value
 from ourocc.targets.x86.registers import RAX, RCX, RDX, ST0, XMM0
@@ -33,12 +43,9 @@ def _stack_alignment(shape: Shape) -> i64:
     return shape.alignment if shape.has_aligned_leaf else 4
 
 
-def _is_floating(shape: Shape) -> bool:
-    """A record that holds just one float counts as that float."""
-    if shape.kind == RECORD and len(shape.fields) == 1:
-        type = shape.fields[0].type
-        return type.is_float and shape.size == (12 if type is F80 else type.size)
-    return not shape.type.is_integer if not shape.is_aggregate else shape.kind >= COMPLEX
+def _takes_integer_registers(shape: Shape) -> bool:
+    essence = shape.essence
+    return essence.type.is_integer or essence.kind in (RECORD, UNION, ARRAY)
 
 
 @final
@@ -62,7 +69,8 @@ class I386(Abi):
             classified.result_address = Place(I32, free.pop(0) if free else -1)
             if classified.result_address.register < 0:
                 placement.stack_size = 4
-                placement.popped_size = 0 if self.registers_for(convention) else 4
+                is_left = "ms_abi" in convention or bool(self.registers_for(convention))
+                placement.popped_size = 0 if is_left else 4
         only_words = "fastcall" in convention or "thiscall" in convention
         vectors = [] if is_variadic else [XMM0, XMM0 + 1, XMM0 + 2]
         for shape in signature.parameters:
@@ -71,7 +79,7 @@ class I386(Abi):
                 classified.parameters.append([Place(vector, vectors.pop(0))])
                 continue
             count = (shape.size + 3) // 4
-            is_integral = not _is_floating(shape)
+            is_integral = _takes_integer_registers(shape)
             fits = count <= len(free) and not (only_words and (count > 1 or shape.is_aggregate))
             if is_integral and fits:
                 places = _words(shape.size, free)
@@ -119,8 +127,8 @@ class I386(Abi):
         if shape.kind == COMPLEX or (shape.kind == ODD_VECTOR and shape.size < 8):
             return _words(shape.size, [RAX, RDX]) if shape.size <= 8 else None
         if self.settings.returns_records_in_registers and shape.kind != ODD_VECTOR:
-            if _is_floating(shape) and shape.size <= 12:
-                return [Place(shape.fields[0].type, ST0)]
+            if shape.essence.type.is_float and shape.size <= 12:
+                return [Place(shape.essence.type, ST0)]
             return _words(shape.size, [RAX, RDX]) if shape.size in (1, 2, 4, 8) else None
         return None
 

@@ -9,18 +9,10 @@ from ourocc.base.layout import align_up
 from ourocc.codegen.abi import Abi, Classification, incoming_slot, promoted, receive
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
-from ourocc.ir.details import (
-    COMPLEX,
-    ODD_VECTOR,
-    UNALIGNED,
-    VECTOR_FIELD,
-    Field,
-    Place,
-    Shape,
-    Signature,
-)
-from ourocc.ir.types import F32, F64, F80, I32, I64, I64X2, I64X4, I128, Type, integer_of_size
+from ourocc.ir.details import UNALIGNED, Place, Shape, Signature
+from ourocc.ir.types import F80, I32, I64, I64X2, I64X4
 from ourocc.ir.values import Value
+from ourocc.targets.x86.eightbytes import Eightbytes
 from ourocc.targets.x86.registers import R8, R9, R10, RAX, RCX, RDI, RDX, RSI, ST0, XMM0
 
 _INTEGER_ARGUMENTS: Final = [RDI, RSI, RDX, RCX, R8, R9]
@@ -33,61 +25,6 @@ _OVERFLOW_AREA: Final = 8
 _SAVE_AREA: Final = 16
 _SAVED_INTEGERS_END: Final = 48
 _SAVED_SSE_END: Final = 176
-
-
-def _pieces(shape: Shape) -> list[Place] | None:
-    """The eightbytes of a value, as places with no register yet; None if it goes in memory."""
-    if not shape.is_aggregate:
-        if shape.type is I128:
-            return [_piece(I64, 0), _piece(I64, 8)]
-        return [_piece(shape.type, 0)] if shape.size else []
-    if shape.kind == COMPLEX and shape.fields[0].type is F80:
-        return [_piece(F80, 0), _piece(F80, 16)]
-    if shape.size > 16 or any([field.offset % _alignment(field.type) for field in shape.fields]):
-        return None
-    low = [field for field in shape.fields if field.offset < 8]
-    high = [field for field in shape.fields if field.offset + field.type.size > 8]
-    if any([field.type is F80 for field in low]):
-        if all([field.type is F80 for field in shape.fields]):
-            return [_piece(F80, 0)]
-        if not (_has_integer(low) and _has_integer(high)):
-            return None
-    elif high and not _has_integer(low) and all([field.offset == 0 for field in high]):
-        return [_piece(high[0].type, 0)]
-    halves = [(low, 0), (high, 8)]
-    return [_piece(_type_of(fields, at, shape.size), at) for fields, at in halves if fields]
-
-
-def _is_one_wide_vector(shape: Shape) -> bool:
-    """A vector of 32 bytes, alone or as all that an aggregate holds."""
-    if shape.size != 32 or not shape.fields:
-        return False
-    return shape.kind == ODD_VECTOR or all(
-        [field.kind == VECTOR_FIELD and field.type.is_vector for field in shape.fields]
-    )
-
-
-def _alignment(type: Type) -> i64:
-    return 16 if type.size > 8 else type.size
-
-
-def _has_integer(fields: list[Field]) -> bool:
-    return any([field.type.is_integer for field in fields])
-
-
-def _type_of(fields: list[Field], offset: i64, size: int) -> Type:
-    if len(fields) == 1 and fields[0].offset == offset and fields[0].type.size <= 8:
-        return fields[0].type
-    length = min(size - offset, 8)
-    if _has_integer(fields):
-        return integer_of_size(length)
-    return F64 if length > 4 else F32
-
-
-def _piece(type: Type, offset: i64) -> Place:
-    place = Place(type, -1)
-    place.offset = offset
-    return place
 
 
 def _register_counts(places: list[Place]) -> tuple[i64, i64]:
@@ -103,11 +40,13 @@ class SystemV(Abi):
         super().__init__()
         self.has_sse = has_sse
         self.has_avx = has_avx
+        self.eightbytes = Eightbytes()
 
     def pieces(self, shape: Shape, is_named: bool) -> list[Place] | None:
-        if self.has_avx and is_named and _is_one_wide_vector(shape):
-            return [_piece(I64X4, 0)]
-        return _pieces(shape)
+        """None if it goes in memory."""
+        places = self.eightbytes.pieces(shape)
+        is_wide = places is not None and len(places) == 1 and places[0].type is I64X4
+        return None if is_wide and not (self.has_avx and is_named) else places
 
     def classify(self, signature: Signature) -> Classification:
         # GCC ignores the 32-bit conventions here, and so headers apply them freely.
@@ -117,7 +56,7 @@ class SystemV(Abi):
             return microsoft.classify(signature, self.has_sse)
         classified = Classification()
         placement = classified.placement
-        results = self.pieces(signature.result, True)
+        results = [] if signature.result.is_padding else self.pieces(signature.result, True)
         if results is None:
             classified.result_address = Place(I64, RDI)
             placement.integer_registers = 1
@@ -164,6 +103,8 @@ class SystemV(Abi):
                         place.register = XMM0 + placement.float_registers
                         placement.float_registers += 1
                 return places
+        if shape.is_padding:
+            return []
         if places is None or shape.is_aggregate:
             places = [Place(I64, -1)]
             places[0].copied_size = shape.size
@@ -240,7 +181,9 @@ def _next_in_registers(build: Builder, va_list: Value, shape: Shape, places: lis
 
 def _next_on_stack(build: Builder, va_list: Value, shape: Shape) -> Value:
     address = build.load(I64, va_list, _OVERFLOW_AREA, UNALIGNED)
-    if shape.alignment > 8 and shape.size:
+    if shape.is_padding:
+        return address
+    if shape.alignment > 8:
         end = build.offset(address, shape.alignment - 1)
         address = build.with_constant(ops.AND, end, -shape.alignment)
     build.store(va_list, _OVERFLOW_AREA, build.offset(address, align_up(shape.size, 8)), UNALIGNED)
