@@ -10,8 +10,7 @@ from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.settings import Settings
 from ourocc.base.source import NO_POSITION
 from ourocc.codegen.abi import AbiLowering
-from ourocc.codegen.attributes import settings_for
-from ourocc.codegen.data import emit_data
+from ourocc.codegen.data import DataWriter
 from ourocc.codegen.function import generate
 from ourocc.codegen.hardening import AllocationProbes, protect_stack
 from ourocc.codegen.legalise.leaves import align_slots
@@ -46,8 +45,6 @@ def compile_module(
 def describe_target(module: Module, platform: Platform, settings: Settings) -> Target:
     """Tell the optimiser what it needs to know. Returns the target of a plain function."""
     target = platform.new_target(settings)
-    module.features = settings.features
-    module.features_with = lambda options: platform.features_with(settings, options)
     module.allows_misalignment = not target.needs_alignment
     if not target.needs_alignment and I32X4 not in target.soft_types:
         module.is_native = lambda value: target.supports(value, settings)
@@ -61,33 +58,30 @@ class _Backend:
         self.output = output
         self.platform = platform
         self.target = describe_target(module, platform, output.settings)
+        self.target.reserve(module.reserved_registers)
+        self.usual_target = self.target
+        self.other_targets: dict[Settings, Target] = {}
         self.abi = self.target.abi()
         self.pipeline = Pipeline(module, output.settings, output.diagnostics)
 
     def run(self) -> None:
         module, output = self.module, self.output
-        settings, streamer = output.settings, output.streamer
+        streamer = output.streamer
         self.pipeline.optimize_module()
         streamer.unit_name(os.path.basename(module.path))
         debug = self.start_debugging_information()
-        for text, position in module.assembly:
+        data = DataWriter(module, output)
+        if module.sequence:
+            self.write_in_sequence(data, debug)
+        for text, position in [] if module.sequence else module.assembly:
             streamer.assembly(text, position)
-        usual = self.target
+        written = set(module.sequence)
         for function in module.functions():
-            try:
-                output.settings = settings_for(function.symbol, settings, module)
-                is_usual = output.settings.features == settings.features
-                is_usual = is_usual and output.settings.realigns_stack == settings.realigns_stack
-                self.switch_to(usual if is_usual else self.platform.new_target(output.settings))
-                self.legalise(function, output.settings)
-                generate(function, self.target, output, debug)
-            except CompileError as error:
-                output.diagnostics.error(error.position or function.symbol.position, error.message)
-            function.discard_body()
-        output.settings = settings
-        self.switch_to(usual)
+            if function.symbol not in written:
+                self.compile(function, debug)
+        self.switch_to(self.usual_target)
         output.diagnostics.begin("data")
-        emit_data(module, output)
+        data.write_all_but(written)
         if debug is not None:
             output.diagnostics.begin("debugging information")
             debug.finish()
@@ -96,6 +90,38 @@ class _Backend:
             ".note.GNU-stack", "x" if output.needs_executable_stack else "", "progbits"
         )
         self.pipeline.finish()
+
+    def write_in_sequence(self, data: DataWriter, debug: DebugUnit | None) -> None:
+        """As in GCC, an `asm` carries on in the section of the definition before it."""
+        output = self.output
+        for item in self.module.sequence:
+            if isinstance(item, int):
+                self.switch_to(self.usual_target)
+                output.resume_section()
+                output.streamer.assembly(*self.module.assembly[item])
+            elif item.function is not None:
+                self.compile(item.function, debug)
+            else:
+                data.write(item)
+
+    def compile(self, function: Function, debug: DebugUnit | None) -> None:
+        output, usual = self.output, self.output.settings
+        own = output.settings = self.module.options_of(function.symbol).settings
+        try:
+            self.switch_to(self.usual_target if own is usual else self.target_for(own))
+            self.legalise(function, own)
+            generate(function, self.target, output, debug)
+        except CompileError as error:
+            output.diagnostics.error(error.position or function.symbol.position, error.message)
+        function.discard_body()
+        output.settings = usual
+
+    def target_for(self, settings: Settings) -> Target:
+        target = self.other_targets.get(settings)
+        if target is None:
+            target = self.other_targets[settings] = self.platform.new_target(settings)
+            target.reserve(self.module.reserved_registers)
+        return target
 
     def switch_to(self, target: Target) -> None:
         if target.directive != self.target.directive:
@@ -108,7 +134,8 @@ class _Backend:
             return None
         from ourocc.codegen.debug.unit import DebugUnit
 
-        if not self.output.settings.unwind_tables:
+        options = [self.module.options_of(each.symbol) for each in self.module.functions()]
+        if not any([each.settings.unwind_tables for each in [self.module.options, *options]]):
             self.output.streamer.cfi_sections(False, True)
         return DebugUnit(self.module.source, self.module.path, self.target, self.output)
 

@@ -2,6 +2,7 @@ import pytest
 
 from ourocc.base.settings import FIXED_ADDRESS, SHARED_LIBRARY
 from ourocc.base.warnings import ERROR, IGNORED, WARNING, WARNINGS
+from ourocc.driver import hints
 from ourocc.driver import option_table as table
 from ourocc.driver.command_line import parse_command_line
 from ourocc.driver.invocation import Invocation, UsageError
@@ -14,7 +15,7 @@ def parse(text):
 
 def test_every_entry_of_the_table_names_an_attribute():
     for kind, paths, _ in table.OPTIONS.values():
-        if kind not in (table.SPECIAL, table.SPECIAL_VALUE, table.FEATURE):
+        if kind not in (table.SPECIAL, table.SPECIAL_VALUE, table.FEATURE, table.PASS):
             for path in paths.split():
                 owner = Invocation()
                 for name in path.split("."):
@@ -23,10 +24,10 @@ def test_every_entry_of_the_table_names_an_attribute():
 
 
 def test_no_implemented_option_is_also_listed_as_doing_nothing():
-    idle = table.HINTS | table.ALREADY_SO
+    idle = {*hints.every_hint(), *hints.ALREADY_SO.split()}
     assert not idle & table.OPTIONS.keys()
     for name, (kind, _, _) in table.OPTIONS.items():
-        if kind in (table.SWITCH, table.INVERSE, table.FEATURE):
+        if kind in (table.SWITCH, table.INVERSE, table.FEATURE, table.PASS):
             assert f"{name[:2]}no-{name[2:]}" not in idle
 
 

@@ -26,9 +26,7 @@ def test_every_builtin_has_a_type_and_known_attributes():
         builtin = builtin_table.find_builtin("__builtin_" + name, language)
         if not builtin.has("special"):
             assert builtin.type(types).function.is_prototype
-            assert all(
-                has_attribute(each.name) for each in builtin.attributes(types, language) or []
-            )
+            assert all(has_attribute(each.name, "x86") for each in builtin.attributes(types) or [])
 
 
 @pytest.mark.parametrize(
@@ -47,9 +45,23 @@ def test_families(name, spelling):
 
 
 def test_feature_tests_deny_what_is_refused():
-    layout = x86_64_layout()
-    assert has_builtin("__builtin_expect", layout) and has_builtin("__sync_fetch_and_add_4", layout)
-    assert not has_builtin("expect", layout) and not has_builtin("__builtin_apply", layout)
-    assert has_attribute("__packed__") == has_c_attribute("gnu::packed") == 1
-    assert not has_attribute("sseregparm") and not has_c_attribute("packed")
-    assert has_c_attribute("nodiscard") == 202003
+    plain = Language()
+    assert has_builtin("__builtin_expect", plain, "x86")
+    assert has_builtin("__sync_fetch_and_add_4", plain, "x86")
+    assert not has_builtin("expect", plain, "x86")
+    assert not has_builtin("__builtin_apply", plain, "x86")
+    assert has_attribute("__packed__", "x86") == has_c_attribute("gnu::packed", "x86") == 1
+    assert not has_attribute("sseregparm", "x86") and not has_c_attribute("packed", "x86")
+    assert has_c_attribute("nodiscard", "x86") == 202003
+    assert has_attribute("interrupt", "riscv") and not has_attribute("interrupt", "aarch64")
+
+
+@pytest.mark.parametrize(
+    "name, first",
+    [("floor", 1989), ("towlower", 1994), ("round", 1999), ("floorf", 1999), ("strdup", 2023)],
+)
+def test_a_name_is_the_programs_own_until_a_standard_takes_it(name, first):
+    language = Language()
+    language.gnu = False
+    for language.standard in [1989, 1994, 1999, 2011, 2023]:
+        assert has_builtin(name, language, "x86") == (language.standard >= first)

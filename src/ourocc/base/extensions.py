@@ -31,6 +31,28 @@ EXTENSIONS: Final = {
     "ssse3": "sse3",
     "xsave": "",
 }
+# Those that only `asm` can use, in a function whose `target` names them. AVX-512's are too.
+_FOREIGN: Final = (
+    "3dnow 3dnowa amx-bf16 amx-int8 amx-tile avxvnni cldemote clflushopt clwb clzero enqcmd fma4 "
+    "fsgsbase gfni hle hreset kl lwp movdir64b movdiri mwait mwaitx pconfig pku prefetchwt1 "
+    "prfchw ptwrite rdpid rtm sahf serialize sgx shstk sse4a tbm tsxldtrk uintr vaes vpclmulqdq "
+    "waitpkg wbnoinvd widekl xop xsavec xsaveopt xsaves "
+)
+_AVX512: Final = (
+    "4fmaps 4vnniw bf16 bitalg bw cd dq er f fp16 ifma pf vbmi vbmi2 vl vnni vp2intersect vpopcntdq"
+)
+_BROUGHT_BY_FOREIGN: Final = {
+    "3dnow": "mmx",
+    "3dnowa": "3dnow",
+    "avx512f": "avx2",
+    "avxvnni": "avx2",
+    "fma4": "avx sse4a",
+    "sse4a": "sse3",
+    "xop": "fma4",
+    "xsavec": "xsave",
+    "xsaveopt": "xsave",
+    "xsaves": "xsave",
+}
 # Two more features have no intrinsics and no macro of their own name.
 X87: Final = "80387"
 SSE_MATH: Final = "fpmath=sse"
@@ -42,9 +64,14 @@ _HASWELL: Final = _V3 + " pclmul rdrnd"
 _SKYLAKE: Final = _HASWELL + " adx rdseed aes"
 # Of what each processor has, the part that is listed above.
 PROCESSORS: Final = {
-    "i386 i486 i586 i686 pentium pentiumpro": "",
-    "x86-64 k8 opteron athlon64 pentium4": "sse2",
-    "prescott": "sse3",
+    "i386 i486 i586 i686 lakemont pentium pentiumpro": "",
+    "athlon athlon-tbird c3 geode k6 k6-2 k6-3 pentium-mmx pentium2 samuel-2": "mmx",
+    "winchip-c6 winchip2": "mmx",
+    "athlon-4 athlon-mp athlon-xp c3-2 nehemiah pentium3 pentium3m": "sse",
+    "x86-64 k8 opteron athlon64 athlon-fx pentium4 pentium4m pentium-m": "sse2",
+    "prescott athlon64-sse3 c7 eden-x2 esther k8-sse3 opteron-sse3": "sse3",
+    "nano nano-1000 nano-2000": "ssse3",
+    "eden-x4 nano-3000 nano-x2 nano-x4": "sse4.1",
     "nocona": "sse3 cx16",
     "core2": "ssse3 cx16",
     "atom bonnell": "ssse3 cx16 movbe",
@@ -62,11 +89,17 @@ PROCESSORS: Final = {
     "ivybridge core-avx-i": _V2 + " pclmul avx f16c rdrnd",
     "x86-64-v3 x86-64-v4": _V3,
     "haswell core-avx2": _HASWELL,
-    "broadwell": _HASWELL + " adx rdseed",
-    "skylake skylake-avx512 cascadelake": _SKYLAKE,
+    "broadwell knl knm": _HASWELL + " adx rdseed",
+    "skylake skylake-avx512 cascadelake cooperlake": _SKYLAKE,
     "icelake-client icelake-server tigerlake alderlake sapphirerapids": _SKYLAKE + " sha",
+    "cannonlake rocketlake": _SKYLAKE + " sha",
     "znver1 znver2 znver3 znver4": _SKYLAKE + " sha abm",
 }
+
+
+def is_foreign(name: str) -> bool:
+    """Whether it is an extension that GCC knows, and for which we have no intrinsics."""
+    return name in _FOREIGN.split() or (name.startswith("avx512") and name[6:] in _AVX512.split())
 
 
 def with_implied(names: list[str]) -> set[str]:
@@ -76,7 +109,8 @@ def with_implied(names: list[str]) -> set[str]:
         name = pending.pop()
         if name not in found:
             found.add(name)
-            pending += ["avx2"] if name.startswith("avx512") else EXTENSIONS.get(name, "").split()
+            pending += (EXTENSIONS.get(name) or _BROUGHT_BY_FOREIGN.get(name, "")).split()
+            pending += ["avx512f"] if name.startswith("avx512") else []
     return found
 
 
@@ -92,22 +126,6 @@ def of_processor(name: str) -> set[str] | None:
         if name in names.split():
             return with_implied(features.split())
     return None
-
-
-def with_target(features: set[str], options: str) -> set[str]:
-    """`features` as the text of a `target` attribute changes them."""
-    for option in options.split(","):
-        if option == "general-regs-only":
-            features = without(features, "sse") - {"mmx", X87}
-        elif option.startswith("fpmath="):
-            features = features | {SSE_MATH} if option == SSE_MATH else features - {SSE_MATH}
-        elif option.startswith("no-"):
-            features = without(features, "sse4.1" if option == "no-sse4" else option[3:])
-        elif option.startswith("arch="):
-            features = features | (of_processor(option[5:]) or set())
-        elif option not in ("", "default") and "=" not in option:
-            features = features | with_implied(["sse4.2" if option == "sse4" else option])
-    return features
 
 
 def macros_of(features: set[str]) -> list[str]:

@@ -2,10 +2,11 @@
 
 from typing import final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 
 @final
+@mypyc_attr(serializable=True)
 class Language:
     def __init__(self) -> None:
         self.standard: i64 = 2017  # 1989, 1994, 1999, 2011, 2017 or 2023
@@ -40,8 +41,14 @@ class Language:
         self.instruments_functions = False
         self.is_whole_program = False
         self.keeps_inline_functions = False
-        self.keeps_unused_statics = False
+        self.keeps_unused_statics = False  # functions, that is
+        self.keeps_order = False  # of the file's definitions and `asm`, used or not
         self.automatic_fill = "uninitialized"  # or "zero" or "pattern"
 
     def has_gnu89_inline(self) -> bool:
         return self.gnu89_inline or self.standard < 1999
+
+    def copy(self) -> "Language":
+        from copy import copy
+
+        return copy(self)

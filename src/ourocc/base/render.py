@@ -17,6 +17,7 @@ class Style:
     def __init__(self) -> None:
         self.color = False
         self.carets = True
+        self.line_numbers = True
         self.columns = True
         self.option_names = True
         self.macro_tracking: i64 = 2  # 0 leaves out macro backtraces
@@ -101,9 +102,10 @@ class _Renderer:
         self.headline(f"{location.path}:{location.line}{column}", severity, message)
         if self.style.carets:
             number = str(location.line).rjust(5)
-            self.lines.append(f"{number} | {_printable(line[start : start + _MAX_QUOTED_BYTES])}")
+            margin = f"{number} | " if self.style.line_numbers else " "
+            self.lines.append(margin + _printable(line[start : start + _MAX_QUOTED_BYTES]))
             caret = self.paint(_COLORS[severity], "^")
-            self.lines.append(f"{' ' * len(number)} | {' ' * indent}{caret}")
+            self.lines.append(margin.replace(number, " " * len(number)) + " " * indent + caret)
 
     def headline(self, place: str, severity: str, message: str) -> None:
         label = self.paint(_COLORS[severity], severity + ":")

@@ -29,6 +29,9 @@ class Settings:
         self.vectorises = True
         self.replaces_loops = True  # with calls to `memset` and its kin
         self.jump_tables = True
+        self.disabled_passes: set[str] = set()  # and lesser transformations, by name
+        self.shares_stack = True  # between scopes
+        self.merges_constants = True  # whether the linker may
         self.keep_frame_pointer = False
         self.red_zone = True
         self.unwind_tables = True
@@ -40,11 +43,17 @@ class Settings:
         self.zeros_in_bss = True
         self.uses_plt = True
         self.function_alignment: i64 = 0  # 0 leaves it to the level
+        self.loop_alignment: i64 = 0  # likewise these three
+        self.jump_alignment: i64 = 0  # of a block that nothing falls into
+        self.label_alignment: i64 = 0
         self.stack_boundary: i64 = 0  # its logarithm; 0 leaves it to the ABI
         self.realigns_stack = False  # on entry, the stack is only sure to be aligned to a word
         self.code_model = ""
         self.fixed_registers: list[str] = []  # from -ffixed-
         self.architecture = ""  # from -march
+        self.tuning = ""  # from -mtune; it is only checked
+        self.strict_alignment = False
+        self.clears_upper_halves = True  # with `vzeroupper`
         self.disabled_features: set[str] = set()  # those that the target would otherwise have
         self.machine_options: list[str] = []  # every -m option, but on x86
         self.has_conditional_move = True  # if not, a select is itself a branch
@@ -57,19 +66,22 @@ class Settings:
         self.tls_model = ""  # for variables that name none
         self.debug_prefix_map: list[tuple[str, str]] = []
         self.saves_every_register = False
-        self.is_interrupt_handler = False
+        self.interrupt = ""  # in a handler, the privilege mode that it returns from
         self.counts_calls = False  # -pg
         # Hardening.
         self.stack_protector: i64 = PROTECT_NONE
+        self.smallest_buffer: i64 = 8  # that PROTECT_BUFFERS guards
         self.guard_kind = ""  # "tls" or "global"; empty leaves it to the target
         self.guard_register = ""
         self.guard_symbol = ""
         self.guard_offset: i64 = -1
         self.probes_stack = False
         self.marks_branch_targets = False
+        self.marks_entry: bool | None = None  # None leaves it to how the function is used
         self.suits_shadow_stack = False
         self.indirect_thunk = "keep"  # or "thunk-extern"
         self.return_thunk = "keep"
+        self.branches_by_register = False  # never through memory
         self.patchable_entry = ""  # as in -fpatchable-function-entry
         # For those who work on the compiler.
         self.verify = False  # check the IR after each pass, and each register allocation
@@ -80,8 +92,12 @@ class Settings:
         self.dump_page = ""
         self.user_passes: list[object] = []  # each is called with every function's IR
 
+    def may_branch_through_memory(self) -> bool:
+        return self.indirect_thunk == "keep" and not self.branches_by_register
+
     def is_traced(self) -> bool:
-        return self.verify or self.pass_limit >= 0 or bool(self.dumped_passes or self.dump_page)
+        is_named = bool(self.dumped_passes or self.exempt_passes)
+        return self.verify or self.pass_limit >= 0 or is_named or bool(self.dump_page)
 
     def copy(self) -> "Settings":
         from copy import copy

@@ -1,6 +1,6 @@
 """Writes out everything but code: variables, literals, aliases and constructor tables."""
 
-from typing import Final
+from typing import Final, final
 
 from ourocc.asm.streamer import Streamer
 from ourocc.base.settings import FIXED_ADDRESS
@@ -21,16 +21,27 @@ from ourocc.ir.symbols import (
 _DEFAULT_PRIORITY: Final = 65535
 
 
-def emit_data(module: Module, output: Output) -> None:
-    section_flags = _flags_of_named_sections(module, output)
-    for symbol in module.symbols.values():
+@final
+class DataWriter:
+    def __init__(self, module: Module, output: Output) -> None:
+        self.module = module
+        self.output = output
+        self.section_flags = _flags_of_named_sections(module, output)
+
+    def write(self, symbol: Symbol) -> None:
         if symbol.data is not None:
-            _emit_variable(symbol, symbol.data, section_flags, output)
+            _emit_variable(symbol, symbol.data, self.section_flags, self.output)
         elif symbol.alias_of is not None:
-            _emit_alias(symbol, symbol.alias_of, output)
-    _emit_table("init_array", module.constructors, module, output)
-    _emit_table("fini_array", module.destructors, module, output)
-    output.emit_constants()
+            _emit_alias(symbol, symbol.alias_of, self.output)
+
+    def write_all_but(self, written: set[Symbol | int]) -> None:
+        module, output = self.module, self.output
+        for symbol in module.symbols.values():
+            if symbol not in written:
+                self.write(symbol)
+        _emit_table("init_array", module.constructors, module, output)
+        _emit_table("fini_array", module.destructors, module, output)
+        output.emit_constants()
 
 
 def _flags_of_named_sections(module: Module, output: Output) -> dict[str, str]:
@@ -86,10 +97,14 @@ def _emit_variable(symbol: Symbol, data: Data, named: dict[str, str], output: Ou
         name, flags = symbol.section, named[symbol.section]
     elif output.settings.data_sections or symbol.has(RETAINED):
         name += "." + symbol.name
-    if _is_mergeable_string(symbol, data):
+    flags += "R" if symbol.has(RETAINED) else ""
+    if output.settings.merges_constants and _is_mergeable_string(symbol, data):
         streamer.section(".rodata.str1.1", "aMS", "progbits", 1)
+    elif name.startswith(".bss"):  # no `asm` could carry on there
+        streamer.section(name, flags)
+        output.latest_section = output.latest_section or (".text", "ax")
     else:
-        streamer.section(name, flags + "R" if symbol.has(RETAINED) else flags)
+        output.enter_section(name, flags)
     if symbol.alignment > 1:
         streamer.align(symbol.alignment)
     is_named = not symbol.name.startswith(".L")

@@ -13,7 +13,7 @@ from ourocc.codegen import machine
 from ourocc.codegen.frames import place_prologues
 from ourocc.codegen.inline_asm import fill_template
 from ourocc.codegen.landings import LandingTable
-from ourocc.codegen.layout import arrange, drop_needless_steps, share_epilogues
+from ourocc.codegen.layout import align_as_asked, arrange, drop_needless_steps, share_epilogues
 from ourocc.codegen.machine import (
     FIRST_SLOT,
     FrameSlot,
@@ -25,7 +25,7 @@ from ourocc.codegen.machine import (
 from ourocc.codegen.output import Output
 from ourocc.codegen.target import Target
 from ourocc.ir.details import InlineAsm
-from ourocc.ir.symbols import COLD, NAKED, RETAINED
+from ourocc.ir.symbols import COLD, HOT, NAKED, RETAINED
 
 if TYPE_CHECKING:
     from ourocc.codegen.debug.recording import Recorder
@@ -42,6 +42,9 @@ class Emitter:
         self.describes_frames = (
             output.settings.unwind_tables or output.settings.debug or function.has_landings
         )
+        settings = output.settings
+        asked = settings.loop_alignment | settings.jump_alignment | settings.label_alignment
+        self.aligns_as_asked = asked != 0 and settings.level > 0 and not settings.for_size
         self.recorder: Recorder | None = None
         self.landings: LandingTable | None = None
         self.patched: Label | None = None
@@ -128,6 +131,8 @@ class Emitter:
         if self.epilogue_length() > (1 if settings.for_size else 2):
             share_epilogues(function)
         blocks = arrange(function, openers, settings)
+        if self.aligns_as_asked:
+            align_as_asked(blocks, settings, self.target.loop_alignment)
         self.label_jump_targets(blocks)
         label = self.begin(blocks)
         for index, block in enumerate(blocks):
@@ -165,10 +170,12 @@ class Emitter:
         streamer, settings = self.streamer, self.settings
         symbol = self.function.source.symbol
         is_cold = symbol.has(COLD) and settings.level > 1
-        name = ".text.unlikely" if is_cold else ".text"
+        name = ".text"
+        if settings.level > 1 and "reorder-functions" not in settings.disabled_passes:
+            name += ".unlikely" if is_cold else ".hot" if symbol.has(HOT) else ""
         if settings.function_sections or symbol.has(RETAINED):
             name += "." + symbol.name
-        streamer.section(symbol.section or name, "axR" if symbol.has(RETAINED) else "ax")
+        self.output.enter_section(symbol.section or name, "axR" if symbol.has(RETAINED) else "ax")
         is_fast = settings.level > 1 and not settings.for_size and not is_cold
         alignment = max(
             symbol.alignment,
@@ -189,8 +196,10 @@ class Emitter:
             start = streamer.temporary()
             streamer.define(start)
             self.landings = LandingTable(streamer, start)
-        if settings.marks_branch_targets and symbol.may_be_called_indirectly():
-            self.mark_branch_target()
+        if settings.marks_branch_targets:
+            marks = settings.marks_entry
+            if symbol.may_be_called_indirectly() if marks is None else marks:
+                self.mark_branch_target()
         self.patched = patched or self.pad(padding)
         if patched is not None:
             self.pad(padding)
@@ -213,7 +222,9 @@ class Emitter:
         return start
 
     def emit_block(self, block: MachineBlock, opens: bool, following: MachineBlock | None) -> None:
-        if block.alignment > 1:
+        if block.alignment > 1 and self.aligns_as_asked:
+            self.streamer.align(block.alignment)
+        elif block.alignment > 1:
             self.streamer.align(min(block.alignment, self.target.loop_alignment), 10)
         if self.frame_is_open != (block.has_frame and not opens):
             self.frame_is_open = not self.frame_is_open

@@ -26,7 +26,7 @@ _LONGEST_FRAMELESS_BLOCK: Final = 24  # a longer one might miss the callee-saved
 _SMALL_SLOT: Final = 32
 
 
-def lay_out_slots(function: MachineFunction) -> int:
+def lay_out_slots(function: MachineFunction, can_share: bool) -> int:
     """Set each slot's offset. Returns the size of them all.
 
     Spills and small slots come first, where short displacements reach them and no array can
@@ -38,7 +38,7 @@ def lay_out_slots(function: MachineFunction) -> int:
     size = 0
     for tier in range(max([slot.tier for slot in slots]) + 1):
         members = [slot for slot in slots if slot.tier == tier]
-        size = _lay_out_scopes(members, size, not function.source.returns_twice)
+        size = _lay_out_scopes(members, size, can_share and not function.source.returns_twice)
     return size
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ourocc.base.diagnostics import CompileError
 from ourocc.base.settings import Settings
 from ourocc.codegen.allocation.allocator import allocate_registers
 from ourocc.codegen.frames import plan_frameless_blocks
+from ourocc.codegen.hardening import PAGE
 from ourocc.codegen.legalise.leaves import hoist_from_loops
 from ourocc.codegen.machine import MachineFunction
 from ourocc.codegen.output import Output
@@ -61,14 +61,10 @@ def _select(function: Function, target: Target, output: Output) -> Selection:
     remove_dead_code(function)
     selection = Selection(function, target, output)
     machine = selection.machine
-    machine.reserved = target.fixed_registers
-    for name in function.module.reserved_registers:
-        number = target.asm_dialect().register_number(name.lstrip("%"))
-        if not 0 <= number < 63:
-            raise CompileError(0, f"'{name}' is not a register that a variable can live in")
-        machine.reserved |= 1 << number
+    machine.reserved = target.fixed_registers | target.reserved_registers
+    machine.moves_stack_pointer = _moves_stack_pointer(function, target)
     keeps_frame_pointer = output.settings.keep_frame_pointer and not function.symbol.has(NAKED)
-    if keeps_frame_pointer or _moves_stack_pointer(function, target):
+    if keeps_frame_pointer or machine.moves_stack_pointer:
         machine.needs_frame_pointer = True
         machine.reserved |= 1 << target.frame_pointer
     selection.run(loops)
@@ -89,10 +85,19 @@ def _moves_stack_pointer(function: Function, target: Target) -> bool:
     return False
 
 
+def _may_delay_prologue(machine: MachineFunction, settings: Settings) -> bool:
+    """Only on entry is a register sure to be free for a loop of probes."""
+    if settings.saves_every_register or "shrink-wrap" in settings.disabled_passes:
+        return False
+    if not settings.probes_stack:
+        return True
+    return sum([slot.size for slot in machine.slots]) + machine.outgoing_size < PAGE
+
+
 def _allocate(
     machine: MachineFunction, target: Target, settings: Settings, tracking: Tracking | None
 ) -> None:
-    if settings.level > 1 and not settings.for_size:
+    if settings.level > 1 and not settings.for_size and _may_delay_prologue(machine, settings):
         plan_frameless_blocks(machine)
     if not settings.verify:
         allocate_registers(machine, target, settings, tracking)

@@ -8,6 +8,7 @@ from ourocc.base import settings as levels
 from ourocc.base.settings import Settings
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
+from ourocc.ir.addresses import origin_of
 from ourocc.ir.builder import Builder
 from ourocc.ir.details import Access
 from ourocc.ir.library import call_library
@@ -17,7 +18,6 @@ from ourocc.ir.types import I8, VOID
 from ourocc.ir.values import Function, Value
 
 PAGE: Final = 4096
-_SMALLEST_BUFFER: Final = 8
 
 
 def protect_stack(function: Function, target: Target, settings: Settings) -> None:
@@ -53,20 +53,35 @@ def protect_stack(function: Function, target: Target, settings: Settings) -> Non
 
 def _is_exposed(function: Function, settings: Settings) -> bool:
     level = settings.stack_protector
-    if level == levels.PROTECT_ALL or level == levels.PROTECT_NONE:
-        return level == levels.PROTECT_ALL
+    if level == levels.PROTECT_ALL or level <= levels.PROTECT_MARKED:
+        return level == levels.PROTECT_ALL  # which is what a mark asks for
+    is_strong = level == levels.PROTECT_STRONG
     for address in function.slots:
         slot = address.slot
-        if level == levels.PROTECT_STRONG and (slot.holds_array or (slot.escapes and slot.name)):
+        if slot.buffer_size >= settings.smallest_buffer:
             return True
-        if slot.holds_array and slot.size >= _SMALLEST_BUFFER:
+        if is_strong and (slot.holds_array or slot.escapes):
             return True
-    return any([value.op == ops.ALLOCA for block in function.blocks for value in block.body])
+    for block in function.blocks:
+        for value in block.body:
+            if value.op == ops.ALLOCA or (is_strong and _indexes_slot(value)):
+                return True
+    return False
+
+
+def _indexes_slot(value: Value) -> bool:
+    is_indexing = value.op == ops.OFFSET and value.args[1].op != ops.CONST
+    return is_indexing and origin_of(value).op == ops.SLOT
 
 
 @final
 class AllocationProbes(Rewriter):
-    """Has `alloca` take a page at a time, and touch each."""
+    """Has `alloca` take a page at a time, and touch each.
+
+    The stack pointer has been touched whenever it is about to move: by the prologue at first,
+    and then here. It is the stack pointer that is touched, and not the new memory, since the
+    outgoing arguments lie between. At least a byte is taken, so nothing live is there.
+    """
 
     def concerns(self, value: Value) -> bool:
         return value.op == ops.ALLOCA
@@ -90,5 +105,6 @@ class AllocationProbes(Rewriter):
     def take(self, size: Value) -> Value:
         build = self.build
         memory = build.emit(ops.ALLOCA, build.pointer, [size], 1)
-        build.store(memory, 0, build.constant(I8, 0), Access(1, volatile=True))
+        bottom = build.emit(ops.STACK_SAVE, build.pointer, [])
+        build.store(bottom, 0, build.constant(I8, 0), Access(1, volatile=True))
         return memory

@@ -62,7 +62,8 @@ def arrange(
 ) -> list[MachineBlock]:
     """The blocks to emit, in order. `incoming` is not kept up from here on."""
     _skip_empty_blocks(function, openers)
-    if settings.level > 1 and not function.source.returns_twice:
+    may_merge = "merge-tails" not in settings.disabled_passes
+    if settings.level > 1 and may_merge and not function.source.returns_twice:
         if merge_tails(function, 1 << 60 if settings.for_size else _SELDOM):
             _skip_empty_blocks(function, openers)
     if settings.level > 0 and not settings.for_size:
@@ -179,3 +180,20 @@ def _align_loops(order: list[MachineBlock]) -> None:
                 is_hot = edge.frequency > 2 * ONCE and 2 * edge.frequency > target.frequency
                 if is_hot and target.index <= block.index:
                     target.alignment = 16
+
+
+def align_as_asked(order: list[MachineBlock], settings: Settings, usual: i64) -> None:
+    """By the -falign options. `usual` is the target's alignment for a loop."""
+    for index, block in enumerate(order):
+        block.index = index
+        block.alignment = 1 if settings.loop_alignment else min(block.alignment, usual)
+    for index, block in enumerate(order):
+        following = order[index + 1] if index + 1 < len(order) else None
+        targets = [edge.target for edge in block.outgoing]
+        if following is not None and following not in targets:
+            following.alignment = max(following.alignment, settings.jump_alignment)
+        for target in targets:
+            if target is not following:
+                target.alignment = max(target.alignment, settings.label_alignment)
+            if target.index <= index and target.loop is not None:
+                target.alignment = max(target.alignment, settings.loop_alignment)

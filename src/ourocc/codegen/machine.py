@@ -131,7 +131,7 @@ class FrameSlot:
         self.scope = scope
         self.incoming_offset: i64 = -1
         self.is_spill = False
-        self.tier: i64 = 0  # slots of a higher tier lie above: 1 for arrays, 2 for the guard
+        self.tier: i64 = 0  # slots of a higher tier lie above
         self.offset = 0  # set by frame layout: up from the outgoing arguments' end
 
     def operand(self, displacement: i64 = 0) -> Operand:
@@ -206,6 +206,7 @@ class MachineFunction:
         self.makes_calls = False
         self.has_assembly = False
         self.has_landings = False
+        self.moves_stack_pointer = False  # after the prologue, or otherwise looks at the frame
         self.needs_frame_pointer = False
         # An empty slot, always reached from the stack pointer, just above the outgoing arguments.
         self.stack_bottom = self.new_slot(0, 1, None)

@@ -20,8 +20,20 @@ class Output:
         self.labels: dict[Symbol, Label] = {}
         self.constants: dict[bytes, Label] = {}
         self.asm_count: i64 = 0  # for %= in templates
+        self.latest_section: tuple[str, str] | None = (".text", "ax")
         self.needs_executable_stack = False
         self.unwinds_by_jumping = False  # which leaves a shadow stack behind
+
+    def enter_section(self, name: str, flags: str) -> None:
+        """For a function or a variable."""
+        self.latest_section = name, flags
+        self.streamer.section(name, flags)
+
+    def resume_section(self) -> None:
+        """Go back to that of the latest definition, unless an `asm` has come since."""
+        if self.latest_section is not None:
+            self.streamer.section(*self.latest_section)
+        self.latest_section = None
 
     def label(self, symbol: Symbol) -> Label:
         """A symbol's binding is declared when it is first mentioned, and so only if it is."""
@@ -48,7 +60,10 @@ class Output:
 
     def emit_constants(self) -> None:
         for content, label in self.constants.items():
-            self.streamer.section(f".rodata.cst{len(content)}", "aM", "progbits", len(content))
+            if self.settings.merges_constants:
+                self.streamer.section(f".rodata.cst{len(content)}", "aM", "progbits", len(content))
+            else:
+                self.streamer.section(".rodata", "a")
             self.streamer.align(len(content))
             self.streamer.define(label)
             self.streamer.data(content)

@@ -35,9 +35,10 @@ from ourocc.codegen.moves import sequence
 from ourocc.codegen.output import Output
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
+from ourocc.ir.calls import call_has
 from ourocc.ir.dead_code import has_effect
 from ourocc.ir.frequency import edge_frequency
-from ourocc.ir.symbols import CAUGHT
+from ourocc.ir.symbols import CAUGHT, RETURNS_BY_JUMP
 from ourocc.ir.types import Type
 from ourocc.ir.values import Block, Function, Loop, Value
 
@@ -116,7 +117,9 @@ class Selection:
             slot.index = len(machine.slots)
             frame_slot = machine.new_slot(slot.size, slot.alignment, slot.scope)
             frame_slot.incoming_offset = slot.incoming_offset
-            frame_slot.tier = 2 if slot.is_guard else 1 if slot.holds_array else 0
+            # A buffer of characters can then overflow only into another, or into the guard.
+            is_buffer = slot.buffer_size > 0
+            frame_slot.tier = 3 if slot.is_guard else 2 if is_buffer else int(slot.holds_array)
 
     def weight(self, frequency: float) -> i64:
         """For size, an instruction counts the same wherever it is."""
@@ -365,8 +368,10 @@ class Selection:
         assert theirs is not None and ours is not None
         if theirs.stack_size or ours.popped_size or settings.level < 2 or not settings.tail_calls:
             return None
-        if settings.realigns_stack:
+        if settings.realigns_stack or not self.target.has_tail_calls:
             return None
+        if settings.marks_branch_targets and call_has(call, RETURNS_BY_JUMP):
+            return None  # our caller has no mark for it to land on
         returned = self.block.terminator.args
         for position, value in enumerate(returned):
             if value.op != ops.RESULT or value.args[0] is not call:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from mypy_extensions import i64
 
 from ourocc.asm.instructions import Operand
+from ourocc.base.diagnostics import CompileError
 from ourocc.base.settings import Settings
-from ourocc.codegen.machine import Bank, MachineFunction, Step
+from ourocc.codegen.machine import Bank, MachineFunction, Step, mask_of
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.details import Access
@@ -30,6 +31,9 @@ class Target:
         self.word = word
         self.callee_saved: i64 = 0
         self.fixed_registers: i64 = 0  # such as the stack pointer
+        self.reserved_registers: i64 = 0  # by the program
+        self.tail_register: i64 = 0  # no argument takes it, and no epilogue restores it
+        self.has_tail_calls = True
         self.frame_pointer: i64 = 0
         self.scratch: i64 = -1  # a register that the emitter may use between any two steps
         self.stack_alignment: i64 = 16  # that a function can count on
@@ -48,6 +52,20 @@ class Target:
 
     def asm_dialect(self) -> AsmDialect:
         raise NotImplementedError
+
+    def reserve(self, names: list[str]) -> None:
+        """Keep off the registers of `-ffixed-` and of global register variables."""
+        numbers: list[int] = []
+        for name in names:
+            numbers.append(self.asm_dialect().register_number(name.lstrip("%")))
+            if not 0 <= numbers[-1] <= 63:
+                raise CompileError(0, f"'{name}' is not a register that a variable can live in")
+        self.reserved_registers = mask_of([number for number in numbers if number < 63])
+        self.has_tail_calls = self.tail_register not in numbers
+        self.replace_scratch(numbers)
+
+    def replace_scratch(self, reserved: list[int]) -> None:
+        """Find other registers for the emitter, if its own are among these."""
 
     def supports(self, value: Value, settings: Settings) -> bool:
         """Whether `select` takes this instruction. If not, it is rewritten into others."""

@@ -3,13 +3,13 @@
 import os
 from typing import Final, final
 
-from ourocc.base.extensions import with_implied, without
+from ourocc.base.extensions import X87, is_foreign, with_implied, without
 from ourocc.base.settings import FIXED_ADDRESS, PIE, SHARED_LIBRARY
 from ourocc.driver import invocation as iv
 from ourocc.driver import option_table as table
 from ourocc.driver.dependencies import quote_for_make
-from ourocc.driver.generator_options import one_of, set_generator_option
-from ourocc.driver.invocation import Input, Invocation, UsageError
+from ourocc.driver.generator_options import set_alignment, set_generator_option
+from ourocc.driver.invocation import Input, Invocation, UsageError, one_of
 from ourocc.driver.system import canonical_triple
 from ourocc.preprocess.headers import read_file
 
@@ -42,10 +42,33 @@ _LEVELS: Final = {"": 1, "fast": 3, "g": 1, "s": 2, "z": 2}
 
 
 def parse_command_line(arguments: list[str]) -> Invocation:
-    parser = _Parser()
+    parser = _Parser(Invocation())
     parser.parse(arguments)
     parser.finish()
     return parser.invocation
+
+
+def with_more_options(invocation: Invocation, options: list[str]) -> Invocation:
+    """The language and the settings, had the command line ended with these -O and -f options."""
+    own = Invocation()
+    own.language, own.settings = invocation.language.copy(), invocation.settings.copy()
+    own.triple, own.given, own.is_fast = (
+        invocation.triple,
+        invocation.given.copy(),
+        invocation.is_fast,
+    )
+    own.unwind_tables = invocation.unwind_tables
+    own.asynchronous_unwind_tables = invocation.asynchronous_unwind_tables
+    parser = _Parser(own)
+    for option in options:
+        parser.option(option)
+    parser.settle_code()
+    return own
+
+
+def without_negation(argument: str) -> str:
+    is_negative = argument[2:5] == "no-" and argument[1] in "fm"
+    return argument[:2] + argument[5:] if is_negative else argument
 
 
 def _find(argument: str) -> str:
@@ -61,10 +84,11 @@ def _find(argument: str) -> str:
 
 @final
 class _Parser:
-    def __init__(self) -> None:
-        self.invocation = Invocation()
+    def __init__(self, invocation: Invocation) -> None:
+        self.invocation = invocation
         self.remaining: list[str] = []  # the next argument is last
-        self.given: set[str] = set()  # the attributes that options have set
+        self.given = invocation.given
+        self.target_name = ""  # as --target gave it
         self.color = "auto"
         self.for_preprocessor: list[str] = []
         self.machine_options: list[str] = []  # whose meaning depends on the target
@@ -110,25 +134,13 @@ class _Parser:
     def option(self, argument: str) -> None:
         if argument.startswith(("--print-", "--std=", "--pedantic", "--static", "--shared")):
             argument = argument[1:]
-        is_negative = argument[2:5] == "no-" and argument[1] in "fm"
-        positive = argument[:2] + argument[5:] if is_negative else argument
-        if positive in table.OPTIONS and self.switch(positive, not is_negative):
-            return
-        head, equals, _ = positive.partition("=")
-        if argument in table.ALREADY_SO or head + equals in table.HINTS:
-            if argument == "--param":
-                self.next_value(argument)
+        positive = without_negation(argument)
+        if positive in table.OPTIONS and self.switch(positive, positive == argument):
             return
         name = _find(argument)
-        if not name and head + equals in table.FOR_CPLUSPLUS.split():
-            self.invocation.cplusplus_options.append(argument)
-            return
-        if not name and argument.startswith("-fno-sanitize="):
-            return
         if not name or (name in ("-e", "-u") and argument in ("-export-dynamic", "-undefined")):
-            if any([argument.startswith(prefix) for prefix in table.REFUSED]):
-                raise UsageError(f"option '{argument}' is not supported")
-            raise UsageError(f"unrecognized command-line option '{argument}'{_advice(argument)}")
+            self.unlisted(argument, positive)
+            return
         kind, target, _ = table.OPTIONS[name]
         value = argument[len(name) :]
         if not value and (kind == table.VALUE or kind == table.SPECIAL_VALUE):
@@ -141,11 +153,29 @@ class _Parser:
         else:
             self.special(target, name, value)
 
+    def unlisted(self, argument: str, positive: str) -> None:
+        from ourocc.driver.hints import is_among, is_hint
+
+        head, equals, _ = positive.partition("=")
+        if positive.startswith("-falign-") and positive + "=" in table.OPTIONS:
+            set_alignment(self.invocation.settings, positive, int(positive != argument))
+        elif is_among(head + equals, table.FOR_CPLUSPLUS):
+            self.invocation.cplusplus_options.append(argument)
+        elif argument.startswith("-mno-") and is_foreign(argument[5:]):
+            return
+        elif not is_hint(argument, positive):
+            if any([argument.startswith(prefix) for prefix in table.REFUSED]):
+                raise UsageError(f"option '{argument}' is not supported")
+            raise UsageError(f"unrecognized command-line option '{argument}'{_advice(argument)}")
+
     def switch(self, name: str, on: bool) -> bool:
         kind, target, _ = table.OPTIONS[name]
         settings = self.invocation.settings
         if kind == table.SWITCH or kind == table.INVERSE:
             self.store(target, on == (kind == table.SWITCH))
+        elif kind == table.PASS:  # a new set, since a function's settings share the old one
+            others = settings.disabled_passes - {target}
+            settings.disabled_passes = others if on else others | {target}
         elif kind != table.FEATURE:
             return False
         elif on:
@@ -169,7 +199,7 @@ class _Parser:
         for path in paths.split():
             owner, attribute = self.owner(path)
             setattr(owner, attribute, value)
-            self.given.add(path)
+            self.given.append(path)
 
     def store_text(self, path: str, name: str, text: str) -> None:
         owner, attribute = self.owner(path)
@@ -196,16 +226,17 @@ class _Parser:
         elif case == "run":
             invocation.run = True
         elif case == "target":
-            invocation.triple = canonical_triple(value)
+            invocation.triple, self.target_name = canonical_triple(value), value
             if not invocation.triple:
                 raise UsageError(f"unknown target '{value}'")
         elif case == "mode":
             invocation.triple = canonical_triple("x86_64" if name == "-m64" else "i686")
             invocation.settings.is_16_bit = name == "-m16"
         elif case == "no floats":
-            invocation.settings.disabled_features |= (
-                {"80387", "sse", "mmx"} if "regs" in name else {"80387"}
-            )
+            names = [X87, "sse", "mmx"] if "regs" in name else [X87]
+            invocation.settings.disabled_features.update([name] if "fp-ret" in name else names)
+        elif case == "hard floats":
+            self.switch("-m80387", True)
         elif case == "query":
             invocation.queries.append(f"{name.rstrip('=')}={value}" if value else name)
         elif case == "prefixed":
@@ -299,16 +330,13 @@ class _Parser:
                 raise UsageError(f"option '-O{value}' is not supported")
             settings.level = _LEVELS[value] if value in _LEVELS else min(int(value), 3)
             settings.for_size = value in ("s", "z")
-            if value == "fast":
-                language.math_errno = False
+            self.invocation.is_fast = value == "fast"
         elif case == "relocation":
             model = SHARED_LIBRARY if name.lower().endswith("pic") else PIE
             if not name.startswith("-fno-"):
                 settings.relocation_model = model
             elif model == SHARED_LIBRARY or settings.relocation_model == PIE:
                 settings.relocation_model = FIXED_ADDRESS
-        elif case == "unwind tables":
-            self.given.add(case)
         else:
             set_generator_option(settings, case, name, value)
 
@@ -340,10 +368,19 @@ class _Parser:
         language = invocation.language
         if "language.gnu89_inline" not in self.given:
             language.gnu89_inline = language.standard < 1999
-        if "settings.keep_frame_pointer" not in self.given:
-            invocation.settings.keep_frame_pointer = invocation.settings.level == 0
-        if "unwind tables" in self.given:
-            invocation.settings.unwind_tables = True
+        if self.target_name:
+            _check_environment(self.target_name, invocation)
+        if "unwind_tables" not in self.given:
+            invocation.unwind_tables = invocation.triple.startswith("aarch64")
+        elif (
+            invocation.triple.startswith("riscv") and "asynchronous_unwind_tables" not in self.given
+        ):
+            invocation.asynchronous_unwind_tables = False  # GCC has no such default there
+        in_memory = not invocation.settings.returns_records_in_registers
+        if in_memory and "settings.returns_records_in_registers" in self.given:
+            if not invocation.triple.startswith("i686"):
+                raise UsageError("option '-fpcc-struct-return' is not supported for this target")
+        self.settle_code()
         if not language.gnu and language.standard < 2023:
             invocation.preprocessor.trigraphs = True
         if self.color == "auto":
@@ -354,6 +391,35 @@ class _Parser:
         if invocation.preprocessor.missing_headers_are_generated:
             if not invocation.dependencies.replace_output:
                 raise UsageError("'-MG' needs '-M' or '-MM'")
+
+    def settle_code(self) -> None:
+        """The part that a function's own options can unsettle."""
+        invocation, given = self.invocation, self.given
+        language, settings = invocation.language, invocation.settings
+        if "settings.keep_frame_pointer" not in given:
+            is_asked_for = "-mno-omit-leaf-frame-pointer" in settings.machine_options
+            settings.keep_frame_pointer = settings.level == 0 or is_asked_for
+        if "language.keeps_order" not in given:
+            language.keeps_order = settings.level == 0
+        if "language.math_errno" not in given:
+            language.math_errno = not invocation.is_fast
+        if "language.exceptions" not in given:
+            language.exceptions = language.traps_unwind
+        if language.signed_overflow_wraps and language.signed_overflow_traps:
+            last = [path for path in given if path.startswith("language.signed_overflow")][-1]
+            language.signed_overflow_wraps = last.endswith("wraps")
+            language.signed_overflow_traps = last.endswith("traps")
+        has_tables = invocation.unwind_tables or invocation.asynchronous_unwind_tables
+        settings.unwind_tables = has_tables or language.exceptions or language.traps_unwind
+
+
+def _check_environment(name: str, invocation: Invocation) -> None:
+    """What follows `linux` in a triple names a C library, and may name another ABI."""
+    before, linux, after = name.partition("-linux")
+    if after == "-musl" and "musl" not in invocation.system().loader():
+        raise UsageError(f"the target '{name}' needs a musl system; name one with --sysroot")
+    if after not in ("", "-gnu", "-musl") or before.count("-") > (1 if linux else 0):
+        raise UsageError(f"the target '{name}' is not supported; '{invocation.triple}' is")
 
 
 def _charset(option: str, name: str) -> str:
@@ -370,5 +436,7 @@ def _charset(option: str, name: str) -> str:
 def _advice(argument: str) -> str:
     from difflib import get_close_matches
 
-    matches = get_close_matches(argument, [*table.OPTIONS, *table.HINTS], 1, 0.85)
+    from ourocc.driver.hints import every_hint
+
+    matches = get_close_matches(argument, [*table.OPTIONS, *every_hint()], 1, 0.85)
     return f"; did you mean '{matches[0]}'?" if matches else ""

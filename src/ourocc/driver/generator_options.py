@@ -4,7 +4,7 @@ from typing import Final
 
 from ourocc.base import settings as levels
 from ourocc.base.settings import Settings
-from ourocc.driver.invocation import UsageError
+from ourocc.driver.invocation import UsageError, one_of
 
 _PROTECTORS: Final = {
     "-fno-stack-protector": levels.PROTECT_NONE,
@@ -51,20 +51,31 @@ def set_generator_option(settings: Settings, case: str, name: str, value: str) -
         if counts[-1] > counts[0]:
             raise UsageError(f"'{name}' takes N or N,M, where M is at most N")
         settings.patchable_entry = value
+    elif case == "reuse":
+        settings.shares_stack = one_of(name, value, ["all", "named_vars", "none"]) != "none"
+    elif case == "parameter":
+        from ourocc.driver.parameters import set_parameter
+
+        set_parameter(settings, value)
     else:
-        assert case == "function alignment", case
-        bytes_wanted = _number(name, value.partition(":")[0])
-        settings.function_alignment = 1 << (bytes_wanted - 1).bit_length() if bytes_wanted else 0
+        assert case == "alignment", case
+        set_alignment(settings, name, [_number(name, part) for part in value.split(":", 3)][0])
+
+
+def set_alignment(settings: Settings, name: str, wanted: int) -> None:
+    """0 leaves it to the level."""
+    alignment = 1 << (wanted - 1).bit_length() if wanted else 0
+    if "loops" in name:
+        settings.loop_alignment = alignment
+    elif "jumps" in name:
+        settings.jump_alignment = alignment
+    elif "labels" in name:
+        settings.label_alignment = alignment
+    else:
+        settings.function_alignment = alignment
 
 
 def _number(name: str, text: str) -> int:
     if not text.isdecimal() or len(text) > 4:
         raise UsageError(f"'{name}' takes a number below 10000, not '{text}'")
     return int(text)
-
-
-def one_of(name: str, value: str, choices: list[str]) -> str:
-    if value not in choices:
-        listed = ", ".join(sorted(set(choices)))
-        raise UsageError(f"'{name}' does not support '{value}'; it takes {listed}")
-    return value

@@ -34,6 +34,13 @@ class UsageError(Exception):
     """A fault in the command line or the files that it names."""
 
 
+def one_of(name: str, value: str, choices: list[str]) -> str:
+    if value not in choices:
+        listed = ", ".join(sorted(set(choices)))
+        raise UsageError(f"'{name}' does not support '{value}'; it takes {listed}")
+    return value
+
+
 @final
 class Input:
     def __init__(self, text: str, kind: str) -> None:
@@ -83,6 +90,10 @@ class Invocation:
         self.link = LinkOptions()
         self.static_libgcc = False
         self.fixes_erratum_843419 = True  # of the Cortex-A53, which the linker works around
+        self.given: list[str] = []  # the attributes that options have set, in order
+        self.unwind_tables = False
+        self.asynchronous_unwind_tables = True
+        self.is_fast = False  # -Ofast
         self.cplusplus_options: list[str] = []
         self.inputs: list[Input] = []  # in order, with the linker's options among them
         self.input_kind = ""  # from the latest -x

@@ -5,6 +5,7 @@ Build systems know a compiler by words in its banners. Ours carry those words, t
 
 from ourocc import __version__
 from ourocc.driver import option_table as table
+from ourocc.driver.hints import ALREADY_SO, every_hint
 from ourocc.driver.invocation import Invocation
 from ourocc.driver.linking import find_program, find_start_file
 from ourocc.driver.system import package_directory
@@ -78,14 +79,14 @@ def _help() -> str:
     for name, (kind, _, text) in table.OPTIONS.items():
         if kind == table.VALUE or kind == table.SPECIAL_VALUE:
             name += "<value>"
-        elif kind in (table.SWITCH, table.INVERSE, table.FEATURE):
+        elif kind in (table.SWITCH, table.INVERSE, table.FEATURE, table.PASS):
             name = f"{name[:2]}[no-]{name[2:]}"
         lines.append(f"  {name.ljust(35)} {text}")
     from textwrap import fill
 
     for title, names in [
-        ("Tuning hints, which are accepted and change nothing:", table.HINTS),
-        ("Always in force:", table.ALREADY_SO),
+        ("Tuning hints, which are accepted and change nothing:", every_hint()),
+        ("Always in force:", ALREADY_SO.split()),
     ]:
         listing = fill(" ".join(sorted(names)), 96, break_on_hyphens=False)
         lines += ["", title, "  " + listing.replace("\n", "\n  ")]

@@ -8,13 +8,13 @@ from mypy_extensions import i64
 
 from ourocc.base import collector
 from ourocc.base.diagnostics import CompileError, Diagnostics
-from ourocc.base.settings import Settings
+from ourocc.base.function_options import FunctionOptions, OptionReader
 from ourocc.base.source import NO_POSITION, Sources
 from ourocc.base.stopwatch import Stopwatch
 from ourocc.driver import invocation as iv
 from ourocc.driver.invocation import Input, Invocation
 from ourocc.preprocess.options import Features
-from ourocc.preprocess.predefined import gnu_macros, standard_macros
+from ourocc.preprocess.predefined import gnu_macros, optimisation_macros, standard_macros
 from ourocc.preprocess.preprocessor import Preprocessor
 from ourocc.preprocess.tokens import Words, to_bytes
 from ourocc.targets.platform import Platform, load
@@ -25,28 +25,47 @@ if TYPE_CHECKING:
 
 
 @final
-class _CompilerFeatures(Features):
-    def __init__(self, platform: Platform, settings: Settings) -> None:
+class AttributeReader(OptionReader):
+    def __init__(self, invocation: Invocation, platform: Platform) -> None:
+        super().__init__(invocation.language, invocation.settings, platform.machine)
+        self.invocation = invocation
         self.platform = platform
-        self.settings = settings
+        self.known = {("", ""): self.common}
 
-    def target_macros(self, options: str) -> list[str]:
-        return self.platform.feature_macros(self.settings, options)
+    def read(self, optimize: str, target: str) -> FunctionOptions:
+        options = self.known.get((optimize, target))
+        if options is None:
+            from ourocc.driver.function_options import read_function_options
+
+            options = read_function_options(self.invocation, self.platform, optimize, target)
+            self.known[optimize, target] = options
+        return options
+
+
+@final
+class _CompilerFeatures(Features):
+    def __init__(self, options: AttributeReader) -> None:
+        self.options = options
+
+    def option_macros(self, optimize: str, target: str) -> list[str]:
+        own = self.options.read(optimize, target)
+        of_machine = self.options.platform.feature_macros(own.settings)
+        return of_machine + optimisation_macros(own.language, own.settings)
 
     def has_builtin(self, name: str) -> int:
         from ourocc.parse.features import has_builtin
 
-        return int(has_builtin(name, self.platform.layout))
+        return int(has_builtin(name, self.options.common.language, self.options.machine))
 
     def has_attribute(self, name: str) -> int:
         from ourocc.parse.features import has_attribute
 
-        return has_attribute(name)
+        return has_attribute(name, self.options.machine)
 
     def has_c_attribute(self, name: str) -> int:
         from ourocc.parse.features import has_c_attribute
 
-        return has_c_attribute(name)
+        return has_c_attribute(name, self.options.machine)
 
 
 @final
@@ -62,6 +81,7 @@ class Translation:
         if invocation.time_report:
             self.diagnostics.stopwatch = Stopwatch()
         self.target = load(invocation.triple)
+        self.options = AttributeReader(invocation, self.target)
         if invocation.char_is_signed is not None:
             self.target.layout.char_is_signed = invocation.char_is_signed
         self.headers: dict[str, bool] = {}  # whether each is the system's
@@ -106,7 +126,7 @@ class Translation:
         options.already_preprocessed = invocation.preprocessed or self.kind == iv.PREPROCESSED_C
         if invocation.stage != iv.PREPROCESS:
             options.keep_comments = options.keep_definitions = False
-        options.features = _CompilerFeatures(self.target, invocation.settings)
+        options.features = _CompilerFeatures(self.options)
         options.char_is_signed = layout.char_is_signed
         options.wchar_is_signed = layout.wchar_is_signed and not invocation.language.short_wchar
         options.predefined = standard_macros(invocation.language, options.assembly)
@@ -168,12 +188,12 @@ class Translation:
         diagnostics = self.diagnostics
         settings = self.invocation.settings
         diagnostics.begin("parse")
-        unit = parse(tokens, self.words, diagnostics, self.target.layout, self.invocation.language)
+        unit = parse(tokens, self.words, diagnostics, self.target.layout, self.options)
         self.unit = unit if self.keeps_unit else None
         if diagnostics.error_count or stage == iv.CHECK:
             return b""
         diagnostics.begin("lower")
-        module = lower(unit, settings, diagnostics)
+        module = lower(unit, self.options, diagnostics)
         module.path = self._original_path()
         if diagnostics.error_count:
             return b""

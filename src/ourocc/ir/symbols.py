@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
-from ourocc.base.diagnostics import CompileError
+from ourocc.base.function_options import FunctionOptions
+from ourocc.base.language import Language
+from ourocc.base.settings import Settings
 from ourocc.ir.types import Type
 from ourocc.ir.values import Leaves
 
@@ -47,6 +49,11 @@ CODE_LABEL: Final = 1 << 19  # the address of a block: &&label
 USED: Final = 1 << 20  # keep it even if nothing refers to it
 WEAK_REFERENCE: Final = 1 << 21  # attribute weakref: `alias_of` is what it stands for
 RETAINED: Final = 1 << 22  # attribute retain
+# More traits of functions, which the code generator acts on.
+HOT: Final = 1 << 23
+NO_PLT: Final = 1 << 24  # calls go through the offset table
+UNTRACKED: Final = 1 << 25  # attribute nocf_check: no mark awaits an indirect call
+RETURNS_BY_JUMP: Final = 1 << 26  # attribute indirect_return
 CAUGHT: Final = 1 << 28  # of a call site: see ops.CATCH
 ADDRESS_TAKEN: Final = 1 << 29  # mentioned other than as a callee, as of `callees_first`
 MAY_BE_NULL: Final = 1 << 30  # address 0 is an address like any other
@@ -67,7 +74,7 @@ class Symbol:
         self.tls_model = ""
         self.size = 0  # of data; 0 if unknown
         self.alignment: i64 = 1
-        self.options: dict[str, str] | None = None  # attributes for the code generator
+        self.options: FunctionOptions | None = None  # of a definition, if not the module's
         # From attributes: for a pointer parameter or the RESULT, the parameters whose product,
         # times a number, is the size of what it points to.
         self.object_sizes: dict[int, tuple[list[int], int]] | None = None
@@ -120,29 +127,25 @@ class Data:
 @final
 class Module:
     def __init__(self, pointer: Type) -> None:
+        self.options = FunctionOptions(Language(), Settings())  # the command line's
         self.pointer = pointer
         self.leaves = Leaves(pointer)
         self.allows_misalignment = True  # whether a misaligned access costs no more than another
         self.is_native: Callable[[Value], bool] | None = None  # whether the target has it
-        self.features: set[str] = set()  # of the instruction set
-        self.features_with: Callable[[str], set[str]] | None = None  # the text of a `target`
         self.has_c_library = True  # so that calls to `memset` and its kin may be made up
+        self.has_c99_library = True  # likewise `floorf`, which C89 leaves to the program
         self.path = ""  # of the source file
         self.source: SourceUnit | None = None  # only with -g
         self.symbols: dict[str, Symbol] = {}  # output follows this order
         self.assembly: list[tuple[str, i64]] = []  # file-scope `asm`, with its position
+        # What must be written in this order: definitions, and `asm` by its index in `assembly`.
+        self.sequence: list[Symbol | int] = []
         self.constructors: list[tuple[int, Symbol]] = []  # with priority; 65535 is the default
         self.destructors: list[tuple[int, Symbol]] = []
         self.reserved_registers: list[str] = []  # global register variables
 
-    def features_of(self, function: Symbol) -> set[str]:
-        options = function.options
-        if options is None or "target" not in options or self.features_with is None:
-            return self.features
-        try:
-            return self.features_with(options["target"])
-        except CompileError as error:
-            raise CompileError(function.position, error.message) from None
+    def options_of(self, function: Symbol) -> FunctionOptions:
+        return function.options or self.options
 
     def declare(self, name: str, is_function: bool, linkage: i64, position: i64 = 0) -> Symbol:
         """The symbol with this name, made if it is new."""

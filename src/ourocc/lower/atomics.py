@@ -62,7 +62,7 @@ def _operate(
 ) -> Value:
     """An atomic load, store, exchange or modification of one word."""
     result, arguments = ir.VOID if op == ops.STORE else word, [f.address(place), *operands]
-    if f.owner.language.inline_atomics:
+    if f.language.inline_atomics:
         return f.build.emit(op, result, arguments, how, _access(f, place, order))
     name = f"fetch_{'nand' if how == ops.NOT else ops.NAMES[how]}" if how else ops.NAMES[op]
     arguments.append(f.integer(order - 1))
@@ -105,7 +105,7 @@ def compare_exchange(
     orders = [max(order, on_failure), on_failure]
     if word is None:
         return _by_library(f, "__atomic_compare_exchange", [place, expected, desired], orders)
-    if not f.owner.language.inline_atomics:
+    if not f.language.inline_atomics:
         arguments = [f.address(place), f.address(expected), _bits(f, desired, word)]
         arguments += [f.integer(each - 1) for each in orders]
         return storage.call_library(f, f"__atomic_compare_exchange_{word.size}", ir.I8, arguments)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import CompileError
 from ourocc.ir import details, ops
 from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
@@ -15,6 +18,7 @@ from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
 from ourocc.parse import tree
 from ourocc.parse import types as ty
+from ourocc.parse.builtin_table import only_sets_errno
 from ourocc.parse.tree import Call, Expression, Intrinsic
 from ourocc.parse.types import Type
 
@@ -24,6 +28,13 @@ def passed_type(type: Type) -> Type:
     if type.kind == ty.UNION and type.members.is_transparent:
         return type.members.fields[0].type
     return type
+
+
+def refuse_zmm(f: Lowering, types: list[Type], position: i64) -> None:
+    """Where `target` allows AVX-512, the ABI passes 64-byte vectors in registers that we lack."""
+    if "avx512f" in f.settings.features:
+        if any([type.kind == ty.VECTOR and type.size == 64 for type in types]):
+            raise CompileError(position, "passing a vector in an AVX-512 register is not supported")
 
 
 def _argument(f: Lowering, node: Expression, type: Type) -> Value:
@@ -47,6 +58,8 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
         target = global_symbol(f.owner, symbol)
         callee = b.address_of(target)
         traits |= target.traits & objects.NO_RETURN
+        if not f.language.math_errno and symbol.builtin and only_sets_errno(symbol.builtin):
+            traits |= objects.READS_NOTHING | objects.WRITES_NOTHING
         if (
             symbol.definition is not None
             and symbol.definition.needs_chain
@@ -73,10 +86,12 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
         type = passed_type(argument.type)
         parameters.append(shapes.shape(type))
         arguments.append(_argument(f, argument, type))
+    if f.function.symbol.options is not None:
+        refuse_zmm(f, [node.type, *[argument.type for argument in node.arguments]], node.position)
     signature = shapes.signature(declared, result, parameters, chain is not None)
     if chain is not None:
         arguments.append(chain)
-    language = f.owner.language
+    language = f.language
     is_caught = language.exceptions and node.attribute("nothrow") is None and f.has_cleanup()
     if is_caught and language.traps_unwind:
         traits |= objects.NEVER_INLINE

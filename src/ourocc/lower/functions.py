@@ -9,6 +9,7 @@ from ourocc.ir.details import NO_RESULT, UNALIGNED
 from ourocc.ir.survey import survey
 from ourocc.ir.values import Function, Value
 from ourocc.lower import calls, statements, storage
+from ourocc.lower.buffers import note_buffers
 from ourocc.lower.flow_lint import check_flow
 from ourocc.lower.linking import global_symbol
 from ourocc.lower.operations import converted
@@ -24,6 +25,8 @@ def lower_function(u: UnitLowering, definition: FunctionDefinition, symbol: obje
     b = f.build
     b.position = definition.symbol.position
     f.function.has_member_marks = definition.measures_members
+    if symbol.options is not None:
+        calls.refuse_zmm(f, [definition.symbol.type.base, *definition.passed_types], b.position)
     if definition.nested:
         _make_frame(f)
     _place_parameters(f)
@@ -68,6 +71,8 @@ def _make_frame(f: Lowering) -> None:
     b, definition = f.build, f.definition
     layout = storage.frame_layout(f, definition)
     frame = f.frame = f.function.new_slot(layout.size, layout.alignment)
+    for variable in definition.captured:
+        note_buffers(frame.slot, variable.type)
     if definition.needs_chain:
         b.store(frame, 0, f.function.parameters[-1], UNALIGNED)
     for nested in definition.nested:
@@ -92,7 +97,7 @@ def _place_parameters(f: Lowering) -> None:
     first = 1 if definition.symbol.type.base.size == ty.VARIABLE else 0
     for index, symbol in enumerate(definition.parameters):
         value = f.function.parameters[first + index]
-        if definition.symbol.attributes is not None and definition.symbol.has("interrupt"):
+        if f.settings.interrupt:
             value = _pushed_by_interrupt(f, index)
         type, passed = symbol.type, calls.passed_type(definition.passed_types[index])
         if type.qualifiers & ty.RESTRICT:

@@ -35,7 +35,7 @@ def lower_intrinsic(f: Lowering, node: Intrinsic) -> Value:
     if "_overflow" in name:
         return overflow.checked_arithmetic(f, node)
     if name == "constant_p":
-        if f.owner.settings.level == 0:
+        if f.settings.level == 0:
             return f.integer(0)
         return b.compute(ops.IS_CONSTANT, ir.I32, [expressions.scalar(f, node.arguments[0])])
     arguments = [expressions.scalar(f, argument) for argument in node.arguments]

@@ -13,11 +13,11 @@ from ourocc.base.diagnostics import CompileError
 from ourocc.base.layout import VA_LIST_X86_64
 from ourocc.ir import symbols as objects
 from ourocc.ir.symbols import Chunk, Data
+from ourocc.lower.attributes import function_options
 from ourocc.lower.state import Destination, Global, UnitLowering
 from ourocc.parse import tree
 from ourocc.parse import types as ty
 from ourocc.parse.basic_types import Types
-from ourocc.parse.constants import fold_integer
 from ourocc.parse.queries import returns_twice
 from ourocc.parse.tree import (
     Attribute,
@@ -36,34 +36,21 @@ _TRAITS: Final = {
     "common": objects.COMMON,
     "const": objects.READS_NOTHING | objects.WRITES_NOTHING,
     "flatten": objects.FLATTEN,
+    "hot": objects.HOT,
+    "indirect_return": objects.RETURNS_BY_JUMP,
     "interrupt": objects.NEVER_INLINE | objects.OPAQUE,
     "malloc": objects.RETURNS_FRESH_MEMORY,
     "naked": objects.NAKED | objects.NEVER_INLINE | objects.OPAQUE,
+    "nocf_check": objects.UNTRACKED,
     "noinline": objects.NEVER_INLINE,
     "noipa": objects.NEVER_INLINE | objects.OPAQUE,
+    "noplt": objects.NO_PLT,
     "noreturn": objects.NO_RETURN,
     "pure": objects.WRITES_NOTHING,
     "retain": objects.RETAINED,
     "returns_twice": objects.RETURNS_TWICE,
     "used": objects.USED,
 }
-
-
-_FOR_CODE_GENERATOR: Final = (
-    "cf_check",
-    "force_align_arg_pointer",
-    "function_return",
-    "indirect_branch",
-    "interrupt",
-    "no_caller_saved_registers",
-    "no_stack_protector",
-    "nocf_check",
-    "optimize",
-    "patchable_function_entry",
-    "stack_protect",
-    "target",
-    "zero_call_used_regs",
-)
 
 
 def traits_of(attributes: list[Attribute] | None) -> i64:
@@ -92,8 +79,9 @@ def global_symbol(u: UnitLowering, symbol: Symbol) -> objects.Symbol:
     name = _object_name(u, symbol)
     is_function = symbol.kind == tree.FUNCTION_NAME
     linkage = objects.EXTERNAL if is_exported(u, symbol) else objects.LOCAL
+    options = u.reader.common if symbol.definition is None else function_options(u, symbol)
     has_inline_body = symbol.is_inline_only and (
-        u.settings.level > 0 or symbol.has("always_inline")
+        options.settings.level > 0 or symbol.has("always_inline")
     )
     if has_inline_body:
         # Under a key of its own, since the body may call the real function by another C name.
@@ -106,6 +94,7 @@ def global_symbol(u: UnitLowering, symbol: Symbol) -> objects.Symbol:
     is_defined = symbol.is_defined and (has_inline_body or not symbol.is_inline_only)
     if is_defined:
         result.linkage = linkage  # a builtin may have asked for the name first
+        result.options = None if options is u.reader.common else options
     if is_function:
         _describe_function(symbol, result)
     else:
@@ -228,17 +217,6 @@ def _apply_attribute(
         result.section = "." + name
     elif name == "tls_model":
         result.tls_model = attribute.text(0)
-    elif name in _FOR_CODE_GENERATOR or (
-        name == "no_instrument_function" and u.settings.counts_calls
-    ):
-        texts = [
-            a.text() if isinstance(a, StringLiteral) else str(fold_integer(a))
-            for a in attribute.arguments
-        ]
-        options = result.options or {}
-        if name == "target" and name in options:  # from several declarations, or from a pragma
-            texts.insert(0, options[name])
-        result.options = {**options, name: ",".join(texts)}
     elif name == "symver" and (symbol.is_defined or symbol.has("alias")):
         result.traits |= objects.USED
         for index in range(len(attribute.arguments)):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Final, final
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
-from ourocc.base.settings import Settings
+from ourocc.base.function_options import FunctionOptions, OptionReader
 from ourocc.ir import details
 from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ourocc.parse.tree import Compound
 
 MAX_DEPTH: Final = 60_000
+_FILLS: Final = {"zero": 0, "pattern": 0xFE}
 
 
 @final
@@ -88,22 +89,26 @@ class Frame(Home):
 
 @final
 class UnitLowering:
-    def __init__(self, unit: TranslationUnit, settings: Settings, diagnostics: Diagnostics) -> None:
+    def __init__(
+        self, unit: TranslationUnit, reader: OptionReader, diagnostics: Diagnostics
+    ) -> None:
         self.unit = unit
         self.types = unit.types
         self.language = unit.language
-        self.settings = settings
+        self.settings = reader.common.settings
+        self.reader = reader
+        # What `reader` gave, as further attributes and their arguments change it.
+        self.variants: dict[
+            tuple[FunctionOptions, tuple[tuple[str, str], ...]], FunctionOptions
+        ] = {}
         self.diagnostics = diagnostics
         self.module = Module(value_type(unit.types.void_pointer))
+        self.module.options = reader.common
         self.representations = Representations(unit.types)
         self.pending: list[Symbol] = []  # reached, and still to be defined
         self.strings: dict[bytes, objects.Symbol] = {}
         self.local_count: i64 = 0
         self.describer: Describer | None = None
-        # The byte that a variable without an initialiser starts out with, if any.
-        self.automatic_fill: i64 = {"zero": 0, "pattern": 0xFE}.get(
-            unit.language.automatic_fill, -1
-        )
         self.warns_uninitialised = diagnostics.is_enabled("uninitialized")
         self.warns_fallthrough = diagnostics.is_enabled("implicit-fallthrough")
         # The calls that the compiler makes to these bind as the program declared them to.
@@ -128,15 +133,15 @@ class Lowering:
         self.build = Builder(function)
         self.variables = Variables(function)
         self.pointer = owner.module.pointer
-        options, language = definition.optimisations, owner.language
-        self.wraps = (
-            language.signed_overflow_wraps or "wrapv" in options or "no-strict-overflow" in options
-        )
-        self.traps = (language.signed_overflow_traps or "trapv" in options) and not self.wraps
-        self.pins_floats = (
-            language.rounding_math or language.signalling_nans or "rounding-math" in options
-        )
-        self.is_strict_aliasing = language.strict_aliasing and "no-strict-aliasing" not in options
+        options = owner.module.options_of(function.symbol)
+        language = self.language = options.language
+        self.settings = options.settings
+        self.wraps = language.signed_overflow_wraps
+        self.traps = language.signed_overflow_traps
+        self.pins_floats = language.rounding_math or language.signalling_nans
+        self.is_strict_aliasing = language.strict_aliasing
+        # The byte that a variable without an initialiser starts out with, if any.
+        self.automatic_fill: i64 = _FILLS.get(language.automatic_fill, -1)
         self.block_scope: Scope | None = None
         self.scope: Scope | None = None  # of the current statement's temporaries
         self.guard: Guard | None = None
@@ -165,7 +170,7 @@ class Lowering:
 
     def note_possible_fault(self) -> None:
         """Only a call has a landing pad."""
-        if self.owner.language.traps_unwind and self.has_cleanup():
+        if self.language.traps_unwind and self.language.exceptions and self.has_cleanup():
             message = "an operation that can fault is not supported in the scope of a cleanup"
             raise CompileError(self.build.position, "with '-fnon-call-exceptions', " + message)
 

@@ -168,8 +168,8 @@ def _declare(f: Lowering, node: Declare) -> None:
             storage.store(
                 f, place, storage.read_register(f, symbol.assembler_name, value_type(type))
             )
-        elif f.owner.automatic_fill >= 0 and not symbol.has("uninitialized"):
-            _fill(f, place, f.owner.automatic_fill)
+        elif f.automatic_fill >= 0 and not symbol.has("uninitialized"):
+            _fill(f, place, f.automatic_fill)
     if guard is not None:
         f.guard = guard
         expect_nonlocal_jumps(f, guard)

@@ -14,6 +14,7 @@ from ourocc.ir.details import UNALIGNED, AsmOperand, CallSite, InlineAsm, Scope,
 from ourocc.ir.values import Value
 from ourocc.lower import atomics
 from ourocc.lower.bit_fields import load_bit_field, store_bit_field
+from ourocc.lower.buffers import note_buffers
 from ourocc.lower.linking import alignment_of_object, global_symbol, library_function
 from ourocc.lower.operations import byte_swapped, narrowed
 from ourocc.lower.representation import part_count, value_type
@@ -77,7 +78,7 @@ def allocate(f: Lowering, symbol: Symbol, scope: Scope | None) -> Place:
         type, alignment, is_pinned = f.types.void_pointer, f.pointer.size, False
     place = symbol.home = Place(type, None, alignment)
     scalar = value_type(type)
-    is_inspected = f.owner.settings.level == 0 and symbol.name != "" and not symbol.is_register
+    is_inspected = f.settings.level == 0 and symbol.name != "" and not symbol.is_register
     is_inspected = is_inspected and not f.function.symbol.has(objects.NAKED)
     if scalar is not ir.VOID and not (is_pinned or is_inspected or f.definition.calls_setjmp):
         place.variable = f.variables.new(scalar)
@@ -94,7 +95,9 @@ def allocate(f: Lowering, symbol: Symbol, scope: Scope | None) -> Place:
         size = type.size if symbol.initialiser is None else max(type.size, symbol.initialiser.size)
         place.address = f.function.new_slot(size, place.alignment, scope, symbol.name)
         place.address.slot.holds_array = is_array or (type.is_record and type.members.holds_array)
-        place.address.slot.is_kept = is_inspected and f.owner.settings.stack_protector != 0
+        if f.settings.stack_protector or f.owner.settings.stack_protector:
+            place.address.slot.is_kept = is_inspected
+            note_buffers(place.address.slot, type)
     return place
 
 

@@ -5,26 +5,31 @@ from __future__ import annotations
 from typing import Final
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
-from ourocc.base.settings import Settings
+from ourocc.base.function_options import OptionReader
 from ourocc.ir import symbols as objects
 from ourocc.ir.symbols import Data, Module
 from ourocc.lower.data import chunks_of
 from ourocc.lower.functions import lower_function
 from ourocc.lower.linking import global_symbol, is_exported
-from ourocc.lower.state import Global, UnitLowering
+from ourocc.lower.order import restore_source_order
+from ourocc.lower.state import UnitLowering
+from ourocc.parse.function_options import options_of
 from ourocc.parse.tree import Symbol, TranslationUnit
 
 _DEFAULT_PRIORITY: Final = 65535
 
 
-def lower(unit: TranslationUnit, settings: Settings, diagnostics: Diagnostics) -> Module:
+def lower(unit: TranslationUnit, reader: OptionReader, diagnostics: Diagnostics) -> Module:
     """The module is fit to compile only if `diagnostics` counts no error."""
-    u = UnitLowering(unit, settings, diagnostics)
+    u = UnitLowering(unit, reader, diagnostics)
+    settings = u.settings
     u.module.assembly = [(each.template, each.position) for each in unit.assembly]
     u.module.reserved_registers += settings.fixed_registers
     u.module.has_c_library = unit.language.builtins and not any(
         [name.startswith("mem") for name in unit.language.disabled_builtins]
     )
+    language = unit.language
+    u.module.has_c99_library = language.builtins and (language.gnu or language.standard >= 1999)
     if settings.debug:
         from ourocc.lower.debug import Describer
 
@@ -38,7 +43,7 @@ def lower(unit: TranslationUnit, settings: Settings, diagnostics: Diagnostics) -
                 _define(u, u.pending[done - 1])
         except CompileError as error:
             diagnostics.error(error.position, error.message)
-    _restore_source_order(u)
+    restore_source_order(u)
     if u.describer is not None:
         u.describer.finish()
     return u.module
@@ -76,8 +81,12 @@ def _is_kept_unused(u: UnitLowering, symbol: Symbol) -> bool:
     """As with GCC, -O0 keeps what a debugger may want to call or show."""
     if symbol.is_inline:
         is_wanted = u.language.keeps_inline_functions
+    elif symbol.definition is None:
+        is_wanted = u.settings.level == 0 or u.language.keeps_order
     else:
-        is_wanted = u.settings.level == 0 or u.language.keeps_unused_statics
+        own = options_of(u.reader, symbol)
+        is_wanted = own.settings.level == 0 or own.language.keeps_order
+        is_wanted = is_wanted or u.language.keeps_unused_statics
     return is_wanted and not (
         symbol.has("weakref") or symbol.has("always_inline") or symbol.is_constexpr
     )
@@ -94,21 +103,3 @@ def _define(u: UnitLowering, symbol: Symbol) -> None:
         result.data = Data(
             [] if symbol.initialiser is None else chunks_of(u, symbol.initialiser.entries)
         )
-
-
-def _restore_source_order(u: UnitLowering) -> None:
-    """Tables that programs build from a section's contents depend on it."""
-    reached = u.module.symbols
-    ordered: dict[str, objects.Symbol] = {}
-    for symbol in u.unit.symbols:
-        home = symbol.home
-        if isinstance(home, Global) and reached.get(home.symbol.name) is home.symbol:
-            ordered[home.symbol.name] = home.symbol
-    ordered.update(reached)
-    # Functions in a named section come as they were defined, however early one was declared.
-    placed = [(name, each) for name, each in ordered.items() if each.section and each.function]
-    placed.sort(key=lambda pair: u.diagnostics.sources.reading_order(pair[1].position))
-    for name, placed_symbol in placed:
-        del ordered[name]
-        ordered[name] = placed_symbol
-    u.module.symbols = ordered

@@ -7,6 +7,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
+from ourocc.base.function_options import FunctionOptions
 from ourocc.base.settings import Settings
 from ourocc.ir import ops, symbols
 from ourocc.ir.builder import Builder, absorb_offset
@@ -108,6 +109,7 @@ def inline_into_itself(function: Function, settings: Settings) -> bool:
         return False
     # A function cannot be read while it is being rewritten, so first inline it into a twin.
     twin = Function(function.module, symbols.Symbol("", True, symbols.LOCAL, 0), function.signature)
+    twin.symbol.options = symbol.options
     build = Builder(twin)
     call = build.call(build.address_of(symbol), twin.parameters, CallSite(function.signature))
     build.return_(None if call.type is VOID else call)
@@ -177,7 +179,7 @@ class _Inliner(Rewriter):
         raise CompileError(call.position, message)
 
     def may_inline(self, call: Value, callee: Function) -> bool:
-        symbol, settings = callee.symbol, self.settings
+        symbol = callee.symbol
         if callee is self.function or not self.summaries[callee].can_be_copied:
             return False
         if not _agree(call.site.signature, callee.signature) or call.site.forwards_variadic:
@@ -191,22 +193,17 @@ class _Inliner(Rewriter):
             return False
         if symbol.has(symbols.ALWAYS_INLINE):
             return True
-        own, module = self.function.symbol, self.function.module
-        if symbol.options is not None:
-            if symbol.options | {"target": ""} != (own.options or {}) | {"target": ""}:
-                return False
-        if symbol.options is not None or own.options is not None:
-            if not module.features_of(symbol) <= module.features_of(own):
-                return False
-        return symbol.has(symbols.INLINE_ONLY) or is_final(symbol, settings)
+        module = self.function.module
+        ours, theirs = module.options_of(self.function.symbol), module.options_of(symbol)
+        if ours is not theirs and not _may_mix(ours, theirs, theirs is module.options):
+            return False
+        return symbol.has(symbols.INLINE_ONLY) or is_final(symbol, theirs.settings)
 
     def lacking_features(self, callee: symbols.Symbol) -> list[str]:
         """The extensions that its `target` attribute asks for, and this function may not use."""
         if callee.options is None:
             return []
-        module = self.function.module
-        asked = module.features_of(callee) - module.features
-        return sorted(asked - module.features_of(self.function.symbol) - {"mmx"})
+        return sorted(callee.options.named_features - self.settings.features - {"mmx"})
 
     def is_worthwhile(self, call: Value, callee: Function) -> bool:
         symbol, summary = callee.symbol, self.summaries[callee]
@@ -217,7 +214,8 @@ class _Inliner(Rewriter):
         ):
             return False
         growth = summary.cost - _cost(call)
-        if growth <= 0:
+        is_declared, disabled = symbol.has(symbols.DECLARED_INLINE), self.settings.disabled_passes
+        if growth <= 0 and (is_declared or "inline-small" not in disabled):
             return True
         block, caller = call.home, self.function.symbol
         if self.size > _LARGEST_CALLER or self.function.returns_twice:
@@ -225,6 +223,7 @@ class _Inliner(Rewriter):
         if (
             symbol.linkage == symbols.LOCAL
             and symbol.mark == 1
+            and "inline-once" not in disabled
             and not symbol.has(symbols.ADDRESS_TAKEN)
             # A call in a function that must be copied many times is many calls.
             and not (caller.has(symbols.ALWAYS_INLINE) and caller.mark > 1)
@@ -233,7 +232,8 @@ class _Inliner(Rewriter):
             return is_small and (summary.frame <= _LARGEST_FRAME or block.frequency > 0.9)
         if self.settings.for_size or block.frequency < _COLD or summary.frame > _LARGEST_FRAME:
             return False
-        is_declared = symbol.has(symbols.DECLARED_INLINE)
+        if not is_declared and ("inline-undeclared" in disabled or "inline-small" in disabled):
+            return False
         limit: i64 = (
             _GROWTH_IF_DECLARED if is_declared else _GROWTH if self.settings.level > 1 else 0
         )
@@ -256,6 +256,16 @@ class _Inliner(Rewriter):
             for other in references_of(symbol):
                 other.mark -= 1
         return result
+
+
+def _may_mix(caller: FunctionOptions, callee: FunctionOptions, is_plain: bool) -> bool:
+    """An inlined body is compiled under the caller's options, so the callee's must survive that.
+
+    As in GCC, a plain callee, which asked for nothing, takes on the caller's promises.
+    """
+    if callee.settings.level == 0 or not callee.settings.features <= caller.settings.features:
+        return False
+    return callee.means_the_same(caller) and (is_plain or callee.promises_the_same(caller))
 
 
 def _agree(call: Signature, callee: Signature) -> bool:
@@ -297,7 +307,7 @@ class _Copier:
             slot = address.slot
             scope = self.scope_for(slot.scope)
             address.link = self.function.new_slot(slot.size, slot.alignment, scope, slot.name)
-            address.link.slot.holds_array = slot.holds_array
+            address.link.slot.take_contents_of(slot)
         self.pass_arguments()
         for block in callee.blocks:
             block.link = None

@@ -25,7 +25,8 @@ def simplify_library_call(
     args = call.args[1:]
     if name in _ROUNDINGS and len(args) == 1 and args[0].op == ops.FLOAT_CONVERT:
         single = args[0].args[0]
-        if single.type is F32 and call.type is F64 and build.function.symbol.name != name + "f":
+        exists = build.function.module.has_c99_library and build.function.symbol.name != name + "f"
+        if single.type is F32 and call.type is F64 and exists:
             rounded = call_library(build, name + "f", F32, [single], READS_NOTHING)
             return build.convert(ops.FLOAT_CONVERT, rounded, F64)
     if len(args) == 1 and args[0].type is I32 and call.type is I32:

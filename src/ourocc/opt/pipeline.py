@@ -70,7 +70,8 @@ class Pipeline:
             self.trace = Trace(settings)
 
     def optimize_module(self) -> None:
-        if not self.settings.null_is_no_address:
+        used = [self.settings] + [self.settings_of(each) for each in self.module.functions()]
+        if not all([settings.null_is_no_address for settings in used]):
             for symbol in self.module.symbols.values():
                 # As in GCC, what this unit defines for good is still taken to have an address.
                 if symbol.linkage == WEAK or not symbol.is_defined():
@@ -80,7 +81,7 @@ class Pipeline:
         for function in callees_first(self.module):
             self.optimize_as_callee(function)
         drop_unreferenced(self.module)
-        if self.settings.level > 0:
+        if any([settings.level > 0 for settings in used]):
             self.pass_constants_down()
         for function in self.module.functions():
             self.optimize_for_good(function)
@@ -103,14 +104,15 @@ class Pipeline:
     def optimize_as_callee(self, function: Function) -> None:
         """What makes a function smaller, and so pays wherever it is inlined."""
         self.observe("lower", function)
-        if self.settings.level == 0 and not function.has_member_marks:
+        settings = self.settings_of(function)
+        if settings.level == 0 and not function.has_member_marks:
             if not any(
                 [each.has(ALWAYS_INLINE) for each in [function.symbol, *function.references]]
             ):
                 return
         for _ in range(_INLINING_ROUNDS):
             self.begin("inline", function)
-            inline_calls(function, self.summaries, self.settings, self.allows("inline", function))
+            inline_calls(function, self.summaries, settings, self.allows("inline", function))
             self.observe("inline", function)
             self.simplify(function)
             if not function.has_new_direct_calls:
@@ -129,7 +131,7 @@ class Pipeline:
         survey(function)
         summary = self.summaries[function] = Summary(function)
         if self.allows("effects", function):
-            infer_effects(function, not summary.has_cycle, self.settings)
+            infer_effects(function, not summary.has_cycle, settings)
 
     def pass_constants_down(self) -> None:
         """Callers first, so that a constant can go down a chain of calls."""
@@ -151,7 +153,7 @@ class Pipeline:
             if self.run("is-constant", answer_is_constant, function):
                 self.simplify(function, is_required=True)
             survey(function)
-        if self.settings.level == 0:
+        if self.settings_of(function).level == 0:
             return
         if self.optional("inline-recursion", inline_into_itself, function):
             self.simplify(function)
@@ -213,11 +215,18 @@ class Pipeline:
         return self.allows(name, function) and self.run(name, transform, function)
 
     def allows(self, name: str, function: Function) -> bool:
-        return self.settings.level > 0 and (self.trace is None or self.trace.allows(name, function))
+        settings = self.settings_of(function)
+        if settings.level == 0 or (settings.disabled_passes and name in settings.disabled_passes):
+            return False
+        return self.trace is None or self.trace.allows(name, function)
+
+    def settings_of(self, function: Function) -> Settings:
+        options = function.symbol.options
+        return self.settings if options is None else options.settings
 
     def run(self, name: str, transform: Pass, function: Function) -> bool:
         self.begin(name, function)
-        changed = transform(function, self.settings)
+        changed = transform(function, self.settings_of(function))
         self.observe(name, function)
         return changed
 

@@ -1,17 +1,36 @@
 """Ways to watch the passes: the IR after each, and a limit on how many may run."""
 
 import sys
-from typing import final
+from typing import Final, final
 
+from ourocc.base.diagnostics import CompileError
 from ourocc.base.settings import Settings
+from ourocc.base.source import NO_POSITION
 from ourocc.ir.printer import format_function
 from ourocc.ir.values import Function
 from ourocc.ir.verifier import verify
+
+# Every name that the pipeline and the back end run a pass, or show the IR, under.
+PASSES: Final = """
+abi byte-idioms constant-arguments dead-stores duplicate-returns effects hoist if-convert
+impossible-branches inline inline-recursion is-constant legalise library-idioms loop-idioms lower
+member-sizes merge-tests number-values object-sizes printing private-frame rotate-loops sink
+split-aggregates switch-tables tail-recursion thread-jumps tidy unroll vectorise widen
+"""
 
 
 @final
 class Trace:
     def __init__(self, settings: Settings) -> None:
+        known = PASSES.split()
+        if settings.user_passes:
+            from ourocc.opt.user_passes import name_of
+
+            known += [name_of(each) for each in settings.user_passes]
+        for name in settings.exempt_passes + [n for n in settings.dumped_passes if n != "all"]:
+            if name not in known:
+                message = f"there is no pass '{name}'; there are {', '.join(known)}"
+                raise CompileError(NO_POSITION, message)
         self.settings = settings
         self.optional_runs = 0
         self.history: dict[str, list[tuple[str, str]]] = {}  # by function: each pass and its text

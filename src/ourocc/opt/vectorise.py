@@ -22,9 +22,6 @@ _MOST_CHECKS: Final = 3  # for overlap, at run time; three times that at -O3
 def vectorise_loops(function: Function, settings: Settings) -> bool:
     if settings.level < 2 or settings.for_size or not settings.vectorises:
         return False
-    # An attribute may take away the instructions that the rest of the module has.
-    if function.symbol.options is not None:
-        return False
     blocks = [block for block in function.blocks if is_simple_loop(block) and _is_uniform(block)]
     if blocks:
         find_escapes(function)

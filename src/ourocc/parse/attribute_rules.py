@@ -9,6 +9,7 @@ from mypy_extensions import i64
 from ourocc.base.diagnostics import CompileError
 from ourocc.parse import types as ty
 from ourocc.parse.attribute_table import attribute_rule
+from ourocc.parse.function_options import are_valid_options
 from ourocc.parse.spelling import quoted
 from ourocc.parse.state import Parser
 from ourocc.parse.tree import AddressOf, Attribute, Expression, Name, find_attribute, joined
@@ -25,6 +26,7 @@ from ourocc.parse.types import (
 MAX_ALIGNMENT: Final = 1 << 28
 BIGGEST_ALIGNMENT: Final = 16
 _CONVENTIONS: Final = ("fastcall", "ms_abi", "regparm", "stdcall", "thiscall")
+_OF_INDIRECT_CALLS: Final = ("indirect_return", "nocf_check")
 
 
 def checked_alignment(p: Parser, value: int, position: i64) -> i64:
@@ -111,8 +113,12 @@ def _one_of(p: Parser, attribute: Attribute, choices: str) -> bool:
 
 def _has_valid_arguments(p: Parser, attribute: Attribute, function: Type) -> bool:
     name, position = attribute.name, attribute.position
+    if name == "interrupt":
+        return _is_valid_handler(p, attribute, function)
     if not attribute.arguments:
         return True
+    if name == "optimize" or name == "target" or name == "target_clones":
+        return are_valid_options(p, attribute)
     if name == "visibility":
         return _one_of(p, attribute, "default hidden protected internal")
     if name == "tls_model":
@@ -123,13 +129,6 @@ def _has_valid_arguments(p: Parser, attribute: Attribute, function: Type) -> boo
     if name == "access":
         if attribute.identifier not in ("none", "read_only", "read_write", "write_only"):
             problem = f"attribute 'access' invalid mode '{attribute.identifier}'"
-    elif name in ("interrupt", "no_caller_saved_registers") and not p.layout.has_segments:
-        problem = f"the '{name}' attribute is not supported for this target"
-    elif name == "interrupt":
-        kinds = [(each.kind == ty.POINTER, each.size) for each in function.function.parameters]
-        pointer, word = (True, p.layout.pointer_size), (False, p.layout.pointer_size)
-        if function.base.kind != ty.VOID or (kinds != [pointer] and kinds != [pointer, word]):
-            problem = "an interrupt handler takes a pointer, perhaps a word, and returns nothing"
     elif name == "cleanup":
         argument = attribute.arguments[0]
         if not isinstance(argument, Name) or argument.type.kind != ty.FUNCTION:
@@ -151,6 +150,22 @@ def _has_valid_arguments(p: Parser, attribute: Attribute, function: Type) -> boo
     if problem:
         p.error(position, problem)
     return not problem
+
+
+def _is_valid_handler(p: Parser, attribute: Attribute, function: Type) -> bool:
+    kinds = [(each.kind == ty.POINTER, each.size) for each in function.function.parameters]
+    pointer, word = (True, p.layout.pointer_size), (False, p.layout.pointer_size)
+    if p.machine == "riscv":
+        if attribute.arguments and not _one_of(p, attribute, "machine supervisor user"):
+            return False
+        takes, is_valid = "nothing", not kinds
+    else:
+        takes = "a pointer, perhaps a word,"
+        is_valid = (kinds == [pointer] or kinds == [pointer, word]) and not attribute.arguments
+    if is_valid and function.base.kind == ty.VOID:
+        return True
+    p.error(attribute.position, f"an interrupt handler takes {takes} and returns nothing")
+    return False
 
 
 def _problem_with_format(attribute: Attribute, signature: Signature) -> str:
@@ -198,7 +213,7 @@ def attributed_type(
         elif name == "may_alias":
             type = variant(type)
             type.may_alias = True
-        elif not is_function or name in _CONVENTIONS:
+        elif not is_function or name in _CONVENTIONS or name in _OF_INDIRECT_CALLS:
             rule = attribute_rule(name)
             if rule is not None and "F" in rule.places:
                 type = _with_function_attribute(p, type, attribute)

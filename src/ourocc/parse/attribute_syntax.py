@@ -42,7 +42,7 @@ def gnu_attributes(p: Parser) -> list[Attribute] | None:
             if p.word.kind == tok.IDENTIFIER:
                 name, position = p.word.text, p.position
                 p.advance()
-                _attribute(p, gnu_attribute(name), name, position, found)
+                _attribute(p, gnu_attribute(name, p.machine), name, position, found)
             if not p.accept(tok.COMMA):
                 break
         p.expect(tok.RPAREN)
@@ -78,7 +78,7 @@ def _standard_attribute(p: Parser, found: list[Attribute]) -> None:
         p.advance()
         if p.word.kind != tok.IDENTIFIER:
             raise p.expected("identifier")
-        rule = gnu_attribute(p.word.text) if without_underscores(name) == "gnu" else None
+        rule = gnu_attribute(p.word.text, p.machine) if without_underscores(name) == "gnu" else None
         name += "::" + p.word.text
         is_standard = False
         p.advance()
@@ -164,7 +164,7 @@ def bare_attribute(p: Parser) -> Attribute | None:
     if p.word.kind != tok.IDENTIFIER:
         raise p.expected("identifier")
     p.advance()
-    rule = gnu_attribute(name)
+    rule = gnu_attribute(name, p.machine)
     if rule is not None and p.kind != tok.LPAREN:
         return Attribute(rule.name, position)
     found: list[Attribute] = []

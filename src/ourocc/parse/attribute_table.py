@@ -4,7 +4,9 @@ Arguments: i integer, s string, w bare word, e any expression; those after `?` a
 `*` repeats the last. Places: f function, F function or a pointer to one, v object with static
 storage, a automatic variable, p parameter, m member, t typedef, r struct, union or enum,
 e enumerator, l label, s statement. A `hint` cannot change what a correct program does, and we
-draw nothing from it. A `refused` attribute is an error.
+draw nothing from it. A `refused` attribute is an error. A `declared` one promises something of
+another unit's function, of which we make no use, and is an error on a definition.
+A last column names the machines that have the attribute, if not all do.
 """
 
 from __future__ import annotations
@@ -12,17 +14,18 @@ from __future__ import annotations
 from typing import Final, final
 
 _TABLE: Final = """
-access wi?i F hint
+aarch64_vector_pcs - F declared aarch64
+access wi?i F done
 alias s fv done
 aligned ?i fvamtr done
 alloc_align i F hint
-alloc_size i?i F hint
+alloc_size i?i F done
 always_inline - f done
 artificial - f hint
 assume_aligned i?i F hint
-callee_pop_aggregate_return i F refused
-cdecl - F hint
-cf_check - f done
+callee_pop_aggregate_return i F refused x86
+cdecl - F hint x86
+cf_check - f done x86
 cleanup e a done
 cold - fl done
 common - v done
@@ -35,35 +38,35 @@ destructor ?i f done
 error s f done
 externally_visible - fv done
 fallthrough - s done
-fastcall - F done
-fentry_name s f refused
-fentry_section s f refused
+fastcall - F done x86
+fentry_name s f refused x86
+fentry_section s f refused x86
 flatten - f done
-force_align_arg_pointer - F done
+force_align_arg_pointer - F done x86
 format wii F done
 format_arg i F done
-function_return s f done
-gcc_struct - r done
+function_return s f done x86
+gcc_struct - r done x86
 gnu_inline - f done
-hot - fl hint
+hot - fl done
 ifunc s f done
-indirect_branch s f done
-indirect_return - F refused
-interrupt - f done
+indirect_branch s f done x86
+indirect_return - F done x86
+interrupt ?s f done x86,riscv
 leaf - f hint
 malloc ?e*e f done
 may_alias - tr done
 mode w vapmtr done
-ms_abi - F done
-ms_hook_prologue - f refused
-ms_struct - r done
+ms_abi - F done x86
+ms_hook_prologue - f refused x86
+ms_struct - r done x86
 naked - f done
 no_address_safety_analysis - f hint
-no_caller_saved_registers - F done
+no_caller_saved_registers - F done x86
 no_icf - fv hint
 no_instrument_function - f done
 no_profile_instrument_function - f hint
-no_reorder - fv hint
+no_reorder - fv done
 no_sanitize s*s fv hint
 no_sanitize_address - f hint
 no_sanitize_coverage - f hint
@@ -72,16 +75,16 @@ no_sanitize_undefined - f hint
 no_split_stack - f hint
 no_stack_limit - f hint
 no_stack_protector - f done
-nocf_check - F done
+nocf_check - F done x86
 noclone - f hint
 nocommon - v done
-nodirect_extern_access - fv refused
+nodirect_extern_access - fv refused x86
 noinit - v done
 noinline - f done
 noipa - f done
 nonnull ?i*i F done
 nonstring - vapm hint
-noplt - f hint
+noplt - f done
 noreturn - F done
 nothrow - f done
 optimize e*e f done
@@ -89,23 +92,23 @@ packed - mr done
 patchable_function_entry i?i f done
 persistent - v done
 pure - f done
-regparm i F done
+regparm i F done x86
 retain - fv done
 returns_nonnull - F hint
 returns_twice - f done
 scalar_storage_order s r done
 section s fv done
 sentinel ?i F done
-simd ?s f hint
-sseregparm - F refused
+simd ?s f declared
+sseregparm - F refused x86
 stack_protect - f done
-stdcall - F done
+stdcall - F done x86
 symver s*s fv done
-sysv_abi - F hint
+sysv_abi - F hint x86
 tainted_args - fm hint
 target s*s f done
 target_clones s*s f hint
-thiscall - F done
+thiscall - F done x86
 tls_model s v done
 transparent_union - tr done
 unavailable ?s fvapmtre done
@@ -145,7 +148,8 @@ unsequenced - F hint
 @final
 class AttributeRule:
     def __init__(self, line: str) -> None:
-        self.name, arguments, self.places, self.status = line.split()
+        self.name, arguments, self.places, self.status, *machines = line.split()
+        self.machines = "".join(machines)
         required, _, optional = arguments.strip("-").partition("*")[0].partition("?")
         self.kinds = required + optional
         self.least = len(required)
@@ -176,14 +180,14 @@ def without_underscores(name: str) -> str:
     return name[2:-2] if len(name) > 4 and name.startswith("__") and name.endswith("__") else name
 
 
-def gnu_attribute(name: str) -> AttributeRule | None:
+def gnu_attribute(name: str, machine: str) -> AttributeRule | None:
     rule = _gnu_rules.get(name)
     if rule is None:
         rule = attribute_rule(without_underscores(name))
         if rule is None or rule.name in ("nodiscard", "reproducible", "unsequenced"):
             return None
         _gnu_rules[name] = rule
-    return rule
+    return rule if not rule.machines or machine in rule.machines else None
 
 
 def standard_attribute(name: str) -> AttributeRule | None:
@@ -191,14 +195,15 @@ def standard_attribute(name: str) -> AttributeRule | None:
     return None if entry is None else attribute_rule(entry[0])
 
 
-def has_attribute(name: str) -> int:
+def has_attribute(name: str, machine: str) -> int:
     """The answer of `__has_attribute`."""
-    return has_c_attribute(name) or has_c_attribute(name if "::" in name else "gnu::" + name)
+    scoped = name if "::" in name else "gnu::" + name
+    return has_c_attribute(name, machine) or has_c_attribute(scoped, machine)
 
 
-def has_c_attribute(name: str) -> int:
+def has_c_attribute(name: str, machine: str) -> int:
     vendor, _, name = name.rpartition("::")
     if not vendor:
         return _STANDARD.get(without_underscores(name), ("", 0))[1]
-    rule = gnu_attribute(name) if without_underscores(vendor) == "gnu" else None
+    rule = gnu_attribute(name, machine) if without_underscores(vendor) == "gnu" else None
     return int(rule is not None and rule.status != "refused")

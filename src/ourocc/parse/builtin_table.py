@@ -4,7 +4,7 @@ A type is `result:parameters` in the letters of `_type_of`. F, C and G make a fa
 for each floating suffix, as `sin`, `sinf` and `sinl`; M, N, R and U one with `l` and `ll`.
 
 - `library`: the C library has it, so it is a builtin under its bare name too; with `gnu`, only
-  outside the strict ISO modes.
+  outside the strict ISO modes, and with `c94` to `c23` also in those from that standard on.
 - `inline`: it becomes an operation, not a call. `special`: it has its own grammar or typing.
 - `generic`: without a suffix it takes any floating type. `errno`: it is `const` but for `errno`.
 - `x86`: no other target has it.
@@ -27,7 +27,7 @@ _TABLE: Final = """
 FILE - special
 FUNCTION - special
 LINE - special
-_Exit v:i library,noreturn
+_Exit v:i library,c99,noreturn
 __atomic_add_fetch - special
 __atomic_always_lock_free - special
 __atomic_and_fetch - special
@@ -94,20 +94,20 @@ _exit v:i library,gnu,noreturn
 abort v: library,noreturn,cold
 abs i:i library,inline
 acos F:F library,errno
-acosh F:F library,errno
+acosh F:F library,c99,errno
 add_overflow - special
 add_overflow_p - special
-aligned_alloc p:zz library,malloc,alloc_size=2
+aligned_alloc p:zz library,c11,malloc,alloc_size=2
 alloca p:z library,gnu,inline
 alloca_with_align p:zz inline
 alloca_with_align_and_max p:zzz inline
 asin F:F library,errno
-asinh F:F library,errno
+asinh F:F library,c99,errno
 assoc_barrier - special
 assume_aligned - special
 atan F:F library,errno
 atan2 F:FF library,errno
-atanh F:F library,errno
+atanh F:F library,c99,errno
 bcmp i:PPz library,gnu,pure
 bcopy v:Ppz library,gnu
 bswap128 W:W inline
@@ -116,52 +116,52 @@ bswap32 u:u inline
 bswap64 w:w inline
 bzero v:pz library,gnu
 c23_va_start - special
-cabs F:C library,errno
-cacos C:C library,errno
-cacosh C:C library,errno
+cabs F:C library,c99,errno
+cacos C:C library,c99,errno
+cacosh C:C library,c99,errno
 call_with_static_chain - special
 calloc p:zz library,malloc,alloc_size=1=2
-carg F:C library,errno
-casin C:C library,errno
-casinh C:C library,errno
-catan C:C library,errno
-catanh C:C library,errno
-cbrt F:F library,errno
-ccos C:C library,errno
-ccosh C:C library,errno
+carg F:C library,c99,errno
+casin C:C library,c99,errno
+casinh C:C library,c99,errno
+catan C:C library,c99,errno
+catanh C:C library,c99,errno
+cbrt F:F library,c99,errno
+ccos C:C library,c99,errno
+ccosh C:C library,c99,errno
 ceil F:F library,const
-cexp C:C library,errno
+cexp C:C library,c99,errno
 choose_expr - special
-cimag F:C library,inline
+cimag F:C library,c99,inline
 classify_type - special
 clear_padding - special
-clog C:C library,errno
+clog C:C library,c99,errno
 clrsb i:M inline
 clz i:N inline
 complex - special
-conj C:C library,inline
+conj C:C library,c99,inline
 constant_p - special
 convertvector - special
-copysign F:FF library,inline
+copysign F:FF library,c99,inline
 cos F:F library,errno
 cosh F:F library,errno
-cpow C:CC library,errno
-cproj C:C library,errno
+cpow C:CC library,c99,errno
+cproj C:C library,c99,errno
 cpu_init i: inline,x86
 cpu_is - special,x86
 cpu_supports - special,x86
-creal F:C library,inline
-csin C:C library,errno
-csinh C:C library,errno
-csqrt C:C library,errno
-ctan C:C library,errno
-ctanh C:C library,errno
+creal F:C library,c99,inline
+csin C:C library,c99,errno
+csinh C:C library,c99,errno
+csqrt C:C library,c99,errno
+ctan C:C library,c99,errno
+ctanh C:C library,c99,errno
 ctz i:N inline
 drem F:FF library,gnu,errno
 dwarf_cfa p: inline,x86
 dynamic_object_size z:Pi inline
-erf F:F library,errno
-erfc F:F library,errno
+erf F:F library,c99,errno
+erfc F:F library,c99,errno
 execl i:SS. library,gnu
 execle i:SS. library,gnu
 execlp i:SS. library,gnu
@@ -170,25 +170,25 @@ execve i:SPP library,gnu
 execvp i:SP library,gnu
 exit v:i library,noreturn
 exp F:F library,errno
-exp10 F:F library,gnu,errno
-exp2 F:F library,errno
+exp10 F:F library,c23,errno
+exp2 F:F library,c99,errno
 expect l:ll inline
 expect_with_probability l:lld inline
-expm1 F:F library,errno
+expm1 F:F library,c99,errno
 extract_return_addr p:p inline
 fabs F:F library,inline
-fdim F:FF library,errno
-feclearexcept i:i library
-fegetround i: library
-feraiseexcept i:i library
-fesetround i:i library
-fetestexcept i:i library
+fdim F:FF library,c99,errno
+feclearexcept i:i library,c99
+fegetround i: library,c99
+feraiseexcept i:i library,c99
+fesetround i:i library,c99
+fetestexcept i:i library,c99
 ffs i:M library,gnu,inline
 finite i:F library,gnu,inline
 floor F:F library,const
-fma F:FFF library,errno
-fmax F:FF library,const
-fmin F:FF library,const
+fma F:FFF library,c99,errno
+fmax F:FF library,c99,const
+fmin F:FF library,c99,const
 fmod F:FF library,errno
 fork i: library,gnu
 fpclassify - special
@@ -208,7 +208,7 @@ fwrite_unlocked z:Pzzp library,gnu
 gamma F:F library,gnu,errno
 has_attribute - special
 huge_val F: inline
-hypot F:FF library,errno
+hypot F:FF library,c99,errno
 ia32_crc32di w:ww inline,x86
 ia32_crc32hi u:uh inline,x86
 ia32_crc32qi u:uB inline,x86
@@ -218,14 +218,14 @@ ia32_mfence v: inline,x86
 ia32_pause v: inline,x86
 ia32_rdtsc w: inline,x86
 ia32_sfence v: inline,x86
-ilogb i:F library,errno
-imaxabs j:j library,inline
+ilogb i:F library,c99,errno
+imaxabs j:j library,c99,inline
 index s:Si library,gnu,pure
 inf F: inline
 isalnum i:i library,pure
 isalpha i:i library,pure
 isascii i:i library,gnu,const
-isblank i:i library,pure
+isblank i:i library,c99,pure
 iscntrl i:i library,pure
 isdigit i:i library,pure
 isfinite - special
@@ -245,36 +245,36 @@ ispunct i:i library,pure
 isspace i:i library,pure
 isunordered - special
 isupper i:i library,pure
-iswalnum i:u library,pure
-iswalpha i:u library,pure
-iswblank i:u library,pure
-iswcntrl i:u library,pure
-iswdigit i:u library,pure
-iswgraph i:u library,pure
-iswlower i:u library,pure
-iswprint i:u library,pure
-iswpunct i:u library,pure
-iswspace i:u library,pure
-iswupper i:u library,pure
-iswxdigit i:u library,pure
+iswalnum i:u library,c94,pure
+iswalpha i:u library,c94,pure
+iswblank i:u library,c99,pure
+iswcntrl i:u library,c94,pure
+iswdigit i:u library,c94,pure
+iswgraph i:u library,c94,pure
+iswlower i:u library,c94,pure
+iswprint i:u library,c94,pure
+iswpunct i:u library,c94,pure
+iswspace i:u library,c94,pure
+iswupper i:u library,c94,pure
+iswxdigit i:u library,c94,pure
 isxdigit i:i library,pure
 j0 F:F library,gnu,errno
 j1 F:F library,gnu,errno
 jn F:iF library,gnu,errno
 labs l:l library,inline
 ldexp F:Fi library,errno
-lgamma F:F library,errno
-llabs q:q library,inline
-llrint q:F library,errno
-llround q:F library,errno
+lgamma F:F library,c99,errno
+llabs q:q library,c99,inline
+llrint q:F library,c99,errno
+llround q:F library,c99,errno
 log F:F library,errno
 log10 F:F library,errno
-log1p F:F library,errno
-log2 F:F library,errno
-logb F:F library,errno
+log1p F:F library,c99,errno
+log2 F:F library,c99,errno
+logb F:F library,c99,errno
 longjmp v:pi inline
-lrint l:F library,errno
-lround l:F library,errno
+lrint l:F library,c99,errno
+lround l:F library,c99,errno
 malloc p:z library,malloc,alloc_size=1
 memchr p:Piz library,pure
 memcmp i:PPz library,pure
@@ -285,11 +285,11 @@ memset p:piz library
 modf F:FG library
 mul_overflow - special
 mul_overflow_p - special
-nan F:S library,pure
+nan F:S library,c99,pure
 nans F:S inline
-nearbyint F:F library,pure
-nextafter F:FF library,errno
-nexttoward F:Fx library,errno
+nearbyint F:F library,c99,pure
+nextafter F:FF library,c99,errno
+nexttoward F:Fx library,c99,errno
 object_size z:Pi inline
 offsetof - special
 parity i:N inline
@@ -308,17 +308,17 @@ putchar_unlocked i:i library,gnu
 puts i:S library
 puts_unlocked i:S library,gnu
 realloc p:pz library,alloc_size=2
-remainder F:FF library,errno
-remquo F:FFI library
+remainder F:FF library,c99,errno
+remquo F:FFI library,c99
 return_address p:u inline
 rindex s:Si library,gnu,pure
-rint F:F library,pure
-round F:F library,const
-roundeven F:F library,gnu,const
+rint F:F library,c99,pure
+round F:F library,c99,const
+roundeven F:F library,c23,const
 sadd_overflow b:MMR inline
 scalb F:FF library,gnu,errno
-scalbln F:Fl library,errno
-scalbn F:Fi library,errno
+scalbln F:Fl library,c99,errno
+scalbn F:Fi library,c99,errno
 scanf i:S. library,scanf=1=2
 setjmp i:p inline
 shuffle - special
@@ -329,7 +329,7 @@ sin F:F library,errno
 sincos v:FGG library,gnu
 sinh F:F library,errno
 smul_overflow b:MMR inline
-snprintf i:szS. library,printf=3=4
+snprintf i:szS. library,c99,printf=3=4
 sprintf i:sS. library,printf=2=3
 sqrt F:F library,errno
 sscanf i:SS. library,scanf=2=3
@@ -344,14 +344,14 @@ strchr s:Si library,pure
 strcmp i:SS library,pure
 strcpy s:sS library
 strcspn z:SS library,pure
-strdup s:S library,gnu,malloc
+strdup s:S library,c23,malloc
 strftime z:szSP library
 strlen z:S library,pure
 strncasecmp i:SSz library,gnu,pure
 strncat s:sSz library
 strncmp i:SSz library,pure
 strncpy s:sSz library
-strndup s:Sz library,gnu,malloc
+strndup s:Sz library,c23,malloc
 strnlen z:Sz library,gnu,pure
 strpbrk s:SS library,pure
 strrchr s:Si library,pure
@@ -361,15 +361,15 @@ sub_overflow - special
 sub_overflow_p - special
 tan F:F library,errno
 tanh F:F library,errno
-tgamma F:F library,errno
+tgamma F:F library,c99,errno
 tgmath - special
 toascii i:i library,gnu,const
 tolower i:i library,pure
 toupper i:i library,pure
-towlower u:u library,pure
-towupper u:u library,pure
+towlower u:u library,c94,pure
+towupper u:u library,c94,pure
 trap v: inline
-trunc F:F library,const
+trunc F:F library,c99,const
 types_compatible_p - special
 uadd_overflow b:NNU inline
 umul_overflow b:NNU inline
@@ -383,17 +383,18 @@ va_copy - special
 va_end - special
 va_start - special
 vfprintf i:pSa library,printf=2=0
-vfscanf i:pSa library,scanf=2=0
+vfscanf i:pSa library,c99,scanf=2=0
 vprintf i:Sa library,printf=1=0
-vscanf i:Sa library,scanf=1=0
-vsnprintf i:szSa library,printf=3=0
+vscanf i:Sa library,c99,scanf=1=0
+vsnprintf i:szSa library,c99,printf=3=0
 vsprintf i:sSa library,printf=2=0
-vsscanf i:SSa library,scanf=2=0
+vsscanf i:SSa library,c99,scanf=2=0
 y0 F:F library,gnu,errno
 y1 F:F library,gnu,errno
 yn F:iF library,gnu,errno
 """
 
+_STANDARDS: Final = {"c94": 1994, "c99": 1999, "c11": 2011, "c23": 2023}
 _FLOAT_SUFFIXES: Final = ("f", "l", "f16", "f32", "f64", "f128", "f32x", "f64x", "q")
 _INTEGER_SUFFIXES: Final = ("l", "ll", "imax")
 
@@ -404,6 +405,8 @@ class Builtin:
         self.name, self.letters, traits = line.split()
         self.traits = traits.split(",")
         self.suffix = suffix
+        years = [_STANDARDS.get(trait, 0) for trait in self.traits]
+        self.first_standard = max([1999 if suffix else 1989, *years])
         if "generic" in self.traits and not suffix:
             self.traits.append(SPECIAL)
 
@@ -459,13 +462,12 @@ class Builtin:
         ]
         return [types.void, types.double, types.long_double, *integers]["vdxbiulqz".index(letter)]
 
-    def attributes(self, types: Types, language: Language) -> list[Attribute] | None:
+    def attributes(self, types: Types) -> list[Attribute] | None:
         attributes: list[Attribute] = []
         for trait in self.traits:
             name, *numbers = trait.split("=")
-            if name == "errno" and not language.math_errno:
-                name = "const"
-            if name not in ("errno", "generic", "gnu", "inline", "library", "x86"):
+            is_ours = name in ("errno", "generic", "gnu", "inline", "library", "x86")
+            if not is_ours and name not in _STANDARDS:
                 attribute = Attribute("format" if name.endswith("f") else name, 0)
                 attribute.identifier = name
                 attribute.arguments = [IntegerConstant(types.integer, 0, int(n)) for n in numbers]
@@ -518,13 +520,17 @@ def find_builtin(name: str, language: Language) -> Builtin | None:
     if builtin is None or is_reserved:
         return builtin
     is_iso = not builtin.has("gnu") and not builtin.has("generic") and len(builtin.suffix) <= 1
-    if language.standard < 1999 and (builtin.suffix or "C" in builtin.letters):
-        is_iso = False
+    is_iso = is_iso and language.standard >= builtin.first_standard
     return (
         builtin
         if builtin.has("library") and builtin.suffix != "q" and (is_iso or language.gnu)
         else None
     )
+
+
+def only_sets_errno(name: str) -> bool:
+    """Whether the builtin of this name in the table would otherwise be `const`."""
+    return "errno" in _line_of(name)
 
 
 def is_pure_intrinsic(name: str) -> bool:

@@ -22,7 +22,7 @@ from ourocc.parse.compatibility import compatible
 from ourocc.parse.conversions import take_address, usable
 from ourocc.parse.declaration_lint import check_linked_declaration
 from ourocc.parse.linkage import add_attributes, declare_linked, declare_unlinked, redefinition
-from ourocc.parse.literals import narrow_string, string
+from ourocc.parse.literals import narrow_string, string, string_of
 from ourocc.parse.state import Parser, binding_of
 from ourocc.parse.syntax import Declarator, Specifiers
 from ourocc.parse.tree import (
@@ -266,6 +266,8 @@ def declare_function(
             check_linked_declaration(p, specs, parsed, is_definition)
         symbol = declare_linked(p, word, type, position, storage)
         _apply_pragmas(p, symbol)
+    if p.pragmas.optimize or p.pragmas.target:
+        _add_options(p, symbol, position)
     if attributes is not None:
         add_attributes(p, symbol, attributes)
     if p.depth == 0:
@@ -296,6 +298,15 @@ def _apply_pragmas(p: Parser, symbol: Symbol) -> None:
         symbol.visibility = p.pragmas.visibilities[-1]
 
 
+def _add_options(p: Parser, symbol: Symbol, position: i64) -> None:
+    """What the pragmas ask for, as the attributes of the same names."""
+    for name, text in [("optimize", p.pragmas.optimize), ("target", p.pragmas.target)]:
+        if text:
+            attribute = Attribute(name, position)
+            attribute.arguments = [string_of(p, text, position)]
+            symbol.attributes = joined(symbol.attributes, [attribute])
+
+
 def _variable(p: Parser, specs: Specifiers, parsed: Declarator, assembler_name: str) -> Symbol:
     word, position, storage = parsed.word, parsed.position, specs.storage
     assert word is not None
@@ -318,7 +329,8 @@ def _variable(p: Parser, specs: Specifiers, parsed: Declarator, assembler_name: 
             raise CompileError(
                 position, f"thread-local and non-thread-local declarations of '{name}'"
             )
-        symbol.is_defined = symbol.is_defined or storage != kw.EXTERN
+        if storage != kw.EXTERN and not symbol.is_defined:
+            symbol.is_defined, symbol.position = True, position
         _apply_pragmas(p, symbol)
     else:
         symbol = declare_unlinked(p, word, Symbol(tree.OBJECT, name, type, position))

@@ -6,28 +6,26 @@ from ourocc.base.diagnostics import CompileError
 from ourocc.parse import declarations, declarators, specifiers, statements, tree
 from ourocc.parse import keywords as kw
 from ourocc.parse import types as ty
+from ourocc.parse.attribute_table import attribute_rule
 from ourocc.parse.compatibility import compatible_unqualified
 from ourocc.parse.conversions import argument_type
 from ourocc.parse.declaration_lint import check_definition, check_shadowing, check_unused
+from ourocc.parse.function_options import options_of
 from ourocc.parse.labels import finish_labels
 from ourocc.parse.linkage import redefinition
-from ourocc.parse.literals import string_of
 from ourocc.parse.operators import name_of
 from ourocc.parse.queries import operands_of
 from ourocc.parse.state import Binding, Body, Parser, binding_of
 from ourocc.parse.syntax import Declarator, ParameterList, Specifiers
 from ourocc.parse.tree import (
     Assignment,
-    Attribute,
     Compound,
     Evaluate,
     Expression,
     FunctionDefinition,
     Name,
-    StringLiteral,
     Symbol,
     Update,
-    joined,
 )
 from ourocc.parse.types import Type, function_returning
 from ourocc.preprocess import tokens as tok
@@ -66,12 +64,6 @@ def function_definition(
     symbol.is_defined = True
     symbol.position = position
     definition = FunctionDefinition(symbol, p.function())
-    if p.pragmas.optimisations and not symbol.has("optimize"):
-        _add_options(p, symbol, "optimize", p.pragmas.optimisations)
-    if p.pragmas.targets:
-        _add_options(p, symbol, "target", p.pragmas.targets)
-    if symbol.has("optimize"):
-        definition.optimisations = _optimisations(symbol)
     if definition.outer is not None and block is not None:
         definition.outer.nested.append(definition)
         block.symbols.append(symbol)
@@ -94,7 +86,13 @@ def function_definition(
     symbol.definition = definition
     if p.is_linting:
         check_definition(p, definition, is_prototype)
+    language = p.language
+    if symbol.attributes is not None:
+        p.language = options_of(p.options, symbol).language
+        if not specs.is_inline:
+            _refuse_promises(p, symbol)
     statements.block_items(p, definition.body)
+    p.language = language
     finish_labels(p, body)
     definition.is_finished = True
     if p.is_linting:
@@ -105,11 +103,13 @@ def function_definition(
     p.advance()
 
 
-def _add_options(p: Parser, symbol: Symbol, name: str, options: list[str]) -> None:
-    """What a pragma asks for, as the attribute of the same name."""
-    attribute = Attribute(name, symbol.position)
-    attribute.arguments = [string_of(p, option, symbol.position) for option in options]
-    symbol.attributes = joined(symbol.attributes, [attribute])
+def _refuse_promises(p: Parser, symbol: Symbol) -> None:
+    for attribute in symbol.attributes or []:
+        rule = attribute_rule(attribute.name)
+        if rule is not None and rule.status == "declared" and symbol.linkage == tree.EXTERNAL:
+            p.error(
+                symbol.position, f"the '{rule.name}' attribute is not supported on a definition"
+            )
 
 
 def _claim_sizes(definition: FunctionDefinition, parameters: ParameterList) -> None:
@@ -123,16 +123,6 @@ def _claim_sizes(definition: FunctionDefinition, parameters: ParameterList) -> N
             if variable.owner is not None and variable in variable.owner.sizes:
                 variable.owner.sizes.remove(variable)
             definition.sizes.append(variable)
-
-
-def _optimisations(symbol: Symbol) -> list[str]:
-    options: list[str] = []
-    for attribute in symbol.attributes or []:
-        if attribute.name == "optimize":
-            options = options + [
-                a.text() for a in attribute.arguments if isinstance(a, StringLiteral)
-            ]
-    return [each.removeprefix("-f") for option in options for each in option.split(",")]
 
 
 def _adopt_parameters(p: Parser, definition: FunctionDefinition, parameters: ParameterList) -> None:

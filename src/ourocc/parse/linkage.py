@@ -12,6 +12,7 @@ from ourocc.parse.attribute_rules import requested_alignment
 from ourocc.parse.builtin_table import SPECIAL, Builtin, find_builtin
 from ourocc.parse.compatibility import compatible, compatible_unqualified, composite, same_type
 from ourocc.parse.declaration_lint import check_shadowing
+from ourocc.parse.missing_intrinsics import describe_missing_intrinsic, is_missing_intrinsic
 from ourocc.parse.recovery import suggest_name
 from ourocc.parse.spelling import quoted
 from ourocc.parse.state import Binding, Parser, binding_of
@@ -123,7 +124,7 @@ def _recognise(p: Parser, symbol: Symbol, builtin: Builtin) -> None:
         )
     if is_alike:
         symbol.builtin = builtin.name
-        symbol.attributes = builtin.attributes(p.types, p.language)
+        symbol.attributes = builtin.attributes(p.types)
     else:
         message = (
             f"conflicting types for built-in function '{symbol.name}'; expected {quoted(expected)}"
@@ -199,7 +200,7 @@ def declare_builtin(p: Parser, word: Word, builtin: Builtin) -> Binding:
     """On first use, and at file scope: nothing has the name yet."""
     symbol = Symbol(tree.FUNCTION_NAME, word.text, builtin.type(p.types), 0)
     symbol.builtin = builtin.name
-    symbol.attributes = builtin.attributes(p.types, p.language)
+    symbol.attributes = builtin.attributes(p.types)
     symbol.linkage = tree.EXTERNAL
     symbol.is_static = True
     binding = word.binding = Binding(word, symbol, 0)
@@ -211,7 +212,9 @@ def declare_implicitly(p: Parser, word: Word, position: i64) -> Binding:
     message = f"implicit declaration of function '{name}'"
     builtin = find_builtin(name, p.language)
     symbol = p.unit.linked.get(name)
-    if symbol is None or not symbol.is_implicit:
+    if symbol is None and builtin is None and is_missing_intrinsic(p, name):
+        p.error(position, describe_missing_intrinsic(name))
+    elif symbol is None or not symbol.is_implicit:
         if p.language.standard >= 1999 or p.asks_about_implicit("implicit-function-declaration"):
             if builtin is None and not p.diagnostics.policy.silent:
                 message += suggest_name(p, name, tree.FUNCTION_NAME)

@@ -6,7 +6,7 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
-from ourocc.base.language import Language
+from ourocc.base.function_options import OptionReader
 from ourocc.base.layout import VA_LIST_X86_64, DataLayout
 from ourocc.parse import assembly, attribute_syntax, declarations, tree
 from ourocc.parse import keywords as kw
@@ -24,11 +24,15 @@ from ourocc.preprocess.tokens import Words
 
 
 def parse(
-    tokens: vec[i64], words: Words, diagnostics: Diagnostics, layout: DataLayout, language: Language
+    tokens: vec[i64],
+    words: Words,
+    diagnostics: Diagnostics,
+    layout: DataLayout,
+    options: OptionReader,
 ) -> TranslationUnit:
     """`tokens` ends in END. The tree is fit to lower only if `diagnostics` counts no error."""
-    reserve_keywords(words, language, layout)
-    p = Parser(tokens, words, diagnostics, layout, language)
+    reserve_keywords(words, options.common.language, layout)
+    p = Parser(tokens, words, diagnostics, layout, options)
     _predefine_types(p)
     p.advance()
     if p.kind == tok.END and p.index == 0:

@@ -8,13 +8,16 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import Diagnostics
-from ourocc.base.language import Language
+from ourocc.base.function_options import OptionReader
+from ourocc.preprocess.pragmas import listed_options
 from ourocc.preprocess.tokens import Words, position_of
 
 
 @final
 class Pragmas:
-    def __init__(self, words: Words, diagnostics: Diagnostics, language: Language) -> None:
+    def __init__(self, words: Words, diagnostics: Diagnostics, reader: OptionReader) -> None:
+        language = reader.common.language
+        self.reader = reader
         self.words = words
         self.diagnostics = diagnostics
         self.default_packing = language.struct_packing
@@ -24,9 +27,9 @@ class Pragmas:
         self.visibilities: list[str] = []
         self.weak_names: list[tuple[str, str, int]] = []  # with what each stands for, and where
         self.renamed: dict[str, str] = {}
-        self.optimisations: list[str] = []
-        self.targets: list[str] = []
-        self.saved_options: list[tuple[list[str], list[str]]] = []
+        self.optimize = ""  # as the attribute's options, with commas between
+        self.target = ""
+        self.saved_options: list[tuple[str, str]] = []
 
     def obey(self, tokens: vec[i64]) -> None:
         position = position_of(tokens[0])
@@ -98,19 +101,21 @@ class Pragmas:
 
     def options(self, name: str, operands: list[str], position: i64) -> bool:
         """The pragmas that stand for an attribute on each function that follows."""
-        strings = [text.strip('"') for text in operands if text.startswith('"')]
         if name == "GCC optimize":
-            self.optimisations = self.optimisations + strings
+            self.optimize = listed_options(self.optimize, operands)
+            for option in self.reader.read(listed_options("", operands), "").unknown:
+                message = f"bad option '{option}' to pragma 'optimize'"
+                self.diagnostics.warn("pragmas", position, message)
         elif name == "GCC target":
-            self.targets = self.targets + strings
+            self.target = listed_options(self.target, operands)
         elif name == "GCC push_options":
-            self.saved_options.append((self.optimisations, self.targets))
+            self.saved_options.append((self.optimize, self.target))
+        elif name == "GCC pop_options" and self.saved_options:
+            self.optimize, self.target = self.saved_options.pop()
         elif name == "GCC pop_options":
-            self.optimisations, self.targets = (
-                self.saved_options.pop() if self.saved_options else ([], [])
-            )
+            self.diagnostics.warn("pragmas", position, f"'#pragma {name}' without a matching push")
         elif name == "GCC reset_options":
-            self.optimisations, self.targets = [], []
+            self.optimize = self.target = ""
         else:
             return False
         return True

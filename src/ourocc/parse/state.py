@@ -13,7 +13,7 @@ from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
-from ourocc.base.language import Language
+from ourocc.base.function_options import OptionReader
 from ourocc.base.layout import DataLayout
 from ourocc.base.source import is_from_macro
 from ourocc.parse import keywords as kw
@@ -85,16 +85,19 @@ class Parser:
         words: Words,
         diagnostics: Diagnostics,
         layout: DataLayout,
-        language: Language,
+        options: OptionReader,
     ) -> None:
+        language = options.common.language
         self.tokens = tokens
         self.words = words
         self.diagnostics = diagnostics
         self.layout = layout
-        self.language = language
+        self.options = options
+        self.machine = options.machine
+        self.language = language  # in a function's body, the function's own
         self.types = Types(layout, language)
         self.unit = TranslationUnit(self.types, language)
-        self.pragmas = Pragmas(words, diagnostics, language)
+        self.pragmas = Pragmas(words, diagnostics, options)
 
         # The current token.
         self.index: i64 = -1

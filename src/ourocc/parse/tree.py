@@ -584,7 +584,6 @@ class FunctionDefinition:
         self.name_object: Symbol | None = None  # __func__
         self.calls_setjmp = False  # or anything else that returns twice
         self.static_use: Name | None = None  # the first use of a name with internal linkage
-        self.optimisations: list[str] = []  # from the `optimize` attribute and pragma
         self.has_computed_goto = False
         self.needs_chain = False  # it is passed the frame of the function around it
         self.is_finished = False

@@ -8,8 +8,8 @@ from mypy_extensions import i64
 class Features:
     """Answers `__has_builtin` and its kin. The tables belong to later stages."""
 
-    def target_macros(self, options: str) -> list[str]:
-        """The macros of the machine's features, under these options of `#pragma GCC target`."""
+    def option_macros(self, optimize: str, target: str) -> list[str]:
+        """The macros that `#pragma GCC optimize` and `target` can change, as they leave them."""
         return []
 
     def has_builtin(self, name: str) -> int:

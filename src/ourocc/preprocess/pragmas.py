@@ -1,5 +1,7 @@
 """The pragmas that concern the preprocessor and diagnostics. The rest go on to the parser."""
 
+from typing import Final
+
 from librt.vecs import vec
 from mypy_extensions import i64
 
@@ -18,6 +20,14 @@ from ourocc.preprocess.tokens import (
     make_token,
     position_of,
     spell,
+)
+
+_OF_OPTIONS: Final = (
+    "GCC optimize",
+    "GCC pop_options",
+    "GCC push_options",
+    "GCC reset_options",
+    "GCC target",
 )
 
 
@@ -46,8 +56,8 @@ def run_pragma(reader: Reader, tokens: vec[i64], position: i64) -> None:
     else:
         if name in ("message", "redefine_extname", "GCC unroll", "GCC target"):
             operands = _expanded(reader, operands, position)
-        if name in ("GCC target", "GCC push_options", "GCC pop_options", "GCC reset_options"):
-            _change_target(reader, name, operands, position)
+        if name in _OF_OPTIONS:
+            _change_options(reader, name, operands, position)
         if name == "GCC diagnostic":
             _diagnostic(reader, texts[2:], position)
         if reader.options.for_text or name not in ("message", "GCC diagnostic"):
@@ -93,23 +103,41 @@ def _push_or_pop(reader: Reader, action: str, name: str) -> None:
             word.macro = macro
 
 
-def _change_target(reader: Reader, name: str, operands: vec[i64], position: i64) -> None:
-    """Make the macros of the machine's features follow the pragma."""
-    targets, features = reader.targets, reader.options.features
-    old = targets[-1]
+def listed_options(earlier: str, operands: list[str]) -> str:
+    """`earlier` and the strings and numbers among a pragma's operands, with commas between."""
+    options = [earlier]
+    follows_string = False
+    for text in operands:
+        if text.startswith('"') and follows_string:
+            options[-1] += text[1:-1]
+        elif text.startswith('"') or text.isdecimal():
+            options.append(text.strip('"'))
+        follows_string = text.startswith('"')
+    return ",".join([option for option in options if option])
+
+
+def _change_options(reader: Reader, name: str, operands: vec[i64], position: i64) -> None:
+    """Make the predefined macros follow the pragma."""
+    stack, features = reader.function_options, reader.options.features
+    optimize, target = stack[-1]
+    texts = [reader.words.of(token).text for token in operands]
+    before = features.option_macros(optimize, target)
     if name == "GCC push_options":
-        targets.append(old)
+        stack.append(stack[-1])
+    elif name == "GCC optimize":
+        optimize = listed_options(optimize, texts)
     elif name == "GCC target":
-        targets[-1] += "".join(["," + _strings(reader, vec[i64]([each])) for each in operands])
-    elif name == "GCC pop_options" and len(targets) > 1:
-        targets.pop()
-    else:
-        targets[-1] = ""
+        target = listed_options(target, texts)
+    elif name == "GCC reset_options":
+        optimize = target = ""
+    elif len(stack) > 1:
+        stack.pop()
+        optimize, target = stack[-1]
     try:
-        before, after = features.target_macros(old), features.target_macros(targets[-1])
+        after = features.option_macros(optimize, target)
     except CompileError as error:
-        targets[-1] = old
         raise CompileError(position, error.message) from None
+    stack[-1] = optimize, target
     for text in [each for each in before + after if (each in before) != (each in after)]:
         word = reader.words.intern(IDENTIFIER, text)
         macro = Macro(word, position)

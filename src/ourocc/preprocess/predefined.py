@@ -26,7 +26,6 @@ _FIXED: Final = {
     "__FLT_EVAL_METHOD__": "0",
     "__FLT_RADIX__": "2",
     "__GCC_ATOMIC_TEST_AND_SET_TRUEVAL": "1",
-    "__GCC_HAVE_DWARF2_CFI_ASM": "1",
     "__GCC_IEC_559": "2",
     "__GCC_IEC_559_COMPLEX": "2",
     "__GNUC_EXECUTION_CHARSET_NAME": '"UTF-8"',
@@ -96,6 +95,18 @@ def standard_macros(language: Language, is_assembly: bool) -> dict[str, str]:
     return macros
 
 
+def optimisation_macros(language: Language, settings: Settings) -> list[str]:
+    """Those that `#pragma GCC optimize` can change."""
+    pairs = [
+        ("__NO_MATH_ERRNO__", not language.math_errno),
+        ("__OPTIMIZE_SIZE__", settings.for_size),
+        ("__OPTIMIZE__", settings.level > 0),
+        ("__ROUNDING_MATH__", language.rounding_math),
+        ("__SUPPORT_SNAN__", language.signalling_nans),
+    ]
+    return [name for name, holds in pairs if holds]
+
+
 def gnu_macros(layout: DataLayout, language: Language, settings: Settings) -> dict[str, str]:
     macros = dict(_FIXED)
     major, minor, patch = GCC_VERSION.split(".")
@@ -111,18 +122,17 @@ def gnu_macros(layout: DataLayout, language: Language, settings: Settings) -> di
         ("_ILP32", layout.pointer_size == 4),
         ("__ILP32__", layout.pointer_size == 4),
         ("__CHAR_UNSIGNED__", not layout.char_is_signed),
+        ("__EXCEPTIONS", language.exceptions),
+        ("__GCC_HAVE_DWARF2_CFI_ASM", settings.unwind_tables or settings.debug),
         ("__GNUC_GNU_INLINE__", language.gnu89_inline),
         ("__GNUC_STDC_INLINE__", not language.gnu89_inline),
-        ("__NO_MATH_ERRNO__", not language.math_errno),
         ("__NO_INLINE__", settings.level == 0 or not settings.inline_functions),
-        ("__OPTIMIZE_SIZE__", settings.for_size),
-        ("__OPTIMIZE__", settings.level > 0),
-        ("__ROUNDING_MATH__", language.rounding_math),
-        ("__SUPPORT_SNAN__", language.signalling_nans),
         ("__STRICT_ANSI__", not language.gnu),
     ]:
         if holds:
             macros[name] = "1"
+    for name in optimisation_macros(language, settings):
+        macros[name] = "1"
     if settings.stack_protector:
         name, number = _PROTECTORS[settings.stack_protector]
         macros[f"__SSP{name}__"] = str(number)

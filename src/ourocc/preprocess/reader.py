@@ -57,7 +57,8 @@ class Reader(Expander):
         self.dependencies: dict[str, bool] = {}  # whether each path is a system header
         self.inclusions: list[tuple[int, str]] = []  # depth and path, for -H
         self.pushed_macros: dict[str, list[Meaning | None]] = {}
-        self.targets = [""]  # the options of `#pragma GCC target`: those pushed, then the present
+        # The options of `#pragma GCC optimize` and `target`: those pushed, then the present.
+        self.function_options = [("", "")]
         self.poisoned: set[str] = set()
         self.counter: i64 = 0
         self.start_time = time.time()

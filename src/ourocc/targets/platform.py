@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
 
 class Platform:
-    def __init__(self, layout: DataLayout) -> None:
+    def __init__(self, layout: DataLayout, machine: str) -> None:
         self.layout = layout
+        self.machine = machine  # as the tables of attributes and builtins name it
 
     def configure(self, settings: Settings) -> None:
         """Check the machine's options, and complete `settings.features` from them."""
@@ -25,12 +26,15 @@ class Platform:
         """The predefined macros that name the machine and its features."""
         raise NotImplementedError
 
-    def features_with(self, settings: Settings, target_options: str) -> set[str]:
-        """`settings.features`, as the text of a `target` attribute changes them."""
+    def apply_target(self, settings: Settings, options: str) -> None:
+        """Change a copy of the unit's settings as the text of a `target` attribute asks.
+
+        The copy shares its sets, so they are replaced and never changed in place.
+        """
         raise CompileError(0, "attribute 'target' is not supported for this target")
 
-    def feature_macros(self, settings: Settings, target_options: str) -> list[str]:
-        """Those of `macros` that `#pragma GCC target` can change, as it leaves them."""
+    def feature_macros(self, settings: Settings) -> list[str]:
+        """Those of `macros` that `#pragma GCC target` can change."""
         return []
 
     def new_streamer(

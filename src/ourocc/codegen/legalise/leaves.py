@@ -24,6 +24,7 @@ def align_slots(function: Function, stack_alignment: int) -> None:
     for address in overaligned:
         slot = address.slot
         roomy = function.new_slot(slot.size + slot.alignment, stack_alignment, slot.scope)
+        roomy.slot.take_contents_of(slot)
         end = build.offset(roomy, slot.alignment - 1)
         computed[address] = build.with_constant(ops.AND, end, -slot.alignment)
     for user in users:

@@ -10,7 +10,7 @@ from ourocc.codegen.machine import Step
 from ourocc.elf.records import signed
 from ourocc.targets.aarch64 import immediates
 from ourocc.targets.aarch64.peephole import improve
-from ourocc.targets.aarch64.registers import IP1, SP, vector
+from ourocc.targets.aarch64.registers import SP, vector
 from ourocc.targets.aarch64.relocations import GOT, GOT_LO12, LO12
 from ourocc.targets.aarch64.select.conditions import BIT_CLEAR
 from ourocc.targets.risc.emitter import RiscEmitter, is_float
@@ -70,8 +70,8 @@ class A64Emitter(RiscEmitter):
             fraction = keyword(repr(immediates.small_float(code)))
             self.put("fmov", [register(destination, size), fraction])
         elif len(_moves_for(bits, 8 * size)[1]) < _MOST_MOVES_FOR_A_FLOAT:
-            self.load_constant(signed(bits), IP1, size)
-            self.move(IP1, destination, size)
+            self.load_constant(signed(bits), self.risc.scratch, size)
+            self.move(self.risc.scratch, destination, size)
         else:
             self.copy(at_label(self.output.constant(bits, size)), register(destination, size), size)
 
@@ -86,8 +86,8 @@ class A64Emitter(RiscEmitter):
                     self.put(name, [whole(destination), whole(source), immediate(part)])
                     source = destination
         else:
-            self.load_constant(value, IP1, 8)
-            self.put("add", [whole(destination), whole(source), whole(IP1)])
+            self.load_constant(value, self.risc.scratch, 8)
+            self.put("add", [whole(destination), whole(source), whole(self.risc.scratch)])
 
     def load_symbol(self, place: Operand, destination: i64) -> None:
         label = place.symbol
@@ -109,11 +109,11 @@ class A64Emitter(RiscEmitter):
         label = place.symbol
         assert isinstance(label, Label)
         if self.output.settings.code_model == "tiny":
-            self.put("adr", [whole(IP1), symbolic(label, place.value, 0)])
-            self.emit(mnemonic, [data, memory(IP1, 0)])
+            self.put("adr", [whole(self.risc.scratch), symbolic(label, place.value, 0)])
+            self.emit(mnemonic, [data, memory(self.risc.scratch, 0)])
             return
-        self.put("adrp", [whole(IP1), symbolic(label, place.value, 0)])
-        low = memory(IP1, place.value)
+        self.put("adrp", [whole(self.risc.scratch), symbolic(label, place.value, 0)])
+        low = memory(self.risc.scratch, place.value)
         low.symbol, low.modifier = label, LO12
         self.emit(mnemonic, [data, low])
 

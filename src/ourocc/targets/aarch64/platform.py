@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Final, final
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.layout import aarch64_layout
 from ourocc.base.settings import Settings
-from ourocc.targets.aarch64.features import features_of, with_target
+from ourocc.targets.aarch64.features import architecture_of, change_feature, features_of
 from ourocc.targets.platform import Platform, refuse
 
 if TYPE_CHECKING:
@@ -15,12 +15,12 @@ if TYPE_CHECKING:
     from ourocc.asm.streamer import Streamer
     from ourocc.codegen.target import Target
 
-_ALREADY_SO: Final = (
-    "-mabi=lp64 -mbranch-protection=none -mlittle-endian -mno-outline-atomics "
-    "-mno-fix-cortex-a53-835769 -msign-return-address=none "
-    "-mstack-protector-guard=global -mtls-dialect=desc -mno-omit-leaf-frame-pointer "
-    "-momit-leaf-frame-pointer -mcpu=generic"
+# These ask for what is so anyway, or allow what we never do. `target` takes them too.
+_IDLE: Final = (
+    "branch-protection=none no-fix-cortex-a53-835769 no-omit-leaf-frame-pointer "
+    "no-outline-atomics omit-leaf-frame-pointer sign-return-address=none tls-dialect=desc"
 )
+_ALREADY_SO: Final = "-mabi=lp64 -mlittle-endian -mstack-protector-guard=global"
 _MACROS: Final = (
     "__aarch64__ __AARCH64EL__ __ARM_64BIT_STATE __ARM_ARCH=8 "
     "__ARM_ARCH_8A __ARM_ARCH_ISA_A64 __ARM_ARCH_PROFILE=65 __ARM_ALIGN_MAX_PWR=28 "
@@ -44,48 +44,44 @@ _FEATURE_MACROS: Final = {
 @final
 class A64Platform(Platform):
     def __init__(self) -> None:
-        super().__init__(aarch64_layout())
+        super().__init__(aarch64_layout(), "aarch64")
         self.architecture = "armv8-a"
-        self.is_strict = False
 
     def configure(self, settings: Settings) -> None:
         options = settings.machine_options
         settings.features = {"fp", "simd"}
         if settings.marks_branch_targets or settings.suits_shadow_stack:
             raise refuse("-fcf-protection")
-        for option in options:
-            if option.startswith("-march="):
-                features = features_of(option[7:])
-                if features is None:
-                    raise refuse(option)
-                self.architecture, settings.features = option[7:], features
-            elif option == "-mcmodel=small" or option == "-mcmodel=tiny":
-                settings.code_model = option[9:]
-            elif option == "-mstrict-align" or option == "-mno-strict-align":
-                self.is_strict = option == "-mstrict-align"
-            elif option != "-mgeneral-regs-only" and option not in _ALREADY_SO.split():
+        # Whatever their order, -march overrides -mcpu, and -mgeneral-regs-only both.
+        first = [option for option in options if option.startswith("-mcpu=")]
+        first += ["-mtune=" + settings.tuning] if settings.tuning else []
+        last = [option for option in options if option == "-mgeneral-regs-only"]
+        for option in first + [each for each in options if each not in first] + last:
+            if option not in _ALREADY_SO.split() and not _apply(settings, option[2:]):
                 raise refuse(option)
-        only_general = "general-regs-only" if "-mgeneral-regs-only" in options else ""
-        settings.features = self.features_with(settings, only_general)
+        self.architecture = settings.architecture or "armv8-a"
 
-    def features_with(self, settings: Settings, target_options: str) -> set[str]:
-        features = settings.features
-        for option in target_options.split(","):
-            changed = with_target(features, option)
-            if changed is None:
+    def apply_target(self, settings: Settings, options: str) -> None:
+        for option in options.split(","):
+            if option.startswith("+"):
+                features = set() if option.startswith("+nothing") else settings.features.copy()
+                changes = option.removeprefix("+nothing").split("+")[1:]
+                is_known = all([change_feature(features, change) for change in changes])
+                _set_features(settings, features)
+            else:
+                is_known = _apply(settings, option)
+            if not is_known:
                 raise CompileError(0, f"target option '{option}' is not supported")
-            features = changed
-        return features if "simd" in features else features - {"fp"}
 
-    def feature_macros(self, settings: Settings, target_options: str) -> list[str]:
-        features = self.features_with(settings, target_options)
+    def feature_macros(self, settings: Settings) -> list[str]:
+        features = settings.features
         names = " ".join([_FEATURE_MACROS.get(feature, "") for feature in sorted(features)]).split()
+        names += [] if settings.strict_alignment else ["__ARM_FEATURE_UNALIGNED"]
         return names + (["__ARM_FEATURE_CRYPTO"] if {"aes", "sha2"} <= features else [])
 
     def macros(self, settings: Settings) -> dict[str, str]:
-        names = [_MACROS, "" if self.is_strict else "__ARM_FEATURE_UNALIGNED"]
-        names.append(f"__AARCH64_CMODEL_{(settings.code_model or 'small').upper()}__")
-        names += self.feature_macros(settings, "")
+        names = [_MACROS, f"__AARCH64_CMODEL_{(settings.code_model or 'small').upper()}__"]
+        names += self.feature_macros(settings)
         names += ["__ARM_FP=14"] if "fp" in settings.features else []
         pairs = [name.partition("=") for name in " ".join(names).split()]
         return {name: value or "1" for name, _, value in pairs}
@@ -101,7 +97,32 @@ class A64Platform(Platform):
     def new_target(self, settings: Settings) -> Target:
         from ourocc.targets.aarch64.target import A64Target
 
-        target = A64Target(settings.features, self.is_strict)
+        target = A64Target(settings.features, settings.strict_alignment)
         added = settings.features - (features_of(self.architecture) or set())
         target.directive = "+".join([".arch " + self.architecture, *sorted(added)])
         return target
+
+
+def _apply(settings: Settings, option: str) -> bool:
+    """One that is both an -m option and an option of `target`. Returns whether it is known."""
+    key, _, value = option.partition("=")
+    if key == "arch" or key == "cpu":
+        settings.architecture = value if key == "arch" else architecture_of(value)
+        features = features_of(settings.architecture)
+        _set_features(settings, features or set())
+        return features is not None
+    if option == "general-regs-only":
+        settings.features = settings.features - {"fp", "simd"}
+    elif option == "cmodel=small" or option == "cmodel=tiny":
+        settings.code_model = value
+    elif option == "strict-align" or option == "no-strict-align":
+        settings.strict_alignment = option == "strict-align"
+    elif key == "tune":
+        return "+" not in value and bool(architecture_of(value))
+    else:
+        return option in _IDLE.split()
+    return True
+
+
+def _set_features(settings: Settings, features: set[str]) -> None:
+    settings.features = features if "simd" in features else features - {"fp"}

@@ -54,6 +54,8 @@ class A64Target(RiscRules):
         self.fixed_registers = mask_of([r.SP, r.LR])
         self.stack_pointer, self.frame_pointer, self.link = r.SP, r.FP, r.LR
         self.scratch, self.tail_register = r.IP1, r.IP0
+        self.temporaries = [*range(15, 8, -1)]
+        self.float_temporaries = volatile_floats[:7:-1]
         self.got_modifier = GOT
         self.trampoline = _TRAMPOLINE
         self.call, self.call_register, self.tail_call = "bl", "blr", "b"

@@ -8,6 +8,7 @@ from ourocc.codegen.machine import CALL, LEAVE, Step
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
 from ourocc.ir.details import Placement
+from ourocc.ir.symbols import NO_PLT
 from ourocc.ir.values import Value
 from ourocc.targets.risc.forms import symbolic
 from ourocc.targets.risc.operands import is_direct, store_to
@@ -49,7 +50,9 @@ def _direct(selection: Selection, callee: Value) -> Operand | None:
     if callee.op != ops.GLOBAL:
         return None
     settings = selection.settings
-    if not settings.uses_plt and not is_direct(callee.symbol, settings):
+    if (not settings.uses_plt or callee.symbol.has(NO_PLT)) and not is_direct(
+        callee.symbol, settings
+    ):
         return None
     return symbolic(selection.label(callee), 0, 0)
 

@@ -35,7 +35,6 @@ from ourocc.targets.risc.forms import FIRST_FLOAT, ZERO, symbolic
 from ourocc.targets.risc.macros import ADDRESS, BUNDLE, CONSTANT, Bundle
 from ourocc.targets.risc.target import RiscTarget, whole
 
-FLOAT_SCRATCH: Final = 63
 _LARGEST_FRAME: Final = 1 << 40
 _NEAR: Final = 496  # how far above the stack pointer the shortest saves and restores reach
 _MOST_UNROLLED_PROBES: Final = 4
@@ -52,9 +51,6 @@ class RiscEmitter(Emitter):
         super().__init__(function, target, output)
         self.risc = target
         symbol = function.source.symbol
-        for name in ("force_align_arg_pointer", "function_return", "indirect_branch"):
-            if symbol.options is not None and name in symbol.options:
-                raise CompileError(0, f"attribute '{name}' is not supported for this target")
         self.has_frame_pointer = function.needs_frame_pointer
         self.slots_follow_frame_pointer = self.has_frame_pointer and _moves_stack(function)
         placement = function.source.placement
@@ -62,7 +58,7 @@ class RiscEmitter(Emitter):
         # Distances down from the canonical frame address, where the stack pointer was on entry.
         self.saves_end: i64 = 0
         self.saves = self.plan_saves()
-        size = lay_out_slots(function) + function.outgoing_size
+        size = lay_out_slots(function, self.settings.shares_stack) + function.outgoing_size
         if size > _LARGEST_FRAME:
             raise CompileError(symbol.position, "the stack frame is too large")
         self.frame_size: i64 = align_up(self.saves_end + size, 16)
@@ -72,12 +68,16 @@ class RiscEmitter(Emitter):
         self.starts: dict[Label, int] = {}
         self.spans: dict[MachineBlock, tuple[int, int]] = {}
         self.span = (0, 0)
+        is_long = self.settings.saves_every_register or self.settings.probes_stack
+        self.longest_frame_code = _LONGEST_FRAME_CODE * (3 if is_long else 1)
 
     def plan_saves(self) -> list[tuple[i64, i64]]:
         """Each saved register and its depth, lowest first."""
         function, target = self.function, self.risc
         record: list[int] = [target.frame_pointer, target.link] if self.has_frame_pointer else []
-        numbers = [number for number in range(FLOAT_SCRATCH) if self.saved >> number & 1]
+        numbers = [number for number in range(63) if self.saved >> number & 1]
+        if self.settings.saves_every_register:
+            numbers = self.changed_registers()
         if not record and (function.makes_calls or function.clobbered >> target.link & 1):
             numbers.insert(len([each for each in numbers if each < FIRST_FLOAT]), target.link)
         self.saves_end = self.spill_size + align_up(8 * len(numbers + record), 16)
@@ -87,6 +87,17 @@ class RiscEmitter(Emitter):
         for index, number in enumerate(record):
             saves.append((number, self.spill_size + 16 - 8 * index))
         return saves
+
+    def changed_registers(self) -> list[int]:
+        """Those that the function, its callees or this emitter may change, but for the link."""
+        function, target = self.function, self.risc
+        changed = function.clobbered & ~function.reserved
+        numbers = {number for number in range(63) if changed >> number & 1} | {target.scratch}
+        if function.makes_calls or self.settings.probes_stack:
+            numbers.add(target.tail_register)
+        if any([is_float(number) for number in numbers]):
+            numbers.add(target.float_scratch)
+        return sorted(numbers)
 
     # What a target supplies
 
@@ -190,7 +201,7 @@ class RiscEmitter(Emitter):
         self.access(mnemonic, register(number, size), destination if is_store else source, size)
 
     def swap(self, a: Operand, b: Operand) -> None:
-        spare = FLOAT_SCRATCH if is_float(a.register) else self.risc.scratch
+        spare = self.risc.float_scratch if is_float(a.register) else self.risc.scratch
         size: i64 = 16 if is_float(a.register) else 8
         self.move(a.register, spare, size)
         self.move(b.register, a.register, size)
@@ -205,7 +216,7 @@ class RiscEmitter(Emitter):
         position = 0
         for block in blocks:
             start = position
-            position += block.alignment + (_LONGEST_FRAME_CODE if start == 0 else 0)
+            position += block.alignment + (self.longest_frame_code if start == 0 else 0)
             for step in block.steps:
                 position += self.length_bound(step)
             self.spans[block] = (start, position)
@@ -222,7 +233,7 @@ class RiscEmitter(Emitter):
         if isinstance(detail, InlineAsm):
             return _LONGEST_STEP * (1 + detail.template.count("\n") + detail.template.count(";"))
         if step.kind > SWAP:
-            return _LONGEST_FRAME_CODE if step.kind == LEAVE else 16
+            return self.longest_frame_code if step.kind == LEAVE else 16
         is_simple = step.number == 0 and step.mnemonic is not CONSTANT
         return 8 if is_simple and step.mnemonic is not ADDRESS else _LONGEST_STEP
 
@@ -234,7 +245,7 @@ class RiscEmitter(Emitter):
         """Two prologues at most lie beyond the entry, and the bounds leave those out."""
         if to not in self.starts:  # it is no block's, so it lies within the step in hand
             return True
-        return abs(self.starts[to] - self.span[1]) + 2 * _LONGEST_FRAME_CODE < reach
+        return abs(self.starts[to] - self.span[1]) + 2 * self.longest_frame_code < reach
 
     def jump(self, to: Label) -> None:
         self.put(self.risc.jump, [symbolic(to, 0, 0)])
@@ -298,6 +309,7 @@ class RiscEmitter(Emitter):
             self.describe_base(True)
         depth = self.first_step
         if self.settings.probes_stack:
+            depth = self.first_probe(depth)
             depth = self.probe_pages(depth, (self.frame_size - depth) // PAGE)
         if self.frame_size > depth:
             self.move_stack(depth - self.frame_size)
@@ -311,6 +323,20 @@ class RiscEmitter(Emitter):
 
     def touch_stack(self) -> None:
         self.copy(whole(ZERO), memory(self.risc.stack_pointer, 0), 8)
+
+    def first_probe(self, depth: i64) -> i64:
+        """See that the stack pointer is touched before it takes a long step. Returns its depth.
+
+        A call pushes nothing, and a caller, ours or GCC's, may leave up to 1 KiB untouched.
+        """
+        if not self.saves and self.frame_size - depth > PAGE // 2:
+            depth += PAGE // 2
+            self.move_stack(-PAGE // 2)
+            self.note_depth(depth)
+            self.touch_stack()
+        elif self.slots_follow_frame_pointer and depth > self.saves_end:
+            self.touch_stack()
+        return depth
 
     def probe_pages(self, depth: i64, count: i64) -> i64:
         """Move the stack pointer down a page at a time, touching each. Returns the new depth."""
@@ -352,9 +378,12 @@ class RiscEmitter(Emitter):
             if self.first_step:
                 self.restore_registers()
                 self.describe_frame(False)
-        self.emit_step(step)
+        self.return_or_jump(step)
         if has_epilogue:
             self.cfi(cfi.CFI_RESTORE_STATE)
+
+    def return_or_jump(self, step: Step) -> None:
+        self.emit_step(step)
 
     def describe_frame(self, is_open: bool) -> None:
         self.describe_base(is_open)

@@ -7,6 +7,7 @@ from typing import Final
 from mypy_extensions import i64
 
 from ourocc.asm.instructions import Mnemonic, Operand, memory, register
+from ourocc.base.diagnostics import CompileError
 from ourocc.base.settings import Settings
 from ourocc.codegen.machine import Bank, Step
 from ourocc.codegen.selection import Selection
@@ -35,7 +36,9 @@ class RiscTarget(Target):
         self.stack_pointer: i64 = 0
         self.link: i64 = 0  # where a call leaves the return address
         self.first_argument: i64 = 0
-        self.tail_register: i64 = 0  # no argument takes it, and no epilogue restores it
+        self.float_scratch: i64 = 63
+        self.temporaries: list[int] = []  # that have no role, and so can take on one
+        self.float_temporaries: list[int] = []
         self.record_offset: i64 = 0  # from the frame pointer to the saved one; the link follows
         self.got_modifier: i64 = 0
         self.trampoline: list[int] = []  # four instructions; the function and its chain follow
@@ -83,6 +86,21 @@ class RiscTarget(Target):
         raise NotImplementedError
 
     # The rest
+
+    def replace_scratch(self, reserved: list[int]) -> None:
+        if self.scratch in reserved:
+            self.scratch = self.set_aside(self.temporaries, reserved)
+        if self.tail_register in reserved:  # a loop of probes uses it too
+            self.tail_register = self.set_aside(self.temporaries, reserved)
+        if self.float_scratch in reserved:
+            self.float_scratch = self.set_aside(self.float_temporaries, reserved)
+
+    def set_aside(self, candidates: list[int], reserved: list[int]) -> i64:
+        for number in candidates:
+            if number not in reserved and not self.reserved_registers >> number & 1:
+                self.reserved_registers |= 1 << number
+                return number
+        raise CompileError(0, "too many registers are fixed: the compiler needs one for itself")
 
     def emit(self, selection: Selection, name: str, operands: list[Operand]) -> Step:
         return selection.emit(self.table.mnemonic(name), operands)

@@ -5,13 +5,13 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.asm.instructions import Label, Mnemonic, Operand, immediate
+from ourocc.codegen.machine import Step
 from ourocc.elf.records import signed
 from ourocc.targets.risc.emitter import RiscEmitter, is_float
 from ourocc.targets.risc.forms import ZERO, symbolic
 from ourocc.targets.risc.operands import at_label
 from ourocc.targets.risc.target import whole
 from ourocc.targets.riscv.constants import is_small, low_part, steps_to
-from ourocc.targets.riscv.registers import T6
 from ourocc.targets.riscv.relocations import GOT, PCREL_LO
 
 _JUMP_REACH: Final = 1 << 20
@@ -49,8 +49,8 @@ class RiscvEmitter(RiscEmitter):
         if bits == 0:
             self.move(ZERO, destination, size)
         elif len(steps_to(bits)) == 1:
-            self.put("li", [whole(T6), immediate(bits)])
-            self.move(T6, destination, size)
+            self.put("li", [whole(self.risc.scratch), immediate(bits)])
+            self.move(self.risc.scratch, destination, size)
         else:
             self.load_pooled(bits, destination, size)
 
@@ -67,8 +67,8 @@ class RiscvEmitter(RiscEmitter):
             self.add_constant(source, first, destination)
             self.add_constant(destination, value - first, destination)
         else:
-            self.load_constant(value, T6, 8)
-            self.put("add", [whole(destination), whole(source), whole(T6)])
+            self.load_constant(value, self.risc.scratch, 8)
+            self.put("add", [whole(destination), whole(source), whole(self.risc.scratch)])
 
     def load_symbol(self, place: Operand, destination: i64) -> None:
         label = place.symbol
@@ -89,7 +89,13 @@ class RiscvEmitter(RiscEmitter):
         assert isinstance(label, Label)
         operands = [data, symbolic(label, place.value, 0)]
         is_integer_load = mnemonic.name.startswith("l")  # which can use its own register
-        self.emit(mnemonic, operands if is_integer_load else [*operands, whole(T6)])
+        self.emit(mnemonic, operands if is_integer_load else [*operands, whole(self.risc.scratch)])
+
+    def return_or_jump(self, step: Step) -> None:
+        if self.settings.interrupt:
+            self.put(self.settings.interrupt[0] + "ret", [])
+        else:
+            self.emit_step(step)
 
     def near_part(self, displacement: i64, size: i64) -> i64:
         return low_part(displacement)
@@ -102,7 +108,7 @@ class RiscvEmitter(RiscEmitter):
         if self.is_within(_JUMP_REACH, to):
             super().jump(to)
         else:
-            self.put("jump", [symbolic(to, 0, 0), whole(T6)])
+            self.put("jump", [symbolic(to, 0, 0), whole(self.risc.scratch)])
 
     def branch_unless_equal(self, a: i64, b: i64, to: Label) -> None:
         self.put("bne", [whole(a), whole(b), symbolic(to, 0, 0)])

@@ -20,6 +20,11 @@ _ALREADY_SO: Final = (
     "-mcmodel=medany -mcmodel=medlow -mdiv -mfdiv -misa-spec=20191213 -mlittle-endian "
     "-mno-riscv-attribute -mno-save-restore -mplt -mstack-protector-guard=global"
 )
+_TUNINGS: Final = (
+    "rocket sifive-3-series sifive-5-series sifive-7-series sifive-e20 sifive-e21 sifive-e24 "
+    "sifive-e31 sifive-e34 sifive-e76 sifive-s21 sifive-s51 sifive-s54 sifive-s76 sifive-u54 "
+    "sifive-u74 size thead-c906 "
+)
 _FEATURE_MACROS: Final = {
     "a": "__riscv_atomic",
     "c": "__riscv_compressed",
@@ -31,7 +36,7 @@ _FEATURE_MACROS: Final = {
 @final
 class RiscvPlatform(Platform):
     def __init__(self) -> None:
-        super().__init__(riscv64_layout())
+        super().__init__(riscv64_layout(), "riscv")
         self.architecture = "rv64gc"
         self.abi = "lp64d"
         self.features: set[str] = set()
@@ -43,6 +48,8 @@ class RiscvPlatform(Platform):
     def configure(self, settings: Settings) -> None:
         if settings.marks_branch_targets or settings.suits_shadow_stack:
             raise refuse("-fcf-protection")
+        if settings.tuning and settings.tuning not in _TUNINGS.split():
+            raise refuse("-mtune=" + settings.tuning)
         settings.has_conditional_move = False
         self.is_pic = settings.relocation_model != FIXED_ADDRESS
         self.is_for_executable = settings.relocation_model != SHARED_LIBRARY

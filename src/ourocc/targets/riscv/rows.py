@@ -169,7 +169,7 @@ ROWS: Final = """
 
 :
   ret=8067 nop=13 ecall=73 scall=73 ebreak=100073 unimp=c0001073 fence=0ff0000f
-  fence.tso=8330000f sret=10200073 mret=30200073 wfi=10500073
+  fence.tso=8330000f uret=00200073 sret=10200073 mret=30200073 wfi=10500073
 : accesses@24 accesses@20
   fence=f
 : x@15? x@20?

@@ -57,6 +57,8 @@ class RiscvTarget(RiscRules):
         self.fixed_registers = mask_of([r.RA, r.SP, r.GP, r.TP])
         self.stack_pointer, self.frame_pointer, self.link = r.SP, r.S0, r.RA
         self.scratch, self.tail_register, self.first_argument = r.T6, r.T1, r.A0
+        self.temporaries = r.registers_named("t5 t4 t3 t0")
+        self.float_temporaries = r.registers_named("ft10 ft9 ft8 ft7 ft6 ft5 ft4 ft3 ft2 ft1 ft0")
         self.record_offset = -16
         self.got_modifier = GOT
         self.thread_offset_modifier, self.thread_offset_bias = DTPREL, DTPREL_BIAS

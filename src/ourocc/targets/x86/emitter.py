@@ -28,12 +28,12 @@ from ourocc.codegen.machine import FrameSlot, MachineFunction, Step
 from ourocc.codegen.output import Output
 from ourocc.codegen.target import Target
 from ourocc.targets.x86 import avx
-from ourocc.targets.x86.hardening import end_branch, use_thunks
+from ourocc.targets.x86.hardening import RETURN_THUNK, end_branch, use_thunks
 from ourocc.targets.x86.peephole import improve
-from ourocc.targets.x86.registers import R11, RBP, RSP, XMM0
+from ourocc.targets.x86.registers import R11, RAX, RBP, RSP, XMM0
 from ourocc.targets.x86.relocations import GOT_SYMBOL
 from ourocc.targets.x86.select import vocabulary as x
-from ourocc.targets.x86.table import mnemonic
+from ourocc.targets.x86.table import NOTRACK, mnemonic
 
 _PUSH: Final = x.Sized("push")
 _POP: Final = x.Sized("pop")
@@ -50,7 +50,11 @@ class X86Emitter(Emitter):
         super().__init__(function, target, output)
         self.has_avx = has_avx
         self.uses_upper_halves = has_avx and avx.uses_upper_halves(function)
-        self.clears_upper_halves = self.uses_upper_halves and not avx.passes_upper_halves(function)
+        self.clears_upper_halves = (
+            self.uses_upper_halves
+            and self.settings.clears_upper_halves
+            and not avx.passes_upper_halves(function)
+        )
         self.word: i64 = target.word.size
         if self.settings.saves_every_register:
             self.saved = _changed_registers(function)
@@ -60,7 +64,7 @@ class X86Emitter(Emitter):
             self.pushed.insert(0, RBP)
         # Distances down from the canonical frame address, which is just above the return address.
         self.pushes_end: i64 = self.word * (1 + len(self.pushed))
-        size = lay_out_slots(function) + function.outgoing_size
+        size = lay_out_slots(function, self.settings.shares_stack) + function.outgoing_size
         if size > _LARGEST_FRAME:
             raise CompileError(function.source.symbol.position, "the stack frame is too large")
         is_leaf = not function.makes_calls and not function.has_assembly
@@ -107,7 +111,7 @@ class X86Emitter(Emitter):
             operand.value += from_frame_address + self.stack_pointer
 
     def prologue(self) -> None:
-        if self.settings.is_interrupt_handler:
+        if self.settings.interrupt:
             self.enter_handler()
         for index, number in enumerate(self.pushed):
             self.emit(_PUSH.of(self.word), [register(number, self.word)])
@@ -119,13 +123,16 @@ class X86Emitter(Emitter):
                 self.cfi(cfi.CFI_DEF_CFA_REGISTER, self.target.dwarf_number(RBP))
         depth = self.pushes_end
         if self.settings.probes_stack:
-            depth = self.probe_pages(depth, (self.stack_pointer - depth) // PAGE)
+            depth = self.probe_pages(depth)
         if self.stack_pointer > depth:
             self.emit(
                 x.SUB.of(self.word),
                 [immediate(self.stack_pointer - depth), register(RSP, self.word)],
             )
             self.note_depth(self.stack_pointer)
+            # Less than a page is left untouched, which a call's own push makes up for.
+            if self.settings.probes_stack and self.function.moves_stack_pointer:
+                self.emit(x.OR.of(4), [immediate(0), memory(RSP, 0)])
 
     def enter_handler(self) -> None:
         """Push an error code if the processor did not, then the interrupted address."""
@@ -138,34 +145,46 @@ class X86Emitter(Emitter):
         if not self.has_frame_pointer:
             self.cfi(cfi.CFI_DEF_CFA_OFFSET, 0, depth)
 
-    def probe_pages(self, depth: i64, count: i64) -> i64:
+    def probe_pages(self, depth: i64) -> i64:
         """Move the stack pointer down a page at a time, touching each. Returns the new depth."""
-        # The loop needs a register, and only on entry to 64-bit code is one sure to be free.
-        is_free = self.function.blocks[0].has_frame and self.word == 8
-        is_free = is_free and not self.settings.saves_every_register
-        if count <= _MOST_UNROLLED_PROBES or not is_free:
+        count = (self.stack_pointer - depth) // PAGE
+        if count <= _MOST_UNROLLED_PROBES:
             for page in range(count):
                 self.probe_page()
                 self.note_depth(depth + PAGE * (page + 1))
             return depth + PAGE * count
+        # Only on entry to 64-bit code is a register sure to be free. Else one is borrowed.
+        is_free = self.function.blocks[0].has_frame and self.word == 8
+        is_free = is_free and not self.settings.saves_every_register
+        is_free = is_free and not self.function.reserved >> R11 & 1
+        end = register(R11 if is_free else RAX, self.word)
+        if not is_free:
+            self.emit(_PUSH.of(self.word), [end])
+            depth += self.word
+            self.note_depth(depth)
+        size = (self.stack_pointer - depth) // PAGE * PAGE
         again = self.streamer.temporary()
-        self.emit(x.LEA.of(self.word), [memory(RSP, -PAGE * count), register(R11, self.word)])
+        self.emit(x.LEA.of(self.word), [memory(RSP, -size), end])
         if not self.has_frame_pointer:
-            self.cfi(cfi.CFI_DEF_CFA, self.target.dwarf_number(R11), depth + PAGE * count)
+            self.cfi(cfi.CFI_DEF_CFA, self.target.dwarf_number(end.register), depth + size)
         self.streamer.define(again)
         self.probe_page()
-        self.emit(x.CMP.of(self.word), [register(R11, self.word), register(RSP, self.word)])
+        self.emit(x.CMP.of(self.word), [end, register(RSP, self.word)])
         self.emit(x.JUMP_IF[x.NOT_EQUAL], [target(again)])
         if not self.has_frame_pointer:
             self.cfi(cfi.CFI_DEF_CFA_REGISTER, self.target.dwarf_number(RSP))
-        return depth + PAGE * count
+        if not is_free:
+            self.emit(x.MOV.of(self.word), [memory(RSP, size), end])
+        return depth + size
 
     def probe_page(self) -> None:
         self.emit(x.SUB.of(self.word), [immediate(PAGE), register(RSP, self.word)])
         self.emit(x.OR.of(4), [immediate(0), memory(RSP, 0)])
 
     def call(self, step: Step) -> None:
-        if self.clears_upper_halves and not step.prefixes:  # those are in a fixed sequence
+        if (
+            self.clears_upper_halves and not step.prefixes & ~NOTRACK
+        ):  # or it is in a fixed sequence
             self.emit(mnemonic("vzeroupper"), [])
         self.emit_step(step)
         if step.number:  # what the callee popped
@@ -202,15 +221,23 @@ class X86Emitter(Emitter):
         if has_epilogue:
             self.cfi(cfi.CFI_REMEMBER_STATE)
             self.epilogue()
-        if self.settings.is_interrupt_handler:
+        if self.settings.interrupt:
             self.emit(x.ADD.of(self.word), [immediate(2 * self.word), register(RSP, self.word)])
             self.emit(mnemonic("iretq" if self.word == 8 else "iretl"), [])
+        elif step.number and self.settings.return_thunk != "keep":
+            self.return_by_thunk(step.number)
         elif step.number:
             self.emit(step.mnemonic, [immediate(step.number)])
         else:
             self.emit_step(step)
         if has_epilogue:
             self.cfi(cfi.CFI_RESTORE_STATE)
+
+    def return_by_thunk(self, popped: i64) -> None:
+        """The thunk pops no arguments, so the return address first moves up over them."""
+        self.emit(_POP.of(self.word), [memory(RSP, popped - self.word)])
+        self.emit(x.LEA.of(self.word), [memory(RSP, popped - self.word), register(RSP, self.word)])
+        self.emit(x.JMP, [target(self.streamer.named(RETURN_THUNK))])
 
     def epilogue(self) -> None:
         if self.has_frame_pointer:

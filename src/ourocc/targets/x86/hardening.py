@@ -16,6 +16,8 @@ from ourocc.targets.x86.registers import register_name
 from ourocc.targets.x86.select.vocabulary import JMP
 from ourocc.targets.x86.table import mnemonic
 
+RETURN_THUNK: Final = "__x86_return_thunk"
+INDIRECT_THUNK: Final = "__x86_indirect_thunk_"  # and the name of a register
 _NT_GNU_PROPERTY_TYPE_0: Final = 5
 _X86_FEATURE_1_AND: Final = 0xC0000002
 
@@ -63,9 +65,9 @@ def use_thunks(steps: list[Step], output: Output) -> None:
         if step.kind == LEAVE and not step.operands:
             if settings.return_thunk != "keep" and step.number == 0:
                 step.mnemonic = JMP
-                step.operands = [target(streamer.named("__x86_return_thunk"))]
+                step.operands = [target(streamer.named(RETURN_THUNK))]
         elif step.kind in (CALL, DISPATCH, LEAVE) and step.operands[0].kind == REGISTER:
             if settings.indirect_thunk != "keep":
                 name = register_name(step.operands[0].register, step.operands[0].size)
-                step.operands = [target(streamer.named("__x86_indirect_thunk_" + name))]
+                step.operands = [target(streamer.named(INDIRECT_THUNK + name))]
                 step.prefixes = 0

@@ -5,11 +5,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, final
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
-from ourocc.base.extensions import macros_of, with_target
+from ourocc.base.extensions import macros_of
 from ourocc.base.layout import i686_layout, x86_64_layout
 from ourocc.base.settings import FIXED_ADDRESS, Settings
 from ourocc.targets.platform import Platform
-from ourocc.targets.x86.features import enabled_features, has_i686_instructions, has_sse_floats
+from ourocc.targets.x86.features import (
+    apply_target_option,
+    check_tuning,
+    enabled_features,
+    has_i686_instructions,
+    has_sse_floats,
+)
 
 if TYPE_CHECKING:
     from ourocc.asm.options import Options
@@ -20,12 +26,14 @@ if TYPE_CHECKING:
 @final
 class X86Platform(Platform):
     def __init__(self, word_size: int) -> None:
-        super().__init__(x86_64_layout() if word_size == 8 else i686_layout())
+        super().__init__(x86_64_layout() if word_size == 8 else i686_layout(), "x86")
         self.is_16_bit = False
 
     def configure(self, settings: Settings) -> None:
         word_size = self.layout.pointer_size
         settings.features = enabled_features(settings, word_size)
+        if settings.tuning:
+            check_tuning(settings.tuning, word_size)
         self.is_16_bit = settings.is_16_bit
         if "mmx" not in settings.features:  # GCC then takes such a vector for a long long
             self.layout.integer_vector_alignment = self.layout.eight_byte_alignment
@@ -52,21 +60,19 @@ class X86Platform(Platform):
             names += " __i686__ __i686 __pentiumpro__" if has_i686_instructions(settings) else ""
         if has_sse_floats(settings):
             names += " __SSE_MATH__ __SSE2_MATH__"
-        macros = {name: "1" for name in names.split() + self.feature_macros(settings, "")}
+        macros = {name: "1" for name in names.split() + self.feature_macros(settings)}
         if settings.marks_branch_targets or settings.suits_shadow_stack:
             macros["__CET__"] = str(settings.marks_branch_targets + 2 * settings.suits_shadow_stack)
         macros["__SIZEOF_FLOAT80__"] = str(self.layout.long_double_size)
         macros["__SIZEOF_FLOAT128__"] = "16"
         return macros
 
-    def features_with(self, settings: Settings, target_options: str) -> set[str]:
-        if self.layout.pointer_size == 8 and "fpmath=387" in target_options:
-            raise CompileError(0, "target option 'fpmath=387' is not supported in 64-bit code")
-        features = with_target(settings.features, target_options)
-        return features if self.layout.pointer_size == 8 else features - {"cx16"}
+    def apply_target(self, settings: Settings, options: str) -> None:
+        for option in options.split(","):
+            apply_target_option(settings, option, self.layout.pointer_size)
 
-    def feature_macros(self, settings: Settings, target_options: str) -> list[str]:
-        return macros_of(self.features_with(settings, target_options))
+    def feature_macros(self, settings: Settings) -> list[str]:
+        return macros_of(settings.features)
 
     def new_streamer(
         self, diagnostics: Diagnostics, as_text: bool, options: Options | None = None

@@ -27,12 +27,14 @@ from ourocc.targets.x86.emitter import X86Emitter
 from ourocc.targets.x86.features import has_i686_instructions, has_sse_floats
 from ourocc.targets.x86.i386 import I386
 from ourocc.targets.x86.registers import (
+    R11,
     R12,
     R13,
     R14,
     R15,
     RBP,
     RBX,
+    RCX,
     RDI,
     RDX,
     RSI,
@@ -69,6 +71,7 @@ class X86Target(Target):
         self.has_avx = self.has_sse2 and "avx" in settings.features
         self.frame_pointer = RBP
         self.fixed_registers = 1 << RSP
+        self.tail_register = R11 if self.is_wide else RCX
         self.thread_offset_modifier = DTPOFF
         if self.is_wide:
             self.callee_saved = mask_of([RBX, RBP, R12, R13, R14, R15])

@@ -4,9 +4,10 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from ourocc.asm.instructions import Operand, immediate, memory, register, target
+from ourocc.asm.instructions import MEMORY, REGISTER, Operand, immediate, memory, register, target
 from ourocc.base.layout import align_up
 from ourocc.base.settings import FIXED_ADDRESS
+from ourocc.codegen.hardening import PAGE
 from ourocc.codegen.legalise.memory import moves_covering
 from ourocc.codegen.machine import CALL, LEAVE, duplicate
 from ourocc.codegen.selection import Selection
@@ -14,16 +15,16 @@ from ourocc.ir import ops
 from ourocc.ir.calls import call_has
 from ourocc.ir.details import Place, Placement
 from ourocc.ir.linkage import binds_locally
-from ourocc.ir.symbols import RETURNS_TWICE
+from ourocc.ir.symbols import NO_PLT, RETURNS_BY_JUMP, RETURNS_TWICE, UNTRACKED
 from ourocc.ir.values import Value
 from ourocc.targets.x86.hardening import end_branch
-from ourocc.targets.x86.registers import R11, RAX, RCX, RDI, RSI, RSP, ST0
+from ourocc.targets.x86.registers import RAX, RCX, RDI, RSI, RSP, ST0
 from ourocc.targets.x86.relocations import PLT
 from ourocc.targets.x86.select import x87
 from ourocc.targets.x86.select.memory import store_to
 from ourocc.targets.x86.select.operands import address, branch_operand, load_integer, table_entry
-from ourocc.targets.x86.select.vocabulary import AND, EVERY_REGISTER, JMP, LEA, MOV, MOVUPS
-from ourocc.targets.x86.table import REP, mnemonic
+from ourocc.targets.x86.select.vocabulary import AND, EVERY_REGISTER, JMP, LEA, MOV, MOVUPS, OR
+from ourocc.targets.x86.table import NOTRACK, REP, mnemonic
 
 _CALL: Final = mnemonic("call")
 _RET: Final = mnemonic("ret")
@@ -47,17 +48,21 @@ def select_call(selection: Selection, call: Value) -> None:
     if alignment > selection.target.stack_alignment:
         old_stack = selection.new_register(word)
         selection.copy(RSP, old_stack, word)
+        if selection.settings.probes_stack and alignment > PAGE:
+            for depth in range(PAGE, alignment + 1, PAGE):
+                selection.emit(OR.of(4), [immediate(0), memory(RSP, -depth)])
         selection.emit(AND.of(word.size), [immediate(-alignment), register(RSP, word.size)])
     if placement.stack_size:
         _pass_on_stack(selection, call, placement)
-    callee = _direct(selection, call.args[0], selection.settings.indirect_thunk == "keep")
+    callee = _direct(selection, call.args[0], selection.settings.may_branch_through_memory())
     callee = callee or branch_operand(selection, call.args[0])
     reads = _pass_in_registers(selection, call, placement)
     step = selection.emit(_CALL, [callee])
     step.kind, step.reads, step.writes = CALL, reads, caller_saved(selection)
     step.number = placement.popped_size
-    step.has_folded_slot = selection.settings.indirect_thunk != "keep"
-    if selection.settings.marks_branch_targets and call_has(call, RETURNS_TWICE):
+    step.has_folded_slot = not selection.settings.may_branch_through_memory()
+    step.prefixes = _prefix(selection, call, callee)
+    if selection.settings.marks_branch_targets and call_has(call, RETURNS_TWICE | RETURNS_BY_JUMP):
         selection.emit(end_branch(word.size), []).reads = step.writes
     results = {result.number: result for result in selection.results_of(call)}
     for index, place in enumerate(placement.results):
@@ -69,15 +74,23 @@ def select_call(selection: Selection, call: Value) -> None:
         selection.copy(old_stack, RSP, word)
 
 
+def _prefix(selection: Selection, call: Value, callee: Operand) -> i64:
+    """A function that is `nocf_check` has no mark, so an indirect call must not look for one."""
+    is_indirect = callee.kind == REGISTER or callee.kind == MEMORY
+    is_tracking = selection.settings.marks_branch_targets
+    return NOTRACK if is_tracking and is_indirect and call_has(call, UNTRACKED) else 0
+
+
 def _direct(selection: Selection, callee: Value, may_use_memory: bool) -> Operand | None:
     if callee.op != ops.GLOBAL:
         return None
     symbol = callee.symbol
     is_plain = binds_locally(symbol, selection.settings)
-    if is_plain or selection.settings.relocation_model == FIXED_ADDRESS:
+    uses_plt = selection.settings.uses_plt and not symbol.has(NO_PLT)
+    if is_plain or (uses_plt and selection.settings.relocation_model == FIXED_ADDRESS):
         return target(selection.label(callee))
     # The 32-bit linkage table would want the offset table's address in a fixed register.
-    if selection.word.size == 4 or not selection.settings.uses_plt:
+    if selection.word.size == 4 or not uses_plt:
         return table_entry(selection, callee) if may_use_memory else None
     return target(selection.label(callee), PLT)
 
@@ -152,9 +165,8 @@ def _tail_call(selection: Selection, call: Value) -> None:
     selection.position = call.position
     callee = _direct(selection, call.args[0], False)
     if callee is None:
-        # A register that the epilogue does not restore and that no argument takes.
-        callee = register(R11 if selection.word.size == 8 else RCX, selection.word.size)
+        callee = register(selection.target.tail_register, selection.word.size)
         selection.move_into(call.args[0], callee.register)
     reads = _pass_in_registers(selection, call, placement)
     step = selection.emit(JMP, [callee])
-    step.kind, step.reads = LEAVE, reads
+    step.kind, step.reads, step.prefixes = LEAVE, reads, _prefix(selection, call, callee)

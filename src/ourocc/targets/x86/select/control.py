@@ -2,15 +2,15 @@
 
 from mypy_extensions import i64
 
-from ourocc.asm.instructions import NO_REGISTER, WRITE, immediate, memory, register
+from ourocc.asm.instructions import NO_REGISTER, WRITE, immediate, memory, register, target
 from ourocc.base.settings import FIXED_ADDRESS
 from ourocc.codegen.machine import DISPATCH, LABEL, NO_MNEMONIC, SEQUENCE, Step, pseudo
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
 from ourocc.ir.types import I32
 from ourocc.ir.values import Value
-from ourocc.targets.x86.hardening import end_branch
-from ourocc.targets.x86.registers import RAX, RBP, RCX, RSP
+from ourocc.targets.x86.hardening import INDIRECT_THUNK, end_branch
+from ourocc.targets.x86.registers import RAX, RBP, RCX, RSP, register_name
 from ourocc.targets.x86.select import vocabulary as x
 from ourocc.targets.x86.select.operands import branch_operand, load_integer, load_label
 from ourocc.targets.x86.table import NOTRACK
@@ -40,8 +40,13 @@ def select_switch(selection: Selection, switch: Value) -> None:
         entry = register(to, size)
     else:
         entry.symbol = label
+        if not selection.settings.may_branch_through_memory():
+            loaded = selection.new_register(word)
+            selection.emit(x.MOV.of(size), [entry, register(loaded, size)])
+            entry = register(loaded, size)
     step = selection.emit(x.JMP, [entry])
     step.kind, step.detail = DISPATCH, table
+    step.has_folded_slot = not selection.settings.may_branch_through_memory()
     if selection.settings.marks_branch_targets:
         step.prefixes = NOTRACK
 
@@ -49,7 +54,7 @@ def select_switch(selection: Selection, switch: Value) -> None:
 def select_indirect_jump(selection: Selection, jump: Value) -> None:
     step = selection.emit(x.JMP, [branch_operand(selection, jump.args[0])])
     step.kind = DISPATCH
-    step.has_folded_slot = selection.settings.indirect_thunk != "keep"
+    step.has_folded_slot = not selection.settings.may_branch_through_memory()
 
 
 def select_stack_operation(selection: Selection, value: Value) -> None:
@@ -119,7 +124,12 @@ def _resume_context(selection: Selection, value: Value) -> None:
     load_integer(selection, 1, 4, RAX)
     _load_word(selection, RCX, 2, RSP)
     _load_word(selection, RCX, 0, RBP)
-    selection.emit(x.JMP, [memory(RCX, selection.word.size)]).reads = 1 << RAX
+    _load_word(selection, RCX, 1, RCX)
+    to = register(RCX, selection.word.size)
+    if selection.settings.indirect_thunk != "keep":
+        thunk = INDIRECT_THUNK + register_name(RCX, to.size)
+        to = target(selection.output.streamer.named(thunk))
+    selection.emit(x.JMP, [to]).reads = 1 << RAX | 1 << RCX
 
 
 def _write_trampoline(selection: Selection, value: Value) -> None:
@@ -127,8 +137,12 @@ def _write_trampoline(selection: Selection, value: Value) -> None:
     selection.output.needs_executable_stack = True
     code, size = selection.register_of(value.args[0]), selection.word.size
     opcodes = (0xBB49, 0xBA49, 0xE3FF41) if size == 8 else (0xB890, 0xB990, 0xE0FF)
+    is_marked = selection.settings.marks_branch_targets
+    if is_marked:  # endbr64 or endbr32
+        mark = immediate(0xFA1E0FF3 - (1 << 32) + (0 if size == 8 else 1 << 24))
+        selection.emit(x.MOV.of(4), [mark, memory(code, 0)])
     for index in range(3):
-        start = index * (2 + size)
+        start = index * (2 + size) + (4 if is_marked else 0)
         selection.emit(x.MOV.of(4), [immediate(opcodes[index]), memory(code, start)])
         if index < 2:
             operand = selection.operand(value.args[index + 1])

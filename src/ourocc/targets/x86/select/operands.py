@@ -214,7 +214,7 @@ def register_or_memory(selection: Selection, value: Value, size: i64) -> Operand
 
 def branch_operand(selection: Selection, destination: Value) -> Operand:
     """For an indirect call or jump. A thunk takes only a register."""
-    if selection.settings.indirect_thunk == "keep":
+    if selection.settings.may_branch_through_memory():
         return register_or_memory(selection, destination, destination.type.size)
     return selection.operand(destination)
 

@@ -1,0 +1,130 @@
+"""The options that are accepted and change nothing.
+
+A hint tunes one of GCC's own passes, or allows it a liberty that we do not take. Its value is
+checked all the same, so that a build system's probe gets GCC's answer.
+"""
+
+from typing import Final
+
+from ourocc.driver.invocation import UsageError, one_of
+
+# These take `-f` or `-fno-`. The attribute `optimize` takes them too.
+OPTIMISATIONS: Final = """
+aggressive-loop-optimizations allocation-dce allow-store-data-races associative-math auto-inc-dec
+bit-tests branch-count-reg caller-saves code-hoisting combine-stack-adjustments compare-elim
+conserve-stack cprop-registers cse-follow-jumps cse-skip-blocks cx-fortran-rules cx-limited-range
+dce defer-pop delayed-branch delete-dead-exceptions devirtualize devirtualize-speculatively dse
+early-inlining expensive-optimizations finite-loops finite-math-only float-store force-addr
+forward-propagate fp-int-builtin-inexact function-cse gcse gcse-after-reload gcse-las gcse-lm
+gcse-sm graphite graphite-identity guess-branch-probability hoist-adjacent-loads if-conversion2
+indirect-inlining ipa-bit-cp ipa-cp-clone ipa-icf ipa-icf-functions ipa-icf-variables ipa-modref
+ipa-profile ipa-pta ipa-ra ipa-reference ipa-reference-addressable ipa-sra ipa-stack-alignment
+ipa-strict-aliasing ipa-vrp ira-hoist-pressure ira-loop-pressure ira-share-save-slots
+ira-share-spill-slots isolate-erroneous-paths-attribute isolate-erroneous-paths-dereference ivopts
+lifetime-dse live-range-shrinkage loop-interchange loop-nest-optimize loop-optimize
+loop-parallelize-all loop-unroll-and-jam lra-remat modulo-sched modulo-sched-allow-regmoves
+move-loop-invariants move-loop-stores optimize-register-move optimize-strlen partial-inlining
+peel-loops peephole peephole2 predictive-commoning prefetch-loop-arrays printf-return-value
+reciprocal-math ree regmove rename-registers reorder-blocks reorder-blocks-and-partition
+rerun-cse-after-loop rerun-loop-opt reschedule-modulo-scheduled-loops sched-critical-path-heuristic
+sched-dep-count-heuristic sched-group-heuristic sched-interblock sched-last-insn-heuristic
+sched-pressure sched-rank-heuristic sched-spec sched-spec-insn-heuristic sched-spec-load
+sched-spec-load-dangerous sched-stalled-insns sched-stalled-insns-dep sched2-use-superblocks
+schedule-fusion schedule-insns schedule-insns2 section-anchors sel-sched-pipelining
+sel-sched-pipelining-outer-loops sel-sched-reschedule-pipelined selective-scheduling
+selective-scheduling2 shrink-wrap-separate signed-zeros split-ivs-in-unroller split-loops
+split-paths split-wide-types split-wide-types-early ssa-backprop ssa-phiopt stdarg-opt
+strength-reduce thread-jumps tracer trapping-math tree-bit-ccp tree-builtin-call-dce tree-ccp
+tree-ch tree-coalesce-vars tree-copy-prop tree-cselim tree-dce tree-dominator-opts tree-dse
+tree-forwprop tree-fre tree-loop-distribution tree-loop-if-convert tree-loop-im tree-loop-ivcanon
+tree-loop-optimize tree-lrs tree-partial-pre tree-phiprop tree-pre tree-pta tree-reassoc
+tree-scev-cprop tree-sink tree-slp-vectorize tree-slsr tree-sra tree-switch-conversion
+tree-tail-merge tree-ter tree-vrp unroll-all-loops unroll-completely-grow-size unroll-loops
+unsafe-math-optimizations unswitch-loops var-tracking var-tracking-assignments var-tracking-uninit
+variable-expansion-in-unroller vect-cost-model version-loops-for-strides vpt web
+"""
+# These take a `no-` form too.
+SWITCHES: Final = """
+-fdebug-types-section -ffat-lto-objects -fident -fmerge-all-constants -fsanitize-recover
+-fuse-linker-plugin -fverbose-asm -maccumulate-outgoing-args -mavx256-split-unaligned-load
+-mavx256-split-unaligned-store -mfused-madd -minline-all-stringops -minline-stringops-dynamically
+-momit-leaf-frame-pointer -mprefer-avx128 -mskip-rax-setup -mstv -no-integrated-cpp -pipe
+"""
+_NUMBER: Final = "a number"
+_SANITIZERS: Final = """
+address alignment all bool bounds bounds-strict builtin enum float-cast-overflow
+float-divide-by-zero hwaddress integer-divide-by-zero kernel-address kernel-hwaddress leak
+nonnull-attribute null object-size pointer-compare pointer-overflow pointer-subtract return
+returns-nonnull-attribute shadow-call-stack shift shift-base shift-exponent signed-integer-overflow
+thread undefined unreachable vla-bound vptr
+"""
+_COST_MODELS: Final = "cheap dynamic unlimited very-cheap"
+# With the values that each takes; any, if none is listed.
+VALUED_OPTIMISATIONS: Final = {
+    "-ffp-contract=": "fast off on",
+    "-finline-limit=": _NUMBER,
+    "-fira-algorithm=": "CB priority",
+    "-fira-region=": "all mixed one",
+    "-flifetime-dse=": "0 1 2",
+    "-freorder-blocks-algorithm=": "simple stc",
+    "-fsched-stalled-insns-dep=": _NUMBER,
+    "-fsched-stalled-insns=": _NUMBER,
+    "-fsimd-cost-model=": _COST_MODELS,
+    "-fvect-cost-model=": _COST_MODELS,
+}
+VALUED: Final = {
+    "-fdiagnostics-urls=": "always auto never",
+    "-flto-partition=": "1to1 balanced max none one",
+    "-fmessage-length=": _NUMBER,
+    "-fno-sanitize-recover=": _SANITIZERS,
+    "-fno-sanitize=": _SANITIZERS,
+    "-frandom-seed=": "",
+    "-fsanitize-recover=": _SANITIZERS,
+    "-mbranch-cost=": "0 1 2 3 4 5",
+    "-mprefer-vector-width=": "128 256 512 none",
+    "-mstringop-strategy=": (
+        "byte_loop libcall loop rep_4byte rep_8byte rep_byte unrolled_loop vector_loop"
+    ),
+}
+# These ask for what the compiler does anyway.
+ALREADY_SO: Final = """
+-fexcess-precision=fast -fexcess-precision=standard -fextended-identifiers
+-fno-branch-probabilities -fno-harden-compares -fno-harden-conditional-branches -fno-lto
+-fno-openacc -fno-openmp -fno-profile-arcs -fno-stack-check -fno-strict-volatile-bitfields
+-fno-test-coverage -fno-wrapv-pointer -fpermitted-flt-eval-methods=c11
+-fpermitted-flt-eval-methods=ts-18661-3 -fstack-check=no -fstrict-volatile-bitfields
+-fzero-call-used-regs=skip -masm=att -mieee-fp
+"""
+
+
+def is_among(name: str, names: str) -> bool:
+    """Whether it is one of these words, which cost nothing to load as one string."""
+    start = names.find(name) if name and name.split() == [name] else -1
+    while start >= 0:
+        end = start + len(name)
+        if not names[start - 1 : start].strip() and not names[end : end + 1].strip():
+            return True
+        start = names.find(name, end)
+    return False
+
+
+def is_hint(argument: str, positive: str) -> bool:
+    """`positive` is the argument less any `no-`."""
+    head, equals, value = argument.partition("=")
+    choices = VALUED_OPTIMISATIONS.get(head + equals, VALUED.get(head + equals))
+    if choices is None:
+        if positive.startswith("-f") and is_among(positive[2:], OPTIMISATIONS):
+            return True
+        return is_among(positive, SWITCHES) or is_among(argument, ALREADY_SO)
+    if choices == _NUMBER:
+        if not value.isdecimal():
+            raise UsageError(f"'{head}=' takes a number, not '{value}'")
+    elif choices:
+        for each in value.split(",") if choices == _SANITIZERS else [value]:
+            one_of(head + equals, each, choices.split())
+    return True
+
+
+def every_hint() -> list[str]:
+    names = ["-f" + name for name in OPTIMISATIONS.split()] + SWITCHES.split()
+    return sorted([*names, *VALUED_OPTIMISATIONS, *VALUED])
