@@ -171,14 +171,9 @@ class Types:
 
     def vector_of(self, element: Type, length: i64) -> Type:
         size = element.size * length
-        is_like_long_long = size == 8 and element.is_integer
-        layout = self.layout
-        most = (
-            layout.integer_vector_alignment
-            if is_like_long_long
-            else layout.largest_vector_alignment
-        )
-        alignment = min(size, most)
+        alignment = min(size, self.layout.largest_vector_alignment)
+        if size == 8 and element.is_integer:
+            alignment = self.layout.integer_vector_alignment
         type = ty.derived(ty.VECTOR, element.plain, size, alignment)
         type.length = length
         return type

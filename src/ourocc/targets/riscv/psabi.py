@@ -25,22 +25,25 @@ def _float_piece(type: Type, offset: i64) -> Place:
     return place
 
 
-def _add_leaves(shape: Shape, offset: int, leaves: list[Member]) -> bool:
-    """Adds the numbers in it. Returns whether it holds nothing else, and they come to at most two."""
+def _add_leaves(shape: Shape, offset: int, leaves: list[Member], empty: set[Shape]) -> bool:
+    """Adds the numbers in it. Returns whether it holds just those, and they are at most two."""
     if shape.kind == details.SCALAR:
         leaves.append(Member(shape, offset))
         is_number = not shape.is_pointer and not shape.type.is_vector
         return is_number and shape.size <= 8 and len(leaves) <= 2
     if shape.kind == details.RECORD:
-        for member in shape.members:
-            if member.width and not _add_leaves(member.shape, offset + member.offset, leaves):
+        for member in [] if shape in empty else shape.members:
+            start = offset + member.offset
+            if member.width and not _add_leaves(member.shape, start, leaves, empty):
                 return False
+        if not shape.size:
+            empty.add(shape)
         return True
     if shape.kind != details.ARRAY and not shape.is_floating():
         return False
     for index in range(shape.length):
         before = len(leaves)
-        is_flat = _add_leaves(shape.element, offset + index * shape.element.size, leaves)
+        is_flat = _add_leaves(shape.element, offset + index * shape.element.size, leaves, empty)
         if not is_flat or len(leaves) == before:
             return False
     return shape.length > 0
@@ -52,7 +55,7 @@ def _flattened(shape: Shape) -> list[Place]:
     if essence.is_floating() and shape.alignment >= essence.alignment:
         shape = essence
     leaves: list[Member] = []
-    if not shape.size or not _add_leaves(shape, 0, leaves):
+    if not shape.size or not _add_leaves(shape, 0, leaves, set()):
         return []
     places: list[Place] = []
     for leaf in leaves:
