@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from glob import glob
 from pathlib import Path
 
-from setuptools import setup
+from setuptools import Distribution, setup
 from setuptools.command.build_ext import build_ext
 
 MODE = os.environ.get("OUROCC_BUILD", "whole")
@@ -27,6 +27,7 @@ INTERPRETED = {"src/ourocc/__init__.py", "src/ourocc/__main__.py", "src/ourocc/l
 INTERPRETED |= set(glob("src/ourocc/library/*.py"))
 JOBS = int(os.environ.get("OUROCC_JOBS", len(os.sched_getaffinity(0))))
 BATCH_BYTES = 3 << 20
+MACHINE = os.uname().machine
 
 
 def can_build(*flags):
@@ -72,10 +73,14 @@ def in_batches(sources):
     return paths + [source for source in sources if "__native" not in source]
 
 
+def ourocc_from(folder):
+    start = f"import sys; sys.path.insert(0, {os.path.abspath(folder)!r}); import ourocc.__main__"
+    return [sys.executable, "-c", start]
+
+
 def use_ourocc_from(folder):
     """Make the package in `folder` the C compiler, and return its command."""
-    start = f"import sys; sys.path[0] = {os.path.abspath(folder)!r}; import ourocc.__main__"
-    command = [sys.executable, "-c", start]
+    command = ourocc_from(folder)
     os.environ.update(CC=shlex.join(command), LDSHARED=shlex.join([*command, "-shared"]))
     return command
 
@@ -169,4 +174,31 @@ class ParallelBuild(build_ext):
         super().build_extensions()
 
 
-setup(ext_modules=extensions(), cmdclass={"build_ext": ParallelBuild})
+class Launchers(Distribution().get_command_class("build_scripts")):
+    """Puts launch.c in each script's place, on a machine that ourocc can compile for."""
+
+    def run(self):
+        self.force = True
+        super().run()
+        if MACHINE not in ("x86_64", "i686", "aarch64", "riscv64"):
+            return
+        folder = Path(self.build_dir)
+        shutil.copy(folder / "ourocc", folder / "ourocc-script")
+        options = "-Os -s -static -nostdlib -ffreestanding -fno-pie -fno-stack-protector".split()
+        options += ["-Wl,-z,noseparate-code", f"--target={MACHINE}-linux-gnu"]
+        command = [*ourocc_from("src"), *options, "src/ourocc/launch.c", "-o", folder / "ourocc"]
+        subprocess.run(command, check=True)
+        for name in {Path(script).name for script in self.scripts} - {"ourocc"}:
+            shutil.copy(folder / "ourocc", folder / name)
+
+
+class ForOneMachine(Distribution):
+    def has_ext_modules(self):
+        return True  # even interpreted, because of the launchers
+
+
+setup(
+    ext_modules=extensions(),
+    distclass=ForOneMachine,
+    cmdclass={"build_ext": ParallelBuild, "build_scripts": Launchers},
+)

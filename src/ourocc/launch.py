@@ -13,7 +13,27 @@ EMPTY_PACKAGES = (
     "ir.rules link link.machines link.script lower opt parse preprocess targets "
     "targets.x86 targets.x86.select"
 )
-INHERITED_STACK_LIMITS = resource.getrlimit(resource.RLIMIT_STACK)
+_TOOLS = {
+    "ourocc-ar": "archiver",
+    "ourocc-as": "assembler",
+    "ourocc-ld": "linker",
+    "ourocc-ranlib": "indexer",
+}
+_INHERITED_STACK_LIMITS = resource.getrlimit(resource.RLIMIT_STACK)
+_INHERITED_CHILD_ACTION = _signal.getsignal(_signal.SIGCHLD)
+
+
+def launch_by_name(path: str) -> None:
+    """Run the command that `path` names, or leads to."""
+    while "ourocc" not in os.path.basename(path) and os.path.islink(path):
+        path = os.path.join(os.path.dirname(path), os.readlink(path))
+    name = os.path.basename(path)
+    if name in _TOOLS:
+        launch("ourocc.driver.tools." + _TOOLS[name])
+    elif name.endswith("-linux-gnu-ourocc"):
+        launch("ourocc.driver.main", "--target=" + name.removesuffix("-ourocc"))
+    else:
+        launch("ourocc.driver.main")
 
 
 def launch(module: str, *first_arguments: str) -> None:
@@ -23,7 +43,14 @@ def launch(module: str, *first_arguments: str) -> None:
     if _signal.getsignal(_signal.SIGINT) == _signal.default_int_handler:
         _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     _signal.signal(_signal.SIGPIPE, _signal.SIG_DFL)
-    soft, hard = INHERITED_STACK_LIMITS
+    if _INHERITED_CHILD_ACTION == _signal.SIG_IGN:  # then no child would leave its status
+        _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
+    # No file of ours may take a closed standard descriptor's place. This one cannot be used.
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if stream is None:
+            os.open("/", os.O_PATH)
+    sys.stderr = sys.stderr or sys.modules["_io"].StringIO()
+    soft, hard = _INHERITED_STACK_LIMITS
     if 0 <= soft < STACK_BYTES:
         soft = STACK_BYTES if hard == resource.RLIM_INFINITY else min(hard, STACK_BYTES)
         resource.setrlimit(resource.RLIMIT_STACK, (soft, hard))
@@ -34,7 +61,16 @@ def launch(module: str, *first_arguments: str) -> None:
     if "ourocc.base.huge_pages" in sys.modules:
         sys.modules["ourocc.base.huge_pages"].allow()
     # Commands write with os.write, so there is nothing to flush and no reason to free anything.
-    os._exit(sys.modules[module].main([*first_arguments, *sys.argv[1:]]))
+    try:
+        os._exit(sys.modules[module].main([*first_arguments, *sys.argv[1:]]))
+    except (OSError, MemoryError) as error:
+        sys.exit(f"ourocc: error: {str(error) or 'out of memory'}")
+
+
+def restore_inherited_state() -> None:
+    """Undo `launch`, for a program that this process turns into."""
+    resource.setrlimit(resource.RLIMIT_STACK, _INHERITED_STACK_LIMITS)
+    _signal.signal(_signal.SIGCHLD, _INHERITED_CHILD_ACTION)
 
 
 def is_compiled() -> bool:

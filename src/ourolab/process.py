@@ -2,13 +2,13 @@
 
 import os
 import resource
-import select
 import shlex
 import shutil
 import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +17,20 @@ from pathlib import Path
 import click
 
 MAX_FILE_BYTES = 1 << 30
+
+# Hears of each group of processes as it begins and, negated, as it ends. Its input ends when we
+# do, however that comes about, and then it kills those that are left.
+_WATCHMAN = """
+import contextlib, os, signal, sys
+groups = set()
+for number in map(int, sys.stdin):
+    groups.add(number) if number > 0 else groups.discard(-number)
+for group in groups:
+    with contextlib.suppress(OSError):
+        os.killpg(group, signal.SIGKILL)
+"""
+_watchmen: list[int] = []  # the pipe to the one watchman, once there is one
+_hiring = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -67,29 +81,52 @@ def run(
             env={**os.environ, "LC_ALL": "C", **(environment or {})},
             start_new_session=True,
         )
-        handle = os.pidfd_open(process.pid)
+        expired = threading.Event()
+
+        def expire() -> None:
+            expired.set()
+            os.killpg(process.pid, signal.SIGKILL)
+
+        timer = threading.Timer(timeout, expire)
+        timer.daemon = True
         try:
+            _tell_watchman(process.pid)
+            timer.start()
             with suppress(OSError):
                 resource.prlimit(process.pid, resource.RLIMIT_CORE, (0, 0))
                 resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (most_file_bytes,) * 2)
-            waiter = select.poll()
-            waiter.register(handle)
-            timed_out = not waiter.poll(timeout * 1000)
+            # Until it is reaped, no other group can have its number.
+            os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
         finally:
-            os.close(handle)
+            timer.cancel()
             os.killpg(process.pid, signal.SIGKILL)
+            if timer.is_alive():
+                timer.join()
+            _tell_watchman(-process.pid)
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
         stdout.seek(0)
         stderr.seek(0)
         return Outcome(
             process.returncode,
-            timed_out,
+            expired.is_set(),
             stdout.read(),
             stderr.read(1 << 22).decode(errors="replace"),
             usage.ru_utime + usage.ru_stime,
             usage.ru_maxrss * 1024,
         )
+
+
+def _tell_watchman(number: int) -> None:
+    with _hiring:
+        if not _watchmen:
+            heard, told = os.pipe()
+            command = [sys.executable, "-IS", "-c", _WATCHMAN]
+            streams = [(os.POSIX_SPAWN_DUP2, heard, 0)]
+            os.posix_spawn(sys.executable, command, os.environ, file_actions=streams, setpgroup=0)
+            os.close(heard)
+            _watchmen.append(told)
+    os.write(_watchmen[0], b"%d\n" % number)
 
 
 def run_or_stop(command: Sequence[str | Path], folder: Path) -> Outcome:

@@ -124,7 +124,7 @@ def test_versions(gcc):
     text = """
         int old(void) { return 1; } int new(void) { return 0; } int g(void) { return 0; }
         __asm__(".symver old, f@V1; .symver new, f@@V2");"""
-    Path("map").write_text("V1 { global: g; local: *; }; # old\nV2 { f; } V1;")
+    Path("map").write_text("V1 { global: f; g; local: *; }; # old\nV2 { f; } V1;")
     gcc.link(
         "-shared",
         gcc.compile("l.c", text, "-fPIC"),

@@ -71,6 +71,8 @@ class ObjectStreamer(Streamer):
         self.machine = machine
         self.options = options
         machine.configure(options.for_target)
+        if options.bits and options.bits != 8 * machine.format.word:
+            raise AssemblyError(f"assembler option '--{options.bits}' does not suit the target")
         self.diagnostics = diagnostics
         self.labels: dict[str, Label] = {}
         self.equated: list[tuple[Label, int]] = []  # with the position of each .set
@@ -123,7 +125,7 @@ class ObjectStreamer(Streamer):
             if attribute == "gnu_unique_object":
                 label.binding = elf.STB_GNU_UNIQUE
         elif attribute in _VISIBILITIES:
-            label.visibility = _VISIBILITIES[attribute]
+            label.visibility = label.visibility & ~3 | _VISIBILITIES[attribute]
         elif attribute not in _BINDINGS:
             raise AssemblyError(f"unknown symbol type '{attribute}'")
         elif attribute != "globl" or label.binding <= elf.STB_LOCAL:
@@ -342,8 +344,8 @@ class ObjectStreamer(Streamer):
                 return write_object(self.machine, sections, labels, self.file_symbol)
         except CompileError as error:
             self.diagnostics.error(error.position, error.message)
-        except AssemblyError as error:
-            self.diagnostics.error(self.out.source, str(error))
+        except AssemblyError as fault:
+            self.diagnostics.error(self.out.source, str(fault))
         return b""
 
     def settle(self) -> None:

@@ -14,15 +14,16 @@ INSTRUCTIONS_BANNER: Final = (
 )
 
 _WITH_VALUE: Final = ("-o", "-I", "--defsym", "--target")
-_HARMLESS: Final = ("--warn", "--no-pad-sections", "--nocompress-debug-sections", "-Qy")
+# These ask for what is done anyway.
+_HARMLESS: Final = ("--no-pad-sections", "--nocompress-debug-sections", "-Qy")
 
 
 @final
 class Options:
-    def __init__(self, arguments: list[str]) -> None:
-        """Raises AssemblyError for an option that is not implemented."""
+    def __init__(self, arguments: list[str], is_command: bool = False) -> None:
+        """Raises AssemblyError for an option that is not implemented, or only for `ourocc-as`."""
         self.inputs: list[str] = []
-        self.output = "a.out"
+        self.output = ""
         self.target = ""
         self.bits: i64 = 0
         self.include_paths: list[str] = []
@@ -51,6 +52,8 @@ class Options:
                 self.inputs.append(argument)
             else:
                 self.set_flag(argument)
+            if not is_command and (self.inputs or self.output or self.target or self.shows_help):
+                raise AssemblyError(f"'{argument}' cannot be passed to the assembler")
 
     def set_value(self, option: str, value: str) -> None:
         if option == "-o":
@@ -74,10 +77,9 @@ class Options:
             self.announces_version = True
         elif name == "help":
             self.shows_help = True
-        elif name == "W" or name == "no-warn":
-            self.hides_warnings = True
-        elif name == "fatal-warnings":
-            self.has_fatal_warnings = True
+        elif name in ("W", "no-warn", "warn", "fatal-warnings"):
+            self.hides_warnings = name == "W" or name == "no-warn"
+            self.has_fatal_warnings = name == "fatal-warnings"
         elif name == "noexecstack" or name == "execstack":
             self.stack_flags = "x" if name == "execstack" else ""
         elif name == "g" or name == "gen-debug":

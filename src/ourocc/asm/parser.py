@@ -276,7 +276,7 @@ class Parser(TextReader):
         elif name == ".warning":
             self.warn(scanner.string_text() if scanner.peek() != END else "'.warning'")
         elif name == ".print":
-            print(scanner.string_text())
+            os.write(1, scanner.string() + b"\n")
         elif name in _LISTING:
             scanner.rest()
         else:

@@ -48,7 +48,7 @@ class Label(Expression):
         self.size: Expression | None = None
         self.binding: i64 = UNBOUND
         self.kind: i64 = 0  # STT_*
-        self.visibility: i64 = 0
+        self.visibility: i64 = 0  # with the other bits of st_other
         self.common_alignment: i64 = 0  # nonzero for a common symbol
         self.index: i64 = 0  # in the symbol table
         self.is_needed = False  # a relocation names it

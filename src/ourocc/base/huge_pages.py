@@ -5,18 +5,17 @@ time. Other jobs gain little, and lose where a virtual machine has handed idle m
 host. This changes the allocators of the whole process, so only commands allow it.
 """
 
-from typing import Any, Final
+from typing import Final
 
 _LARGE_JOB: Final = 8 << 20
 _HEAP: Final = 96 << 20  # past this, pages are small again
 _LARGEST_PAGE: Final = 1 << 16
 
-# From the C library's headers, and from ctypes.
+# From the C library's headers.
 _M_TRIM_THRESHOLD: Final = -1
 _M_TOP_PAD: Final = -2
 _M_MMAP_THRESHOLD: Final = -3
 _MADV_HUGEPAGE: Final = 14
-_CDECL_WITH_GIL: Final = 5
 
 _shortfall: Final[list[int]] = []  # of a large job; one entry, from `allow` until the switch
 
@@ -39,15 +38,10 @@ def expect_more(size: int) -> None:
 
 
 def _switch() -> None:
-    ffi: Any = __import__("_ctypes")  # `ctypes` would take another millisecond
-    word: Any = type("word", (ffi._SimpleCData,), {"_type_": "P"})
-    function = type("function", (ffi.CFuncPtr,), {"_flags_": _CDECL_WITH_GIL, "_restype_": word})
-    process = ffi.dlopen(None)
+    from ourocc.base.host import CLibrary
 
-    def call(name: str, *arguments: object) -> Any:
-        words = [word(each) if isinstance(each, int) else each for each in arguments]
-        return function(ffi.dlsym(process, name))(*words)
-
+    library = CLibrary()
+    call = library.call
     # Have malloc's heap grow once, by the whole amount, and never shrink.
     call("mallopt", _M_TRIM_THRESHOLD, -1)
     call("mallopt", _M_MMAP_THRESHOLD, 32 << 20)
@@ -60,7 +54,7 @@ def _switch() -> None:
         call("madvise", start, _HEAP, _MADV_HUGEPAGE)
         # Python gets an arena by `alloc(context, size)`, so the context can be an alignment.
         # It still ends one with munmap, which is safe on whole pages that malloc has given away.
-        allocator = (word * 3)()
+        allocator = (library.word * 3)()
         call("PyObject_GetArenaAllocator", allocator)
-        allocator[:2] = [_LARGEST_PAGE, ffi.dlsym(process, "memalign")]
+        allocator[:2] = [_LARGEST_PAGE, library.address("memalign")]
         call("PyObject_SetArenaAllocator", allocator)

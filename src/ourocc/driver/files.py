@@ -3,36 +3,55 @@
 import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`, for 5 ms
 import os
 import stat
+from typing import Final
+
+# SIGIO is how a worker learns that its command has ended.
+ENDING_SIGNALS: Final[list[int]] = [
+    _signal.SIGHUP,
+    _signal.SIGINT,
+    _signal.SIGIO,
+    _signal.SIGPIPE,
+    _signal.SIGQUIT,
+    _signal.SIGTERM,
+]
 
 
 def hold_signals() -> list[int]:
     """Put off the signals that would end the process, while there are files to clear away."""
-    ending = [_signal.SIGHUP, _signal.SIGINT, _signal.SIGPIPE, _signal.SIGQUIT, _signal.SIGTERM]
-    return list(_signal.pthread_sigmask(_signal.SIG_BLOCK, ending))
+    return list(_signal.pthread_sigmask(_signal.SIG_BLOCK, ENDING_SIGNALS))
 
 
 def release_signals(previous: list[int]) -> None:
     _signal.pthread_sigmask(_signal.SIG_SETMASK, previous)
 
 
-def default_signals() -> list[int]:
-    """The signals that Python ignores, and that a program which we start must not."""
-    return [_signal.SIGPIPE, _signal.SIGXFSZ]
-
-
-def restore_default_signals() -> None:
-    for number in default_signals():
-        _signal.signal(number, _signal.SIG_DFL)
-
-
 def write_all(descriptor: int, data: bytes) -> None:
     view = memoryview(data)
     while len(view) > 0:
-        view = view[os.write(descriptor, view) :]
+        try:
+            view = view[os.write(descriptor, view) :]
+        except BlockingIOError:  # whoever shares the pipe has made it non-blocking
+            import select
+
+            select.select([], [descriptor], [])
 
 
 def say(descriptor: int, text: str) -> None:
-    write_all(descriptor, text.encode("utf-8", "surrogateescape"))
+    """A message that cannot be shown is no failure, but an answer that cannot be given is."""
+    try:
+        write_all(descriptor, text.encode("utf-8", "surrogateescape"))
+    except OSError as error:
+        if descriptor != 2:
+            raise OSError(error.errno, error.strerror, "standard output") from None
+
+
+def describe(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror)
+
+
+def is_same_file(one: str, other: str) -> bool:
+    """Only a regular file can be lost by writing to it."""
+    return os.path.isfile(one) and os.path.exists(other) and os.path.samefile(one, other)
 
 
 def unique_name() -> str:

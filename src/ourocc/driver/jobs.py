@@ -10,7 +10,7 @@ from mypy_extensions import i64
 from ourocc.base.render import render
 from ourocc.driver import invocation as iv
 from ourocc.driver.dependencies import make_rule
-from ourocc.driver.files import say, write_all, write_output
+from ourocc.driver.files import describe, is_same_file, say, write_all, write_output
 from ourocc.driver.invocation import Input, Invocation, UsageError
 from ourocc.preprocess.headers import MAX_FILE_SIZE, read_all, read_file
 from ourocc.preprocess.tokens import to_bytes
@@ -28,15 +28,10 @@ def stem(path: str) -> str:
     return os.path.splitext(os.path.basename(path))[0]
 
 
-def describe(error: OSError) -> str:
-    return f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror)
-
-
 def refuse_to_overwrite_inputs(invocation: Invocation, output: str) -> None:
     if os.path.isfile(output):
         for source in invocation.inputs:
-            is_file = source.kind != iv.LINKER_OPTION and os.path.exists(source.text)
-            if is_file and os.path.samefile(source.text, output):
+            if source.kind != iv.LINKER_OPTION and is_same_file(output, source.text):
                 raise UsageError(f"input file '{source.text}' is the same as the output file")
 
 
@@ -155,31 +150,41 @@ def _internal_error(translation: Translation, error: Exception) -> str:
 class _Worker:
     """A process that runs one job. Its object and messages come back in files in memory."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, others: list[_Worker]) -> None:
+        from ourocc.base.host import memory_file
+        from ourocc.driver.children import heed_lifeline, tie
+
         self.job = job
-        self.object = os.memfd_create("object")
-        self.messages = os.memfd_create("messages")
+        self.object = memory_file("object")
+        self.messages = memory_file("messages")
+        lifeline, held = os.pipe()
+        self.held = held
         self.process = os.fork()
         if self.process == 0:
             status = INTERNAL_ERROR
             try:
+                heed_lifeline()
+                tie(lifeline, os.getpid())
+                # If the command has gone already, this is what cuts the line.
+                for descriptor in [held, *[other.held for other in others]]:
+                    os.close(descriptor)
                 os.dup2(self.messages, 2)
                 job.run()
                 write_all(self.object, job.object)
                 status = job.status
             finally:
                 os._exit(status)
+        os.close(lifeline)
 
-    def finish(self, wait_status: int) -> bytes:
+    def finish(self, wait_status: int) -> str:
         """Take the results. Returns the messages."""
         job = self.job
+        os.close(self.held)
         job.object = _drain(self.object)
-        messages = _drain(self.messages)
+        messages = _drain(self.messages).decode("utf-8", "surrogateescape")
         job.status = os.waitstatus_to_exitcode(wait_status)
         if job.status < 0:
-            messages += to_bytes(
-                f"ourocc: error: {job.source.text}: ended by signal {-job.status}\n"
-            )
+            messages += f"ourocc: error: {job.source.text}: ended by signal {-job.status}\n"
             job.status = INTERNAL_ERROR
         return messages
 
@@ -199,11 +204,11 @@ def run_jobs(invocation: Invocation, jobs: list[Job]) -> int:
     if invocation.stage < iv.EMIT_ASSEMBLY and invocation.stage != iv.CHECK:
         limit = 1  # they share standard output
     running: dict[int, tuple[int, _Worker]] = {}
-    messages: dict[int, bytes] = {}
+    messages: dict[int, str] = {}
     started = shown = 0
     while shown < len(jobs):
         while started < len(jobs) and len(running) < limit:
-            worker = _Worker(jobs[started])
+            worker = _Worker(jobs[started], [other for _, other in running.values()])
             running[worker.process] = (started, worker)
             started += 1
         process, wait_status = os.wait()
@@ -211,6 +216,6 @@ def run_jobs(invocation: Invocation, jobs: list[Job]) -> int:
             index, worker = running.pop(process)
             messages[index] = worker.finish(wait_status)
         while shown in messages:
-            write_all(2, messages.pop(shown))
+            say(2, messages.pop(shown))
             shown += 1
     return max([job.status for job in jobs], default=0)

@@ -7,8 +7,8 @@ import sys
 from typing import TYPE_CHECKING, Final
 
 from ourocc.driver.files import (
-    default_signals,
     hold_signals,
+    is_same_file,
     release_signals,
     say,
     unique_name,
@@ -43,9 +43,11 @@ def find_start_file(invocation: Invocation, name: str) -> str:
 
 
 def linker_arguments(
-    invocation: Invocation, objects: list[str], output: str, runtime: list[str]
+    invocation: Invocation, objects: list[str], output: str, folder: str = ""
 ) -> list[str]:
-    """`objects` stand for the sources among the inputs; `runtime` is its two libraries."""
+    """`objects` stand for the sources among the inputs. The runtime's libraries are in `folder`."""
+    from ourocc.driver.runtime import GUEST_UNWINDER, HELPERS, UNWINDER
+
     link = invocation.link
     system = invocation.system()
     is_static = (link.static or link.static_pie) and not link.shared
@@ -57,6 +59,8 @@ def linker_arguments(
         command.append("-r")
     else:
         command += ["--build-id", "--eh-frame-hdr", "--hash-style=gnu", "--as-needed"]
+        if system.architecture == "aarch64" and invocation.fixes_erratum_843419:
+            command.append("--fix-cortex-a53-843419")
         command += ["-shared"] if link.shared else ["-pie"] if is_pie else []
         if is_static:
             command += ["-static", "--no-dynamic-linker"] if is_pie else ["-static"]
@@ -75,8 +79,10 @@ def linker_arguments(
         command += [find_start_file(invocation, name) for name in names]
 
     # glibc unwinds a dynamic program with libgcc_s.so.1, so its handlers must use that one too.
-    shared_unwinder = None if is_static else system.find_library_file("libgcc_s.so.1")
-    support = [runtime[0], shared_unwinder or runtime[1]]
+    unwinder = os.path.join(folder, UNWINDER if is_static else GUEST_UNWINDER)
+    if not (is_static or invocation.static_libgcc):
+        unwinder = system.find_library_file("libgcc_s.so.1") or unwinder
+    support = [os.path.join(folder, HELPERS), unwinder]
     remaining = objects[::-1]
     for item in invocation.inputs:
         if item.is_source():
@@ -102,7 +108,7 @@ def linker_arguments(
 
 def link(invocation: Invocation, jobs: list[Job]) -> tuple[bool, list[bytes]]:
     """Whether the linker succeeded, and the pieces of what it made: with `--version`, nothing."""
-    from ourocc.driver.runtime import HELPERS, UNWINDER, Runtime
+    from ourocc.driver.runtime import Runtime
     from ourocc.driver.tools.linker import run_linker
 
     if invocation.link.linker not in ("", "ourocc"):
@@ -114,9 +120,7 @@ def link(invocation: Invocation, jobs: list[Job]) -> tuple[bool, list[bytes]]:
         while name in objects or name in taken:
             name = "./" + name
         objects[name] = job.object
-    arguments = linker_arguments(
-        invocation, list(objects), invocation.output or "a.out", [HELPERS, UNWINDER]
-    )
+    arguments = linker_arguments(invocation, list(objects), invocation.output or "a.out")
     if _only_shown(invocation, ["ourocc-ld", *arguments]):
         return True, []
     succeeded, result = run_linker(arguments, Runtime(invocation.triple, objects))
@@ -134,17 +138,18 @@ def _only_shown(invocation: Invocation, command: list[str]) -> bool:
 def _link_outside(
     invocation: Invocation, jobs: list[Job], runtime: Runtime
 ) -> tuple[bool, list[bytes]]:
-    from ourocc.driver.runtime import HELPERS, UNWINDER
+    from ourocc.driver.runtime import LIBRARIES
 
     folder = os.path.join(os.environ.get("TMPDIR") or "/tmp", unique_name())
     # The name of the output ends up in a shared library's version records.
     output = os.path.join(folder, os.path.basename(invocation.output) or "a.out")
     objects = [f"{folder}/{stem(job.source.text)[:200]}-{at}.o" for at, job in enumerate(jobs)]
-    libraries = [f"{folder}/{HELPERS}", f"{folder}/{UNWINDER}"]
+    libraries = [f"{folder}/{name}" for name in LIBRARIES]
     command = [find_program(invocation, "ld." + invocation.link.linker)]
-    command += linker_arguments(invocation, objects, output, libraries)
+    command += linker_arguments(invocation, objects, output, folder)
     if _only_shown(invocation, command):
         return True, []
+    _spare_inputs(command[1:], invocation.output or "a.out")
     files = {path: job.object for path, job in zip(objects, jobs, strict=True)}
     files.update(
         {path: runtime.archive(os.path.basename(path)) for path in libraries if path in command}
@@ -169,11 +174,18 @@ def _link_outside(
         release_signals(signals)
 
 
+def _spare_inputs(arguments: list[str], output: str) -> None:
+    from ourocc.link.loader import named_files
+
+    for path in named_files(arguments) if os.path.isfile(output) else []:
+        if is_same_file(output, path):
+            raise UsageError(f"input file '{path}' is the same as the output file")
+
+
 def _run(command: list[str], mask: list[int]) -> int:
+    from ourocc.driver.children import run_program
+
     try:
-        process = os.posix_spawnp(
-            command[0], command, os.environ, setsigmask=mask, setsigdef=default_signals()
-        )
+        return run_program(command, mask)
     except FileNotFoundError:
         raise UsageError(f"cannot find the linker '{command[0]}'") from None
-    return os.waitstatus_to_exitcode(os.waitpid(process, 0)[1])

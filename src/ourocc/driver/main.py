@@ -4,9 +4,9 @@ import os
 
 from ourocc.driver import invocation as iv
 from ourocc.driver.command_line import parse_command_line
-from ourocc.driver.files import restore_default_signals, say, write_all, write_pieces
+from ourocc.driver.files import describe, say, write_pieces
 from ourocc.driver.invocation import Input, Invocation, UsageError
-from ourocc.driver.jobs import FAILED, Job, describe, refuse_to_overwrite_inputs, run_jobs
+from ourocc.driver.jobs import FAILED, Job, refuse_to_overwrite_inputs, run_jobs
 
 
 def main(arguments: list[str]) -> int:
@@ -50,7 +50,9 @@ def _main(invocation: Invocation) -> int:
 
     succeeded, image = link(invocation, jobs)
     if image and invocation.run:
-        _execute(b"".join(image), invocation.run_arguments)
+        from ourocc.driver.children import become
+
+        become(b"".join(image), invocation.run_arguments)
     elif image:
         mode = 0o666 if invocation.link.relocatable else 0o777
         write_pieces(invocation.output or "a.out", image, mode)
@@ -88,16 +90,3 @@ def _plan(invocation: Invocation) -> list[Job]:
 
 def _is_translated(item: Input, stage: int) -> bool:
     return item.is_source() and (item.kind != iv.ASSEMBLY or stage >= iv.EMIT_OBJECT)
-
-
-def _execute(image: bytes, arguments: list[str]) -> None:
-    """Become the program, which never touches the disk."""
-    import resource
-
-    from ourocc.launch import INHERITED_STACK_LIMITS
-
-    descriptor = os.memfd_create(os.path.basename(arguments[0])[:100])
-    write_all(descriptor, image)
-    resource.setrlimit(resource.RLIMIT_STACK, INHERITED_STACK_LIMITS)
-    restore_default_signals()
-    os.execve(descriptor, arguments, os.environ)

@@ -7,6 +7,7 @@ are kept in the user's cache under a name that changes whenever the compiler doe
 import os
 from typing import Final, final
 
+from ourocc.base.host import digest
 from ourocc.base.render import render
 from ourocc.driver import invocation as iv
 from ourocc.driver.command_line import parse_command_line
@@ -15,12 +16,16 @@ from ourocc.driver.invocation import UsageError
 from ourocc.driver.system import package_directory
 from ourocc.elf.archive import Member, write_archive
 from ourocc.link.loader import Supplier
+from ourocc.link.model import LinkError
 from ourocc.link.options import read_file
 from ourocc.link.script.tree import Pattern
 
 # The unwinder is apart, because a dynamic program must share the one that its C library loads.
 HELPERS: Final = "libourocc.a"
 UNWINDER: Final = "libourocc_eh.a"
+GUEST_UNWINDER: Final = "libourocc_eh_dynamic.a"  # which gives way to that one when it meets it
+LIBRARIES: Final = (HELPERS, UNWINDER, GUEST_UNWINDER)
+_SEAL_SIZE: Final = 16
 
 # Each source, and the names that it may define. The first that fits is the one.
 _SOURCES: Final = {
@@ -33,6 +38,7 @@ _SOURCES: Final = {
         ("integers", "__*[sdt]i[234]"),
     ),
     UNWINDER: (("unwind", "_Unwind_* __gcc_personality_v0"),),
+    GUEST_UNWINDER: (("unwind_dynamic", "_Unwind_* __gcc_personality_v0"),),
 }
 _FLAGS: Final = (
     "-c -O2 -fPIC -ffreestanding -nostdinc -fno-stack-protector -fvisibility=hidden "
@@ -68,12 +74,16 @@ class Runtime(Supplier):
 
     def member(self, name: str) -> bytes:
         path = self.cache_path(name)
-        if os.path.isfile(path):
-            return read_file(path)
+        # A crash can leave a file short or full of zeros, so each ends with a digest of the rest.
+        sealed = _stored(path)
+        if digest([sealed[:-_SEAL_SIZE]], _SEAL_SIZE) == sealed[-_SEAL_SIZE:]:
+            return sealed[:-_SEAL_SIZE]
         from ourocc.driver.translation import Translation
 
         source = os.path.join(package_directory("runtime"), name.removesuffix(".o") + ".c")
         arguments = [*_FLAGS.split(), "--target=" + self.triple, "-I", package_directory("include")]
+        if "86" in self.triple:  # or it would take the protection from whatever it is linked into
+            arguments.append("-fcf-protection")
         invocation = parse_command_line([*arguments, source])
         translation = Translation(invocation, invocation.inputs[0], read_file(source))
         content = translation.run(iv.EMIT_OBJECT)
@@ -82,7 +92,7 @@ class Runtime(Supplier):
                 "cannot build the runtime library:\n" + render(translation.diagnostics)
             )
         try:
-            _store(path, content)
+            _store(path, content + digest([content], _SEAL_SIZE))
         except OSError:
             pass  # without a cache, it is compiled again next time
         return content
@@ -93,15 +103,22 @@ class Runtime(Supplier):
         return write_archive(members, False, True)
 
     def archive_path(self, library: str) -> str:
-        path = self.cache_path(library)
-        if not os.path.isfile(path):
-            _store(path, self.archive(library))
+        path, content = self.cache_path(library), self.archive(library)
+        if _stored(path) != content:
+            _store(path, content)
         return path
 
     def cache_path(self, name: str) -> str:
         self.stamp = self.stamp or _stamp()
         home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
         return os.path.join(home, "ourocc", self.stamp, self.triple, name)
+
+
+def _stored(path: str) -> bytes:
+    try:
+        return read_file(path) if os.path.isfile(path) else b""
+    except LinkError:
+        return b""
 
 
 def _store(path: str, content: bytes) -> None:
@@ -111,8 +128,6 @@ def _store(path: str, content: bytes) -> None:
 
 def _stamp() -> str:
     """A digest of the sizes and times of the compiler's own files."""
-    from _blake2 import blake2b
-
     facts: list[str] = []
     folders = [package_directory("")]
     while folders:
@@ -122,4 +137,4 @@ def _stamp() -> str:
                 facts.append(f"{entry.name} {status.st_size} {status.st_mtime_ns}")
             elif "." not in entry.name and entry.name != "__pycache__" and entry.is_dir():
                 folders.append(entry.path)
-    return blake2b(" ".join(sorted(facts)).encode(), digest_size=10).hexdigest()
+    return digest([os.fsencode(" ".join(sorted(facts)))], 10).hex()

@@ -24,6 +24,8 @@ class Member:
         self.data = data  # a thin archive does not hold this
         self.time = 0
         self.mode = 0o644
+        self.owner = 0
+        self.group = 0
 
 
 @final
@@ -72,10 +74,15 @@ class Archive:
         member = Member(
             decode_name(name.removesuffix(b"/")), b"" if self.is_thin else self.body(at)
         )
-        time, mode = self.data[at + 16 : at + 28].strip(), self.data[at + 40 : at + 48].strip()
-        member.time = int(time) if time.isdigit() else 0
+        member.time = self.number(at + 16, 12)
+        member.owner, member.group = self.number(at + 28, 6), self.number(at + 34, 6)
+        mode = self.data[at + 40 : at + 48].strip()
         member.mode = int(mode, 8) if mode and not mode.strip(b"01234567") else 0o644
         return member
+
+    def number(self, at: i64, width: i64) -> int:
+        digits = self.data[at : at + width].strip()
+        return int(digits) if digits.isdigit() else 0
 
     def offsets(self) -> list[int]:
         found: list[int] = []
@@ -117,7 +124,7 @@ def write_archive(members: list[Member], is_thin: bool, has_index: bool) -> byte
             long_names.append(name + b"\n")
             name = b"/%d" % names_size
             names_size += len(long_names[-1])
-        header = _header(name, len(member.data), member.time, member.mode)
+        header = _header(name, len(member.data), member)
         entries.append(header if is_thin else header + _even(member.data, b"\n"))
     table = _even(b"".join(long_names), b"\n")
     front = (b"//".ljust(48) + (b"%d" % len(table)).ljust(10) + b"`\n" + table) if table else b""
@@ -130,8 +137,10 @@ def write_archive(members: list[Member], is_thin: bool, has_index: bool) -> byte
         width = 4 if rest + 4 * count < (1 << 32) - 100 else 8
         size = width * (count + 1) + len(strings)
         offset = len(PLAIN_MAGIC) + _HEADER_SIZE + size + len(front)
+        blank = Member("", b"")
+        blank.mode = 0
         index = [
-            _header(b"/" if width == 4 else b"/SYM64/", size, 0, 0),
+            _header(b"/" if width == 4 else b"/SYM64/", size, blank),
             count.to_bytes(width, "big"),
         ]
         for names, entry in zip(defined, entries, strict=True):
@@ -141,8 +150,9 @@ def write_archive(members: list[Member], is_thin: bool, has_index: bool) -> byte
     return b"".join([THIN_MAGIC if is_thin else PLAIN_MAGIC, front, *entries])
 
 
-def _header(name: bytes, size: int, time: int, mode: int) -> bytes:
-    return name.ljust(16) + f"{time:<12}0     0     {mode:<8o}{size:<10}`\n".encode()
+def _header(name: bytes, size: int, facts: Member) -> bytes:
+    owners = "".join([str(number)[:6].ljust(6) for number in (facts.owner, facts.group)])
+    return name.ljust(16) + f"{facts.time:<12}{owners}{facts.mode:<8o}{size:<10}`\n".encode()
 
 
 def _even(data: bytes, padding: bytes) -> bytes:

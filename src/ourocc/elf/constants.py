@@ -78,6 +78,7 @@ STV_DEFAULT: Final = 0
 STV_INTERNAL: Final = 1
 STV_HIDDEN: Final = 2
 STV_PROTECTED: Final = 3
+STO_VARIANT_CALL: Final = 0x80  # on AArch64 and RISC-V, under two names
 
 PT_NULL: Final = 0
 PT_LOAD: Final = 1
@@ -91,6 +92,7 @@ PT_GNU_EH_FRAME: Final = 0x6474E550
 PT_GNU_STACK: Final = 0x6474E551
 PT_GNU_RELRO: Final = 0x6474E552
 PT_GNU_PROPERTY: Final = 0x6474E553
+PT_RISCV_ATTRIBUTES: Final = 0x70000003
 
 PF_X: Final = 1
 PF_W: Final = 2

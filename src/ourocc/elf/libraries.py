@@ -15,13 +15,14 @@ _TABLES: Final = (
     elf.SHT_DYNSYM,
     elf.SHT_GNU_HASH,
     elf.SHT_GNU_VERDEF,
+    elf.SHT_GNU_VERNEED,
     elf.SHT_GNU_VERSYM,
     elf.SHT_STRTAB,
 )
 
 
 def read_tables(descriptor: int) -> bytes | None:
-    """A library as a smaller ELF file, in which other sections have headers but no contents.
+    """A library as a smaller ELF file, in which other sections are empty.
 
     None for any other file, or for anything unusual, which ElfFile then judges from the whole.
     """
@@ -44,7 +45,8 @@ def read_tables(descriptor: int) -> bytes | None:
         at = index * stride
         offset, size = [get_word(table, at + 8 + field * word, word) for field in (2, 3)]
         if get32(table, at + 4) not in _TABLES:
-            patch(front, len(header) + at + 4, elf.SHT_NOBITS, 4)
+            patch(front, len(header) + at + 8 + 2 * word, 0, word)
+            patch(front, len(header) + at + 8 + 3 * word, 0, word)
         elif 0 <= offset and 0 <= size <= min(file_size - offset, file_size - end):
             parts.append(os.pread(descriptor, size, offset))
             patch(front, len(header) + at + 8 + 2 * word, end, word)

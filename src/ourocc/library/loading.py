@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import Any, NoReturn
 
 from ourocc.base.diagnostics import Diagnostics
+from ourocc.base.host import memory_file
 from ourocc.base.source import NO_POSITION, Sources
 from ourocc.driver import invocation as iv
 from ourocc.driver.files import write_all
@@ -80,13 +81,13 @@ def _build(request: Request) -> tuple[bytes, "_Exports"]:
 
 def _link(request: Request, invocation: Invocation, content: bytes) -> bytes:
     from ourocc.driver.linking import linker_arguments
-    from ourocc.driver.runtime import HELPERS, UNWINDER, Runtime
+    from ourocc.driver.runtime import Runtime
     from ourocc.link.main import link
 
     # With -Bsymbolic, the source's own `index` or `y1` is not the C library's.
     last = [Input(option, iv.LINKER_OPTION) for option in ("-Bsymbolic", "--as-needed", "-lm")]
     invocation.inputs = [Input(request.name, iv.C), *invocation.inputs, *last]
-    arguments = linker_arguments(invocation, ["<object>"], "a.so", [HELPERS, UNWINDER])
+    arguments = linker_arguments(invocation, ["<object>"], "a.so")
     diagnostics = Diagnostics(Sources())
     try:
         result = link(arguments, diagnostics, Runtime(invocation.triple, {"<object>": content}))
@@ -182,7 +183,7 @@ class _Code:
         self.library: ctypes.CDLL | None = None
 
     def open(self, image: bytes) -> None:
-        descriptor = os.memfd_create("ourocc")
+        descriptor = memory_file("ourocc")
         try:
             write_all(descriptor, image)
             # The loader knows a library by its path, so each must spell the path differently.

@@ -38,8 +38,8 @@ _ARRAYS: Final = (
 _DT_RELRSZ: Final = 35
 _DT_RELR: Final = 36
 _DT_RELRENT: Final = 37
-_DT_AARCH64_VARIANT_PCS: Final = 0x70000005
-_STO_VARIANT_CALL: Final = 0x80
+# These tell the loader that some function must not be bound lazily.
+_DT_VARIANT_CALLS: Final = {elf.EM_AARCH64: 0x70000005, elf.EM_RISCV: 0x70000001}
 
 
 def sysv_hash(name: bytes) -> i64:
@@ -85,7 +85,7 @@ class Dynamic:
     def prepare(self, nodes: list[VersionNode], packs: bool) -> None:
         """Write all that does not depend on addresses."""
         link, options = self.link, self.link.options
-        if options.on("interpreter", not options.is_shared):
+        if options.on("interpreter", True) and not options.is_shared:
             self.interpreter.fill(
                 encode_name(options.last("dynamic-linker", link.machine.interpreter)) + b"\0"
             )
@@ -227,9 +227,7 @@ class Dynamic:
         link, options = self.link, self.link.options
         format = link.machine.format
         tags: list[tuple[int, int]] = []
-        tags += [
-            (elf.DT_NEEDED, self.string(each.soname)) for each in link.libraries if each.is_needed
-        ]
+        tags += [(elf.DT_NEEDED, self.string(each.soname)) for each in link.libraries]
         if options.last("soname"):
             tags.append((elf.DT_SONAME, self.string(options.last("soname"))))
         path = ":".join(dict.fromkeys(options.values["rpath"])) or os.environ.get("LD_RUN_PATH", "")
@@ -312,9 +310,11 @@ class Dynamic:
         if slots.plt_relocations.size:
             tags += [(elf.DT_JMPREL, slots.plt_relocations.address), (elf.DT_PLTREL, kind)]
             tags.append((elf.DT_PLTRELSZ, slots.plt_relocations.size))
-        if format.machine == elf.EM_AARCH64:
-            if any([symbol.other & _STO_VARIANT_CALL for symbol in self.link.tables.plt_symbols]):
-                tags.append((_DT_AARCH64_VARIANT_PCS, 0))
+        if format.machine in _DT_VARIANT_CALLS:
+            if any(
+                [symbol.other & elf.STO_VARIANT_CALL for symbol in self.link.tables.plt_symbols]
+            ):
+                tags.append((_DT_VARIANT_CALLS[format.machine], 0))
         return tags
 
     def flag_tags(self) -> list[tuple[int, int]]:

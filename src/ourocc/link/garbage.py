@@ -39,7 +39,7 @@ def collect_garbage(link: Link) -> None:
     keeps_visible = options.on("gc-keep-exported")
     for symbol in link.symbols.all:
         if symbol.flags & EXPORTED or (
-            keeps_visible and symbol.state == DEFINED and not symbol.other & 3
+            keeps_visible and symbol.state == DEFINED and symbol.other & 3 in (0, elf.STV_PROTECTED)
         ):
             marker.mark_symbol(symbol)
     marker.spread()

@@ -7,7 +7,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.elf import constants as elf
-from ourocc.elf.libraries import Definitions
+from ourocc.elf.libraries import Definitions, gnu_hash
 from ourocc.elf.reader import (
     ElfFile,
     FormatError,
@@ -20,7 +20,15 @@ from ourocc.elf.reader import (
 )
 from ourocc.elf.records import SectionHeader, decode_name
 from ourocc.link.machine import Machine
-from ourocc.link.model import Group, InputFile, InputSection, LinkError, Relocation, Symbol
+from ourocc.link.model import (
+    VERSION_HIDDEN,
+    Group,
+    InputFile,
+    InputSection,
+    LinkError,
+    Relocation,
+    Symbol,
+)
 
 _UNPLACED_KINDS: Final = (
     elf.SHT_NULL,
@@ -171,8 +179,10 @@ class SharedFile(InputFile):
         self.soname = default_soname
         self.dependencies: list[str] = []
         self.version_names: dict[int, bytes] = {}
-        self.required: list[Symbol] = []  # its own undefined symbols, but for the weak ones
-        self.is_needed = False
+        self.required: list[Symbol] = []  # its own undefined symbols, but for weak ones and:
+        self.versioned: list[tuple[Symbol, bytes]] = []  # those that ask for a version, and which
+        self.run_path = ""
+        self.is_indirect = False  # only another library names it
         table = file.find(elf.SHT_DYNSYM) or SectionHeader("", elf.SHT_DYNSYM)
         self.cursor = SymbolCursor(file, table)
         self.definitions = Definitions(file, self.cursor)
@@ -192,6 +202,36 @@ class SharedFile(InputFile):
         except IndexError:
             raise LinkError(f"cannot use {self.name}: it is cut short or damaged") from None
 
+    def find_version(self, name: bytes, version: bytes) -> i64:
+        """The index of that definition, or 0."""
+        for index in self.find(name, gnu_hash(name)) or []:
+            if self.version_names.get(self.version_of(index) & ~VERSION_HIDDEN) == version:
+                return index
+        return 0
+
+    def needed_versions(self) -> dict[int, bytes]:
+        """By the numbers that its undefined symbols have for them."""
+        file = self.elf
+        table = file.find(elf.SHT_GNU_VERNEED)
+        found: dict[int, bytes] = {}
+        if table is not None:
+            names, at = file.sections[table.link].offset, table.offset
+            room = table.size // 16
+            for _ in range(min(table.info, room)):
+                entry = at + get32(file.data, at + 8)
+                for _ in range(min(get16(file.data, at + 2), room)):
+                    name = string_at(file.data, names + get32(file.data, entry + 8))
+                    found[get16(file.data, entry + 6) & ~VERSION_HIDDEN] = name
+                    entry, room = entry + get32(file.data, entry + 12), room - 1
+                at += get32(file.data, at + 12)
+        return found
+
+    def home_of(self, index: i64) -> SectionHeader | None:
+        """The section of a symbol, which the cursor is left on. None if it is absolute."""
+        self.cursor.read(index)
+        number = self.cursor.section
+        return self.elf.sections[number] if 0 < number < len(self.elf.sections) else None
+
     def read_dynamic(self) -> None:
         file = self.elf
         dynamic = file.find(elf.SHT_DYNAMIC)
@@ -205,6 +245,8 @@ class SharedFile(InputFile):
                 self.soname = decode_name(string_at(file.data, names + value))
             elif tag == elf.DT_NEEDED:
                 self.dependencies.append(decode_name(string_at(file.data, names + value)))
+            elif tag == elf.DT_RUNPATH or (tag == elf.DT_RPATH and not self.run_path):
+                self.run_path = decode_name(string_at(file.data, names + value))
             elif tag == elf.DT_FLAGS_1 and value & elf.DF_1_PIE:
                 raise FormatError("it is a program, not a library")
 

@@ -28,7 +28,7 @@ from ourocc.link.script.tree import (
     Selection,
     flattened,
 )
-from ourocc.link.segments import make_segments
+from ourocc.link.segments import check_segments, make_segments
 from ourocc.link.state import Link
 
 _MAX_PASSES: Final = 30
@@ -47,6 +47,7 @@ class Layout:
         self.previous: OutputSection | None = None  # the last that takes memory
         self.segment_names: list[str] = []
         self.previous_region = ""
+        self.thread_end = 0
         self.starts: dict[str, int] = {}  # from the command line
         for name in ("text", "data", "bss"):
             if link.options.last("T" + name):
@@ -109,6 +110,8 @@ class Layout:
                 _check_overlaps(
                     link, [(each.load_address, each) for each in loaded], " where they are loaded"
                 )
+        if not link.diagnostics.error_count:
+            check_segments(link)
 
     def run(self) -> None:
         link, evaluator = self.link, self.evaluator
@@ -118,7 +121,7 @@ class Layout:
         evaluator.dot, evaluator.home, evaluator.is_relro = 0, None, False
         evaluator.faults, evaluator.assigned = [], set()
         self.values, self.cursors, self.previous = [evaluator.headers_size], {}, None
-        self.segment_names = []
+        self.segment_names, self.thread_end = [], 0
         for symbol, section, value in self.originals:
             symbol.section, symbol.value = section, value
         commands = link.script.commands
@@ -196,7 +199,10 @@ class Layout:
         elif not section.is_allocated():
             start = 0
         else:
-            start = round_up(evaluator.dot if region is None else self.cursor(region), alignment)
+            start = evaluator.dot if region is None else self.cursor(region)
+            if not section.takes_memory():  # a .tbss goes on from the one before, as `.` does not
+                start = max(start, self.thread_end)
+            start = round_up(start, alignment)
         evaluator.dot = start = 0 if link.options.is_relocatable else start & MASK
         section.address = signed(start)
         self.place_load_address(description, has_address)
@@ -218,6 +224,8 @@ class Layout:
         if size or (link.options.is_relocatable and section.chunks):
             link.outputs.append(section)
             section.index = len(link.outputs)
+        if section.flags & elf.SHF_TLS and size:
+            self.thread_end = evaluator.dot
         if not section.takes_memory() or not (size or moves_dot):
             evaluator.dot, evaluator.home = outer_dot, outer_home
             return

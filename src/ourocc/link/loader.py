@@ -1,6 +1,7 @@
 """Finding and reading the inputs, in the order of the command line.
 
-As with GNU ld, an archive serves only the references that precede it, or those of its group.
+As with GNU ld, an archive or an --as-needed library serves only the references that precede it,
+or those of its group.
 """
 
 from __future__ import annotations
@@ -11,19 +12,23 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import Diagnostics
+from ourocc.base.source import Sources
 from ourocc.elf import constants as elf
 from ourocc.elf.archive import PLAIN_MAGIC, Archive, Member, defined_names, is_archive
 from ourocc.elf.reader import MAGIC, ElfFile, FormatError, get16
-from ourocc.elf.records import decode_name
+from ourocc.elf.records import decode_name, encode_name
 from ourocc.link import options as kinds
 from ourocc.link.inputs import ObjectFile, SharedFile
 from ourocc.link.machines.choice import machine_named, machine_numbered
 from ourocc.link.model import (
+    COMMON,
     DEFINED,
+    PROMISED,
     REFERENCED,
     REQUIRED,
     REQUIRED_SHARED,
     UNDEFINED,
+    InputFile,
     InputSection,
     LinkError,
 )
@@ -32,6 +37,7 @@ from ourocc.link.script.reader import Includer, Reader, read_assignment
 from ourocc.link.script.tokens import Tokens
 from ourocc.link.script.tree import Assignment, flattened
 from ourocc.link.state import Link
+from ourocc.link.symbols import defines_variable
 
 _MAX_SCRIPT_NESTING: Final = 20
 
@@ -62,6 +68,32 @@ class OpenArchive:
         self.names = archive.symbols()
         self.offsets: list[int] = []  # for each name, if the archive has no index of its own
         self.taken: set[int] = set()
+        self.refused: set[int] = set()  # the names that were tried for a common symbol
+
+    def complete_index(self) -> None:
+        """Make one if there is none. A member with `name@@version` serves two more names."""
+        archive = self.archive
+        if self.offsets or (archive.index_width and b"@@" not in archive.index):
+            return
+        self.offsets = [archive.offset_of(number) for number in range(len(self.names))]
+        for offset in [] if archive.index_width else archive.offsets():
+            names = defined_names(self.member(offset))
+            self.names += names
+            self.offsets += [offset] * len(names)
+        entries: list[tuple[bytes, int]] = []
+        for name, offset in zip(self.names, self.offsets, strict=True):
+            entries.append((name, offset))
+            if b"@@" in name:
+                entries += [(name.replace(b"@@", b"@"), offset), (name.partition(b"@")[0], offset)]
+        self.names, self.offsets = [name for name, _ in entries], [at for _, at in entries]
+
+    def offset_of(self, number: i64) -> i64:
+        return self.offsets[number] if self.offsets else self.archive.offset_of(number)
+
+    def member_paths(self) -> list[str]:
+        archive, folder = self.archive, os.path.dirname(self.path)
+        offsets = archive.offsets() if archive.is_thin else []
+        return [os.path.join(folder, archive.member(offset).name) for offset in offsets]
 
     def member(self, offset: i64) -> Member:
         member = self.archive.member(offset)
@@ -81,8 +113,10 @@ class Loader(Includer):
         self.is_machine_known = bool(emulation)
         self.sysroot = options.last("sysroot").rstrip("/")
         self.archives: dict[str, OpenArchive] = {}
-        self.groups: list[list[OpenArchive]] = []
-        self.paths: list[str] = []  # every file that was read from disk
+        self.groups: list[list[OpenArchive | SharedFile]] = []
+        self.paths = options.files()  # every file that is read from disk
+        self.recalled: set[str] = set()  # libraries that --as-needed must not drop
+        self.only_finds = False  # objects and libraries, without reading them
         self.has_read = False  # one of those, or one that the supplier gave
         self.supplied: set[str] = set()
         self.depth: i64 = 0
@@ -92,18 +126,15 @@ class Loader(Includer):
         options = self.options
         for name in options.values["undefined"] + options.values["require-defined"]:
             self.link.symbols.require(name)
-        for definition in options.values["defsym"]:
-            tokens = Tokens("--defsym", definition)
-            assignment = read_assignment(tokens, tokens.word("="))
-            if assignment is None or tokens.peek():
-                raise LinkError(f"'--defsym {definition}' is not of the form name=expression")
-            self.link.script.commands.append(assignment)
         # Scripts name symbols and folders that matter to every input, wherever they stand.
         inputs: list[Input] = []
         for item in options.inputs:
-            inputs += (
-                self.main_script(item.name, item.mode) if item.kind == kinds.SCRIPT else [item]
-            )
+            if item.kind == kinds.DEFINITION:
+                inputs.append(Input(item.kind, self.define(item.name), 0))
+            else:
+                inputs += (
+                    self.main_script(item.name, item.mode) if item.kind == kinds.SCRIPT else [item]
+                )
         if not self.has_script and options.last("default-script"):
             inputs += self.main_script(options.last("default-script"), 0)
         self.require_for_script()
@@ -112,36 +143,62 @@ class Loader(Includer):
             self.link.symbols.require(entry)
         elif not (entry or options.is_shared or options.is_relocatable or self.has_script):
             self.link.symbols.require("_start")
+        inputs.sort(key=lambda item: item.kind != kinds.FIRST_FILE)
         self.load_inputs(inputs, "")
         while self.groups:
             self.end_group()
         if not self.has_read or not inputs:
             raise LinkError("no input files")
+        if options.checks_libraries or not options.is_shared:
+            self.load_dependencies()
         return self.link
+
+    def define(self, definition: str) -> str:
+        """Returns the symbol's name."""
+        tokens = Tokens("--defsym", definition)
+        assignment = read_assignment(tokens, tokens.word("="))
+        if assignment is None or tokens.peek():
+            raise LinkError(f"'--defsym {definition}' is not of the form name=expression")
+        self.link.script.commands.append(assignment)
+        return assignment.name
 
     def load_inputs(self, inputs: list[Input], script: str) -> None:
         for item in inputs:
-            if item.kind == kinds.START_GROUP:
-                self.groups.append([])
-            elif item.kind == kinds.END_GROUP:
-                self.end_group()
-            elif item.kind == kinds.LIBRARY:
-                self.load_library(item.name, item.mode)
-            else:
-                path = self.find_for_script(item.name, script) if script else item.name
-                self.load(path, item.mode, path)
+            try:
+                self.load_input(item, script)
+            except LinkError:
+                if not self.only_finds:
+                    raise
+
+    def load_input(self, item: Input, script: str) -> None:
+        if item.kind == kinds.START_GROUP:
+            self.groups.append([])
+        elif item.kind == kinds.END_GROUP:
+            self.end_group()
+        elif item.kind == kinds.LIBRARY:
+            self.load_library(item.name, item.mode)
+        elif item.kind == kinds.DEFINITION:
+            self.link.symbols.intern(encode_name(item.name)).flags |= PROMISED
+        elif item.kind == kinds.ADDRESSES:
+            self.load_addresses(item.name)
+        else:
+            path = self.find_for_script(item.name, script) if script else item.name
+            self.load(path, item.mode, path)
 
     def end_group(self) -> None:
         if not self.groups:
             raise LinkError("--end-group without --start-group")
-        archives = self.groups.pop()
+        members, link = self.groups.pop(), self.link
         count = -1
-        while count != len(self.link.objects):
-            count = len(self.link.objects)
-            for archive in archives:
-                self.search(archive)
+        while count != len(link.objects) + len(link.libraries):
+            count = len(link.objects) + len(link.libraries)
+            for member in members:
+                if isinstance(member, OpenArchive):
+                    self.search(member)
+                elif member in link.dropped and link.symbols.is_served_by(member):
+                    self.keep_library(member)
         if self.groups:
-            self.groups[-1] += archives
+            self.groups[-1] += members
 
     # Finding files
 
@@ -168,7 +225,10 @@ class Loader(Includer):
                     if self.suits(path):
                         self.load(path, mode, file_name)
                         return
-                    self.link.warn(f"skipping {path}, which is for another target, for -l{name}")
+                    if self.options.on("warn-search-mismatch", True):
+                        self.link.warn(
+                            f"skipping {path}, which is for another target, for -l{name}"
+                        )
         raise LinkError(f"cannot find -l{name}")
 
     def suits(self, path: str) -> bool:
@@ -222,7 +282,7 @@ class Loader(Includer):
         reader.read(mode)
         self.has_script = self.has_script or len(self.link.script.insertions) == insertions
         for item in reader.inputs:
-            if item.kind == kinds.FILE:
+            if item.kind == kinds.FILE or item.kind == kinds.FIRST_FILE:
                 item.name = self.find_for_script(item.name, tokens.path)
         return reader.inputs
 
@@ -248,6 +308,9 @@ class Loader(Includer):
             self.link.printed.append(path + "\n")
         if self.supplier.is_library(path):
             self.load_archive(OpenArchive(path, Archive(PLAIN_MAGIC)), 0)
+            return
+        if self.only_finds and (mode & kinds.BINARY or not _may_name_files(path)):
+            self.paths.append(path)
             return
         archive = self.archives.get(path)
         data = self.read(path, not mode & kinds.BINARY) if archive is None else archive.archive.data
@@ -299,7 +362,11 @@ class Loader(Includer):
         found.archive = archive
         sections = found.read_sections(file, machine)
         has_code = any([each.flags & elf.SHF_EXECINSTR and each.size for each in found.sections])
-        if has_code and not machine.merge_flags(file.flags):
+        if (
+            has_code
+            and not machine.merge_flags(file.flags)
+            and self.options.on("warn-mismatch", True)
+        ):
             raise LinkError(f"{shown} uses another ABI than the files before it")
         link.objects.append(found)
         link.symbols.add_object(found, file, sections)
@@ -307,14 +374,67 @@ class Loader(Includer):
             raise LinkError(f"{shown} holds only GCC's link-time form; compile it without -flto")
 
     def add_library(self, library: SharedFile, mode: i64) -> None:
-        for known in self.link.libraries:
-            if known.soname == library.soname:
-                library = known
-                break
-        else:
-            self.link.libraries.append(library)
-            self.link.symbols.add_library(library)
-        library.is_needed = library.is_needed or not mode & kinds.AS_NEEDED
+        link = self.link
+        if any([known.soname == library.soname for known in link.libraries]):
+            return
+        is_optional = mode & kinds.AS_NEEDED and library.soname not in self.recalled
+        if not is_optional or link.symbols.is_served_by(library):
+            self.keep_library(library)
+            return
+        link.dropped.append(library)
+        if self.groups:
+            self.groups[-1].append(library)
+
+    def keep_library(self, library: SharedFile) -> None:
+        link = self.link
+        link.dropped = [each for each in link.dropped if each.soname != library.soname]
+        link.libraries.append(library)
+        link.symbols.add_library(library)
+
+    def load_dependencies(self) -> None:
+        """Those of the libraries: the program must export what they use, and they may define it."""
+        link = self.link
+        known = {library.soname for library in link.libraries}
+        for user in link.symbols.libraries:  # which grows
+            for name in user.dependencies:
+                if name in known:
+                    continue
+                known.add(name)
+                try:
+                    library = self.find_dependency(name, user)
+                    if library is None:
+                        link.warn(f"cannot find {name}, which {user.name} needs; try -rpath-link")
+                    elif library.soname == name or library.soname not in known:
+                        known.add(library.soname)
+                        library.is_indirect = True
+                        link.symbols.add_library(library)
+                except (FormatError, IndexError) as error:
+                    raise _damaged(f"{name}, which {user.name} needs", error) from None
+
+    def find_dependency(self, name: str, user: SharedFile) -> SharedFile | None:
+        for library in self.link.dropped:  # as the loader is, which spares most links any search
+            if library.soname == name:
+                return library
+        from ourocc.link.dependencies import search_path
+
+        folders = (
+            [""] if "/" in name else search_path(self.link, user, self.sysroot, self.directories())
+        )
+        for path in [os.path.join(folder, name) for folder in folders]:
+            if os.path.isfile(path) and os.access(path, os.R_OK) and self.suits(path):
+                data = self.read(path, True)
+                if data.startswith(MAGIC) and get16(data, 16) == elf.ET_DYN:
+                    return SharedFile(path, ElfFile(data), name)
+        return None
+
+    def load_addresses(self, path: str) -> None:
+        data = self.read(path)
+        try:
+            if not data.startswith(MAGIC) or get16(data, 16) == elf.ET_DYN:
+                raise FormatError("--just-symbols takes an object or a program at a fixed address")
+            self.link.symbols.add_addresses(InputFile(path), ElfFile(data))
+        except (FormatError, IndexError) as error:
+            raise _damaged(path, error) from None
 
     def load_binary(self, path: str, data: bytes) -> None:
         file = ObjectFile(path)
@@ -331,6 +451,7 @@ class Loader(Includer):
 
     def open_archive(self, path: str, data: bytes) -> OpenArchive:
         archive = self.archives[path] = OpenArchive(path, Archive(data))
+        self.paths += archive.member_paths()
         return archive
 
     def load_archive(self, archive: OpenArchive, mode: i64) -> None:
@@ -338,11 +459,7 @@ class Loader(Includer):
             for offset in archive.archive.offsets():
                 self.take(archive, offset)
             return
-        if not archive.archive.index_width and not archive.offsets:
-            for offset in archive.archive.offsets():
-                names = defined_names(archive.member(offset))
-                archive.names += names
-                archive.offsets += [offset] * len(names)
+        archive.complete_index()
         self.search(archive)
         if self.groups:
             self.groups[-1].append(archive)
@@ -357,13 +474,14 @@ class Loader(Includer):
             count = len(archive.taken)
             for number, name in enumerate(archive.names):
                 symbol = by_name.get(name)
-                if symbol is not None and symbol.state == UNDEFINED:
+                if symbol is None or symbol.flags & PROMISED:
+                    continue
+                if symbol.state == UNDEFINED:
                     if symbol.flags & (REQUIRED | REQUIRED_SHARED):
-                        offsets = archive.offsets
-                        self.take(
-                            archive,
-                            offsets[number] if offsets else archive.archive.offset_of(number),
-                        )
+                        self.take(archive, archive.offset_of(number))
+                elif symbol.state == COMMON and number not in archive.refused:
+                    archive.refused.add(number)
+                    self.take(archive, archive.offset_of(number), name)
 
     def search_supplied(self, library: str) -> None:
         for symbol in self.link.symbols.all:  # which grows as members come in
@@ -373,14 +491,17 @@ class Loader(Includer):
                     self.supplied.add(name)
                     self.load_elf(name, library, self.supplier.member(name), 0, "")
 
-    def take(self, archive: OpenArchive, offset: int) -> None:
+    def take(self, archive: OpenArchive, offset: int, common: bytes = b"") -> None:
+        """For a `common` symbol, only if the member has a true definition of it."""
         if offset in archive.taken:
             return
-        archive.taken.add(offset)
         shown = archive.path
         try:
             member = archive.member(offset)
             shown = f"{archive.path}({member.name})"
+            if common and not defines_variable(ElfFile(member.data), common):
+                return
+            archive.taken.add(offset)
             if self.options.on("trace"):
                 self.link.printed.append(shown + "\n")
             if archive.archive.is_thin and is_archive(member.data):
@@ -391,6 +512,25 @@ class Loader(Includer):
                 raise LinkError(f"{shown} is not an object file")
         except (FormatError, IndexError) as error:
             raise _damaged(shown, error) from None
+
+
+def named_files(arguments: list[str]) -> list[str]:
+    """The files that another linker would read, as far as the options that we know tell."""
+    loader = Loader(Options(arguments, True), Diagnostics(Sources()), Supplier())
+    loader.only_finds = True
+    try:
+        loader.load_all()
+    except LinkError:
+        pass  # that is for the other linker to judge
+    return loader.paths + [item.name for item in loader.options.inputs if item.kind == kinds.FILE]
+
+
+def _may_name_files(path: str) -> bool:
+    """As a script or a thin archive does."""
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    with open(path, "rb", buffering=0) as file:
+        return not file.read(len(PLAIN_MAGIC)).startswith((MAGIC, PLAIN_MAGIC))
 
 
 def _damaged(name: str, error: Exception) -> LinkError:

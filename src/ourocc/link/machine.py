@@ -52,6 +52,7 @@ class Machine:
     def __init__(self, name: str, format: Format, prefix: str, table: str, forms: str) -> None:
         self.name = name  # as ld's -m has it
         self.format = format
+        self.format_name = ""  # as --oformat has it
         self.howtos: list[Howto | None] = []
         self.by_name: dict[str, Howto] = {}
         self.base_address = 0x400000

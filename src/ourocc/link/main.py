@@ -7,17 +7,17 @@ from typing import Final, final
 from ourocc.base.diagnostics import Diagnostics
 from ourocc.elf.constants import EM_RISCV
 from ourocc.elf.records import encode_name
-from ourocc.link import binding, notes
+from ourocc.link import binding, notes, versions
 from ourocc.link.dynamic import Dynamic
 from ourocc.link.garbage import collect_garbage
 from ourocc.link.layout import Layout
 from ourocc.link.loader import Loader, Supplier
 from ourocc.link.machines.choice import EMULATIONS
 from ourocc.link.merging import merge_sections
-from ourocc.link.model import Blob, LinkError
+from ourocc.link.model import Blob, LinkError, Recall
 from ourocc.link.options import VERSION_BANNER, Options, usage
 from ourocc.link.output import Writer
-from ourocc.link.placement import Placer
+from ourocc.link.placement import Placer, reverse_old_constructors
 from ourocc.link.reports import check_symbols
 from ourocc.link.scanning import scan_relocations
 from ourocc.link.script.default import default_script
@@ -53,7 +53,7 @@ def link(
     try:
         options = Options(arguments)
         if not _answer(options, result):
-            _link(options, diagnostics, supplier or Supplier(), result)
+            _link_with_recalls(options, diagnostics, supplier or Supplier(), result)
     except LinkError as error:
         diagnostics.error(0, str(error))
     return result
@@ -65,9 +65,11 @@ def _answer(options: Options, result: Result) -> bool:
         result.printed = usage(EMULATIONS)
         return True
     is_verbose = options.on("verbose")
-    if not (is_verbose or options.on("v") or options.on("version")):
+    if not (is_verbose or options.on("v") or options.on("V") or options.on("version")):
         return False
     result.printed = VERSION_BANNER + "\n"
+    if is_verbose or options.on("V"):
+        result.printed += "\n   ".join(["  Supported emulations:", *EMULATIONS.split()]) + "\n"
     if is_verbose:
         rule = "=" * 50 + "\n"
         result.printed += (
@@ -76,10 +78,30 @@ def _answer(options: Options, result: Result) -> bool:
     return options.on("version") or not options.inputs
 
 
-def _link(options: Options, diagnostics: Diagnostics, supplier: Supplier, result: Result) -> None:
-    loader = Loader(options, diagnostics, supplier)
+def _link_with_recalls(
+    options: Options, diagnostics: Diagnostics, supplier: Supplier, result: Result
+) -> None:
+    """Where GNU ld fails because a library comes before its users, begin again and keep it."""
+    recalled: set[str] = set()
+    reports, errors = len(diagnostics.reports), diagnostics.error_count
+    while True:
+        loader = Loader(options, diagnostics, supplier)
+        loader.recalled = recalled
+        try:
+            _link(loader, result)
+            return
+        except Recall as recall:
+            recalled |= recall.sonames
+            del diagnostics.reports[reports:]
+            diagnostics.error_count = errors
+
+
+def _link(loader: Loader, result: Result) -> None:
     link = loader.load_all()
-    script = link.script
+    script, options, diagnostics = link.script, link.options, link.diagnostics
+    format = options.last("oformat", script.format)
+    if format not in ("", "binary", link.machine.format_name):
+        raise LinkError(f"the output format '{format}' is not supported for {link.machine.name}")
     result.path = options.last("output") or script.output or "a.out"
     result.inputs = loader.paths
     result.is_executable = not options.is_relocatable
@@ -98,12 +120,13 @@ def _link(options: Options, diagnostics: Diagnostics, supplier: Supplier, result
     pieces = passes.run()
     result.printed += "".join(link.printed)
     if options.last("Map") or options.on("print-map"):
-        from ourocc.link.map_file import link_map
+        from ourocc.link.map_file import link_map, map_path
 
         if options.last("Map", "-") == "-":
             result.printed += link_map(link)
         else:
-            result.other_files.append((options.last("Map"), encode_name(link_map(link))))
+            path = map_path(options.last("Map"), result.path)
+            result.other_files.append((path, encode_name(link_map(link))))
     if pieces and (diagnostics.error_count == errors or options.on("noinhibit-exec")):
         result.pieces = pieces
         if options.last("dependency-file"):
@@ -161,8 +184,8 @@ class _Passes:
     def resolve(self) -> Placer:
         link = self.link
         if self.is_final:
-            link.symbols.bind_versioned(link.libraries, link.objects)
-            binding.choose_libraries(link)
+            link.symbols.bind_versioned(link.objects)
+            link.is_dynamic = link.options.is_pic or bool(link.libraries)
         binding.allocate_commons(link)
         notes.collect_sections(link)
         placer = Placer(link)
@@ -172,7 +195,7 @@ class _Passes:
         if self.is_final:
             binding.declare_linker_symbols(link, self.dynamic.section, self.unwinding.index)
         if link.is_dynamic:
-            self.versions = binding.assign_versions(link)
+            self.versions = versions.assign_versions(link)
             binding.mark_dynamic_symbols(link)
         check_symbols(link)
         return placer
@@ -187,6 +210,7 @@ class _Passes:
         link.sections = [section for section in link.sections if section.is_live]
         if self.is_final:
             merge_sections(link)
+            reverse_old_constructors(link)
         self.unwinding.rebuild()
         if self.build_id is not None:
             link.synthetic.append(self.build_id)

@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
+import os
+
 from mypy_extensions import i64
 
 from ourocc.elf.records import unsigned
 from ourocc.link.model import DEFINED, Chunk, Symbol
 from ourocc.link.state import Link
+
+
+def map_path(given: str, output: str) -> str:
+    """-Map may name a folder, or have `%` for the output."""
+    before, percent, after = given.partition("%")
+    if percent:
+        return before + output + (after or ".map")
+    return os.path.join(given, os.path.basename(output) + ".map") if os.path.isdir(given) else given
 
 
 def link_map(link: Link) -> str:

@@ -39,6 +39,7 @@ LOCALIZED: Final = 256  # by a version script or --exclude-libs
 SCRIPTED: Final = 512  # defined by the linker alone
 RELOCATED: Final = 1024  # a relocation in the output names it
 VERSIONED: Final = 2048  # its name goes on with @version
+PROMISED: Final = 4096  # --defsym will define it, so no library need
 
 # Version numbers of dynamic symbols.
 VERSION_GLOBAL: Final = 1
@@ -71,6 +72,14 @@ GOT_PAGE: Final = 5
 
 class LinkError(Exception):
     """A fault that ends the link."""
+
+
+class Recall(Exception):
+    """The link would fail for want of these libraries, which --as-needed dropped."""
+
+    def __init__(self, sonames: set[str]) -> None:
+        super().__init__()
+        self.sonames = sonames
 
 
 @final

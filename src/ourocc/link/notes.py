@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from typing import Final
 
 from librt.strings import BytesWriter
 from mypy_extensions import i64
 
+from ourocc.base.host import digest
 from ourocc.elf import constants as elf
 from ourocc.elf.reader import get32
 from ourocc.elf.records import align_up, decode_name, put, put32
@@ -28,6 +30,7 @@ def collect_sections(link: Link) -> None:
     strips = options.on("strip-debug") or options.on("strip-all")
     features: i64 = -1 if link.objects else 0
     attributes: InputSection | None = None
+    stack_users: list[str] = []
     for file in link.objects:
         own: i64 = 0
         for section in file.sections:
@@ -38,10 +41,10 @@ def collect_sections(link: Link) -> None:
                 section.is_live = not (is_final and section.flags & elf.SHF_EXCLUDE)
             elif name == ".note.gnu.property":
                 own, section.is_live = own | _features(link, section), False
-            elif name == ".note.GNU-stack" and is_final:
+            elif name == ".note.GNU-stack" and (is_final or "execstack" in options.switches):
                 section.is_live = False
                 if section.flags & elf.SHF_EXECINSTR:
-                    _want_executable_stack(link, file)
+                    stack_users.append(file.describe())
             elif section.kind == elf.SHT_RISCV_ATTRIBUTES:
                 # One file's stand for all: the longest names the most extensions.
                 section.is_live = False
@@ -63,8 +66,11 @@ def collect_sections(link: Link) -> None:
     if attributes is not None:
         attributes.is_live = True
         link.sections.append(attributes)
-    features |= int(options.on("ibt")) | int(options.on("shstk")) << 1
-    features = link.machine.use_features(features)
+    _settle_stack(link, stack_users)
+    forced = int(options.on("ibt")) | int(options.on("shstk")) << 1
+    if forced and link.machine.format.machine not in (elf.EM_386, elf.EM_X86_64):
+        raise LinkError("'-z ibt' and '-z shstk' are only for x86")
+    features = link.machine.use_features(features | forced)
     if features:
         word = link.machine.format.word
         out = BytesWriter()
@@ -74,10 +80,17 @@ def collect_sections(link: Link) -> None:
         link.synthetic.append(_note(".note.gnu.property", _PROPERTIES, out.getvalue(), word))
 
 
-def _want_executable_stack(link: Link, file: ObjectFile) -> None:
-    link.needs_executable_stack = True
-    if "execstack" not in link.options.switches and link.options.on("warn-execstack"):
-        link.warn(f"{file.describe()} makes the stack executable")
+def _settle_stack(link: Link, users: list[str]) -> None:
+    """`users` are the objects that ask for an executable stack."""
+    options = link.options
+    is_told = "execstack" in options.switches
+    link.has_executable_stack = options.on("execstack", bool(users))
+    if options.is_relocatable:
+        if is_told:
+            flags = elf.SHF_EXECINSTR if link.has_executable_stack else 0
+            link.sections.append(InputSection(".note.GNU-stack", elf.SHT_PROGBITS, flags, 1, b""))
+    elif link.has_executable_stack and options.on("warn-execstack", not is_told):
+        link.warn(f"{'-z execstack' if is_told else users[0]} makes the stack executable")
 
 
 def _warn_of_use(link: Link, owner: ObjectFile, section: InputSection) -> None:
@@ -129,7 +142,7 @@ def build_id_note(options: Options) -> Blob | None:
         given = (
             bytes(_HASH_SIZES[style])
             if style in _HASH_SIZES
-            else bytes.fromhex(style[2:].replace("-", ""))
+            else bytes.fromhex(style[2:].replace("-", "").replace(":", ""))
         )
     except ValueError:
         raise LinkError(f"unknown --build-id style '{style}'") from None
@@ -137,15 +150,11 @@ def build_id_note(options: Options) -> Blob | None:
 
 
 def stamp_build_id(options: Options, note: Blob, pieces: list[bytes]) -> None:
-    """Every style is BLAKE2, cut to the style's length: an identifier need only be unique."""
+    """Every hash is BLAKE2, cut to the style's length: an identifier need only be unique."""
     size = _HASH_SIZES.get(options.build_id)
     if size is None:
         return
-    from _blake2 import blake2b  # hashlib would load OpenSSL, for 3 ms
-
-    digest = blake2b(digest_size=size)
-    for piece in pieces:
-        digest.update(piece)
+    stamp = os.urandom(size) if options.build_id == "uuid" else digest(pieces, size)
     for index, piece in enumerate(pieces):
         if piece is note.data:
-            pieces[index] = piece[:_NOTE_HEADER_SIZE] + digest.digest()
+            pieces[index] = piece[:_NOTE_HEADER_SIZE] + stamp

@@ -20,6 +20,9 @@ LIBRARY: Final = 1
 SCRIPT: Final = 2
 START_GROUP: Final = 3
 END_GROUP: Final = 4
+DEFINITION: Final = 5  # --defsym
+ADDRESSES: Final = 6  # --just-symbols
+FIRST_FILE: Final = 7  # a script's STARTUP
 
 # The switches that hold from where they stand, as bits.
 STATIC: Final = 1
@@ -40,11 +43,10 @@ _ALIASES: Final = {
     "L": "library-path",
     "M": "print-map",
     "N": "omagic",
-    "R": "rpath",
+    "R": "just-symbols",
     "S": "strip-debug",
     "T": "script",
     "Ur": "relocatable",
-    "V": "v",
     "X": "discard-locals",
     "b": "format",
     "call_shared": "dy",
@@ -71,37 +73,52 @@ _ALIASES: Final = {
     "x": "discard-all",
     "y": "trace-symbol",
 }
-# Switches that are only looked up later. Each has a `no-` form, and the last one given wins.
+# Switches that are only looked up later.
 _SWITCHES: Final = (
-    "allow-multiple-definition allow-shlib-undefined apply-dynamic-relocs Bsymbolic "
-    "Bsymbolic-functions check-sections define-common discard-all discard-locals discard-none "
-    "default-symver dynamic-list-data eh-frame-hdr emit-relocs export-dynamic fatal-warnings "
-    "fix-cortex-a53-843419 gc-keep-exported gc-sections help nmagic noinhibit-exec nostdlib "
-    "omagic pie print-gc-sections print-map relax relocatable shared strip-all strip-debug "
-    "trace undefined-version v verbose version warn-common warn-execstack "
-    "warn-unresolved-symbols"
+    "Bsymbolic Bsymbolic-functions define-common discard-all discard-locals discard-none "
+    "default-symver dynamic-list-data emit-relocs gc-keep-exported help nmagic noinhibit-exec "
+    "nostdlib print-map relocatable shared strip-all strip-debug trace V v verbose version "
+    "warn-common warn-unresolved-symbols no-warn-mismatch no-warn-search-mismatch"
 )
+# Those with a `no-` form too. The last one given wins, as it does among rivals.
+_TOGGLES: Final = (
+    "allow-multiple-definition allow-shlib-undefined apply-dynamic-relocs check-sections "
+    "eh-frame-hdr export-dynamic fatal-warnings fix-cortex-a53-843419 gc-sections omagic pie "
+    "print-gc-sections relax undefined-version warn-execstack warn-rwx-segments"
+)
+_RIVALS: Final[list[list[str]]] = [
+    ["Bsymbolic", "Bsymbolic-functions"],
+    ["discard-all", "discard-locals", "discard-none"],
+    ["nmagic", "omagic"],
+    ["strip-all", "strip-debug"],
+]
 # Options with a value. Each keeps the list of all that it was given.
 _VALUED: Final = (
     "auxiliary compress-debug-sections default-script defsym dependency-file dynamic-linker "
     "dynamic-list entry exclude-libs export-dynamic-symbol export-dynamic-symbol-list filter "
-    "fini format hash-style image-base init library library-path m Map O oformat "
+    "fini format hash-style image-base init just-symbols library library-path m Map O oformat "
     "orphan-handling output plugin plugin-opt require-defined rpath rpath-link script "
-    "section-start soname sort-section sysroot Tbss Tdata Ttext Ttext-segment trace-symbol "
-    "undefined unresolved-symbols version-script wrap z"
+    "section-start soname sort-common sort-section sysroot Tbss Tdata Ttext Ttext-segment "
+    "trace-symbol undefined unresolved-symbols version-script wrap z"
 )
+_INPUTS: Final[dict[str, int]] = {
+    "defsym": DEFINITION,
+    "just-symbols": ADDRESSES,
+    "library": LIBRARY,
+    "script": SCRIPT,
+}
 # These ask for what is done anyway, or bear only on GNU ld's own speed, memory or C++ names.
 _MOOT: Final = (
     "EL demangle no-demangle g no-copy-dt-needed-entries no-add-needed no-keep-memory "
-    "no-ld-generated-unwind-info no-warn-rwx-segments no-warn-mismatch no-warn-search-mismatch "
-    "pic-veneer reduce-memory-overheads sort-common warn-once no-relax-gp no-error-execstack "
-    "no-error-rwx-segments no-fix-cortex-a53-835769"
+    "no-ld-generated-unwind-info pic-veneer reduce-memory-overheads warn-once no-relax-gp "
+    "no-error-execstack no-error-rwx-segments no-fix-cortex-a53-835769"
 )
 _CHOICES: Final = {
     "compress-debug-sections": "none zlib zlib-gabi",
     "hash-style": "sysv gnu both",
     "oformat": "binary elf64-x86-64 elf32-i386 elf64-littleaarch64 elf64-littleriscv",
     "orphan-handling": "place warn error discard",
+    "sort-common": "ascending descending",
     "sort-section": "name alignment",
     "unresolved-symbols": "ignore-all report-all ignore-in-object-files ignore-in-shared-libs",
 }
@@ -126,7 +143,7 @@ _KEYWORDS: Final = {
     "nopack-relative-relocs": "no-pack-relative-relocs",
     "start-stop-gc": "start-stop-gc",
     "nostart-stop-gc": "no-start-stop-gc",
-    "combreloc": "combreloc",
+    "combreloc": "combreloc",  # which is always done
     "ibt": "ibt",
     "shstk": "shstk",
 }
@@ -151,23 +168,32 @@ class Input:
 
 @final
 class Options:
-    def __init__(self, arguments: list[str]) -> None:
+    def __init__(self, arguments: list[str], skips_faults: bool = False) -> None:
         self.inputs: list[Input] = []
         self.switches: dict[str, bool] = {}
         self.values: dict[str, list[str]] = {name: [] for name in _VALUED.split()}
-        self.known_switches = set(_SWITCHES.split())
+        self.known_switches = set(_switch_names())
         self.mode: i64 = 0
         self.saved_modes: list[int] = []
         self.build_id = ""
         self.loader_flags: i64 = 0
         self.sizes: dict[str, int] = {}  # from -z name=size
-        rest = expand_response_files(arguments)[::-1]
+        self.response_files: list[str] = []
+        rest = expand_response_files(arguments, self.response_files)[::-1]
         while rest:
-            self.read(rest.pop(), rest)
+            try:
+                self.read(rest.pop(), rest)
+            except LinkError:
+                if not skips_faults:
+                    raise
         self.is_relocatable = self.on("relocatable")
         self.is_shared = self.on("shared")
         self.is_pie = self.on("pie") and not self.is_shared and not self.is_relocatable
         self.is_pic = self.is_shared or self.is_pie
+        self.reports_undefined = self.on("defs", not self.is_shared)
+        self.checks_libraries = not self.on("allow-shlib-undefined", self.is_shared)
+        if (self.values["filter"] or self.values["auxiliary"]) and not self.is_shared:
+            raise LinkError("--filter and --auxiliary need -shared")
         self.keeps_relocations = self.is_relocatable or self.on("emit-relocs")
         if self.is_relocatable and self.is_shared:
             raise LinkError("-r and -shared cannot be used together")
@@ -180,6 +206,11 @@ class Options:
     def own_name(self) -> str:
         """What the output is known by."""
         return self.last("soname") or os.path.basename(self.last("output", "a.out"))
+
+    def files(self) -> list[str]:
+        """Those that are read, besides the inputs."""
+        lists = ("version-script", "dynamic-list", "export-dynamic-symbol-list")
+        return self.response_files + [path for name in lists for path in self.values[name]]
 
     def last(self, option: str, default: str = "") -> str:
         values = self.values[option]
@@ -195,11 +226,13 @@ class Options:
         is_output = argument.startswith("-o") and len(argument) > 2  # -omagic names a file
         if name == "build-id":
             self.build_id = "" if value == "none" else value or "sha1"
+        elif name == "sort-common":
+            self.set_value(name, value or "descending")
         elif name in self.values and not is_output and (len(word) == 1 or word[1] != "="):
             if not equals and not rest:
                 raise LinkError(f"option '{argument}' needs a value")
             self.set_value(name, value if equals else rest.pop())
-        elif is_output or not self.set_switch(name if name == "sort-common" or not equals else ""):
+        elif is_output or not self.set_switch("" if equals else name):
             letter = _ALIASES.get(word[:1], word[:1])
             # -export-foo is a misspelt long option, not an entry point called xport-foo.
             is_joined = word[:1] in "lLoTOzmIR" or (word[:1] in "euhy" and "-" not in word)
@@ -231,7 +264,10 @@ class Options:
             self.switches["warn-unresolved-symbols"] = False
         elif name == "Bno-symbolic":
             self.switches.update({"Bsymbolic": False, "Bsymbolic-functions": False})
-        elif plain in self.known_switches:
+        elif name in self.known_switches:
+            for rivals in _RIVALS:
+                if name in rivals:
+                    self.switches.update(dict.fromkeys(rivals, False))
             self.switches[plain] = plain == name
             if name == "omagic" or name == "nmagic":
                 self.set_mode(STATIC, True)
@@ -245,9 +281,19 @@ class Options:
     def set_value(self, name: str, value: str) -> None:
         if name in _CHOICES and value not in _CHOICES[name].split():
             raise LinkError(f"--{name} takes one of: {_CHOICES[name]}")
+        if name == "just-symbols" and not os.path.isfile(value):
+            name = "rpath"
         self.values[name].append(value)
-        if name == "library" or name == "script":
-            self.inputs.append(Input(LIBRARY if name == "library" else SCRIPT, value, self.mode))
+        if name in _INPUTS:
+            self.inputs.append(Input(_INPUTS[name], value, self.mode))
+        elif name == "unresolved-symbols":
+            self.switches["defs"] = value in ("report-all", "ignore-in-shared-libs")
+            self.switches["allow-shlib-undefined"] = value in (
+                "ignore-all",
+                "ignore-in-shared-libs",
+            )
+        elif name == "dynamic-linker":
+            self.switches["interpreter"] = True
         elif name == "format":
             if value != "binary" and value != "default" and not value.startswith("elf"):
                 raise LinkError(f"input format '{value}' is not supported")
@@ -270,7 +316,12 @@ class Options:
             raise LinkError(f"unrecognized linker option '-z {keyword}'")
 
 
+def _switch_names() -> list[str]:
+    return [*_SWITCHES.split(), *[no + name for name in _TOGGLES.split() for no in ("", "no-")]]
+
+
 def parse_number(text: str, base: int, option: str) -> int:
+    base = 8 if base == 10 and text.startswith("0") else base
     try:
         return abs(int(text, 16 if text.lower().startswith("0x") else base))
     except ValueError:
@@ -286,20 +337,21 @@ def read_file(path: str, abridges_library: bool = False) -> bytes:
             return tables or file.read()
     except OSError as error:
         raise LinkError(f"cannot read '{path}': {error.strerror}") from None
+    except ValueError:  # a damaged archive or script may name anything
+        raise LinkError(f"{path!r} is not a file's name") from None
 
 
-def expand_response_files(arguments: list[str]) -> list[str]:
-    """With the words of each @file in its place."""
+def expand_response_files(arguments: list[str], files: list[str]) -> list[str]:
+    """With the words of each @file in its place. Their paths are added to `files`."""
     done: list[str] = []
     rest = arguments[::-1]
-    count = 0
     while rest:
         argument = rest.pop()
         if not argument.startswith("@"):
             done.append(argument)
             continue
-        count += 1
-        if count > _MAX_RESPONSE_FILES:
+        files.append(argument[1:])
+        if len(files) > _MAX_RESPONSE_FILES:
             raise LinkError(
                 f"more than {_MAX_RESPONSE_FILES} response files; does one name itself?"
             )
@@ -324,14 +376,14 @@ def usage(emulations: str) -> str:
         return ("-" if len(name) == 1 or name[0].isupper() else "--") + name
 
     switches = (
-        f"{_SWITCHES} as-needed whole-archive no-whole-archive static dy start-group end-group "
-        "push-state pop-state build-id no-undefined no-dynamic-linker enable-new-dtags"
+        f"{_SWITCHES} {_TOGGLES} as-needed whole-archive no-whole-archive static dy start-group "
+        "end-group push-state pop-state build-id no-undefined no-dynamic-linker enable-new-dtags"
     )
     sizes = ["max-page-size=N", "common-page-size=N", "stack-size=N"]
     return f"""\
 Usage: ourocc-ld [options] file...
 The options mean what they do to GNU ld, and its one-letter forms work too.
-Switches, most with a --no- form:
+Switches, many with a --no- form:
 {listed([spelt(name) for name in sorted(switches.split())])}
 Options with a value:
 {listed([spelt(name) for name in _VALUED.split()])}

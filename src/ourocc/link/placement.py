@@ -8,6 +8,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.elf import constants as elf
+from ourocc.link.inputs import relocations_of
 from ourocc.link.model import Chunk, InputFile, InputSection, LinkError
 from ourocc.link.script.tree import (
     DISCARD,
@@ -250,6 +251,27 @@ class Placer:
             commands[at:at] = before[at]
 
 
+def reverse_old_constructors(link: Link) -> None:
+    """.ctors runs from last to first, and .init_array the other way. So too with destructors."""
+    word = link.machine.format.word
+    for description in link.script.descriptions():
+        if description.section.name not in (".init_array", ".fini_array"):
+            continue
+        for chunk in description.section.chunks:
+            if isinstance(chunk, InputSection) and chunk.name.startswith((".ctors", ".dtors")):
+                if chunk.size % word:
+                    raise LinkError(f"{chunk.describe()} is not a list of addresses")
+                for relocation in relocations_of(chunk, link.machine):
+                    within = relocation.offset % word
+                    if within + relocation.howto.size > word:
+                        raise LinkError(f"{chunk.describe()} is not a list of addresses")
+                    relocation.offset = chunk.size - word - relocation.offset + 2 * within
+                old = chunk.content()
+                chunk.rewrite(
+                    b"".join([old[at : at + word] for at in range(0, len(old), word)][::-1])
+                )
+
+
 def discard(chunk: Chunk) -> None:
     chunk.is_live = False
     if isinstance(chunk, InputSection):
@@ -285,13 +307,16 @@ def _rank(description: Description) -> i64:
 
 def _sort(selection: Selection, default: str) -> None:
     chunks = selection.chunks
-    for key in (selection.sorts or [default])[::-1]:
+    keys = selection.sorts
+    if not keys or keys == ["name"] or keys == ["alignment"]:  # --sort-section breaks ties
+        keys = [*keys, default]
+    for key in keys[::-1]:
         if key == "name":
             chunks.sort(key=lambda chunk: chunk.name)
         elif key == "alignment":
             chunks.sort(key=lambda chunk: -int(chunk.alignment))
         elif key == "priority":
-            chunks.sort(key=_priority)
+            chunks.sort(key=lambda chunk: (_priority(chunk), chunk.name))
         elif key == "file":
             chunks.sort(key=lambda chunk: "" if chunk.file is None else chunk.file.describe())
 

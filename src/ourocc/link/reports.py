@@ -10,9 +10,17 @@ from ourocc.dwarf.line_reader import LineReader, Relocated
 from ourocc.elf import constants as elf
 from ourocc.elf.libraries import gnu_hash
 from ourocc.elf.reader import string_at
-from ourocc.elf.records import encode_name
-from ourocc.link.inputs import ObjectFile, relocations_of
-from ourocc.link.model import DEFINED, UNDEFINED, InputSection, LinkError, Relocation, Symbol
+from ourocc.elf.records import decode_name, encode_name
+from ourocc.link.inputs import ObjectFile, SharedFile, relocations_of
+from ourocc.link.model import (
+    DEFINED,
+    LOCALIZED,
+    UNDEFINED,
+    InputSection,
+    LinkError,
+    Relocation,
+    Symbol,
+)
 from ourocc.link.state import Link
 
 
@@ -89,11 +97,12 @@ def check_symbols(link: Link) -> None:
             link.warn(f"{file.describe()}: '{symbol.describe()}' is merged with a common symbol")
     for name in options.values["require-defined"]:
         if link.symbols.require(name).state == UNDEFINED:
+            link.recall_libraries([link.symbols.require(name)])
             link.error(f"required symbol '{name}' is not defined")
     for name in options.values["trace-symbol"]:
         traced = link.symbols.intern(encode_name(name))
         for user in [*link.objects, *link.libraries]:
-            if traced in user.symbols:
+            if traced in user.symbols or (isinstance(user, SharedFile) and traced in user.required):
                 is_owner = traced.file is user and traced.state != UNDEFINED
                 link.diagnostics.note(
                     0,
@@ -103,28 +112,36 @@ def check_symbols(link: Link) -> None:
 
 
 def _check_libraries(link: Link) -> None:
-    """A library's own references can be judged only if all that it depends on was read too."""
-    options = link.options
-    policy = options.last("unresolved-symbols")
-    is_lenient = options.is_shared or policy in ("ignore-all", "ignore-in-shared-libs")
-    if options.on("allow-shlib-undefined", is_lenient):
+    if not link.options.checks_libraries:
         return
-    known = {library.soname: library for library in link.libraries}
-    for library in link.libraries:
-        closure = list(library.dependencies)
-        for name in closure:
-            if name in known:
-                closure += [each for each in known[name].dependencies if each not in closure]
-        if library.is_needed and all([name in known for name in closure]):
-            for symbol in library.required:
-                is_hidden = symbol.state == DEFINED and symbol.other & 3 == elf.STV_HIDDEN
-                if symbol.state == UNDEFINED or is_hidden:
-                    hashed = gnu_hash(symbol.name)
-                    if not any([each.find(symbol.name, hashed) for each in link.libraries]):
-                        what = "hidden symbol " if is_hidden else ""
-                        message = (
-                            f"{library.name}: undefined reference to {what}'{symbol.describe()}'"
-                        )
-                        link.warn(message) if options.on("warn-unresolved-symbols") else link.error(
-                            message
-                        )
+    everything = link.symbols.libraries
+    faults: list[str] = []
+    missing: list[Symbol] = []
+    for library in everything:
+        for symbol in library.required:
+            is_hidden = symbol.state == DEFINED and (
+                symbol.other & 3 in (elf.STV_HIDDEN, elf.STV_INTERNAL)
+                or symbol.flags & LOCALIZED != 0
+            )
+            if symbol.state == UNDEFINED or is_hidden:
+                hashed = gnu_hash(symbol.name)
+                if not any([each.find(symbol.name, hashed) for each in everything]):
+                    what = "hidden symbol " if is_hidden else ""
+                    missing.append(symbol)
+                    faults.append(
+                        f"{library.name}: undefined reference to {what}'{symbol.describe()}'"
+                    )
+        for symbol, version in library.versioned:
+            if symbol.state != DEFINED and not _has_version(everything, symbol.name, version):
+                name = decode_name(symbol.name + b"@" + version)
+                faults.append(f"{library.name}: undefined reference to '{name}'")
+    link.recall_libraries(missing)
+    for fault in faults:
+        link.report_undefined(fault)
+
+
+def _has_version(libraries: list[SharedFile], name: bytes, version: bytes) -> bool:
+    for library in libraries[::-1]:  # what a library needs tends to come after it
+        if library.find_version(name, version):
+            return True
+    return False

@@ -8,7 +8,6 @@ from mypy_extensions import i64
 
 from ourocc.elf import constants as elf
 from ourocc.link import model
-from ourocc.link.binding import reports_undefined
 from ourocc.link.inputs import SharedFile, relocations_of
 from ourocc.link.model import (
     CANONICAL,
@@ -39,6 +38,14 @@ def scan_relocations(link: Link) -> None:
                 if relocation.howto.target != model.NOTHING:
                     scanner.scan(section, relocation)
     scanner.report_undefined()
+    link.tables.put_resolvers_last()
+
+
+def _is_protected(symbol: Symbol) -> bool:
+    library = symbol.file
+    if not isinstance(library, SharedFile) or library.home_of(symbol.shared_index) is None:
+        return False
+    return library.cursor.other & 3 == elf.STV_PROTECTED
 
 
 @final
@@ -49,7 +56,7 @@ class Scanner:
         self.is_pic = link.options.is_pic
         self.is_shared = link.options.is_shared
         self.word = link.machine.format.word
-        self.reports_undefined = reports_undefined(link)
+        self.reports_undefined = link.options.reports_undefined
         self.places = Places(link)
         self.undefined: dict[Symbol, list[tuple[InputSection, int]]] = {}
         self.has_cautions = bool(link.cautions)
@@ -131,6 +138,9 @@ class Scanner:
         elif symbol.state == SHARED:
             if is_function:
                 self.make_canonical(symbol)
+            elif _is_protected(symbol):  # the library would go on using its own
+                message = f"a program cannot copy a library's protected '{symbol.describe()}'"
+                self.fail(section, relocation, message + "; recompile with -fPIC")
             elif self.link.options.on("copyreloc", True):
                 self.copy(symbol)
             else:
@@ -161,13 +171,11 @@ class Scanner:
         library = symbol.file
         if symbol.flags & COPIED or not isinstance(library, SharedFile):
             return
-        cursor = library.cursor
-        cursor.read(symbol.shared_index)
+        origin, cursor = library.home_of(symbol.shared_index), library.cursor
         address, number = cursor.value, cursor.section
-        if not 0 < number < len(library.elf.sections) or not 0 <= symbol.size < 1 << 40:
+        if origin is None or not 0 <= symbol.size < 1 << 40:
             symbol.value = address  # it is absolute, and there is nothing to copy
             return
-        origin = library.elf.sections[number]
         alignment: i64 = min(origin.alignment, address & -address) if address else origin.alignment
         is_constant = not origin.flags & elf.SHF_WRITE or origin.name == ".data.rel.ro"
         name, kind = (
@@ -221,6 +229,7 @@ class Scanner:
                     )
 
     def report_undefined(self) -> None:
+        self.link.recall_libraries(list(self.undefined))
         for symbol, uses in self.undefined.items():
             hidden = "hidden symbol " if symbol.other & 3 else ""
             shown = list(
@@ -229,9 +238,10 @@ class Scanner:
                 )
             )
             message = f"{shown[0]}: undefined reference to {hidden}'{symbol.describe()}'"
-            if self.link.options.on("warn-unresolved-symbols"):
-                self.link.warn(message)
-            else:
-                self.link.error(message)
+            self.link.report_undefined(message)
+            for library in self.link.symbols.libraries:
+                if library.is_indirect and symbol in library.symbols:
+                    note = f"{library.name} defines it, but is not on the command line"
+                    self.link.diagnostics.note(0, note)
             for place in shown[1:4]:
                 self.link.diagnostics.note(0, f"{place}: also refers to it")

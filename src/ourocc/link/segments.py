@@ -18,6 +18,10 @@ def make_segments(link: Link, evaluator: Evaluator) -> None:
         link.segments = _described(link, evaluator, loaded)
     else:
         link.segments = _usual(link, evaluator, loaded)
+    # Without this one, binutils' strip would add it, and move everything to make room.
+    attributes = [each for each in link.outputs if each.kind == elf.SHT_RISCV_ATTRIBUTES]
+    if attributes and not any([each.kind == elf.PT_RISCV_ATTRIBUTES for each in link.segments]):
+        link.segments.append(Segment(elf.PT_RISCV_ATTRIBUTES, elf.PF_R, attributes[:1]))
     headers: i64 = link.machine.format.header_size + link.machine.format.segment_size * len(
         link.segments
     )
@@ -67,12 +71,14 @@ def _described(link: Link, evaluator: Evaluator, loaded: list[OutputSection]) ->
 
 
 def _usual(link: Link, evaluator: Evaluator, loaded: list[OutputSection]) -> list[Segment]:
-    options = link.options
     mapped = [section for section in loaded if section.takes_memory()]
     loads = _loads(link, sorted(mapped, key=lambda section: unsigned(section.load_address)))
     if loads and _is_paged(link):
         first = loads[0].sections[0]
-        loads[0].has_headers = first.address % link.page_size() >= evaluator.headers_size > 0
+        room = first.address % link.page_size()
+        loads[0].has_headers = room >= evaluator.headers_size > 0
+        if evaluator.makes_room_for_headers and not loads[0].has_headers:
+            loads[:0] = _load_of_headers(link, first, evaluator.headers_size)
     segments: list[Segment] = []
     interpreter = [section for section in loaded if section.name == ".interp"]
     if interpreter:
@@ -112,9 +118,21 @@ def _usual(link: Link, evaluator: Evaluator, loaded: list[OutputSection]) -> lis
                     kind, _permissions(members) if kind == elf.PT_DYNAMIC else elf.PF_R, members
                 )
             )
-    is_executable = options.on("execstack", link.needs_executable_stack)
-    segments.append(Segment(elf.PT_GNU_STACK, elf.PF_R | elf.PF_W | int(is_executable), []))
+    flags = elf.PF_R | elf.PF_W | int(link.has_executable_stack)
+    segments.append(Segment(elf.PT_GNU_STACK, flags, []))
     return segments
+
+
+def _load_of_headers(link: Link, first: OutputSection, size: i64) -> list[Segment]:
+    """For when they share no page with a section. Start-up code and the unwinder read them."""
+    page = link.page_size()
+    distance = first.address % page + align_up(size, page)
+    if min(unsigned(first.address), unsigned(first.load_address)) < distance:
+        return []
+    segment = Segment(elf.PT_LOAD, elf.PF_R, [])
+    segment.has_headers, segment.alignment = True, page
+    segment.address, segment.load_address = first.address - distance, first.load_address - distance
+    return [segment]
 
 
 def _loads(link: Link, sections: list[OutputSection]) -> list[Segment]:
@@ -132,6 +150,8 @@ def _loads(link: Link, sections: list[OutputSection]) -> list[Segment]:
             end = last.address + last.size
             if section.address & -page == (end - 1) & -page:
                 is_apart = False
+            elif section.address >= end and _is_one_block(last, section):
+                is_apart = False
             elif 0 <= section.address - end <= align_up(end, page) + page - end:
                 differences = flags ^ loads[-1].flags
                 if not link.options.on("separate-code", True):
@@ -148,11 +168,20 @@ def _loads(link: Link, sections: list[OutputSection]) -> list[Segment]:
     return loads
 
 
+def _is_one_block(last: OutputSection, section: OutputSection) -> bool:
+    """The loader copies or protects these as a whole, so they can have no hole between them."""
+    return last.flags & section.flags & elf.SHF_TLS != 0 or (last.is_relro and section.is_relro)
+
+
 def _place_in_file(link: Link, headers: i64) -> None:
     """A segment's offset and address must agree modulo the page size."""
     for section in link.outputs:
         section.offset = -1
     end = headers
+    for segment in link.segments:
+        if segment.has_headers and not segment.sections and not link.script.segments:
+            link.header.address = segment.address
+            segment.size = segment.file_size = headers
     loads = [
         segment for segment in link.segments if segment.kind == elf.PT_LOAD and segment.sections
     ]
@@ -172,6 +201,8 @@ def _place_in_file(link: Link, headers: i64) -> None:
         segment.file_size = segment.size = before
         for section in segment.sections:
             start = section.address - segment.address
+            if section.kind != elf.SHT_NOBITS:  # in an overlay, they differ
+                start = max(section.load_address - segment.load_address, segment.file_size)
             if section.offset < 0:
                 section.offset = segment.offset + start
             if section.takes_memory():
@@ -180,9 +211,10 @@ def _place_in_file(link: Link, headers: i64) -> None:
                 segment.file_size = max(segment.file_size, start + section.size)
         end = max(end, segment.offset + segment.file_size)
     for section in link.outputs:
-        if not section.is_allocated() or section.offset >= 0:
+        is_in_segment = section.is_allocated() or section.kind == elf.SHT_RISCV_ATTRIBUTES
+        if not is_in_segment or section.offset >= 0:
             continue
-        if not section.takes_memory():
+        if section.flags & elf.SHF_TLS and not section.takes_memory():
             section.offset = _offset_of_thread_zeros(section, loads)
         if section.offset < 0:  # a script left it out of every segment
             section.offset = align_up(end, min(section.alignment, 4096))
@@ -218,6 +250,8 @@ def _measure_other(link: Link, segment: Segment, evaluator: Evaluator, headers: 
             segment.alignment = max(segment.alignment, section.alignment)
             if section.kind != elf.SHT_NOBITS:
                 segment.file_size = segment.size
+    if segment.kind == elf.PT_RISCV_ATTRIBUTES:
+        segment.size = 0
     if segment.kind == elf.PT_GNU_RELRO and evaluator.relro_end:
         # The loader protects whole pages only, and they must be mapped.
         for load in link.segments:
@@ -239,6 +273,27 @@ def _place_thread_pointer(link: Link, block: list[OutputSection]) -> None:
         tables.thread_pointer = align_up(block[-1].address + block[-1].size, alignment)
     else:
         tables.thread_pointer = start - align_up(link.machine.tls_control_size, alignment)
+
+
+def check_segments(link: Link) -> None:
+    """The loader maps each load over whatever was there."""
+    loads = [each for each in link.segments if each.kind == elf.PT_LOAD and each.size]
+    everything = elf.PF_R | elf.PF_W | elf.PF_X
+    if any([each.flags == everything for each in loads]):
+        if link.options.on("warn-rwx-segments", True):
+            link.warn("a loaded segment can be both written and executed")
+    if not link.options.on("check-sections", True):
+        return
+    is_ours = not link.script.segments
+    page = int(link.page_size()) if is_ours and _is_paged(link) else 1
+    # Loads that are stored apart from where they run, as overlays are, can clash only there.
+    loads.sort(key=lambda each: (int(each.load_address - each.address), unsigned(each.address)))
+    for lower, upper in zip(loads, loads[1:], strict=False):
+        start = unsigned(upper.address)
+        if lower.load_address - lower.address == upper.load_address - upper.address:
+            if unsigned(lower.address) + int(lower.size) > start - start % page:
+                fault = f"the segments at {hex(unsigned(lower.address))} and {hex(start)} overlap"
+                link.error(fault) if is_ours else link.warn(fault)
 
 
 def program_headers(link: Link) -> bytes:

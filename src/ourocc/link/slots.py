@@ -30,7 +30,7 @@ class SlotWriter:
         self.packs = link.options.on("pack-relative-relocs")
         self.relative_count: i64 = 0
         # The relative ones go first, so the loader can run through them; resolvers go last,
-        # since they run code that needs the others.
+        # even after the PLT's, since they run code that needs the others.
         self.relative = BytesWriter()
         self.symbolic = BytesWriter()
         self.indirect = BytesWriter()
@@ -75,9 +75,9 @@ class SlotWriter:
         for symbol in tables.copies:
             self.add(symbol.address(), machine.copy_type, symbol, 0)
         self.relative_count = len(self.relative) // self.format.relocation_size
-        self.relocations.fill(
-            self.relative.getvalue() + self.symbolic.getvalue() + self.indirect.getvalue()
-        )
+        self.relocations.fill(self.relative.getvalue() + self.symbolic.getvalue())
+        last = self.plt_relocations if tables.plt_symbols else self.relocations
+        last.fill(last.data + self.indirect.getvalue())
         self.write_packed()
 
     def add(self, place: i64, kind: i64, symbol: Symbol | None, addend: i64) -> None:

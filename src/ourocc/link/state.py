@@ -19,12 +19,13 @@ from ourocc.link.model import (
     InputSection,
     LinkError,
     OutputSection,
+    Recall,
     Segment,
     Symbol,
 )
 from ourocc.link.options import Options
 from ourocc.link.script.tree import Script
-from ourocc.link.symbols import SymbolTable
+from ourocc.link.symbols import SymbolTable, definition_in
 from ourocc.link.tables import Tables
 
 _MAX_ERRORS: Final = 50
@@ -39,7 +40,8 @@ class Link:
         self.script = Script()
         self.symbols = SymbolTable(options)
         self.objects: list[ObjectFile] = []
-        self.libraries: list[SharedFile] = []
+        self.libraries: list[SharedFile] = []  # that the output needs
+        self.dropped: list[SharedFile] = []  # by --as-needed
         self.is_dynamic = False  # the output has a .dynamic section
         self.tables = Tables(machine)
         self.synthetic: list[Chunk] = []  # the linker's own, yet to be placed
@@ -47,7 +49,7 @@ class Link:
         self.outputs: list[OutputSection] = []  # those that layout kept, in order
         self.segments: list[Segment] = []
         self.printed: list[str] = []
-        self.needs_executable_stack = False
+        self.has_executable_stack = False
         self.cautions: dict[Symbol, str] = {}  # to show where a symbol is first used
         self.header = Chunk("", 0, 0, 1)  # stands for the ELF header, where that is loaded
         self.boundaries: list[tuple[Symbol, str]] = []  # __start_ and __stop_, with their sections
@@ -74,6 +76,21 @@ class Link:
 
     def find(self, name: str) -> Symbol | None:
         return self.symbols.by_name.get(encode_name(name))
+
+    def recall_libraries(self, missing: list[Symbol]) -> None:
+        """Before symbols are reported as undefined: a library may have come before its users."""
+        sonames: set[str] = set()
+        for symbol in missing:
+            owners = [each.soname for each in self.dropped if definition_in(each, symbol)]
+            sonames.update(owners[:1])
+        if sonames:
+            raise Recall(sonames)
+
+    def report_undefined(self, message: str) -> None:
+        if self.options.on("warn-unresolved-symbols"):
+            self.warn(message)
+        else:
+            self.error(message)
 
     def is_absent(self, symbol: Symbol) -> bool:
         """Whether a weak symbol is undefined for good, and so stands for address 0."""

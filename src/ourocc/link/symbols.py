@@ -10,11 +10,13 @@ from ourocc.elf import constants as elf
 from ourocc.elf import records
 from ourocc.elf.libraries import gnu_hash
 from ourocc.elf.reader import ElfFile, FormatError, SymbolCursor, get32
-from ourocc.elf.records import encode_name
+from ourocc.elf.records import SectionHeader, encode_name
 from ourocc.link.inputs import ObjectFile, SharedFile, add_dependent
 from ourocc.link.model import (
     COMMON,
     DEFINED,
+    LOCALIZED,
+    PROMISED,
     REFERENCED,
     REQUIRED,
     REQUIRED_SHARED,
@@ -41,6 +43,7 @@ class SymbolTable:
         self.duplicates: list[tuple[Symbol, Symbol]] = []  # the winner, and what lost
         self.commons_met: list[tuple[Symbol, InputFile]] = []
         self.default_versions: dict[Symbol, bytes] = {}  # from definitions of name@@version
+        self.retired: list[tuple[Symbol, InputFile]] = []  # by `.symver f, f@OLD` in that file
         self.keeps_versions = options.is_relocatable
         self.renamed: dict[bytes, bytes] = {}  # undefined references, by --wrap
         for name in options.values["wrap"]:
@@ -75,11 +78,17 @@ class SymbolTable:
             raise FormatError("its symbol table is damaged")
         signatures = self.read_groups(file, elf_file, cursor, sections)
         file.first_global = cursor.first_global
+        older = _older_versions(cursor, elf_file.sections[table.link])
         for index in range(cursor.count):
             cursor.read(index)
             section = sections[cursor.section] if cursor.section > 0 else None
             if index >= cursor.first_global:
+                is_retired = bool(older) and (cursor.name, cursor.section, cursor.value) in older
+                if is_retired and not self.keeps_versions:  # the plain name is free for another
+                    cursor.binding = elf.STB_WEAK
                 file.symbols.append(self.add_global(file, cursor, section))
+                if is_retired:
+                    self.retired.append((file.symbols[index], file))
             else:
                 symbol = Symbol(cursor.name)
                 _define(symbol, file, cursor, section)
@@ -147,7 +156,7 @@ class SymbolTable:
         if visibility and (not before or visibility < before):
             symbol.other = symbol.other & ~3 | visibility
             if symbol.state == SHARED:  # a library's definition cannot serve a hidden reference
-                symbol.state = UNDEFINED
+                symbol.state, symbol.file = UNDEFINED, None
 
         if is_reference:
             if not is_weak:
@@ -155,6 +164,7 @@ class SymbolTable:
             if symbol.state == UNDEFINED:
                 symbol.file = symbol.file or file
                 symbol.kind = symbol.kind or cursor.kind
+            symbol.other |= cursor.other & ~3  # such as an unusual calling convention
         elif cursor.section == records.COMMON:
             self.add_common(symbol, file, cursor)
         elif symbol.state < COMMON or (not is_weak and symbol.binding == elf.STB_WEAK):
@@ -172,8 +182,11 @@ class SymbolTable:
         if not 0 <= cursor.size < 1 << 56 or not 0 <= cursor.value <= 1 << 32:
             raise FormatError("a common symbol has an impossible size or alignment")
         if symbol.state < COMMON or symbol.binding == elf.STB_WEAK:
+            library = symbol.file if symbol.state == SHARED else None
             _define(symbol, file, cursor, None)
             symbol.state = COMMON
+            if isinstance(library, SharedFile):
+                _meet_common(symbol, library, symbol.shared_index)
             return
         self.commons_met.append((symbol, file))
         if symbol.state == COMMON:
@@ -182,52 +195,143 @@ class SymbolTable:
                 max(symbol.value, cursor.value),
             )
 
+    def add_addresses(self, file: InputFile, elf_file: ElfFile) -> None:
+        """--just-symbols: a file's definitions, as absolute addresses."""
+        table = elf_file.find(elf.SHT_SYMTAB)
+        if table is None:
+            return
+        cursor = SymbolCursor(elf_file, table)
+        for index in range(cursor.first_global, cursor.count):
+            cursor.read(index)
+            if cursor.section != elf.SHN_UNDEF and cursor.section != records.COMMON:
+                symbol = self.intern(cursor.name)
+                if symbol.state != DEFINED:
+                    _define(symbol, file, cursor, None)
+                    symbol.binding = elf.STB_WEAK  # the link's own definitions win
+                    symbol.flags |= REFERENCED
+
+    def is_served_by(self, library: SharedFile) -> bool:
+        """Whether an --as-needed library is needed, at this point of the link."""
+        is_implied = any([library.soname in each.dependencies for each in self.libraries])
+        wanted = REQUIRED if is_implied else REQUIRED | REQUIRED_SHARED
+        for symbol in self.all:
+            if symbol.state == COMMON or (symbol.state == UNDEFINED and symbol.flags & wanted):
+                index = 0 if symbol.other & 3 else definition_in(library, symbol)
+                if index and not symbol.flags & PROMISED:
+                    if symbol.state == UNDEFINED or _outranks_common(library, index):
+                        return True
+        return False
+
     def add_library(self, library: SharedFile) -> None:
         self.libraries.append(library)
         for known in self.all:
             _look_up(known, library)
         cursor = library.cursor
+        versions = library.needed_versions()
         for index in range(max(1, cursor.first_global), cursor.count):
             if cursor.is_undefined(index):
                 cursor.read(index)
-                # A reference to a version is to the library that has that version.
-                is_required = cursor.binding != elf.STB_WEAK and library.version_of(index) <= 1
+                is_weak = cursor.binding == elf.STB_WEAK
                 symbol = self.intern(cursor.name)
                 symbol.flags |= SEEN_SHARED
-                if is_required:
+                version = versions.get(library.version_of(index) & ~VERSION_HIDDEN)
+                if is_weak:
+                    continue
+                if version is None:
                     symbol.flags |= REQUIRED_SHARED
                     library.required.append(symbol)
+                else:  # that is for the library which has the version, and not for an archive
+                    library.versioned.append((symbol, version))
 
-    def bind_versioned(self, libraries: list[SharedFile], objects: list[ObjectFile]) -> None:
-        """Settle references that ask for a version, as `memcpy@GLIBC_2.2.5` does."""
-        wanted = [each for each in self.all if each.state == UNDEFINED and each.flags & VERSIONED]
-        for symbol in wanted:
-            name, _, version = symbol.name.partition(b"@")
-            own = self.by_name.get(name)
-            if own is not None and self.default_versions.get(own) == version:
+    def bind_versioned(self, objects: list[ObjectFile]) -> None:
+        """A reference to `name@version` may have come before the definition `name@@version`."""
+        for own, version in self.default_versions.items():
+            symbol = self.by_name[own.name + b"@" + version]
+            if symbol is not own and symbol.state < COMMON:
                 symbol.flags = 0
                 for file in objects:
                     file.symbols = [own if each is symbol else each for each in file.symbols]
-                continue
-            for library in libraries:
-                for index in library.find(name, gnu_hash(name)) or []:
-                    number = library.version_of(index) & ~VERSION_HIDDEN
-                    if symbol.state == UNDEFINED and library.version_names.get(number) == version:
-                        _share(symbol, library, index)
+        for plain, owner in self.retired:
+            if plain.file is owner and plain not in self.default_versions:
+                plain.flags |= LOCALIZED
 
 
-def _look_up(symbol: Symbol, library: SharedFile) -> None:
+def definition_in(library: SharedFile, symbol: Symbol) -> i64:
+    """The index of what a reference to `symbol` would mean there, or 0."""
+    if symbol.flags & VERSIONED:
+        name, _, version = symbol.name.partition(b"@")
+        return library.find_version(name, version)
     if symbol.hash < 0:
         symbol.hash = gnu_hash(symbol.name)
     indices = library.find(symbol.name, symbol.hash)
-    if indices is None:
+    if indices is not None:
+        for index in indices:
+            if 0 < library.version_of(index) < VERSION_HIDDEN:
+                return index
+    return 0
+
+
+def _look_up(symbol: Symbol, library: SharedFile) -> None:
+    index = definition_in(library, symbol)
+    if not index:
         return
-    for index in indices:
-        if 0 < library.version_of(index) < VERSION_HIDDEN:
-            symbol.flags |= SEEN_SHARED
-            library.symbols.append(symbol)
-            if symbol.state == UNDEFINED and not symbol.other & 3:
-                _share(symbol, library, index)
+    symbol.flags |= SEEN_SHARED
+    library.symbols.append(symbol)
+    if symbol.state == COMMON and not library.is_indirect:
+        _meet_common(symbol, library, index)
+    elif symbol.state == UNDEFINED and not symbol.other & 3:
+        if not (library.is_indirect and symbol.flags & REQUIRED):
+            _share(symbol, library, index)
+
+
+def _is_strong_variable(cursor: SymbolCursor) -> bool:
+    is_function = cursor.kind == elf.STT_FUNC or cursor.kind == elf.STT_GNU_IFUNC
+    return cursor.binding != elf.STB_WEAK and not is_function
+
+
+def defines_variable(file: ElfFile, name: bytes) -> bool:
+    """Whether an archive's member is worth taking in place of a common symbol."""
+    table = file.find(elf.SHT_SYMTAB)
+    if table is not None:
+        cursor = SymbolCursor(file, table)
+        for index in range(cursor.first_global, cursor.count):
+            cursor.read(index)
+            if cursor.name == name:
+                is_defined = cursor.section != elf.SHN_UNDEF and cursor.section != records.COMMON
+                return is_defined and _is_strong_variable(cursor)
+    return False
+
+
+def _outranks_common(library: SharedFile, index: i64) -> bool:
+    """A variable of zeros may itself have been a common symbol, and counts as one."""
+    home = library.home_of(index)
+    is_zeros = home is not None and home.kind == elf.SHT_NOBITS and library.cursor.size > 0
+    return _is_strong_variable(library.cursor) and not is_zeros
+
+
+def _meet_common(symbol: Symbol, library: SharedFile, index: i64) -> None:
+    if symbol.other & 3:
+        return
+    if _outranks_common(library, index):
+        symbol.flags |= REQUIRED
+        symbol.value = 0
+        _share(symbol, library, index)
+        return
+    home, cursor = library.home_of(index), library.cursor
+    if home is not None and _is_strong_variable(cursor) and cursor.size < 1 << 56:
+        # The library will use this one, so it must be as large and as aligned as its own.
+        symbol.size, symbol.value = max(symbol.size, cursor.size), max(symbol.value, home.alignment)
+
+
+def _older_versions(cursor: SymbolCursor, names: SectionHeader) -> set[tuple[bytes, int, int]]:
+    """The plain name, section and value of each definition `name@version` in an object."""
+    found: set[tuple[bytes, int, int]] = set()
+    if cursor.data.find(b"@", names.offset, names.offset + names.size) >= 0:
+        for index in range(cursor.first_global, cursor.count):
+            cursor.read(index)
+            if cursor.section > 0 and b"@" in cursor.name and b"@@" not in cursor.name:
+                found.add((cursor.name.partition(b"@")[0], cursor.section, cursor.value))
+    return found
 
 
 def _at_sign(name: bytes) -> i64:
@@ -264,4 +368,5 @@ def _share(symbol: Symbol, library: SharedFile, index: i64) -> None:
     symbol.state, symbol.file, symbol.size = SHARED, library, cursor.size
     symbol.other |= cursor.other & ~3
     symbol.kind = elf.STT_FUNC if cursor.kind == elf.STT_GNU_IFUNC else cursor.kind
-    symbol.version, symbol.shared_index = library.version_of(index) & ~VERSION_HIDDEN, index
+    symbol.version = 0 if library.is_indirect else library.version_of(index) & ~VERSION_HIDDEN
+    symbol.shared_index = index

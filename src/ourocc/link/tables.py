@@ -9,6 +9,7 @@ from ourocc.link.machine import Machine
 from ourocc.link.model import (
     CANONICAL,
     GOT_SLOT,
+    IMPORTED,
     MODULE_PAIR,
     TLS_PAIR,
     TP_SLOT,
@@ -80,6 +81,12 @@ class Tables:
         if slots.plt < 0:
             slots.plt = len(self.plt_symbols)
             self.plt_symbols.append(symbol)
+
+    def put_resolvers_last(self) -> None:
+        """The loader fills slots in order, and a resolver may call through the others."""
+        self.plt_symbols.sort(key=lambda symbol: symbol.flags & IMPORTED == 0)
+        for index, symbol in enumerate(self.plt_symbols):
+            symbol.own_slots().plt = index
 
     def plt_address(self, index: i64) -> i64:
         return self.plt.address + self.plt_header_size + index * self.machine.plt_entry_size

@@ -11,8 +11,8 @@
 
 /* Saves them as they will be when it has returned. */
 void __ourocc_save_registers(word *registers);
-/* Also loads the two that carry an exception to its handler. */
-__attribute__((noreturn)) void __ourocc_load_registers(word *registers);
+/* Also loads the two that carry an exception to its handler, and pops a shadow stack to `shadow`. */
+__attribute__((noreturn)) void __ourocc_load_registers(word *registers, const word *shadow);
 
 #if defined __x86_64__
 enum { REGISTERS = 17, STACK = 7, EXCEPTION = 0, SELECTOR = 1 };
@@ -21,9 +21,12 @@ FUNCTION("__ourocc_save_registers",
          ".irp n, 12, 13, 14, 15; movq %r\\n, 8*\\n(%rdi); .endr\n"
          "leaq 8(%rsp), %rax; movq %rax, 8*7(%rdi); movq (%rsp), %rax; movq %rax, 8*17(%rdi); ret")
 FUNCTION("__ourocc_load_registers",
+         "testq %rsi, %rsi; jz 2f; movl $1, %eax\n"
+         "1: incsspq %rax; rdsspq %rcx; cmpq %rsi, %rcx; jb 1b; 2:\n"
          "movq (%rdi), %rax; movq 8(%rdi), %rdx; movq 8*3(%rdi), %rbx; movq 8*6(%rdi), %rbp\n"
          ".irp n, 12, 13, 14, 15; movq 8*\\n(%rdi), %r\\n; .endr\n"
-         "movq 8*17(%rdi), %rcx; movq 8*7(%rdi), %rsp; jmp *%rcx")
+         "movq 8*17(%rdi), %rcx; movq 8*7(%rdi), %rsp; notrack jmp *%rcx")
+#define READ_SHADOW_STACK "rdsspq %0"
 
 #elif defined __i386__
 enum { REGISTERS = 9, STACK = 4, EXCEPTION = 0, SELECTOR = 2 };
@@ -32,9 +35,12 @@ FUNCTION("__ourocc_save_registers",
          "movl %edi, 28(%ecx); leal 4(%esp), %eax; movl %eax, 16(%ecx)\n"
          "movl (%esp), %eax; movl %eax, 36(%ecx); ret")
 FUNCTION("__ourocc_load_registers",
+         "cmpl $0, 8(%esp); je 2f; movl $1, %eax\n"
+         "1: incsspd %eax; rdsspd %ecx; cmpl 8(%esp), %ecx; jb 1b; 2:\n"
          "movl 4(%esp), %eax; movl 8(%eax), %edx; movl 12(%eax), %ebx; movl 20(%eax), %ebp\n"
          "movl 24(%eax), %esi; movl 28(%eax), %edi; movl 36(%eax), %ecx\n"
-         "pushl 16(%eax); movl (%eax), %eax; movl (%esp), %esp; jmp *%ecx")
+         "pushl 16(%eax); movl (%eax), %eax; movl (%esp), %esp; notrack jmp *%ecx")
+#define READ_SHADOW_STACK "rdsspd %0"
 #define SIGNAL_RETURN "\xb8\xad\0\0\0\xcd\x80" /* mov $173, %eax; int $0x80 */
 #define SAVED_AT(n) (160 + 4 * (11 - (n)))
 enum { SAVED_COUNT = 8, SAVED_PC = 160 + 4 * 14 };

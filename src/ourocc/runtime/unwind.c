@@ -7,7 +7,16 @@
 
 #include "registers.h"
 
+#ifndef DEFER_IF /* there is no other unwinder */
+#define DEFER_IF(condition, name, ...)
+#endif
+
+/* An odd number, where libgcc's context begins with an aligned address. */
+enum { OURS = 0x6f75726f };
+#define DEFER(name, ...) DEFER_IF(c->maker != OURS, name, __VA_ARGS__)
+
 struct _Unwind_Context {
+    word maker;
     word registers[REGISTERS + 1];
     int was_interrupted; /* the program counter is not a return address */
     word start, handler_data;
@@ -342,7 +351,7 @@ static void step(struct _Unwind_Context *context, const frame *f)
 
 /* Begin at the caller of the function that this stands in. */
 #define BEGIN(context, f)                                                                       \
-    struct _Unwind_Context context = {0};                                                       \
+    struct _Unwind_Context context = {OURS};                                                    \
     frame f;                                                                                    \
     __ourocc_save_registers(context.registers);                                                 \
     if (!describe(&context, &f))                                                                \
@@ -355,6 +364,10 @@ static _Unwind_Reason_Code clean_up(struct _Unwind_Exception *exception,
                                     struct _Unwind_Context *context, frame *f)
 {
     _Unwind_Stop_Fn stop = (_Unwind_Stop_Fn)exception->private_1;
+    const word *shadow = 0;
+#ifdef READ_SHADOW_STACK /* which does nothing where there is none */
+    __asm__ volatile(READ_SHADOW_STACK : "+r"(shadow));
+#endif
     for (;; step(context, f)) {
         int is_known = describe(context, f);
         int actions = _UA_CLEANUP_PHASE | (stop ? _UA_FORCE_UNWIND : 0);
@@ -363,6 +376,12 @@ static _Unwind_Reason_Code clean_up(struct _Unwind_Exception *exception,
             return _URC_FATAL_PHASE2_ERROR;
         if (!is_known)
             return stop ? _URC_END_OF_STACK : _URC_FATAL_PHASE2_ERROR;
+        /* Keep the shadow stack in step. For a signal, the kernel left 8 bytes there. */
+        if (shadow && context->was_interrupted)
+            shadow += 8 / sizeof(word);
+        else
+            while (shadow && *shadow++ != context->registers[PC])
+                continue;
         if (!stop && context->registers[STACK] == exception->private_2)
             actions |= _UA_HANDLER_FRAME;
         if (!context->personality)
@@ -370,7 +389,7 @@ static _Unwind_Reason_Code clean_up(struct _Unwind_Exception *exception,
         int answer = context->personality(1, actions, exception->exception_class, exception, context);
         if (answer == _URC_INSTALL_CONTEXT) {
             context->registers[STACK] += f->arguments_size;
-            __ourocc_load_registers(context->registers);
+            __ourocc_load_registers(context->registers, shadow);
         }
         if (answer != _URC_CONTINUE_UNWIND)
             return _URC_FATAL_PHASE2_ERROR;
@@ -405,6 +424,7 @@ _Unwind_Reason_Code _Unwind_ForcedUnwind(struct _Unwind_Exception *exception, _U
 
 void _Unwind_Resume(struct _Unwind_Exception *exception)
 {
+    DEFER_IF(HAS_MET_HOST, _Unwind_Resume, exception);
     BEGIN(context, f);
     clean_up(exception, &context, &f);
     __builtin_trap();
@@ -436,18 +456,42 @@ void _Unwind_DeleteException(struct _Unwind_Exception *exception)
 }
 
 typedef struct _Unwind_Context *context_of;
-_Unwind_Word _Unwind_GetGR(context_of c, int number) { return c->registers[number]; }
-void _Unwind_SetGR(context_of c, int number, _Unwind_Word value) { c->registers[number] = value; }
-_Unwind_Ptr _Unwind_GetIP(context_of c) { return c->registers[PC]; }
-void _Unwind_SetIP(context_of c, _Unwind_Ptr value) { c->registers[PC] = value; }
-_Unwind_Word _Unwind_GetCFA(context_of c) { return c->registers[STACK]; }
-void *_Unwind_GetLanguageSpecificData(context_of c) { return (void *)c->handler_data; }
-_Unwind_Ptr _Unwind_GetRegionStart(context_of c) { return c->start; }
+
+#define GETTER(type, name, value)                                                               \
+    type name(context_of c)                                                                     \
+    {                                                                                           \
+        DEFER(name, c);                                                                         \
+        return (type)c->value;                                                                  \
+    }
+GETTER(_Unwind_Ptr, _Unwind_GetIP, registers[PC])
+GETTER(_Unwind_Word, _Unwind_GetCFA, registers[STACK])
+GETTER(void *, _Unwind_GetLanguageSpecificData, handler_data)
+GETTER(_Unwind_Ptr, _Unwind_GetRegionStart, start)
+
+_Unwind_Word _Unwind_GetGR(context_of c, int number)
+{
+    DEFER(_Unwind_GetGR, c, number);
+    return c->registers[number];
+}
+
+void _Unwind_SetGR(context_of c, int number, _Unwind_Word value)
+{
+    DEFER(_Unwind_SetGR, c, number, value);
+    c->registers[number] = value;
+}
+
+void _Unwind_SetIP(context_of c, _Unwind_Ptr value)
+{
+    DEFER(_Unwind_SetIP, c, value);
+    c->registers[PC] = value;
+}
+
 _Unwind_Ptr _Unwind_GetDataRelBase(context_of c) { return 0; }
 _Unwind_Ptr _Unwind_GetTextRelBase(context_of c) { return 0; }
 
 _Unwind_Ptr _Unwind_GetIPInfo(context_of c, int *is_exact)
 {
+    DEFER(_Unwind_GetIPInfo, c, is_exact);
     *is_exact = c->was_interrupted;
     return c->registers[PC];
 }
@@ -466,6 +510,7 @@ _Unwind_Reason_Code __gcc_personality_v0(int version, _Unwind_Action actions,
                                          _Unwind_Exception_Class kind,
                                          struct _Unwind_Exception *exception, context_of c)
 {
+    DEFER(__gcc_personality_v0, version, actions, kind, exception, c);
     const u8 *at = (const u8 *)c->handler_data;
     if (!at || !(actions & _UA_CLEANUP_PHASE))
         return _URC_CONTINUE_UNWIND;

@@ -9,7 +9,7 @@ from ourocc.asm.sections import AssemblyError
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.render import render
 from ourocc.base.source import Sources
-from ourocc.driver.files import say, write_output
+from ourocc.driver.files import describe, is_same_file, say, write_output
 from ourocc.driver.system import canonical_triple
 from ourocc.targets.platform import load
 
@@ -30,11 +30,11 @@ Usage: ourocc-as [options] [file...]
 def main(arguments: list[str]) -> int:
     diagnostics = Diagnostics(Sources())
     try:
-        _assemble(Options(arguments), diagnostics)
+        _assemble(Options(arguments, True), diagnostics)
     except (AssemblyError, CompileError) as error:
         diagnostics.error(0, str(error))
     except OSError as failure:
-        diagnostics.error(0, f"{failure.filename}: {failure.strerror}")
+        diagnostics.error(0, describe(failure))
     say(2, render(diagnostics))
     return 1 if diagnostics.error_count else 0
 
@@ -46,19 +46,16 @@ def _assemble(options: Options, diagnostics: Diagnostics) -> None:
     if options.announces_version:
         say(2, INSTRUCTIONS_BANNER + "\n")
     target = options.target or os.uname().machine
-    if options.bits:
+    if options.bits and (not options.target or "86" in options.target):
         target = "i686" if options.bits == 32 else "x86_64"
     streamer = load(canonical_triple(target) or target).new_streamer(diagnostics, False, options)
     assert isinstance(streamer, ObjectStreamer)
+    output = options.output or "a.out"
     for path in options.inputs or ["-"]:
-        if (
-            os.path.isfile(path)
-            and os.path.isfile(options.output)
-            and os.path.samefile(path, options.output)
-        ):
+        if is_same_file(output, path):
             raise AssemblyError(f"input file '{path}' is the same as the output file")
         with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
             streamer.assemble_file("<stdin>" if path == "-" else path, file.read())
     content = streamer.finish()
     if not diagnostics.error_count:
-        write_output(options.output, content)
+        write_output(output, content)

@@ -134,6 +134,7 @@ class AArch64(Machine):
         format = Format(EM_AARCH64, 8, True)
         super().__init__("aarch64linux", format, "R_AARCH64_", _RELOCATIONS, _FORMS)
         self.interpreter, self.multiarch = "/lib/ld-linux-aarch64.so.1", "aarch64-linux-gnu"
+        self.format_name = "elf64-littleaarch64"
         self.page_size = 0x10000
         self.got_header = 1
         self.tls_control_size = 16

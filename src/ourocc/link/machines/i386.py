@@ -9,7 +9,7 @@ from mypy_extensions import i64
 from ourocc.elf.constants import EM_386
 from ourocc.elf.records import Format
 from ourocc.link.machine import Machine, little
-from ourocc.link.machines.x86_64 import INDIRECT_BRANCH_TRACKING, X86_FEATURES
+from ourocc.link.machines.x86_64 import INDIRECT_BRANCH_TRACKING, X86_FEATURES, finds_thread_local
 from ourocc.link.model import (
     GOT_SLOT,
     IMPORTED,
@@ -61,6 +61,7 @@ class I386(Machine):
     def __init__(self) -> None:
         super().__init__("elf_i386", Format(EM_386, 4, False), "R_386_", _RELOCATIONS, "")
         self.interpreter, self.multiarch = "/lib/ld-linux.so.2", "i386-linux-gnu"
+        self.format_name = "elf32-i386"
         self.base_address = 0x8048000
         self.code_fill = b"\x90"
         self.got_starts_at_slots = self.tls_is_below = self.pic_plt_needs_register = True
@@ -150,7 +151,7 @@ class I386(Machine):
         is_indexed = section.has(relocation.offset - 3, b"\x8d\x04")
         start = relocation.offset - (3 if is_indexed else 2)
         size = call.offset + 4 - start
-        if size not in (11, 12) or section.byte(start) != 0x8D:
+        if size not in (11, 12) or section.byte(start) != 0x8D or not finds_thread_local(call):
             return
         last = section.byte(relocation.offset - 1)
         if relocation.howto.target == TLS_PAIR and relocation.symbol.flags & IMPORTED:

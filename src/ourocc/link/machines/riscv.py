@@ -108,6 +108,7 @@ class RiscV(Machine):
         super().__init__("elf64lriscv", Format(EM_RISCV, 8, True), "R_RISCV_", _RELOCATIONS, _FORMS)
         self.interpreter = "/lib/ld-linux-riscv64-lp64d.so.1"
         self.multiarch = "riscv64-linux-gnu"
+        self.format_name = "elf64-littleriscv"
         self.base_address = 0x10000
         self.got_header, self.slots_header = 1, 2
         self.module_offset_bias = 0x800

@@ -12,6 +12,7 @@ from ourocc.link.machine import Machine, little
 from ourocc.link.model import (
     GOT_SLOT,
     IMPORTED,
+    MODULE_PAIR,
     NOTHING,
     TLS_DESCRIPTOR,
     TLS_PAIR,
@@ -59,7 +60,6 @@ _RELOCATIONS: Final = """
 42 REX_GOTPCRELX G-P 4 s32
 """
 
-_TLSLD: Final = 20
 _TLSDESC_CALL: Final = 35
 _GOTPCRELX: Final = 41
 INDIRECT_BRANCH_TRACKING: Final = 1
@@ -74,6 +74,7 @@ class X86_64(Machine):
     def __init__(self) -> None:
         super().__init__("elf_x86_64", Format(EM_X86_64, 8, True), "R_X86_64_", _RELOCATIONS, "")
         self.interpreter, self.multiarch = "/lib64/ld-linux-x86-64.so.2", "x86_64-linux-gnu"
+        self.format_name = "elf64-x86-64"
         self.code_fill = b"\x90"
         self.got_starts_at_slots = self.tls_is_below = True
         self.plt_header_size = 16
@@ -128,11 +129,9 @@ class X86_64(Machine):
                 relocation.howto = self.by_name["GOTTPOFF"]
             elif howto.number == _TLSDESC_CALL and section.has(relocation.offset, b"\xff\x10"):
                 section.edit(relocation.offset, b"\x66\x90")
-            elif index + 1 < len(relocations):
-                if howto.target == TLS_PAIR:
-                    self.relax_general(section, relocation, relocations[index + 1])
-                elif howto.number == _TLSLD:
-                    self.relax_local(link, section, relocation, relocations[index + 1])
+            elif howto.target == TLS_PAIR or howto.target == MODULE_PAIR:
+                if index + 1 < len(relocations):
+                    self.relax_call(link, section, relocation, relocations[index + 1])
 
     def relax_got(self, section: InputSection, relocation: Relocation) -> None:
         at = relocation.offset - 2
@@ -156,31 +155,40 @@ class X86_64(Machine):
             relocation.howto = self.by_name["TPOFF32"]
             relocation.addend += 4
 
-    def relax_general(
-        self, section: InputSection, relocation: Relocation, call: Relocation
-    ) -> None:
-        at = relocation.offset - 4
-        if call.offset != at + 12 or not section.has(at, b"\x66\x48\x8d\x3d"):
-            return
-        if relocation.symbol.flags & IMPORTED:
-            section.edit(at, _LOAD_THREAD_POINTER + b"\x48\x03\x05")  # add x@gottpoff(%rip), %rax
-            relocation.howto = self.by_name["GOTTPOFF"]
-        else:
-            section.edit(at, _LOAD_THREAD_POINTER + b"\x48\x8d\x80")  # lea x@tpoff(%rax), %rax
-            relocation.howto = self.by_name["TPOFF32"]
-            relocation.addend += 4
-        relocation.offset += 8
-        call.howto = self.by_name["NONE"]
-
-    def relax_local(
+    def relax_call(
         self, link: Link, section: InputSection, relocation: Relocation, call: Relocation
     ) -> None:
-        """Give the start of the program's own block, as the call would: offsets stay right."""
-        at = relocation.offset - 3
-        if call.offset - at not in (8, 9) or not section.has(at, b"\x48\x8d\x3d"):
+        """Replace a `lea` and the call of __tls_get_addr after it."""
+        start, after = relocation.offset - 3, relocation.offset + 4
+        if not section.has(start, b"\x48\x8d\x3d") or not finds_thread_local(call):
             return
-        # xor %eax, %eax; mov %fs:(%rax), %rax; add $block@tpoff, %rax
-        section.edit(at, b"\x90" * (call.offset - at - 8) + b"\x31\xc0\x64\x48\x8b\x00\x48\x05")
-        relocation.howto, relocation.offset = self.by_name["TPOFF32"], call.offset
-        relocation.symbol, relocation.addend = link.tables.block_start, 0
+        end = call.offset + 4
+        if (
+            call.howto.size == 8
+        ):  # the large model: movabs $offset, %rax; add %reg, %rax; call *%rax
+            end = after + 15
+            if call.offset != after + 2 or not section.has(end - 2, b"\xff\xd0"):
+                return
+        elif relocation.howto.target == TLS_PAIR:
+            start -= 1
+            if call.offset != after + 4 or section.byte(start) != 0x66:
+                return
+        elif not 0 < call.offset - after <= 2:
+            return
+        if relocation.howto.target == MODULE_PAIR:
+            # Give the start of the program's own block, as the call would: offsets stay right.
+            # xor %eax, %eax; mov %fs:(%rax), %rax; add $block@tpoff, %rax
+            code, name = b"\x31\xc0\x64\x48\x8b\x00\x48\x05", "TPOFF32"
+            relocation.symbol, relocation.addend = link.tables.block_start, 0
+        elif relocation.symbol.flags & IMPORTED:  # add x@gottpoff(%rip), %rax
+            code, name = _LOAD_THREAD_POINTER + b"\x48\x03\x05", "GOTTPOFF"
+        else:  # lea x@tpoff(%rax), %rax
+            code, name = _LOAD_THREAD_POINTER + b"\x48\x8d\x80", "TPOFF32"
+            relocation.addend += 4
+        section.edit(start, code.rjust(end - 4 - start, b"\x90"))
+        relocation.howto, relocation.offset = self.by_name[name], end - 4
         call.howto = self.by_name["NONE"]
+
+
+def finds_thread_local(call: Relocation) -> bool:
+    return call.symbol.name.endswith(b"__tls_get_addr")

@@ -17,6 +17,11 @@ def default_script(options: Options, base_address: int, is_riscv: bool) -> str:
     # A static PIE finds its IRELATIVE relocations through .dynamic, and must not do them twice.
     iplt = ".rela.iplt : { PROVIDE_HIDDEN(__rela_iplt_start = .); *(.rela.iplt) "
     iplt += "PROVIDE_HIDDEN(__rela_iplt_end = .); }"
+    # A program always has these, for the libraries that it may open.
+    edata, bss, end = [
+        f"PROVIDE({name} = .);" if options.is_shared else f"{name} = .;"
+        for name in ("_edata", "__bss_start", "_end")
+    ]
     start = hex(0 if options.is_pic else base_address)
     return f"""\
 ENTRY(_start)
@@ -89,13 +94,13 @@ SECTIONS {{
     {"PROVIDE(__global_pointer$ = . + 0x800);" if is_riscv else ""}
     *(.srodata .srodata.*) *(.sdata .sdata.*)
   }}
-  PROVIDE(_edata = .); PROVIDE(edata = .);
+  {edata} PROVIDE(edata = .);
   . = .;
-  PROVIDE(__bss_start = .);
+  {bss}
   .bss : {{ *(.sbss .sbss.*) *(.dynbss) *(.bss .bss.* .gnu.linkonce.b.*) *(COMMON) }}
   .lbss : {{ *(.lbss .lbss.*) }}
   . = ALIGN(8);
-  PROVIDE(_end = .); PROVIDE(end = .);
+  {end} PROVIDE(end = .);
   .comment 0 : {{ *(.comment) }}
 }}
 """

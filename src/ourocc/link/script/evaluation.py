@@ -38,6 +38,7 @@ class Evaluator:
         self.is_inside = False  # of an output section's braces
         self.where = ""
         self.headers_size = 0
+        self.makes_room_for_headers = False
         self.is_relro = False
         self.relro_end = 0
         self.assigned: set[str] = set()  # so far in this pass
@@ -90,6 +91,7 @@ class Evaluator:
     def of_name(self, function: str, name: str) -> Value:
         link = self.link
         if function == "SIZEOF_HEADERS":
+            self.makes_room_for_headers = True
             return Value(self.headers_size)
         if function == "DEFINED":
             symbol = link.find(name)

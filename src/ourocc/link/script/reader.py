@@ -7,7 +7,16 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.elf import constants as elf
-from ourocc.link.options import AS_NEEDED, END_GROUP, FILE, LIBRARY, START_GROUP, Input
+from ourocc.link.options import (
+    AS_NEEDED,
+    BINARY,
+    END_GROUP,
+    FILE,
+    FIRST_FILE,
+    LIBRARY,
+    START_GROUP,
+    Input,
+)
 from ourocc.link.script.tokens import Tokens
 from ourocc.link.script.tree import (
     Assertion,
@@ -113,8 +122,12 @@ class Reader:
                 script.insertions.append((tokens.word(), is_after, script.commands[first:]))
                 del script.commands[first:]
                 script.has_sections = had_sections
-            elif keyword == "INPUT" or keyword == "STARTUP":
+            elif keyword == "INPUT":
                 self.files(mode)
+            elif keyword == "STARTUP":
+                self.inputs += [Input(FIRST_FILE, name, mode) for name in tokens.words()]
+            elif keyword == "TARGET":
+                mode = mode | BINARY if tokens.words() == ["binary"] else mode & ~BINARY
             elif keyword == "GROUP":
                 self.inputs.append(Input(START_GROUP, "", 0))
                 self.files(mode)
@@ -149,7 +162,7 @@ class Reader:
             script.format = script.format or words[0]
         elif keyword == "REGION_ALIAS" and len(words) == 2 and words[1] in script.regions:
             script.regions[words[0]] = script.regions[words[1]]
-        elif keyword != "OUTPUT_ARCH" and keyword != "TARGET":  # the inputs tell these
+        elif keyword != "OUTPUT_ARCH":  # the inputs tell that
             raise tokens.error(f"unknown, unsupported or malformed command '{keyword}'")
 
     def files(self, mode: i64) -> None:

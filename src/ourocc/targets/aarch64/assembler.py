@@ -8,8 +8,8 @@ from librt.strings import BytesWriter
 from mypy_extensions import i64, u8
 
 from ourocc.asm.instructions import IMMEDIATE, MEMORY, REGISTER, Operand
-from ourocc.asm.sections import AssemblyError, Fixup, Subsection
-from ourocc.elf.constants import EM_AARCH64
+from ourocc.asm.sections import ALIGN, LEB128, RUN, SPACE, AssemblyError, Fixup, Subsection
+from ourocc.elf.constants import EM_AARCH64, SHF_EXECINSTR
 from ourocc.targets.aarch64 import registers as r
 from ourocc.targets.aarch64 import relocations
 from ourocc.targets.aarch64.features import features_of
@@ -52,10 +52,20 @@ class A64Machine(RiscMachine):
                 raise AssemblyError(f"unrecognized assembler option '{option}'")
 
     def write(self, row: Row, word: i64, operands: list[Operand], out: Subsection) -> None:
+        self.align_after_data(out)
         if word == 0 and row.forms[0].field == self.descriptor_field:
             self.add_fixup(self.descriptor_field, operands[0], out)  # it marks the next one
             return
         super().write(row, word, operands, out)
+
+    def align_after_data(self, out: Subsection) -> None:
+        """In code, an instruction is aligned, though a label before it stays where it was."""
+        last = out.last
+        is_after_data = last.kind == RUN or last.kind == SPACE or last.kind == LEB128
+        if is_after_data or (len(out.content) - last.position) & 3:
+            if out.section.flags & SHF_EXECINSTR:
+                out.add_fragment(ALIGN, 0).argument = 4
+        out.section.alignment = max(out.section.alignment, 4)
 
     def padding(self, size: i64, mode: i64) -> bytes:
         return bytes(size % 4) + _NOP * (size // 4)

@@ -11,6 +11,7 @@ from ourocc.asm.instructions import MEMORY, NO_REGISTER, Operand, memory, regist
 from ourocc.asm.parser import Parser
 from ourocc.asm.scanner import END, Scanner, is_digit
 from ourocc.asm.sections import AssemblyError, Label, Subsection
+from ourocc.elf.constants import STO_VARIANT_CALL
 from ourocc.elf.records import put
 from ourocc.targets.aarch64 import registers as r
 from ourocc.targets.aarch64.features import change_feature
@@ -53,7 +54,11 @@ class A64Syntax(RiscSyntax):
             if not change_feature(self.machine.features, extension):
                 raise AssemblyError(f"unknown extension '{extension}'")
         elif name == ".inst" or name == ".xword" or name == ".dword":
+            if name == ".inst":
+                self.a64.align_after_data(parser.streamer.out)
             data_directives.integers(parser, scanner, 4 if name == ".inst" else 8)
+        elif name == ".variant_pcs":
+            scanner.label().visibility |= STO_VARIANT_CALL
         elif name == ".unreq":
             self.aliases.pop(scanner.word().lower(), None)
         elif name == ".ltorg" or name == ".pool":

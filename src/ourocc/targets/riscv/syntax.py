@@ -11,6 +11,7 @@ from ourocc.asm.instructions import MEMORY, Operand, immediate, register
 from ourocc.asm.parser import Parser
 from ourocc.asm.scanner import Scanner
 from ourocc.asm.sections import AssemblyError
+from ourocc.elf.constants import STO_VARIANT_CALL
 from ourocc.elf.records import put
 from ourocc.targets.risc.forms import ZERO
 from ourocc.targets.risc.syntax import RiscSyntax
@@ -39,6 +40,8 @@ class RiscvSyntax(RiscSyntax):
             size, out = 4 if name == ".dtprelword" else 8, parser.streamer.out
             out.add_fixup(size, scanner.expression(), 0).modifier = DTPREL
             put(out.content, 0, size)
+        elif name == ".variant_cc":
+            scanner.label().visibility |= STO_VARIANT_CALL
         elif name == ".option":
             self.option(scanner.word(), scanner)
         elif name == ".attribute":
