@@ -18,11 +18,17 @@ from ourocc.ir.linkage import binds_locally
 from ourocc.ir.symbols import NO_PLT, RETURNS_BY_JUMP, RETURNS_TWICE, UNTRACKED
 from ourocc.ir.values import Value
 from ourocc.targets.x86.hardening import end_branch
-from ourocc.targets.x86.registers import RAX, RCX, RDI, RSI, RSP, ST0
+from ourocc.targets.x86.registers import RAX, RBX, RCX, RDI, RSI, RSP, ST0
 from ourocc.targets.x86.relocations import PLT
 from ourocc.targets.x86.select import x87
 from ourocc.targets.x86.select.memory import store_to
-from ourocc.targets.x86.select.operands import address, branch_operand, load_integer, table_entry
+from ourocc.targets.x86.select.operands import (
+    address,
+    branch_operand,
+    load_integer,
+    table_entry,
+    table_register,
+)
 from ourocc.targets.x86.select.vocabulary import AND, EVERY_REGISTER, JMP, LEA, MOV, MOVUPS, OR
 from ourocc.targets.x86.table import NOTRACK, REP, mnemonic
 
@@ -57,6 +63,9 @@ def select_call(selection: Selection, call: Value) -> None:
     callee = _direct(selection, call.args[0], selection.settings.may_branch_through_memory())
     callee = callee or branch_operand(selection, call.args[0])
     reads = _pass_in_registers(selection, call, placement)
+    if _needs_table_register(selection, call.args[0]):
+        selection.copy(table_register(selection), RBX, word)
+        reads |= 1 << RBX
     step = selection.emit(_CALL, [callee])
     step.kind, step.reads, step.writes = CALL, reads, caller_saved(selection)
     step.number = placement.popped_size
@@ -89,10 +98,20 @@ def _direct(selection: Selection, callee: Value, may_use_memory: bool) -> Operan
     uses_plt = selection.settings.uses_plt and not symbol.has(NO_PLT)
     if is_plain or (uses_plt and selection.settings.relocation_model == FIXED_ADDRESS):
         return target(selection.label(callee))
-    # The 32-bit linkage table would want the offset table's address in a fixed register.
-    if selection.word.size == 4 or not uses_plt:
+    if not (uses_plt if selection.word.size == 8 else _needs_table_register(selection, callee)):
         return table_entry(selection, callee) if may_use_memory else None
     return target(selection.label(callee), PLT)
+
+
+def _needs_table_register(selection: Selection, callee: Value) -> bool:
+    """The position-independent 32-bit linkage table wants the offset table's address in %ebx."""
+    settings = selection.settings
+    if selection.word.size == 8 or settings.relocation_model == FIXED_ADDRESS:
+        return False
+    if callee.op != ops.GLOBAL or selection.target.fixed_registers & 1 << RBX:
+        return False
+    symbol = callee.symbol
+    return settings.uses_plt and not symbol.has(NO_PLT) and not binds_locally(symbol, settings)
 
 
 def _pass_on_stack(selection: Selection, call: Value, placement: Placement) -> None:
@@ -137,8 +156,9 @@ def _pass_in_registers(selection: Selection, call: Value, placement: Placement) 
 def select_return(selection: Selection, value: Value) -> None:
     call = selection.tail_call()
     if call is not None and (selection.word.size == 8 or not _takes_ecx(call)):
-        _tail_call(selection, call)
-        return
+        if not _needs_table_register(selection, call.args[0]):  # which the epilogue restores
+            _tail_call(selection, call)
+            return
     placement = selection.function.placement
     assert placement is not None
     reads: i64 = 0
