@@ -1,4 +1,5 @@
 import os
+import shutil
 import stat
 import subprocess
 from pathlib import Path
@@ -112,11 +113,15 @@ def test_freestanding_headers(ourocc, flags):
     ourocc(*flags.split(), "-isystem", include, "-fsyntax-only", "-", input=source)
 
 
-def test_the_compiled_command_starts_without_slow_imports(ourocc):
+def test_the_compiled_command_starts_without_slow_imports(ourocc, ourocc_command, tmp_path):
     if "(compiled)" not in ourocc("--version").stdout:
         pytest.skip("interpreted modules do need typing")
-    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
-    report = ourocc("-O2", "-c", HELLO, env=environment).stderr
+    script = Path(shutil.which(ourocc_command[0]))
+    if script.with_name("ourocc-script").exists():
+        script = script.with_name("ourocc-script")
+    python = script.read_text().splitlines()[0].removeprefix("#!")
+    command = [python, "-EX", "importtime", script, "-O2", "-c", HELLO]
+    report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
     imported = {line.split()[-1] for line in report.partition("| site\n")[2].splitlines()}
     assert "ourocc.launch" in imported
     assert not imported & {"collections", "dataclasses", "enum", "pathlib", "re", "typing"}

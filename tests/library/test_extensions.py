@@ -4,10 +4,10 @@ import os
 import shlex
 import subprocess
 import sys
-import sysconfig
 import venv
 from pathlib import Path
 
+import librt
 import pytest
 
 BY_HAND = {
@@ -85,7 +85,7 @@ def test_the_commands_work_in_an_isolated_build(tmp_path):
     root = Path(__file__).parent.parent.parent
     venv.create(tmp_path / "venv", symlinks=True)
     [packages] = tmp_path.glob("venv/lib/*/site-packages")
-    (packages / "ours.pth").write_text(f"{root / 'src'}\n{sysconfig.get_path('platlib')}\n")
+    (packages / "ours.pth").write_text(f"{root / 'src'}\n{Path(librt.__path__[0]).parent}\n")
     hiding = f"import sys; del sys.path[sys.path.index({str(packages)!r}) :]"
     (tmp_path / "sitecustomize.py").write_text(hiding)
     hidden = {"env": {"PYTHONPATH": str(tmp_path)}, "capture_output": True, "text": True}

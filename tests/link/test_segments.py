@@ -1,6 +1,13 @@
 """Program headers: what the loader maps, and what other tools make of it."""
 
+import subprocess
+from pathlib import Path
+
+import pytest
 from link.toolchains import ld
+
+from ourocc.link import segments
+from ourocc.link.model import Segment
 
 
 def loads(tools, path="a.out"):
@@ -23,3 +30,48 @@ def test_zeroed_thread_locals_split_no_segment(cross):
         )
         *_, (constants, constants_size), (data, _) = found = loads(cross)
         assert len(found) == 4 and constants + constants_size <= data & -4096
+
+
+def test_thread_local_sections_do_not_share_room(gcc):
+    text = """
+        .section .tdata, "awT"; .long 1
+        .section .tbss, "awT", %nobits; one: .skip 64
+        .section .more, "awT", %nobits; two: .skip 64"""
+    ld(gcc.compile("t.s", text), "-e0")
+    assert gcc.symbols()["two"][0] - gcc.symbols()["one"][0] == 64
+
+
+def test_the_headers_are_loaded_though_nothing_shares_their_page(cross):
+    ld(cross.compile("t.s", ".long 0; .data; .dc.a __ehdr_start"), "-e0")
+    assert loads(cross)[0][0] == cross.symbols()["__ehdr_start"][0] > 0
+
+
+def test_an_overlay_in_a_named_segment_is_stored_in_turn(cross):
+    Path("t.ld").write_text("""
+        PHDRS { all PT_LOAD; }
+        SECTIONS { OVERLAY 0x2000 : AT(0x3000) { .a { *(.a) } .b { *(.b) } } :all }""")
+    text = '.section .a, "a"; .ascii "first"; .section .b, "a"; .ascii "second"'
+    ld("-T", "t.ld", cross.compile("t.s", text))
+    assert loads(cross) == [(0x2000, 11)] and b"firstsecond" in Path("a.out").read_bytes()
+
+
+def test_segments_that_overlap_are_reported(gcc, monkeypatch):
+    Path("t.ld").write_text("""
+        PHDRS { outer PT_LOAD; inner PT_LOAD; }
+        SECTIONS { .a 0x1000 : { LONG(1) } :outer .b 0x2000 : { LONG(2) } :inner
+                   .c 0x3000 : { LONG(3) } :outer }""")
+    source = gcc.compile("t.s", '.section .one, "a"; .long 1; .section .two, "a"; .long 2')
+    assert "at 0x1000 and 0x2000 overlap" in ld("-T", "t.ld", source)
+    # Were the linker itself to part two sections of one page, it would write nothing.
+    monkeypatch.setattr(
+        segments, "_loads", lambda _, sections: [Segment(1, 4, [each]) for each in sections]
+    )
+    assert "overlap" in ld(source, "-e0", fails=True)
+
+
+@pytest.mark.parametrize("kind", ["-static", "-pie", "-no-pie"])
+def test_a_program_survives_strip(cross, kind):
+    text = '_Alignas(64) __thread int zeros[9]; main() { return !puts("hi" + *zeros); }'
+    cross.link(kind, cross.compile("m.c", text))
+    done = subprocess.run([cross.prefix + "strip", "a.out"], capture_output=True)
+    assert done.stderr == b"" and cross.execute() == "hi\n"

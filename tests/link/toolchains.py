@@ -71,7 +71,7 @@ class Toolchain:
             [self.prefix + "gcc", "-###", *map(str, flags)], capture_output=True, text=True
         )
         [command] = [line for line in shown.stderr.splitlines() if "collect2" in line]
-        return ld(*shlex.split(command)[1:], fails=fails)
+        return ld(*shlex.split(command.replace("\\$", "$"))[1:], fails=fails)
 
     def execute(self, program="./a.out"):
         return run(*self.emulator, program)

@@ -186,7 +186,7 @@ class SymbolTable:
             _define(symbol, file, cursor, None)
             symbol.state = COMMON
             if isinstance(library, SharedFile):
-                _meet_common(symbol, library, symbol.shared_index)
+                _meet_common(symbol, library, symbol.shared_index, True)
             return
         self.commons_met.append((symbol, file))
         if symbol.state == COMMON:
@@ -218,7 +218,7 @@ class SymbolTable:
             if symbol.state == COMMON or (symbol.state == UNDEFINED and symbol.flags & wanted):
                 index = 0 if symbol.other & 3 else definition_in(library, symbol)
                 if index and not symbol.flags & PROMISED:
-                    if symbol.state == UNDEFINED or _outranks_common(library, index):
+                    if symbol.state == UNDEFINED or _outranks_common(library, index, False):
                         return True
         return False
 
@@ -278,15 +278,15 @@ def _look_up(symbol: Symbol, library: SharedFile) -> None:
     symbol.flags |= SEEN_SHARED
     library.symbols.append(symbol)
     if symbol.state == COMMON and not library.is_indirect:
-        _meet_common(symbol, library, index)
+        _meet_common(symbol, library, index, False)
     elif symbol.state == UNDEFINED and not symbol.other & 3:
         if not (library.is_indirect and symbol.flags & REQUIRED):
             _share(symbol, library, index)
 
 
-def _is_strong_variable(cursor: SymbolCursor) -> bool:
+def _is_variable(cursor: SymbolCursor, may_be_weak: bool) -> bool:
     is_function = cursor.kind == elf.STT_FUNC or cursor.kind == elf.STT_GNU_IFUNC
-    return cursor.binding != elf.STB_WEAK and not is_function
+    return not is_function and (may_be_weak or cursor.binding != elf.STB_WEAK)
 
 
 def defines_variable(file: ElfFile, name: bytes) -> bool:
@@ -298,27 +298,27 @@ def defines_variable(file: ElfFile, name: bytes) -> bool:
             cursor.read(index)
             if cursor.name == name:
                 is_defined = cursor.section != elf.SHN_UNDEF and cursor.section != records.COMMON
-                return is_defined and _is_strong_variable(cursor)
+                return is_defined and _is_variable(cursor, False)
     return False
 
 
-def _outranks_common(library: SharedFile, index: i64) -> bool:
+def _outranks_common(library: SharedFile, index: i64, came_first: bool) -> bool:
     """A variable of zeros may itself have been a common symbol, and counts as one."""
     home = library.home_of(index)
     is_zeros = home is not None and home.kind == elf.SHT_NOBITS and library.cursor.size > 0
-    return _is_strong_variable(library.cursor) and not is_zeros
+    return _is_variable(library.cursor, came_first) and not is_zeros
 
 
-def _meet_common(symbol: Symbol, library: SharedFile, index: i64) -> None:
+def _meet_common(symbol: Symbol, library: SharedFile, index: i64, came_first: bool) -> None:
     if symbol.other & 3:
         return
-    if _outranks_common(library, index):
+    if _outranks_common(library, index, came_first):
         symbol.flags |= REQUIRED
         symbol.value = 0
         _share(symbol, library, index)
         return
     home, cursor = library.home_of(index), library.cursor
-    if home is not None and _is_strong_variable(cursor) and cursor.size < 1 << 56:
+    if home is not None and _is_variable(cursor, came_first) and cursor.size < 1 << 56:
         # The library will use this one, so it must be as large and as aligned as its own.
         symbol.size, symbol.value = max(symbol.size, cursor.size), max(symbol.value, home.alignment)
 

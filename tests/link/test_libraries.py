@@ -1,0 +1,224 @@
+"""What names mean among programs, archives and shared libraries. GNU ld must agree."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from link.toolchains import TARGETS, Toolchain, ld, run
+
+
+@pytest.fixture(params=[*TARGETS, "GNU ld"])
+def tools(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Gnu("x86_64") if request.param == "GNU ld" else Toolchain(request.param)
+
+
+class Gnu(Toolchain):
+    def link(self, *flags, fails=False):
+        done = subprocess.run(
+            [self.prefix + "gcc", *flags, "-Wl,-rpath-link,."], capture_output=True, text=True
+        )
+        assert bool(done.returncode) == fails, done.stderr
+        return done.stderr.replace("`", "'")
+
+
+def library(tools, name, text, *flags):
+    path = f"./lib{name}.so"
+    tools.link("-shared", tools.compile(f"{name}.c", text, "-fPIC"), *flags, "-o", path)
+    return path
+
+
+def archive(tools, name, text, *flags):
+    run("ar", "rcs", f"lib{name}.a", tools.compile(f"{name}.c", text, *flags))
+    return f"lib{name}.a"
+
+
+def program(tools, declarations, value, *flags):
+    text = f'int printf(const char *, ...); {declarations} int main() {{ printf("%d", {value}); }}'
+    return tools.compile("main.c", text, *flags)
+
+
+def answer(tools, *inputs):
+    tools.link(*inputs)
+    return int(tools.execute())
+
+
+@pytest.mark.parametrize("way", ["origin", "rpath-link", "environment"])
+def test_a_program_exports_what_a_library_s_library_uses(tools, way, monkeypatch):
+    os.mkdir("deep")
+    deep = "int level = 1; __attribute__((weak)) int hook() { return 10; }"
+    deep += "int inner() { return level + hook(); }"
+    os.rename(library(tools, "deep", deep, "-Wl,-h,libdeep.so"), "deep/libdeep.so")
+    path = ["-Wl,-rpath,$ORIGIN/deep"] * (way == "origin")
+    text = "int inner(); int outer() { return inner(); }"
+    outer = library(tools, "outer", text, "deep/libdeep.so", *path)
+    main = program(tools, "int outer(), level = 2; int hook() { return 20; }", "outer()")
+    if way == "environment":
+        monkeypatch.setenv("LD_LIBRARY_PATH", "deep")
+    tools.link(main, outer, "-Wl,--gc-sections", *["-Wl,-rpath-link,deep"] * (way == "rpath-link"))
+    assert {"level", "hook"} <= set(tools.symbols("a.out", "-D"))
+    assert way != "origin" or tools.execute() == "22"
+    assert "libdeep" not in tools.tool("readelf", "-d", "a.out")
+
+
+def test_what_a_library_s_library_lacks_is_reported(tools):
+    deep = library(tools, "deep", "int nowhere(); int inner() { return nowhere(); }")
+    outer = library(tools, "outer", "int inner(); int outer() { return inner(); }", deep)
+    main = program(tools, "int outer();", "outer()")
+    assert "libdeep.so: undefined reference to 'nowhere'" in tools.link(main, outer, fails=True)
+    tools.link(main, outer, "-Wl,--allow-shlib-undefined")
+    os.remove(deep)
+    complaint = tools.link(main, outer, fails=True)
+    assert "-rpath-link" in complaint and "reference to 'inner'" in complaint
+
+
+def test_a_program_cannot_use_a_library_that_it_does_not_name(tools):
+    deep = library(tools, "deep", "int inner() { return 1; }")
+    outer = library(tools, "outer", "int inner(); int outer() { return inner(); }", deep)
+    main = program(tools, "int outer(), inner();", "outer() + inner()")
+    assert "command line" in tools.link(main, outer, fails=True)
+
+
+def test_a_version_that_is_gone_is_reported(tools):
+    Path("map").write_text("NEW { inner; };")
+    deep = library(tools, "deep", "int inner() { return 1; }", "-Wl,--version-script=map")
+    outer = library(tools, "outer", "int inner(); int outer() { return inner(); }", deep)
+    Path("map").write_text("OLD { inner; };")
+    library(tools, "deep", "int inner() { return 1; }", "-Wl,--version-script=map")
+    assert "'inner@NEW'" in tools.link(program(tools, "int outer();", "outer()"), outer, fails=True)
+
+
+def test_as_needed_is_decided_where_the_library_stands(tools):
+    early = library(tools, "early", "int extra(); int f() { return extra(); }")
+    late = archive(tools, "late", "int f() { return 2; }")
+    spare = archive(tools, "spare", "int missing(); int extra() { return missing(); }")
+    main = program(tools, "int f();", "f()")
+    assert answer(tools, "-Wl,--as-needed", early, main, late, spare) == 2
+    assert "early" not in tools.tool("readelf", "-d", "a.out")
+
+
+def test_a_group_looks_again_at_an_as_needed_library(tools):
+    shared = library(tools, "g", "int g() { return 1; }")
+    user, rival = archive(tools, "f", "int g(); f() { return g(); }"), archive(tools, "r", "g() {}")
+    main = program(tools, "int f();", "f()")
+    assert answer(tools, main, "-Wl,--as-needed,-(", shared, user, "-Wl,-)", rival) == 1
+
+
+def test_a_library_may_come_first_where_nothing_else_would_link(cross):
+    last = library(cross, "last", "int g() { return 5; }")
+    first = library(cross, "first", "int g(); int f() { return g(); }")
+    assert answer(cross, "-Wl,--as-needed", last, first, program(cross, "int f();", "f()")) == 5
+
+
+@pytest.mark.parametrize(
+    ("definition", "from_later", "from_earlier"),
+    [
+        ("int count = 5;", 5, 5),
+        ("__attribute__((weak)) int count = 5;", 0, 5),
+        ("void count(void) {}", 0, 0),
+    ],
+)
+def test_what_outranks_a_common_symbol(tools, definition, from_later, from_earlier):
+    main = program(tools, "int count;", "count", "-fcommon")
+    assert answer(tools, main, archive(tools, "a", definition)) == from_later
+    shared = library(tools, "s", definition)
+    assert answer(tools, main, shared) == from_later
+    assert answer(tools, "-Wl,--no-as-needed", shared, main) == from_earlier
+
+
+def test_a_common_symbol_grows_to_a_library_s_zeros(tools):
+    shared = library(tools, "s", "int row[100]; int f() { return row[99] = 1; }")
+    assert answer(tools, program(tools, "int row[1], f();", "f()", "-fcommon"), shared) == 1
+    assert " 400 OBJECT" in tools.tool("readelf", "--dyn-syms", "a.out")
+
+
+def test_protected_data_is_never_copied(cross):
+    shared = library(cross, "s", '__attribute__((visibility("protected"))) int v = 3;')
+    fixed = program(cross, "extern int v;", "v", "-fno-pie")
+    assert "protected 'v'" in cross.link("-no-pie", fixed, shared, fails=True)
+    assert answer(cross, program(cross, "extern int v;", "v", "-fPIC"), shared) == 3
+
+
+@pytest.mark.parametrize(
+    ("script", "text", "expected"),
+    [
+        ("A { a*; }; B { ab*; };", "", "aa@@A ab@@B zz"),
+        ("A { ab*; }; B { a*; };", "", "aa@@B ab@@B zz"),
+        ("A { ab; }; B { a*; *; };", "", "aa@@B ab@@A zz@@B"),
+        ("A { global: *; local: a*; }; B { ?b; };", "", "ab@@B zz@@A"),
+        ("A { global: a*; local: ab; };", "", "aa@@A zz"),
+        ("A { global: aa; local: *; };", "zz, q@@A", "aa@@A"),
+        ("A { global: q; local: *; };", "zz, q@A", "q@A"),
+        ("A { aa; };", "zz, aa@A", "aa@A ab zz"),
+        ("A { }; B { };", "aa, aa@A", "aa@A ab zz"),
+        ("A { aa; }; B { aa; };", "aa, aa@A; .symver ab, aa@@B", "aa@@B aa@A ab zz"),
+        ("A { aa; };", "zz, q@@", "aa@@A ab q zz"),
+    ],
+)
+def test_which_version_a_name_gets(tools, script, text, expected):
+    Path("map").write_text(script)
+    source = "aa() {} ab() {} zz() {}" + f'__asm__(".symver {text}");' * bool(text)
+    exported = tools.symbols(library(tools, "v", source, "-Wl,--version-script=map"), "-D")
+    assert sorted(name for name, (_, kind) in exported.items() if kind == "T") == expected.split()
+
+
+@pytest.mark.parametrize(
+    "script", ["B { f; } A;", "A { }; A { };", "{ f; }; A { };", "A { f; }; B { local: f; };"]
+)
+def test_faulty_version_scripts(tools, script):
+    Path("map").write_text(script)
+    source = tools.compile("l.c", "f() {}", "-fPIC")
+    assert "version" in tools.link("-shared", source, "-Wl,--version-script=map", fails=True)
+
+
+@pytest.mark.parametrize("wanted", ["f", "f@V"])
+def test_an_archive_s_default_version_serves(tools, wanted):
+    member = archive(tools, "a", 'int own() { return 4; } __asm__(".symver own, f@@V");')
+    rename = f'__asm__(".symver f, {wanted}");' * ("@" in wanted)
+    assert answer(tools, program(tools, "int f();" + rename, "f()"), member) == 4
+
+
+def test_old_lists_of_constructors_and_destructors_run_backwards(tools):
+    text = "".join(f'static void {name}() {{ printf("{name}"); }}' for name in "abcdefg")
+    for section, names in [("ctors", "a, b, c"), ("dtors", "d, e"), ("ctors.65000", "f, g")]:
+        text += f'__attribute__((section(".{section}"), used, aligned(sizeof(long))))'
+        text += f"static void (*list_{names[0]}[])() = {{{names}}};"
+    tools.link(program(tools, text, "0"))
+    assert tools.execute() == "gfcba0de"
+
+
+@pytest.mark.parametrize("use", ["pick()", "held()"])
+def test_a_resolver_may_call_another_library(tools, use):
+    other = library(tools, "other", "int is_fast() { return 1; }")
+    text = f"""
+        int is_fast(); static int fast() {{ return 8; }}
+        static void *choose() {{ return is_fast() ? fast : 0; }}
+        static int pick() __attribute__((ifunc("choose")));
+        static int (*volatile held)() = pick;
+        int f() {{ return {use}; }}"""
+    assert answer(tools, program(tools, "int f();", "f()"), library(tools, "l", text, other)) == 8
+
+
+@pytest.mark.parametrize("name", ["_end", "end", "_edata", "__bss_start", "etext"])
+def test_a_library_sees_the_program_s_boundaries(tools, name):
+    shared = library(tools, "l", f"extern char {name}[]; char *f() {{ return {name}; }}")
+    main = program(tools, "char *f();", "(unsigned long)(f() - (char *)main) < 1 << 18")
+    tools.link(main, shared)
+    assert name in tools.symbols("a.out", "-D") and tools.execute() == "1"
+
+
+@pytest.mark.parametrize("kind", ["-pie", "-static"])
+def test_thread_locals_in_the_large_model(gcc, kind):
+    text = "static __thread int a = 1, b = 20; __thread int c = 300;"
+    main = program(gcc, text, "a++ + b++ + c++", "-fPIC", "-mcmodel=large", "-O1")
+    assert answer(gcc, kind, main) == 321
+
+
+def test_a_call_with_its_own_convention_is_not_bound_lazily(ourocc, cross):
+    if "86" in cross.prefix:
+        pytest.skip("x86 has no such mark")
+    text = ".variant_cc g; tail g@plt" if "riscv" in cross.prefix else ".variant_pcs g; b g"
+    ourocc("--target=" + cross.prefix[:-1], "-c", "-xassembler", "-", "-o", "t.o", input=text)
+    ld("-shared", "t.o")
+    assert "VARIANT" in cross.tool("readelf", "-d", "a.out")
