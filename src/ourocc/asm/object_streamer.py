@@ -353,7 +353,7 @@ class ObjectStreamer(Streamer):
         if self.reader is not None:
             self.reader.finish()
         if self.options.stack_flags is not None:
-            self.find_section(".note.GNU-stack").flags = flag_bits(self.options.stack_flags)
+            self.find_section(".note.GNU-stack").flags |= flag_bits(self.options.stack_flags)
         for frame in self.open_frames.values():
             raise CompileError(frame.source, "'.cfi_startproc' has no '.cfi_endproc'")
         self.weaken_references()
