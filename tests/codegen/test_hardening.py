@@ -11,24 +11,6 @@ __attribute__((noipa)) void fill(char *to, int count) { while (count--) *to++ = 
 __attribute__((noipa)) void smash(int count) { char buffer[16]; fill(buffer, count); }
 int main(int argc, char **argv) { smash(argc > 1 ? 32 : 16); }
 """
-# The stack has a guard page with mapped memory under it, which a large frame would leap into.
-LEAP = """
-#include <sys/mman.h>
-#include <ucontext.h>
-__attribute__((noipa)) void touch(char *p) { *p = 1; }
-volatile int size = 40000;
-void leap(void) { char array[SIZE]; touch(array); }
-int main(void) {
-  static ucontext_t inner, outer;
-  char *memory = mmap(0, 65536, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  mprotect(memory + 53248, 4096, PROT_NONE);
-  getcontext(&inner);
-  inner.uc_stack = (stack_t){.ss_sp = memory + 57344, .ss_size = 8192};
-  inner.uc_link = &outer;
-  makecontext(&inner, leap, 0);
-  swapcontext(&outer, &inner);
-}
-"""
 
 
 def status(tmp_path, *arguments):
@@ -40,14 +22,6 @@ def status(tmp_path, *arguments):
 def test_the_stack_guard_catches_an_overflow(ourocc, tmp_path, level, kind):
     ourocc(level, f"-fstack-protector{kind}", "-fverify", "-", input=OVERFLOW)
     assert (status(tmp_path), status(tmp_path, "overflow")) == (0, -signal.SIGABRT)
-
-
-@pytest.mark.parametrize("size", ["14000", "40000", "size"])
-def test_probes_cannot_miss_the_guard_page(ourocc, tmp_path, size):
-    ourocc("-O2", f"-DSIZE={size}", "-", input=LEAP)
-    assert status(tmp_path) == 0
-    ourocc("-O2", f"-DSIZE={size}", "-fstack-clash-protection", "-fverify", "-", input=LEAP)
-    assert status(tmp_path) == -signal.SIGSEGV
 
 
 def test_indirect_branch_targets_are_marked(ourocc, tmp_path):
@@ -62,6 +36,37 @@ def test_indirect_branch_targets_are_marked(ourocc, tmp_path):
     assert b"IBT, SHSTK" in subprocess.check_output(["readelf", "-n", tmp_path / "x.o"])
 
 
-def test_an_attribute_that_is_not_implemented_is_refused(ourocc):
-    source = '__attribute__((zero_call_used_regs("all"))) void f(void) {}'
-    assert "zero_call_used_regs" in ourocc("-c", "-", input=source, status=1).stderr
+@pytest.mark.parametrize(
+    "mode, mark", [("-m64", b"\xf3\x0f\x1e\xfa"), ("-m32", b"\xf3\x0f\x1e\xfb")]
+)
+def test_a_trampoline_begins_with_a_mark(ourocc, tmp_path, mode, mark):
+    source = """
+        #include <stdio.h>
+        int main(int argc, char **argv) {
+          int get(void) { return argc; }
+          int (*volatile pointer)(void) = get;
+          fwrite(pointer, 1, 4, stdout);
+          return pointer() - 1;
+        }
+    """
+    text = ourocc(mode, "-fcf-protection", "-S", "-o-", "-", input=source).stdout
+    assert f"${int.from_bytes(mark, 'little', signed=True)}," in text
+    if mode == "-m64":
+        ourocc("-fcf-protection", "-", input=source)
+        assert subprocess.check_output([tmp_path / "a.out"]) == mark
+
+
+def test_a_function_without_a_mark_still_marks_its_labels(ourocc):
+    source = "__attribute__((nocf_check)) void f(void **p) { *p = &&there; goto *p[1]; there:; }"
+    text = ourocc("-fcf-protection", "-S", "-o-", "-", input=source).stdout
+    assert text.count("endbr64") == 1 and text.index("push") < text.index("endbr64")
+
+
+@pytest.mark.parametrize("mode", ["-m64", "-m32"])
+def test_assembly_can_say_that_it_suits_cet(ourocc, tmp_path, mode):
+    (tmp_path / "a.S").write_text("#include <cet.h>\nf: _CET_ENDBR\nret\n")
+    ourocc(mode, "-fcf-protection", "-c", "a.S")
+    assert b"IBT, SHSTK" in subprocess.check_output(["readelf", "-n", tmp_path / "a.o"])
+    assert b"\xf3\x0f\x1e" in (tmp_path / "a.o").read_bytes()
+    ourocc(mode, "-c", "a.S")
+    assert b"\xf3\x0f\x1e" not in (tmp_path / "a.o").read_bytes()

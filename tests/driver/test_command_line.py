@@ -48,6 +48,27 @@ def test_the_last_of_opposite_options_wins():
     assert parse("-fno-pie -fPIC").settings.relocation_model == SHARED_LIBRARY
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "--param max-inline-insns-single=500 --param=vrp1-mode=ranger",
+        "-ffp-contract=off -fno-tree-dce -fno-sanitize=all -mno-avx512vl -mno-sse4a",
+        "--target=x86_64-pc-linux-gnu",
+        "--target=arm64-linux",
+        "-m32 -fpcc-struct-return",
+    ],
+)
+def test_what_is_accepted_takes_no_other_argument(text):
+    assert [item.text for item in parse(text + " a.c").inputs] == ["a.c"]
+
+
+def test_a_musl_triple_suits_a_musl_system(tmp_path):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/ld-musl-x86_64.so.1").touch()
+    invocation = parse(f"--target=x86_64-alpine-linux-musl --sysroot={tmp_path}")
+    assert "musl" in invocation.system().loader()
+
+
 def test_response_files_nest_but_not_for_ever(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "outer").write_text("'a b.c' @inner")
@@ -70,6 +91,20 @@ def test_response_files_nest_but_not_for_ever(tmp_path, monkeypatch):
         ("-o", "missing argument"),
         ("a.cpp", "only C"),
         ("-fmax-errors=x", "takes a number"),
+        ("-ffp-contract=often", "takes fast, off, on"),
+        ("-fno-sanitize=address,wings", "does not support 'wings'"),
+        ("-finline-limit=x", "takes a number"),
+        ("-ftree-dc", "unrecognized"),
+        ("--param wings=2", "unrecognized"),
+        ("--param=max-unroll-times=x", "takes a number"),
+        ("--param=ssp-buffer-size=0", "from 1 to 65536"),
+        ("-mno-wings", "not supported"),
+        ("-fpcc-struct-return", "not supported for this target"),
+        ("--target=x86_64-linux-gnux32", "not supported"),
+        ("--target=aarch64-linux-gnu_ilp32", "not supported"),
+        ("--target=aarch64-linux-android21", "not supported"),
+        ("--target=x86_64-linux-gnu.2.17", "not supported"),
+        ("--target=riscv64-linux-musl --sysroot=/nonexistent", "needs a musl system"),
     ],
 )
 def test_refusals(text, message):

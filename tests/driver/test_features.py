@@ -1,9 +1,14 @@
 """Options whose effect shows outside the program's own result."""
 
+import inspect
+import re
 import struct
 import subprocess
 
 import pytest
+
+from ourocc import backend
+from ourocc.opt import pipeline, trace
 
 CALLS = """
 __attribute__((noipa)) int leaf(int x) { return x + 1; }
@@ -51,3 +56,44 @@ def test_a_fault_cannot_run_its_own_functions_cleanup(ourocc):
 def test_a_wide_compare_and_swap_is_announced(ourocc, options, is_announced):
     macros = ourocc(*options.split(), "-dM", "-E", "-", input="").stdout
     assert ("__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16" in macros) == is_announced
+
+
+@pytest.mark.parametrize(
+    ("target", "known", "foreign"),
+    [
+        ("x86_64", "cannonlake", "pentium4"),
+        ("i686", "pentium4", "x86-64-v2"),
+        ("aarch64", "cortex-a72", "skylake"),
+        ("riscv64", "sifive-7-series", "generic"),
+    ],
+)
+def test_only_the_targets_own_processors_can_be_tuned_for(ourocc, target, known, foreign):
+    ourocc(f"--target={target}", f"-mtune={known}", "-E", "-", input="")
+    refusal = ourocc(f"--target={target}", f"-mtune={foreign}", "-E", "-", input="", status=1)
+    assert foreign in refusal.stderr
+
+
+def test_a_pass_must_exist_to_be_named(ourocc):
+    for option in ["--dump-ir=inlining", "-fpass-exempt=inlining"]:
+        assert "no pass 'inlining'" in ourocc(option, "-c", "-", input="", status=1).stderr
+    source = inspect.getsource(pipeline) + inspect.getsource(backend)
+    names = re.findall(r'(?:optional|run|observe|allows)\("([\w-]+)"', source)
+    assert set(names) == set(trace.PASSES.split())
+
+
+@pytest.mark.parametrize(
+    ("target", "source", "message"),
+    [
+        ("x86_64", "int f(int x) { return _mm512_set1_epi32(x); }", "AVX-512"),
+        ("x86_64", "__m512i x;", "AVX-512"),
+        ("aarch64", "#include <arm_neon.h>\nvoid f(void) { vmmlaq_s32(); }", "'vmmlaq_s32' is not"),
+    ],
+)
+def test_a_missing_intrinsic_is_not_left_to_the_linker(ourocc, target, source, message):
+    assert message in ourocc(f"--target={target}", "-w", "-c", "-", input=source, status=1).stderr
+
+
+def test_a_faulty_option_in_a_pragma_is_reported_once(ourocc):
+    source = '#pragma GCC optimize("O2,wings")\nvoid f(void) {} void g(void) {}'
+    [line] = [each for each in ourocc("-c", "-", input=source).stderr.split("\n") if "bad" in each]
+    assert line.startswith("<stdin>:1:") and "'-fwings'" in line and "-Wpragmas" in line

@@ -40,6 +40,7 @@ class Language:
         self.traps_unwind = False  # whether a fault's signal handler may, too
         self.instruments_functions = False
         self.is_whole_program = False
+        self.keeps_idents = True
         self.keeps_inline_functions = False
         self.keeps_unused_statics = False  # functions, that is
         self.keeps_order = False  # of the file's definitions and `asm`, used or not

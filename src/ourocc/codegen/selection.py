@@ -368,7 +368,8 @@ class Selection:
         assert theirs is not None and ours is not None
         if theirs.stack_size or ours.popped_size or settings.level < 2 or not settings.tail_calls:
             return None
-        if settings.realigns_stack or not self.target.has_tail_calls:
+        # The profiler finds a function by the return address of its call to `_mcount`.
+        if settings.realigns_stack or settings.counts_calls or not self.target.has_tail_calls:
             return None
         if settings.marks_branch_targets and call_has(call, RETURNS_BY_JUMP):
             return None  # our caller has no mark for it to land on

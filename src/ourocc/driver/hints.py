@@ -34,18 +34,19 @@ schedule-fusion schedule-insns schedule-insns2 section-anchors sel-sched-pipelin
 sel-sched-pipelining-outer-loops sel-sched-reschedule-pipelined selective-scheduling
 selective-scheduling2 shrink-wrap-separate signed-zeros split-ivs-in-unroller split-loops
 split-paths split-wide-types split-wide-types-early ssa-backprop ssa-phiopt stdarg-opt
-strength-reduce thread-jumps tracer trapping-math tree-bit-ccp tree-builtin-call-dce tree-ccp
-tree-ch tree-coalesce-vars tree-copy-prop tree-cselim tree-dce tree-dominator-opts tree-dse
-tree-forwprop tree-fre tree-loop-distribution tree-loop-if-convert tree-loop-im tree-loop-ivcanon
-tree-loop-optimize tree-lrs tree-partial-pre tree-phiprop tree-pre tree-pta tree-reassoc
-tree-scev-cprop tree-sink tree-slp-vectorize tree-slsr tree-sra tree-switch-conversion
-tree-tail-merge tree-ter tree-vrp unroll-all-loops unroll-completely-grow-size unroll-loops
-unsafe-math-optimizations unswitch-loops var-tracking var-tracking-assignments var-tracking-uninit
-variable-expansion-in-unroller vect-cost-model version-loops-for-strides vpt web
+store-merging strength-reduce strict-volatile-bitfields thread-jumps tracer trapping-math
+tree-bit-ccp tree-builtin-call-dce tree-ccp tree-ch tree-coalesce-vars tree-copy-prop tree-cselim
+tree-dce tree-dominator-opts tree-dse tree-forwprop tree-fre tree-loop-distribution
+tree-loop-if-convert tree-loop-im tree-loop-ivcanon tree-loop-optimize tree-lrs tree-partial-pre
+tree-phiprop tree-pre tree-pta tree-reassoc tree-scev-cprop tree-sink tree-slp-vectorize tree-slsr
+tree-sra tree-switch-conversion tree-tail-merge tree-ter tree-vrp unroll-all-loops
+unroll-completely-grow-size unroll-loops unsafe-math-optimizations unswitch-loops var-tracking
+var-tracking-assignments var-tracking-uninit variable-expansion-in-unroller vect-cost-model
+version-loops-for-strides vpt web
 """
 # These take a `no-` form too.
 SWITCHES: Final = """
--fdebug-types-section -ffat-lto-objects -fident -fmerge-all-constants -fsanitize-recover
+-fdebug-types-section -ffat-lto-objects -fmerge-all-constants -fsanitize-recover
 -fuse-linker-plugin -fverbose-asm -maccumulate-outgoing-args -mavx256-split-unaligned-load
 -mavx256-split-unaligned-store -mfused-madd -minline-all-stringops -minline-stringops-dynamically
 -momit-leaf-frame-pointer -mprefer-avx128 -mskip-rax-setup -mstv -no-integrated-cpp -pipe
@@ -80,6 +81,8 @@ VALUED: Final = {
     "-fno-sanitize=": _SANITIZERS,
     "-frandom-seed=": "",
     "-fsanitize-recover=": _SANITIZERS,
+    "-malign-jumps=": _NUMBER,
+    "-malign-loops=": _NUMBER,
     "-mbranch-cost=": "0 1 2 3 4 5",
     "-mprefer-vector-width=": "128 256 512 none",
     "-mstringop-strategy=": (
@@ -90,9 +93,8 @@ VALUED: Final = {
 ALREADY_SO: Final = """
 -fexcess-precision=fast -fexcess-precision=standard -fextended-identifiers
 -fno-branch-probabilities -fno-harden-compares -fno-harden-conditional-branches -fno-lto
--fno-openacc -fno-openmp -fno-profile-arcs -fno-stack-check -fno-strict-volatile-bitfields
--fno-test-coverage -fno-wrapv-pointer -fpermitted-flt-eval-methods=c11
--fpermitted-flt-eval-methods=ts-18661-3 -fstack-check=no -fstrict-volatile-bitfields
+-fno-openacc -fno-openmp -fno-profile-arcs -fno-stack-check -fno-test-coverage -fno-wrapv-pointer
+-fpermitted-flt-eval-methods=c11 -fpermitted-flt-eval-methods=ts-18661-3 -fstack-check=no
 -fzero-call-used-regs=skip -masm=att -mieee-fp
 """
 

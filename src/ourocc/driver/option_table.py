@@ -67,6 +67,7 @@ OPTIONS: Final = {
     "-ffunction-sections": (SWITCH, "settings.function_sections", "a section a function"),
     "-fgnu89-inline": (SWITCH, "language.gnu89_inline", "GNU's old rules for inline"),
     "-fhosted": (ON, "language.hosted language.builtins", "assume the C library"),
+    "-fident": (SWITCH, "language.keeps_idents", "put #ident's text in .comment"),
     "-fif-conversion": (PASS, "if-convert", "turn branches into conditional moves"),
     "-finline": (SWITCH, "settings.inline_functions", "inline functions"),
     "-finline-atomics": (SWITCH, "language.inline_atomics", "or call libatomic's routines"),
@@ -130,7 +131,6 @@ OPTIONS: Final = {
     "-fstack-protector-explicit": (SPECIAL, "protector", "guard those marked stack_protect"),
     "-fstack-protector-strong": (SPECIAL, "protector", "guard those that pointers reach"),
     "-fstack-reuse=": (SPECIAL_VALUE, "reuse", "all, named_vars or none"),
-    "-fstore-merging": (PASS, "byte-idioms", "join accesses to adjacent bytes"),
     "-fstrict-aliasing": (SWITCH, "language.strict_aliasing", "tell objects apart by type"),
     "-fstrict-overflow": (INVERSE, "language.signed_overflow_wraps", "the reverse of -fwrapv"),
     "-fsyntax-only": (SPECIAL, "stage", "check the sources and write nothing"),
@@ -307,7 +307,7 @@ FOR_FUNCTIONS: Final = (
     "omit-frame-pointer optimize-sibling-calls patchable-function-entry= plt reorder-functions "
     "rounding-math semantic-interposition shrink-wrap signaling-nans single-precision-constant "
     "stack-clash-protection stack-protector stack-protector-all stack-protector-explicit "
-    "stack-protector-strong stack-reuse= store-merging strict-aliasing strict-overflow "
+    "stack-protector-strong stack-reuse= strict-aliasing strict-overflow "
     "toplevel-reorder trapv tree-loop-distribute-patterns tree-loop-vectorize tree-vectorize "
     "trivial-auto-var-init= unwind-tables wrapv "
 )
@@ -315,7 +315,7 @@ FOR_FUNCTIONS: Final = (
 NOT_FOR_FUNCTIONS: Final = (
     "branch-probabilities excess-precision= harden-compares harden-conditional-branches "
     "live-patching live-patching= pack-struct pack-struct= pcc-struct-return reg-struct-return "
-    "short-enums short-wchar stack-check stack-check= strict-volatile-bitfields "
+    "short-enums short-wchar stack-check stack-check= "
     "tree-parallelize-loops= wrapv-pointer "
 )
 

@@ -6,11 +6,11 @@ from ourocc.base.settings import Settings
 from ourocc.driver.hints import is_among
 from ourocc.driver.invocation import UsageError, one_of
 
-# Probes are a page apart, which suits any guard of a page or more.
+# Probes are a page apart, which suits every size of guard that GCC allows.
 _RANGES: Final = {
     "ssp-buffer-size": (1, 65536),
     "stack-clash-protection-guard-size": (12, 30),
-    "stack-clash-protection-probe-interval": (12, 16),
+    "stack-clash-protection-probe-interval": (10, 16),
 }
 _WORDS: Final = {
     "evrp-mode": "legacy legacy-first ranger ranger-first",

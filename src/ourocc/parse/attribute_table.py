@@ -4,9 +4,8 @@ Arguments: i integer, s string, w bare word, e any expression; those after `?` a
 `*` repeats the last. Places: f function, F function or a pointer to one, v object with static
 storage, a automatic variable, p parameter, m member, t typedef, r struct, union or enum,
 e enumerator, l label, s statement. A `hint` cannot change what a correct program does, and we
-draw nothing from it. A `refused` attribute is an error. A `declared` one promises something of
-another unit's function, of which we make no use, and is an error on a definition.
-A last column names the machines that have the attribute, if not all do.
+draw nothing from it. A `refused` attribute is an error. A last column names the machines that have
+the attribute, if not all do.
 """
 
 from __future__ import annotations
@@ -14,7 +13,7 @@ from __future__ import annotations
 from typing import Final, final
 
 _TABLE: Final = """
-aarch64_vector_pcs - F declared aarch64
+aarch64_vector_pcs - F hint aarch64
 access wi?i F done
 alias s fv done
 aligned ?i fvamtr done
@@ -99,7 +98,7 @@ returns_twice - f done
 scalar_storage_order s r done
 section s fv done
 sentinel ?i F done
-simd ?s f declared
+simd ?s f hint
 sseregparm - F refused x86
 stack_protect - f done
 stdcall - F done x86

@@ -6,7 +6,6 @@ from ourocc.base.diagnostics import CompileError
 from ourocc.parse import declarations, declarators, specifiers, statements, tree
 from ourocc.parse import keywords as kw
 from ourocc.parse import types as ty
-from ourocc.parse.attribute_table import attribute_rule
 from ourocc.parse.compatibility import compatible_unqualified
 from ourocc.parse.conversions import argument_type
 from ourocc.parse.declaration_lint import check_definition, check_shadowing, check_unused
@@ -89,8 +88,8 @@ def function_definition(
     language = p.language
     if symbol.attributes is not None:
         p.language = options_of(p.options, symbol).language
-        if not specs.is_inline:
-            _refuse_promises(p, symbol)
+        if symbol.linkage == tree.EXTERNAL and not specs.is_inline:
+            _check_promises(p, symbol)
     statements.block_items(p, definition.body)
     p.language = language
     finish_labels(p, body)
@@ -103,13 +102,14 @@ def function_definition(
     p.advance()
 
 
-def _refuse_promises(p: Parser, symbol: Symbol) -> None:
-    for attribute in symbol.attributes or []:
-        rule = attribute_rule(attribute.name)
-        if rule is not None and rule.status == "declared" and symbol.linkage == tree.EXTERNAL:
-            p.error(
-                symbol.position, f"the '{rule.name}' attribute is not supported on a definition"
-            )
+def _check_promises(p: Parser, symbol: Symbol) -> None:
+    """Our calls need neither, but another compiler's would count on them."""
+    if symbol.has("aarch64_vector_pcs"):
+        p.error(symbol.position, "'aarch64_vector_pcs' is not supported on a definition")
+    if symbol.has("simd"):
+        p.warn(
+            "attributes", symbol.position, "'simd' attribute ignored: no vector variants are made"
+        )
 
 
 def _claim_sizes(definition: FunctionDefinition, parameters: ParameterList) -> None:

@@ -115,6 +115,7 @@ def _apply_late_pragmas(p: Parser) -> None:
                 attributes.append(Attribute("alias", position))
                 attributes[1].arguments = [string_of(p, target, position)]
             add_attributes(p, symbol, attributes)
+    unit.assembly += [tree.Asm(position, ".ident " + text) for text, position in p.pragmas.idents]
     for name, new_name in p.pragmas.renamed.items():
         symbol = unit.linked.get(name)
         if symbol is not None and symbol.linkage == tree.EXTERNAL and not symbol.assembler_name:

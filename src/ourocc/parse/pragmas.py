@@ -27,6 +27,7 @@ class Pragmas:
         self.visibilities: list[str] = []
         self.weak_names: list[tuple[str, str, int]] = []  # with what each stands for, and where
         self.renamed: dict[str, str] = {}
+        self.idents: list[tuple[str, int]] = []  # the string of each `#ident`, and where
         self.optimize = ""  # as the attribute's options, with commas between
         self.target = ""
         self.saved_options: list[tuple[str, str]] = []
@@ -51,6 +52,8 @@ class Pragmas:
             is_well_formed = len(operands) >= 2
             if is_well_formed:
                 self.renamed[operands[0]] = operands[1]
+        elif name == "ident" and operands and operands[0].startswith('"'):
+            self.idents.append((operands[0], position))
         elif name == "GCC visibility":
             is_well_formed = self.visibility(operands)
         elif name == "scalar_storage_order":
@@ -101,13 +104,15 @@ class Pragmas:
 
     def options(self, name: str, operands: list[str], position: i64) -> bool:
         """The pragmas that stand for an attribute on each function that follows."""
-        if name == "GCC optimize":
-            self.optimize = listed_options(self.optimize, operands)
-            for option in self.reader.read(listed_options("", operands), "").unknown:
+        if name in ("GCC optimize", "GCC target") and not listed_options("", operands, True):
+            self.diagnostics.warn("pragmas", position, f"'#pragma {name}' names no option")
+        elif name == "GCC optimize":
+            self.optimize = listed_options(self.optimize, operands, True)
+            for option in self.reader.read(listed_options("", operands, True), "").unknown:
                 message = f"bad option '{option}' to pragma 'optimize'"
                 self.diagnostics.warn("pragmas", position, message)
         elif name == "GCC target":
-            self.target = listed_options(self.target, operands)
+            self.target = listed_options(self.target, operands, False)
         elif name == "GCC push_options":
             self.saved_options.append((self.optimize, self.target))
         elif name == "GCC pop_options" and self.saved_options:

@@ -120,6 +120,8 @@ def suggest_name(p: Parser, name: str, kind: i64) -> str:
     """Offer a typedef, a function or (for any other `kind`) a value in scope."""
     if p.diagnostics.error_count > 50:
         return ""
+    if name.startswith(("__m512", "__mmask")):
+        return "; AVX-512 is not supported"
     candidates = []
     for word in p.words.all:
         binding = binding_of(word)

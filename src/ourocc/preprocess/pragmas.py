@@ -103,14 +103,14 @@ def _push_or_pop(reader: Reader, action: str, name: str) -> None:
             word.macro = macro
 
 
-def listed_options(earlier: str, operands: list[str]) -> str:
+def listed_options(earlier: str, operands: list[str], takes_numbers: bool) -> str:
     """`earlier` and the strings and numbers among a pragma's operands, with commas between."""
     options = [earlier]
     follows_string = False
     for text in operands:
         if text.startswith('"') and follows_string:
             options[-1] += text[1:-1]
-        elif text.startswith('"') or text.isdecimal():
+        elif text.startswith('"') or (takes_numbers and text.isdecimal()):
             options.append(text.strip('"'))
         follows_string = text.startswith('"')
     return ",".join([option for option in options if option])
@@ -125,9 +125,9 @@ def _change_options(reader: Reader, name: str, operands: vec[i64], position: i64
     if name == "GCC push_options":
         stack.append(stack[-1])
     elif name == "GCC optimize":
-        optimize = listed_options(optimize, texts)
+        optimize = listed_options(optimize, texts, True)
     elif name == "GCC target":
-        target = listed_options(target, texts)
+        target = listed_options(target, texts, False)
     elif name == "GCC reset_options":
         optimize = target = ""
     elif len(stack) > 1:

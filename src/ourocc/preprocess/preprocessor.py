@@ -25,6 +25,7 @@ from ourocc.preprocess.tokens import (
     IDENTIFIER,
     LAST_DIGRAPH,
     NUMBER,
+    PRAGMA,
     STARTS_DIRECTIVE,
     STRING,
     VERBATIM,
@@ -184,6 +185,8 @@ class Preprocessor(Reader):
                 raise CompileError(position, f"#{name} expects a string")
             if self.options.for_text:
                 self.emit(VERBATIM, f"#ident {text}", position)
+            elif self.language.keeps_idents:
+                self.emit(PRAGMA, f"ident {text}", position)
         elif word_of(token) == END:
             pass
         elif self.options.assembly:
