@@ -24,7 +24,6 @@ from ourocc.ir.dead_code import remove_dead_code
 from ourocc.ir.symbols import NAKED, Module
 from ourocc.ir.types import I32, I32X4, I64
 from ourocc.ir.values import Function
-from ourocc.opt.alias import find_escapes
 from ourocc.opt.pipeline import Pipeline
 from ourocc.targets.platform import Platform
 
@@ -150,7 +149,6 @@ class _Backend:
 
             count_entries(function)
         if settings.stack_protector:
-            find_escapes(function)
             protect_stack(function, target, settings)
         if settings.probes_stack:
             AllocationProbes(function).run()

@@ -70,3 +70,19 @@ def test_assembly_can_say_that_it_suits_cet(ourocc, tmp_path, mode):
     assert b"\xf3\x0f\x1e" in (tmp_path / "a.o").read_bytes()
     ourocc(mode, "-c", "a.S")
     assert b"\xf3\x0f\x1e" not in (tmp_path / "a.o").read_bytes()
+
+
+def test_the_strong_guard_goes_by_addresses_not_by_values(ourocc):
+    source = """
+        struct two { int a, b; } small(struct two);
+        struct four { long a, b, c, d; } large(void);
+        void use(void *);
+        struct two by_value(int x) { return small((struct two){x, x}); }
+        long written_by_callee(void) { return large().a; }
+        void literal(void) { use(&(struct two){0}); }
+        void stored(void **p) { int x; *p = &x; use(0); }
+        void member(void) { struct four f; use(&f.b); }
+    """
+    text = ourocc("-O2", "-fstack-protector-strong", "-S", "-o-", "-", input=source).stdout
+    bodies = re.findall(r"(?ms)^(\w+):$(.*?)\.size", text)
+    assert [name for name, body in bodies if "__stack_chk_fail" not in body] == ["by_value"]

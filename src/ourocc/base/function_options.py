@@ -13,16 +13,10 @@ class FunctionOptions:
     def __init__(self, language: Language, settings: Settings) -> None:
         self.language = language
         self.settings = settings
+        self.meaning = _meaning(language)  # of C's operators
+        self.promises = _promises(settings)  # of the body; those of the entry alone do not count
         self.named_features: set[str] = set()  # those that `target` asks for, not merely keeps
         self.unknown: list[str] = []  # what `optimize` names that is no option of a function
-
-    def means_the_same(self, other: "FunctionOptions") -> bool:
-        """Whether C's operators do."""
-        return _meaning(self.language) == _meaning(other.language)
-
-    def promises_the_same(self, other: "FunctionOptions") -> bool:
-        """Of a function's body. What concerns only its entry does not count."""
-        return _promises(self.settings) == _promises(other.settings)
 
 
 def _meaning(language: Language) -> list[bool]:
@@ -64,6 +58,8 @@ class OptionReader:
     def __init__(self, language: Language, settings: Settings, machine: str) -> None:
         self.common = FunctionOptions(language, settings)  # the command line's
         self.machine = machine  # "x86", "aarch64" or "riscv"
+        # Whether any options so far read ask for one. Any function may be inlined into theirs.
+        self.has_protector = settings.stack_protector != 0
 
     def read(self, optimize: str, target: str) -> FunctionOptions:
         """Each is a list with commas. Raises a CompileError that has no position."""

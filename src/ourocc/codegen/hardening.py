@@ -18,10 +18,11 @@ from ourocc.ir.types import I8, VOID
 from ourocc.ir.values import Function, Value
 
 PAGE: Final = 4096
+_LARGEST_IN_REGISTERS: Final = 16
 
 
 def protect_stack(function: Function, target: Target, settings: Settings) -> None:
-    """Comes before the ABI is lowered, and after the slots' escapes are known."""
+    """Comes before the ABI is lowered."""
     returns = [block for block in function.blocks if block.terminator.op == ops.RETURN]
     if not returns or function.symbol.has(NAKED) or not _is_exposed(function, settings):
         return
@@ -60,18 +61,37 @@ def _is_exposed(function: Function, settings: Settings) -> bool:
         slot = address.slot
         if slot.buffer_size >= settings.smallest_buffer:
             return True
-        if is_strong and (slot.holds_array or slot.escapes):
+        if is_strong and slot.holds_array:
             return True
+    is_exposable = is_strong and bool(function.slots)
     for block in function.blocks:
-        for value in block.body:
-            if value.op == ops.ALLOCA or (is_strong and _indexes_slot(value)):
+        for value in [*block.phis, *block.body, block.terminator]:
+            if value.op == ops.ALLOCA:
+                return True
+            if is_exposable and any([origin_of(each).op == ops.SLOT for each in _pointers(value)]):
                 return True
     return False
 
 
-def _indexes_slot(value: Value) -> bool:
-    is_indexing = value.op == ops.OFFSET and value.args[1].op != ops.CONST
-    return is_indexing and origin_of(value).op == ops.SLOT
+def _pointers(user: Value) -> list[Value]:
+    """The arguments through which, if they are addresses, anything at all might be written.
+
+    An aggregate that is passed or returned by value is only named by its address.
+    """
+    op, args = user.op, user.args
+    if op == ops.OFFSET:
+        return [] if args[1].op == ops.CONST else args
+    if op == ops.STORE:
+        return args[1:]
+    if op != ops.CALL:
+        is_access = op == ops.LOAD or op == ops.COPY or op == ops.FILL or op == ops.RETURN
+        return [] if is_access or ops.is_comparison(op) else args
+    signature = user.site.signature
+    shapes = [signature.result] * signature.result.is_aggregate + signature.parameters
+    by_value = [shape.is_aggregate for shape in shapes] + [False]  # and any static chain
+    if signature.result.is_aggregate and signature.result.size > _LARGEST_IN_REGISTERS:
+        by_value[0] = False  # the callee writes it
+    return [each for index, each in enumerate(args[1:]) if not by_value[index]]
 
 
 @final

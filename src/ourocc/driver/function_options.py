@@ -19,8 +19,7 @@ def read_function_options(
         own = with_more_options(invocation, known)
     except UsageError as error:
         raise CompileError(NO_POSITION, str(error)) from None
-    result = FunctionOptions(own.language, own.settings)
-    result.unknown = [option for option in options if option not in known]
+    named_features: set[str] = set()
     if target:
         platform.apply_target(own.settings, target)
         # The vectoriser asks the unit's target what it can do.
@@ -28,7 +27,10 @@ def read_function_options(
         bare = invocation.settings.copy()
         bare.features = set()
         platform.apply_target(bare, target)
-        result.named_features = bare.features & own.settings.features
+        named_features = bare.features & own.settings.features
+    result = FunctionOptions(own.language, own.settings)
+    result.named_features = named_features
+    result.unknown = [option for option in options if option not in known]
     return result
 
 

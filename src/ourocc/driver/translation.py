@@ -39,6 +39,7 @@ class AttributeReader(OptionReader):
 
             options = read_function_options(self.invocation, self.platform, optimize, target)
             self.known[optimize, target] = options
+            self.has_protector |= options.settings.stack_protector != 0
         return options
 
 

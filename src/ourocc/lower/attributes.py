@@ -11,7 +11,7 @@ from ourocc.base.function_options import FunctionOptions
 from ourocc.base.settings import Settings
 from ourocc.lower.state import UnitLowering
 from ourocc.parse.function_options import listed_in, options_of
-from ourocc.parse.tree import Symbol, joined
+from ourocc.parse.tree import Attribute, Symbol, joined
 
 _OF_SETTINGS: Final = {
     "cf_check",
@@ -20,7 +20,6 @@ _OF_SETTINGS: Final = {
     "indirect_branch",
     "interrupt",
     "no_caller_saved_registers",
-    "no_instrument_function",
     "no_stack_protector",
     "nocf_check",
     "patchable_function_entry",
@@ -35,19 +34,25 @@ def function_options(u: UnitLowering, symbol: Symbol) -> FunctionOptions:
         return u.reader.common
     try:
         read = options_of(u.reader, symbol)
-        asked = tuple([(a.name, listed_in(a)) for a in attributes if a.name in _OF_SETTINGS])
+        asked = tuple([(a.name, listed_in(a)) for a in attributes if _is_heeded(a, read.settings)])
         if not asked:
             return read
         options = u.variants.get((read, asked))
         if options is None:
-            options = FunctionOptions(read.language, read.settings.copy())
-            options.named_features = read.named_features
+            settings = read.settings.copy()
             for name, text in asked:
-                _apply(options.settings, name, text, u.reader.machine)
-            u.variants[read, asked] = options
+                _apply(settings, name, text, u.reader.machine)
+            options = u.variants[read, asked] = FunctionOptions(read.language, settings)
+            options.named_features = read.named_features
         return options
     except CompileError as error:
         raise CompileError(symbol.position, error.message) from None
+
+
+def _is_heeded(attribute: Attribute, settings: Settings) -> bool:
+    if attribute.name == "no_instrument_function":  # a kernel puts it on every inline function
+        return settings.counts_calls
+    return attribute.name in _OF_SETTINGS
 
 
 def _apply(settings: Settings, name: str, text: str, machine: str) -> None:

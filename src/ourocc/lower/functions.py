@@ -9,7 +9,6 @@ from ourocc.ir.details import NO_RESULT, UNALIGNED
 from ourocc.ir.survey import survey
 from ourocc.ir.values import Function, Value
 from ourocc.lower import calls, statements, storage
-from ourocc.lower.buffers import note_buffers
 from ourocc.lower.flow_lint import check_flow
 from ourocc.lower.linking import global_symbol
 from ourocc.lower.operations import converted
@@ -68,6 +67,8 @@ def _signature(u: UnitLowering, definition: FunctionDefinition) -> details.Signa
 
 
 def _make_frame(f: Lowering) -> None:
+    from ourocc.lower.buffers import note_buffers
+
     b, definition = f.build, f.definition
     layout = storage.frame_layout(f, definition)
     frame = f.frame = f.function.new_slot(layout.size, layout.alignment)

@@ -14,7 +14,6 @@ from ourocc.ir.details import UNALIGNED, AsmOperand, CallSite, InlineAsm, Scope,
 from ourocc.ir.values import Value
 from ourocc.lower import atomics
 from ourocc.lower.bit_fields import load_bit_field, store_bit_field
-from ourocc.lower.buffers import note_buffers
 from ourocc.lower.linking import alignment_of_object, global_symbol, library_function
 from ourocc.lower.operations import byte_swapped, narrowed
 from ourocc.lower.representation import part_count, value_type
@@ -95,7 +94,9 @@ def allocate(f: Lowering, symbol: Symbol, scope: Scope | None) -> Place:
         size = type.size if symbol.initialiser is None else max(type.size, symbol.initialiser.size)
         place.address = f.function.new_slot(size, place.alignment, scope, symbol.name)
         place.address.slot.holds_array = is_array or (type.is_record and type.members.holds_array)
-        if f.settings.stack_protector or f.owner.settings.stack_protector:
+        if f.owner.reader.has_protector:
+            from ourocc.lower.buffers import note_buffers
+
             place.address.slot.is_kept = is_inspected
             note_buffers(place.address.slot, type)
     return place

@@ -195,7 +195,7 @@ class _Inliner(Rewriter):
             return True
         module = self.function.module
         ours, theirs = module.options_of(self.function.symbol), module.options_of(symbol)
-        if ours is not theirs and not _may_mix(ours, theirs, theirs is module.options):
+        if ours is not theirs and not _may_mix(ours, theirs, module.options):
             return False
         return symbol.has(symbols.INLINE_ONLY) or is_final(symbol, theirs.settings)
 
@@ -258,14 +258,15 @@ class _Inliner(Rewriter):
         return result
 
 
-def _may_mix(caller: FunctionOptions, callee: FunctionOptions, is_plain: bool) -> bool:
+def _may_mix(caller: FunctionOptions, callee: FunctionOptions, common: FunctionOptions) -> bool:
     """An inlined body is compiled under the caller's options, so the callee's must survive that.
 
-    As in GCC, a plain callee, which asked for nothing, takes on the caller's promises.
+    As in GCC, a callee that has made no promise of its own takes on the caller's.
     """
     if callee.settings.level == 0 or not callee.settings.features <= caller.settings.features:
         return False
-    return callee.means_the_same(caller) and (is_plain or callee.promises_the_same(caller))
+    is_kept = callee.promises == caller.promises or callee.promises == common.promises
+    return is_kept and callee.meaning == caller.meaning
 
 
 def _agree(call: Signature, callee: Signature) -> bool:

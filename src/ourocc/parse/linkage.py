@@ -12,7 +12,6 @@ from ourocc.parse.attribute_rules import requested_alignment
 from ourocc.parse.builtin_table import SPECIAL, Builtin, find_builtin
 from ourocc.parse.compatibility import compatible, compatible_unqualified, composite, same_type
 from ourocc.parse.declaration_lint import check_shadowing
-from ourocc.parse.missing_intrinsics import describe_missing_intrinsic, is_missing_intrinsic
 from ourocc.parse.recovery import suggest_name
 from ourocc.parse.spelling import quoted
 from ourocc.parse.state import Binding, Parser, binding_of
@@ -208,6 +207,8 @@ def declare_builtin(p: Parser, word: Word, builtin: Builtin) -> Binding:
 
 
 def declare_implicitly(p: Parser, word: Word, position: i64) -> Binding:
+    from ourocc.parse.missing_intrinsics import describe_missing_intrinsic, is_missing_intrinsic
+
     name = word.text
     message = f"implicit declaration of function '{name}'"
     builtin = find_builtin(name, p.language)
