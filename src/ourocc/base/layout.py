@@ -32,12 +32,14 @@ class DataLayout:
         has_coherent_code_cache: bool = False,
         wide_bit_int_alignment: i64 = 16,
         largest_vector_alignment: i64 = 1 << 28,
+        widest_exchange: i64 = 8,
         memory_constraints: str = "",
     ) -> None:
         self.pointer_size = pointer_size
         self.eight_byte_alignment = eight_byte_alignment  # of long long and double in a struct
         self.integer_vector_alignment: i64 = 8  # likewise, of a vector of integers in 8 bytes
         self.largest_vector_alignment = largest_vector_alignment
+        self.widest_exchange = widest_exchange  # in bytes, of an atomic instruction
         self.long_double_bits = long_double_bits  # 80 or 128
         self.long_double_size = long_double_size
         self.long_double_alignment = long_double_alignment
@@ -69,6 +71,7 @@ def x86_64_layout() -> DataLayout:
         has_segments=True,
         has_coherent_code_cache=True,
         wide_bit_int_alignment=8,
+        widest_exchange=16,
     )
 
 
@@ -86,6 +89,7 @@ def aarch64_layout() -> DataLayout:
         save_float_state="mrs %0, fpsr; str %0, [%1]",
         restore_float_state="ldr %0, [%1]; msr fpsr, %0",
         largest_vector_alignment=16,
+        widest_exchange=16,
         memory_constraints="Ump Utv Q",
     )
 

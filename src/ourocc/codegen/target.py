@@ -41,6 +41,7 @@ class Target:
         self.widest_move: Type = self.word  # for copying memory
         self.function_alignment: i64 = 16  # of code that is to be fast
         self.loop_alignment: i64 = 16
+        self.exchanges_pairs = False  # `expand` has a compare-and-exchange of two words
         self.needs_alignment = False  # loads and stores must not be misaligned
         self.soft_types: list[Type] = []  # floats and vectors that live in integer registers
         self.exception_register: i64 = 0  # where an unwinder leaves the exception
@@ -70,6 +71,10 @@ class Target:
     def supports(self, value: Value, settings: Settings) -> bool:
         """Whether `select` takes this instruction. If not, it is rewritten into others."""
         raise NotImplementedError
+
+    def expand(self, build: Builder, value: Value) -> Value | None:
+        """Build the target's own way to do what it cannot select, or else return `value`."""
+        return value
 
     def bank_of(self, type: Type) -> Bank:
         raise NotImplementedError

@@ -18,7 +18,8 @@ from ourocc.lower import expressions, places, storage
 from ourocc.lower.float_state import restore_float_state, save_float_state
 from ourocc.lower.state import Lowering, Place
 from ourocc.parse import types as ty
-from ourocc.parse.tree import Expression, Intrinsic
+from ourocc.parse.atomics import NEVER_LOCKS
+from ourocc.parse.tree import Expression, IntegerConstant, Intrinsic
 from ourocc.parse.types import Type
 
 _MODIFICATIONS: Final = {
@@ -34,7 +35,8 @@ _MODIFICATIONS: Final = {
 def _word_of(place: Place) -> ir.Type | None:
     size = place.type.size
     is_aligned = place.type.is_real or place.type.kind == ty.POINTER or place.type.alignment >= size
-    return ir.integer_of_size(size) if size in (1, 2, 4, 8) and is_aligned else None
+    is_word = size in (1, 2, 4, 8) and is_aligned
+    return ir.integer_of_size(size) if is_word or place.never_locks else None
 
 
 def _access(f: Lowering, place: Place, order: i64) -> Access:
@@ -62,7 +64,7 @@ def _operate(
 ) -> Value:
     """An atomic load, store, exchange or modification of one word."""
     result, arguments = ir.VOID if op == ops.STORE else word, [f.address(place), *operands]
-    if f.language.inline_atomics:
+    if f.language.inline_atomics or place.never_locks:
         return f.build.emit(op, result, arguments, how, _access(f, place, order))
     name = f"fetch_{'nand' if how == ops.NOT else ops.NAMES[how]}" if how else ops.NAMES[op]
     arguments.append(f.integer(order - 1))
@@ -105,7 +107,7 @@ def compare_exchange(
     orders = [max(order, on_failure), on_failure]
     if word is None:
         return _by_library(f, "__atomic_compare_exchange", [place, expected, desired], orders)
-    if not f.language.inline_atomics:
+    if not f.language.inline_atomics and not place.never_locks:
         arguments = [f.address(place), f.address(expected), _bits(f, desired, word)]
         arguments += [f.integer(each - 1) for each in orders]
         return storage.call_library(f, f"__atomic_compare_exchange_{word.size}", ir.I8, arguments)
@@ -191,6 +193,8 @@ def atomic_intrinsic(f: Lowering, node: Intrinsic) -> Place | None:
         return _holding(f, node.type, storage.call_library(f, "__" + name, ir.I8, operands))
     type = arguments[0].type.base
     place = Place(type, expressions.scalar(f, arguments[0]), type.alignment)
+    last = arguments[-1]
+    place.never_locks = isinstance(last, IntegerConstant) and last.value & NEVER_LOCKS != 0
     if name == "atomic_load":
         order = _order(f, arguments[1])
         return atomic_load(f, place, order if order <= details.ACQUIRE else details.SEQUENTIAL)

@@ -46,6 +46,7 @@ class Place(Home):
         self.aliases_anything = False
         self.is_member = False
         self.is_big_endian = False
+        self.never_locks = False  # it is the object of a `__sync` builtin
         self.record: i64 = 0  # as in Access
         self.member: i64 = 0
 

@@ -34,6 +34,7 @@ from ourocc.parse.types import Type, qualified
 _ACQUIRE: Final = 2
 _RELEASE: Final = 3
 _SEQUENTIAL: Final = 5
+NEVER_LOCKS: Final = 1 << 20  # in the order of a `__sync` builtin, which processes may share
 
 
 def require_count(
@@ -151,13 +152,17 @@ def _legacy(
 ) -> Expression:
     """A `__sync` builtin, which may be given further arguments to ignore."""
     address = arguments[0]
+    if type.size > p.layout.widest_exchange:
+        raise CompileError(
+            position, f"'{name}' of {type.size} bytes is not supported on this target"
+        )
     if name == "__sync_lock_release":
-        operands = [address, zero_of(type, position), integer(p, _RELEASE, position)]
+        operands = [address, zero_of(type, position), integer(p, _RELEASE | NEVER_LOCKS, position)]
         return Intrinsic(p.types.void, position, "atomic_store", operands)
     is_swap = name.endswith("swap")
     require_count(name, arguments, 3 if is_swap else 2, 100, position)
     value = _value(p, name, type, arguments[1], False)
-    order = integer(p, _SEQUENTIAL, position)
+    order = integer(p, _SEQUENTIAL | NEVER_LOCKS, position)
     if is_swap:
         expected = Name(type, position, p.temporary(type, position))
         pointer = AddressOf(p.types.pointer_to(type), position, expected)
@@ -167,9 +172,8 @@ def _legacy(
         setup: list[Expression] = [Assignment(position, expected, value)]
         return after(setup, swap if "bool" in name else sequence(swap, expected))
     if name == "__sync_lock_test_and_set":
-        return Intrinsic(
-            type, position, "atomic_exchange", [address, value, integer(p, _ACQUIRE, position)]
-        )
+        order = integer(p, _ACQUIRE | NEVER_LOCKS, position)
+        return Intrinsic(type, position, "atomic_exchange", [address, value, order])
     words = name.removeprefix("__sync_").split("_")
     return Intrinsic(type, position, f"atomic_{words[0]}_{words[2]}", [address, value, order])
 

@@ -27,35 +27,48 @@ static void copy(volatile u8 *to, const u8 *from, word size)
         *to++ = *from++;
 }
 
-#if defined __x86_64__ || defined __i386__
+#ifdef __x86_64__
 static int swap_pair(void *object, word *expected, const word *desired)
 {
     u8 done;
-    __asm__ volatile("lock cmpxchg%c6b (%3)"
+    __asm__ volatile("lock cmpxchg16b (%3)"
                      : "=@ccz"(done), "+a"(expected[0]), "+d"(expected[1])
-                     : "r"(object), "b"(desired[0]), "c"(desired[1]), "i"(2 * sizeof(word))
+                     : "r"(object), "b"(desired[0]), "c"(desired[1])
                      : "memory", "cc");
     return done;
+}
+
+/* Intel and AMD promise that their processors with AVX load sixteen aligned bytes at once. */
+static int load_pair(void *object, void *result)
+{
+    if (!__builtin_cpu_supports("avx") || !(__builtin_cpu_is("intel") || __builtin_cpu_is("amd")))
+        return 0;
+    __asm__ volatile("movdqa (%0), %%xmm0; movdqu %%xmm0, (%1)"
+                     : : "r"(object), "r"(result) : "memory", "xmm0");
+    return 1;
 }
 #endif
 
 /* The one primitive: store `desired` if the object equals `expected`, and else update that.
- * A null `desired` only reads. Whatever the compiler does in line must be done so here too. */
+ * A null `desired` only reads, and so works on memory that cannot be written.
+ * Whatever the compiler does in line must be done so here too. */
 static int swap_if(word size, void *object, void *expected, const void *desired)
 {
 #define NATIVE(type)                                                                            \
     if (size == sizeof(type) && (word)object % size == 0) {                                     \
         type seen, wanted;                                                                      \
-        __builtin_memcpy(&seen, expected, sizeof seen);                                         \
-        __builtin_memcpy(&wanted, desired ? desired : expected, sizeof wanted);                 \
-        int done = __atomic_compare_exchange_n((type *)object, &seen, wanted, 0, ORDER, ORDER); \
+        int done = 0;                                                                           \
+        if (desired) {                                                                          \
+            __builtin_memcpy(&seen, expected, sizeof seen);                                     \
+            __builtin_memcpy(&wanted, desired, sizeof wanted);                                  \
+            done = __atomic_compare_exchange_n((type *)object, &seen, wanted, 0, ORDER, ORDER); \
+        } else                                                                                  \
+            seen = __atomic_load_n((type *)object, ORDER);                                      \
         __builtin_memcpy(expected, &seen, sizeof seen);                                         \
         return done;                                                                            \
     }
     NATIVE(u32)
-#ifndef __i386__
     NATIVE(u64)
-#endif
     if (size < 4 && (word)object % 4 + size <= 4) {
         u32 *home = (u32 *)((word)object & -4), seen = __atomic_load_n(home, ORDER), wanted;
         int offset = (word)object % 4, equal;
@@ -71,8 +84,10 @@ static int swap_if(word size, void *object, void *expected, const void *desired)
         } while (equal && !__atomic_compare_exchange_n(home, &seen, wanted, 0, ORDER, ORDER));
         return equal;
     }
-#if defined __x86_64__ || defined __i386__
-    if (size == 2 * sizeof(word) && (size == 8 || (word)object % 16 == 0)) {
+#ifdef __x86_64__
+    if (size == 16 && (word)object % 16 == 0) {
+        if (!desired && load_pair(object, expected))
+            return 0;
         word old[2], fresh[2];
         copy((u8 *)old, expected, size);
         copy((u8 *)fresh, desired ? desired : expected, size);
@@ -191,6 +206,8 @@ SIZED(16, unsigned __int128)
 #endif
 
 #ifdef __aarch64__
+typedef unsigned __int128 pair;
+
 /* GCC's objects, the C library's among them, call these in place of single instructions. */
 #define OUTLINED_ONE(name, size, type, order, builtin, operand)                                 \
     ROUTINE type __aarch64_##name##size##_##order(type value, type *object)                     \
@@ -209,6 +226,10 @@ SIZED(16, unsigned __int128)
     OUTLINED_ONE(ldeor, size, type, order, __atomic_fetch_xor, value)                           \
     OUTLINED_ONE(ldset, size, type, order, __atomic_fetch_or, value)
 #define OUTLINED_SIZES(order)                                                                   \
+    ROUTINE pair __aarch64_cas16_##order(pair expected, pair desired, pair *object)             \
+    {                                                                                           \
+        return __sync_val_compare_and_swap(object, expected, desired);                          \
+    }                                                                                           \
     OUTLINED(1, u8, order) OUTLINED(2, u16, order) OUTLINED(4, u32, order) OUTLINED(8, u64, order)
 OUTLINED_SIZES(relax)
 OUTLINED_SIZES(acq)

@@ -1,5 +1,6 @@
 """Atomic operations, by compare-and-exchange or by the runtime."""
 
+from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.details import RELAXED, Access
@@ -8,10 +9,10 @@ from ourocc.ir.types import I32, VOID, Type, integer_of_size
 from ourocc.ir.values import Value, datum_of
 
 
-def expand(build: Builder, value: Value, word: Type) -> Value | None:
+def expand(build: Builder, value: Value, target: Target) -> Value | None:
     if value.op == ops.FETCH_AND_MODIFY:
-        return _retry_until_exchanged(build, value)
-    type = datum_of(value).type
+        return _retry_until_exchanged(build, value, value.args[0])
+    type, word = datum_of(value).type, target.word
     bits = integer_of_size(type.size)
     address = value.args[0]
     if value.op == ops.LOAD or value.op == ops.STORE:
@@ -19,13 +20,18 @@ def expand(build: Builder, value: Value, word: Type) -> Value | None:
     operands = [build.convert(ops.BITCAST, operand, bits) for operand in value.args[1:]]
     if type is bits and bits.size < 4:
         if value.op == ops.EXCHANGE:
-            return _retry_until_exchanged(build, value)
+            return _retry_until_exchanged(build, value, address)
         return _exchange_within_word(build, value)
     if bits.size <= word.size:
         result = VOID if value.op == ops.STORE else bits
         old = build.emit(value.op, result, [address, *operands], 0, value.access)
-    else:
+    elif not target.exchanges_pairs:
         old = _by_runtime(build, value, address, operands, bits)
+    elif value.op == ops.LOAD:
+        zero = build.constant(bits, 0)
+        old = build.emit(ops.COMPARE_EXCHANGE, bits, [address, zero, zero], 0, value.access)
+    else:
+        old = _retry_until_exchanged(build, value, address)
     return None if value.op == ops.STORE else build.convert(ops.BITCAST, old, type)
 
 
@@ -45,22 +51,22 @@ def _by_runtime(
     return build.load(type, expected, 0, access)
 
 
-def _retry_until_exchanged(build: Builder, value: Value) -> Value:
-    function = build.function
-    address, operand = value.args
-    access = value.access
-    first = build.load(value.type, address, 0, Access(access.alignment, order=RELAXED))
+def _retry_until_exchanged(build: Builder, value: Value, address: Value) -> Value:
+    function, operand, access = build.function, value.args[1], value.access
+    # The first guess may be torn, since the exchange checks it.
+    guess = Access(access.alignment, volatile=True, space=access.space)
+    first = build.load(operand.type, address, 0, guess)
     attempt, done = function.new_block(), function.new_block()
     build.jump(attempt)
     build.enter(attempt)
-    old = function.new_phi(attempt, value.type, [first])
-    if value.op == ops.EXCHANGE:
+    old = function.new_phi(attempt, operand.type, [first])
+    if value.op != ops.FETCH_AND_MODIFY:
         new = operand
     elif value.number == ops.NOT:
         new = build.unary(ops.NOT, build.binary(ops.AND, old, operand))
     else:
         new = build.binary(value.number, old, operand)
-    found = build.emit(ops.COMPARE_EXCHANGE, value.type, [address, old, new], 0, access)
+    found = build.emit(ops.COMPARE_EXCHANGE, operand.type, [address, old, new], 0, access)
     old.args.append(found)
     build.branch(build.test(ops.EQ, found, old), done, attempt, 1)
     build.enter(done)

@@ -1,7 +1,8 @@
 """Floating-point operations in terms of others, or of the runtime."""
 
+from mypy_extensions import i64
+
 from ourocc.base.floats import format_of
-from ourocc.codegen.legalise.integers import select_by_branching
 from ourocc.codegen.legalise.runtime import call_runtime, mode
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
@@ -10,11 +11,11 @@ from ourocc.ir.types import F16, F32, F64, F80, I32, I64, Type, integer_of_size
 from ourocc.ir.values import Value
 
 
-def expand(build: Builder, value: Value, word: Type) -> Value:
+def expand(build: Builder, value: Value) -> Value:
     op, args = value.op, value.args
     type = args[0].type
     if op == ops.SINT_TO_FLOAT or op == ops.UINT_TO_FLOAT:
-        return _from_integer(build, args[0], value.type, op == ops.SINT_TO_FLOAT, word)
+        return _from_integer(build, args[0], value.type, op == ops.SINT_TO_FLOAT)
     if op == ops.FLOAT_CONVERT:
         return _convert(build, args[0], value.type)
     if op == ops.FNEG or op == ops.FABS:
@@ -32,9 +33,13 @@ def expand(build: Builder, value: Value, word: Type) -> Value:
         )
         return build.emit(ops.FLOAT_CONVERT, F16, [result]) if value.type is F16 else result
     if op == ops.FLOAT_TO_SINT or op == ops.FLOAT_TO_UINT:
-        return _to_integer(build, args[0], value.type, op == ops.FLOAT_TO_SINT, word)
+        return _to_integer(build, args[0], value.type, op == ops.FLOAT_TO_SINT)
     if op == ops.FSQRT:
         return call_library(build, f"sqrtf{type.bits}", type, args)
+    if value.flags & ops.QUIET and (op == ops.FLT or op == ops.FLE):
+        # The runtime's comparisons of order all signal, so they must not see a NaN.
+        is_ordered = build.with_constant(ops.EQ, build.test(ops.UNORDERED, args[0], args[1]), 0)
+        return _only_if(build, is_ordered, op, args, is_ordered)
     if ops.is_test(op):
         name = ["eq", "ne", "lt", "le", "unord"][op - ops.FEQ]
         order = call_runtime(build, f"{name}{mode(type)}2", I32, args)
@@ -54,71 +59,58 @@ def _is_native(type: Type) -> bool:
     return type is F32 or type is F64 or type is F80
 
 
-def _from_integer(build: Builder, value: Value, to: Type, signed: bool, word: Type) -> Value:
+def _only_if(
+    build: Builder, condition: Value, op: i64, args: list[Value], otherwise: Value
+) -> Value:
+    """An operation that must neither round nor raise an exception where it is not wanted."""
+    if condition.op == ops.CONST:
+        return build.compute(op, otherwise.type, args) if condition.number else otherwise
+    function = build.function
+    arm, join = function.new_block(), function.new_block()
+    build.branch(condition, arm, join)
+    build.enter(arm)
+    result = build.compute(op, otherwise.type, args)
+    build.jump(join)
+    build.enter(join)
+    return function.new_phi(join, otherwise.type, [otherwise, result])
+
+
+def _from_integer(build: Builder, value: Value, to: Type, signed: bool) -> Value:
+    """Every target converts a signed i32 or i64 to each of its native floats."""
     type = value.type
     if to is F16:
         # Whatever single precision would round is already too large for half.
         single = build.convert(ops.SINT_TO_FLOAT if signed else ops.UINT_TO_FLOAT, value, F32)
         return build.emit(ops.FLOAT_CONVERT, F16, [single])
-    if type.size < 4 or (type.size < word.size and not signed):
-        wider = build.resize(value, I32 if type.size < 4 else word, signed)
+    if type.size < 4 or (type is I32 and not signed):
+        wider = build.resize(value, I32 if type.size < 4 else I64, signed)
         return build.emit(ops.SINT_TO_FLOAT, to, [wider])
-    if type is I64 and word is I32 and _is_native(to):
-        return build.convert(ops.FLOAT_CONVERT, _from_halves(build, value, signed), to)
-    if signed or type is not word or not _is_native(to):
+    if signed or type is not I64 or not _is_native(to):
         name = "float" if signed else "floatun"
         return call_runtime(build, f"{name}{mode(type)}{mode(to)}", to, [value])
     is_huge = build.with_constant(ops.SLT, value, 0)
     if format_of(to.bits).precision >= type.bits:
         wrapped = build.convert(ops.SINT_TO_FLOAT, value, to)
         modulus = build.constant(to, format_of(to.bits).round(type.mask + 1))
-        return select_by_branching(
-            build, is_huge, build.binary(ops.FADD, wrapped, modulus), wrapped
-        )
+        return _only_if(build, is_huge, ops.FADD, [wrapped, modulus], wrapped)
     # Halve it, keeping the lowest bit so that it rounds as the whole would.
     half = build.binary(
         ops.OR, build.with_constant(ops.LSHR, value, 1), build.with_constant(ops.AND, value, 1)
     )
     result = build.convert(ops.SINT_TO_FLOAT, build.select(is_huge, half, value), to)
-    return select_by_branching(build, is_huge, build.binary(ops.FADD, result, result), result)
+    return _only_if(build, is_huge, ops.FADD, [result, result], result)
 
 
-def _to_integer(build: Builder, value: Value, to: Type, signed: bool, word: Type) -> Value:
+def _to_integer(build: Builder, value: Value, to: Type, signed: bool) -> Value:
     type = value.type
-    if to.size < 4 or (to.size < word.size and not signed):
-        wider = build.convert(ops.FLOAT_TO_SINT, value, I32 if to.size < 4 else word)
+    if to.size < 4 or (to is I32 and not signed):
+        wider = build.convert(ops.FLOAT_TO_SINT, value, I32 if to.size < 4 else I64)
         return build.convert(ops.TRUNC, wider, to)
-    if to is I64 and word is I32 and _is_native(type):
-        return _to_halves(build, build.convert(ops.FLOAT_CONVERT, value, F80), signed)
-    if signed or to is not word or not _is_native(type):
+    if signed or to is not I64 or not _is_native(type):
         name = "fix" if signed else "fixuns"
         return call_runtime(build, f"{name}{mode(type)}{mode(to)}", to, [value])
     half_range = build.constant(type, format_of(type.bits).round(to.largest + 1))
     is_huge = build.test(ops.FLE, half_range, value)
-    excess = select_by_branching(build, is_huge, half_range, build.constant(type, 0))
-    low = build.convert(ops.FLOAT_TO_SINT, build.binary(ops.FSUB, value, excess), to)
+    in_range = _only_if(build, is_huge, ops.FSUB, [value, half_range], value)
     top_bit = build.with_constant(ops.SHL, build.resize(is_huge, to, False), to.bits - 1)
-    return build.binary(ops.XOR, low, top_bit)
-
-
-def _two_to_the_32(build: Builder) -> Value:
-    return build.constant(F80, format_of(80).round(1 << 32))
-
-
-def _from_halves(build: Builder, value: Value, signed: bool) -> Value:
-    """The x87's format holds any 64-bit integer exactly, so this and `_to_halves` never round."""
-    high = build.resize(build.with_constant(ops.LSHR, value, 32), I32, False)
-    high = build.convert(ops.SINT_TO_FLOAT if signed else ops.UINT_TO_FLOAT, high, F80)
-    low = build.convert(ops.UINT_TO_FLOAT, build.resize(value, I32, False), F80)
-    return build.binary(ops.FADD, build.binary(ops.FMUL, high, _two_to_the_32(build)), low)
-
-
-def _to_halves(build: Builder, value: Value, signed: bool) -> Value:
-    size, scale = build.unary(ops.FABS, value), _two_to_the_32(build)
-    high = build.convert(ops.FLOAT_TO_UINT, build.binary(ops.FDIV, size, scale), I32)
-    taken = build.binary(ops.FMUL, build.convert(ops.UINT_TO_FLOAT, high, F80), scale)
-    low = build.convert(ops.FLOAT_TO_UINT, build.binary(ops.FSUB, size, taken), I32)
-    shifted = build.with_constant(ops.SHL, build.resize(high, I64, False), 32)
-    whole = build.binary(ops.OR, shifted, build.resize(low, I64, False))
-    is_negative = build.test(ops.FLT, value, build.constant(F80, 0))
-    return build.select(is_negative, build.unary(ops.NEG, whole), whole) if signed else whole
+    return build.binary(ops.XOR, build.convert(ops.FLOAT_TO_SINT, in_range, to), top_bit)

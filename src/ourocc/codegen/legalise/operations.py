@@ -61,15 +61,20 @@ class OperationLegaliser(Rewriter):
             return crowded_asm.load_result(build, value)
         if self.is_misaligned(value):
             return memory.split_misaligned(build, value, self.loaded_pieces)
-        if ops.LOAD <= op <= ops.COMPARE_EXCHANGE:
-            return atomics.expand(build, value, self.target.word)
+        is_on_memory = ops.LOAD <= op <= ops.COMPARE_EXCHANGE
+        if is_on_memory or op == ops.SINT_TO_FLOAT or op == ops.FLOAT_TO_SINT:
+            expansion = self.target.expand(build, value)
+            if expansion is not value:
+                return expansion
+        if is_on_memory:
+            return atomics.expand(build, value, self.target)
         if op == ops.SELECT:
             return integers.select_by_branching(build, value.args[0], value.args[1], value.args[2])
         operand = value.args[0].type
         if operand.is_vector or value.type.is_vector:
             return vectors.expand(build, value, I8X16 in self.target.soft_types)
         if operand.is_float or value.type.is_float:
-            return floating.expand(build, value, self.target.word)
+            return floating.expand(build, value)
         if ops.SDIV <= op <= ops.UREM and self.has_cheaper_division(value):
             return divide_by_constant(build, op, value.args[0], value.args[1].number)
         return integers.expand(build, value, self.target.word)

@@ -14,9 +14,11 @@ from ourocc.codegen.machine import Bank, MachineFunction, mask_of
 from ourocc.codegen.output import Output
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
+from ourocc.ir.builder import Builder
 from ourocc.ir.symbols import Symbol
 from ourocc.ir.types import F32, F64, I32, I64, I64X2, Type
 from ourocc.ir.values import Value
+from ourocc.targets.aarch64 import pairs
 from ourocc.targets.aarch64 import registers as r
 from ourocc.targets.aarch64.aapcs import Aapcs
 from ourocc.targets.aarch64.constraints import A64Dialect
@@ -39,6 +41,7 @@ class A64Target(RiscRules):
         self.has_vectors = "simd" in features
         self.has_lse = "lse" in features
         self.needs_alignment = is_strict
+        self.exchanges_pairs = True
         self.loop_alignment = 8
         self.widest_move = I64X2 if self.has_floats else I64
         volatile = [*range(r.IP1), r.STATIC_CHAIN]
@@ -78,6 +81,9 @@ class A64Target(RiscRules):
 
     def dwarf_number(self, register: i64) -> i64:
         return register + 32 if register >= r.V0 else register
+
+    def expand(self, build: Builder, value: Value) -> Value | None:
+        return pairs.compare_exchange(build, value) if value.op == ops.COMPARE_EXCHANGE else value
 
     def bank_of(self, type: Type) -> Bank:
         if type.is_integer:

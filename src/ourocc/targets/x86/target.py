@@ -19,8 +19,8 @@ from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.rules.floating import chooses_extremum
 from ourocc.ir.symbols import THREAD_LOCAL
-from ourocc.ir.types import F16, F80, F128, I64X2, Type, integer_of_size
-from ourocc.ir.values import Value
+from ourocc.ir.types import F16, F80, F128, I64, I64X2, Type, integer_of_size
+from ourocc.ir.values import Value, datum_of
 from ourocc.targets.x86 import hardening
 from ourocc.targets.x86.constraints import X86Dialect
 from ourocc.targets.x86.emitter import X86Emitter
@@ -78,6 +78,8 @@ class X86Target(Target):
         else:
             self.callee_saved = mask_of([RBX, RBP, RSI, RDI])
             self.fixed_registers |= 0xFF00FF00  # the upper eight of each bank
+        is_old = settings.architecture in ("i386", "i486")
+        self.exchanges_pairs = "cx16" in settings.features if self.is_wide else not is_old
         if self.has_sse2:
             self.widest_move = I64X2
         if settings.stack_boundary:
@@ -104,6 +106,24 @@ class X86Target(Target):
 
     def finish_module(self, output: Output) -> None:
         hardening.emit_property_note(output, self.word.size)
+
+    def expand(self, build: Builder, value: Value) -> Value | None:
+        from ourocc.targets.x86 import pairs
+
+        op = value.op
+        if op == ops.COMPARE_EXCHANGE and self.exchanges_pairs:
+            return pairs.compare_exchange(build, value)
+        if self.is_wide or extensions.X87 not in self.settings.features:
+            return value
+        if op == ops.LOAD or op == ops.STORE:
+            is_pair = datum_of(value).type is I64 and self.exchanges_pairs
+            return pairs.load_or_store(build, value) if is_pair else value
+        source, result = value.args[0].type, value.type
+        if op == ops.SINT_TO_FLOAT and source is I64 and _is_convertible(result, 4):
+            return pairs.convert(build, value)
+        if op == ops.FLOAT_TO_SINT and result is I64 and _is_convertible(source, 4):
+            return pairs.convert(build, value)
+        return value
 
     def bank_of(self, type: Type) -> Bank:
         if type.is_integer:
