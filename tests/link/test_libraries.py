@@ -140,6 +140,14 @@ def test_protected_data_is_never_copied(cross):
     assert answer(cross, program(cross, "extern int v;", "v", "-fPIC"), shared) == 3
 
 
+def test_a_protected_function_has_one_address(cross):
+    shared = library(cross, "s", '__attribute__((visibility("protected"))) int f() { return 3; }')
+    caller = program(cross, "int f();", "f()", "-fno-pie")
+    assert cross.link("-no-pie", caller, shared) == "" and cross.execute() == "3"
+    taker = program(cross, "int f();", "(long)f", "-fno-pie")
+    assert "protected 'f'" in cross.link("-no-pie", taker, shared, fails="86" in cross.prefix)
+
+
 @pytest.mark.parametrize(
     ("script", "text", "expected"),
     [

@@ -139,6 +139,7 @@ TABLE = r"""
 --Tdata=0x900000                   | m.o                   | \.data +PROGBITS +0+900000
 --Ttext=0x900000                   | m.o                   | \.text +PROGBITS +0+900000
 --Ttext-segment=0x70000            | m.o                   | LOAD +0x0+ 0x0+70000
+--Ttext-segment=0x70000            | -pie m.o              | Type: +EXEC
 --trace                            | m.o                   | printed: m\.o
 --trace-symbol=g                   | user.o lib/libg.so    | libg\.so: definition of g
 --undefined=g                      | m.o lib/libg.a        | word\n

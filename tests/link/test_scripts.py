@@ -43,6 +43,15 @@ SCRIPTS = {
           copy = LOADADDR(.data); top = ORIGIN(ram) + LENGTH(ram);
           REST
         }""",
+    "startup": """
+        STARTUP(first.o) TARGET(binary) INPUT(t.ld) OUTPUT_FORMAT(elf64-x86-64)
+        MEMORY { rom : ORIGIN = 0x8000, LENGTH = 16K  ram : ORIGIN = 0x200002, LENGTH = 1M }
+        SECTIONS {
+          .text : { *(.text .rodata .stray) } > rom =0xcc
+          .fast : ALIGN_WITH_INPUT { *(.text.*) } > ram AT> rom =0xcc
+          .data : { t.o(.data) t.ld(.data) *(.bss) } > ram AT> rom
+          REST
+        }""",
     "segments": """
         PHDRS { code PT_LOAD FLAGS(5); data PT_LOAD; }
         SECTIONS {
@@ -61,8 +70,9 @@ SCRIPTS = {
 def test_layout_is_that_of_gnu_ld(gcc, name):
     Path("t.ld").write_text(SCRIPTS[name].replace("REST", REST))
     gcc.compile("t.s", OBJECT)
-    ld("-T", "t.ld", "t.o", "-o", "ours")
-    gcc.tool("ld", "-T", "t.ld", "t.o", "-o", "gnu")
+    gcc.compile("first.s", "early: .byte 7")
+    ld("t.o", "-T", "t.ld", "-o", "ours")
+    gcc.tool("ld", "t.o", "-T", "t.ld", "-o", "gnu")
 
     def seen(path):
         gcc.tool("objcopy", "-O", "binary", path, "image")

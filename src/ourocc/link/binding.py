@@ -55,12 +55,12 @@ def allocate_commons(link: Link) -> None:
 
 
 def is_wanted(symbol: Symbol | None) -> bool:
-    """Whether something, be it a library, mentions a symbol that no object file defines."""
-    return (
-        symbol is not None
-        and symbol.state < COMMON
-        and symbol.flags & (REFERENCED | SEEN_SHARED) != 0
-    )
+    """Whether something, be it a library, refers to a symbol that no object file defines."""
+    if symbol is None:
+        return False
+    if symbol.state == SHARED:  # one without a type is what that library's own link provided
+        return symbol.flags & REFERENCED != 0 or symbol.kind == elf.STT_NOTYPE
+    return symbol.state == UNDEFINED and symbol.flags & (REFERENCED | SEEN_SHARED) != 0
 
 
 def _claim(symbol: Symbol, section: Chunk | None, visibility: i64) -> None:

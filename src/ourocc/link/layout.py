@@ -192,6 +192,9 @@ class Layout:
 
         region = self.region(description.region, section) if section.is_allocated() else None
         has_address = description.address is not None or section.name in self.starts
+        free = evaluator.dot if region is None else self.cursor(region)
+        if not section.takes_memory():  # a .tbss goes on from the one before, as `.` does not
+            free = max(free, self.thread_end)
         if section.name in self.starts:
             start = self.starts[section.name]
         elif description.address is not None:
@@ -199,13 +202,10 @@ class Layout:
         elif not section.is_allocated():
             start = 0
         else:
-            start = evaluator.dot if region is None else self.cursor(region)
-            if not section.takes_memory():  # a .tbss goes on from the one before, as `.` does not
-                start = max(start, self.thread_end)
-            start = round_up(start, alignment)
+            start = round_up(free, alignment)
         evaluator.dot = start = 0 if link.options.is_relocatable else start & MASK
         section.address = signed(start)
-        self.place_load_address(description, has_address)
+        self.place_load_address(description, has_address, 0 if has_address else start - free)
 
         evaluator.home, evaluator.is_inside = section, True
         section.fills = (
@@ -240,14 +240,17 @@ class Layout:
         if loaded is not None and loaded is not region and section.kind != elf.SHT_NOBITS:
             self.cursors[loaded] = (int(section.load_address) & MASK) + size
 
-    def place_load_address(self, description: Description, has_address: bool) -> None:
+    def place_load_address(self, description: Description, has_address: bool, padding: int) -> None:
         section, previous = description.section, self.previous
         region = self.region(description.load_region, None)
         load = int(section.address)
         if description.load_address is not None:
             load = self.evaluator.number(description.load_address)
         elif region is not None and description.load_region != description.region:
-            load = round_up(self.cursor(region), section.alignment)
+            load = self.cursor(region)
+            load = (
+                load + padding if description.is_padded_alike else round_up(load, section.alignment)
+            )
         elif previous is not None and section.is_allocated() and not has_address:
             if self.previous_region == description.region:
                 load += int(previous.load_address) - int(previous.address)

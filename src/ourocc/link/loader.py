@@ -377,7 +377,7 @@ class Loader(Includer):
         link = self.link
         if any([known.soname == library.soname for known in link.libraries]):
             return
-        is_optional = mode & kinds.AS_NEEDED and library.soname not in self.recalled
+        is_optional = mode & kinds.AS_NEEDED != 0 and library.soname not in self.recalled
         if not is_optional or link.symbols.is_served_by(library):
             self.keep_library(library)
             return
@@ -424,7 +424,10 @@ class Loader(Includer):
             if os.path.isfile(path) and os.access(path, os.R_OK) and self.suits(path):
                 data = self.read(path, True)
                 if data.startswith(MAGIC) and get16(data, 16) == elf.ET_DYN:
-                    return SharedFile(path, ElfFile(data), name)
+                    try:
+                        return SharedFile(path, ElfFile(data), name)
+                    except FormatError:
+                        continue  # a later folder may have a better one
         return None
 
     def load_addresses(self, path: str) -> None:
@@ -516,13 +519,15 @@ class Loader(Includer):
 
 def named_files(arguments: list[str]) -> list[str]:
     """The files that another linker would read, as far as the options that we know tell."""
-    loader = Loader(Options(arguments, True), Diagnostics(Sources()), Supplier())
-    loader.only_finds = True
+    paths: list[str] = []
     try:
+        loader = Loader(Options(arguments, True), Diagnostics(Sources()), Supplier())
+        loader.only_finds, paths = True, loader.paths
+        paths += [item.name for item in loader.options.inputs if item.kind == kinds.FILE]
         loader.load_all()
     except LinkError:
         pass  # that is for the other linker to judge
-    return loader.paths + [item.name for item in loader.options.inputs if item.kind == kinds.FILE]
+    return paths
 
 
 def _may_name_files(path: str) -> bool:

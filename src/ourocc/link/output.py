@@ -49,6 +49,9 @@ class Writer:
     def file(self) -> list[bytes]:
         link, options = self.link, self.link.options
         kind = elf.ET_REL if self.is_relocatable else elf.ET_DYN if options.is_pic else elf.ET_EXEC
+        loads = [each for each in link.segments if each.kind == elf.PT_LOAD]
+        if options.is_pie and loads and all([each.address != 0 for each in loads]):
+            kind = elf.ET_EXEC  # it was given an address, which the loader must respect
         image = FileImage(self.format, kind)
         image.flags = self.machine.elf_flags
         if not self.is_relocatable:

@@ -136,11 +136,10 @@ class Scanner:
             if howto.base != model.INVARIANT:  # the instruction with the high part has the error
                 self.refuse(section, relocation)
         elif symbol.state == SHARED:
+            if _is_protected(symbol):
+                self.report_protected(section, relocation, is_function)
             if is_function:
                 self.make_canonical(symbol)
-            elif _is_protected(symbol):  # the library would go on using its own
-                message = f"a program cannot copy a library's protected '{symbol.describe()}'"
-                self.fail(section, relocation, message + "; recompile with -fPIC")
             elif self.link.options.on("copyreloc", True):
                 self.copy(symbol)
             else:
@@ -205,6 +204,19 @@ class Scanner:
         kind, flag = ("a shared library", "-fPIC") if self.is_shared else ("this program", "-fPIE")
         message = f"relocation {relocation.howto.name} against '{relocation.symbol.describe()}'"
         self.fail(section, relocation, f"{message} cannot be used in {kind}; recompile with {flag}")
+
+    def report_protected(
+        self, section: InputSection, relocation: Relocation, is_function: bool
+    ) -> None:
+        """The library would go on using its own copy, or its own address."""
+        name, howto = relocation.symbol.describe(), relocation.howto
+        message = f"the program and its library would disagree on the protected '{name}'"
+        message += "; recompile with -fPIC"
+        is_x86 = self.link.machine.format.machine in (elf.EM_386, elf.EM_X86_64)
+        if not is_function or (is_x86 and howto.base == model.ABSOLUTE):
+            self.fail(section, relocation, message)
+        elif not is_x86 and not relocation.symbol.flags & CANONICAL:  # on x86, it may be a call
+            self.link.warn(f"{self.places.describe(section, relocation.offset)}: {message}")
 
     def refuse_discarded(self, section: InputSection, relocation: Relocation) -> None:
         home = relocation.symbol.section

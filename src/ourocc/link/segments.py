@@ -127,7 +127,7 @@ def _load_of_headers(link: Link, first: OutputSection, size: i64) -> list[Segmen
     """For when they share no page with a section. Start-up code and the unwinder read them."""
     page = link.page_size()
     distance = first.address % page + align_up(size, page)
-    if min(unsigned(first.address), unsigned(first.load_address)) < distance:
+    if min(unsigned(first.address), unsigned(first.load_address)) < int(distance):
         return []
     segment = Segment(elf.PT_LOAD, elf.PF_R, [])
     segment.has_headers, segment.alignment = True, page

@@ -193,7 +193,7 @@ def _sources(case: Case) -> Iterator[tuple[str, str, list[str]]]:
 
 def _is_rightly_refused(complaint: str) -> bool:
     """On some targets GNU ld only warns that such a program and its library will disagree."""
-    return "cannot copy a library's protected" in complaint
+    return "would disagree on the protected" in complaint
 
 
 def _difference(expected: list[str], found: list[str]) -> str:

@@ -242,7 +242,9 @@ class Reader:
                 description.input_alignment = tokens.enclosed()
             elif keyword in ("ONLY_IF_RO", "ONLY_IF_RW", "NOCROSSREFS"):
                 description.constraint = keyword
-            elif keyword != "ALIGN_WITH_INPUT":
+            elif keyword == "ALIGN_WITH_INPUT":
+                description.is_padded_alike = True
+            else:
                 raise tokens.unexpected("'{'")
 
     def section_kind(self, description: Description) -> bool:

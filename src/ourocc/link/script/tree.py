@@ -175,6 +175,7 @@ class Description(Command):
         self.segments: list[str] | None = None
         self.is_orphan = False
         self.is_overlaid = False
+        self.is_padded_alike = False  # ALIGN_WITH_INPUT: where it is loaded, as where it runs
 
     def symbols(self) -> list[str]:
         nodes = [self.address, self.load_address, self.alignment]
