@@ -1,6 +1,7 @@
 """What names mean among programs, archives and shared libraries. GNU ld must agree."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -103,6 +104,12 @@ def test_a_group_looks_again_at_an_as_needed_library(tools):
     user, rival = archive(tools, "f", "int g(); f() { return g(); }"), archive(tools, "r", "g() {}")
     main = program(tools, "int f();", "f()")
     assert answer(tools, main, "-Wl,--as-needed,-(", shared, user, "-Wl,-)", rival) == 1
+    later = library(tools, "h", "int h() { return 0; } int g() { return 2; }")
+    main = program(tools, "int f(), h();", "f() + h()")
+    assert answer(tools, main, "-Wl,--as-needed,-(", shared, user, later, "-Wl,-)") == 2
+    other = library(tools, "h", "int h() { return 0; }")
+    tools.link(main, "-Wl,--as-needed,-(", shared, user, other, "-Wl,-)")
+    assert re.findall(r"lib(.)\.so\]", tools.tool("readelf", "-d", "a.out")) == ["g", "h"]
 
 
 def test_a_library_may_come_first_where_nothing_else_would_link(cross):

@@ -135,9 +135,8 @@ def declare_linker_symbols(link: Link, dynamic: Chunk, frame_index: Chunk) -> No
 def mark_dynamic_symbols(link: Link) -> None:
     options = link.options
     listed = [each for node in read_nodes(options.values["dynamic-list"]) for each in node.exported]
-    # As in GNU ld, -Bsymbolic-functions binds all but plain variables: thread-local ones too.
-    binds_functions = options.is_shared and options.on("Bsymbolic-functions")
-    exports_data = options.on("dynamic-list-data") or binds_functions
+    binds_functions = options.on("Bsymbolic-functions")
+    exports_data = options.on("dynamic-list-data")
     is_symbolic = options.on("Bsymbolic") or exports_data or bool(options.values["dynamic-list"])
     listed += [Pattern(name) for name in options.values["export-dynamic-symbol"]]
     for node in read_nodes(options.values["export-dynamic-symbol-list"]):
@@ -170,11 +169,12 @@ def mark_dynamic_symbols(link: Link) -> None:
                     symbol.flags |= LOCALIZED
             if symbol.flags & LOCALIZED:
                 continue
-            is_listed = symbol.name in names or (exports_data and symbol.kind == elf.STT_OBJECT)
+            is_function = symbol.kind == elf.STT_FUNC or symbol.kind == elf.STT_GNU_IFUNC
+            is_listed = symbol.name in names or (exports_data and not is_function)
             for pattern in wildcards:
                 is_listed = is_listed or pattern.matches(decode_name(symbol.name))
             if exports_all or is_listed or symbol.flags & SEEN_SHARED:
                 symbol.flags |= EXPORTED
             if options.is_shared and not visibility:  # another module may interpose
-                if is_listed or not is_symbolic:
+                if is_listed or not (is_symbolic or (binds_functions and is_function)):
                     symbol.flags |= IMPORTED

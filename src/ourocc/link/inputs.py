@@ -182,6 +182,7 @@ class SharedFile(InputFile):
         self.required: list[Symbol] = []  # its own undefined symbols, but for weak ones and:
         self.versioned: list[tuple[Symbol, bytes]] = []  # those that ask for a version, and which
         self.run_path = ""
+        self.position: i64 = 0  # among the libraries of the command line
         self.is_indirect = False  # only another library names it
         table = file.find(elf.SHT_DYNSYM) or SectionHeader("", elf.SHT_DYNSYM)
         self.cursor = SymbolCursor(file, table)

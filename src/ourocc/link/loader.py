@@ -120,6 +120,7 @@ class Loader(Includer):
         self.has_read = False  # one of those, or one that the supplier gave
         self.supplied: set[str] = set()
         self.depth: i64 = 0
+        self.library_count: i64 = 0
         self.has_script = False
 
     def load_all(self) -> Link:
@@ -377,6 +378,8 @@ class Loader(Includer):
         link = self.link
         if any([known.soname == library.soname for known in link.libraries]):
             return
+        self.library_count += 1
+        library.position = self.library_count
         is_optional = mode & kinds.AS_NEEDED != 0 and library.soname not in self.recalled
         if not is_optional or link.symbols.is_served_by(library):
             self.keep_library(library)
@@ -389,6 +392,7 @@ class Loader(Includer):
         link = self.link
         link.dropped = [each for each in link.dropped if each.soname != library.soname]
         link.libraries.append(library)
+        link.libraries.sort(key=lambda each: int(each.position))  # a group may keep one late
         link.symbols.add_library(library)
 
     def load_dependencies(self) -> None:

@@ -117,7 +117,9 @@ class Generator:
         if kind == LIBRARY:
             module.inputs = self.inputs([each for each in earlier if each.kind == LIBRARY], 0.6)
             module.options = self.link_options()
-            module.options += self.some(0.08, "-Wl,-Bsymbolic", "-Wl,-Bsymbolic-functions")
+            module.options += self.some(0.08, "-Wl,-Bsymbolic")
+            if self.target == "x86_64":  # elsewhere GNU ld binds thread-local variables too
+                module.options += self.some(0.15, "-Wl,-Bsymbolic-functions")
             module.versions = self.version_script(versions)
         return module
 
@@ -131,7 +133,10 @@ class Generator:
             else:
                 words += self.some(0.25, self.pick("-Wl,--as-needed", "-Wl,--no-as-needed"))
                 words.append(module.file)
-        return ["-Wl,--start-group", *words, "-Wl,--end-group"] if self.maybe(0.15) else words
+        # Whether GNU ld looks again at a group for an object within it is a matter of chance.
+        if self.maybe(0.8) or any(word.endswith(".o") for word in words):
+            return words
+        return ["-Wl,--start-group", *words, "-Wl,--end-group"]
 
     def link_options(self) -> list[str]:
         options = "-z,now -z,norelro -z,noseparate-code --gc-sections --hash-style=sysv --no-relax"
