@@ -9,3 +9,4 @@ python3 -m venv .venv
 # Those imported the sources. The library's tests run again, importing what was installed.
 .venv/bin/pytest --quiet -n auto --ourocc=.venv/bin/ourocc -o pythonpath=tests tests/library \
     --ignore=tests/library/test_extensions.py
+.venv/bin/ourolab fuzz --cc .venv/bin/ourocc --seconds 60 --count 120

@@ -10,6 +10,7 @@ def main() -> None:
         from ourolab.bench.command import bench
         from ourolab.bench.jobs import jobs
         from ourolab.bisect.command import bisect
+        from ourolab.fuzz.command import fuzz
         from ourolab.linux.command import linux
         from ourolab.reduce import reduce
         from ourolab.suites.command import test
@@ -18,7 +19,7 @@ def main() -> None:
     if sys.argv[1:3] == ["test", "linux"]:  # a suite with options of its own
         linux(sys.argv[3:], prog_name="ourolab test linux")
     lab = click.Group(
-        "ourolab", [bench, bisect, jobs, reduce, test], help="Test and time C compilers."
+        "ourolab", [bench, bisect, fuzz, jobs, reduce, test], help="Test and time C compilers."
     )
     lab(prog_name="ourolab")
 

@@ -1,33 +1,60 @@
-"""Our objects and GCC's call each other, with random signatures.
+"""Our objects and GCC's call each other. `ourolab fuzz signatures` tries many more."""
 
-OUROCC_ABI_SEEDS=N in the environment tries more programs than the usual two.
-"""
-
-import os
 from pathlib import Path
+from random import Random
 
 import pytest
 from cross import ARCHITECTURES, Tools
-from signatures import program
+
+from ourolab.fuzz.cases import Case
+from ourolab.fuzz.generators import draw_cases
+from ourolab.fuzz.machines import Machine
+from ourolab.fuzz.trial import Trial
+from ourolab.suites.model import Target
+
+# Types whose passing the ABIs' documents leave open, or that few programs have. Each has an `x`.
+RARE = """
+struct { float x; int none[0]; }
+struct { float x, y; int none[0]; }
+struct { struct {} empty[2]; float x, y; }
+struct { double first, x __attribute__((aligned(64))); }
+struct { struct __attribute__((packed)) { short a; char b; } pair[2]; char x; }
+union { float x; int : 0; }
+struct { float a; int : 0; float x; }
+struct { float x; float rest[]; }
+struct { _Complex float x; char none[0]; }
+struct { double __attribute__((vector_size(8))) lone; float x; }
+struct { char c; float __attribute__((vector_size(32))) wide; int x; }
+""".strip().splitlines()
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("OUROCC_ABI_SEEDS", "2"))))
-@pytest.mark.parametrize("machine", [*ARCHITECTURES, "i686 -msse2 -mfpmath=sse", "i686 -mavx"])
-def test_random_signatures(ourocc, tmp_path, machine, seed):
+def call_both_ways(ourocc_command, tmp_path, machine, cases):
+    Tools(machine.target.architecture, tmp_path).require()
+    trial = Trial(ourocc_command, machine, tmp_path)
+    expected = trial.expect(cases)
+    for trial.our_file in ("main.c", "other.c"):
+        assert trial.compare(expected) == "", trial.messages
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("machine", [*ARCHITECTURES, "i686 -msse2 -mfpmath=sse", "x86_64 -mavx"])
+def test_random_signatures(ourocc_command, tmp_path, machine, level):
     architecture, *options = machine.split()
     if "-mavx" in options and "avx" not in Path("/proc/cpuinfo").read_text().split():
         pytest.skip("this processor lacks AVX")
-    tools = Tools(architecture, tmp_path)
-    vectors = ["v8hi", "v4sf", "v8si" if options else "v2si"]  # SSE would pass that in MMX
-    sources = program(seed, 30, architecture != "i686", vectors)
-    for name, text in zip(["caller", "callee"], sources, strict=True):
-        (tmp_path / f"{name}.c").write_text(text)
-        tools.gnu("gcc", *options, "-w", "-Wno-psabi", "-c", f"{name}.c", "-o", f"gnu-{name}.o")
-        level = "-O0" if seed % 2 else "-O2"
-        ourocc(f"--target={tools.triple}", *options, level, "-w", "-c", f"{name}.c")
-    for objects in (["caller.o", "gnu-callee.o"], ["gnu-caller.o", "callee.o"]):
-        tools.gnu("gcc", *objects)
-        tools.execute()
+    machine = Machine(Target(architecture), tuple(options), (level,))
+    cases = draw_cases("signatures", Random(level), machine, 60_000)
+    call_both_ways(ourocc_command, tmp_path, machine, cases)
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_rare_shapes(ourocc_command, tmp_path, architecture):
+    cases = []
+    for number, type in enumerate(RARE):
+        head = f"typedef {type} T{number}; T{number} f{number}(T{number} t, int by)"
+        trial = f'printf("%d\\n", (int)f{number}((T{number}){{.x = 21}}, 2).x);'
+        cases.append(Case(f"f{number}", head + ";", trial, 1, head + " { t.x *= by; return t; }"))
+    call_both_ways(ourocc_command, tmp_path, Machine(Target(architecture), (), ("-O1",)), cases)
 
 
 def test_a_vector_that_would_go_in_an_mmx_register_is_refused(ourocc):

@@ -1,18 +1,6 @@
-"""Rewritten loops, switches and recursions compute what they do unoptimised."""
-
-import subprocess
+"""The vectoriser keeps to the registers that the options allow."""
 
 import pytest
-from random_loops import program
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_levels_agree(ourocc, tmp_path, seed):
-    outputs = []
-    for level in ("-O0", "-O3" if seed else "-O2"):
-        ourocc(level, "-fverify", "-w", "-", input=program(seed, 40))
-        outputs.append(subprocess.check_output([tmp_path / "a.out"], text=True).splitlines())
-    assert len(outputs[0]) == 40 and outputs[0] == outputs[1]
 
 
 @pytest.mark.parametrize("target", ["x86_64-linux-gnu", "aarch64-linux-gnu"])
