@@ -77,7 +77,7 @@ _Noreturn void start(long *stack)
     char script[2 * PATH_MAX + 16], name[2 * PATH_MAX + 16], line[PATH_MAX + 3];
     copy(script, entry[1]);
     follow_links(script);
-    copy(copy(name, "-Xourocc="), last_name(script));
+    copy(name, last_name(script));
     copy(last_name(script), "ourocc-script");
     long file = kernel(AT_FDCWD, (long)script, 0, 0, OPENAT);
     long size = kernel(file, (long)line, sizeof line - 1, 0, READ), end = 2;
@@ -89,10 +89,13 @@ _Noreturn void start(long *stack)
     line[end] = 0;
 
     char *arguments[count + 6], **next = arguments;
-    *next++ = line + 2, *next++ = "-EP", *next++ = name, *next++ = "--", *next++ = script;
+    *next++ = line + 2, *next++ = "-EP", *next++ = "--", *next++ = script, *next++ = name;
     for (long index = 1; index < count; index++)
         *next++ = given[index];
     *next = 0;
-    kernel((long)*arguments, (long)arguments, (long)environment, 0, EXECVE);
+    if (last_name(line)[0] != 's')
+        kernel((long)*arguments, (long)arguments, (long)environment, 0, EXECVE);
+    /* Other installers write a line for sh or env, or one with options. */
+    kernel((long)script, (long)(arguments + 3), (long)environment, 0, EXECVE);
     fail("cannot run ", *arguments);
 }

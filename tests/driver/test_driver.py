@@ -117,10 +117,10 @@ def test_the_compiled_command_starts_without_slow_imports(ourocc, ourocc_command
     if "(compiled)" not in ourocc("--version").stdout:
         pytest.skip("interpreted modules do need typing")
     script = Path(shutil.which(ourocc_command[0]))
-    if script.with_name("ourocc-script").exists():
-        script = script.with_name("ourocc-script")
+    name = ["ourocc"] * script.with_name("ourocc-script").exists()
+    script = script.with_name("ourocc-script") if name else script
     python = script.read_text().splitlines()[0].removeprefix("#!")
-    command = [python, "-EX", "importtime", script, "-O2", "-c", HELLO]
+    command = [python, "-EX", "importtime", script, *name, "-O2", "-c", HELLO]
     report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
     imported = {line.split()[-1] for line in report.partition("| site\n")[2].splitlines()}
     assert "ourocc.launch" in imported

@@ -148,6 +148,11 @@ def test_the_launcher_finds_python_and_shields_it(ourocc, tmp_path):
     hostile = {"PYTHONHOME": "/nowhere", "PYTHONPATH": str(tmp_path)}
     done = subprocess.run([tmp_path / "ar", "--version"], env=hostile, capture_output=True)
     assert done.stdout.startswith(b"ourocc-ar, "), done.stderr
+    # As uv writes it for such a folder.
+    prologue = f"#!/bin/sh\n'''exec' '{folder}/python' \"$0\" \"$@\"\n' '''\n"
+    (folder / "ourocc-script").write_text(prologue + script)
+    (folder / "ourocc-script").chmod(0o755)
+    assert subprocess.check_output([tmp_path / "ar", "--version"]) == done.stdout
 
 
 def test_a_file_in_memory_needs_no_help_from_python(monkeypatch):

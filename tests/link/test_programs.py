@@ -38,6 +38,13 @@ def test_static_program_through_a_partial_link(cross, kind):
     assert cross.execute() == "done\n"
 
 
+def test_a_static_pie_starts_without_relaxation(cross):
+    if "riscv" in cross.prefix:
+        pytest.skip("this C library has no rcrt1.o")
+    cross.link("-static-pie", "-Wl,--no-relax", cross.compile("m.c", "main() { return 0; }"))
+    cross.execute()
+
+
 def test_thread_local_descriptors(cross):
     if "86" not in cross.prefix:
         pytest.skip("descriptors are AArch64's default, and RISC-V has none")

@@ -42,6 +42,9 @@ class Link:
         self.objects: list[ObjectFile] = []
         self.libraries: list[SharedFile] = []  # that the output needs
         self.dropped: list[SharedFile] = []  # by --as-needed
+        # A static PIE's start-up code runs before its GOT is filled, and counts on this.
+        is_static_pie = options.is_pie and not options.on("interpreter", True)
+        self.relaxes_got = options.on("relax", True) or is_static_pie
         self.is_dynamic = False  # the output has a .dynamic section
         self.tables = Tables(machine)
         self.synthetic: list[Chunk] = []  # the linker's own, yet to be placed
@@ -100,4 +103,4 @@ class Link:
         """Whether code may reach a symbol directly, and not through its GOT slot."""
         if symbol.section is None or symbol.flags & IMPORTED or symbol.kind == STT_GNU_IFUNC:
             return False
-        return self.options.on("relax", True)
+        return self.relaxes_got
