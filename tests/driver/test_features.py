@@ -76,6 +76,8 @@ def test_only_the_targets_own_processors_can_be_tuned_for(ourocc, target, known,
 def test_a_pass_must_exist_to_be_named(ourocc):
     for option in ["--dump-ir=inlining", "-fpass-exempt=inlining"]:
         assert "no pass 'inlining'" in ourocc(option, "-c", "-", input="", status=1).stderr
+    dump = ourocc("--dump-ir=all", "--dump-function=g", "-c", "-", input="void f(void) {}")
+    assert "no function 'g'" in dump.stderr
     source = inspect.getsource(pipeline) + inspect.getsource(backend)
     names = re.findall(r'(?:optional|run|observe|allows)\("([\w-]+)"', source)
     assert set(names) == set(trace.PASSES.split())

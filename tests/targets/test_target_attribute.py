@@ -83,3 +83,14 @@ def test_a_faulty_pragma_is_pointed_at(ourocc):
     source = '\n#pragma GCC target("sse2")\n'
     stderr = ourocc("--target=aarch64-linux-gnu", "-E", "-", input=source, status=1).stderr
     assert stderr.startswith("<stdin>:2:") and "'sse2' is not supported" in stderr
+
+
+def test_a_macro_with_a_value_follows_the_pragma(ourocc):
+    source = """
+        #pragma GCC target("+nofp")
+        __ARM_FP
+        #pragma GCC reset_options
+        __ARM_FP
+    """
+    text = ourocc("--target=aarch64-linux-gnu", "-E", "-P", "-", input=source).stdout
+    assert [word for word in text.split() if word in ("__ARM_FP", "14")] == ["__ARM_FP", "14"]

@@ -209,6 +209,8 @@ class _Parser:
         elif not isinstance(old, int):
             if not text and name == "-o":
                 raise UsageError("the name of the output file is empty")
+            if not text and name.startswith("-m"):
+                raise UsageError(f"missing argument to '{name}'")
             self.store(path, text)
         elif text.isdecimal() and len(text) < 10:
             self.store(path, int(text))
@@ -379,7 +381,9 @@ class _Parser:
         in_memory = not invocation.settings.returns_records_in_registers
         if in_memory and "settings.returns_records_in_registers" in self.given:
             if not invocation.triple.startswith("i686"):
-                raise UsageError("option '-fpcc-struct-return' is not supported for this target")
+                raise UsageError(
+                    "'-fpcc-struct-return' and '-fno-reg-struct-return' are only for i686"
+                )
         self.settle_code()
         if not language.gnu and language.standard < 2023:
             invocation.preprocessor.trigraphs = True

@@ -36,13 +36,12 @@ selective-scheduling2 shrink-wrap-separate signed-zeros split-ivs-in-unroller sp
 split-paths split-wide-types split-wide-types-early ssa-backprop ssa-phiopt stdarg-opt
 store-merging strength-reduce strict-volatile-bitfields thread-jumps tracer trapping-math
 tree-bit-ccp tree-builtin-call-dce tree-ccp tree-ch tree-coalesce-vars tree-copy-prop tree-cselim
-tree-dce tree-dominator-opts tree-dse tree-forwprop tree-fre tree-loop-distribution
-tree-loop-if-convert tree-loop-im tree-loop-ivcanon tree-loop-optimize tree-lrs tree-partial-pre
-tree-phiprop tree-pre tree-pta tree-reassoc tree-scev-cprop tree-sink tree-slp-vectorize tree-slsr
-tree-sra tree-switch-conversion tree-tail-merge tree-ter tree-vrp unroll-all-loops
-unroll-completely-grow-size unroll-loops unsafe-math-optimizations unswitch-loops var-tracking
-var-tracking-assignments var-tracking-uninit variable-expansion-in-unroller vect-cost-model
-version-loops-for-strides vpt web
+tree-dce tree-dominator-opts tree-forwprop tree-fre tree-loop-distribution tree-loop-if-convert
+tree-loop-im tree-loop-ivcanon tree-loop-optimize tree-lrs tree-partial-pre tree-phiprop tree-pre
+tree-pta tree-reassoc tree-scev-cprop tree-sink tree-slp-vectorize tree-slsr tree-sra
+tree-tail-merge tree-ter tree-vrp unroll-all-loops unroll-completely-grow-size unroll-loops
+unsafe-math-optimizations unswitch-loops var-tracking var-tracking-assignments var-tracking-uninit
+variable-expansion-in-unroller vect-cost-model version-loops-for-strides vpt web
 """
 # These take a `no-` form too.
 SWITCHES: Final = """

@@ -139,8 +139,10 @@ OPTIONS: Final = {
     "-ftoplevel-reorder": (INVERSE, "language.keeps_order", "and drop unused statics"),
     "-ftrack-macro-expansion=": (VALUE, "style.macro_tracking", "0 reports at a macro's use"),
     "-ftrapv": (SWITCH, "language.signed_overflow_traps", "abort on signed overflow"),
+    "-ftree-dse": (PASS, "dead-stores", "remove stores that nothing reads"),
     "-ftree-loop-distribute-patterns": (SWITCH, "settings.replaces_loops", "call memset for them"),
     "-ftree-loop-vectorize": (SWITCH, "settings.vectorises", "as -ftree-vectorize"),
+    "-ftree-switch-conversion": (PASS, "switch-tables", "look constants up in tables"),
     "-ftree-vectorize": (SWITCH, "settings.vectorises", "do simple loops 16 bytes at a time"),
     "-ftrivial-auto-var-init=": (SPECIAL_VALUE, "fill", "uninitialized, zero or pattern"),
     "-funit-at-a-time": (INVERSE, "language.keeps_order", "as -ftoplevel-reorder"),
@@ -303,20 +305,19 @@ FOR_FUNCTIONS: Final = (
     "align-functions= align-jumps= align-labels= align-loops= asynchronous-unwind-tables "
     "crossjumping delete-null-pointer-checks exceptions fast-math if-conversion inline "
     "inline-atomics inline-functions inline-functions-called-once inline-small-functions ipa-cp "
-    "ipa-pure-const jump-tables math-errno non-call-exceptions "
-    "omit-frame-pointer optimize-sibling-calls patchable-function-entry= plt reorder-functions "
-    "rounding-math semantic-interposition shrink-wrap signaling-nans single-precision-constant "
+    "ipa-pure-const jump-tables math-errno non-call-exceptions omit-frame-pointer "
+    "optimize-sibling-calls patchable-function-entry= plt reorder-functions rounding-math "
+    "semantic-interposition shrink-wrap signaling-nans single-precision-constant "
     "stack-clash-protection stack-protector stack-protector-all stack-protector-explicit "
-    "stack-protector-strong stack-reuse= strict-aliasing strict-overflow "
-    "toplevel-reorder trapv tree-loop-distribute-patterns tree-loop-vectorize tree-vectorize "
-    "trivial-auto-var-init= unwind-tables wrapv "
+    "stack-protector-strong stack-reuse= strict-aliasing strict-overflow toplevel-reorder trapv "
+    "tree-dse tree-loop-distribute-patterns tree-loop-vectorize tree-switch-conversion "
+    "tree-vectorize trivial-auto-var-init= unwind-tables wrapv "
 )
 # GCC's `optimize` takes these too. Ours refuses them, unless they are in force already.
 NOT_FOR_FUNCTIONS: Final = (
     "branch-probabilities excess-precision= harden-compares harden-conditional-branches "
     "live-patching live-patching= pack-struct pack-struct= pcc-struct-return reg-struct-return "
-    "short-enums short-wchar stack-check stack-check= "
-    "tree-parallelize-loops= wrapv-pointer "
+    "short-enums short-wchar stack-check stack-check= tree-parallelize-loops= wrapv-pointer "
 )
 
 # Build systems give these to C and C++ alike. As in GCC they bring a warning, in either form.

@@ -33,6 +33,7 @@ class Trace:
                 raise CompileError(NO_POSITION, message)
         self.settings = settings
         self.optional_runs = 0
+        self.unseen = set(settings.dumped_functions)
         self.history: dict[str, list[tuple[str, str]]] = {}  # by function: each pass and its text
 
     def allows(self, name: str, function: Function) -> bool:
@@ -49,6 +50,7 @@ class Trace:
         settings = self.settings
         if settings.verify:
             verify(function)
+        self.unseen.discard(function.symbol.name)
         if settings.dumped_functions and function.symbol.name not in settings.dumped_functions:
             return
         if name in settings.dumped_passes or "all" in settings.dumped_passes:
@@ -59,6 +61,8 @@ class Trace:
             )
 
     def finish(self) -> None:
+        for name in sorted(self.unseen):
+            sys.stderr.write(f"; this unit compiles no function '{name}'\n")
         if self.optional_runs < self.settings.pass_limit:
             sys.stderr.write(f"optional passes run: {self.optional_runs}\n")
         if self.settings.dump_page:

@@ -25,6 +25,7 @@ def file_scope_asm(p: Parser) -> None:
     p.advance()
     p.expect(tok.LPAREN)
     p.unit.assembly.append(Asm(position, narrow_string(p)))
+    p.unit.assembly[-1].defined_at = p.index
     p.expect(tok.RPAREN)
     p.expect(tok.SEMICOLON)
 

@@ -330,13 +330,14 @@ def _variable(p: Parser, specs: Specifiers, parsed: Declarator, assembler_name: 
                 position, f"thread-local and non-thread-local declarations of '{name}'"
             )
         if storage != kw.EXTERN and not symbol.is_defined:
-            symbol.is_defined, symbol.position = True, position
+            symbol.is_defined, symbol.defined_at = True, p.index
         _apply_pragmas(p, symbol)
     else:
         symbol = declare_unlinked(p, word, Symbol(tree.OBJECT, name, type, position))
         symbol.owner = p.function()
         symbol.is_static = symbol.is_defined = is_static
         if is_static:
+            symbol.defined_at = p.index
             p.unit.symbols.append(symbol)
     symbol.is_thread_local = specs.is_thread_local
     symbol.is_register = storage == kw.REGISTER
@@ -449,7 +450,7 @@ def _initialise(
     ):
         raise CompileError(position, "variable-sized object may not be initialized")
     symbol.is_defined = True
-    symbol.position = position
+    symbol.position, symbol.defined_at = position, p.index
     initialisers.initialise(p, symbol, value)
     binding = binding_of(word)
     if binding is not None:

@@ -61,7 +61,7 @@ def function_definition(
         p.violation("", position, "old-style function definition")
     symbol.is_inline_only = is_inline_only
     symbol.is_defined = True
-    symbol.position = position
+    symbol.position, symbol.defined_at = position, p.index
     definition = FunctionDefinition(symbol, p.function())
     if definition.outer is not None and block is not None:
         definition.outer.nested.append(definition)

@@ -97,6 +97,7 @@ class Symbol:
         self.type = type
         self.position = position
         self.linkage: i64 = NO_LINKAGE
+        self.defined_at: i64 = 0  # the index of a token; positions within macros are in no order
         self.alignment: i64 = 0  # if it was given one
         self.assembler_name = ""  # for a register variable, the register
         self.visibility = ""  # from a pragma
@@ -558,6 +559,7 @@ class Asm(Statement):
     def __init__(self, position: i64, template: str) -> None:
         super().__init__(position)
         self.template = template
+        self.defined_at: i64 = 0  # at file scope, as for a Symbol
         self.outputs: list[AsmArgument] = []
         self.inputs: list[AsmArgument] = []
         self.clobbers: list[str] = []

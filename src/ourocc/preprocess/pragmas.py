@@ -139,9 +139,12 @@ def _change_options(reader: Reader, name: str, operands: vec[i64], position: i64
         raise CompileError(position, error.message) from None
     stack[-1] = optimize, target
     for text in [each for each in before + after if (each in before) != (each in after)]:
-        word = reader.words.intern(IDENTIFIER, text)
+        defined, _, number = text.partition("=")
+        word = reader.words.intern(IDENTIFIER, defined)
         macro = Macro(word, position)
-        macro.body = vec[i64]([make_token(reader.words.intern(NUMBER, "1").number, position)])
+        macro.body = vec[i64](
+            [make_token(reader.words.intern(NUMBER, number or "1").number, position)]
+        )
         macro.is_used = True
         word.macro = macro if text in after else None
 

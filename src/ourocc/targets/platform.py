@@ -34,7 +34,7 @@ class Platform:
         raise CompileError(0, "attribute 'target' is not supported for this target")
 
     def feature_macros(self, settings: Settings) -> list[str]:
-        """Those of `macros` that `#pragma GCC target` can change."""
+        """Those of `macros` that `#pragma GCC target` can change, as NAME or NAME=NUMBER."""
         return []
 
     def new_streamer(

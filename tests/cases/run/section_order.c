@@ -3,8 +3,8 @@
 extern int fourth, third;
 STEP int first = 1;
 __asm__(".pushsection steps, \"aw\"; .long 2; .popsection");
-STEP int third;
-STEP int fourth = 4;
+#define SWAPPED(later, sooner) STEP int sooner; STEP int later = 4;
+SWAPPED(fourth, third)
 extern int __start_steps[];
 
 int main(void) {

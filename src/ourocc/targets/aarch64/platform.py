@@ -33,7 +33,7 @@ _FEATURE_MACROS: Final = {
     "aes": "__ARM_FEATURE_AES",
     "crc": "__ARM_FEATURE_CRC32",
     "dotprod": "__ARM_FEATURE_DOTPROD",
-    "fp": "__ARM_FEATURE_FMA",
+    "fp": "__ARM_FEATURE_FMA __ARM_FP=14",
     "lse": "__ARM_FEATURE_ATOMICS",
     "sha2": "__ARM_FEATURE_SHA2",
     "sha3": "__ARM_FEATURE_SHA3 __ARM_FEATURE_SHA512",
@@ -82,7 +82,6 @@ class A64Platform(Platform):
     def macros(self, settings: Settings) -> dict[str, str]:
         names = [_MACROS, f"__AARCH64_CMODEL_{(settings.code_model or 'small').upper()}__"]
         names += self.feature_macros(settings)
-        names += ["__ARM_FP=14"] if "fp" in settings.features else []
         pairs = [name.partition("=") for name in " ".join(names).split()]
         return {name: value or "1" for name, _, value in pairs}
 

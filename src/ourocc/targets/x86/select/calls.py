@@ -99,7 +99,14 @@ def _direct(selection: Selection, callee: Value, may_use_memory: bool) -> Operan
     if is_plain or (uses_plt and selection.settings.relocation_model == FIXED_ADDRESS):
         return target(selection.label(callee))
     if not (uses_plt if selection.word.size == 8 else _needs_table_register(selection, callee)):
-        return table_entry(selection, callee) if may_use_memory else None
+        if may_use_memory:
+            return table_entry(selection, callee)
+        if selection.settings.relocation_model == FIXED_ADDRESS:
+            # Its address as a constant would be that of a stub in the linkage table.
+            to = register(selection.new_register(selection.word), selection.word.size)
+            selection.emit(MOV.of(to.size), [table_entry(selection, callee), to])
+            return to
+        return None
     return target(selection.label(callee), PLT)
 
 
@@ -184,9 +191,13 @@ def _tail_call(selection: Selection, call: Value) -> None:
     selection.skip(call)
     selection.position = call.position
     callee = _direct(selection, call.args[0], False)
+    through = selection.target.tail_register
     if callee is None:
-        callee = register(selection.target.tail_register, selection.word.size)
-        selection.move_into(call.args[0], callee.register)
+        selection.move_into(call.args[0], through)
+    elif callee.kind == REGISTER:
+        selection.copy(callee.register, through, selection.word)
+    if callee is None or callee.kind == REGISTER:
+        callee = register(through, selection.word.size)
     reads = _pass_in_registers(selection, call, placement)
     step = selection.emit(JMP, [callee])
     step.kind, step.reads, step.prefixes = LEAVE, reads, _prefix(selection, call, callee)
