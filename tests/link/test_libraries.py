@@ -187,6 +187,14 @@ def test_faulty_version_scripts(tools, script):
     assert "version" in tools.link("-shared", source, "-Wl,--version-script=map", fails=True)
 
 
+def test_an_older_version_is_still_a_strong_definition(tools):
+    Path("map").write_text("A { v; }; B { f; };")
+    weak = tools.compile("w.c", "__attribute__((weak)) int v = 1; f() { return v; }", "-fPIC")
+    old = tools.compile("o.c", 'int v = 2; __asm__(".symver v, v@A");', "-fPIC")
+    tools.link("-shared", weak, old, "-Wl,--version-script=map", "-o", "l.so")
+    assert answer(tools, program(tools, "int f();", "f()"), "./l.so") == 2
+
+
 @pytest.mark.parametrize("wanted", ["f", "f@V"])
 def test_an_archive_s_default_version_serves(tools, wanted):
     member = archive(tools, "a", 'int own() { return 4; } __asm__(".symver own, f@@V");')

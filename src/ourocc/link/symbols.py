@@ -43,7 +43,7 @@ class SymbolTable:
         self.duplicates: list[tuple[Symbol, Symbol]] = []  # the winner, and what lost
         self.commons_met: list[tuple[Symbol, InputFile]] = []
         self.default_versions: dict[Symbol, bytes] = {}  # from definitions of name@@version
-        self.retired: list[tuple[Symbol, InputFile]] = []  # by `.symver f, f@OLD` in that file
+        self.retired: set[Symbol] = set()  # by `.symver f, f@OLD`, until an f@@NEW takes the name
         self.keeps_versions = options.is_relocatable
         self.renamed: dict[bytes, bytes] = {}  # undefined references, by --wrap
         for name in options.values["wrap"]:
@@ -83,12 +83,10 @@ class SymbolTable:
             cursor.read(index)
             section = sections[cursor.section] if cursor.section > 0 else None
             if index >= cursor.first_global:
-                is_retired = bool(older) and (cursor.name, cursor.section, cursor.value) in older
-                if is_retired and not self.keeps_versions:  # the plain name is free for another
-                    cursor.binding = elf.STB_WEAK
-                file.symbols.append(self.add_global(file, cursor, section))
-                if is_retired:
-                    self.retired.append((file.symbols[index], file))
+                if older and (cursor.name, cursor.section, cursor.value) in older:
+                    file.symbols.append(self.add_retired(file, cursor, section))
+                else:
+                    file.symbols.append(self.add_global(file, cursor, section))
             else:
                 symbol = Symbol(cursor.name)
                 _define(symbol, file, cursor, section)
@@ -134,6 +132,17 @@ class SymbolTable:
                 self.groups.setdefault(name, Group(Symbol(name), 0))
         return signatures
 
+    def add_retired(
+        self, file: ObjectFile, cursor: SymbolCursor, section: InputSection | None
+    ) -> Symbol:
+        """A definition that is also an older version of its own name."""
+        symbol = self.intern(cursor.name)
+        if symbol not in self.default_versions:
+            self.add_global(file, cursor, section)
+            if symbol.file is file:
+                self.retired.add(symbol)
+        return symbol
+
     def add_global(
         self, file: ObjectFile, cursor: SymbolCursor, section: InputSection | None
     ) -> Symbol:
@@ -148,6 +157,9 @@ class SymbolTable:
             plain, _, version = name.partition(b"@@")
             symbol = self.intern(plain)
             self.default_versions[symbol] = version
+            if symbol in self.retired:
+                self.retired.remove(symbol)
+                symbol.state = UNDEFINED
             self.by_name.setdefault(plain + b"@" + version, symbol)
         else:
             symbol = self.intern(name)
@@ -167,7 +179,10 @@ class SymbolTable:
             symbol.other |= cursor.other & ~3  # such as an unusual calling convention
         elif cursor.section == records.COMMON:
             self.add_common(symbol, file, cursor)
-        elif symbol.state < COMMON or (not is_weak and symbol.binding == elf.STB_WEAK):
+        elif symbol.state < COMMON:
+            _define(symbol, file, cursor, section)
+        elif not is_weak and symbol.binding == elf.STB_WEAK:
+            self.retired.discard(symbol)
             _define(symbol, file, cursor, section)
         elif symbol.state == COMMON and not is_weak:
             self.commons_met.append((symbol, file))
@@ -251,9 +266,8 @@ class SymbolTable:
                 symbol.flags = 0
                 for file in objects:
                     file.symbols = [own if each is symbol else each for each in file.symbols]
-        for plain, owner in self.retired:
-            if plain.file is owner and plain not in self.default_versions:
-                plain.flags |= LOCALIZED
+        for plain in self.retired:
+            plain.flags |= LOCALIZED
 
 
 def definition_in(library: SharedFile, symbol: Symbol) -> i64:

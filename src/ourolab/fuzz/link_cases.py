@@ -170,6 +170,8 @@ class Generator:
                 elif self.maybe(0.6 if name in self.defined else 0.08):
                     unit.items.append(self.reference(name))
             unit.items += [self.filler(unit.name) for _ in range(self.chance.randint(0, 5))]
+            if any("ifunc" in item.text for item in unit.items):  # GNU ld lacks those relocations
+                unit.flags = [flag for flag in unit.flags if flag != "-mcmodel=large"]
         self.defined += sorted(strong)
         return units
 
@@ -260,6 +262,8 @@ class Generator:
                 ("void *const", "", name),
             ]
         )
+        if value == name:  # GNU ld would leave a hole in what the loader must protect
+            alignment = min(alignment, 256)
         attributes = f"aligned({alignment})" + f', section("{section}")' * bool(section)
         text = f"static {storage} {name}[{size}] __attribute__(({attributes}))"
         text += f" = {{[{size - 1}] = (__typeof__(*{name})){value}}};" if value else ";"
