@@ -37,3 +37,9 @@ def test_deep_input_is_refused_once(ourocc, name):
     flags = ["-fsyntax-only", "-fdiagnostics-plain-output"]
     errors = ourocc(*flags, "-", input=DEEP[name], status=1).stderr
     assert errors.count("error:") == 1 and "more than 20000" in errors
+
+
+@pytest.mark.parametrize("rest", ['= "abc"', "", "= {[1L << 61] = 1}"])
+def test_an_impossible_object_is_refused(ourocc, rest):
+    errors = ourocc("-c", "-", input=f"char buffer[1L << 62] {rest};", status=1).stderr
+    assert "1:6: error: 'buffer': size is too large" in errors

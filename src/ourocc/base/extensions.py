@@ -133,3 +133,8 @@ def macros_of(features: set[str]) -> list[str]:
     return [
         "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16" if name == "CX16" else f"__{name}__" for name in names
     ]
+
+
+def computes_on_x87(features: set[str]) -> bool:
+    """Whether float and double arithmetic is the x87's, and so has its range and precision."""
+    return X87 in features and not ("sse2" in features and SSE_MATH in features)

@@ -34,6 +34,7 @@ class Language:
         self.math_errno = True
         self.rounding_math = False  # the rounding mode may change
         self.signalling_nans = False
+        self.excess_precision = ""  # "fast" or "standard"; empty leaves it to the dialect
         self.signed_bit_fields = True  # whether a plain `int` one is
         self.signed_overflow_traps = False
         self.exceptions = False  # whether a call may unwind through C's frames

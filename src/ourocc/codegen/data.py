@@ -2,6 +2,7 @@
 
 from typing import Final, final
 
+from ourocc.asm.sections import AssemblyError
 from ourocc.asm.streamer import Streamer
 from ourocc.base.settings import FIXED_ADDRESS
 from ourocc.codegen.output import Output
@@ -30,7 +31,10 @@ class DataWriter:
 
     def write(self, symbol: Symbol) -> None:
         if symbol.data is not None:
-            _emit_variable(symbol, symbol.data, self.section_flags, self.output)
+            try:
+                _emit_variable(symbol, symbol.data, self.section_flags, self.output)
+            except AssemblyError as error:
+                self.output.diagnostics.error(symbol.position, f"'{symbol.name}': {error}")
         elif symbol.alias_of is not None:
             _emit_alias(symbol, symbol.alias_of, self.output)
 

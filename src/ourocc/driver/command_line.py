@@ -322,6 +322,8 @@ class _Parser:
             language.disabled_builtins.add(value)
         elif case == "packing":
             language.struct_packing = int(one_of(name, value or "1", ["1", "2", "4", "8", "16"]))
+        elif case == "excess":
+            language.excess_precision = one_of(name, value, ["fast", "standard"])
         elif case == "fill":
             language.automatic_fill = one_of(name, value, ["uninitialized", "zero", "pattern"])
         elif case == "visibility":

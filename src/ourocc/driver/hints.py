@@ -90,7 +90,7 @@ VALUED: Final = {
 }
 # These ask for what the compiler does anyway.
 ALREADY_SO: Final = """
--fexcess-precision=fast -fexcess-precision=standard -fextended-identifiers
+-fextended-identifiers
 -fno-branch-probabilities -fno-harden-compares -fno-harden-conditional-branches -fno-lto
 -fno-openacc -fno-openmp -fno-profile-arcs -fno-stack-check -fno-test-coverage -fno-wrapv-pointer
 -fpermitted-flt-eval-methods=c11 -fpermitted-flt-eval-methods=ts-18661-3 -fstack-check=no

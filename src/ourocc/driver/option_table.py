@@ -59,6 +59,7 @@ OPTIONS: Final = {
     "-fdiagnostics-show-option": (SWITCH, "style.option_names", "name each warning"),
     "-fdollars-in-identifiers": (SWITCH, "preprocessor.dollars", "allow $ in names"),
     "-fexceptions": (SWITCH, "language.exceptions", "let exceptions pass through C"),
+    "-fexcess-precision=": (SPECIAL_VALUE, "excess", "on the x87: fast, or standard"),
     "-fexec-charset=": (SPECIAL_VALUE, "charset", "the encoding of plain literals"),
     "-ffast-math": (INVERSE, "language.math_errno", "as -fno-math-errno; results stay exact"),
     "-ffile-prefix-map=": (SPECIAL_VALUE, "prefix map", "OLD=NEW in every recorded path"),

@@ -97,6 +97,8 @@ def convert(node: Expression, type: Type) -> Expression:
     source = node.type
     if source.plain is type.plain:
         return node
+    if node.flags & tree.EXCESS_PRECISION and isinstance(node, Conversion):
+        return convert(node.operand, type)
     if type.kind == ty.FLOAT:
         return _to_float(node, type.bare)
     if isinstance(node, IntegerConstant) and type.is_scalar and type.kind != ty.COMPLEX:

@@ -246,11 +246,32 @@ class _Builder:
             if is_designated:
                 self.repeat_over_ranges(levels, first)
             _step(levels[-1])
+            if p.kind == tok.COMMA and (embedded := p.embedded_after_comma()):
+                self.put_embedded(levels[-1], embedded)
             if not p.accept(tok.COMMA):
                 break
         if p.is_linting and is_positional and len(levels) == 1 and outermost.type.kind == ty.STRUCT:
             if not _is_full(outermost) and not _is_all_zero(self.entries, start):
                 lint.report_missing_field(p, outermost.type, outermost.index)
+
+    def put_embedded(self, level: _Level, embedded: str) -> None:
+        """As one string, if the rest of an array of integers takes it. Else it is left."""
+        p, array = self.p, level.type
+        count: i64 = len(embedded)
+        if array.kind != ty.ARRAY or 0 <= array.length < level.index + count:
+            return
+        element = array.base
+        if element.kind != ty.INTEGER or element.width != 8 * element.size or level.is_big_endian:
+            return
+        if self.symbol.is_constexpr and element.size == 1 and not element.is_unsigned:
+            return  # each must be checked to fit
+        data = bytearray(count * element.size)
+        data[:: element.size] = embedded.encode("latin-1")
+        image = StringLiteral(array_of(element, count), p.position, bytes(data))
+        # The number after it gives an array of unknown length its length.
+        self.add(Entry(level.offset + level.index * element.size, len(data), None, image))
+        level.index += count
+        p.rewind(p.index + 2)
 
     def element(self, levels: list[_Level], is_designated: bool) -> None:
         p = self.p

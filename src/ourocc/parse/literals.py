@@ -10,6 +10,8 @@ from ourocc.base.diagnostics import CompileError
 from ourocc.base.floats import format_of
 from ourocc.parse import lint, tree
 from ourocc.parse import types as ty
+from ourocc.parse.arithmetic import survives_conversion
+from ourocc.parse.excess import has_excess, with_excess
 from ourocc.parse.spelling import quoted
 from ourocc.parse.state import Parser
 from ourocc.parse.tree import Binary, Expression, FloatConstant, IntegerConstant, StringLiteral
@@ -184,6 +186,9 @@ def _floating(p: Parser, text: str, position: i64, base: int, end: i64) -> Expre
     if format.is_infinite(bits):
         p.warn("overflow", position, f"floating constant exceeds range of {quoted(type)}")
     result = FloatConstant(type, position, bits)
+    if has_excess(p, type) and real_suffix == suffix:
+        wide = FloatConstant(p.types.long_double, position, format_of(80).parse(text[:end]))
+        return result if survives_conversion(wide, type) else with_excess(wide, type)
     return (
         result if real_suffix == suffix else _imaginary(p, FloatConstant(type, position, 0), result)
     )

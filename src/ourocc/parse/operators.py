@@ -20,6 +20,7 @@ from ourocc.parse.conversions import (
     rvalue,
     usable,
 )
+from ourocc.parse.excess import has_excess, widened, with_excess
 from ourocc.parse.queries import (
     as_written,
     has_only_integer_constants,
@@ -209,6 +210,11 @@ def _arithmetic(
     elif (operator == tok.SLASH or operator == tok.PERCENT) and isinstance(right, IntegerConstant):
         if right.value == 0 and not p.unevaluated:
             p.warn("div-by-zero", position, "division by zero")
+    if p.keeps_excess_precision and type.kind == ty.FLOAT and type.width <= 80:
+        left, right = widened(p, left), widened(p, right)
+        if has_excess(p, result_type):
+            return with_excess(Binary(left.type, position, operator, left, right), result_type)
+        return Binary(result_type, position, operator, left, right)
     return operate(p, operator, result_type, convert(left, type), convert(right, type), position)
 
 
@@ -457,6 +463,7 @@ def update(
         return Update(position, operator, target, as_integer, as_integer.type)
     if target.type.kind == ty.POINTER and operation.type.kind != ty.POINTER:
         raise _invalid(p, operator, target, operand, position)
+    operation = as_written(operation)
     assert isinstance(operation, Binary)
     return Update(position, operator, target, operation.right, operation.type)
 

@@ -9,10 +9,11 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from librt.vecs import vec
+from librt.vecs import extend, vec
 from mypy_extensions import i64, mypyc_attr
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
+from ourocc.base.extensions import computes_on_x87
 from ourocc.base.function_options import OptionReader
 from ourocc.base.layout import DataLayout
 from ourocc.base.source import is_from_macro
@@ -96,6 +97,11 @@ class Parser:
         self.machine = options.machine
         self.language = language  # in a function's body, the function's own
         self.types = Types(layout, language)
+        self.keeps_excess_precision = (
+            language.excess_precision == "standard"
+            if language.excess_precision
+            else not language.gnu
+        ) and computes_on_x87(options.common.settings.features)
         self.unit = TranslationUnit(self.types, language)
         self.pragmas = Pragmas(words, diagnostics, options)
 
@@ -129,6 +135,19 @@ class Parser:
         self.kind = self.word.terminal
         if self.kind == tok.PRAGMA or self.kind == tok.STRAY:
             self._pass_oddities()
+        elif self.kind == tok.EMBEDDED:
+            self._spell_out()
+
+    def embedded_after_comma(self) -> str:
+        """The middle of an `#embed`, if it comes next. It can then be passed over whole."""
+        word = self.words.of(self.tokens[self.index + 1])
+        return word.text if word.kind == tok.EMBEDDED else ""
+
+    def _spell_out(self) -> None:
+        numbers = tok.as_numbers(self.words, self.word.text, self.position)
+        rest = self.tokens[self.index + 1 :]
+        self.tokens = extend(extend(self.tokens[: self.index], numbers), rest)
+        self.rewind(self.index)
 
     def _pass_oddities(self) -> None:
         """Obey pragmas and report stray characters, once each however often the parser rewinds."""

@@ -12,13 +12,13 @@ from ourocc.preprocess.headers import MAX_FILE_SIZE, directory_of, read_file
 from ourocc.preprocess.reader import Reader
 from ourocc.preprocess.tokens import (
     COLON_COLON,
-    COMMA,
+    EMBEDDED,
     END,
     IDENTIFIER,
     LPAREN,
-    NUMBER,
     RPAREN,
     STARTS_LINE,
+    as_numbers,
     make_token,
     position_of,
     word_of,
@@ -27,6 +27,7 @@ from ourocc.preprocess.tokens import (
 _NOT_FOUND: Final = 0
 _FOUND: Final = 1
 _EMPTY: Final = 2
+_LONG: Final = 4096
 
 
 @final
@@ -124,11 +125,14 @@ def embed(reader: Reader, position: i64) -> None:
     after = resource.texts.get("suffix" if data else "if_empty", vec[i64]())
     pending.push_reversed(after, 0, len(after), 0)
     if data:
-        numbers = vec[i64]([reader.words.intern(NUMBER, str(byte)).number for byte in range(256)])
-        for index in range(len(data) - 1, -1, -1):
-            pending.push(make_token(numbers[data[index]], position))
-            pending.push(make_token(COMMA, position))
-        pending.size -= 1
+        text = data.decode("latin-1")
+        if len(text) >= _LONG and not reader.is_in_arguments:
+            # The ends stay numbers, since they may be parts of larger expressions.
+            tokens = as_numbers(reader.words, text[0] + "\0" + text[-1], position)
+            tokens[2] = make_token(reader.words.add(EMBEDDED, text[1:-1]).number, position)
+        else:
+            tokens = as_numbers(reader.words, text, position)
+        pending.push_reversed(tokens, 0, len(tokens), 0)
         before = resource.texts.get("prefix", vec[i64]())
         pending.push_reversed(before, 0, len(before), 0)
     reader.spacing = STARTS_LINE

@@ -126,6 +126,7 @@ class Expander:
         self.pending = Stack()
         self.work = Stack()
         self.ranges = Stack()
+        self.is_in_arguments = False  # the directive being run is among a macro's
         self.spacing: i64 = 0  # what a macro's name leaves to the first token in its place
         self.nesting: i64 = 0  # how many arguments are being expanded
 
@@ -265,7 +266,9 @@ class Expander:
             elif token & STARTS_DIRECTIVE:
                 message = "a directive within macro arguments is not portable"
                 self.diagnostics.pedantic("pedantic", position_of(token), message)
+                self.is_in_arguments = True
                 self.run_directive(token)
+                self.is_in_arguments = False
                 continue
             if token & STARTS_LINE:
                 token = token & ~STARTS_LINE | AFTER_SPACE

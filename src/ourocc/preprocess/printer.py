@@ -14,6 +14,7 @@ from ourocc.preprocess.tokens import (
     CHARACTER,
     COMMENT,
     DOT,
+    EMBEDDED,
     END,
     HASH,
     IDENTIFIER,
@@ -43,6 +44,10 @@ def print_macros(words: Words) -> bytes:
     macros = [cast(Macro, word.macro) for word in words.all if word.macro is not None]
     lines = [macro.definition(words) + "\n" for macro in macros if not macro.is_builtin]
     return to_bytes("".join(lines))
+
+
+def _spellings() -> list[str]:
+    return [f",{byte}" for byte in range(256)]
 
 
 @final
@@ -80,7 +85,7 @@ class _Printer:
                     position != previous_end and self.joins(previous, word)
                 ):
                     out.append(ord(" "))
-                out.write(word.text)
+                out.write(word.text if kind != EMBEDDED else word.text.translate(_spellings())[1:])
                 if kind == COMMENT:
                     self.line += word.text.count("\n")
                 self.line_is_empty = False

@@ -29,6 +29,8 @@ STRAY: Final = 56
 COMMENT: Final = 57
 VERBATIM: Final = 58  # a line to copy
 MARKER: Final = 59  # a change of file or numbering: its text is the line marker's flags
+# Numbers with commas between, from the middle of an `#embed`. Each character of its text is one.
+EMBEDDED: Final = 60
 
 # fmt: off
 PUNCTUATORS: Final = (
@@ -185,6 +187,16 @@ class Words:
 
     def of(self, token: i64) -> Word:
         return self.all[token & WORD_MASK]
+
+
+def as_numbers(words: Words, embedded: str, position: i64) -> vec[i64]:
+    """The tokens that the text of an EMBEDDED word stands for."""
+    numbers = vec[i64]([words.intern(NUMBER, str(byte)).number for byte in range(256)])
+    tokens = vec[i64]()
+    for character in embedded:
+        tokens = append(tokens, make_token(COMMA, position))
+        tokens = append(tokens, make_token(numbers[ord(character)], position))
+    return tokens[1:]
 
 
 def digest_step(digest: i64, code: i64) -> i64:

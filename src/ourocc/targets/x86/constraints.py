@@ -120,7 +120,7 @@ class X86Dialect(AsmDialect):
                     stack.append((depth, index))
         stack.sort()
         for place in range(len(stack) - 1, -1, -1):
-            x87.push(selection, binding.inputs[stack[place][1]])
+            x87.push(selection, binding.inputs[stack[place][1]], 0)
             binding.step.operands[stack[place][1]].register = r.ST0 + place
 
     def after(self, selection: Selection, statement: InlineAsm, results: list[Value]) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, final
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
-from ourocc.base.extensions import macros_of
+from ourocc.base.extensions import computes_on_x87, macros_of
 from ourocc.base.layout import i686_layout, x86_64_layout
 from ourocc.base.settings import FIXED_ADDRESS, Settings
 from ourocc.targets.platform import Platform
@@ -63,6 +63,8 @@ class X86Platform(Platform):
         macros = {name: "1" for name in names.split() + self.feature_macros(settings)}
         if settings.marks_branch_targets or settings.suits_shadow_stack:
             macros["__CET__"] = str(settings.marks_branch_targets + 2 * settings.suits_shadow_stack)
+        if computes_on_x87(settings.features):
+            macros["__FLT_EVAL_METHOD__"] = macros["__FLT_EVAL_METHOD_TS_18661_3__"] = "2"
         macros["__SIZEOF_FLOAT80__"] = str(self.layout.long_double_size)
         macros["__SIZEOF_FLOAT128__"] = "16"
         return macros

@@ -1,6 +1,8 @@
-"""Floating point without SSE. Values live in memory, and are on the stack for one operation."""
+"""Floating point without SSE. Values live in memory, and are on the stack for one expression."""
 
 from typing import Final
+
+from mypy_extensions import i64
 
 from ourocc.asm.instructions import READ, WRITE, Operand, immediate, register
 from ourocc.codegen.machine import FrameSlot, duplicate
@@ -25,6 +27,7 @@ _OPERATIONS: Final = {
     ops.FSQRT: "fsqrt",
 }
 _ROUND_TO_ZERO: Final = 0xC00
+_ROOM: Final = 4  # levels of operations within one; each may take one of the eight registers
 
 
 def _emit(selection: Selection, name: str, operands: list[Operand]) -> None:
@@ -41,11 +44,13 @@ def _suffix(type: Type) -> str:
     return "s" if type is F32 else "t" if type is F80 else "l"
 
 
-def push(selection: Selection, value: Value) -> None:
-    """Any scalar, converted."""
+def push(selection: Selection, value: Value, room: i64 = _ROOM) -> None:
+    """Any scalar, converted. A long double needs no rounding, so it can be computed right here."""
     type = value.type
     if value.op == ops.UNDEF or value.is_constant(0):
         _emit(selection, "fldz", [])
+    elif type is F80 and room and _is_foldable(selection, value):
+        _compute(selection, value, room - 1)
     else:
         _read(selection, ("fild" if type.is_integer else "fld") + _suffix(type), value)
 
@@ -98,14 +103,25 @@ def _pop_truncated(selection: Selection, type: Type, slot: FrameSlot) -> None:
 
 def select(selection: Selection, value: Value) -> None:
     """Arithmetic and conversions. Each result is rounded to its type, as it is stored."""
-    push(selection, value.args[0])
+    _compute(selection, value, _ROOM)
+    pop(selection, value)
+
+
+def _is_foldable(selection: Selection, value: Value) -> bool:
+    """Not past a call, which might change the rounding mode or look at the exceptions."""
+    if value.op not in _OPERATIONS and value.op != ops.FLOAT_CONVERT:
+        return False
+    return selection.can_fold(value) and value.mark == selection.current.mark
+
+
+def _compute(selection: Selection, value: Value, room: i64) -> None:
+    push(selection, value.args[0], room)
     if len(value.args) == 2 and value.type is not F80:
         _read(selection, ops.NAMES[value.op] + _suffix(value.type), value.args[1])
     elif value.op in _OPERATIONS:
         for argument in value.args[1:]:
-            push(selection, argument)
+            push(selection, argument, room)
         _emit(selection, _OPERATIONS[value.op], [])
-    pop(selection, value)
 
 
 def load(selection: Selection, value: Value) -> None:
