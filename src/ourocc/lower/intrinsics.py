@@ -13,8 +13,9 @@ from ourocc.ir.builder import Builder
 from ourocc.ir.details import CALLEE_SAVED, UNALIGNED, InlineAsm
 from ourocc.ir.values import Value
 from ourocc.lower import atomics, expressions, multipart, overflow, storage
+from ourocc.lower.padding import clear_padding
 from ourocc.lower.processor import processor_intrinsic
-from ourocc.lower.representation import part_count, value_type
+from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering
 from ourocc.parse import types as ty
 from ourocc.parse.attribute_rules import BIGGEST_ALIGNMENT
@@ -151,7 +152,7 @@ def _act(f: Lowering, node: Intrinsic, arguments: list[Value]) -> None:
     elif name == "unwind_init":
         b.assembly(InlineAsm("", [], [CALLEE_SAVED, "memory"]), [])
     elif name == "clear_padding":
-        _clear_padding(f, arguments[0], node.arguments[0].type.base)
+        clear_padding(f, arguments[0], node.arguments[0].type.base)
     elif name == "__clear_cache":
         if not f.types.layout.has_coherent_code_cache:
             storage.call_library(f, name, ir.VOID, arguments)
@@ -159,30 +160,3 @@ def _act(f: Lowering, node: Intrinsic, arguments: list[Value]) -> None:
         if name != "unreachable":
             b.emit(ops.TRAP if name == "trap" else ops.RESUME_CONTEXT, ir.VOID, arguments[:1])
         b.unreachable()
-
-
-def _value_bits(type: Type, known: dict[Type, int]) -> int:
-    """A mask of the bits of an object that are not padding."""
-    if type.is_record:
-        if type not in known:
-            mask = 0
-            for field in type.members.fields:
-                if field.is_bit_field:
-                    bits = (1 << int(field.width)) - 1 if field.name else 0
-                else:
-                    bits = _value_bits(field.type, known)
-                mask |= bits << (8 * int(field.offset) + int(field.bit_offset))
-            known[type] = mask
-        return known[type]
-    if type.kind in (ty.ARRAY, ty.COMPLEX, ty.VECTOR):
-        element = _value_bits(type.base, known).to_bytes(type.base.size, "little")
-        return int.from_bytes(element * int(part_count(type)), "little")
-    return (1 << int(type.width if type.kind == ty.FLOAT else 8 * type.size)) - 1
-
-
-def _clear_padding(f: Lowering, address: Value, type: Type) -> None:
-    b = f.build
-    for offset, mask in enumerate(_value_bits(type, {}).to_bytes(type.size, "little")):
-        if mask != 0xFF:
-            kept = b.with_constant(ops.AND, b.load(ir.I8, address, offset, UNALIGNED), mask)
-            b.store(address, offset, kept, UNALIGNED)

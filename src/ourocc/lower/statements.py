@@ -9,6 +9,7 @@ from ourocc.ir.values import Block, Value
 from ourocc.lower import assembly, conditions, expressions, initialisers, places, storage
 from ourocc.lower.flow_lint import note_fall_through
 from ourocc.lower.linking import alignment_of_object, global_symbol
+from ourocc.lower.padding import fill_all_but_padding
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
 from ourocc.lower.temporaries import free_temporaries, save_stack
@@ -179,7 +180,7 @@ def _fill(f: Lowering, place: Place, byte: int) -> None:
     if place.type.kind == ty.BOOL:
         byte = 0
     if place.variable is None:
-        storage.fill_memory(f, place, byte)
+        fill_all_but_padding(f, place, byte)
     else:
         f.write(
             place.variable,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 # On top of tinyconfig: -O2, two processors, a console, and modules that test code patching.
 _EVERYWHERE = """CC_OPTIMIZE_FOR_PERFORMANCE=y PRINTK=y BUG=y TTY=y BLK_DEV_INITRD=y BINFMT_ELF=y
     PROC_FS=y SMP=y JUMP_LABEL=y MODULES=y KALLSYMS=y RUNTIME_TESTING_MENU=y TEST_STATIC_KEYS=m
-    VT=n INPUT=n LEGACY_PTYS=n UNIX98_PTYS=n PROC_SYSCTL=n
+    FUTEX=y VT=n INPUT=n LEGACY_PTYS=n UNIX98_PTYS=n PROC_SYSCTL=n
     RD_GZIP=n RD_BZIP2=n RD_LZMA=n RD_XZ=n RD_LZO=n RD_LZ4=n RD_ZSTD=n"""
 _UART = "SERIAL_8250=y SERIAL_8250_CONSOLE=y"
 # A PC's second processor and its power switch are found through ACPI.
