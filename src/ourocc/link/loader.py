@@ -14,7 +14,7 @@ from mypy_extensions import i64
 from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.source import Sources
 from ourocc.elf import constants as elf
-from ourocc.elf.archive import PLAIN_MAGIC, Archive, Member, defined_names, is_archive
+from ourocc.elf.archive import PLAIN_MAGIC, Archive, is_archive
 from ourocc.elf.reader import MAGIC, ElfFile, FormatError, get16
 from ourocc.elf.records import decode_name, encode_name
 from ourocc.link import options as kinds
@@ -32,6 +32,7 @@ from ourocc.link.model import (
     InputSection,
     LinkError,
 )
+from ourocc.link.open_archive import OpenArchive
 from ourocc.link.options import Input, Options, read_file
 from ourocc.link.script.reader import Includer, Reader, read_assignment
 from ourocc.link.script.tokens import Tokens
@@ -58,49 +59,6 @@ class Supplier:
 
     def member(self, name: str) -> bytes:
         raise NotImplementedError
-
-
-@final
-class OpenArchive:
-    def __init__(self, path: str, archive: Archive) -> None:
-        self.path = path
-        self.archive = archive
-        self.names = archive.symbols()
-        self.offsets: list[int] = []  # for each name, if the archive has no index of its own
-        self.taken: set[int] = set()
-        self.refused: set[int] = set()  # the names that were tried for a common symbol
-
-    def complete_index(self) -> None:
-        """Make one if there is none. A member with `name@@version` serves two more names."""
-        archive = self.archive
-        if self.offsets or (archive.index_width and b"@@" not in archive.index):
-            return
-        self.offsets = [archive.offset_of(number) for number in range(len(self.names))]
-        for offset in [] if archive.index_width else archive.offsets():
-            names = defined_names(self.member(offset))
-            self.names += names
-            self.offsets += [offset] * len(names)
-        entries: list[tuple[bytes, int]] = []
-        for name, offset in zip(self.names, self.offsets, strict=True):
-            entries.append((name, offset))
-            if b"@@" in name:
-                entries += [(name.replace(b"@@", b"@"), offset), (name.partition(b"@")[0], offset)]
-        self.names, self.offsets = [name for name, _ in entries], [at for _, at in entries]
-
-    def offset_of(self, number: i64) -> i64:
-        return self.offsets[number] if self.offsets else self.archive.offset_of(number)
-
-    def member_paths(self) -> list[str]:
-        archive, folder = self.archive, os.path.dirname(self.path)
-        offsets = archive.offsets() if archive.is_thin else []
-        return [os.path.join(folder, archive.member(offset).name) for offset in offsets]
-
-    def member(self, offset: i64) -> Member:
-        member = self.archive.member(offset)
-        if self.archive.is_thin:
-            member.name = os.path.join(os.path.dirname(self.path), member.name)
-            member.data = read_file(member.name)
-        return member
 
 
 @final
@@ -486,8 +444,8 @@ class Loader(Includer):
                 if symbol.state == UNDEFINED:
                     if symbol.flags & (REQUIRED | REQUIRED_SHARED):
                         self.take(archive, archive.offset_of(number))
-                elif symbol.state == COMMON and number not in archive.refused:
-                    archive.refused.add(number)
+                elif symbol.state == COMMON and number not in archive.tried:
+                    archive.tried.add(number)
                     self.take(archive, archive.offset_of(number), name)
 
     def search_supplied(self, library: str) -> None:

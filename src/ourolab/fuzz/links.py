@@ -10,9 +10,11 @@ from typing import Any
 
 from ourolab.fuzz.link_cases import ARCHIVE, LIBRARY, Case, Generator, Module, source_of
 from ourolab.process import run
+from ourolab.suites.model import Target
 
 _MAIN = 'int printf(const char *, ...);\nint main(void) { printf("\\nmain\\n"); return 0; }\n'
 _SECONDS = 60
+_FILE = re.compile(r"(?:lib)?m\d\.(?:so|a|o)")  # a module's
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class _Fault:
 def try_seed(seed: int, compiler: list[str], target: str, folder: Path) -> str | None:
     """Describes a disagreement, and leaves its reduced case and `repeat.sh` in `folder`."""
     case = Generator(seed, target).case()
-    trial = _Trial(compiler, target, folder)
+    trial = _Trial(compiler, Target(target), folder)
     fault = trial.compare(case)
     if fault is None:
         return None
@@ -56,18 +58,16 @@ def _lists(case: Case) -> Iterator[list[Any]]:
 class _Trial:
     """Sources and objects are in the folder, and each linker's outputs in a folder of its own."""
 
-    def __init__(self, compiler: list[str], target: str, folder: Path) -> None:
+    def __init__(self, compiler: list[str], target: Target, folder: Path) -> None:
         self.folder = folder.resolve()
-        self.triple = f"{target}-linux-gnu"
+        self.triple = target.triple
         self.linkers = {
             "gnu": [f"{self.triple}-gcc"],
             "ours": [*compiler, f"--target={self.triple}"],
         }
         self.runner = ["env", "LD_LIBRARY_PATH=."]
-        if target != os.uname().machine:
-            root = f"/usr/{self.triple}"
-            emulator = "qemu-" + target.replace("i686", "i386")
-            self.runner = [emulator, "-L", root, "-E", f"LD_LIBRARY_PATH=.:{root}/lib"]
+        if not target.is_native:
+            self.runner = [*target.qemu(), "-E", f"LD_LIBRARY_PATH=.:/usr/{self.triple}/lib"]
         self.compiled: dict[str, tuple[str, list[str]]] = {}
         for side in self.linkers:
             (self.folder / side).mkdir(exist_ok=True)
@@ -180,9 +180,6 @@ class _Trial:
         script = self.folder / "repeat.sh"
         script.write_text("\n".join(lines) + "\n")
         script.chmod(0o755)
-
-
-_FILE = re.compile(r"(?:lib)?m\d\.(?:so|a|o)")
 
 
 def _sources(case: Case) -> Iterator[tuple[str, str, list[str]]]:
