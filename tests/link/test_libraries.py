@@ -90,6 +90,17 @@ def test_a_version_that_is_gone_is_reported(tools):
     assert "'inner@NEW'" in tools.link(program(tools, "int outer();", "outer()"), outer, fails=True)
 
 
+@pytest.mark.parametrize("version", ["FIRST", "SECOND"])
+def test_of_old_versions_only_the_first_serves_a_library_s_plain_name(cross, version):
+    Path("map").write_text("FIRST { }; SECOND { };")
+    text = f'int own() {{ return 1; }} __asm__(".symver own, inner@{version}");'
+    deep = library(cross, "deep", text, "-Wl,--version-script=map")
+    outer = library(cross, "outer", "int inner(); int outer() { return inner(); }")
+    main = program(cross, "int outer();", "outer()")
+    cross.link(main, "-Wl,--no-as-needed", outer, deep, fails=version == "SECOND")
+    assert version == "SECOND" or cross.execute() == "1"
+
+
 def test_as_needed_is_decided_where_the_library_stands(tools):
     early = library(tools, "early", "int extra(); int f() { return extra(); }")
     late = archive(tools, "late", "int f() { return 2; }")

@@ -16,6 +16,7 @@ from ourocc.link.model import (
     DEFINED,
     LOCALIZED,
     UNDEFINED,
+    VERSION_HIDDEN,
     InputSection,
     LinkError,
     Relocation,
@@ -124,8 +125,7 @@ def _check_libraries(link: Link) -> None:
                 or symbol.flags & LOCALIZED != 0
             )
             if symbol.state == UNDEFINED or is_hidden:
-                hashed = gnu_hash(symbol.name)
-                if not any([each.find(symbol.name, hashed) for each in everything]):
+                if not any([_has_plain(each, symbol.name) for each in everything]):
                     what = "hidden symbol " if is_hidden else ""
                     missing.append(symbol)
                     faults.append(
@@ -138,6 +138,14 @@ def _check_libraries(link: Link) -> None:
     link.recall_libraries(missing)
     for fault in faults:
         link.report_undefined(fault)
+
+
+def _has_plain(library: SharedFile, name: bytes) -> bool:
+    """Without a version, the loader finds a name's default, or else its library's first."""
+    for index in library.find(name, gnu_hash(name)) or []:
+        if library.version_of(index) <= VERSION_HIDDEN | 2:
+            return True
+    return False
 
 
 def _has_version(libraries: list[SharedFile], name: bytes, version: bytes) -> bool:

@@ -127,17 +127,14 @@ class _Trial:
 
     def must_fail(self, case: Case, module: Module, complaint: str) -> bool:
         """Whether GNU ld's refusal is about the symbols, and not a limit that we need not share."""
-        if not re.search("undefined reference|multiple definition", complaint):
+        if "multiple definition" in complaint:
+            return "*IND*" not in complaint  # `.symver f, f@OLD` frees f only if a script lists it
+        if "undefined reference" not in complaint:
             return False
-        if "*IND*" in complaint:  # `.symver f, f@OLD` frees the name only if a script lists it
-            return False
-        # We let an --as-needed library come before its users.
-        words = [
-            word.replace("--as-needed", "--no-as-needed")
-            for word in self.command(case, module, "gnu")
-        ]
-        words.insert(1, "-Wl,--no-as-needed")
-        return not run(words, self.folder / "gnu", _SECONDS).ok
+        # We find some definitions that GNU ld misses. Every name is used, so a run is the proof.
+        if module is not case.program:
+            return True
+        return not run([*self.runner, "./program"], self.folder / "ours", _SECONDS).ok
 
     def interface(self, module: Module, side: str) -> list[str]:
         """The case's own libraries that an output needs, and the names that a library exports."""
