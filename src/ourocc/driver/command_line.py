@@ -52,11 +52,7 @@ def with_more_options(invocation: Invocation, options: list[str]) -> Invocation:
     """The language and the settings, had the command line ended with these -O and -f options."""
     own = Invocation()
     own.language, own.settings = invocation.language.copy(), invocation.settings.copy()
-    own.triple, own.given, own.is_fast = (
-        invocation.triple,
-        invocation.given.copy(),
-        invocation.is_fast,
-    )
+    own.given, own.is_fast = invocation.given.copy(), invocation.is_fast
     own.unwind_tables = invocation.unwind_tables
     own.asynchronous_unwind_tables = invocation.asynchronous_unwind_tables
     parser = _Parser(own)
@@ -374,18 +370,7 @@ class _Parser:
             language.gnu89_inline = language.standard < 1999
         if self.target_name:
             _check_environment(self.target_name, invocation)
-        if "unwind_tables" not in self.given:
-            invocation.unwind_tables = invocation.triple.startswith("aarch64")
-        elif (
-            invocation.triple.startswith("riscv") and "asynchronous_unwind_tables" not in self.given
-        ):
-            invocation.asynchronous_unwind_tables = False  # GCC has no such default there
-        in_memory = not invocation.settings.returns_records_in_registers
-        if in_memory and "settings.returns_records_in_registers" in self.given:
-            if not invocation.triple.startswith("i686"):
-                raise UsageError(
-                    "'-fpcc-struct-return' and '-fno-reg-struct-return' are only for i686"
-                )
+        self.settle_machine()
         self.settle_code()
         if not language.gnu and language.standard < 2023:
             invocation.preprocessor.trigraphs = True
@@ -397,6 +382,18 @@ class _Parser:
         if invocation.preprocessor.missing_headers_are_generated:
             if not invocation.dependencies.replace_output:
                 raise UsageError("'-MG' needs '-M' or '-MM'")
+
+    def settle_machine(self) -> None:
+        """The defaults and the refusals that depend on the target."""
+        invocation, given, triple = self.invocation, self.given, self.invocation.triple
+        if "unwind_tables" not in given:
+            invocation.unwind_tables = triple.startswith("aarch64")
+        elif triple.startswith("riscv") and "asynchronous_unwind_tables" not in given:
+            invocation.asynchronous_unwind_tables = False  # GCC has no such default there
+        if "settings.returns_records_in_registers" in given and not triple.startswith("i686"):
+            if not invocation.settings.returns_records_in_registers:
+                names = "'-fpcc-struct-return' and '-fno-reg-struct-return'"
+                raise UsageError(f"{names} are only for i686")
 
     def settle_code(self) -> None:
         """The part that a function's own options can unsettle."""

@@ -115,6 +115,9 @@ def _has_valid_arguments(p: Parser, attribute: Attribute, function: Type) -> boo
     name, position = attribute.name, attribute.position
     if name == "interrupt":
         return _is_valid_handler(p, attribute, function)
+    if name == "warn_if_not_aligned":
+        p.checks_member_alignment = True
+        return not attribute.arguments or checked_alignment(p, attribute.number(0), position) != 0
     if not attribute.arguments:
         return True
     if name == "optimize" or name == "target" or name == "target_clones":
@@ -313,6 +316,24 @@ def attributed_typedef(p: Parser, type: Type, attributes: list[Attribute] | None
     if transparent is not None:
         make_transparent(p, type, transparent.position)
     return aligned(type, alignment) if alignment else type
+
+
+def check_member_alignment(p: Parser, record: Type) -> None:
+    """Where `warn_if_not_aligned` is on a member, or on its typedef or its struct."""
+    for field in record.members.fields:
+        typedef, tag = field.type.typedef, field.type.tag
+        attributes = joined(field.attributes, None if typedef is None else typedef.attributes)
+        attributes = joined(attributes, None if tag is None else tag.attributes)
+        attribute = find_attribute(attributes, "warn_if_not_aligned")
+        if attribute is None:
+            continue
+        wanted = attribute.number(0) if attribute.arguments else BIGGEST_ALIGNMENT
+        if record.alignment < wanted:
+            message = f"alignment {record.alignment} of {quoted(record)} is less than {wanted}"
+            p.warn("if-not-aligned", field.position, message)
+        if field.offset % wanted:
+            place = f"'{field.name}' offset {field.offset} in {quoted(record)}"
+            p.warn("if-not-aligned", field.position, f"{place} isn't aligned to {wanted}")
 
 
 def make_transparent(p: Parser, type: Type, position: i64) -> None:

@@ -117,7 +117,7 @@ used - fvt done
 vector_size i fvapmt done
 visibility s fv done
 volatile - F hint
-warn_if_not_aligned ?i mtr hint
+warn_if_not_aligned ?i mtr done
 warn_unused - r hint
 warn_unused_result - F done
 warning s f done

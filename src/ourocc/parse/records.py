@@ -10,6 +10,7 @@ from ourocc.parse import keywords as kw
 from ourocc.parse import types as ty
 from ourocc.parse.attribute_rules import (
     attributed_type,
+    check_member_alignment,
     make_transparent,
     requested_alignment,
     suitable,
@@ -63,6 +64,8 @@ def record_specifier(p: Parser, specs: Specifiers) -> Type:
     tag.is_big_endian = is_big_endian if order is None else order.text(0) == "big-endian"
     _check_members(p, type)
     lay_out(p, type, packing)
+    if p.checks_member_alignment:
+        check_member_alignment(p, type)
     if tag.attributes is not None:
         if kind == ty.UNION and find_attribute(tag.attributes, "designated_init") is not None:
             p.error(specs.position, "'designated_init' attribute is only valid on 'struct' type")

@@ -95,6 +95,7 @@ class Parser:
         self.layout = layout
         self.options = options
         self.machine = options.machine
+        self.checks_member_alignment = False  # `warn_if_not_aligned` has been seen
         self.language = language  # in a function's body, the function's own
         self.types = Types(layout, language)
         self.keeps_excess_precision = (
