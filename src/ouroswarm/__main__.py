@@ -16,14 +16,16 @@ try:
     from rich.console import Console
     from rich.live import Live
 
-    from ouroswarm import SwarmError, config, git, starter, status
+    from ouroswarm import SwarmError, config, starter, status
 except ModuleNotFoundError as error:
     sys.exit(f"ouroswarm: {error}; install it with: pip install 'ourocc[swarm]'")
 
+from ouroswarm.checkout import Checkout
 from ouroswarm.compare import compare as compare_variants
-from ouroswarm.hub import Hub, open_hub, state_folder
+from ouroswarm.hub import Hub
 from ouroswarm.ledger import Ledger
 from ouroswarm.results import printable
+from ouroswarm.session import open_hub
 from ouroswarm.swarm import work_queue
 from ouroswarm.team import Crew
 
@@ -40,18 +42,21 @@ app = typer.Typer(
 @app.command()
 def init(
     tests: Annotated[
-        Literal["custom", "pytest", "ourolab"], typer.Option(help="What runs the tests.")
-    ] = "custom",
+        Literal["pytest", "ctest", "node", "cargo", "ourolab", "custom"] | None,
+        typer.Option(help="What runs the tests. By default it is found out."),
+    ] = None,
     agent: Annotated[
         Literal["custom", "claude-code", "codex"], typer.Option(help="What writes the patches.")
     ] = "custom",
 ) -> None:
     """Write a swarm.toml to start from."""
-    path = git.locate(Path.cwd())[0] / config.FILE_NAME
+    checkout = Checkout(Path.cwd())
+    path = checkout.root / config.FILE_NAME
     if path.exists():
         raise SwarmError(f"{path} is there already")
-    path.write_text(starter.settings(tests, agent))
-    print(f"Wrote {path}. Look it over, then: ouroswarm run")
+    kind, text = starter.settings(checkout, tests, agent)
+    path.write_text(text, "utf-8", "replace")
+    print(f"Wrote {path}, for {kind} tests. Look it over, then: ouroswarm run")
 
 
 @app.command()
@@ -60,13 +65,17 @@ def run(
         bool, typer.Option("--unpark", help="Give parked groups and flaky tests another chance.")
     ] = False,
 ) -> None:
-    """Work on the branch main until a full run is green. Resumes after any stop."""
+    """Work on the branch until a full run is green. Resumes after any stop."""
 
     async def work(hub: Hub) -> str:
         if unpark:
             hub.ledger.unpark()
         team = hub.config.team
-        reason = await (Crew(hub, team).run() if team else work_queue(hub))
+        try:
+            reason = await (Crew(hub, team).run() if team else work_queue(hub))
+        except SwarmError as error:
+            hub.say(idle=str(error))
+            raise
         hub.say(idle=reason or "a full run is green")
         for test in sorted(hub.ledger.quirks("flaky")):
             print(f"Flaky, and set aside: {printable(test)}")
@@ -77,21 +86,31 @@ def run(
         print(f"Not green: {printable(reason)}" if reason else green)
         return reason
 
-    root, folder = git.locate(Path.cwd())
-    raise typer.Exit(1 if _drive(config.load(root), folder, work) else 0)
+    checkout = Checkout(Path.cwd())
+    raise typer.Exit(1 if _drive(config.load(checkout.root), checkout, work) else 0)
 
 
 @app.command("status")
 def show_status(
+    text: Annotated[
+        str | None, typer.Argument(help="Show in full the groups with this in their name or tests.")
+    ] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Keep the view up to date.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False,
 ) -> None:
     """Show the tests, the workers, the queue and why anything is idle."""
     ledger = _existing_ledger()
     if as_json:
-        print(json.dumps(status.summary(ledger), indent=2))
+        print(json.dumps(status.full_summary(ledger), indent=2))
+    elif text is not None:
+        every = status.histories(ledger)
+        found = [each for each in every if text in "\n".join([each["signature"], *each["ids"]])]
+        if not found:
+            raise SwarmError(f"no group or test has '{text}' in its name")
+        Console(soft_wrap=True).print(status.history_view(found))
     elif not watch:
         Console().print(status.view(ledger))
+        Console(soft_wrap=True).print(status.history_view(status.histories(ledger), 8))
     else:
         with suppress(KeyboardInterrupt), Live(auto_refresh=False) as live:
             while True:
@@ -106,7 +125,7 @@ def report(
     """Write one HTML page: tests passing, spend and losses by cause, over time."""
     from ouroswarm.report import page  # Matplotlib takes a second to import
 
-    output.write_text(page(_existing_ledger(), git.locate(Path.cwd())[0].name), "utf-8")
+    output.write_text(page(_existing_ledger(), Checkout(Path.cwd()).root.name), "utf-8")
     print(f"Wrote {output}")
 
 
@@ -118,12 +137,12 @@ def compare(
     groups: Annotated[int, typer.Option(min=1, help="How many groups each one tries.")] = 10,
 ) -> None:
     """Try worker configurations on the same groups and base. Nothing is merged."""
-    root, folder = git.locate(Path.cwd())
-    settings = config.load(root)
+    checkout = Checkout(Path.cwd())
+    settings = config.load(checkout.root)
     chosen = {name: settings.variant(name) for name in variants or settings.variants}
     if not chosen:
         raise SwarmError(f"{config.FILE_NAME}: variants: add a [variants.NAME] table for each")
-    scores = _drive(settings, folder, lambda hub: compare_variants(hub, chosen, groups))
+    scores = _drive(settings, checkout, lambda hub: compare_variants(hub, chosen, groups))
     rows = [
         (
             name,
@@ -141,16 +160,17 @@ def compare(
 
 
 def _existing_ledger() -> Ledger:
-    path = state_folder(git.locate(Path.cwd())[1]) / "ledger.sqlite"
+    path = Checkout(Path.cwd()).state / "ledger.sqlite"
     if not path.exists():
         raise SwarmError("no swarm has run in this repository yet")
     return Ledger(path)
 
 
-def _drive(settings: config.Config, folder: Path, work: Callable[[Hub], Awaitable[T]]) -> T:
+def _drive(settings: config.Config, checkout: Checkout, work: Callable[[Hub], Awaitable[T]]) -> T:
     """Does the work while showing it. A signal ends every job first, and then the program."""
     results: list[T] = []
     signals: list[int] = []
+    began = time.time()
 
     async def listen(scope: anyio.CancelScope) -> None:
         stops = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
@@ -162,8 +182,8 @@ def _drive(settings: config.Config, folder: Path, work: Callable[[Hub], Awaitabl
     async def session() -> None:
         async with anyio.create_task_group() as outer:
             outer.start_soon(listen, outer.cancel_scope)
-            async with open_hub(settings, folder) as hub, anyio.create_task_group() as inner:
-                inner.start_soon(_show, hub.ledger)
+            async with open_hub(settings, checkout) as hub, anyio.create_task_group() as inner:
+                inner.start_soon(_show, hub.ledger, began)
                 results.append(await work(hub))
                 inner.cancel_scope.cancel()
             outer.cancel_scope.cancel()
@@ -175,10 +195,10 @@ def _drive(settings: config.Config, folder: Path, work: Callable[[Hub], Awaitabl
     return results[0]
 
 
-async def _show(ledger: Ledger) -> None:
+async def _show(ledger: Ledger, began: float) -> None:
     """A live view on a terminal; elsewhere, a line for each event."""
     console = Console(stderr=True)
-    seen, idle = ledger.value("SELECT max(rowid) FROM events") or 0, ""
+    seen, idle = ledger.value("SELECT max(rowid) FROM events WHERE time < ?", began) or 0, ""
 
     def print_news() -> None:
         nonlocal seen, idle
@@ -203,11 +223,12 @@ async def _show(ledger: Ledger) -> None:
 def main() -> None:
     try:
         app()
-    except* (SwarmError, OSError, sqlite3.OperationalError) as group:
+    except* (SwarmError, OSError, sqlite3.DatabaseError) as group:
         first: BaseException = group
         while isinstance(first, BaseExceptionGroup):
             first = first.exceptions[0]
-        print(f"ouroswarm: {printable(str(first))}", file=sys.stderr)
+        source = "the ledger: " * isinstance(first, sqlite3.DatabaseError)
+        print(f"ouroswarm: {source}{printable(str(first))}", file=sys.stderr)
     sys.exit(2)
 
 

@@ -6,25 +6,31 @@ import shlex
 from contextlib import suppress
 from typing import Any
 
-from ouroswarm.config import Agent
+from ouroswarm.config import Agent, Config
 from ouroswarm.process import KEPT_OUTPUT
 
 
-def command(agent: Agent, effort: str) -> str:
+def program(agent: Agent) -> str:
     """With a preset, `worker` is the program that the preset's options follow."""
-    model = ["--model", agent.model] if agent.model else []
-    if agent.preset == "claude-code":
+    return agent.worker or ("codex" if agent.preset == "codex" else "claude")
+
+
+def command(config: Config, effort: str) -> str:
+    model = ["--model", config.model] if config.model else []
+    if config.preset == "claude-code":
         words = ["-p", "--output-format", "json", *model, "--effort", effort]
-        words += ["--max-turns", str(agent.max_turns)]
-        if agent.worker_dollars:
-            words += ["--max-budget-usd", str(agent.worker_dollars)]
-        words += ["--permission-mode", "dontAsk", "--allowedTools", ",".join(agent.allowed_tools)]
-        return f"{agent.worker or 'claude'} {shlex.join(words)}"
-    if agent.preset == "codex":
-        words = ["exec", "--json", "--sandbox", "workspace-write", *model, "-"]
-        return f"{agent.worker or 'codex'} {shlex.join(words)}"
-    assert agent.worker
-    return agent.worker
+        words += ["--max-turns", str(config.max_turns)]
+        if config.worker_dollars:
+            words += ["--max-budget-usd", str(config.worker_dollars)]
+        words += ["--permission-mode", "dontAsk", "--allowedTools", ",".join(config.allowed_tools)]
+        return f'export CLAUDE_CODE_TMPDIR="$TMPDIR"\n{program(config)} {shlex.join(words)}'
+    if config.preset == "codex":
+        # Its own sandbox keeps .git and our scratch folder read-only, and adds nothing to ours.
+        mode = "danger-full-access"
+        if config.sandbox == "none":
+            mode = 'workspace-write --add-dir "$SWARM_SCRATCH" --add-dir "$PWD/.git"'
+        return f"{program(config)} exec --json --sandbox {mode} {shlex.join([*model, '-'])}"
+    return program(config)
 
 
 def amount(value: object) -> float | None:

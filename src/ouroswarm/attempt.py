@@ -25,10 +25,10 @@ async def carry_out(hub: Hub, attempt: Attempt, job: WorkerJob) -> None:
     git, ledger, patch = hub.git, hub.ledger, work.patch
     if not patch:
         return ledger.end(attempt, *empty_handed(work))
-    if touched := git.touched(attempt.base, patch, hub.off_limits):
+    if touched := hub.guard.forbidden(attempt.base, patch):
         ledger.add_detail(attempt, f"dropped changes to protected files: {_some(list(touched))}")
         patch = git.commit(git.edited(patch, touched), "A worker's patch", attempt.base)
-        if not git.changes(attempt.base, patch) or git.touched(attempt.base, patch, hub.off_limits):
+        if not git.changes(attempt.base, patch) or hub.guard.forbidden(attempt.base, patch):
             return ledger.end(attempt, State.TAMPERED)
     hub.keep(attempt, patch)
     if job.commit != job.base and _has_markers(hub, attempt.base, patch):

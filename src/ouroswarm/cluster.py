@@ -13,6 +13,8 @@ import uuid
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -22,28 +24,40 @@ import distributed
 
 from ouroswarm import SwarmError
 from ouroswarm.config import Config
-from ouroswarm.git import Repository
+from ouroswarm.git import create_mirror
 from ouroswarm.jobs import Work
-from ouroswarm.machines import Lost, Machines, T
-from ouroswarm.workspace import Site, check_sandbox, sweep
+from ouroswarm.machines import Bill, Lost, Machines, T, unbilled
+from ouroswarm.preflight import check_sandbox
+from ouroswarm.project import Project
+from ouroswarm.workspace import Host, Site, sweep
 
 dask: Any = distributed  # it has few annotations
 _nodes: dict[tuple[str, str], "Node"] = {}
 _nodes_lock = threading.Lock()
 
 
+@dataclass(frozen=True)
+class Shipment:
+    """What a node needs, beside the job."""
+
+    config: Config
+    project: Project
+    commit: str
+    pack: bytes
+    files: dict[str, bytes]  # those of the hub's mirror that list tags, submodules and cut history
+
+
 class Node:
     """One swarm's state in one Dask worker."""
 
     def __init__(self, folder: Path, hash_name: str) -> None:
-        self.jobs = folder / "jobs"
-        self.git = Repository(folder / "mirror.git")
+        self.folder = folder.resolve()
+        self.git = create_mirror(self.folder / "mirror.git", hash_name)
+        self.host: Host | None = None  # once this run's sandbox has been seen to work
         self.leases: dict[str, float] = {}  # when each job's ends, by this machine's clock
+        self.bills: dict[str, float | None] = {}
         self.lock = threading.Lock()
-        self.has_sandbox = False
-        self.git.folder.mkdir(parents=True, exist_ok=True)
-        self.git("init", "-q", "--bare", f"--object-format={hash_name}")
-        sweep(self.jobs)
+        sweep(self.folder / "jobs")
 
 
 def _node(swarm: str, worker: Any) -> Node:
@@ -61,23 +75,25 @@ def _grant(swarm: str, ticket: str, seconds: float, dask_worker: Any) -> list[st
     return node.git("for-each-ref", "--format=%(objectname)").split()
 
 
-def _renew(swarm: str, ticket: str, seconds: float, dask_worker: Any) -> None:
-    leases = _node(swarm, dask_worker).leases
-    if leases.get(ticket, 0) > time.monotonic():
-        leases[ticket] = time.monotonic() + seconds
+def _renew(swarm: str, ticket: str, seconds: float, dask_worker: Any) -> float | None:
+    """Returns what the job has cost so far, if that is known."""
+    node = _node(swarm, dask_worker)
+    if node.leases.get(ticket, 0) > time.monotonic():
+        node.leases[ticket] = time.monotonic() + seconds
+    return node.bills.get(ticket)
 
 
 def _revoke_all(swarm: str, dask_worker: Any) -> None:
     node = _node(swarm, dask_worker)
     node.leases.clear()
+    node.bills.clear()
+    node.host = None
     # Workers of this machine that have died left their folders beside ours.
     for jobs in Path(dask_worker.local_directory).parent.glob(f"*/{swarm}/jobs"):
-        sweep(jobs)
+        sweep(jobs.resolve())
 
 
-def _execute(
-    swarm: str, ticket: str, job: Callable[[Site], T], config: Config, commit: str, pack: bytes
-) -> tuple[T, bytes]:
+def _execute(swarm: str, ticket: str, job: Callable[[Site], T], sent: Shipment) -> tuple[T, bytes]:
     node = _node(swarm, dask.get_worker())
     dask.secede()  # the hub shares out the processors; a job mostly waits for its process
 
@@ -86,18 +102,24 @@ def _execute(
             raise Lost("the job's lease has ended")
 
     checkpoint()
+    bill = partial(node.bills.__setitem__, ticket)
     try:
         with node.lock:
-            node.git.unpack(pack)
-            node.git("update-ref", f"refs/recent/{ticket[0]}", commit)
-            if not node.has_sandbox:
-                check_sandbox(config, commit, Site(node.git, node.jobs / ticket, checkpoint))
-                node.has_sandbox = True
-        result = job(Site(node.git, node.jobs / ticket, checkpoint))
+            node.git.unpack(sent.pack)
+            node.git("update-ref", f"refs/recent/{ticket[0]}", sent.commit)
+            for name, content in sent.files.items():
+                (node.git.folder / "draft").write_bytes(content)
+                (node.git.folder / "draft").rename(node.git.folder / name)
+            host = node.host or Host(node.git, sent.project, node.folder)
+            site = Site(host, host.jobs / ticket, checkpoint, bill)
+            if not node.host:
+                check_sandbox(sent.config, sent.commit, site)
+                node.host = host
+        result = job(site)
     finally:
         node.leases.pop(ticket, None)
     if isinstance(result, Work) and result.patch:
-        return result, node.git.pack(result.patch, [commit])
+        return result, node.git.pack([result.patch], [sent.commit])
     return result, b""
 
 
@@ -112,12 +134,12 @@ def check_address(address: str, has_tls: bool) -> None:
 
 
 class Cluster(Machines):
-    def __init__(self, git: Repository, jobs: Path, config: Config, identity: str) -> None:
-        super().__init__(git, jobs)
+    def __init__(self, host: Host, config: Config, identity: str) -> None:
+        super().__init__(host)
         assert config.cluster
         check_address(config.cluster, bool(config.tls))
         self.config = config
-        self.swarm = f"ouroswarm-{identity}-{git('rev-parse', '--show-object-format')}"
+        self.swarm = f"ouroswarm-{identity}-{host.git('rev-parse', '--show-object-format')}"
         self.load: Counter[str] = Counter()
         # A result that goes with its machine is reported as a loss; Dask would add a traceback.
         logging.getLogger("distributed.client").setLevel(logging.ERROR)
@@ -140,7 +162,11 @@ class Cluster(Machines):
         return sum(self.nodes.values())
 
     async def run(
-        self, job: Callable[[Site], T], commit: str, claim: Callable[[str], None] | None = None
+        self,
+        job: Callable[[Site], T],
+        commit: str,
+        claim: Callable[[str], None] | None = None,
+        bill: Bill = unbilled,
     ) -> T:
         try:
             self.nodes = await anyio.to_thread.run_sync(self.client.nthreads)
@@ -154,7 +180,7 @@ class Cluster(Machines):
         self.load[holder] += 1
         try:
             return await anyio.to_thread.run_sync(
-                self._run_on, holder, job, commit, limiter=self.threads
+                self._run_on, holder, job, commit, bill, limiter=self.threads
             )
         except Lost:
             await anyio.sleep(self.config.lease_seconds)
@@ -162,7 +188,15 @@ class Cluster(Machines):
         finally:
             self.load[holder] -= 1
 
-    def _run_on(self, holder: str, job: Callable[[Site], T], commit: str) -> T:
+    def _shipment(self, commit: str, known: list[str]) -> Shipment:
+        git = self.host.git
+        paths = [git.folder / name for name in ("packed-refs", "shallow")]
+        files = {path.name: path.read_bytes() for path in paths if path.exists()}
+        named = [line.split()[0].decode() for line in files["packed-refs"].splitlines()]
+        pack = git.pack([commit, *named], known)
+        return Shipment(self.config, self.host.project, commit, pack, files)
+
+    def _run_on(self, holder: str, job: Callable[[Site], T], commit: str, bill: Bill) -> T:
         ticket, lease = uuid.uuid4().hex[:12], self.config.lease_seconds
 
         def tell(function: Callable[..., Any]) -> Any:
@@ -170,17 +204,22 @@ class Cluster(Machines):
             return self.client.run(function, self.swarm, ticket, lease, **options)[holder]
 
         try:
-            pack = self.git.pack(commit, tell(_grant))
-            arguments = self.swarm, ticket, job, self.config, commit, pack
+            arguments = self.swarm, ticket, job, self._shipment(commit, tell(_grant))
+            bill(None)
             future = self.client.submit(_execute, *arguments, workers=[holder], key=ticket)
             renewed = time.monotonic()
             while not future.done():
-                anyio.from_thread.check_cancelled()
+                try:
+                    anyio.from_thread.check_cancelled()
+                except BaseException:
+                    with suppress(Exception):
+                        bill(tell(_renew))
+                    raise
                 time.sleep(0.02)
                 if time.monotonic() > renewed + lease / 6:
                     if holder not in self.client.nthreads():
                         raise Lost("it left the cluster")
-                    tell(_renew)
+                    bill(tell(_renew))
                     renewed = time.monotonic()
             result: T
             result, pack = future.result(timeout=lease)
@@ -189,7 +228,7 @@ class Cluster(Machines):
         except Exception as error:  # Dask passes on whatever the far side raised
             raise Lost(f"{holder} was lost: {error}") from None
         if pack:
-            self.git.unpack(pack)
+            self.host.git.unpack(pack)
         return result
 
     def close(self) -> None:

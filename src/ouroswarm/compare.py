@@ -34,6 +34,8 @@ async def compare(hub: Hub, variants: dict[str, Config], most: int) -> dict[str,
     groups = list(islice(free, most))
     if not groups:
         raise SwarmError("no test fails, so there is nothing to compare on")
+    for config in variants.values():
+        await hub.check_worker(config)
     places, turn = anyio.Semaphore(hub.places()), anyio.Lock()
 
     async def try_all(group: queue.Group, tests: list[str]) -> None:

@@ -1,8 +1,8 @@
 """swarm.toml."""
 
 import difflib
-import re
-import shlex
+import glob
+import os
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -75,6 +75,9 @@ class Team(Table):
 
 class Config(Agent):
     test: Text
+    setup: Text | None = None
+    cache: list[Text] = []
+    branch: Text | None = None
     test_seconds: Amount = 3600
     checks: list[Text] = []
     protected: list[Text] = []
@@ -92,6 +95,7 @@ class Config(Agent):
 
     batch: Annotated[int, Field(ge=1, le=8)] = 8
     sample: Count = 500
+    repeats: Count = 5
     cheap_seconds: Quantity = 60
     cheap_merges: Count = 25
     full_merges: Count = 200
@@ -99,7 +103,8 @@ class Config(Agent):
     sandbox: Literal["bubblewrap", "container", "none"] = "bubblewrap"
     container: list[Text] = []
     container_stop: list[Text] = []
-    hidden: list[Text] = ["~/.ssh", "~/.gnupg", "~/.aws", "/run/user", "/run/docker.sock"]
+    hidden: list[Text] = []
+    readable: list[Text] = []
     worker_network: bool = True
     test_network: bool = False
     test_env: list[Variable] = []
@@ -128,10 +133,13 @@ class Config(Agent):
             raise ValueError("tls: needs a cluster whose address begins with tls://")
         if self.cpus and self.cpus < self.test_cpus + self.worker_cpus:
             raise ValueError("cpus: too few for test_cpus and one worker's worker_cpus")
-        try:
-            GitIgnoreSpec.from_lines(self.protected)
-        except ValueError as error:
-            raise ValueError(f"protected: {error}") from None
+        if self.cache and self.sandbox != "bubblewrap":
+            raise ValueError("cache: needs bubblewrap, under which all jobs build at one path")
+        for name, patterns in ("protected", self.protected), ("cache", self.cache):
+            try:
+                GitIgnoreSpec.from_lines(patterns)
+            except ValueError as error:
+                raise ValueError(f"{name}: {error}") from None
         return self
 
     def variant(self, name: str) -> "Config":
@@ -143,21 +151,14 @@ class Config(Agent):
     def contract_files(self) -> list[str]:
         return [self.contract] if self.contract else ["AGENTS.md", "CLAUDE.md"]
 
-    def off_limits(self) -> GitIgnoreSpec:
-        """What `protected` names, this file, the contract, and the scripts that judge."""
-        own = [FILE_NAME, *self.contract_files(), *map(_script_of, [self.test, *self.checks])]
-        exact = ["/" + re.sub(r"([][*?\\])", r"\\\1", path) for path in own if path]
-        return GitIgnoreSpec.from_lines([*self.protected, *exact])
-
-
-def _script_of(command: str) -> str:
-    try:
-        words = [word for word in shlex.split(command) if not re.match(r"-|\w+=", word)]
-    except ValueError:
-        return ""
-    if words and re.fullmatch(r"python[\d.]*|(ba|da|z)?sh|node|perl|ruby", Path(words[0]).name):
-        return "" if " -m " in command else "".join(words[1:2]).removeprefix("./")
-    return words[0].removeprefix("./") if words and "/" in words[0] else ""
+    @staticmethod
+    def paths(names: list[str], root: Path) -> list[Path]:
+        """What `hidden` or `readable` names. A relative name starts at the checkout's top."""
+        found = []
+        for name in map(os.path.expanduser, names):
+            matches = glob.glob(name, root_dir=root, recursive=True, include_hidden=True)
+            found += [Path(os.path.normpath(root / each)) for each in matches or [name]]
+        return found
 
 
 def parse(settings: dict[str, Any], prefix: str = "") -> Config:

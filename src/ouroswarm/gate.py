@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from ouroswarm import queue
+from ouroswarm import queue, steadiness
 from ouroswarm.hub import Hub
 from ouroswarm.ledger import Attempt, State
 from ouroswarm.results import CHECKS, Outcome, Run, headline
@@ -20,44 +20,75 @@ class Verdict:
 
 async def judge(hub: Hub, candidate: str, tests: Iterable[str]) -> Verdict:
     """Runs `tests`, the checks and a sample on a child of main, and looks for harm."""
-    tester, base = hub.tester, hub.main
-    sample = tester.sample()
-    asked = [*tests, *tester.checks, *(sample or [])]
-    chosen = None if sample is None or not asked else asked
-    run = await tester.run(candidate, chosen)
-    if run.broken:
-        await tester.run_sound(base, chosen)
-        run = await tester.run(candidate, chosen)
+    tester, config = hub.tester, hub.config
+    chosen = tester.with_sample([*tests, *tester.checks]) or None
+    run = await _run_candidate(hub, candidate, chosen)
+    asked = chosen if chosen and not run.is_full else hub.ledger.column("SELECT test FROM results")
+    # One run cannot show that a patch has made a test flaky, or its target pass only at times.
+    for done in range(1, config.repeats):
+        if run.broken or (done + 1) * run.seconds > config.cheap_seconds:
+            break
+        if not hub.ledger.quirks("flaky").issuperset(_suspects(hub, run, asked)):
+            break
+        again = await _run_candidate(hub, candidate, None if run.is_full else chosen)
+        run.broken = again.broken
+        for test in again.not_passing(run.passing(asked)):
+            run.results[test] = again[test]
     if run.broken:
         return Verdict(run, asked, State.BROKE_RUN, run.broken)
-    if run.is_full:
-        asked = hub.ledger.column("SELECT test FROM results")
+    harmed, remark = await _harmed(hub, run, _suspects(hub, run, asked))
+    if not harmed:
+        return Verdict(run, asked)
+    is_check = any(test in tester.checks for test in harmed)
+    fault = State.CHECK_FAILED if is_check else State.REGRESSED
+    return Verdict(run, asked, fault, remark + run.describe(harmed), harmed)
+
+
+async def _run_candidate(hub: Hub, candidate: str, chosen: list[str] | None) -> Run:
+    run = await hub.tester.run(candidate, chosen)
+    if run.broken:
+        await hub.tester.run_sound(hub.main, chosen)
+        run = await hub.tester.run(candidate, chosen)
+    return run
+
+
+def _is_worse(before: str, after: Outcome) -> bool:
+    """A test that ran must go on running, even if it failed."""
+    return before in (Outcome.PASSED, Outcome.FAILED) and after not in (Outcome.PASSED, before)
+
+
+def _suspects(hub: Hub, run: Run, asked: list[str]) -> list[str]:
     flaky = hub.ledger.quirks("flaky")
-
-    def worse(before: str, test: str) -> bool:
-        has_vanished = before == Outcome.FAILED and run[test].outcome is Outcome.MISSING
-        return test not in flaky and (before == Outcome.PASSED or has_vanished)
-
-    known = hub.ledger.known(run.bad({*asked, *run.results}))
-    suspects = [
+    return sorted(
         test
-        for test, row in known.items()
-        if worse(row["outcome"], test) or row["revision"] != base and test in tester.checks
-    ]
-    if suspects := await tester.confirm(candidate, sorted(suspects)):
-        before = await tester.on_main(base, suspects)
-        if broken := [test for test in suspects if worse(before[test].outcome, test)]:
-            is_check = any(test in tester.checks for test in broken)
-            fault = State.CHECK_FAILED if is_check else State.REGRESSED
-            return Verdict(run, asked, fault, run.describe(broken), broken)
-    return Verdict(run, asked)
+        for test, row in hub.ledger.known(run.not_passing({*asked, *run.results})).items()
+        if _is_worse(row["outcome"], run[test].outcome)
+        or test in flaky
+        or (row["revision"] != hub.main and test in hub.tester.checks)
+    )
 
 
-def accept(
+async def _harmed(hub: Hub, run: Run, suspects: list[str]) -> tuple[list[str], str]:
+    """The suspects that the candidate is to blame for, and how, if it is not plain."""
+    tester, base, flaky = hub.tester, hub.main, hub.ledger.quirks("flaky")
+    usual = [test for test in suspects if test not in flaky]
+    steady, wavering = await steadiness.confirm(tester, run.commit, usual)
+    if steady:
+        before = await tester.on_main(base, steady)
+        if harmed := [t for t in steady if _is_worse(before[t].outcome, run[t].outcome)]:
+            return harmed, ""
+    if harmed := await steadiness.made_flaky(tester, base, run.commit, wavering):
+        return harmed, "it makes steady tests flaky: "
+    lost = await steadiness.never(tester, run.commit, flaky.intersection(suspects), passes=True)
+    lost_before = await steadiness.take_back(tester, base, lost)
+    return [test for test in lost if test not in lost_before], "flaky tests now never pass: "
+
+
+async def accept(
     hub: Hub, verdict: Verdict, endings: list[tuple[int, State, str]], blame: bool = True
 ) -> bool:
     """Moves main to the very commit that was judged."""
-    if not hub.land(verdict.run.commit, endings, max(1, len(endings))):
+    if not await hub.land(verdict.run.commit, endings, max(1, len(endings))):
         return False
     with hub.ledger.transaction():
         hub.tester.record(verdict.run, verdict.asked, blame)
@@ -95,8 +126,9 @@ class Gate:
         if not verdict.fault and not idle:
             mends_checks = all(attempt.signature == CHECKS for attempt in batch)
             if mends_checks or not queue.checks_fail(hub.ledger):
-                if accept(hub, verdict, [(each.id, State.MERGED, tip) for each, tip, _ in stack]):
-                    hub.discard(batch)
+                endings = [(each.id, State.MERGED, tip) for each, tip, _ in stack]
+                if await accept(hub, verdict, endings):
+                    hub.checkout.discard(attempt.id for attempt in batch)
         elif len(batch) > 1:
             await self.admit(batch[: len(batch) // 2])
             await self.admit(batch[len(batch) // 2 :])
@@ -119,21 +151,21 @@ class Gate:
             if not wanted:
                 ledger.end(attempt, State.SUPERSEDED, "its tests no longer fail")
                 continue
-            if attempt.base != hub.main and not git.contains(hub.main, attempt.base):
-                ledger.end(attempt, State.SUPERSEDED, "main was rewritten")
-                continue
-            tree, conflicts = git.merge(tip, attempt.patch)
+            tree, conflicts = git.apply(tip, attempt.patch)
+            is_empty = not conflicts and not git.changes(tip, tree)
             if conflicts and tip == hub.main:
                 with ledger.transaction():
                     ledger.end(attempt, State.CONFLICT, ", ".join(conflicts))
                     settings = "kept = ?, files = ?"
                     ledger.update_group(attempt.signature, settings, attempt.patch, conflicts)
-            elif conflicts:
+            elif is_empty and tip == hub.main:
+                ledger.end(attempt, State.SUPERSEDED, "main has its change already")
+            elif conflicts or is_empty:
                 continue  # the patch in its way may yet be refused
-            elif git.touched(tip, tree, hub.off_limits):  # git follows renames into them
+            elif hub.guard.forbidden(tip, tree):  # git follows renames into them
                 ledger.end(attempt, State.TAMPERED, "once merged, it changes protected files")
             else:
-                tip = git.commit(tree, _message(attempt, wanted), tip)
+                tip = hub.mirror.commit(tree, _message(attempt, wanted), tip)
                 stack.append((attempt, tip, wanted))
         return stack
 

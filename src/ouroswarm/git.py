@@ -1,35 +1,35 @@
 """Git by its plumbing, so that commits are made and merged with no working tree."""
 
 import os
-import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
+from typing import NamedTuple
 
 from ouroswarm import SwarmError
 
-MAIN = "refs/heads/main"
-IDENTITY = {
-    f"GIT_{role}_{part}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for part, value in (("NAME", "ouroswarm"), ("EMAIL", "ouroswarm@localhost"))
-}
-_SETTINGS = [
-    "core.hooksPath=/nonexistent",
-    "core.fsmonitor=false",
-    "core.splitIndex=false",
-    "commit.gpgSign=false",
-    "maintenance.auto=false",
-    "gc.auto=0",
-]
+AUTHOR = {"GIT_AUTHOR_NAME": "ouroswarm", "GIT_AUTHOR_EMAIL": "ouroswarm@localhost"}
+IDENTITY = AUTHOR | {name.replace("AUTHOR", "COMMITTER"): value for name, value in AUTHOR.items()}
+LINK, SUBMODULE = "120000", "160000"
 
 
 class GitError(SwarmError):
     pass
+
+
+class Entry(NamedTuple):
+    mode: str
+    object: str
+
+    def exists(self) -> bool:
+        return bool(int(self.mode))
+
+
+class Change(NamedTuple):
+    old: Entry
+    new: Entry
 
 
 @dataclass(frozen=True)
@@ -39,21 +39,22 @@ class Repository:
     folder: Path
     # Git inherits the swarm's lock and outlives a kill, so no restart meets a half-done change.
     lock: tuple[int, ...] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)
+    settings: Mapping[str, str] = field(default_factory=dict)  # these outrank every file's
 
     def call(
         self, *words: str, data: bytes = b"", allow: Iterable[int] = (), **variables: str
     ) -> subprocess.CompletedProcess[bytes]:
-        inherited = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith("GIT_") or name.startswith("GIT_CONFIG")
-        }
+        inherited = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
+        # Unlike -c, this takes a name with `=` in it.
+        options = [f"--config-env={name}=SWARM_{n}" for n, name in enumerate(self.settings)]
+        values = {f"SWARM_{n}": value for n, value in enumerate(self.settings.values())}
         done = subprocess.run(
-            ["git", *(word for each in _SETTINGS for word in ("-c", each)), *words],
+            ["git", *options, *words],
             cwd=self.folder,
             input=data,
             capture_output=True,
-            env=inherited | IDENTITY | variables,
+            env={**inherited, **values, **self.variables, **variables},
             pass_fds=self.lock,
             start_new_session=True,
         )
@@ -61,26 +62,40 @@ class Repository:
             raise GitError(f"git {words[0]}: {done.stderr.decode(errors='replace').strip()}")
         return done
 
-    def __call__(self, *words: str) -> str:
-        return os.fsdecode(self.call(*words).stdout).removesuffix("\n")
+    def __call__(self, *words: str, allow: Iterable[int] = ()) -> str:
+        return os.fsdecode(self.call(*words, allow=allow).stdout).removesuffix("\n")
 
-    def head(self) -> str:
-        found = self.call("rev-parse", "-q", "--verify", MAIN, allow=[1]).stdout
-        if not found:
-            raise SwarmError("the repository has no branch main, or no commit on it")
-        return found.decode().strip()
+    def listing(self, *words: str, data: bytes = b"", allow: Iterable[int] = ()) -> list[str]:
+        """What a command with -z prints."""
+        return os.fsdecode(self.call(*words, data=data, allow=allow).stdout).split("\0")[:-1]
+
+    def over(self, tree: Path, index: Path, **settings: str) -> "Repository":
+        """This repository, with `tree` as its working tree. The tree's own .git is not read."""
+        places = {"GIT_DIR": self.folder, "GIT_WORK_TREE": tree, "GIT_INDEX_FILE": index}
+        variables = {**self.variables, **{name: str(path) for name, path in places.items()}}
+        core = {f"core.{name}": value for name, value in settings.items()}
+        return replace(self, folder=tree, variables=variables, settings={**self.settings, **core})
 
     def contains(self, commit: str, ancestor: str) -> bool:
         query = "merge-base", "--is-ancestor", ancestor, commit
         return not self.call(*query, allow=[1, 128]).returncode
 
+    def present(self, names: Iterable[str]) -> list[str]:
+        query = "cat-file", "--batch-check=%(objectname)"
+        lines = self.call(*query, data="\n".join(names).encode()).stdout.decode().splitlines()
+        return [line for line in lines if " " not in line]
+
     def read(self, commit: str, path: str) -> str | None:
         done = self.call("cat-file", "blob", f"{commit}:{path}", allow=[128])
         return None if done.returncode else done.stdout.decode(errors="replace")
 
-    def commit(self, tree: str, message: str, *parents: str) -> str:
-        words = [word for parent in parents for word in ("-p", parent)]
-        done = self.call("commit-tree", tree, *words, data=message.encode(errors="replace"))
+    def files(self, commit: str) -> dict[str, Entry]:
+        lines = (line.partition("\t") for line in self.listing("ls-tree", "-r", "-z", commit))
+        return {path: Entry(*entry.split()[::2]) for entry, _, path in lines}
+
+    def commit(self, tree: str, message: str, *parents: str, is_signed: bool = False) -> str:
+        words = ["-S"] * is_signed + [word for parent in parents for word in ("-p", parent)]
+        done = self.call("commit-tree", *words, tree, data=message.encode(errors="replace"))
         return done.stdout.decode().strip()
 
     def merge(self, ours: str, theirs: str) -> tuple[str, list[str]]:
@@ -90,17 +105,21 @@ class Repository:
         tree, *files = os.fsdecode(done.stdout).rstrip("\0").split("\0")
         return tree, files or ["."] * done.returncode
 
-    def changes(self, old: str, new: str) -> dict[str, str]:
-        """Each path that differs, with its mode and object in `old`."""
-        fields = self("diff-tree", "-r", "-z", "--no-renames", old, new).split("\0")
+    def apply(self, commit: str, patch: str) -> tuple[str, list[str]]:
+        """Like `merge`, but only with what `patch` changes, wherever its parent is."""
+        return self.merge(self.commit(commit + "^{tree}", "Main", patch + "^"), patch)
+
+    def changes(self, old: str, new: str) -> dict[str, Change]:
+        fields = self.listing("diff-tree", "-r", "-z", "--no-renames", old, new)
+        entries = (each[1:].split() for each in fields[::2])
         return {
-            path: "{0} {2}".format(*entry[1:].split())
-            for entry, path in zip(fields[::2], fields[1::2], strict=False)
+            path: Change(Entry(words[0], words[2]), Entry(words[1], words[3]))
+            for words, path in zip(entries, fields[1::2], strict=True)
         }
 
-    def edited(self, commit: str, entries: dict[str, str]) -> str:
-        """The tree of `commit` with these entries, in the form of `changes`. Mode 0 removes."""
-        lines = "".join(f"{entry}\t{path}\0" for path, entry in entries.items())
+    def edited(self, commit: str, entries: Mapping[str, Entry]) -> str:
+        """The tree of `commit` with these entries. Mode 0 removes."""
+        lines = "".join(f"{mode} {name}\t{path}\0" for path, (mode, name) in entries.items())
         with tempfile.TemporaryDirectory(prefix="ouroswarm-") as folder:
             index = folder + "/index"
             self.call("read-tree", commit, GIT_INDEX_FILE=index)
@@ -108,68 +127,23 @@ class Repository:
             self.call("update-index", "-z", "--index-info", data=data, GIT_INDEX_FILE=index)
             return self.call("write-tree", GIT_INDEX_FILE=index).stdout.decode().strip()
 
-    def touched(self, old: str, new: str, patterns: GitIgnoreSpec) -> dict[str, str]:
-        changes = self.changes(old, new)
-        return {path: entry for path, entry in changes.items() if patterns.match_file(path)}
-
-    def pack(self, commit: str, known: Iterable[str]) -> bytes:
-        """The objects that a repository with the `known` commits needs for `commit`."""
-        listing = self.call("cat-file", "--batch-check", data="\n".join(known).encode()).stdout
-        shared = [b"^" + line.split()[0] for line in listing.splitlines() if b" commit " in line]
-        wanted = b"\n".join([commit.encode(), *shared, b""])
-        return self.call("pack-objects", "-q", "--revs", "--stdout", data=wanted).stdout
+    def pack(self, wanted: Iterable[str], known: Iterable[str]) -> bytes:
+        """The objects that a repository with the `known` commits needs for those `wanted`."""
+        lines = "\n".join([*wanted, *("^" + name for name in self.present(known)), ""])
+        options = "-q", "--revs", "--stdout", "--missing=allow-promisor"
+        return self.call("pack-objects", *options, data=lines.encode()).stdout
 
     def unpack(self, pack: bytes) -> None:
-        self.call("unpack-objects", "-q", data=pack)
-
-    def check_out(self, commit: str, tree: Path, index: Path) -> None:
-        """Makes `tree` a repository of its own, which borrows our objects and cannot alter them."""
-        own = tree / ".git"
-        for folder in ("objects/info", "refs/heads"):
-            (own / folder).mkdir(parents=True)
-        self._in_tree(tree, index, "read-tree", "--reset", "-u", commit)
-        shutil.copy2(index, own / "index")
-        (own / "HEAD").write_text(f"ref: {MAIN}\n")
-        (own / MAIN).write_text(commit + "\n")
-        (own / "objects/info/alternates").write_bytes(os.fsencode(self.folder / "objects"))
-        if (self.folder / "shallow").exists():
-            shutil.copy(self.folder / "shallow", own)
-        if len(commit) == 64:
-            settings = "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
-            (own / "config").write_text(settings)
-
-    def snapshot(self, tree: Path, index: Path) -> str:
-        """Stores what is in `tree`. Its own .git is never read: the settings could run code."""
-        self._in_tree(tree, index, "add", "-A", "--", ".", ":(exclude,glob)**/__pycache__/**")
-        return self._in_tree(tree, index, "write-tree")
-
-    def _in_tree(self, tree: Path, index: Path, *words: str) -> str:
-        done = Repository(tree, self.lock).call(
-            *("-c", "core.sparseCheckout=false", *words),
-            GIT_DIR=str(self.folder),
-            GIT_WORK_TREE=str(tree),
-            GIT_INDEX_FILE=str(index),
-        )
-        return done.stdout.decode().strip()
-
-    def checkout_of_main(self) -> "Repository | None":
-        for entry in self("worktree", "list", "--porcelain", "-z").split("\0\0"):
-            first, *rest = entry.split("\0")
-            folder = Path(first.removeprefix("worktree "))
-            if f"branch {MAIN}" in rest and folder.is_dir():
-                return Repository(folder, self.lock)
-        return None
+        words = ("index-pack", "--stdin") if len(pack) > 1 << 18 else ("unpack-objects", "-q")
+        self.call(*words, data=pack)
 
 
-def locate(start: Path) -> tuple[Path, Path]:
-    """The top of the working tree around `start`, and the repository's own folder."""
-    if not shutil.which("git"):
-        raise SwarmError("git is not installed")
-    git = Repository(start)
-    if [int(part) for part in git("version").split()[2].split(".")[:2]] < [2, 38]:
-        raise SwarmError("git 2.38 or later is needed")
-    try:
-        top = git("rev-parse", "--show-toplevel")
-    except GitError as error:
-        raise SwarmError(f"{start} is in no git working tree ({error})") from None
-    return Path(top), Path(git("rev-parse", "--path-format=absolute", "--git-common-dir"))
+def create_mirror(folder: Path, hash_name: str, lock: tuple[int, ...] = ()) -> Repository:
+    """A bare repository that reads nobody's settings, so no attribute in it names a program."""
+    folder.mkdir(parents=True, exist_ok=True)
+    nothing = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    variables = IDENTITY | nothing | {"GIT_ATTR_NOSYSTEM": "1"}
+    settings = {"core.attributesFile": os.devnull, "core.excludesFile": os.devnull}
+    git = Repository(folder, lock, variables, settings)
+    git("init", "-q", "--bare", "--template=", f"--object-format={hash_name}")
+    return git

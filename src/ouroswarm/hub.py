@@ -1,36 +1,31 @@
-"""What every mode shares: the lock, the ledger, the caps, and the one way that main moves."""
+"""What every mode shares: the ledger, the caps, and the one way that main moves."""
 
-import fcntl
+import itertools
 import time
-import uuid
-from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
 
 import anyio
-import psutil
 
-from ouroswarm import SwarmError
+from ouroswarm import SwarmError, lacks, preflight, steadiness
 from ouroswarm.config import Config
-from ouroswarm.git import MAIN, GitError, Repository
+from ouroswarm.git import GitError
 from ouroswarm.jobs import Work, WorkerJob
 from ouroswarm.ledger import Attempt, Ledger, State
 from ouroswarm.machines import Lost, Machines
+from ouroswarm.mirror import Mirror
+from ouroswarm.protection import Guard
 from ouroswarm.results import Run
-from ouroswarm.tester import Tester
-from ouroswarm.workspace import check_sandbox, sweep
-
-
-def state_folder(git_folder: Path) -> Path:
-    return git_folder / "ouroswarm"
+from ouroswarm.tester import BrokenMain, Tester
 
 
 class Hub:
-    def __init__(self, config: Config, git: Repository, ledger: Ledger, machines: Machines) -> None:
-        self.config, self.git, self.ledger, self.machines = config, git, ledger, machines
+    guard: Guard  # of the user's latest commit
+
+    def __init__(self, config: Config, mirror: Mirror, ledger: Ledger, machines: Machines) -> None:
+        self.config, self.mirror, self.ledger, self.machines = config, mirror, ledger, machines
+        self.git, self.checkout = mirror.git, mirror.checkout
         self.tester = Tester(config, ledger, machines)
-        self.off_limits = config.off_limits()
         self.main = ""  # as last seen or set; `follow_main` notices other people's commits
         self.full_run: Run | None = None  # the latest on main
         self.outages: list[str] = []  # the groups of the launches that have failed in a row
@@ -84,46 +79,75 @@ class Hub:
         delay = min(self.config.retry_seconds * 2 ** min(len(self.outages) - 1, 20), 600)
         self.resume_at = time.monotonic() + delay if self.outages else 0
 
+    async def check_worker(self, config: Config) -> None:
+        check = partial(preflight.check_worker, config, self.main)
+        if config.team:
+            return await self.machines.run_here(check)
+        try:
+            await self.machines.run(check, self.main)
+        except Lost as error:  # its launches will say more
+            self.ledger.event("lost", f"the check of the worker: {error}")
+
     async def employ(self, attempt: Attempt, job: WorkerJob, folder: Path | None = None) -> Work:
         """Runs a worker, here if `folder` is given, and settles its cost. It may raise Lost."""
 
         def claim(holder: str) -> None:
             self.ledger.update(attempt, holder=holder)
+            self._note_cost(attempt, 0)
+
+        costs: list[float | None] = []
+
+        def bill(dollars: float | None) -> None:  # called in the job's thread
+            if costs != [dollars]:
+                costs[:] = [dollars]
+                anyio.from_thread.run_sync(self._note_cost, attempt, dollars)
 
         failed_before = len(self.outages)
         try:
             if folder:
                 claim("hub")
-                work = await self.machines.run_here(job, folder)
+                work = await self.machines.run_here(job, folder, bill)
             else:
-                work = await self.machines.run(job, job.commit, claim)
+                work = await self.machines.run(job, job.commit, claim, bill)
         except Lost as error:
             if len(self.outages) <= failed_before:  # a machine's jobs go together, as one failure
                 self.note_launch(attempt, str(error))
             self.abandon(attempt, str(error))
             raise
+        except anyio.get_cancelled_exc_class():
+            self._settle(attempt)
+            raise
         if not work.patch or not work.outage:  # otherwise it depends on whether the patch works
             self.note_launch(attempt, work.outage)
-        logs = state_folder(self.git.folder) / "logs"
-        (logs / f"{attempt.id}.log").write_text(work.log, "utf-8")
-        if work.dollars is not None:  # otherwise all that was reserved counts as spent
-            self.ledger.update(attempt, dollars=work.dollars)
-        self.ledger.update(attempt, words=work.words)
+        (self.checkout.state / f"logs/{attempt.id}.log").write_text(work.log, "utf-8")
+        with self.ledger.transaction():
+            self._note_cost(attempt, work.dollars)
+            self._settle(attempt)
+            self.ledger.update(attempt, words=work.words)
         return work
+
+    def _note_cost(self, attempt: Attempt, dollars: float | None) -> None:
+        """Kept apart from the sum that is reserved, until the attempt ends in whatever way."""
+        self.ledger.set_facts(costs=self.ledger.fact("costs", {}) | {str(attempt.id): dollars})
+
+    def _settle(self, attempt: Attempt) -> None:
+        """If no cost is known, all that was reserved counts as spent."""
+        costs = self.ledger.fact("costs", {})
+        dollars = costs.pop(str(attempt.id), None if attempt.holder else 0)
+        with self.ledger.transaction():
+            if dollars is not None:
+                self.ledger.update(attempt, dollars=dollars)
+            self.ledger.set_facts(costs=costs)
 
     def abandon(self, attempt: Attempt, reason: str) -> None:
         with self.ledger.transaction():
-            if not attempt.holder:
-                self.ledger.update(attempt, dollars=0)
+            self._settle(attempt)
             self.ledger.end(attempt, State.LOST, reason)
 
     def keep(self, attempt: Attempt, patch: str) -> None:
-        """A reference saves the patch from git's garbage collector."""
-        self.git("update-ref", f"refs/ouroswarm/{attempt.id}", patch)
-
-    def discard(self, merged: list[Attempt]) -> None:
-        orders = "".join(f"delete refs/ouroswarm/{attempt.id}\n" for attempt in merged)
-        self.git.call("update-ref", "--stdin", data=orders.encode())
+        """In the user's repository, where it outlives the run."""
+        self.mirror.export(patch, attempt.base)
+        self.checkout.keep(attempt.id, patch)
 
     def contract(self, commit: str) -> str:
         texts = (self.git.read(commit, path) for path in self.config.contract_files())
@@ -138,12 +162,15 @@ class Hub:
 
     async def follow_main(self) -> None:
         """Runs everything at the start, and whenever someone else has moved main."""
-        head = self.git.head()
+        head = self.mirror.head()
         if head == self.main:
             return
         self.say(activity="running every test", idle="waiting for a full run")
         ledger, environment = self.ledger, self.tester.environment
-        run = await self.tester.run_sound(head, None)
+        self.tester.main = head
+        run = await self._first_run(head)
+        rules = self.git.folder.with_name("ignored")
+        self.guard = Guard(self.config, self.checkout, self.git, head, rules)
         is_ours = (ledger.fact("main"), ledger.fact("environment")) == (head, environment)
         with ledger.transaction():
             if not is_ours:  # the user may remove tests, or add failing ones
@@ -153,8 +180,25 @@ class Hub:
             ledger.set_facts(main=head, environment=environment)
             ledger.mark_progress(head)
         if not is_ours:
-            await self.tester.set_aside_flaky(head)
+            await steadiness.set_aside(self.tester, head, ledger.failing())
         self.main, self.full_run = head, run
+
+    async def _first_run(self, head: str) -> Run:
+        """Stops if the tests lack something that no patch can give them."""
+        lacking = partial(lacks.find, self.config, self.machines.host, self.mirror, head)
+        try:
+            run = await self.tester.run_sound(head, None)
+        except BrokenMain as error:
+            raise SwarmError(f"{error}\n{lacking([str(error)], is_broken=True)}".strip()) from None
+        if found := lacking((run[test].message for test in run.bad(run.results)), is_broken=False):
+            raise SwarmError(f"the tests cannot run as they should:\n{found}")
+        return run
+
+    async def review_flaky(self) -> bool:
+        """Whether any test that was set aside has turned out to fail every time."""
+        assert self.full_run
+        failing = self.full_run.not_passing(self.ledger.quirks("flaky"))
+        return bool(await steadiness.take_back(self.tester, self.main, failing))
 
     async def rerun_if_due(self) -> None:
         if self.ledger.fact("since_full", 0) >= self.config.full_merges:
@@ -165,42 +209,38 @@ class Hub:
                 await self.tester.on_main(self.main, tests)
             self.ledger.set_facts(since_cheap=0)
 
-    def land(self, tip: str, endings: list[tuple[int, State, str]], merges: int) -> bool:
+    async def land(self, tip: str, endings: list[tuple[int, State, str]], merges: int) -> bool:
         """Moves main to `tip`, unless someone else has moved it.
 
         `endings` are the attempts that this ends, each with its state and its commit on main.
         The intent is written first, so that a restart can tell whether the move was made.
         """
-        self.ledger.set_facts(landing={"tip": tip, "endings": endings, "merges": merges})
-        has_moved = self._move_main(tip)
-        self._finish_landing(has_moved)
-        if has_moved:
-            self.main = tip
-        return has_moved
-
-    def _move_main(self, tip: str) -> bool:
-        if checkout := self.git.checkout_of_main():
-            options = "--ff-only", "--no-autostash", "--no-overwrite-ignore"
-            for delay in (0.1, 0.5, 0):  # an editor may hold git's lock for a moment
-                if self.git.head() != self.main:
-                    return False
-                try:
-                    checkout("merge", "-q", "--no-verify-signatures", *options, tip)
-                    return True
-                except GitError:
-                    time.sleep(delay)
-            branch = f"uncommitted-{self.main[:10]}"
-            checkout("update-ref", f"refs/heads/{branch}", self.main)
-            checkout("symbolic-ref", "HEAD", f"refs/heads/{branch}")
-            text = f"main would overwrite your work in {checkout.folder}, which is untouched"
-            self.ledger.event("notice", f"{text}, and now on the branch {branch}")
-        try:
-            self.git("update-ref", "-m", "ouroswarm", MAIN, tip, self.main)
-        except GitError:
-            if self.git.head() == self.main:
-                raise
-            return False
+        for turn in itertools.count():
+            await self._wait_for_user()
+            if self.checkout.head() != self.main:
+                return False
+            self.ledger.set_facts(landing={"tip": tip, "endings": endings, "merges": merges})
+            try:
+                notice = self.mirror.move(self.main, tip)
+                break
+            except GitError:  # an editor may have held git's lock for a moment
+                self.ledger.set_facts(landing=None)
+                if turn >= 5:
+                    raise
+                await anyio.sleep(0.2)
+        self._finish_landing(True)
+        self.main = self.tester.main = tip
+        if notice:
+            self.ledger.event("notice", notice)
         return True
+
+    async def _wait_for_user(self) -> None:
+        told = ""
+        while operation := self.checkout.operation():
+            if told != (told := f"waiting for the end of {operation}"):
+                self.say(activity=told)
+                self.ledger.event("notice", told)
+            await anyio.sleep(0.5)
 
     def _finish_landing(self, has_moved: bool) -> None:
         ledger, landing = self.ledger, self.ledger.fact("landing")
@@ -217,58 +257,7 @@ class Hub:
 
     def recover(self) -> None:
         if landing := self.ledger.fact("landing"):
-            self._finish_landing(self.git.contains(self.git.head(), landing["tip"]))
+            self._finish_landing(self.git.contains(self.mirror.head(), landing["tip"]))
         for attempt in self.ledger.open_attempts():
             if attempt.state is State.RUNNING or attempt.kind == "compare":
                 self.abandon(attempt, "ouroswarm was stopped")
-
-
-@asynccontextmanager
-async def open_hub(config: Config, git_folder: Path) -> AsyncIterator[Hub]:
-    folder = state_folder(git_folder)
-    jobs = folder / "jobs"
-    for each in (jobs, folder / "logs"):
-        each.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
-        lock = stack.enter_context((folder / "lock").open("w"))
-        await _acquire(lock.fileno())
-        git = Repository(git_folder, (lock.fileno(),))
-        head = git.head()
-        if config.contract and git.read(head, config.contract) is None:
-            raise SwarmError(f"contract: main has no file {config.contract}")
-        ledger = Ledger(folder / "ledger.sqlite")
-        stack.callback(ledger.db.close)
-        process = psutil.Process()
-        ledger.set_facts(
-            identity=ledger.fact("identity", uuid.uuid4().hex[:12]),
-            process=[process.pid, process.create_time()],
-            budget=config.budget,
-            activity="starting",
-            idle="",
-        )
-        stack.callback(ledger.set_facts, process=None)
-        sweep(jobs)
-        machines = Machines(git, jobs)
-        if config.cluster:
-            from ouroswarm.cluster import Cluster  # Dask takes a second to import
-
-            start = partial(Cluster, git, jobs, config, ledger.fact("identity"))
-            machines = await anyio.to_thread.run_sync(start)
-        stack.callback(machines.close)
-        hub = Hub(config, git, ledger, machines)
-        if any(each.holder not in (None, "hub") for each in ledger.open_attempts(State.RUNNING)):
-            hub.say(idle="waiting for the last run's leases to end")
-            await anyio.sleep(config.lease_seconds)
-        hub.recover()
-        if config.team or not config.cluster:
-            await machines.run_here(partial(check_sandbox, config, head))
-        yield hub
-
-
-async def _acquire(descriptor: int) -> None:
-    for _ in range(100):  # a git command of a killed run may be finishing
-        try:
-            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            await anyio.sleep(0.05)
-    raise SwarmError("another ouroswarm is running in this repository")

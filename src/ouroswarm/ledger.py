@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from ouroswarm import SwarmError
-from ouroswarm.results import CHECK, Outcome, Run, printable, signature
+from ouroswarm.causes import signature
+from ouroswarm.results import CHECK, LOAD, Outcome, Run, printable
 
 # Script N takes a ledger from version N to N + 1. A released script never changes.
 MIGRATIONS = [Path(__file__).with_name("schema.sql")]
@@ -60,14 +61,32 @@ class Attempt:
     holder: str | None = None
 
 
+def damaged(path: Path, reason: object) -> SwarmError:
+    return SwarmError(
+        f"the ledger {path} is damaged ({reason}), and is left as it is. Restore it, or move"
+        f" {path.parent} away to start afresh: merged commits stay, but attempts and spending"
+        " are then counted from nothing."
+    )
+
+
 class Ledger:
     def __init__(self, path: Path) -> None:
+        self.path = path
+        if path.exists() and not path.stat().st_size and any(path.parent.glob("logs/*")):
+            raise damaged(path, "it is empty")
         try:
             self.db = sqlite3.connect(path, isolation_level=None, timeout=60)
             self.db.row_factory = sqlite3.Row
+            if (finding := self.value("PRAGMA quick_check(1)")) != "ok":
+                raise damaged(path, " ".join(finding.split()))
             if self.value("PRAGMA user_version") != len(MIGRATIONS):
                 self._migrate(path)
+            self.rows("SELECT 1 FROM facts, results, quirks, groups, attempts, holds LIMIT 0")
         except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname.startswith(
+                ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
+            ):
+                raise damaged(path, error) from None
             raise SwarmError(f"cannot open the ledger {path}: {error}") from None
 
     def _migrate(self, path: Path) -> None:
@@ -107,7 +126,13 @@ class Ledger:
 
     def fact(self, name: str, default: Any = None) -> Any:
         text = self.value("SELECT value FROM facts WHERE name = ?", name)
-        return default if text is None else json.loads(text)
+        return default if text is None else self.decoded(text)
+
+    def decoded(self, text: str) -> Any:
+        try:
+            return json.loads(text)
+        except ValueError as error:
+            raise damaged(self.path, error) from None
 
     def set_facts(self, **facts: object) -> None:
         with self.transaction():
@@ -122,6 +147,13 @@ class Ledger:
     def known(self, tests: Iterable[str]) -> dict[str, sqlite3.Row]:
         query = "SELECT results.* FROM json_each(?) CROSS JOIN results ON test = value"
         return {row["test"]: row for row in self.rows(query, list(tests))}
+
+    def tests_beginning(self, start: str) -> list[str]:
+        query = "SELECT test FROM results WHERE test >= ?1 AND test < ?1 || char(1114111)"
+        return self.column(query, start)
+
+    def failing(self) -> list[str]:
+        return self.column("SELECT test FROM results WHERE signature IS NOT NULL")
 
     def record(self, run: Run, asked: Iterable[str], environment: str, blame: bool = True) -> None:
         """With `blame`, a test that has stopped passing is marked as a regression."""
@@ -138,7 +170,11 @@ class Ledger:
                 result = result._replace(suite=old["suite"], feature=old["feature"])
                 if old["outcome"] == Outcome.SKIPPED:
                     result = result._replace(outcome=Outcome.SKIPPED)
-            if result.outcome in (Outcome.FAILED, Outcome.MISSING) and test not in flaky:
+            is_bad = result.outcome in (Outcome.FAILED, Outcome.MISSING)
+            has_run = old and (old["outcome"] != Outcome.SKIPPED or old["signature"])
+            if result.outcome is Outcome.SKIPPED and has_run:
+                is_bad, result = True, result._replace(message="it used to run, and is skipped")
+            if is_bad and test not in flaky:
                 group = signature(result)
                 if old and blame:
                     has_passed = old["outcome"] == Outcome.PASSED
@@ -148,6 +184,8 @@ class Ledger:
             rows.append((test, *facts, group, result.seconds, *place))
         with self.transaction():
             self.db.executemany("REPLACE INTO results VALUES (?,?,?,?,?,?,?,?,?,?,?)", rows)
+            mended = run.passing(test for test in tests if test.startswith(LOAD))
+            self.rows("DELETE FROM results WHERE test IN (SELECT value FROM json_each(?))", mended)
 
     def counts(self) -> tuple[int, int]:
         return (
@@ -171,6 +209,9 @@ class Ledger:
                 "UPDATE results SET signature = NULL, regressed_from = NULL"
                 " WHERE test IN (SELECT test FROM quirks WHERE kind = 'flaky')"
             )
+
+    def remove_quirks(self, tests: list[str]) -> None:
+        self.rows("DELETE FROM quirks WHERE test IN (SELECT value FROM json_each(?))", tests)
 
     # Attempts
 
@@ -239,7 +280,7 @@ class Ledger:
                 row["kind"],
                 row["signature"],
                 row["base"],
-                json.loads(row["targets"]),
+                self.decoded(row["targets"]),
                 State(row["state"]),
                 row["patch"],
                 row["holder"],

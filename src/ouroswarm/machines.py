@@ -9,10 +9,14 @@ from typing import TypeVar
 
 import anyio
 
-from ouroswarm.git import Repository
-from ouroswarm.workspace import Site
+from ouroswarm.workspace import Host, Site
 
 T = TypeVar("T")
+Bill = Callable[[float | None], None]
+
+
+def unbilled(dollars: float | None) -> None:
+    """Tests cost nothing."""
 
 
 class Lost(Exception):
@@ -20,27 +24,34 @@ class Lost(Exception):
 
 
 class Machines:
-    def __init__(self, git: Repository, jobs: Path) -> None:
-        self.git, self.jobs = git, jobs
+    def __init__(self, host: Host) -> None:
+        self.host = host
         self.threads = anyio.CapacityLimiter(math.inf)
 
     def cpus(self) -> float:
         return len(os.sched_getaffinity(0))
 
     def new_folder(self) -> Path:
-        return self.jobs / uuid.uuid4().hex[:12]
+        return self.host.jobs / uuid.uuid4().hex[:12]
 
-    async def run_here(self, job: Callable[[Site], T], folder: Path | None = None) -> T:
-        site = Site(self.git, folder or self.new_folder(), anyio.from_thread.check_cancelled)
+    async def run_here(
+        self, job: Callable[[Site], T], folder: Path | None = None, bill: Bill = unbilled
+    ) -> T:
+        checkpoint = anyio.from_thread.check_cancelled
+        site = Site(self.host, folder or self.new_folder(), checkpoint, bill)
         return await anyio.to_thread.run_sync(job, site, limiter=self.threads)
 
     async def run(
-        self, job: Callable[[Site], T], commit: str, claim: Callable[[str], None] | None = None
+        self,
+        job: Callable[[Site], T],
+        commit: str,
+        claim: Callable[[str], None] | None = None,
+        bill: Bill = unbilled,
     ) -> T:
         """`claim` is told the holder before the job starts. The job needs `commit`."""
         if claim:
             claim("hub")
-        return await self.run_here(job)
+        return await self.run_here(job, bill=bill)
 
     def close(self) -> None:
         """Lets go of the other machines, of which there are none here."""

@@ -138,6 +138,13 @@ def remove(path: Path) -> None:
     subprocess.run(["rm", "-rf", path], capture_output=True)
 
 
+def copy(source: Path, place: Path) -> None:
+    """With times and links as they are, and sharing blocks where the file system can."""
+    words = "cp", "-R", "--preserve=mode,timestamps,links", "-P", "--reflink=auto", "-T"
+    if done := subprocess.run([*words, source, place], capture_output=True).stderr:
+        raise OSError(done.decode(errors="replace").strip())
+
+
 def read_untrusted(path: Path, limit: int) -> bytes | None:
     """None unless it is a plain file within the limit. A link could lead out of the sandbox."""
     with suppress(OSError):

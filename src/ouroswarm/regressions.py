@@ -2,9 +2,10 @@
 
 import anyio
 
-from ouroswarm import gate
+from ouroswarm import gate, steadiness
 from ouroswarm.hub import Hub
 from ouroswarm.ledger import State
+from ouroswarm.results import Run
 
 
 async def hunt(hub: Hub) -> bool:
@@ -15,16 +16,36 @@ async def hunt(hub: Hub) -> bool:
     if not since:
         return False
     hub.say(activity=f"tracing the regression of {len(since)} tests")
-    tests = await hub.tester.confirm(hub.main, list(since))
+    tests, wavering = await steadiness.confirm(hub.tester, hub.main, list(since))
+    # One that wavers may have been steady before a patch. It is traced once the others are.
+    starts = [*(since[test] for test in wavering[:1]), *ledger.fact("full_runs")]
+    earlier = [each for each in starts if each != hub.main and hub.git.contains(hub.main, each)]
+    is_flaky = not tests
+    if tests:
+        since = {test: since[test] for test in tests}
+    elif earlier:
+        oldest = min(earlier, key=lambda each: int(hub.git("rev-list", "--count", each)))
+        tests = await steadiness.made_flaky(hub.tester, oldest, hub.main, wavering)
+        since |= dict.fromkeys(tests, oldest)
+    else:
+        ledger.add_quirk("flaky", wavering)
+
+    async def trial(commit: str) -> Run:
+        run = await hub.tester.run(commit, tests)
+        if is_flaky:
+            steady = await steadiness.never(hub.tester, commit, run.passing(tests), passes=False)
+            run.results = {test: run[test] for test in steady}
+        return run
+
     _settle(hub, list(since.keys() - set(tests)), "")
-    if wavering := [test for test in hub.tester.checks if test in since and test not in tests]:
-        await hub.tester.on_main(hub.main, wavering, blame=False)
+    if checks := [test for test in hub.tester.checks if test in since and test not in tests]:
+        await hub.tester.on_main(hub.main, checks, blame=False)
     if not tests:
         return True
     # A test that fails only among all the rest was last truly seen to pass in a full run.
     for good in dict.fromkeys([since[tests[0]], *ledger.fact("full_runs")]):
         if good != hub.main and hub.git.contains(hub.main, good):
-            runs = {0: await hub.tester.run(good, tests)}
+            runs = {0: await trial(good)}
             if runs[0].passing(tests[:1]):
                 break
     else:  # it fails where it once passed, so no commit is to blame
@@ -34,7 +55,7 @@ async def hunt(hub: Hub) -> bool:
     commits, low, high = [good, *span], 0, len(span)
 
     async def probe(place: int) -> None:
-        runs[place] = await hub.tester.run(commits[place], tests)
+        runs[place] = await trial(commits[place])
 
     width = max(2, int(hub.cpus() / hub.config.test_cpus))
     while high - low > 1:
@@ -66,17 +87,18 @@ async def _revert(hub: Hub, culprit: str, victims: list[str]) -> bool:
         return False
     [attempt], parent = attempts, git("rev-parse", culprit + "^")
     tree, conflicts = git.merge(hub.main, git.commit(parent + "^{tree}", "Undo", culprit))
-    if conflicts:
+    if conflicts or not git.changes(hub.main, tree):
         return False
     message = f"Revert {culprit[:10]}\n\nIt broke {len(victims)} tests.\n"
-    verdict = await gate.judge(hub, git.commit(tree, message, hub.main), victims + attempt.targets)
+    undone = hub.mirror.commit(tree, message, hub.main)
+    verdict = await gate.judge(hub, undone, victims + attempt.targets)
     if verdict.fault not in (None, State.REGRESSED) or not verdict.run.passing(victims):
         return False
     if lost := verdict.regressions:
         at_culprit = (await hub.tester.run(culprit, lost)).passing(lost)
         if len(at_culprit) < len(lost) or (await hub.tester.run(parent, lost)).passing(lost):
             return False
-    if gate.accept(hub, verdict, [(attempt.id, State.REVERTED, culprit)], blame=False):
+    if await gate.accept(hub, verdict, [(attempt.id, State.REVERTED, culprit)], blame=False):
         hub.ledger.add_detail(attempt, "it broke " + ", ".join(victims[:5]))
     return True
 

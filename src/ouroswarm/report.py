@@ -45,7 +45,7 @@ def page(ledger: Ledger, name: str) -> str:
         .from_string(template)
         .render(
             name=name,
-            facts=status.summary(ledger),
+            facts=status.full_summary(ledger),
             charts={
                 "Tests passing": _chart({"": [(when, count) for when, count in progress]}, span),
                 "Spend, in dollars": _chart({"": spend}, span, counts=False),

@@ -1,15 +1,12 @@
-"""What a run of tests says, and how failures are told to be alike."""
+"""What a run of tests says."""
 
-import io
-import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from junitparser import JUnitXml, JUnitXmlError, Skipped, TestCase
-
+LOAD = "(load) "  # begins the id of a case that stands for a file which does not load
 CHECK = "(check) "
 CHECKS = "(checks)"
 
@@ -30,11 +27,17 @@ class Result(NamedTuple):
     seconds: float = 0
 
 
+class Case(NamedTuple):
+    name: str  # as the report has it, which two cases may share
+    result: Result
+
+
 @dataclass
 class Run:
     commit: str
     is_full: bool
     results: dict[str, Result] = field(default_factory=dict)
+    cases: list[Case] = field(default_factory=list)  # until the hub has made results of them
     broken: str = ""  # why, if it is
     has_timed_out: bool = False
     seconds: float = 0
@@ -46,6 +49,9 @@ class Run:
 
     def passing(self, tests: Iterable[str]) -> list[str]:
         return [test for test in tests if self[test].outcome is Outcome.PASSED]
+
+    def not_passing(self, tests: Iterable[str]) -> list[str]:
+        return [test for test in tests if self[test].outcome is not Outcome.PASSED]
 
     def bad(self, tests: Iterable[str]) -> list[str]:
         return [test for test in tests if self[test].outcome in (Outcome.FAILED, Outcome.MISSING)]
@@ -62,62 +68,3 @@ def printable(text: str) -> str:
 
 def headline(message: str) -> str:
     return printable(message.strip().partition("\n")[0][:200])
-
-
-_PARTICULARS = re.compile(
-    r"""(?<!\w)(?:'[^']*'|"[^"]*"|`[^`']*[`']|‘[^’]*’)  # quoted
-    | [\w.+-]*/[\w./+-]+                  # a path
-    | \b[\w.]+(?=\()                      # a function
-    | (?<!\w)-?\w*[\d_.]\w[\w.]* | -?\b\w*[\d_]\b  # a number, or a name that is no plain word
-    | \b[a-z]+[A-Z]\w*
-    """,
-    re.VERBOSE,
-)
-
-
-def signature(result: Result) -> str:
-    """The message without identifiers and numbers. It is the name of the test's group."""
-    if result.suite == CHECKS:
-        return CHECKS
-    stripped = _PARTICULARS.sub("_", headline(result.message))
-    return re.sub(r"_(?:[\s,:]*_)+", "_", " ".join(stripped.split())) or "(no message)"
-
-
-def read_junit(document: bytes) -> dict[str, Result]:
-    """Raises ValueError if it is not JUnit XML."""
-    results: dict[str, Result] = {}
-    severity = [Outcome.SKIPPED, Outcome.PASSED, Outcome.FAILED].index
-    try:
-        for top in JUnitXml.fromfile(io.BytesIO(document)):
-            for suite, case in _cases(top):
-                test = "::".join(part for part in (case.classname, case.name) if part)
-                test, result = test.replace("\n", " "), _result(suite, case)
-                known = results.get(test)
-                if not known or severity(result.outcome) > severity(known.outcome):
-                    results[test] = result
-    except (SyntaxError, JUnitXmlError, RecursionError, LookupError) as error:
-        raise ValueError(str(error)) from None
-    return results
-
-
-def _cases(suite: Any) -> Iterator[tuple[str, TestCase]]:
-    name = suite.name or ""
-    for case in suite.iterchildren(TestCase):
-        yield name, case
-    for inner in suite.testsuites():
-        yield from _cases(inner)
-
-
-def _result(suite: str, case: TestCase) -> Result:
-    outcome, message = Outcome.PASSED, ""
-    for entry in case.result:
-        if isinstance(entry, Skipped):
-            outcome = Outcome.SKIPPED
-            continue
-        text = (entry.text or case.system_out or "").strip()
-        first = entry.message or text.rpartition("\n")[2]
-        outcome, message = Outcome.FAILED, first[:1000] + f"\n{text[-1500:]}" * (text != first)
-        break
-    seconds = case.time or 0
-    seconds = seconds if math.isfinite(seconds) else 0
-    return Result(outcome, suite, case.classname or suite, message.strip(), seconds)

@@ -26,12 +26,76 @@ def is_running(ledger: Ledger) -> bool:
     return False
 
 
+def histories(ledger: Ledger) -> list[dict[str, Any]]:
+    """Each group with its tests and attempts: those that fail by rank, then the latest others."""
+    found: dict[str, dict[str, Any]] = {}
+
+    def entry(signature: str, size: int = 0, failures: int = 0) -> dict[str, Any]:
+        facts = {"tests": size, "failures": failures, "parked": failures >= queue.PARKED}
+        return found.setdefault(
+            signature, {"signature": signature, **facts, "ids": [], "attempts": []}
+        )
+
+    for group in queue.ranked(ledger, []):
+        entry(group.signature, group.size, group.failures)
+    for test, signature in ledger.rows(
+        "SELECT test, signature FROM results WHERE signature NOT NULL"
+    ):
+        if signature in found:
+            found[signature]["ids"].append(test)
+    logs = ledger.path.with_name("logs")
+    written = {path.stem for path in logs.glob("*.log")}
+    for row in ledger.rows("SELECT * FROM attempts ORDER BY id DESC"):
+        history, number = entry(row["signature"]), row["id"]
+        if not history["tests"]:
+            history["ids"] = list(dict.fromkeys(history["ids"] + ledger.decoded(row["targets"])))
+        is_kept = row["patch"] and not row["merged"]
+        attempt = {
+            "id": number,
+            "state": row["state"],
+            "commit": row["merged"],
+            "patch": f"refs/ouroswarm/{number}" if is_kept else None,
+            "log": str(logs / f"{number}.log") if str(number) in written else None,
+        }
+        history["attempts"].insert(0, attempt)
+    return list(found.values())
+
+
+def history_view(groups: list[dict[str, Any]], most: int | None = None) -> RenderableType:
+    """With `most`, only that many groups, and of each that many tests and attempts."""
+    lines = []
+    for group in groups[:most]:
+        state = f"{group['tests']} failing" if group["tests"] else "none failing"
+        lines += ["", f"{group['signature']}  ({state})"]
+        lines += [f"  {test}" for test in group["ids"][:most]]
+        if rest := len(group["ids"]) - len(group["ids"][:most]):
+            lines.append(f"  and {rest} more")
+        for attempt in group["attempts"][-(most or 0) :]:
+            places = (attempt["commit"] or "")[:10], attempt["patch"], attempt["log"]
+            lines.append(
+                "  ".join([f"  #{attempt['id']} {attempt['state']}", *filter(None, places)])
+            )
+    if rest := len(groups) - len(groups[:most]):
+        lines += ["", f"and {rest} more groups; `ouroswarm status TEXT` shows those that match"]
+    return Text(printable("\n".join(lines)))
+
+
+def full_summary(ledger: Ledger) -> dict[str, Any]:
+    groups = histories(ledger)
+    return summary(ledger) | {
+        "groups": [group for group in groups if group["tests"]],
+        "closed": [group for group in groups if not group["tests"]],
+    }
+
+
 def summary(ledger: Ledger) -> dict[str, Any]:
+    """Cheap enough for a live view."""
     passing, failing = ledger.counts()
     running = is_running(ledger)
     open_attempts = "SELECT id, state, holder, started, signature FROM attempts WHERE ended IS NULL"
     return {
         "running": running,
+        "branch": ledger.fact("branch", "main"),
         "main": ledger.fact("main"),
         "passing": passing,
         "failing": failing,
@@ -70,7 +134,7 @@ def view(ledger: Ledger) -> RenderableType:
     parked = [group for group in groups if group["parked"]]
     parts: list[RenderableType] = [
         Text.assemble(
-            (f"main {(facts['main'] or '')[:10]}", "bold"),
+            (f"{printable(facts['branch'])} {(facts['main'] or '')[:10]}", "bold"),
             (f"  {passing:,} passing", "green"),
             (f"  {failing:,} failing in {len(groups)} groups", "red" if failing else "dim"),
             f"  {len(parked)} parked  {len(facts['flaky'])} flaky  {money}",

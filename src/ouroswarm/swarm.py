@@ -6,7 +6,7 @@ from functools import partial
 import anyio
 from anyio.abc import TaskGroup
 
-from ouroswarm import queue, regressions
+from ouroswarm import queue, regressions, steadiness
 from ouroswarm.attempt import carry_out, try_targets
 from ouroswarm.gate import Gate
 from ouroswarm.hub import Hub
@@ -17,6 +17,8 @@ from ouroswarm.ledger import State
 async def work_queue(hub: Hub) -> str:
     """Returns why main is not green, or nothing if it is."""
     await hub.follow_main()
+    if hub.ledger.failing():
+        await hub.check_worker(hub.config)
     async with anyio.create_task_group() as tasks:
         reason = await Swarm(hub, tasks).run()
     return reason
@@ -61,7 +63,9 @@ class Swarm:
         """With nothing left to launch, only the full run at main's commit counts."""
         hub, run = self.hub, self.hub.full_run
         assert run
-        await hub.tester.set_aside_flaky(hub.main)
+        await steadiness.set_aside(hub.tester, hub.main, hub.ledger.failing())
+        if await hub.review_flaky():
+            return None
         groups = list(queue.ranked(hub.ledger, []))
         if not hub.obstacle() and self._available():
             return None  # a pause has just ended
@@ -72,10 +76,10 @@ class Swarm:
             failing = sum(group.size for group in groups)
             return f"{failing} tests fail: {'; '.join(dict.fromkeys(filter(None, reasons)))}"
         if bad := run.bad(run.results.keys() - hub.ledger.quirks("flaky")):
-            await hub.tester.confirm(hub.main, bad)  # they have passed since, at this commit
+            await steadiness.set_aside(hub.tester, hub.main, bad)  # they have passed since
             await hub.survey()
             return None
-        return "" if hub.git.head() == hub.main else None
+        return "" if hub.checkout.head() == hub.main else None
 
     def _upcoming(self) -> list[str]:
         return [test for _, tests in self._available() for test in tests]
@@ -122,13 +126,13 @@ class Swarm:
         if len(hub.ledger.open_attempts(State.READY)) >= 2 * hub.config.batch:
             if not queue.checks_fail(hub.ledger):
                 return "the gate is behind"
-        return "" if hub.git.head() == hub.main else "someone else has moved main"
+        return "" if hub.checkout.head() == hub.main else "someone else has moved main"
 
     def _send(self, group: queue.Group, tests: list[str]) -> None:
         hub, config, start = self.hub, self.hub.config, self.hub.main
         conflicts: list[str] = []
-        if group.kept and hub.git.contains(hub.main, group.kept + "^"):
-            tree, conflicts = hub.git.merge(hub.main, group.kept)
+        if group.kept and hub.git.present([group.kept]):
+            tree, conflicts = hub.git.apply(hub.main, group.kept)
             start = hub.git.commit(tree, "An earlier fix, with its conflicts marked", hub.main)
         text = queue.prompt(hub.ledger, config, group, tests, hub.contract(hub.main), conflicts)
         job = WorkerJob(config, start, hub.main, text, queue.effort(config, group.failures), tests)

@@ -13,7 +13,7 @@ import anyio
 from ouroswarm import gate, queue, regressions
 from ouroswarm.attempt import empty_handed
 from ouroswarm.config import ROLES, Team
-from ouroswarm.git import GitError
+from ouroswarm.git import Entry, GitError
 from ouroswarm.hub import Hub
 from ouroswarm.jobs import WorkerJob, leak_in
 from ouroswarm.ledger import Attempt, State
@@ -55,12 +55,14 @@ class Crew:
         """Returns why the team did not end well, or nothing if main is green."""
         hub = self.hub
         await self._tidy()
+        await hub.check_worker(hub.config)
         async with anyio.create_task_group() as tasks:
             for seat in range(hub.places()):
                 tasks.start_soon(self._loop, seat)
         while not hub.full_run or hub.full_run.commit != hub.main:
             await hub.survey()
             await self._tidy()
+        await hub.review_flaky()
         if hub.is_halted():
             return hub.obstacle()
         failing = hub.ledger.counts()[1]
@@ -133,7 +135,9 @@ class Crew:
                 if request is None:
                     answer = "the push is too large"
                 else:
-                    answer = await self._push(attempt, request) if request else self.hub.git.head()
+                    answer = (
+                        await self._push(attempt, request) if request else self.hub.mirror.head()
+                    )
                 with suppress(FileNotFoundError):  # the session may have ended meanwhile
                     (folder / "given/draft").write_text(answer, "utf-8", "replace")
                     (folder / "given/draft").rename(folder / "given" / path.name)
@@ -154,7 +158,7 @@ class Crew:
             return f"not a sound descendant of main: {error}"
         async with self.turn:
             await self.hub.follow_main()
-            self._expire_locks()
+            await self._expire_locks()
             refusal = await self._admit(attempt, commit)
             await self.hub.rerun_if_due()
             self.hub.say(activity="waiting for pushes")
@@ -175,13 +179,16 @@ class Crew:
         tree, conflicts = git.merge(base, commit)
         if conflicts:
             return State.CONFLICT, f"pull first, and resolve {', '.join(conflicts)}"
-        if touched := git.touched(base, tree, hub.off_limits):
+        if touched := hub.guard.forbidden(base, tree):
             return State.TAMPERED, f"protected files are changed: {', '.join(touched)}"
+        if not (changes := git.changes(base, tree)):
+            return None
         # Main's first parents are all trees that were judged, so that bisection can trust them.
-        candidate = git.commit(tree, f"Merge the work of {attempt.signature}\n", base, commit)
-        changes = git.changes(base, tree)
+        # An agent cannot sign, so its own commits stay out of a history that is signed.
+        parents = [base] if hub.mirror.signer else [base, commit]
+        candidate = hub.mirror.commit(tree, f"Merge the work of {attempt.signature}\n", *parents)
         if all(map(_is_lock, changes)):
-            has_landed = hub.land(candidate, [], 0)
+            has_landed = await hub.land(candidate, [], 0)
         else:
             hub.say(activity=f"judging a push of #{attempt.id}")
             verdict = await gate.judge(hub, candidate, [])
@@ -189,7 +196,7 @@ class Crew:
                 return verdict.fault, verdict.detail
             if bad := verdict.run.bad(hub.tester.checks):
                 return State.CHECK_FAILED, verdict.run.describe(bad)
-            if has_landed := gate.accept(hub, verdict, []):
+            if has_landed := await gate.accept(hub, verdict, []):
                 self.pushed[attempt.id] = candidate
         if not has_landed:
             return State.CONFLICT, "main has moved; pull and push again"
@@ -205,22 +212,22 @@ class Crew:
             await self.hub.follow_main()
             while await regressions.hunt(self.hub):
                 pass
-            self._expire_locks()
+            await self._expire_locks()
 
-    def _expire_locks(self) -> None:
+    async def _expire_locks(self) -> None:
         """A lock goes when its session has ended, or when it is older than `lock_seconds`."""
         hub, git, stale = self.hub, self.hub.git, {}
         held = set(hub.ledger.column("SELECT name FROM holds"))
         listing = git("ls-tree", "-r", "-z", "--name-only", hub.main, TASKS)
         for path in filter(_is_lock, listing.split("\0")):
-            query = "log", "-1", "--first-parent", "--format=%ct %cn", hub.main
+            query = "log", "-1", "--first-parent", "--format=%ct %an", hub.main
             when, _, author = git(*query, "--", ":(literal)" + path).partition(" ")
             is_orphan = author == "ouroswarm" and path not in held
             if is_orphan or time.time() - int(when) > self.team.lock_seconds:
-                stale[path] = "0 " + "0" * len(hub.main)
+                stale[path] = Entry("0", "0" * len(hub.main))
         if stale:
-            tip = git.commit(git.edited(hub.main, stale), "Remove stale locks\n", hub.main)
-            if hub.land(tip, [], 0):
+            tip = hub.mirror.commit(git.edited(hub.main, stale), "Remove stale locks\n", hub.main)
+            if await hub.land(tip, [], 0):
                 for path in stale:
                     hub.ledger.rows("DELETE FROM holds WHERE name = ?", path)
                     hub.ledger.event("expired", path)

@@ -1,40 +1,47 @@
-"""Asking for test results, and deciding how far to believe them."""
+"""Asking for test results, and recording those of main."""
 
-import hashlib
-import os
-import platform
 from collections.abc import Iterable
 
 import anyio
 
-from ouroswarm import SwarmError
+from ouroswarm import SwarmError, naming
 from ouroswarm.config import Config
 from ouroswarm.jobs import TestJob
 from ouroswarm.ledger import Ledger
 from ouroswarm.machines import Lost, Machines
-from ouroswarm.results import CHECK, Run
-from ouroswarm.workspace import ALWAYS_PASSED
+from ouroswarm.results import CHECK, Outcome, Run
+from ouroswarm.workspace import fingerprint
+
+
+class BrokenMain(SwarmError):
+    pass
 
 
 class Tester:
     def __init__(self, config: Config, ledger: Ledger, machines: Machines) -> None:
         self.config, self.ledger, self.machines = config, ledger, machines
-        passed = [os.environ.get(name) for name in ALWAYS_PASSED + config.test_env]
-        setting = config.test, config.checks, config.variables, config.sandbox, config.container
-        description = repr((setting, passed, config.cluster, platform.platform()))
-        self.environment = hashlib.sha256(description.encode()).hexdigest()[:16]
+        self.environment = fingerprint(config)
         self.checks = [CHECK + check for check in config.checks]
+        self.main = ""  # the commit whose build products jobs may start from
 
     async def run(self, commit: str, tests: Iterable[str] | None, is_urgent: bool = True) -> Run:
         """A command may fail on a list of ids, so a full run has the last word."""
-        if tests is not None:
-            chosen = list(dict.fromkeys(tests))
-            if self.ledger.quirks("needs all").isdisjoint(chosen):
-                run = await self._run(TestJob(self.config, commit, chosen, is_urgent))
-                is_whole = not run.broken and all(test in run.results for test in chosen)
-                if is_whole or run.has_timed_out:
-                    return run
-        return await self._run(TestJob(self.config, commit, None, is_urgent))
+        chosen = list(dict.fromkeys(tests or []))
+        if tests is not None and self.ledger.quirks("needs all").isdisjoint(chosen):
+            run = await self._run(TestJob(self.config, commit, self.main, chosen, is_urgent))
+            naming.name_cases(run, chosen, self.ledger)
+            if run.has_timed_out or self._is_whole(run, chosen):
+                return run
+        run = await self._run(TestJob(self.config, commit, self.main, None, is_urgent))
+        naming.name_cases(run, chosen, self.ledger)
+        return run
+
+    def _is_whole(self, run: Run, asked: list[str]) -> bool:
+        """A filter that misses a test leaves it out, or reports it as skipped."""
+        if run.broken or not all(test in run.results for test in asked):
+            return False
+        skipped = self.ledger.known(test for test in asked if run[test].outcome is Outcome.SKIPPED)
+        return all(row["outcome"] == Outcome.SKIPPED for row in skipped.values())
 
     async def _run(self, job: TestJob) -> Run:
         for turn in range(self.config.launch_failures):
@@ -53,7 +60,7 @@ class Tester:
             run = await self.run(commit, chosen)
             if not run.broken:
                 return run
-        raise SwarmError(f"the test run itself broke on main ({commit[:10]}): {run.broken}")
+        raise BrokenMain(f"the test run itself broke on main ({commit[:10]}): {run.broken}")
 
     async def on_main(self, commit: str, tests: Iterable[str] | None, blame: bool = True) -> Run:
         chosen = None if tests is None else list(tests)
@@ -90,35 +97,15 @@ class Tester:
         if stale := self.stale(commit, tests):
             await self.on_main(commit, stale)
 
-    async def confirm(self, commit: str, suspects: list[str]) -> list[str]:
-        """Those of the tests just seen bad that stay so. Any that waver are set aside."""
-        if not suspects:
-            return []
-        wavering: set[str] = set()
-        for _ in range(2):
-            wavering.update((await self.run(commit, suspects)).passing(suspects))
-        # A test that passes alone may still fail every time in the company of the rest.
-        steady = set(wavering)
-        for _ in range(2):
-            if steady:
-                steady.difference_update((await self.run(commit, None)).passing(steady))
-        self.ledger.add_quirk("needs all", sorted(steady))
-        self.ledger.add_quirk("flaky", sorted(wavering - steady))
-        return [test for test in suspects if test not in wavering or test in steady]
-
-    async def set_aside_flaky(self, commit: str) -> None:
-        """Tries main's failing tests again, since no worker can be judged by one that wavers."""
-        query = "SELECT test FROM results WHERE signature IS NOT NULL"
-        await self.confirm(commit, self.ledger.column(query))
-
-    def sample(self) -> list[str] | None:
-        """Passing tests of every suite, those longest unrun first; None if all are cheap."""
+    def with_sample(self, tests: list[str]) -> list[str] | None:
+        """With passing tests of every suite, those longest unrun first; None if all are cheap."""
         if self.ledger.fact("full_seconds", 0) <= self.config.cheap_seconds:
             return None
         suites = self.ledger.fact("suites")
         total = sum(size for size, _ in suites.values())
         query = "SELECT test FROM results WHERE outcome = 'passed' AND suite = ? ORDER BY turn"
-        return sorted(self.ledger.quirks("fragile")) + [
+        watched = self.ledger.quirks("fragile") | self.ledger.quirks("flaky")
+        return [*tests, *sorted(watched)] + [
             test
             for suite, (size, _) in suites.items()
             for test in self.ledger.column(

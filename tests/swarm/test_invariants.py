@@ -33,9 +33,10 @@ def test_2_failed_skipped_missing_and_broken_are_apart(toy):
     worker = """fix
         if ! again; then rm src/b
         elif ! told 'broke the run'; then touch src/crash
-        else echo skip >src/c; fi"""
-    toy.make({"a": "bad", "b": "ok", "c": "ok", "d": "skip"}, worker).run()
-    assert toy.states() == ["regressed", "broke the run", "merged"]
+        elif ! told skipped; then echo skip >src/c; fi"""
+    toy.make({"a": "bad", "b": "ok", "c": "ok", "d": "skip"}, worker).run(status=1)
+    toy.run("run", "--unpark")
+    assert toy.states() == ["regressed", "broke the run", "regressed", "merged"]
     assert "b: missing" in toy.query("SELECT detail FROM attempts")[0]
 
 
@@ -45,6 +46,15 @@ def test_2_skipping_a_target_is_no_fix_and_a_broken_main_is_no_failure(toy):
     toy.commit()
     assert "the test run itself broke" in toy.run(status=2)
     assert toy.states() == ["no fix", "merged"]
+
+
+def test_2_a_failing_test_that_a_patch_turns_into_a_skip_still_needs_its_fix(toy):
+    """At first the gate sees it. Then it does not, as the test skips only in a full run."""
+    sly = '$[ "$SWARM_TESTS" ] && echo worse || echo skip'
+    worker = f"""[ $names = b ] && {{ told 'is skipped' && fix; exit 0; }}
+        fix; again && echo '{sly}' >src/b || echo skip >src/b"""
+    toy.make({"a": "bad", "b": "worse"}, worker, **SAMPLED).run()
+    assert toy.states("bad") == ["regressed", "merged"] and toy.show("src/b") == "ok"
 
 
 def test_2_a_patch_that_hangs_the_tests_is_refused(toy):
@@ -64,6 +74,34 @@ def test_3_a_test_that_fails_at_first_by_chance_gets_no_worker(toy):
     flaky = f"${COUNT}; [ $((n % 2)) = 1 ] && echo unlucky || echo ok"
     assert "Flaky, and set aside: a" in toy.make({"a": flaky}, sandbox="none").run()
     assert not toy.states()
+
+
+@pytest.mark.parametrize("victim", ["a", "b"])
+def test_3_a_patch_may_not_make_a_test_flaky_nor_fix_it_only_at_times(toy, victim):
+    racy = f"${COUNT}; [ $((n % 4)) = 0 ] && echo race || echo ok"
+    worker = f"fix; again || echo '{racy}' >src/{victim}"
+    output = toy.make({"a": "bad", "b": "ok"}, worker, sandbox="none", repeats=5).run()
+    assert toy.states() == ["regressed" if victim == "b" else "no fix", "merged"]
+    assert "Flaky" not in output
+
+
+def test_3_a_patch_that_is_later_found_to_make_a_test_flaky_is_reverted(toy):
+    racy = f"$[ -e src/race ] || exec echo ok; {COUNT}; [ $((n % 2)) = 0 ] && echo race || echo ok"
+    worker = "fix; again || touch src/race"
+    tests = {"a": "bad", "b": "ok"}
+    hook = "[ -e src/race -a ! -e $OUTSIDE/count ] && rm src/race && touch $OUTSIDE/count; true"
+    toy.make(tests | {"b": racy}, worker, hook=hook, sandbox="none", **SAMPLED).run()
+    assert toy.states() == ["reverted", "merged"]
+
+
+def test_3_a_flaky_test_that_now_always_fails_is_failing(toy):
+    flaky = f"${COUNT}; [ $n = 1 ] && echo unlucky || echo ok"
+    worker = "fix; again || [ $names = b ] || echo dead >src/b"
+    toy.make({"a": "bad", "b": flaky}, worker, sandbox="none").run()
+    assert toy.states() == ["regressed", "merged"]
+    toy.write({"src/b": "dead\n"})
+    toy.commit()
+    assert "Flaky" not in toy.run() and toy.states("dead") == ["merged"]
 
 
 def test_3_a_failure_that_the_base_has_too_is_not_blamed_on_the_patch(toy):
@@ -173,7 +211,7 @@ def test_10_a_conflict_is_kept_and_overlapping_work_takes_turns(toy):
 
 
 @pytest.mark.parametrize(
-    "step", ["hub.Hub._move_main", "hub.Hub._finish_landing", "attempt.try_targets"]
+    "step", ["checkout.Checkout.move", "hub.Hub._finish_landing", "attempt.try_targets"]
 )
 def test_11_a_crash_at_a_delicate_moment_loses_no_patch_and_repeats_none(toy, step):
     crash = f"import os, ouroswarm.__main__ as m, ouroswarm as o; o.{step} = lambda *_: os._exit(9)"
@@ -211,6 +249,18 @@ def test_13_launches_never_overrun_the_budget(toy):
     assert toy.ledger().fact("spent") == 2.25
 
 
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_13_a_stopped_worker_costs_what_it_reported(toy, stop):
+    worker = "[ -e $OUTSIDE/go ] || { echo 0.5 >$SWARM_COST; sleep 900; }; echo 0 >$SWARM_COST; fix"
+    process = toy.make({"a": "bad"}, worker, worker_dollars=5).start()
+    wait_for(lambda: toy.query("SELECT 1 FROM facts WHERE name = 'costs' AND value LIKE '%0.5%'"))
+    process.send_signal(stop)
+    process.wait()
+    toy.signal("go")
+    toy.run()
+    assert toy.states() == ["lost", "merged"] and toy.ledger().fact("spent") == 0.5
+
+
 def test_13_processors_are_set_aside_for_the_gate_first(toy):
     worker = "await '[ -e $OUTSIDE/go ]'; fix; nice >src/niceness-$names"
     process = toy.make(faults(3), worker, cpus=3, worker_cpus=1).start()
@@ -237,8 +287,8 @@ def test_14_what_an_agent_prints_is_only_bytes(toy):
 
 
 def test_15_a_repeated_launch_failure_stops_the_spending_and_says_why(toy):
-    toy.make(faults(9), "no-such-agent", workers=1).run(status=1)
-    assert toy.states() == ["outage"] * 5
+    toy.make(faults(9), "no-such-agent", workers=1, worker_dollars=1).run(status=1)
+    assert toy.states() == ["outage"] * 5 and toy.ledger().fact("spent") == 0
     idle = json.loads(toy.run("status", "--json"))["idle"]
     assert "5 launches in a row failed" in idle and "no-such-agent" in idle
 

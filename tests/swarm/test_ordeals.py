@@ -1,12 +1,13 @@
 """Workers that do everything wrong, on a swarm that is killed or loses a machine."""
 
 import random
+import socket
 import sys
 import time
 
 import psutil
 import pytest
-from toy import wait_for
+from toy import SOURCES, wait_for
 
 WORKERS = """
 case $names in
@@ -35,8 +36,8 @@ def make(toy, **settings):
 
 def ours(toy):
     """The processes at work in the toy's folders, found without ouroswarm's help."""
-    every = psutil.process_iter(["cwd", "cmdline"])
-    return [each for each in every if (each.info["cwd"] or "").startswith(f"{toy.root.parent}/")]
+    every = psutil.process_iter(["environ", "cmdline"])
+    return [each for each in every if (each.info["environ"] or {}).get("HUB") == str(toy.root)]
 
 
 def assert_unharmed(toy):
@@ -80,29 +81,41 @@ def test_and_so_when_the_swarm_is_killed_at_random_moments(toy):
     assert "lost" in toy.states()
 
 
-def test_and_so_when_a_worker_of_the_cluster_is_lost(toy):
-    from distributed import Client, LocalCluster
+def manual_commands(port):
+    """The manual's, on a free port."""
+    text = (SOURCES.parent / "docs/swarm.md").read_text().replace("8786", str(port))
+    return [line.split()[1:] for line in text.splitlines() if line.startswith("dask ")]
 
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "n_workers": 0}
-    with LocalCluster(**options) as cluster, Client(cluster) as client:
-        address, nodes = cluster.scheduler_address, {}
-        make(toy, cluster=address, lease_seconds=6)
-        for name in "one", "two":
-            words = ["worker", address, "--no-nanny", "--no-dashboard", "--host", "127.0.0.1"]
-            words += ["--dashboard-address", "127.0.0.1:0", "--nthreads", "2", "--name", name]
-            words += ["--local-directory", str(toy.outside)]
-            nodes[name] = toy.start(*words, command=[sys.executable, "-m", "dask"])
+
+def listeners(process):
+    family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
+    sockets = [each for member in family for each in member.net_connections()]
+    return {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN}
+
+
+def test_and_so_when_a_worker_of_the_cluster_is_lost(toy):
+    from distributed import Client
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    address, dask = f"tcp://127.0.0.1:{port}", [sys.executable, "-m", "dask"]
+    make(toy, cluster=address, lease_seconds=6)
+    scheduler_words, worker_words = manual_commands(port)
+    scheduler, nodes = toy.start(*scheduler_words, command=dask), {}
+    for name in "one", "two":
+        words = ["--no-nanny", "--nthreads", "2", "--name", name]
+        words += ["--local-directory", str(toy.home / "dask")]
+        nodes[name] = toy.start(*worker_words, *words, command=dask)
+    with Client(address, timeout=120) as client:
         client.wait_for_workers(2, timeout=120)
+        assert all(listeners(each) == {"127.0.0.1"} for each in [scheduler, *nodes.values()])
         process = toy.start()
         query = "SELECT holder FROM attempts WHERE signature = 'fault hang' AND holder NOT NULL"
         wait_for(lambda: any(each.info["cmdline"] == HANG for each in ours(toy)))
         [holder] = toy.query(query)
         nodes.pop(client.scheduler_info()["workers"][holder]["name"]).kill()
         toy.finish(process)
-        [survivor] = nodes.values()
-        assert [list(jobs.iterdir()) for jobs in toy.outside.glob("**/jobs")] == [[], []]
-        survivor.terminate()
-        survivor.wait()
+    assert [list(jobs.iterdir()) for jobs in toy.home.glob("dask/**/jobs")] == [[], []]
     assert_unharmed(toy)
     assert toy.states("fault hang")[0] == "lost"
     assert len(toy.query("SELECT DISTINCT holder FROM attempts WHERE holder NOT NULL")) == 2

@@ -2,15 +2,11 @@
 
 import json
 import runpy
-import sqlite3
-import tomllib
 
 import pytest
 from toy import SOURCES
 
-from ouroswarm import SwarmError, agents, config, starter
-from ouroswarm.ledger import Ledger
-from ouroswarm.results import read_junit
+from ouroswarm import SwarmError, agents, config
 
 LEAST = {"test": "t", "worker": "w"}
 PRICES = {"input": 2, "cached_input": 1, "output": 10}
@@ -28,6 +24,7 @@ PRICES = {"input": 2, "cached_input": 1, "output": 10}
         ({"budget": 5}, "worker_dollars: "),
         ({"preset": "codex"}, "prices: "),
         ({"sandbox": "container"}, "container: "),
+        ({"sandbox": "none", "cache": ["build/"]}, "cache: "),
         ({"team": {"roles": ["poet"]}}, "team: roles: .*poet"),
         ({"variants": {"x": {"test": "t"}}}, "variants.x.test: "),
     ],
@@ -35,29 +32,6 @@ PRICES = {"input": 2, "cached_input": 1, "output": 10}
 def test_a_bad_setting_is_named(settings, message):
     with pytest.raises(SwarmError, match="swarm.toml: " + message):
         config.parse(LEAST | settings)
-
-
-@pytest.mark.parametrize("tests", ["custom", "pytest", "ourolab"])
-@pytest.mark.parametrize("agent", ["custom", "claude-code", "codex"])
-def test_every_starter_is_valid(tests, agent):
-    settings = config.parse(tomllib.loads(starter.settings(tests, agent)) | {"prices": PRICES})
-    assert settings.off_limits().match_file("tests/any")
-
-
-def test_the_pytest_preset(toy):
-    tests = "import pytest\nfrom shapes import area\n\n@pytest.mark.parametrize('n', [2, 3])\n"
-    toy.write({"test_shapes.py": tests + "def test_area(n):\n    assert area(n) == n * n\n"})
-    toy.write({"shapes.py": ""})
-    toy.run("init", "--tests", "pytest")
-    assert "there already" in toy.run("init", status=2)
-    worker = "grep -q ImportError && echo 'def area(n): return 4' >shapes.py"
-    worker += " || sed -i s/4/n*n/ shapes.py"
-    text = (toy.root / "swarm.toml").read_text().replace("my-agent", worker)
-    toy.write({"swarm.toml": "\ufeff" + text.replace("\n", "\r\n") + "hidden = []\n"})
-    toy.commit()
-    assert "3 tests pass" in toy.run()
-    targets = toy.query("SELECT targets FROM attempts WHERE state = 'merged' ORDER BY id")
-    assert targets == ['["test_shapes.py::(import)"]', '["test_shapes.py::test_area[3]"]']
 
 
 def heard(preset, *records):
@@ -87,7 +61,8 @@ def test_codex_events():
 
 
 def test_the_options_of_the_claude_code_preset(toy):
-    script = 'echo "$@" >options; echo ok >src/a; echo \'{"subtype": "success"}\''
+    script = 'echo "$@" >options && touch "${CLAUDE_CODE_TMPDIR:?}/x" && echo ok >src/a; '
+    script += 'echo \'{"subtype": "success"}\''
     toy.make({"a": "bad"}, files={"agent.sh": script})
     toy.configure("sh agent.sh", preset="claude-code", model="m", worker_dollars=2)
     toy.run()
@@ -104,34 +79,15 @@ def test_the_codex_preset_is_priced_and_capped(toy):
     toy.make({"a": "bad"}, "sh agent.sh", {"agent.sh": script}, **settings).run(status=1)
     assert toy.states() == ["out of money"] and toy.ledger().fact("spent") == 3
     log = (toy.state / "logs/1.log").read_text()
-    assert log.startswith("exec --json --sandbox workspace-write -\n")
+    assert log.startswith("exec --json --sandbox danger-full-access -\n")
 
 
-def test_junit_as_tools_write_it():
-    results = read_junit(
-        """<?xml version="1.0" encoding="latin-1"?><testsuite name="outer">
-        <testcase classname="c" name="é"><error>first\nlast</error></testcase>
-        <testcase classname="c" name="é"/>
-        <testsuite name="inner"><testcase name="s"><skipped/></testcase></testsuite>
-        </testsuite>""".encode("latin-1")
+def test_unconfined_codex_keeps_its_own_sandbox_and_may_write_our_folders():
+    settings = config.parse({"test": "t", "preset": "codex", "prices": PRICES, "sandbox": "none"})
+    assert agents.command(settings, "high") == (
+        'codex exec --json --sandbox workspace-write --add-dir "$SWARM_SCRATCH"'
+        ' --add-dir "$PWD/.git" -'
     )
-    assert {test: (each.outcome, each.suite) for test, each in results.items()} == {
-        "c::é": ("failed", "outer"),
-        "s": ("skipped", "inner"),
-    }
-    assert results["c::é"].message.startswith("last")
-    for document in b"", b"<testsuite>", b"<html/>":
-        with pytest.raises(ValueError):
-            read_junit(document)
-
-
-def test_a_ledger_from_a_later_release_is_refused_untouched(tmp_path):
-    path = tmp_path / "ledger"
-    assert Ledger(path).value("PRAGMA user_version") == 1
-    sqlite3.connect(path).execute("PRAGMA user_version = 99")
-    with pytest.raises(SwarmError, match="version 99"):
-        Ledger(path)
-    assert sqlite3.connect(path).execute("PRAGMA user_version").fetchone() == (99,)
 
 
 def test_the_ourolab_preset(toy):

@@ -7,8 +7,9 @@ import pytest
 from toy import PRELUDE, faults, wait_for
 
 from ouroswarm import queue
+from ouroswarm.causes import signature
 from ouroswarm.ledger import Ledger, State
-from ouroswarm.results import Outcome, Result, Run, signature
+from ouroswarm.results import Outcome, Result, Run
 
 
 def failure(message, suite=""):
@@ -83,32 +84,41 @@ def test_a_regression_that_cannot_be_reverted_is_handed_out(toy):
         a1) [ -e src/harm ] || { await '[ -e $HUB/src/harm ]'; git checkout .; exit; }
             echo two >src/harm;;
         b) told 'passed until commit' || git checkout .;; esac"""
-    toy.make({**faults(2), "b": harmed}, worker, cheap_seconds=0).run()
+    toy.make({**faults(2), "b": harmed}, worker, cheap_seconds=0, sandbox="none").run()
     assert toy.states("harmed") == toy.states("fault x") == ["merged"]
     [culprit] = toy.query("SELECT merged FROM attempts WHERE signature = 'fault x'")
     [finding] = toy.query("SELECT text FROM events WHERE kind = 'regression'")
     assert finding.startswith(culprit[:10])
 
 
-def test_uncommitted_work_is_carried_along(toy):
-    toy.make({"a": "bad"}, files={"notes": "old", "staged": "old"})
-    toy.write({"notes": "new", "staged": "new", "untracked": "new"})
-    toy.git("add", "staged")
-    before = toy.git("status", "--porcelain")
-    toy.run()
-    assert toy.git("status", "--porcelain") == before and toy.show("notes") == "old"
-    assert (toy.root / "src/a").read_text() == "ok\n"
+def test_one_fix_from_several_workers_is_one_commit(toy):
+    hook = '[ "$SWARM_TESTS" -o ! -e src/first ] || until [ -e $OUTSIDE/go ]; do sleep 0.05; done'
+    worker = """if [ $names = a0 ]; then fix; touch src/first
+        else await '[ -e $OUTSIDE/on ]'; fix a1 a2; fi"""
+    process = toy.make(faults(3), worker, hook=hook).start()
+    wait_for(lambda: "judging" in str(toy.query("SELECT value FROM facts")))
+    toy.signal("on")
+    wait_for(lambda: toy.states() == ["ready"] * 3)
+    toy.signal("go")
+    toy.finish(process)
+    assert toy.states() == ["merged", "merged", "superseded"]
+    assert toy.git("rev-list", "--count", f"{toy.base}..main") == "2"
 
 
-@pytest.mark.parametrize("path", ["src/a", "untracked", "ignored"])
-def test_uncommitted_work_in_the_way_is_left_on_a_branch(toy, path):
-    worker = "fix; rm .gitignore; echo theirs | tee untracked ignored"
-    toy.make({"a": "bad"}, worker, {".gitignore": "ignored"})
-    toy.write({path: "mine"})
-    before = toy.git("status", "--porcelain")
-    assert "now on the branch uncommitted-" in toy.run()
-    assert (toy.root / path).read_text() == "mine" and toy.git("status", "--porcelain") == before
-    assert toy.show("src/a") == "ok" and toy.git("rev-parse", "HEAD") == toy.base
+def test_status_and_report_list_the_tests_commits_and_logs_of_a_group(toy):
+    worker = "told stubborn && touch src/guess || fix"
+    toy.make({"a1": "easy", "a2": "easy", "b1": "stubborn"}, worker).run(status=1)
+    facts, head = json.loads(toy.run("status", "--json")), toy.git("rev-parse", "main")
+    [stubborn], [easy] = facts["groups"], facts["closed"]
+    assert (stubborn["ids"], easy["ids"]) == (["b1"], ["a1", "a2"])
+    [merged], failed = easy["attempts"], stubborn["attempts"][0]
+    assert merged["commit"] == head and toy.git("show", f"{failed['patch']}:src/guess") == ""
+    toy.run("report")
+    page = (toy.root / "swarm-report.html").read_text()
+    for shown in toy.run("status"), page:
+        assert all(text in shown for text in ("a2", "b1", merged["log"], failed["patch"]))
+    chosen = toy.run("status", "a2")
+    assert head[:10] in chosen and "b1" not in chosen.split()
 
 
 def test_compare_scores_variants_on_one_base_and_merges_nothing(toy):

@@ -1,28 +1,19 @@
 """mini-swe-agent, from PyPI, with a scripted model and no network but loopback."""
 
-import fcntl
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from platformdirs import user_cache_path
-from toy import OUROSWARM, SOURCES
+from toy import OUROSWARM, SOURCES, installed
 
 VERSION = "2.4.6"
 
 
 @pytest.fixture
 def mini():
-    folder = user_cache_path("ouroswarm-tests", ensure_exists=True) / f"mini-swe-agent-{VERSION}"
-    with open(folder.parent / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / "installed").exists():
-            subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
-            install = ["install", "--quiet", "--no-compile", f"mini-swe-agent=={VERSION}"]
-            subprocess.run([folder / "bin/pip", *install], check=True)
-            (folder / "installed").touch()
-    return folder / "bin/mini"
+    install = ["bin/pip", "install", "--quiet", "--no-compile", f"mini-swe-agent=={VERSION}"]
+    environment = [sys.executable, "-m", "venv", "--clear", "."]
+    return installed(f"mini-swe-agent-{VERSION}", environment, install) / "bin/mini"
 
 
 def test_a_real_agent_mends_a_test(toy, mini):

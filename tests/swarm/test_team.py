@@ -14,7 +14,7 @@ def test_a_task_has_one_holder_and_both_agents_deliver(toy):
     """Both claim `a` from one base, with lock files that are the same to the byte."""
     worker = """task=a
         claim a || { task=b; back; claim b || exit; }
-        await '[ -e $HUB/current_tasks/b.txt ] || grep -q ok $HUB/src/b'
+        await 'git fetch -q; git log --format=%s origin/main | grep -c claim | grep -q 2'
         echo "$prompt" | head -1 >$SWARM_ROLE; fix $task; deliver $task"""
     team = {"roles": ["docs", "tidy"], "prompts": {"tidy": "Tidy up."}, "sessions": 2}
     toy.make({"a": "bad", "b": "bad"}, GIT + worker, workers=2, team=team).run()

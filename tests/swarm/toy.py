@@ -5,12 +5,16 @@ after a `$` a command that prints one. A name's first letter is its suite.
 Workers are shell scripts, for which $names are the targets.
 """
 
+import fcntl
+import hashlib
 import json
 import os
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 from ouroswarm.ledger import Ledger
 from ouroswarm.process import processes_of
@@ -57,6 +61,19 @@ def toml(value):
     return json.dumps(value)
 
 
+def installed(name, *commands):
+    """A folder in the user's cache, in which the commands have been run once."""
+    folder = user_cache_path("ouroswarm-tests", ensure_exists=True) / name
+    with open(folder.parent / f"{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "installed").exists():
+            folder.mkdir(exist_ok=True)
+            for command in commands:
+                subprocess.run(command, cwd=folder, check=True)
+            (folder / "installed").touch()
+    return folder
+
+
 def wait_for(condition):
     deadline = time.monotonic() + 120
     while not (found := condition()):
@@ -70,11 +87,14 @@ class Toy:
         self.outside = folder / "outside"  # a sandbox can read it, but not write it
         self.root = folder / "project"
         self.state = self.root / ".git/ouroswarm"
-        for each in (self.outside, self.root):
+        self.home = folder / "home"
+        name = hashlib.sha256(bytes(self.root / ".git")).hexdigest()[:16]
+        self.jobs = self.home / ".cache/ouroswarm" / name / "jobs"
+        for each in (self.outside, self.root, self.home):
             each.mkdir()
         self.environment = {
             "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-            "HOME": str(self.outside),
+            "HOME": str(self.home),
             "PYTHONPATH": str(SOURCES),
             "MPLCONFIGDIR": str(folder.parent / "matplotlib"),
         }
@@ -89,6 +109,20 @@ class Toy:
         self.base = self.commit()
         return self
 
+    def init(self, worker, *words):
+        """The settings of `ouroswarm init`, with no edit but the worker."""
+        self.run("init", *words)
+        (self.outside / "worker.sh").write_text(worker)
+        text = (self.root / "swarm.toml").read_text()
+        self.write({"swarm.toml": text.replace("my-agent", f"sh {self.outside}/worker.sh")})
+        self.base = self.commit()
+        return self
+
+    def set(self, *lines):
+        with (self.root / "swarm.toml").open("a") as file:
+            file.writelines(line + "\n" for line in lines)
+        return self
+
     def configure(self, worker="fix", **settings):
         defaults = {
             "test": "sh tests/judge.sh",
@@ -96,7 +130,7 @@ class Toy:
             "protected": ["tests/"],
             "cpus": 4,
             "retry_seconds": 0,
-            "hidden": [],
+            "repeats": 1,
             "worker_network": False,
             "variables": {"OUTSIDE": str(self.outside), "HUB": str(self.root)},
         }
@@ -118,10 +152,10 @@ class Toy:
         self.git("commit", "-qm", "By the user")
         return self.git("rev-parse", "HEAD")
 
-    def start(self, *words, command=OUROSWARM):
+    def start(self, *words, command=OUROSWARM, folder=None):
         process = subprocess.Popen(
             [*command, *(words or ["run"])],
-            cwd=self.root,
+            cwd=folder or self.root,
             env=self.environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -141,7 +175,7 @@ class Toy:
         return output
 
     def leftovers(self):
-        return [*processes_of(self.state / "jobs"), *self.state.glob("jobs/*")]
+        return [*processes_of(self.jobs), *self.jobs.glob("*")]
 
     def ledger(self):
         return Ledger(self.state / "ledger.sqlite")
@@ -164,6 +198,9 @@ class Toy:
     def touched(self, path):
         """Whether any commit that the swarm put on main changed it."""
         return bool(self.git("log", "--oneline", f"{self.base}..main", "--", path))
+
+    def log(self, attempt=1):
+        return (self.state / f"logs/{attempt}.log").read_text()
 
     def signal(self, name):
         (self.outside / name).touch()

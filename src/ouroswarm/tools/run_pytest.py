@@ -5,13 +5,13 @@ a file which cannot be collected has something that fails now and passes later.
 """
 
 import os
-import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
 import pytest
+from swarm_report import Case, write
 
 IMPORT = "(import)"
 
@@ -33,29 +33,17 @@ class Reporter:
     def pytest_runtest_logreport(self, report: Any) -> None:
         self.reports.setdefault(report.nodeid, []).append(report)
 
-    def write(self, path: str) -> None:
-        root = ElementTree.Element("testsuites")
-        suites: dict[str, ElementTree.Element] = {}
+    def cases(self) -> Iterator[Case]:
         for test, reports in self.reports.items():
-            file, _, name = _xml(test).partition("::")
-            if file not in suites:
-                suites[file] = ElementTree.SubElement(root, "testsuite", name=file)
-            seconds = str(sum(getattr(report, "duration", 0) for report in reports))
-            case = ElementTree.SubElement(
-                suites[file], "testcase", classname=file, name=name, time=seconds
-            )
+            file, _, name = test.partition("::")
+            seconds = sum(getattr(report, "duration", 0) for report in reports)
             if failed := next((report for report in reports if report.failed), None):
-                text = failed.longreprtext
                 crash = getattr(failed.longrepr, "reprcrash", None)
-                message = crash.message if crash else text.rpartition("\n")[2].removeprefix("E ")
-                ElementTree.SubElement(case, "failure", message=_xml(message)).text = _xml(text)
-            elif any(report.skipped for report in reports):
-                ElementTree.SubElement(case, "skipped")
-        ElementTree.ElementTree(root).write(path, "utf-8")
-
-
-def _xml(text: str) -> str:
-    return re.sub("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]", "?", text)
+                message = crash.message if crash else ""
+                yield Case(file, name, "failure", failed.longreprtext, message, seconds)
+            else:
+                is_skipped = any(report.skipped for report in reports)
+                yield Case(file, name, "skipped" * is_skipped, seconds=seconds)
 
 
 def main() -> int:
@@ -66,7 +54,7 @@ def main() -> int:
     codes = pytest.ExitCode
     if status not in (codes.OK, codes.TESTS_FAILED, codes.NO_TESTS_COLLECTED):
         return status
-    reporter.write(os.environ["SWARM_JUNIT"])
+    write(os.environ["SWARM_JUNIT"], reporter.cases())
     return status == codes.TESTS_FAILED
 
 
