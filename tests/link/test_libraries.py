@@ -223,15 +223,15 @@ def test_old_lists_of_constructors_and_destructors_run_backwards(tools):
 
 
 @pytest.mark.parametrize("use", ["pick()", "held()"])
-def test_a_resolver_may_call_another_library(tools, use):
-    other = library(tools, "other", "int is_fast() { return 1; }")
+def test_a_resolver_may_call_another_library(cross, use):
+    other = library(cross, "other", "int is_fast() { return 1; }")
     text = f"""
         int is_fast(); static int fast() {{ return 8; }}
         static void *choose() {{ return is_fast() ? fast : 0; }}
         static int pick() __attribute__((ifunc("choose")));
         static int (*volatile held)() = pick;
         int f() {{ return {use}; }}"""
-    assert answer(tools, program(tools, "int f();", "f()"), library(tools, "l", text, other)) == 8
+    assert answer(cross, program(cross, "int f();", "f()"), library(cross, "l", text, other)) == 8
 
 
 @pytest.mark.parametrize("name", ["_end", "end", "_edata", "__bss_start", "etext"])

@@ -59,6 +59,7 @@ def test_thread_local_descriptors(cross):
 
 def test_runtime_does_what_libgcc_does(cross):
     names = ["integers", "floats", "complex", "atomics", "unwind", "module"]
+    names += ["processor"] * ("86" in cross.prefix)
     flags = ["-fPIC", "-funwind-tables", "-I", RUNTIME.parent / "include"] + [
         "-mno-outline-atomics"
     ] * ("aarch" in cross.prefix)
