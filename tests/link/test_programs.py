@@ -45,6 +45,12 @@ def test_a_static_pie_starts_without_relaxation(cross):
     cross.execute()
 
 
+def test_a_weak_function_is_tested_through_its_slot_at_a_fixed_address(cross):
+    text = "__attribute__((weak)) int absent(); main() { return absent ? absent() : 0; }"
+    cross.link("-no-pie", cross.compile("m.c", text, "-O1", "-fno-pie", "-fno-plt"))
+    cross.execute()
+
+
 def test_thread_local_descriptors(cross):
     if "86" not in cross.prefix:
         pytest.skip("descriptors are AArch64's default, and RISC-V has none")

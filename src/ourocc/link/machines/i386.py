@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
-from ourocc.elf.constants import EM_386
+from ourocc.elf.constants import EM_386, SHF_EXECINSTR
 from ourocc.elf.records import Format
 from ourocc.link.machine import Machine, little
 from ourocc.link.machines.x86_64 import INDIRECT_BRANCH_TRACKING, X86_FEATURES, finds_thread_local
@@ -116,13 +116,14 @@ class I386(Machine):
                 self.relax_call(link, section, relocation, relocations[index + 1])
 
     def relax_got(self, link: Link, section: InputSection, relocation: Relocation) -> None:
-        if relocation.howto.number != _GOT32X:
+        is_relaxable = relocation.howto.number == _GOT32X
+        if not is_relaxable and (link.options.is_pic or not section.flags & SHF_EXECINSTR):
             return
         at = relocation.offset - 2
         opcode, modrm = section.byte(at), section.byte(at + 1)
         if modrm & 0xC7 == 0x05:  # no base register: the slot's own address is wanted
             relocation.howto = self.by_name["GOT32X_ABSOLUTE"]
-        elif not link.is_near_and_fixed(relocation.symbol) or modrm & 0xC0 != 0x80:
+        elif not (is_relaxable and link.is_near_and_fixed(relocation.symbol)) or modrm >> 6 != 2:
             return
         elif opcode == 0x8B:  # mov -> lea
             section.edit(at, b"\x8d")
