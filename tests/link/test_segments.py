@@ -55,6 +55,13 @@ def test_an_overlay_in_a_named_segment_is_stored_in_turn(cross):
     assert loads(cross) == [(0x2000, 11)] and b"firstsecond" in Path("a.out").read_bytes()
 
 
+def test_an_orphan_stays_out_of_an_overlay(gcc):
+    Path("t.ld").write_text("""SECTIONS {
+        OVERLAY 0x2000 : AT(0x3000) { .a { QUAD(1) QUAD(1) } .b { LONG(2) } } .c : { LONG(3) } }""")
+    ld("-T", "t.ld", gcc.compile("t.s", '.section .stray, "a"; stray: .long 4'))
+    assert gcc.symbols()["stray"][0] >= 0x2010
+
+
 def test_segments_that_overlap_are_reported(gcc, monkeypatch):
     Path("t.ld").write_text("""
         PHDRS { outer PT_LOAD; inner PT_LOAD; }

@@ -229,6 +229,8 @@ class Placer:
         for index, command in enumerate(commands):
             if isinstance(command, Description) and command.section.name != DISCARD:
                 section = command.section
+                if command.is_overlaid:  # what followed it would lie within the overlay
+                    continue
                 rank = _LEADERS.get(section.name)
                 if rank is not None:
                     last[rank] = index
