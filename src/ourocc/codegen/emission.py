@@ -329,8 +329,9 @@ class Emitter:
                 self.go_to(block.outgoing[0].target, following)
 
     def emit_jump_tables(self) -> None:
+        """In the order of their jumps. Linux's objtool takes a table to end at the next jump's."""
         streamer = self.streamer
-        for table in self.function.tables:
+        for table in sorted(self.function.tables, key=_place_of_jump):
             if table.block.index < 0:
                 continue
             own_section = ".rodata." + self.function.source.symbol.name
@@ -341,6 +342,10 @@ class Emitter:
             for edge in table.edges:
                 to = self.label_of(table.block.outgoing[edge].target)
                 streamer.address(size, to, 0, table.label if table.is_relative else None)
+
+
+def _place_of_jump(table: machine.JumpTable) -> int:
+    return table.block.index
 
 
 def _makes_code(step: Step, block: MachineBlock, following: MachineBlock | None) -> bool:
