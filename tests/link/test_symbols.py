@@ -43,6 +43,7 @@ def test_duplicate_symbol_names_both(gcc):
         ("here: .quad here", "-shared -z text", "read-only"),
         (".hidden x; call x", "-shared", "undefined reference to hidden symbol 'x'"),
         ("call x", "-shared --no-undefined", "undefined reference to 'x'"),
+        ("lea _binary_t_s_size(%rip), %rax", "-pie -b binary t.s", "is absolute"),
         ("nop", "-lnowhere", "cannot find -lnowhere"),
         ("nop", "--icf=all", "unrecognized linker option '--icf=all'"),
         ("nop", "-z nonsense", "unrecognized linker option"),

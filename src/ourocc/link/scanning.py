@@ -41,6 +41,15 @@ def scan_relocations(link: Link) -> None:
     link.tables.put_resolvers_last()
 
 
+def _is_distance_to_number(relocation: Relocation) -> bool:
+    """To a file's absolute symbol. Scripts make absolute what they mean as addresses."""
+    symbol, howto = relocation.symbol, relocation.howto
+    if symbol.state != model.DEFINED or symbol.file is None or symbol.flags & IMPORTED:
+        return False
+    is_direct = howto.target == model.ADDRESS or howto.target == model.CALL
+    return is_direct and howto.base > model.INVARIANT and symbol.name != b""
+
+
 def _is_protected(symbol: Symbol) -> bool:
     library = symbol.file
     if not isinstance(library, SharedFile) or library.home_of(symbol.shared_index) is None:
@@ -56,6 +65,7 @@ class Scanner:
         self.is_pic = link.options.is_pic
         self.is_shared = link.options.is_shared
         self.word = link.machine.format.word
+        self.is_x86 = link.machine.format.machine in (elf.EM_386, elf.EM_X86_64)
         self.reports_undefined = link.options.reports_undefined
         self.places = Places(link)
         self.undefined: dict[Symbol, list[tuple[InputSection, int]]] = {}
@@ -72,6 +82,9 @@ class Scanner:
                     self.undefined.setdefault(symbol, []).append((section, relocation.offset))
                     if not self.link.options.on("warn-unresolved-symbols"):
                         return
+            elif self.is_pic and self.is_x86 and _is_distance_to_number(relocation):
+                message = f"'{symbol.describe()}' is absolute, and this code may be moved"
+                self.fail(section, relocation, message + "; recompile with -fPIC")
         elif not home.is_live:
             self.refuse_discarded(section, relocation)
             return
@@ -212,10 +225,11 @@ class Scanner:
         name, howto = relocation.symbol.describe(), relocation.howto
         message = f"the program and its library would disagree on the protected '{name}'"
         message += "; recompile with -fPIC"
-        is_x86 = self.link.machine.format.machine in (elf.EM_386, elf.EM_X86_64)
-        if not is_function or (is_x86 and howto.base == model.ABSOLUTE):
+        if not is_function or (self.is_x86 and howto.base == model.ABSOLUTE):
             self.fail(section, relocation, message)
-        elif not is_x86 and not relocation.symbol.flags & CANONICAL:  # on x86, it may be a call
+        elif (
+            not self.is_x86 and not relocation.symbol.flags & CANONICAL
+        ):  # on x86, it may be a call
             self.link.warn(f"{self.places.describe(section, relocation.offset)}: {message}")
 
     def refuse_discarded(self, section: InputSection, relocation: Relocation) -> None:
