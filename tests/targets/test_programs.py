@@ -42,6 +42,12 @@ def test_text_through_gnu_as_runs_too(cc, tools, path):
     tools.execute()
 
 
+def test_text_through_our_own_assembler_runs_too(cc, tools):
+    cc("-O2", "-w", "-S", HERE / "../cases/run/float_nan_zero.c", "-o", "t.s")
+    cc("t.s", "-lm")
+    tools.execute()
+
+
 VARIANTS = {
     "aarch64": ["-march=armv8.1-a", "-mstrict-align", "-fno-pic -no-pie -Os"],
     "riscv64": ["-march=rv64gc_zba_zbb", "-march=rv64g -mno-strict-align", "-fno-pic -no-pie -Os"],

@@ -107,7 +107,7 @@ class ObjectStreamer(Streamer):
     def spelling(self, label: Label) -> str:
         if not label.name:
             self.spelled += 1
-            label.name = f".Lt.{self.spelled}"
+            label.name = f".Lo.{self.spelled}"  # not .Lt, which text from -S has
             self.labels[label.name] = label
         return symbol_text(label.name)
 

@@ -143,7 +143,7 @@ class Emitter:
             self.recorder = None
         self.cfi(CFI_END)
         self.streamer.end_symbol(label)
-        self.emit_jump_tables()
+        self.emit_jump_tables(blocks)
         if self.landings is not None:
             self.landings.emit(self.target.word.size)
         if self.patched is not None:
@@ -328,12 +328,11 @@ class Emitter:
             if is_goto:
                 self.go_to(block.outgoing[0].target, following)
 
-    def emit_jump_tables(self) -> None:
+    def emit_jump_tables(self, blocks: list[MachineBlock]) -> None:
         """In the order of their jumps. Linux's objtool takes a table to end at the next jump's."""
         streamer = self.streamer
-        for table in sorted(self.function.tables, key=_place_of_jump):
-            if table.block.index < 0:
-                continue
+        tables = {table.block: table for table in self.function.tables}
+        for table in [tables[block] for block in blocks if block in tables] if tables else []:
             own_section = ".rodata." + self.function.source.symbol.name
             streamer.section(own_section if self.settings.function_sections else ".rodata", "a")
             size = 4 if table.is_relative else self.target.word.size
@@ -342,10 +341,6 @@ class Emitter:
             for edge in table.edges:
                 to = self.label_of(table.block.outgoing[edge].target)
                 streamer.address(size, to, 0, table.label if table.is_relative else None)
-
-
-def _place_of_jump(table: machine.JumpTable) -> int:
-    return table.block.index
 
 
 def _makes_code(step: Step, block: MachineBlock, following: MachineBlock | None) -> bool:
