@@ -206,6 +206,14 @@ def test_an_older_version_is_still_a_strong_definition(tools):
     assert answer(tools, program(tools, "int f();", "f()"), "./l.so") == 2
 
 
+def test_a_library_shares_an_older_version_of_a_variable(tools):
+    Path("map").write_text("A { v; f; };")
+    text = 'int v = 2; __asm__(".symver v, v@A"); f() { return v; }'
+    shared = library(tools, "l", text, "-Wl,--version-script=map")
+    user = 'extern int v, f(); __asm__(".symver v, v@A");'
+    assert answer(tools, "-no-pie", program(tools, user, "(v = 7, f())", "-fno-pie"), shared) == 7
+
+
 @pytest.mark.parametrize("wanted", ["f", "f@V"])
 def test_an_archive_s_default_version_serves(tools, wanted):
     member = archive(tools, "a", 'int own() { return 4; } __asm__(".symver own, f@@V");')

@@ -434,6 +434,7 @@ class Loader(Includer):
             self.search_supplied(archive.path)
             return
         by_name = self.link.symbols.by_name
+        settled: set[int] = set()  # names that need no second look for a common symbol's sake
         count = -1
         while count != len(archive.taken):
             count = len(archive.taken)
@@ -444,9 +445,11 @@ class Loader(Includer):
                 if symbol.state == UNDEFINED:
                     if symbol.flags & (REQUIRED | REQUIRED_SHARED):
                         self.take(archive, archive.offset_of(number))
-                elif symbol.state == COMMON and number not in archive.tried:
-                    archive.tried.add(number)
+                elif symbol.state == COMMON and number not in settled:
+                    settled.add(number)
                     self.take(archive, archive.offset_of(number), name)
+                elif symbol.state == DEFINED and symbol.binding == elf.STB_WEAK:
+                    settled.add(number)  # as in GNU ld, even if a later member makes it common
 
     def search_supplied(self, library: str) -> None:
         for symbol in self.link.symbols.all:  # which grows as members come in

@@ -17,7 +17,6 @@ class OpenArchive:
         self.names = archive.symbols()
         self.offsets: list[int] = []  # for each name, if the archive has no index of its own
         self.taken: set[int] = set()
-        self.tried: set[int] = set()  # the names that were looked at for a common symbol
 
     def complete_index(self) -> None:
         """Make one if there is none. A member with `name@@version` serves two more names."""

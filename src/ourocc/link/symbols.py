@@ -43,7 +43,8 @@ class SymbolTable:
         self.duplicates: list[tuple[Symbol, Symbol]] = []  # the winner, and what lost
         self.commons_met: list[tuple[Symbol, InputFile]] = []
         self.default_versions: dict[Symbol, bytes] = {}  # from definitions of name@@version
-        self.retired: set[Symbol] = set()  # by `.symver f, f@OLD`, until an f@@NEW takes the name
+        # After `.symver f, f@OLD`, f means f@OLD, unless an f@@NEW takes the name.
+        self.retired: dict[Symbol, bytes] = {}
         self.keeps_versions = options.is_relocatable
         self.renamed: dict[bytes, bytes] = {}  # undefined references, by --wrap
         for name in options.values["wrap"]:
@@ -83,8 +84,9 @@ class SymbolTable:
             cursor.read(index)
             section = sections[cursor.section] if cursor.section > 0 else None
             if index >= cursor.first_global:
-                if older and (cursor.name, cursor.section, cursor.value) in older:
-                    file.symbols.append(self.add_retired(file, cursor, section))
+                twin = older.get((cursor.name, cursor.section, cursor.value)) if older else None
+                if twin is not None:
+                    file.symbols.append(self.add_retired(file, cursor, section, twin))
                 else:
                     file.symbols.append(self.add_global(file, cursor, section))
             else:
@@ -133,14 +135,14 @@ class SymbolTable:
         return signatures
 
     def add_retired(
-        self, file: ObjectFile, cursor: SymbolCursor, section: InputSection | None
+        self, file: ObjectFile, cursor: SymbolCursor, section: InputSection | None, twin: bytes
     ) -> Symbol:
         """A definition that is also an older version of its own name."""
         symbol = self.intern(cursor.name)
         if symbol not in self.default_versions:
             self.add_global(file, cursor, section)
             if symbol.file is file:
-                self.retired.add(symbol)
+                self.retired[symbol] = twin
         return symbol
 
     def add_global(
@@ -158,7 +160,7 @@ class SymbolTable:
             symbol = self.intern(plain)
             self.default_versions[symbol] = version
             if symbol in self.retired:
-                self.retired.remove(symbol)
+                del self.retired[symbol]
                 symbol.state = UNDEFINED
             self.by_name.setdefault(plain + b"@" + version, symbol)
         else:
@@ -182,7 +184,7 @@ class SymbolTable:
         elif symbol.state < COMMON:
             _define(symbol, file, cursor, section)
         elif not is_weak and symbol.binding == elf.STB_WEAK:
-            self.retired.discard(symbol)
+            self.retired.pop(symbol, None)
             _define(symbol, file, cursor, section)
         elif symbol.state == COMMON and not is_weak:
             self.commons_met.append((symbol, file))
@@ -259,15 +261,16 @@ class SymbolTable:
                     library.versioned.append((symbol, version))
 
     def bind_versioned(self, objects: list[ObjectFile]) -> None:
-        """A reference to `name@version` may have come before the definition `name@@version`."""
+        """Join retired names to their versions, and `name@version` to a later `name@@version`."""
+        meant = {plain: self.by_name[twin] for plain, twin in self.retired.items()}
+        for plain in meant:
+            plain.flags |= LOCALIZED
         for own, version in self.default_versions.items():
             symbol = self.by_name[own.name + b"@" + version]
             if symbol is not own and symbol.state < COMMON:
-                symbol.flags = 0
-                for file in objects:
-                    file.symbols = [own if each is symbol else each for each in file.symbols]
-        for plain in self.retired:
-            plain.flags |= LOCALIZED
+                symbol.flags, meant[symbol] = 0, own
+        for file in objects if meant else []:
+            file.symbols = [meant.get(each, each) for each in file.symbols]
 
 
 def definition_in(library: SharedFile, symbol: Symbol) -> i64:
@@ -337,14 +340,16 @@ def _meet_common(symbol: Symbol, library: SharedFile, index: i64, came_first: bo
         symbol.size, symbol.value = max(symbol.size, cursor.size), max(symbol.value, home.alignment)
 
 
-def _older_versions(cursor: SymbolCursor, names: SectionHeader) -> set[tuple[bytes, int, int]]:
-    """The plain name, section and value of each definition `name@version` in an object."""
-    found: set[tuple[bytes, int, int]] = set()
+def _older_versions(
+    cursor: SymbolCursor, names: SectionHeader
+) -> dict[tuple[bytes, int, int], bytes]:
+    """An object's definitions `name@version`, by their plain names, sections and values."""
+    found: dict[tuple[bytes, int, int], bytes] = {}
     if cursor.data.find(b"@", names.offset, names.offset + names.size) >= 0:
         for index in range(cursor.first_global, cursor.count):
             cursor.read(index)
             if cursor.section > 0 and b"@" in cursor.name and b"@@" not in cursor.name:
-                found.add((cursor.name.partition(b"@")[0], cursor.section, cursor.value))
+                found[cursor.name.partition(b"@")[0], cursor.section, cursor.value] = cursor.name
     return found
 
 
