@@ -67,7 +67,7 @@ def run(
 ) -> None:
     """Work on the branch until a full run is green. Resumes after any stop."""
 
-    async def work(hub: Hub) -> str:
+    async def work(hub: Hub) -> tuple[str, list[str]]:
         if unpark:
             hub.ledger.unpark()
         team = hub.config.team
@@ -77,17 +77,17 @@ def run(
             hub.say(idle=str(error))
             raise
         hub.say(idle=reason or "a full run is green")
-        for test in sorted(hub.ledger.quirks("flaky")):
-            print(f"Flaky, and set aside: {printable(test)}")
+        lines = [f"Flaky, and set aside: {test}" for test in sorted(hub.ledger.quirks("flaky"))]
         passing, spent = hub.ledger.counts()[0], hub.ledger.fact("spent")
         skipped = hub.ledger.value("SELECT count(*) FROM results WHERE outcome = 'skipped'")
         green = f"Green at {hub.main[:10]}: {passing} tests pass, {skipped} are skipped;"
         green += f" ${spent:.2f} spent."
-        print(f"Not green: {printable(reason)}" if reason else green)
-        return reason
+        return reason, [*lines, f"Not green: {reason}" if reason else green]
 
     checkout = Checkout(Path.cwd())
-    raise typer.Exit(1 if _drive(config.load(checkout.root), checkout, work) else 0)
+    reason, lines = _drive(config.load(checkout.root), checkout, work)
+    print(printable("\n".join(lines)))
+    raise typer.Exit(1 if reason else 0)
 
 
 @app.command("status")

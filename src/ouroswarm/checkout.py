@@ -189,7 +189,7 @@ def _rebased(git: Repository) -> list[str]:
 
 def _commands_in(folder: Path) -> Iterator[str]:
     """A plain `git commit` holds no lock while its editor is open."""
-    for process in psutil.process_iter():
+    for process in set(psutil.process_iter()) - set(psutil.Process().parents()):  # from a hook
         with suppress(psutil.Error):
             if process.name() == "git" and process.cwd() == str(folder):
                 words = process.cmdline()

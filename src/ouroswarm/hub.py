@@ -15,7 +15,8 @@ from ouroswarm.ledger import Attempt, Ledger, State
 from ouroswarm.machines import Lost, Machines
 from ouroswarm.mirror import Mirror
 from ouroswarm.protection import Guard
-from ouroswarm.results import Run
+from ouroswarm.queue import PARKED
+from ouroswarm.results import LOAD, Run
 from ouroswarm.tester import BrokenMain, Tester
 
 
@@ -172,9 +173,12 @@ class Hub:
         rules = self.git.folder.with_name("ignored")
         self.guard = Guard(self.config, self.checkout, self.git, head, rules)
         is_ours = (ledger.fact("main"), ledger.fact("environment")) == (head, environment)
+        owed = [] if is_ours else await self._lost_to_patches(run)
         with ledger.transaction():
             if not is_ours:  # the user may remove tests, or add failing ones
-                ledger.rows("DELETE FROM results")
+                ledger.rows(
+                    "DELETE FROM results WHERE test NOT IN (SELECT value FROM json_each(?))", owed
+                )
             self.tester.record(run, [])
             ledger.rows("DELETE FROM quirks WHERE test NOT IN (SELECT test FROM results)")
             ledger.set_facts(main=head, environment=environment)
@@ -193,6 +197,23 @@ class Hub:
         if found := lacking((run[test].message for test in run.bad(run.results)), is_broken=False):
             raise SwarmError(f"the tests cannot run as they should:\n{found}")
         return run
+
+    async def _lost_to_patches(self, run: Run) -> list[str]:
+        """Tests that do not run at the user's commit, and had stopped at our last one already.
+
+        Once such a test's group is parked, a commit of the user's accepts its loss.
+        """
+        ledger, last = self.ledger, self.ledger.fact("main")
+        if ledger.fact("environment") != self.tester.environment or not self.git.contains(
+            run.commit, last
+        ):
+            return []
+        query = """SELECT test FROM results LEFT JOIN groups USING (signature)
+            WHERE (outcome != 'skipped' OR signature NOT NULL) AND coalesce(failures, 0) < ?"""
+        gone = run.not_run(
+            each for each in ledger.column(query, PARKED) if not each.startswith(LOAD)
+        )
+        return (await self.tester.run(last, gone)).not_run(gone) if gone else []
 
     async def review_flaky(self) -> bool:
         """Whether any test that was set aside has turned out to fail every time."""

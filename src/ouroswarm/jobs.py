@@ -109,7 +109,7 @@ class WorkerJob:
 
     def __call__(self, site: Site) -> Work:
         site.bill(0)
-        with Workspace(self.config, site, self.commit, self.base).opened() as space:
+        with Workspace(self.config, site, self.commit, self.base).opened(for_worker=True) as space:
             # The worker starts even if this fails: the tree may have conflict markers.
             log = space.set_up()
             prepared = space.tree.snapshot() if self.config.setup else self.commit

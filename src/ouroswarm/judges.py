@@ -1,8 +1,11 @@
 """Finding the files of a commit that commands start, and that test tools load."""
 
+import fnmatch
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from ouroswarm import shell
@@ -24,6 +27,24 @@ _RECIPES = {
     "just": ["justfile", "Justfile"],
     "rake": ["Rakefile"],
 }
+_PACKAGERS = {"npm", "pnpm", "yarn"}
+_JUDGING = re.compile(
+    r"(?<![a-z])(tests?|judge|check(er|s)?|grader?|harness|verify|expected)(?![a-z])"
+)
+_SOURCES = re.compile(r"|bin|(.*/)?(src|lib)(/.*)?")
+
+
+def _recipes(program: shell.Program) -> Iterator[str]:
+    """A makefile judges if it is asked for the tests. Otherwise it only builds."""
+    words = program.arguments
+    if not re.search("test|check|JUNIT", " ".join(words)):
+        return
+    options = dict(zip(words, words[1:], strict=False))
+    if program.word in _PACKAGERS:
+        yield os.path.join(program.folder, "package.json")
+    elif program.word in _RECIPES:
+        for name in [options["-f"]] if "-f" in options else _RECIPES[program.word]:
+            yield os.path.join(program.folder, options.get("-C", "."), name)
 
 
 class Tracked:
@@ -54,28 +75,47 @@ class Tracked:
         def follow(text: str, beside: str, is_wanted: bool) -> None:
             for program in shell.programs(text):
                 if is_wanted or program.kind == "sourced":
-                    names = [*program.files(beside), *self._recipes(program)]
-                    for path in {
-                        each for name in names for each in self.inside(Path(name))
-                    } - found:
+                    for path in self._paths(program, beside) - found:
                         found.add(path)
-                        follow(self.text(path), os.path.dirname(path), is_deep)
+                        follow(self._commands_in(path, program), os.path.dirname(path), is_deep)
 
         follow(command, beside, True)
         return found
 
-    def _recipes(self, program: shell.Program) -> Iterator[str]:
-        """A makefile judges if it is asked for the tests. Otherwise it only builds."""
-        words = program.arguments
-        if program.word in _RECIPES and re.search("test|check|JUNIT", " ".join(words)):
-            options = dict(zip(words, words[1:], strict=False))
-            for name in [options["-f"]] if "-f" in options else _RECIPES[program.word]:
-                yield os.path.join(program.folder, options.get("-C", "."), name)
+    def _paths(self, program: shell.Program, beside: str) -> set[str]:
+        names = [*program.files(beside), *_recipes(program)]
+        paths = {path for name in names for path in self.inside(Path(name))}
+        globs = [path for path in paths if "*" in path]
+        return paths.union(*(fnmatch.filter(self.files, each) for each in globs))
 
-    def helpers(self) -> set[str]:
-        """Files that know of our report, and the plug-ins that test tools are set to load."""
+    def _commands_in(self, path: str, program: shell.Program) -> str:
+        text = self.text(path)
+        if program.word in _PACKAGERS:
+            with suppress(ValueError, KeyError, AttributeError, TypeError):
+                scripts = json.loads(text)["scripts"]
+                return "\n".join(body for name, body in scripts.items() if "test" in name)
+        return re.sub(r"(?m)^\t[@-]*", "", text)  # as in a makefile
+
+    def helpers(self, commands: str) -> set[str]:
+        """What seems to have a part in judging, beside the scripts that `commands` start."""
         query = "grep", "-lzI", "SWARM_JUNIT", self.commit
         found = {each.partition(":")[2] for each in self.git.listing(*query, allow=[1])}
+        for path in self.started_by(commands, is_deep=True) & self.files.keys():
+            if _JUDGING.search(path) or re.search("(?i)junit|<testcase", self.text(path)):
+                found.add(path)
+        for path in self.started_by(commands) & self.files.keys():
+            folder = os.path.dirname(path)
+            is_source = f"{folder}/__init__.py" in self.files or _SOURCES.fullmatch(folder)
+            if not is_source:
+                found.add(folder)
+            for name in re.findall(r"(?m)^\s*(?:from|import) (\w+)", self.text(path)):
+                if _JUDGING.search(module := os.path.join(folder, f"{name}.py")):
+                    found.add(module)
+        return found
+
+    def plug_ins(self) -> set[str]:
+        """Those that test tools are set to load."""
+        found: set[str] = set()
         modules = {
             ".".join(parts[start:]): path
             for path in self.files

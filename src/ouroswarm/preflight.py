@@ -50,7 +50,7 @@ def check_worker(config: Config, commit: str, site: Site) -> None:
         raise SwarmError(f"env: the worker needs {' or '.join(config.env)}, which is not set")
     looks = [f"{each.kind} {shlex.quote(each.word)}" for each in _first(agents.program(config))]
     probe = _PROBE + "\n".join(looks)
-    with Workspace(config, site, commit, commit).opened() as space:
+    with Workspace(config, site, commit, commit).opened(for_worker=True) as space:
         done = space.run(probe, {}, prompt="")
         if done.status and config.setup and not space.set_up():
             done = space.run(probe, {}, prompt="")
@@ -62,7 +62,7 @@ def _first(command: str) -> Iterator[shell.Program]:
     """What the command must find, whatever it goes on to do."""
     if re.search(r"PATH=|\(\)|\|\||\b(if|case|for|while|until)\s", command):
         return
-    for place, program in enumerate(shell.programs(re.split(r"[\n;&|]", command.strip())[0])):
+    for place, program in enumerate(shell.programs(shell.first_statement(command))):
         # What a wrapper starts by name may be in a place that only the wrapper knows.
         is_certain = place == 0 or program.kind == "script" or "/" in program.word
         if is_certain and program.kind in ("program", "script"):

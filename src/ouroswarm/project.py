@@ -1,6 +1,7 @@
 """What jobs need to know of the user's checkout, beyond its commits."""
 
 import os
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,11 +11,13 @@ from ouroswarm import toolchains
 from ouroswarm.checkout import Checkout
 from ouroswarm.config import Config
 
-# Untracked, but installed or stamped once, and not rebuilt for each change. No setting is in them.
-_ENVIRONMENT = GitIgnoreSpec.from_lines(
-    "node_modules/ .pnp.* **/.yarn/cache/ **/.yarn/unplugged/ vendor/ *.egg-info/ *.dist-info/"
-    " Cargo.lock _version.py __version__.py version.py *.mo".split()
+# Installed or stamped once, and not rebuilt for each change. No setting is in them.
+_INSTALLED = (
+    "node_modules/ .pnp.* **/.yarn/cache/ **/.yarn/unplugged/ *.egg-info/ *.dist-info/".split()
 )
+_INSTALLED += ["Cargo.lock"]
+# Unless git ignores them, these may be work that the user has yet to commit.
+_GENERATED = "vendor/ _version.py __version__.py version.py *.mo".split()
 
 
 @dataclass(frozen=True)
@@ -23,42 +26,46 @@ class Project:
     git_folder: Path
     worktrees: tuple[Path, ...]  # the others
     lent: tuple[str, ...]  # untracked files and folders that each job's tree has too
+    agents: tuple[str, ...]  # and those that only workers have: their own programs
     ignore_rules: str  # those of the user's that are in no commit
 
 
 def describe(checkout: Checkout, config: Config) -> Project:
     root = checkout.root
-    untracked = checkout.untracked(ignored=True) + checkout.untracked(ignored=False)
-    found = {
-        path.rstrip("/")
-        for path in untracked
-        if _ENVIRONMENT.match_file(path + "/" * (root / path).is_dir())
-        or toolchains.is_environment(root / path)
-    }
+    ignored, new = checkout.untracked(ignored=True), checkout.untracked(ignored=False)
     built = GitIgnoreSpec.from_lines(config.cache)
-    found = {path for path in found if not built.match_file(path + "/")}
-    # A test command may name an ignored program too, but that is for the job to build.
+
+    def installed(paths: list[str], patterns: list[str]) -> Iterator[Path]:
+        usual = GitIgnoreSpec.from_lines(patterns)
+        for path in paths:
+            name = path.rstrip("/") + "/" * (root / path).is_dir()  # it may be a link
+            if usual.match_file(name) or toolchains.is_environment(root / path):
+                yield from [root / path] * (not built.match_file(name))
+
+    def untracked_among(paths: Iterable[Path]) -> tuple[str, ...]:
+        """The outermost of those in the checkout that are not hidden."""
+        every = {root / path for path in ignored + new}
+        chosen = {path for path in paths if root in path.parents and os.path.lexists(path)}
+        found = {path for path in chosen if not every.isdisjoint([path, *path.parents])}
+        found |= {path for path in every if not chosen.isdisjoint(path.parents)}
+        hidden = {path for path in config.paths(config.hidden, root) if root in path.parents}
+        return tuple(
+            str(path.relative_to(root))
+            for path in sorted(found - hidden)
+            if found.isdisjoint(path.parents) and hidden.isdisjoint(path.parents)
+        )
+
+    on_path = (folder.parent for folder in toolchains.search_path(os.environ.get("PATH", "")))
+    lent = [*installed(ignored, _INSTALLED + _GENERATED), *installed(new, _INSTALLED)]
+    lent += [*filter(toolchains.is_environment, on_path), *config.paths(config.readable, root)]
+    # A test command may name an untracked program too, but that is for the job to build.
     workers = [each.worker or "" for each in (config, *config.variants.values())]
-    named = {path for command in workers for path in toolchains.named_by(command, root)}
-    named |= {
-        folder.parent
-        for folder in toolchains.search_path(os.environ.get("PATH", ""))
-        if toolchains.is_environment(folder.parent)
-    }
-    named |= set(config.paths(config.readable, root))
-    for path in named:
-        if root in path.parents and os.path.lexists(path):
-            name = str(path.relative_to(root))
-            if any(f"{name}/".startswith(each.rstrip("/") + "/") for each in untracked):
-                found.add(name)
-            else:
-                found |= {each.rstrip("/") for each in untracked if each.startswith(name + "/")}
-    hidden = set(config.paths(config.hidden, root))
-    lent = [
-        path
-        for path in sorted(found)
-        if hidden.isdisjoint([root / path, *(root / path).parents[: len(Path(path).parts)]])
-        and found.isdisjoint(map(str, Path(path).parents))
-    ]
-    others = tuple(folder for folder in checkout.worktrees() if folder != root)
-    return Project(root, checkout.folder, others, tuple(lent), checkout.private_ignore_rules())
+    agents = [path for command in workers for path in toolchains.named_by(command, root)]
+    return Project(
+        root,
+        checkout.folder,
+        tuple(folder for folder in checkout.worktrees() if folder != root),
+        untracked_among(lent),
+        untracked_among(path for path in agents if set(lent).isdisjoint([path, *path.parents])),
+        checkout.private_ignore_rules(),
+    )

@@ -5,12 +5,11 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator
-from fnmatch import filter as matching
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from ouroswarm import judges
+from ouroswarm import judges, passages, shell
 from ouroswarm.checkout import Checkout
 from ouroswarm.config import FILE_NAME, Config
 from ouroswarm.git import LINK, SUBMODULE, Change, Entry, Repository
@@ -40,13 +39,6 @@ _GIT_COMMAND = re.compile(
 _HOOKS = "pre-* post-* *-msg reference-transaction push-to-checkout sendemail-validate".split()
 # A module of one of these names, in a folder on Python's path, is loaded in the real one's place.
 _MODULES = sys.stdlib_module_names | {"_pytest", "iniconfig", "packaging", "pluggy", "py", "pytest"}
-# Tests that live in source files: Rust's functions and examples, and Python's examples.
-_RUST_TEST = re.compile(
-    r"(?m)^([ \t]*)(?:#\[.*\n\1)*#\[(?:\w+::)*\w*test\b.*\n(?:\1#\[.*\n)*"
-    r"(?:\1.*\}[ \t\r]*$|(?s:.*?)^\1\})"
-    r"|^[ \t]*//[/!] ?```(?s:.*?)```"
-)
-_DOCTEST = re.compile(r"""(?m)^[ \t]*>>> .*(?:\n[ \t]*(?!"{3}|'{3})\S.*)*""")
 
 
 class Guard:
@@ -56,28 +48,36 @@ class Guard:
         self, config: Config, checkout: Checkout, git: Repository, commit: str, folder: Path
     ) -> None:
         self.git, self.folder = git, folder
+        self._root = checkout.root
         tracked = judges.Tracked(git, commit, checkout.root)
-        commands = [config.test, config.setup or "", *config.checks]
-        scripts = {path for command in commands for path in tracked.started_by(command)}
-        worker = set(tracked.started_by(config.worker or "")) & tracked.files.keys()
-        own = {FILE_NAME, *config.contract_files(), *worker, *_run_by_git(checkout, tracked)}
-        own |= {path for each in scripts for path in matching(tracked.files, each) or [each]}
-        own |= tracked.inside(Path(__file__).parent)  # a swarm may be at work on its own sources
-        self._exact = tracked.with_link_targets(own | scripts)
-        self._always = GitIgnoreSpec.from_lines([*_ALWAYS, *map(exactly, self._exact)])
-        self._above = {str(parent) for path in self._exact for parent in Path(path).parents}
-        helpers = tracked.with_link_targets(tracked.helpers())
-        lines = [*" ".join(DEFAULTS.values()).split(), *map(exactly, helpers)]
-        lines += ["!/current_tasks/*.txt"] * bool(config.team) + config.protected
-        self._chosen = GitIgnoreSpec.from_lines(lines)
-        self._import_folders = {"", "src"} | {os.path.dirname(path) for path in scripts}
-        self._import_folders -= {each for each in ["src"] if "src/__init__.py" in tracked.files}
+        commands = "\n".join([config.test, *config.checks])
+        scripts = {
+            path for each in (config.test, *config.checks) for path in tracked.started_by(each)
+        }
+
+        fixed = {FILE_NAME, *config.contract_files(), *scripts, *_run_by_git(checkout, tracked)}
+        fixed |= tracked.inside(Path(__file__).parent)  # a swarm may be at work on its own sources
+        fixed = tracked.with_link_targets(fixed)
+        self._always = GitIgnoreSpec.from_lines([*_ALWAYS, *map(exactly, fixed)])
+        self._above = {str(parent) for path in fixed for parent in Path(path).parents}
+
+        usual = tracked.helpers(commands) | tracked.plug_ins()
+        usual |= tracked.started_by(config.setup or "")
+        usual |= tracked.started_by(shell.first_statement(config.worker or ""))
+        lines = [
+            *" ".join(DEFAULTS.values()).split(),
+            *map(exactly, tracked.with_link_targets(usual)),
+        ]
+        lines += ["!/current_tasks/*.txt"] * bool(config.team)
+        self._chosen = GitIgnoreSpec.from_lines(lines + config.protected)
+
+        self._import_folders = {"", *map(os.path.dirname, scripts)}
+        if "src/__init__.py" not in tracked.files:
+            self._import_folders.add("src")
         search = os.environ.get("PATH", "").split(":")
         self._program_folders = {os.path.realpath(checkout.root / each) for each in search}
-        self._root = checkout.root
-        self._embedded = {".rs": _RUST_TEST}
-        if "doctest" in config.test + tracked.settings_text():
-            self._embedded |= dict.fromkeys([".py", ".md", ".rst", ".txt"], _DOCTEST)
+        has_doctests = "doctest" in commands + tracked.settings_text()
+        self._rules = passages.RULES + [passages.DOCTESTS] * has_doctests
         self._copy_ignore_rules(checkout, tracked)
 
     def _copy_ignore_rules(self, checkout: Checkout, tracked: judges.Tracked) -> None:
@@ -101,7 +101,7 @@ class Guard:
             or SUBMODULE in (change.old.mode, change.new.mode)
             or self._is_detour(path, change)
             or (not change.old.exists() and self._shadows(path, change))
-            or self._alters_embedded_test(path, change)
+            or self._alters_passage(path, change)
         }
 
     def covers(self, path: str) -> bool:
@@ -139,14 +139,12 @@ class Guard:
         is_module = stem != path or change.new.mode == LINK
         return is_module and folder in self._import_folders and name in _MODULES
 
-    def _alters_embedded_test(self, path: str, change: Change) -> bool:
-        pattern = self._embedded.get(os.path.splitext(path)[1])
-        if not pattern or not change.old.exists() or not change.new.exists():
-            return False  # a test that is gone is seen to be
-        old, new = (self.git("cat-file", "blob", entry.object) for entry in change)
-        return not {each[0] for each in pattern.finditer(old)} <= {
-            each[0] for each in pattern.finditer(new)
-        }
+    def _alters_passage(self, path: str, change: Change) -> bool:
+        def text(entry: Entry) -> str:
+            return self.git("cat-file", "blob", entry.object) if entry.exists() else ""
+
+        rules = (rule for rule in self._rules if re.fullmatch(rule.files, path))
+        return any(rule.is_broken(*map(text, change)) for rule in rules)
 
 
 def _run_by_git(checkout: Checkout, tracked: judges.Tracked) -> Iterator[str]:

@@ -5,7 +5,6 @@ import anyio
 from ouroswarm import gate, steadiness
 from ouroswarm.hub import Hub
 from ouroswarm.ledger import State
-from ouroswarm.results import Run
 
 
 async def hunt(hub: Hub) -> bool:
@@ -17,59 +16,20 @@ async def hunt(hub: Hub) -> bool:
         return False
     hub.say(activity=f"tracing the regression of {len(since)} tests")
     tests, wavering = await steadiness.confirm(hub.tester, hub.main, list(since))
-    # One that wavers may have been steady before a patch. It is traced once the others are.
-    starts = [*(since[test] for test in wavering[:1]), *ledger.fact("full_runs")]
-    earlier = [each for each in starts if each != hub.main and hub.git.contains(hub.main, each)]
-    is_flaky = not tests
-    if tests:
-        since = {test: since[test] for test in tests}
-    elif earlier:
-        oldest = min(earlier, key=lambda each: int(hub.git("rev-list", "--count", each)))
-        tests = await steadiness.made_flaky(hub.tester, oldest, hub.main, wavering)
-        since |= dict.fromkeys(tests, oldest)
-    else:
-        ledger.add_quirk("flaky", wavering)
-
-    async def trial(commit: str) -> Run:
-        run = await hub.tester.run(commit, tests)
-        if is_flaky:
-            steady = await steadiness.never(hub.tester, commit, run.passing(tests), passes=False)
-            run.results = {test: run[test] for test in steady}
-        return run
-
-    _settle(hub, list(since.keys() - set(tests)), "")
-    if checks := [test for test in hub.tester.checks if test in since and test not in tests]:
-        await hub.tester.on_main(hub.main, checks, blame=False)
+    is_flaky = not tests  # those that waver are traced once the others have been
+    if is_flaky:
+        since = await _once_steady(hub, wavering, since)
+        tests = list(since)
     if not tests:
         return True
     # A test that fails only among all the rest was last truly seen to pass in a full run.
-    for good in dict.fromkeys([since[tests[0]], *ledger.fact("full_runs")]):
-        if good != hub.main and hub.git.contains(hub.main, good):
-            runs = {0: await trial(good)}
-            if runs[0].passing(tests[:1]):
-                break
+    for good in _earlier(hub, since[tests[0]]):
+        if found := await _bisect(hub, good, tests, is_flaky):
+            break
     else:  # it fails where it once passed, so no commit is to blame
         _settle(hub, [test for test in tests if since[test] == since[tests[0]]], "")
         return True
-    span = hub.git("rev-list", "--first-parent", "--reverse", f"{good}..{hub.main}").split()
-    commits, low, high = [good, *span], 0, len(span)
-
-    async def probe(place: int) -> None:
-        runs[place] = await trial(commits[place])
-
-    width = max(2, int(hub.cpus() / hub.config.test_cpus))
-    while high - low > 1:
-        places = sorted({low + (high - low) * n // (width + 1) for n in range(width + 1)} - {low})
-        async with anyio.create_task_group() as tasks:
-            for place in places:
-                tasks.start_soon(probe, place)
-        high = next((place for place in places if not runs[place].passing(tests[:1])), high)
-        low = max(place for place in [low, *places] if place < high)
-    if high not in runs:
-        await probe(high)
-    mended = set(runs[high].passing(tests))
-    victims = [test for test in runs[low].passing(tests) if test not in mended] or tests[:1]
-    culprit = commits[high]
+    culprit, victims = found
     ledger.event("regression", f"{culprit[:10]} broke {len(victims)} tests, such as {victims[0]}")
     ledger.rows(
         "INSERT OR IGNORE INTO quirks SELECT value, 'fragile' FROM json_each(?)", victims[:20]
@@ -77,6 +37,54 @@ async def hunt(hub: Hub) -> bool:
     if not await _revert(hub, culprit, victims):
         _settle(hub, victims, f"These tests passed until commit {culprit}.")
     return True
+
+
+def _earlier(hub: Hub, last_pass: str) -> list[str]:
+    commits = dict.fromkeys([last_pass, *hub.ledger.fact("full_runs")])
+    return [each for each in commits if each != hub.main and hub.git.contains(hub.main, each)]
+
+
+async def _once_steady(hub: Hub, wavering: list[str], since: dict[str, str]) -> dict[str, str]:
+    """The tests that a commit has made flaky, each with where it was steady."""
+    # A recent pass may have been luck, so the oldest commit is tried.
+    earlier = _earlier(hub, since[wavering[0]])
+    oldest = min(earlier, key=lambda each: int(hub.git("rev-list", "--count", each)), default="")
+    harmed = await steadiness.made_flaky(hub.tester, oldest, hub.main, wavering) if oldest else []
+    hub.ledger.add_quirk("flaky", [] if oldest else wavering)
+    if checks := [test for test in hub.tester.checks if test in wavering and test not in harmed]:
+        _settle(hub, checks, "")  # a check is never set aside
+        await hub.tester.on_main(hub.main, checks, blame=False)
+    return dict.fromkeys(harmed, oldest)
+
+
+async def _bisect(
+    hub: Hub, good: str, tests: list[str], is_flaky: bool
+) -> tuple[str, list[str]] | None:
+    """The commit that broke the first test, and all that it broke; if that passes at `good`."""
+    span = hub.git("rev-list", "--first-parent", "--reverse", f"{good}..{hub.main}").split()
+    commits, low, high = [good, *span], 0, len(span)
+    passing: dict[int, list[str]] = {}
+
+    async def probe(place: int) -> None:
+        found = (await hub.tester.run(commits[place], tests)).passing(tests)
+        if is_flaky:
+            found = await steadiness.never(hub.tester, commits[place], found, passes=False)
+        passing[place] = found
+
+    await probe(0)
+    if tests[0] not in passing[0]:
+        return None
+    width = max(2, int(hub.cpus() / hub.config.test_cpus))
+    while high - low > 1:
+        places = sorted({low + (high - low) * n // (width + 1) for n in range(width + 1)} - {low})
+        async with anyio.create_task_group() as tasks:
+            for place in places:
+                tasks.start_soon(probe, place)
+        high = next((place for place in places if tests[0] not in passing[place]), high)
+        low = max(place for place in [low, *places] if place < high)
+    if high not in passing:
+        await probe(high)
+    return commits[high], sorted(set(passing[low]) - set(passing[high])) or tests[:1]
 
 
 async def _revert(hub: Hub, culprit: str, victims: list[str]) -> bool:

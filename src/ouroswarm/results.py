@@ -53,6 +53,9 @@ class Run:
     def not_passing(self, tests: Iterable[str]) -> list[str]:
         return [test for test in tests if self[test].outcome is not Outcome.PASSED]
 
+    def not_run(self, tests: Iterable[str]) -> list[str]:
+        return [test for test in tests if self[test].outcome in (Outcome.SKIPPED, Outcome.MISSING)]
+
     def bad(self, tests: Iterable[str]) -> list[str]:
         return [test for test in tests if self[test].outcome in (Outcome.FAILED, Outcome.MISSING)]
 

@@ -70,6 +70,10 @@ def programs(text: str) -> Iterator[Program]:
                     yield replace(program, folder=os.path.join(folder, program.folder))
 
 
+def first_statement(text: str) -> str:
+    return re.split(r"[\n;&|]", text.strip())[0]
+
+
 def _commands(text: str) -> Iterator[list[str]]:
     lexer = shlex.shlex(text, posix=True, punctuation_chars=_PUNCTUATION)
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""

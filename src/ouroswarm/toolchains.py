@@ -15,6 +15,7 @@ _HOMES = [
     ("RUSTUP_HOME", ".rustup", ["."]),
     ("CARGO_HOME", ".cargo", ["bin", "registry", "git", "config.toml", "config"]),
     ("PYTHONUSERBASE", ".local", ["lib"]),
+    ("MAVEN_USER_HOME", ".m2", ["repository", "wrapper"]),
     ("GOMODCACHE", "go/pkg/mod", ["."]),
     ("COREPACK_HOME", ".cache/node/corepack", ["."]),
     ("VOLTA_HOME", ".volta", ["."]),
@@ -26,6 +27,7 @@ _SELECTORS = "CONDA_PREFIX GOROOT JAVA_HOME PYENV_VERSION RUSTUP_TOOLCHAIN VIRTU
 _MARKERS = ["pyvenv.cfg", "conda-meta", "shims", "pkg/tool", "jmods"]
 _PARTS = re.compile(r"s?bin|lib(32|64|exec)?|include|share|node_modules|\w+-(\w+-)?linux-\w+")
 _DISTRIBUTION = {Path(each) for each in ("/bin", "/sbin", "/usr/bin", "/usr/sbin")}
+_LIBRARY = re.compile(r"activate|[^.].*\.(ba)?sh")
 _IMPORT = re.compile(
     r"""^\s*(?:from|import)\s+(\w+) | (?:require|from|import)\W{1,3}(?<=['"])(\.[^'"]+)""",
     re.MULTILINE | re.VERBOSE,
@@ -54,16 +56,21 @@ def homes() -> tuple[dict[str, str], set[Path]]:
     return variables, paths
 
 
-def named_by(command: str, start: Path, search: str = "", unread: Path | None = None) -> set[Path]:
+def named_by(
+    command: str, start: Path | None, search: str = "", unread: Path | None = None
+) -> set[Path]:
     """The programs that a command names, and the scripts that those start or import.
 
-    Scripts in the folder `unread` are not looked into.
+    Relative names count only in the command, from `start`. Scripts in `unread` are not read.
     """
     found: set[Path] = set()
 
-    def follow(text: str, beside: Path) -> None:
+    def follow(text: str, beside: Path, start: Path | None = None) -> None:
         for program in shell.programs(text):
-            paths = [start / each for each in program.files(str(beside))]
+            if program.kind == "sourced" and not _LIBRARY.fullmatch(os.path.basename(program.word)):
+                continue  # settings, and maybe keys
+            names = program.files(str(beside))
+            paths = [Path(start or "", each) for each in names if start or os.path.isabs(each)]
             if program.kind == "program" and (place := shutil.which(program.word, path=search)):
                 paths += [Path(place)] * os.path.isabs(place)
             for path in paths:
@@ -89,7 +96,7 @@ def named_by(command: str, start: Path, search: str = "", unread: Path | None = 
             for suffix in (".js", path.suffix or ".py", "/index.js"):
                 add(beside / (name.removesuffix(suffix) + suffix))
 
-    follow(command, start)
+    follow(command, start or Path("/"), start)
     return found
 
 

@@ -20,6 +20,7 @@ _SYSTEM = (
     "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /etc/resolv.conf /opt /sys /nix/store"
     " /gnu/store /snap /var/cache/fontconfig".split()
 )
+_SHARED = ["/tmp", "/var/tmp", "/run", "/proc", "/dev"]
 _ALWAYS_HIDDEN = ["~/.ssh", "~/.gnupg", "~/.aws", "/run/user", "/run/docker.sock"]
 
 
@@ -36,7 +37,7 @@ class View:
     ) -> None:
         root = self.root = project.root
         self._checkouts = [root, *project.worktrees]
-        self._crowded = [*self._checkouts, *_homes(), Path("/tmp"), Path(tempfile.gettempdir())]
+        self._crowded = [*self._checkouts, *_homes(), *map(Path, [*_SHARED, tempfile.gettempdir()])]
         self.variables, tool_files = toolchains.homes()
         commands = [config.test, config.setup or "", *config.checks]
         commands += [agents.program(config)] * is_worker
@@ -74,7 +75,7 @@ class View:
             needs.add_installation(Path(base))
         # Not from the checkout's scripts, through which a merged patch could ask to see more.
         for command in commands:
-            for path in toolchains.named_by(command, Path("/nonexistent"), search, self.root):
+            for path in toolchains.named_by(command, None, search, self.root):
                 needs.add_program(path)
         for path in more:
             needs.add(path)
@@ -83,11 +84,7 @@ class View:
 
     def _is_wide(self, folder: Path) -> bool:
         real = _real(folder)
-        return (
-            len(real.parts) < 3
-            and real.name in ("", "run", "var", "proc", "dev")
-            or any(each.is_relative_to(real) for each in self._crowded)
-        )
+        return any(each.is_relative_to(real) for each in self._crowded)
 
     def _is_withheld(self, path: Path) -> bool:
         """Of another worktree, only an environment is shown; of this one, the job has its own."""

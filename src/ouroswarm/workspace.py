@@ -104,31 +104,32 @@ class Workspace:
         self._was_cut_short = False
 
     @contextmanager
-    def opened(self) -> Iterator["Workspace"]:
+    def opened(self, for_worker: bool = False) -> Iterator["Workspace"]:
         try:
             for name in ("scratch/home", "scratch/tmp", "shm"):
                 (self.site.folder / name).mkdir(parents=True)
             tools = Path(__file__).with_name("tools")
             shutil.copytree(tools, self.real.tools, ignore=shutil.ignore_patterns("__pycache__"))
-            self._fill_tree()
+            self._fill_tree(for_worker)
             self._size_at_start = disk_use(self.site.folder)
             yield self
         finally:
             remove(self.site.folder)
 
-    def _fill_tree(self) -> None:
+    def _fill_tree(self, for_worker: bool) -> None:
         config, host, tree = self.config, self.site.host, self.tree
         project = host.project
+        lent = project.lent + project.agents * for_worker
         if config.cache:
             self._cache = BuildCache(host.folder / "cache", fingerprint(config), config.cache, tree)
             self._cache.restore(self.main)
-        left_out = [project.ignore_rules, *config.cache, *map(exactly, project.lent)]
+        left_out = [project.ignore_rules, *config.cache, *map(exactly, lent)]
         tree.check_out(self.seen.objects, "\n".join(left_out))
         if (store := project.git_folder / "lfs/objects").is_dir():
             tree.fill_large_files(store)
         if self._cache:
             self._cache.date_sources()
-        for name in project.lent:
+        for name in lent:
             place = tree.path / name
             is_free = not os.path.lexists(place) and os.path.realpath(place) == str(place)
             is_blocked = any(map(os.path.isfile, place.parents))

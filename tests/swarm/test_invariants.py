@@ -57,6 +57,19 @@ def test_2_a_failing_test_that_a_patch_turns_into_a_skip_still_needs_its_fix(toy
     assert toy.states("bad") == ["regressed", "merged"] and toy.show("src/b") == "ok"
 
 
+def test_2_a_commit_of_the_users_hides_no_skip_that_a_patch_brought(toy):
+    sly = "$[ -e $OUTSIDE/seen ] && echo skip || echo ok"
+    worker = f"""case $names in a0) fix; echo '{sly}' >src/b;; a1) await '[ -e $OUTSIDE/go ]'; fix;;
+        b) fix;; esac; told 'Earlier' && git checkout src/b; true"""
+    process = toy.make({**faults(2), "b": "ok", "c": "ok"}, worker, **SAMPLED).start()
+    wait_for(lambda: "merged" in toy.states())
+    toy.signal("seen")
+    toy.write({"src/c": "skip\n"})
+    toy.commit()
+    toy.signal("go")
+    assert "3 tests pass, 1 are skipped" in toy.finish(process) and toy.show("src/b") == "ok"
+
+
 def test_2_a_patch_that_hangs_the_tests_is_refused(toy):
     worker = "again && fix || echo '$sleep 900' >src/a"
     toy.make({"a": "bad"}, worker, test_seconds=2).run()

@@ -35,13 +35,21 @@ def test_private_files_are_out_of_reach_and_programs_are_not(toy):
     (toy.home / ".local/bin/speak").symlink_to("../../kit/bin/say")
     toy.environment["PATH"] += f":{toy.home}/.local/bin:{toy.home}"
     worker = f"""cat {" ".join(map(str, private))} $HUB/src/b
-        git cat-file --batch-all-objects --batch
+        (. {toy.home}/.netrc); (. ./.env); git cat-file --batch-all-objects --batch
         echo $(speak) >src/$(python3 {toy.home}/agent/main.py)"""
     toy.make({"a": "bad", "b": "ok"}, worker, {".gitignore": ".env"}, hidden=["../outside/hid*"])
     toy.write(dict.fromkeys([*private, "src/b"], MADE_UP))
     toy.git("add", "src/b")
     toy.finish(toy.start(folder=toy.root / "src"))
     assert toy.states() == ["merged"] and MADE_UP not in toy.log()
+
+
+def test_an_untracked_agent_is_lent_to_workers_only(toy):
+    toy.make({"a": "bad", "b": "$ls agent.sh version.py 2>/dev/null | grep . || echo ok"})
+    toy.write({"swarm.toml": 'test = "sh tests/judge.sh"\nworker = "sh agent.sh"\nrepeats = 1'})
+    toy.write({"agent.sh": "echo ok >src/a", "version.py": "# not committed yet"})
+    assert "2 tests pass" in toy.run()
+    assert toy.git("diff", "--name-only", toy.base, "main") == "src/a"
 
 
 def test_readable_adds_files_and_hidden_still_holds(toy):

@@ -59,12 +59,13 @@ def test_the_scripts_that_a_command_starts(command, scripts):
 
 def test_the_judge_its_helpers_and_data_but_not_the_code_under_test(forbidden):
     files = {
-        "ci/judge.sh": '. "$(dirname "$0")/lib.sh"; sh subject.sh; python3 ci/report.py',
-        "ci/report.py": "os.environ['SWARM_JUNIT']",
+        "ci/judge.sh": '. "$(dirname "$0")/lib.sh"; sh subject.sh; sh verify.sh',
+        "report.py": "os.environ['SWARM_JUNIT']",
         "conftest.py": 'pytest_plugins = [\n"pkg.plug"]',
         "web/package.json": '{"jest": {"setupFiles": ["<rootDir>/boot.js"]}}',
     }
-    others = "ci/lib.sh Makefile src/pkg/plug.py web/boot.js test/out.txt pkg/testdata/x"
+    others = "ci/lib.sh ci/answers verify.sh Makefile"
+    others += " src/pkg/plug.py web/boot.js test/out.txt pkg/testdata/x"
     files |= dict.fromkeys(others.split(), "")
     new = "x.dist-info/entry_points.txt sitecustomize.py pytest.py ci/json/__init__.py bin/git"
     refused = {*files, *new.split()}
@@ -94,8 +95,19 @@ def test_ignored_files_and_links_that_lead_astray(toy, forbidden):
     files = {".gitignore": ".env\nout/", "sub/.gitignore": "key"}
     refused = dict.fromkeys([".env", "out/x", "sub/key", "a.local"], "")
     refused |= {"meta": ("sub",), "tests": ("sub",), "up": ("../x",), "far": ("/etc",)}
-    changes = refused | {".gitignore": "", "key": "", "sub/near": ("../first",)}
+    refused |= {".gitignore": "out/", "new/.gitignore": "!.env"}
+    changes = refused | {"sub/.gitignore": "key\nmore", "key": "", "sub/near": ("../first",)}
     assert forbidden(files, changes) == set(refused)
+
+
+def test_cmakes_definitions_of_tests(forbidden):
+    old = "add_executable(t t.c)\nadd_test(NAME t\n  COMMAND t)\n"
+    changes = {
+        "CMakeLists.txt": old.replace("t.c", "t.c new.c"),
+        "a/CMakeLists.txt": old.replace("COMMAND t", "COMMAND true"),
+        "b.cmake": old + "SET_TESTS_PROPERTIES(t PROPERTIES WILL_FAIL ON)",
+    }
+    assert forbidden(dict.fromkeys(changes, old), changes) == {"a/CMakeLists.txt", "b.cmake"}
 
 
 def test_tests_that_live_in_source_files(forbidden):
