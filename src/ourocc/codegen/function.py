@@ -75,7 +75,7 @@ def _moves_stack_pointer(function: Function, target: Target) -> bool:
     """Or otherwise needs a frame pointer."""
     for block in function.blocks:
         for value in block.body:
-            if ops.ALLOCA <= value.op <= ops.SAVE_CONTEXT:
+            if value.has(ops.NEEDS_FRAME_POINTER):
                 return True
             if value.op == ops.CALL:
                 placement = value.site.placement

@@ -266,7 +266,7 @@ class Selection:
         return number
 
     def is_alias(self, value: Value) -> bool:
-        return ops.SEXT <= value.op <= ops.TRUNC and self.target.is_free_conversion(value)
+        return value.has(ops.RESIZE) and self.target.is_free_conversion(value)
 
     def existing_register(self, value: Value) -> i64:
         """0 if selection gave it none."""

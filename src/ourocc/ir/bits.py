@@ -21,7 +21,7 @@ def possible_bits(value: Value, depth: i64 = _DEPTH) -> int:
         return 1
     if op == ops.PHI:
         return ~value.number
-    if depth == 0 or op < ops.ADD or op > ops.SELECT or value.replacement is not None:
+    if depth == 0 or not value.has(ops.PURE) or value.replacement is not None:
         return -1
     type, args = value.type, value.args
     depth -= 1
@@ -34,9 +34,9 @@ def possible_bits(value: Value, depth: i64 = _DEPTH) -> int:
     if op == ops.OR or op == ops.XOR or op == ops.SELECT:
         last = possible_bits(args[-1], depth)
         return -1 if last == -1 else last | possible_bits(args[-2], depth)
-    if ops.SHL <= op <= ops.ASHR:
+    if ops.has(op, ops.SHIFT):
         return _shifted_bits(value, depth)
-    if ops.CLZ <= op <= ops.POPCOUNT:
+    if ops.has(op, ops.BIT_COUNT):
         return 2 * int(type.bits) - 1
     if op == ops.UREM or op == ops.UDIV:
         return _up_to(possible_bits(args[1 if op == ops.UREM else 0], depth))
@@ -85,12 +85,12 @@ def decide_by_range(op: i64, low: int, high: int, limit: int) -> i64:
 
     The three numbers are in the comparison's own signedness.
     """
-    if op == ops.EQ or op == ops.NE:
-        if low == high == limit or not low <= limit <= high:
-            return 1 if (low == high == limit) == (op == ops.EQ) else 0
-        return -1
-    order = (op - ops.SLT) & 3  # <, >=, >, <=
-    edge = limit if order < 2 else limit + 1
-    if high < edge or low >= edge:
-        return 1 if (high < edge) == (order == 0 or order == 3) else 0
-    return -1
+    possible: i64 = ops.IF_EQUAL if low <= limit <= high else 0
+    possible |= (ops.IF_LESS if low < limit else 0) | (ops.IF_GREATER if high > limit else 0)
+    return decide_by_outcomes(op, possible)
+
+
+def decide_by_outcomes(test: i64, possible: i64) -> i64:
+    """1 if each of the possible outcomes satisfies the test, 0 if none does, else -1."""
+    satisfying = ops.outcomes(test)
+    return 1 if possible & ~satisfying == 0 else 0 if possible & satisfying == 0 else -1

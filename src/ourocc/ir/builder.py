@@ -102,7 +102,7 @@ class Builder:
 
     def with_constant(self, op: i64, left: Value, number: int) -> Value:
         """`binary` or `test`, with a constant on the right."""
-        right = self.constant(I32 if ops.SHL <= op <= ops.ROTL else left.type, number)
+        right = self.constant(I32 if ops.has(op, ops.TAKES_COUNT) else left.type, number)
         return self.test(op, left, right) if ops.is_test(op) else self.binary(op, left, right)
 
     def test(self, op: i64, left: Value, right: Value, flags: i64 = 0) -> Value:

@@ -37,7 +37,7 @@ def evaluate_binary(op: i64, type: Type, a: int, b: int) -> int | None:
         return type.unsigned(a) * type.unsigned(b) >> bits
     if op == ops.ROTL:
         return a << b % bits | type.unsigned(a) >> -b % bits
-    if ops.SHL <= op <= ops.ASHR:
+    if ops.has(op, ops.SHIFT):
         if not 0 <= b < bits:
             return None
         return a << b if op == ops.SHL else a >> b if op == ops.ASHR else type.unsigned(a) >> b
@@ -52,18 +52,10 @@ def evaluate_binary(op: i64, type: Type, a: int, b: int) -> int | None:
 
 
 def integer_test(op: i64, type: Type, a: int, b: int) -> bool:
-    if ops.ULT <= op <= ops.ULE or op == ops.UADD_OVERFLOWS or op == ops.UMUL_OVERFLOWS:
+    if ops.has(op, ops.UNSIGNED_ORDER) or op == ops.UADD_OVERFLOWS or op == ops.UMUL_OVERFLOWS:
         a, b = type.unsigned(a), type.unsigned(b)
-    if op == ops.EQ or op == ops.NE:
-        return (a == b) == (op == ops.EQ)
-    if op == ops.SLT or op == ops.ULT:
-        return a < b
-    if op == ops.SGE or op == ops.UGE:
-        return a >= b
-    if op == ops.SGT or op == ops.UGT:
-        return a > b
-    if op == ops.SLE or op == ops.ULE:
-        return a <= b
+    if ops.is_comparison(op):
+        return ops.has(op, ops.IF_LESS if a < b else ops.IF_EQUAL if a == b else ops.IF_GREATER)
     if op == ops.UADD_OVERFLOWS or op == ops.UMUL_OVERFLOWS:
         return (a + b if op == ops.UADD_OVERFLOWS else a * b) > type.mask
     exact = a + b if op == ops.SADD_OVERFLOWS else a - b if op == ops.SSUB_OVERFLOWS else a * b

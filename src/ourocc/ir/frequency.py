@@ -107,13 +107,13 @@ def _odds_of(condition: Value) -> float:
     op = condition.op
     if not ops.is_test(op):
         return 1.5 if condition.type.size == 8 else 1.0
-    if op >= ops.UNORDERED:
+    if op == ops.UNORDERED or condition.has(ops.OVERFLOW_TEST):
         return 0.05
     if op == ops.EQ or op == ops.FEQ:
         return 0.55
     if op == ops.NE or op == ops.FNE:
         return 1.8
-    if ops.SLT <= op <= ops.SLE and condition.args[1].op == ops.CONST:
+    if ops.has(op, ops.SIGNED_ORDER) and condition.args[1].op == ops.CONST:
         if -1 <= condition.args[1].number <= 1:
             return 0.5 if op == ops.SLT or op == ops.SLE else 2.0
     return 1.0

@@ -26,7 +26,7 @@ def survey(function: Function) -> None:
                 function.has_objections |= value.site.objection is not None
             elif op == ops.SAVE_CONTEXT:
                 function.returns_twice = True
-            elif ops.IS_CONSTANT <= op <= ops.VA_PACK_LENGTH:
+            elif value.has(ops.QUESTION):
                 function.has_open_questions = True
         _note_symbols(function, block.terminator)
 

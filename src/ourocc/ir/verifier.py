@@ -6,7 +6,8 @@ from ourocc.ir import ops
 from ourocc.ir.details import Access, CallSite
 from ourocc.ir.dominators import find_dominators
 from ourocc.ir.printer import format_function
-from ourocc.ir.types import I8, I32, VOID, Type
+from ourocc.ir.types import Type
+from ourocc.ir.typings import has_its_typing
 from ourocc.ir.values import Block, Function, Value
 
 
@@ -49,8 +50,13 @@ class _Verifier:
                 self.check_phi(phi, block)
             for value in [*block.body, block.terminator]:
                 self.require(value.block is block, block, value, "its block is wrong")
-                in_place = (value.op >= ops.JUMP) == (value is block.terminator)
-                self.require(in_place and value.op > ops.PHI, block, value, "it is out of place")
+                in_place = value.has(ops.TERMINATOR) == (value is block.terminator)
+                self.require(
+                    in_place and not value.has(ops.LEAF | ops.ON_ENTRY),
+                    block,
+                    value,
+                    "it is out of place",
+                )
                 for argument in value.args:
                     self.check_use(argument, value, block, self.places[value])
                 self.require(self.is_well_typed(value), block, value, "the types are wrong")
@@ -89,34 +95,14 @@ class _Verifier:
         self.require(reaches, block, user, "an argument does not dominate its use")
 
     def is_well_typed(self, value: Value) -> bool:
-        op, type = value.op, value.type
+        if not has_its_typing(value, self.pointer):
+            return False
         types = [argument.type for argument in value.args]
-        if ops.SHL <= op <= ops.ROTL:
-            count_fits = types[1] is I32 or (type.is_vector and types[1] is type)
-            return type.lane.is_integer and types[0] is type and count_fits
-        if ops.ADD <= op <= ops.FSQRT:
-            same = all([each is type for each in types])
-            return same and type.lane.is_float == (op >= ops.FADD) and type is not VOID
-        if ops.is_test(op):
-            on_floats = ops.FEQ <= op <= ops.UNORDERED
-            result_fits = type.lanes == types[0].lanes if types[0].is_vector else type is I32
-            return types[0] is types[1] and types[0].lane.is_float == on_floats and result_fits
-        if ops.SEXT <= op <= ops.BITCAST:
-            return _converts(value, types[0])
-        if op == ops.SELECT:
-            return types[0].is_integer and types[1] is type and types[2] is type
-        if op == ops.SPLAT or op == ops.INSERT:
-            return type.is_vector and types[-1] is type.lane
-        if op == ops.EXTRACT:
-            return types[0].is_vector and types[0].lane is type
-        if ops.LOAD <= op <= ops.COMPARE_EXCHANGE:
-            byte_fits = op != ops.FILL or types[1] is I8
-            return isinstance(value.detail, Access) and types[0] is self.pointer and byte_fits
-        if op == ops.CALL and value.site.placement is None:
+        if value.has(ops.ACCESS):
+            return isinstance(value.detail, Access)
+        if value.op == ops.CALL and value.site.placement is None:
             return types == self.call_types(value.site)
-        if op == ops.BRANCH or op == ops.SWITCH:
-            return types[0].is_integer
-        if op == ops.RETURN and types and self.function.placement is None:
+        if value.op == ops.RETURN and types and self.function.placement is None:
             result = self.function.signature.result
             return types == [self.pointer if result.is_aggregate else result.type]
         return True
@@ -126,15 +112,3 @@ class _Verifier:
         types = [self.pointer] * (2 if signature.result.is_aggregate else 1)
         types += [self.pointer if each.is_aggregate else each.type for each in signature.parameters]
         return types + [self.pointer] * signature.has_chain
-
-
-def _converts(value: Value, source: Type) -> bool:
-    op, to = value.op, value.type
-    if op == ops.BITCAST:
-        return source.bits == to.bits
-    if op <= ops.TRUNC:
-        narrows = to.bits < source.bits
-        return source.is_integer and to.is_integer and narrows == (op == ops.TRUNC)
-    if op <= ops.UINT_TO_FLOAT:
-        return source.is_integer and to.is_float
-    return source.is_float and (to.is_float if op == ops.FLOAT_CONVERT else to.is_integer)

@@ -60,7 +60,7 @@ def _operate(
     place: Place,
     operands: list[Value],
     order: i64,
-    how: i64 = 0,
+    how: i64 = ops.NONE,
 ) -> Value:
     """An atomic load, store, exchange or modification of one word."""
     result, arguments = ir.VOID if op == ops.STORE else word, [f.address(place), *operands]

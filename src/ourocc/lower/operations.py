@@ -92,7 +92,7 @@ def compared(b: Builder, operator: i64, type: Type, left: Value, right: Value) -
         signed = ops.SLT if operator == tok.LESS else ops.SGT
     else:
         signed = ops.SLE if operator == tok.LESS_EQUAL else ops.SGE
-    return b.test(signed + ops.ULT - ops.SLT if type.is_unsigned else signed, left, right)
+    return b.test(ops.as_unsigned(signed) if type.is_unsigned else signed, left, right)
 
 
 def _operation(operator: i64, type: Type) -> i64:
@@ -144,13 +144,13 @@ def operated(f: Lowering, operator: i64, type: Type, left: Value, right: Value) 
             ops.OFFSET, left, right if operator == tok.PLUS else b.unary(ops.NEG, right)
         )
     operation = _operation(operator, type)
-    if ops.TRAITS[operation] & ops.MAY_TRAP or type.kind == ty.FLOAT:
+    if ops.has(operation, ops.MAY_TRAP) or type.kind == ty.FLOAT:
         f.note_possible_fault()
     if type.kind == ty.FLOAT:
         return _pinned(f, b.binary(operation, _pinned(f, left), _pinned(f, right)))
     if is_shift(operator) and not right.type.is_vector:
         right = b.resize(right, ir.I32, False)
-    flags = _overflow_flags(f, type, left) if operation <= ops.MUL else 0
+    flags = _overflow_flags(f, type, left) if ops.has(operation, ops.RING) else 0
     if flags and f.traps:
         _trap_on_overflow(f, operation, left, right)
     result = b.binary(operation, left, right, flags)

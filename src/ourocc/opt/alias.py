@@ -57,8 +57,7 @@ def may_write(writer: Value, access: Value) -> bool:
     origin = origin_of(access.args[0])
     if _is_constant(origin):
         return False
-    op = writer.op
-    if op <= ops.FILL and writer.access.order == 0:
+    if writer.has(ops.TRANSFER) and writer.access.order == 0:
         pointer, displacement = place_of(writer)
         return _may_overlap(pointer, displacement, size_of(writer), writer.access, access, origin)
     return origin.op != ops.SLOT or origin.slot.escapes

@@ -21,7 +21,7 @@ def is_simple_loop(block: Block) -> bool:
     is_loop = block.terminator.op == ops.BRANCH and block in block.successors
     if not is_loop or len(block.predecessors) != 2 or block.label is not None:
         return False
-    return all([source.terminator.op < ops.JUMP_INDIRECT for source in block.predecessors])
+    return not any([source.terminator.has(ops.FIXED_EDGES) for source in block.predecessors])
 
 
 @final
@@ -154,14 +154,18 @@ class CountedLoop:
         stride = self.strides.get(moving, 0)
         if not stride or bound.block is self.block or moving.type.size > self.build.pointer.size:
             return False
-        if order <= ops.NE:
+        if ops.has(order, ops.EQUALITY):
             return order == ops.NE and (abs(stride) == 1 or moving.op == ops.OFFSET)
-        is_rising = (order - ops.SLT) & 3 in (0, 3)
+        is_rising = ops.has(order, ops.IF_LESS)
         if is_rising != (stride > 0):
             return False
-        if moving.op == ops.OFFSET if order >= ops.ULT else moving in self.exact:
+        if moving.op == ops.OFFSET if ops.has(order, ops.UNSIGNED_ORDER) else moving in self.exact:
             return True
-        ends = [0, -1] if order >= ops.ULT else [moving.type.smallest, moving.type.largest]
+        ends = (
+            [0, -1]
+            if ops.has(order, ops.UNSIGNED_ORDER)
+            else [moving.type.smallest, moving.type.largest]
+        )
         can_fail = _is_strict(order) or (bound.op == ops.CONST and bound.number not in ends)
         return abs(stride) == 1 and can_fail
 
@@ -226,4 +230,4 @@ class CountedLoop:
 
 
 def _is_strict(order: i64) -> bool:
-    return (order - ops.SLT) & 1 == 0
+    return not ops.has(order, ops.IF_EQUAL)

@@ -43,7 +43,7 @@ def _sweep(block: Block, read: set[Value]) -> None:
     dead: set[Value] | None = None
     for value in reversed(block.body):
         op = value.op
-        if ops.STORE <= op <= ops.FILL and value.access.is_plain:
+        if value.has(ops.TRANSFER) and op != ops.LOAD and value.access.is_plain:
             origin = origin_of(value.args[0])
             is_unread = origin.op == ops.SLOT and not origin.slot.escapes and origin not in read
             if is_unread or (op == ops.STORE and _is_overwritten(value, later, readers)):

@@ -15,9 +15,9 @@ def can_duplicate(block: Block, most_instructions: int) -> bool:
     if block.label is not None or len(block.body) > most_instructions:
         return False
     for value in block.body:
-        if value.op > ops.CALL and value.op != ops.MATERIALIZE:
+        if value.has(ops.UNIQUE):
             return False
-    return block.terminator.op != ops.JUMP_INDIRECT and block.terminator.op != ops.ASM_GOTO
+    return not block.terminator.has(ops.UNIQUE)
 
 
 @final

@@ -7,18 +7,12 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.ir import ops
-from ourocc.ir.bits import decide_by_range
+from ourocc.ir.bits import decide_by_outcomes, decide_by_range
 from ourocc.ir.evaluate import integer_test
 from ourocc.ir.values import Block, Leaves, Value
 
 UNKNOWN: Final = -1
 _FACTS_TRIED: Final = 8
-
-# For each comparison from EQ on, the outcomes that satisfy it: 1 less, 2 equal, 4 greater.
-_OUTCOMES: Final = (2, 5, 1, 6, 4, 3, 1, 6, 4, 3)
-# The same for each test of floats, from FEQ on.
-_UNORDERED: Final = 8
-_FLOAT_OUTCOMES: Final = (2, 5 | _UNORDERED, 1, 3, _UNORDERED)
 
 
 @final
@@ -40,30 +34,29 @@ class Fact:
             return UNKNOWN
         if right.op == ops.CONST and self.right.op == ops.CONST and self.op != ops.NE:
             return self.decides_by_range(op, right.number)
-        is_comparable = op <= ops.NE or self.op <= ops.NE or (op >= ops.ULT) == (self.op >= ops.ULT)
+        is_comparable = (ops.TRAITS[op] | ops.TRAITS[self.op]) & ops.ORDER != ops.ORDER
         if right is not self.right or not is_comparable:
             return UNKNOWN
-        known, asked = _OUTCOMES[self.op - ops.EQ], _OUTCOMES[op - ops.EQ]
-        return 1 if known & ~asked == 0 else 0 if known & asked == 0 else UNKNOWN
+        return decide_by_outcomes(op, ops.outcomes(self.op))
 
     def bounds(self) -> tuple[int, int]:
         """Of `left`, in the signedness of a fact that orders it against a constant."""
         type, bound = self.left.type, self.right.number
         low, high = type.smallest, type.largest
-        if self.op >= ops.ULT:
+        if ops.has(self.op, ops.UNSIGNED_ORDER):
             low, high, bound = 0, type.mask, type.unsigned(bound)
-        outcomes = _OUTCOMES[self.op - ops.EQ]
-        if outcomes & 1:
-            return low, bound if outcomes & 2 else bound - 1
-        return bound if outcomes & 2 else bound + 1, high
+        margin = 0 if ops.has(self.op, ops.IF_EQUAL) else 1
+        return (low, bound - margin) if ops.has(self.op, ops.IF_LESS) else (bound + margin, high)
 
     def decides_by_range(self, op: i64, limit: int) -> i64:
         type, bound = self.left.type, self.right.number
         if self.op == ops.EQ:
             return int(integer_test(op, type, bound, limit))
-        is_unsigned = self.op >= ops.ULT
+        is_unsigned = ops.has(self.op, ops.UNSIGNED_ORDER)
         low, high = self.bounds()
-        asks_unsigned = op >= ops.ULT or (op <= ops.NE and is_unsigned)
+        asks_unsigned = ops.has(op, ops.UNSIGNED_ORDER) or (
+            ops.has(op, ops.EQUALITY) and is_unsigned
+        )
         if asks_unsigned != is_unsigned and (low < 0 or high > type.largest):
             return UNKNOWN
         return decide_by_range(op, low, high, type.unsigned(limit) if asks_unsigned else limit)
@@ -97,7 +90,11 @@ class Facts:
             fact = fact_of_edge(source, block, self.leaves)
             if fact is not None:
                 self.add(fact, fact.left)
-                if is_float_test(fact.left.op) and fact.op <= ops.NE and fact.right.is_constant(0):
+                if (
+                    fact.left.has(ops.FLOAT_TEST)
+                    and ops.has(fact.op, ops.EQUALITY)
+                    and fact.right.is_constant(0)
+                ):
                     self.add(Fact(fact.op, fact.left, fact.right, block), fact.left.args[0])
 
     def add(self, fact: Fact, subject: Value) -> None:
@@ -118,7 +115,7 @@ class Facts:
 
     def decide(self, op: i64, left: Value, right: Value, block: Block) -> i64:
         answer = _first_answer(self.about(left, block), op, left, right)
-        if answer == UNKNOWN and op <= ops.NE and left.op == ops.ADD:
+        if answer == UNKNOWN and ops.has(op, ops.EQUALITY) and left.op == ops.ADD:
             if left.args[1].op == ops.CONST and right.op == ops.CONST:
                 right = self.leaves.constant(left.type, right.number - left.args[1].number)
                 return _first_answer(self.about(left.args[0], block), op, left.args[0], right)
@@ -130,21 +127,21 @@ class Facts:
         left, right = test.args
         possible = self.outcomes(left, right, block)
         mirrored = self.outcomes(right, left, block)
-        possible &= mirrored & (2 | _UNORDERED) | (mirrored & 1) << 2 | (mirrored & 4) >> 2
-        if possible & _UNORDERED and ops.FLT <= test.op <= ops.FLE and not test.flags & ops.QUIET:
+        possible &= ops.exchanged(mirrored)
+        signals = (test.op == ops.FLT or test.op == ops.FLE) and not test.flags & ops.QUIET
+        if possible & ops.IF_UNORDERED and signals:
             return UNKNOWN  # it may have to raise an exception
-        asked = _FLOAT_OUTCOMES[test.op - ops.FEQ]
-        return 1 if possible & ~asked == 0 else 0 if possible & asked == 0 else UNKNOWN
+        return decide_by_outcomes(test.op, possible)
 
     def outcomes(self, left: Value, right: Value, block: Block) -> i64:
         """Those that the earlier tests of two floats, in this order, leave possible."""
-        possible: i64 = 7 | _UNORDERED
+        possible: i64 = ops.IF_LESS | ops.IF_EQUAL | ops.IF_GREATER | ops.IF_UNORDERED
         fact = self.about(left, block)
         for _ in range(_FACTS_TRIED):
             if fact is None:
                 break
             if fact.left.args[1] is right:
-                passing = _FLOAT_OUTCOMES[fact.left.op - ops.FEQ]
+                passing = ops.outcomes(fact.left.op)
                 possible &= passing if fact.op == ops.NE else ~passing
             fact = fact.older
         return possible
@@ -159,10 +156,6 @@ def _only_way_in(block: Block) -> Block | None:
         if predecessor is not source and not block.dominates(predecessor):
             return None
     return source if block.predecessors else None
-
-
-def is_float_test(op: i64) -> bool:
-    return ops.FEQ <= op <= ops.UNORDERED
 
 
 def _first_answer(fact: Fact | None, op: i64, left: Value, right: Value) -> i64:

@@ -105,4 +105,4 @@ def _can_move(context: LoopContext, value: Value, is_sure_to_run: bool) -> bool:
     if not value.has(ops.PURE) or ops.is_test(op):
         return False
     # A floating-point operation that would not have run may raise an exception flag.
-    return is_sure_to_run or not (value.has(ops.MAY_TRAP) or ops.may_raise_flag(op))
+    return is_sure_to_run or not value.has(ops.MAY_TRAP | ops.RAISES_FLAGS)

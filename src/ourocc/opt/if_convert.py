@@ -29,7 +29,7 @@ def _is_arm(block: Block) -> bool:
     if len(block.predecessors) != 1 or block.terminator.op != ops.JUMP or block.label is not None:
         return False
     for value in block.body:
-        if not value.has(ops.PURE) or value.has(ops.MAY_TRAP) or ops.may_raise_flag(value.op):
+        if not value.has(ops.PURE) or value.has(ops.MAY_TRAP | ops.RAISES_FLAGS):
             return False
     return not block.phis
 

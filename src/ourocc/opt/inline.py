@@ -334,7 +334,7 @@ class _Copier:
             twin = Activation(activation.source, position)
             activation.source.is_inlined = True
             for variable, value in activation.values.items():
-                copy = value if value.op < ops.SLOT else value.link
+                copy = value if _is_shared(value) else value.link
                 if copy is not None:
                     twin.values[variable] = copy
             self.function.activations.append(twin)
@@ -367,7 +367,7 @@ class _Copier:
         if value.op == ops.GLOBAL:
             value.symbol.mark += 1
             return self.labels.get(value.symbol, value) if self.labels else value
-        if value.op < ops.SLOT:
+        if _is_shared(value):
             return value
         assert value.link is not None
         return value.link
@@ -444,6 +444,11 @@ class _Copier:
             terminator.link = build.terminate(
                 op, args, successors, terminator.number, terminator.detail
             )
+
+
+def _is_shared(value: Value) -> bool:
+    """Whether every function may use it as it is."""
+    return value.has(ops.LEAF) and value.op != ops.SLOT
 
 
 def _has_back_edge(block: Block) -> bool:

@@ -87,7 +87,7 @@ class Lanes:
             return self.spread(value)
         if value in self.loop.strides:
             return self.count(value, type)
-        if ops.SEXT <= op <= ops.TRUNC:
+        if ops.has(op, ops.RESIZE):
             return self.of(args[0])
         if ops.is_test(op):
             mask, is_inverted = self.mask(value)
@@ -98,11 +98,11 @@ class Lanes:
         if op == ops.NEG or op == ops.NOT:
             left = build.constant(type, 0 if op == ops.NEG else -1)
             return build.binary(ops.SUB, left, self.of(args[0]))
-        if ops.SHL <= op <= ops.ASHR:
+        if ops.has(op, ops.SHIFT):
             is_low = op == ops.SHL or value.type.size == self.size
             is_short = args[1].op == ops.CONST and 0 <= args[1].number < 8 * self.size
             return build.binary(op, self.of(args[0]), args[1]) if is_low and is_short else None
-        if ops.ADD <= op <= ops.MUL or ops.AND <= op <= ops.XOR or ops.FADD <= op <= ops.FDIV:
+        if value.has(ops.RING | ops.LOGIC | ops.FLOAT_ARITHMETIC) and len(args) == 2:
             return build.binary(op, self.of(args[0]), self.of(args[1]))
         return None
 
@@ -128,18 +128,24 @@ class Lanes:
         """All ones where the test holds or, if the second result is true, where it does not."""
         build = self.build
         op: i64 = test.op
-        is_plain = ops.EQ <= op <= ops.FLE and test.flags & ops.QUIET == 0
+        is_plain = (
+            test.has(ops.COMPARISON | ops.FLOAT_TEST)
+            and op != ops.UNORDERED
+            and test.flags & ops.QUIET == 0
+        )
         if not is_plain or test.args[0].type.size != self.size:
             self.has_failed = True
             return build.undefined(I32X4), False
         left, right = self.of(test.args[0]), self.of(test.args[1])
-        if op > ops.ULE:
+        if test.has(ops.FLOAT_TEST):
             return build.test(op, left, right), False
-        if op >= ops.ULT:
+        if ops.has(op, ops.UNSIGNED_ORDER):
             sign = self.spread(build.constant(left.type.lane, left.type.lane.smallest))
             left, right = build.binary(ops.XOR, left, sign), build.binary(ops.XOR, right, sign)
-            op += ops.SLT - ops.ULT
+            op = ops.as_signed(op)
         is_inverted = op == ops.NE or op == ops.SGE or op == ops.SLE
         if op == ops.SLT or op == ops.SGE:
             left, right = right, left
-        return build.test(ops.EQ if op <= ops.NE else ops.SGT, left, right), is_inverted
+        return build.test(
+            ops.EQ if ops.has(op, ops.EQUALITY) else ops.SGT, left, right
+        ), is_inverted

@@ -39,7 +39,7 @@ class _Expander(Rewriter):
                 argument
                 for block in self.function.blocks
                 for user in [*block.phis, *block.body, block.terminator]
-                if not (ops.EQ <= user.op <= ops.NE and user.args[1].is_constant(0))
+                if not (user.has(ops.EQUALITY) and user.args[1].is_constant(0))
                 for argument in user.args
                 if argument.op == ops.CALL
             }

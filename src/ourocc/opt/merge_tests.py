@@ -54,7 +54,7 @@ def _common_span(one: Fact, other: Fact) -> tuple[int, int, bool] | None:
     if one.op == ops.NE and other.op == ops.NE:
         low = min(one.right.number, other.right.number)
         return (low, low + 1, False) if abs(one.right.number - other.right.number) == 1 else None
-    if min(one.op, other.op) <= ops.NE or (one.op >= ops.ULT) != (other.op >= ops.ULT):
+    if not ops.TRAITS[one.op] & ops.TRAITS[other.op] & ops.ORDER:
         return None
     low, high = max(one.bounds()[0], other.bounds()[0]), min(one.bounds()[1], other.bounds()[1])
     return (low, high, True) if low <= high else None

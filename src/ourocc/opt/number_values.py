@@ -23,7 +23,7 @@ from ourocc.ir.types import I32, Type, integer_of_size
 from ourocc.ir.values import Block, Function, Value, resolve, resolve_arguments
 from ourocc.opt.alias import find_escapes, orders_memory
 from ourocc.opt.constants import fold_load
-from ourocc.opt.facts import UNKNOWN, Facts, as_comparison, is_float_test
+from ourocc.opt.facts import UNKNOWN, Facts, as_comparison
 from ourocc.opt.forwarding import Forwarding
 from ourocc.opt.library_calls import simplify_library_call
 from ourocc.opt.tidy import sole_argument, successor_for
@@ -91,7 +91,7 @@ class _Numbering:
             answer = self.facts.decide(value.op, value.args[0], value.args[1], block)
             if answer != UNKNOWN:
                 return self.build.constant(I32, answer)
-        elif is_float_test(value.op) and value.type is I32:
+        elif value.has(ops.FLOAT_TEST) and value.type is I32:
             answer = self.facts.decide_float_test(value, block)
             if answer != UNKNOWN:
                 return self.build.constant(I32, answer)

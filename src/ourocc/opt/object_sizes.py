@@ -204,7 +204,7 @@ class _Answers(Rewriter):
             self.follow(mark.args[0], False)
 
     def extent(self, pointer: Value, in_member: bool) -> tuple[Value, Value]:
-        if pointer.op <= ops.PARAM:
+        if pointer.has(ops.LEAF) or pointer.op == ops.PARAM:
             return self.extent_on_entry(pointer)
         return self.extents[pointer, in_member]
 

@@ -63,7 +63,7 @@ def _sole_accesses(context: LoopContext, store: Value) -> list[Value]:
     """
     accesses: list[Value] = []
     for block in context.loop.blocks:
-        if block.terminator.op >= ops.JUMP_INDIRECT:
+        if block.terminator.has(ops.FIXED_EDGES):
             return []
         for value in block.body:
             is_scalar = value.op == ops.LOAD or value.op == ops.STORE

@@ -62,7 +62,7 @@ class _Reduction:
         is_shift = (
             op == ops.SHL and value.args[1].op == ops.CONST and 0 <= value.args[1].number < 31
         )
-        if not (is_shift or ops.ADD <= op <= ops.MUL) or not self.keeps_its_sign(value):
+        if not (is_shift or value.has(ops.RING)) or not self.keeps_its_sign(value):
             return 2
         left, right = self.degree(value.args[0], depth - 1), self.degree(value.args[1], depth - 1)
         return left + right if op == ops.MUL else max(left, right)

@@ -70,7 +70,7 @@ def _open_exits(function: Function) -> bool:
 
 
 def _note_use(value: Value, block: Block, wanted_in: list[Block | None]) -> None:
-    if value.op > ops.PHI:
+    if not value.has(ops.LEAF | ops.ON_ENTRY):
         known = wanted_in[value.id]
         wanted_in[value.id] = block if known is None else common_dominator(known, block)
 
@@ -85,7 +85,7 @@ def _can_sink(value: Value, to: Block, is_memory_stable: bool) -> bool:
     if not value.has(ops.PURE):
         return False
     # Further off, two operands kept alive would cost more than the one result.
-    return is_next or (ops.is_leaf(value.args[-1].op) and not ops.may_raise_flag(value.op))
+    return is_next or (ops.is_leaf(value.args[-1].op) and not value.has(ops.RAISES_FLAGS))
 
 
 def _delay_increments(block: Block) -> None:

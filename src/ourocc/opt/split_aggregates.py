@@ -127,7 +127,7 @@ class _Splitter(Rewriter):
         for argument in user.args:
             layout = self.layout_at(argument) if argument.op in (ops.SLOT, ops.OFFSET) else None
             if layout is not None:
-                is_address = ops.LOAD <= op <= ops.FILL and (position == 0 or op == ops.COPY)
+                is_address = user.has(ops.TRANSFER) and (position == 0 or op == ops.COPY)
                 if is_address and user.access.is_plain:
                     self.note_access(user, layout, split_address(argument)[1])
                 elif argument.op != ops.SLOT or split_address(user)[0] is user:
@@ -186,7 +186,7 @@ class _Splitter(Rewriter):
 
     def concerns(self, value: Value) -> bool:
         op = value.op
-        if op < ops.LOAD or op > ops.FILL:
+        if not value.has(ops.TRANSFER):
             return False
         if op == ops.COPY and self.layout_at(value.args[1]) is not None:
             return True

@@ -23,7 +23,7 @@ from ourocc.opt.returns import note_private_frame, return_from_joins, returned_a
 class _LastCall:
     def __init__(self, call: Value) -> None:
         self.call = call
-        self.op: i64 = 0  # what is done with its result
+        self.op: i64 = ops.NONE  # what is done with its result
         self.operands: list[Value] = []
         self.chain = [call]  # the instructions that depend on it
 
@@ -41,8 +41,8 @@ def loop_last_calls(function: Function, settings: Settings) -> bool:
     function.frame_is_private = False  # what is inlined later may change that
     return_from_joins(function)
     found = [_last_call(function, block) for block in function.blocks]
-    op = max([0 if each is None else each.op for each in found])
-    calls = [each for each in found if each is not None and each.op in (0, op)]
+    op = ([each.op for each in found if each is not None and each.op != ops.NONE] + [ops.NONE])[0]
+    calls = [each for each in found if each is not None and each.op in (ops.NONE, op)]
     if calls:
         _make_loop(function, calls, op)
     return bool(calls)
@@ -65,9 +65,9 @@ def _last_call(function: Function, block: Block) -> _LastCall | None:
     for value in block.body[block.body.index(call) + 1 :]:
         others = [argument for argument in value.args if argument not in last.chain]
         if len(others) == len(value.args):
-            if value.has(ops.MAY_TRAP) or ops.may_raise_flag(value.op):
+            if value.has(ops.MAY_TRAP | ops.RAISES_FLAGS):
                 return None
-        elif _is_associative(value) and last.op in (0, value.op) and len(others) == 1:
+        elif _is_associative(value) and last.op in (ops.NONE, value.op) and len(others) == 1:
             if last.chain[-1] not in value.args:
                 return None
             last.op = value.op

@@ -54,7 +54,7 @@ def _outcome(block: Block, index: i64, duplication: Duplication) -> Block | None
     left, right = _on_edge(left, block, index), _on_edge(right, block, index)
     if left.op == ops.CONST and right.op == ops.CONST:
         return successor_for(block, int(integer_test(op, left.type, left.number, right.number)))
-    if op <= ops.NE and right.is_constant(0) and is_never_null(left):
+    if ops.has(op, ops.EQUALITY) and right.is_constant(0) and is_never_null(left):
         return successor_for(block, int(op == ops.NE))
     source, target = block.predecessors[index], block
     for _ in range(_BRANCHES_LOOKED_BACK):

@@ -71,8 +71,8 @@ def sole_argument(phi: Value) -> Value | None:
                 return None
             sole = argument
     # Along the undefined path, only a leaf or a parameter is sure to exist.
-    if undefined is not None and sole is not None and sole.op > ops.PARAM:
-        return None
+    if undefined is not None and sole is not None:
+        return sole if sole.has(ops.LEAF) or sole.op == ops.PARAM else None
     return sole or undefined
 
 
@@ -128,7 +128,7 @@ def _gather_edges(
         remaining: list[Block] = []
         for source in empty.predecessors:
             is_joined = 0 <= source.mark < len(sources) and sources[source.mark] is source
-            if source.terminator.op >= ops.JUMP_INDIRECT or (
+            if source.terminator.has(ops.FIXED_EDGES) or (
                 is_joined and not _phis_agree(target, index, source.mark)
             ):
                 remaining.append(source)

@@ -104,7 +104,7 @@ class _Vectoriser:
             return False
         if update.op == ops.SELECT:
             test = update.args[0]
-            is_order = ops.SLT <= test.op <= ops.ULE and test.uses == 1 and phi.uses == 2
+            is_order = test.has(ops.ORDER) and test.uses == 1 and phi.uses == 2
             return is_order and phi in test.args and set(test.args) == set(update.args[1:])
         chain = phi
         for value in loop.block.body:
@@ -179,7 +179,7 @@ class _Vectoriser:
 
 
 def _gathering(update: Value) -> int:
-    """The operation that joins partial results, or 0."""
+    """The operation that joins partial results, or NONE."""
     if update.op == ops.SUB:
         return ops.ADD
-    return int(update.op) if update.op in (ops.ADD, ops.AND, ops.OR, ops.XOR) else 0
+    return int(update.op) if update.op in (ops.ADD, ops.AND, ops.OR, ops.XOR) else ops.NONE

@@ -1,5 +1,7 @@
 """Floating-point operations in terms of others, or of the runtime."""
 
+from typing import Final
+
 from mypy_extensions import i64
 
 from ourocc.base.floats import format_of
@@ -9,6 +11,15 @@ from ourocc.ir.builder import Builder
 from ourocc.ir.library import call_library
 from ourocc.ir.types import F16, F32, F64, F80, I32, I64, Type, integer_of_size
 from ourocc.ir.values import Value
+
+# For each test: the runtime's routine, and how its result is compared with zero.
+_TESTS: Final = {
+    ops.FEQ: ("eq", ops.EQ),
+    ops.FNE: ("ne", ops.NE),
+    ops.FLT: ("lt", ops.SLT),
+    ops.FLE: ("le", ops.SLE),
+    ops.UNORDERED: ("unord", ops.NE),
+}
 
 
 def expand(build: Builder, value: Value) -> Value:
@@ -41,12 +52,10 @@ def expand(build: Builder, value: Value) -> Value:
         is_ordered = build.with_constant(ops.EQ, build.test(ops.UNORDERED, args[0], args[1]), 0)
         return _only_if(build, is_ordered, op, args, is_ordered)
     if ops.is_test(op):
-        name = ["eq", "ne", "lt", "le", "unord"][op - ops.FEQ]
+        name, comparison = _TESTS[op]
         order = call_runtime(build, f"{name}{mode(type)}2", I32, args)
-        return build.with_constant(
-            [ops.EQ, ops.NE, ops.SLT, ops.SLE, ops.NE][op - ops.FEQ], order, 0
-        )
-    name = ["add", "sub", "mul", "div"][op - ops.FADD]
+        return build.with_constant(comparison, order, 0)
+    name = ops.NAMES[op].removeprefix("f")
     return call_runtime(build, f"{name}{mode(type)}3", type, args)
 
 

@@ -12,7 +12,7 @@ from ourocc.ir.values import Value
 def expand(build: Builder, value: Value, word: Type) -> Value:
     op, args = value.op, value.args
     type = args[0].type
-    if ops.SADD_OVERFLOWS <= op <= ops.UMUL_OVERFLOWS:
+    if ops.has(op, ops.OVERFLOW_TEST):
         return _overflows(build, op, args[0], args[1], word)
     if op == ops.ROTL:
         return _rotate(build, args[0], args[1])
@@ -28,8 +28,8 @@ def expand(build: Builder, value: Value, word: Type) -> Value:
         left, right = [build.resize(argument, word, op == ops.SMUL_HIGH) for argument in args]
         high = build.with_constant(ops.LSHR, build.binary(ops.MUL, left, right), type.bits)
         return build.resize(high, type, False)
-    if ops.SDIV <= op <= ops.UREM:
-        name = ["div", "udiv", "mod", "umod"][op - ops.SDIV]
+    if ops.has(op, ops.DIVISION):
+        name = {ops.SDIV: "div", ops.UDIV: "udiv", ops.SREM: "mod", ops.UREM: "umod"}[op]
         return call_runtime(build, f"{name}{mode(type)}3", type, args)
     raise NotImplementedError(f"{ops.NAMES[op]} of {type.name}")
 

@@ -31,7 +31,7 @@ class OperationLegaliser(Rewriter):
             return crowded_asm.is_crowded(value, self.target)
         if op == ops.RESULT:
             return crowded_asm.has_moved(value)
-        if ops.SDIV <= op <= ops.UREM and self.has_cheaper_division(value):
+        if ops.has(op, ops.DIVISION) and self.has_cheaper_division(value):
             return True
         return self.is_misaligned(value) or not self.target.supports(value, self.settings)
 
@@ -61,7 +61,7 @@ class OperationLegaliser(Rewriter):
             return crowded_asm.load_result(build, value)
         if self.is_misaligned(value):
             return memory.split_misaligned(build, value, self.loaded_pieces)
-        is_on_memory = ops.LOAD <= op <= ops.COMPARE_EXCHANGE
+        is_on_memory = value.has(ops.ACCESS)
         if is_on_memory or op == ops.SINT_TO_FLOAT or op == ops.FLOAT_TO_SINT:
             expansion = self.target.expand(build, value)
             if expansion is not value:
@@ -75,7 +75,7 @@ class OperationLegaliser(Rewriter):
             return vectors.expand(build, value, I8X16 in self.target.soft_types)
         if operand.is_float or value.type.is_float:
             return floating.expand(build, value)
-        if ops.SDIV <= op <= ops.UREM and self.has_cheaper_division(value):
+        if ops.has(op, ops.DIVISION) and self.has_cheaper_division(value):
             return divide_by_constant(build, op, value.args[0], value.args[1].number)
         return integers.expand(build, value, self.target.word)
 

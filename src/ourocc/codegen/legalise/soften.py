@@ -34,7 +34,7 @@ def _retype(function: Function, value: Value, soft: i64) -> bool:
     args = value.args
     for index in range(len(args)):
         leaf = args[index]
-        if leaf.op <= ops.UNDEF and soft >> leaf.type.number & 1:
+        if (leaf.op == ops.CONST or leaf.op == ops.UNDEF) and soft >> leaf.type.number & 1:
             bits = integer_of_size(leaf.type.size)
             args[index] = function.module.leaves.constant(bits, leaf.number)
     if soft >> value.type.number & 1 == 0:

@@ -74,6 +74,6 @@ def _lane_of_result(build: Builder, value: Value, index: i64) -> Value:
     if ops.is_test(op):
         holds = build.compute(op, I32, args, 0, value.flags)
         return build.unary(ops.NEG, build.resize(holds, type.lane, False))
-    if ops.SHL <= op <= ops.ROTL:
+    if ops.has(op, ops.TAKES_COUNT):
         args[1] = build.resize(args[1], I32, False)
     return build.compute(op, type.lane, args)

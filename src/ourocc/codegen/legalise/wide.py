@@ -161,7 +161,7 @@ class _Splitter:
             low = build.binary(ops.XOR, low, other_low)
             high = build.binary(ops.XOR, high, other_high)
             return build.with_constant(op, build.binary(ops.OR, low, high), 0)
-        unsigned = op if op >= ops.ULT else op + ops.ULT - ops.SLT
+        unsigned = ops.as_unsigned(op)
         by_low, by_high = build.test(unsigned, low, other_low), build.test(op, high, other_high)
         return build.select(build.test(ops.EQ, high, other_high), by_low, by_high)
 
@@ -194,7 +194,7 @@ class _Splitter:
         low, high = self.split(args[0])
         if len(args) == 1:
             return self.unary(op, low, high)
-        if ops.SHL <= op <= ops.ASHR:
+        if ops.has(op, ops.SHIFT):
             return self.shift(op, low, high, args[1])
         other_low, other_high = self.split(args[1])
         if op == ops.MUL:

@@ -23,7 +23,7 @@ def rewrite(build: Builder, value: Value) -> Value | None:
         return _subtract(build, value)
     if op == ops.MUL:
         return _multiply(build, value)
-    if op <= ops.UREM:
+    if value.has(ops.DIVISION):
         return _divide(build, value)
     operand = value.args[0]
     if op == ops.SMUL_HIGH or op == ops.UMUL_HIGH:

@@ -17,10 +17,11 @@ if TYPE_CHECKING:
 
 def rewrite(build: Builder, value: Value) -> Value | None:
     op, left, right = value.op, value.args[0], value.args[1]
-    if op >= ops.SHL:
+    if value.has(ops.TAKES_COUNT):
         if right.op == ops.CONST:
             return _shift(build, op, left, right.number)
-        return left if left.is_constant(0) or (op >= ops.ASHR and left.is_constant(-1)) else None
+        keeps_ones = op == ops.ASHR or op == ops.ROTL
+        return left if left.is_constant(0) or (keeps_ones and left.is_constant(-1)) else None
     if left is right:
         return build.constant(value.type, 0) if op == ops.XOR else left
     if right.op != ops.CONST:
@@ -79,7 +80,7 @@ def _shift(build: Builder, op: i64, value: Value, count: int) -> Value | None:
         relevant = without_irrelevant(value, -1 << count)
         if relevant is not value:
             return build.with_constant(op, relevant, count)
-    if not ops.SHL <= value.op <= ops.ASHR or value.args[1].op != ops.CONST:
+    if not value.has(ops.SHIFT) or value.args[1].op != ops.CONST:
         return None
     inner, earlier = value.args[0], value.args[1].number
     if not 0 < earlier < bits:

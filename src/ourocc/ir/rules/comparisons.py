@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def rewrite(build: Builder, value: Value) -> Value | None:
     op, left, right = value.op, value.args[0], value.args[1]
-    if op > ops.ULE:
+    if value.has(ops.OVERFLOW_TEST):
         return build.constant(I32, 0) if right.is_constant(0) else None
     if right.op == ops.CONST:
         return _against_constant(build, op, left, right)
@@ -29,9 +29,9 @@ def rewrite(build: Builder, value: Value) -> Value | None:
     if left.op == right.op and (left.op == ops.SEXT or left.op == ops.ZEXT):
         if left.args[0].type is right.args[0].type:
             return build.test(_for_narrower(op, left), left.args[0], right.args[0])
-    if op >= ops.ULT and has_constant(right, ops.ADD) and right.args[0] is left:
+    if ops.has(op, ops.UNSIGNED_ORDER) and has_constant(right, ops.ADD) and right.args[0] is left:
         return _against_own_sum(build, op, left, right.args[1].number)
-    if op >= ops.ULT and has_constant(left, ops.ADD) and left.args[0] is right:
+    if ops.has(op, ops.UNSIGNED_ORDER) and has_constant(left, ops.ADD) and left.args[0] is right:
         return _against_own_sum(build, ops.mirrored(op), right, left.args[1].number)
     if left.type is build.pointer:
         return _addresses(build, op, left, right)
@@ -48,17 +48,18 @@ def _against_own_sum(build: Builder, op: i64, value: Value, addend: int) -> Valu
 
 
 def _for_narrower(op: i64, extension: Value) -> i64:
-    is_signed = ops.SLT <= op <= ops.SLE
-    return op + ops.ULT - ops.SLT if is_signed and extension.op == ops.ZEXT else op
+    return ops.as_unsigned(op) if extension.op == ops.ZEXT else op
 
 
 def _addresses(build: Builder, op: i64, left: Value, right: Value) -> Value | None:
     left_base, left_offset = split_address(left)
     right_base, right_offset = split_address(right)
-    if left_base is right_base and (op <= ops.NE or ops.is_leaf(left_base.op)):
-        signed = op - (ops.ULT - ops.SLT) if op >= ops.ULT else op
+    if left_base is right_base and (ops.has(op, ops.EQUALITY) or ops.is_leaf(left_base.op)):
+        signed = ops.as_signed(op)
         return build.constant(I32, int(integer_test(signed, left.type, left_offset, right_offset)))
-    if op <= ops.NE and are_distinct_objects(left_base, left_offset, right_base, right_offset):
+    if ops.has(op, ops.EQUALITY) and are_distinct_objects(
+        left_base, left_offset, right_base, right_offset
+    ):
         return build.constant(I32, int(op == ops.NE))
     return None
 
@@ -66,19 +67,24 @@ def _addresses(build: Builder, op: i64, left: Value, right: Value) -> Value | No
 def _against_constant(build: Builder, op: i64, left: Value, right: Value) -> Value | None:
     type, limit = left.type, right.number
     bits = possible_bits(left)
-    if op >= ops.ULT:
+    if ops.has(op, ops.UNSIGNED_ORDER):
         answer = decide_by_range(op, 0, type.unsigned(bits), type.unsigned(limit))
     elif bits >= 0:
         answer = decide_by_range(op, 0, bits, limit)
     else:
         answer = decide_by_range(op, type.smallest, type.largest, limit)
-    if answer < 0 and op < ops.ULT and left.op == ops.ADD and left.args[1].op == ops.CONST:
+    if (
+        answer < 0
+        and not ops.has(op, ops.UNSIGNED_ORDER)
+        and left.op == ops.ADD
+        and left.args[1].op == ops.CONST
+    ):
         most, addend = possible_bits(left.args[0]), left.args[1].number
         if most >= 0 and most + addend <= type.largest:
             answer = decide_by_range(op, addend, most + addend, limit)
     if answer >= 0:
         return build.constant(I32, answer)
-    if op >= ops.ULT and limit == (1 if op <= ops.UGE else 0):
+    if ops.has(op, ops.UNSIGNED_ORDER) and limit == (1 if op == ops.ULT or op == ops.UGE else 0):
         return build.with_constant(ops.EQ if op == ops.ULT or op == ops.ULE else ops.NE, left, 0)
     if limit == -1 and (op == ops.ULT or op == ops.UGE):
         return build.test(ops.NE if op == ops.ULT else ops.EQ, left, right)
@@ -90,7 +96,7 @@ def _against_constant(build: Builder, op: i64, left: Value, right: Value) -> Val
     if left.op == ops.SELECT and left.args[1].op == ops.CONST and left.args[2].op == ops.CONST:
         answers = [build.test(op, arm, right) for arm in left.args[1:]]
         return build.select(left.args[0], answers[0], answers[1])
-    return _equality(build, op, left, limit, bits) if op <= ops.NE else None
+    return _equality(build, op, left, limit, bits) if ops.has(op, ops.EQUALITY) else None
 
 
 def _equality(build: Builder, op: i64, left: Value, limit: int, bits: int) -> Value | None:
@@ -107,7 +113,7 @@ def _equality(build: Builder, op: i64, left: Value, limit: int, bits: int) -> Va
     if ops.is_comparison(left.op):
         return build.test(ops.negated(left.op), left.args[0], left.args[1])
     if left.op == ops.FEQ or left.op == ops.FNE:
-        return build.test(ops.FEQ + ops.FNE - left.op, left.args[0], left.args[1])
+        return build.test(ops.FNE if left.op == ops.FEQ else ops.FEQ, left.args[0], left.args[1])
     if has_constant(left, ops.SREM) and left.args[1].number.bit_count() == 1:
         low_bits = build.with_constant(ops.AND, left.args[0], abs(left.args[1].number) - 1)
         return build.with_constant(op, low_bits, 0)

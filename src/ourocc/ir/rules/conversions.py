@@ -41,12 +41,12 @@ def rewrite(build: Builder, value: Value) -> Value | None:
 
 def _truncate(build: Builder, value: Value, type: Type) -> Value | None:
     op = value.op
-    if ops.SEXT <= op <= ops.TRUNC:
+    if ops.has(op, ops.RESIZE):
         return build.resize(value.args[0], type, op == ops.SEXT)
     relevant = without_irrelevant(value, type.mask)
     if relevant is not value:
         return build.convert(ops.TRUNC, relevant, type)
-    is_ring = ops.ADD <= op <= ops.MUL or ops.AND <= op <= ops.XOR
+    is_ring = value.has(ops.RING | ops.LOGIC)
     if (
         is_ring
         and type.size >= 4

@@ -21,7 +21,7 @@ def rewrite(build: Builder, value: Value) -> Value | None:
     if op == ops.FADD or op == ops.FSUB:
         opposite = _without_negation(build, right)
         if opposite is not None:
-            return build.binary(ops.FADD + ops.FSUB - op, left, opposite)
+            return build.binary(ops.FSUB if op == ops.FADD else ops.FADD, left, opposite)
         opposite = _without_negation(build, left) if op == ops.FADD else None
         return None if opposite is None else build.binary(ops.FSUB, right, opposite)
     if ops.is_test(op) and (_is_nan(left) or _is_nan(right)):

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def rewrite(build: Builder, value: Value) -> Value | None:
     op, args = value.op, value.args
-    if op >= ops.SELECT:
+    if op == ops.SELECT or value.has(ops.MOVES_LANES | ops.QUESTION):
         return _rewrite_other(build, value)
     left = args[0]
     if left.type.is_vector and op != ops.BITCAST:
@@ -26,13 +26,13 @@ def rewrite(build: Builder, value: Value) -> Value | None:
         if value.has(ops.COMMUTES) or ops.is_comparison(op):
             args[0], args[1] = args[1], left
             op = value.op = ops.mirrored(op) if ops.is_comparison(op) else op
-    if op >= ops.SEXT:
+    if value.has(ops.CONVERSION):
         return conversions.rewrite(build, value)
     if left.type.is_float:
         return floating.rewrite(build, value)
-    if op >= ops.EQ:
+    if value.has(ops.TEST):
         return comparisons.rewrite(build, value)
-    if ops.AND <= op <= ops.ROTL:
+    if value.has(ops.LOGIC | ops.TAKES_COUNT):
         return bitwise.rewrite(build, value)
     return arithmetic.rewrite(build, value)
 

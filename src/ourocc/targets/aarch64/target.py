@@ -94,8 +94,8 @@ class A64Target(RiscRules):
 
     def supports(self, value: Value, settings: Settings) -> bool:
         op, type = value.op, value.type
-        if op >= ops.LOAD:
-            if op > ops.COMPARE_EXCHANGE or value.access.order == 0:
+        if not value.has(ops.PURE):
+            if not value.has(ops.ACCESS) or value.access.order == 0:
                 return True
             type = value.args[1].type if op == ops.STORE else type
             return type.is_integer and type.size <= 8
@@ -111,9 +111,9 @@ class A64Target(RiscRules):
         if op == ops.SMUL_HIGH or op == ops.UMUL_HIGH:
             return type is I64
         if (
-            ops.SDIV <= op <= ops.UREM
+            ops.has(op, ops.DIVISION)
             or op == ops.ROTL
-            or ops.SADD_OVERFLOWS <= op <= ops.SSUB_OVERFLOWS
+            or op in (ops.SADD_OVERFLOWS, ops.UADD_OVERFLOWS, ops.SSUB_OVERFLOWS)
         ):
             return 4 <= operand.size <= 8
         if op == ops.POPCOUNT:
@@ -127,7 +127,11 @@ class A64Target(RiscRules):
         op = value.op
         if op == ops.LOAD or op == ops.CONST:
             return True
-        is_computed = ops.ADD <= op <= ops.BSWAP or ops.EQ <= op <= ops.ZEXT or op == ops.SELECT
+        is_computed = ops.has(op, ops.INTEGER_ARITHMETIC | ops.TEST) or op in (
+            ops.SEXT,
+            ops.ZEXT,
+            ops.SELECT,
+        )
         return is_computed and value.type is I32
 
     def takes_immediate(self, user: Value, constant: Value) -> bool:
@@ -156,7 +160,7 @@ class A64Target(RiscRules):
             memory.select_trap(selection)
         elif op == ops.PREFETCH:
             memory.select_prefetch(selection, value)
-        elif op >= ops.LOAD:
+        elif not value.has(ops.PURE):
             memory.select_atomic(self, selection, value, self.has_lse)
         elif op == ops.SELECT:
             conditions.select_choice(self, selection, value)
@@ -164,7 +168,7 @@ class A64Target(RiscRules):
             floats.select_vector(selection, value)
         elif ops.is_test(op):
             conditions.select_test(self, selection, value)
-        elif op <= ops.BSWAP or op == ops.SEXT or op == ops.ZEXT:
+        elif value.has(ops.INTEGER_ARITHMETIC) or op == ops.SEXT or op == ops.ZEXT:
             integers.select(self, selection, value)
         else:
             floats.select_scalar(selection, value)

@@ -404,6 +404,6 @@ class RiscEmitter(Emitter):
 def _moves_stack(function: MachineFunction) -> bool:
     for block in function.source.blocks:
         for value in block.body:
-            if ops.ALLOCA <= value.op <= ops.STACK_RESTORE or value.op == ops.SAVE_CONTEXT:
+            if value.has(ops.MOVES_STACK):
                 return True
     return False

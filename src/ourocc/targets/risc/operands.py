@@ -87,7 +87,7 @@ def accessed(target: RiscTarget, selection: Selection, access: Value, size: i64)
 def pointed_to(selection: Selection, access: Value) -> Operand:
     """The memory of an atomic operation, as a register alone."""
     base = selection.register_of(access.args[0])
-    if access.op > ops.STORE or access.number == 0:
+    if not access.has(ops.SCALAR_ACCESS) or access.number == 0:
         return memory(base, 0)
     moved = selection.new_register(I64)
     load_address(selection, memory(base, access.number), moved)

@@ -34,7 +34,12 @@ class RiscRules(RiscTarget):
             operands.select_store(self, selection, value)
         elif op == ops.BITCAST:
             self.reinterpret(selection, value)
-        elif op <= ops.FENCE or op == ops.BRANCH or op == ops.PREFETCH or op == ops.TRAP:
+        elif value.has(ops.PURE | ops.ACCESS) or op in (
+            ops.FENCE,
+            ops.BRANCH,
+            ops.PREFETCH,
+            ops.TRAP,
+        ):
             self.select_rule(selection, value)
         elif op == ops.CALL:
             calls.select_call(self, selection, value)

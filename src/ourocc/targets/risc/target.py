@@ -121,7 +121,7 @@ class RiscTarget(Target):
         return memory(selection.register_of(pointer), 0)
 
     def wants_in_register(self, user: Value, leaf: Value, settings: Settings) -> bool:
-        if user.op >= ops.EXCHANGE or leaf.op == ops.UNDEF:
+        if not user.has(ops.PURE | ops.TRANSFER) or leaf.op == ops.UNDEF:
             return False
         if leaf.op == ops.SLOT:
             return user.op == ops.OFFSET and user.args[1].op != ops.CONST

@@ -83,13 +83,15 @@ class RiscvTarget(RiscRules):
 
     def supports(self, value: Value, settings: Settings) -> bool:
         op, type = value.op, value.type
-        if op >= ops.LOAD:
-            if op > ops.COMPARE_EXCHANGE or value.access.order == 0:
+        if not value.has(ops.PURE):
+            if not value.has(ops.ACCESS) or value.access.order == 0:
                 return True
             type = value.args[1].type if op == ops.STORE else type
             is_nand = op == ops.FETCH_AND_MODIFY and value.number == ops.NOT
             return (
-                type.is_integer and (1 if op <= ops.STORE else 4) <= type.size <= 8 and not is_nand
+                type.is_integer
+                and (1 if value.has(ops.SCALAR_ACCESS) else 4) <= type.size <= 8
+                and not is_nand
             )
         operand = value.args[0].type
         if op == ops.SELECT or op == ops.BITCAST:
@@ -98,11 +100,11 @@ class RiscvTarget(RiscRules):
             return "d" in self.features and 4 <= type.size <= 8 and 4 <= operand.size <= 8
         if op == ops.SMUL_HIGH or op == ops.UMUL_HIGH:
             return type is I64
-        if ops.SDIV <= op <= ops.UREM:
+        if ops.has(op, ops.DIVISION):
             return 4 <= type.size <= 8
-        if op == ops.ROTL or ops.CLZ <= op <= ops.BSWAP:
+        if op == ops.ROTL or op == ops.BSWAP or value.has(ops.BIT_COUNT):
             return "zbb" in self.features and 4 <= type.size <= 8
-        return not ops.SADD_OVERFLOWS <= op <= ops.UMUL_OVERFLOWS
+        return not ops.has(op, ops.OVERFLOW_TEST)
 
     def is_free_conversion(self, value: Value) -> bool:
         operand = value.args[0]
@@ -150,13 +152,13 @@ class RiscvTarget(RiscRules):
             self.emit(selection, "ebreak", [])
         elif op == ops.PREFETCH:
             return  # it is only a hint, and RV64GC has no instruction for it
-        elif op >= ops.LOAD:
+        elif not value.has(ops.PURE):
             accesses.select_atomic(self, selection, value)
         elif op == ops.SELECT:
             conditions.select_choice(self, selection, value)
         elif ops.is_test(op):
             conditions.select_test(self, selection, value)
-        elif op <= ops.BSWAP or ops.SEXT <= op <= ops.TRUNC:
+        elif value.has(ops.INTEGER_ARITHMETIC | ops.RESIZE):
             integers.select(self, selection, self.features, value)
         else:
             floats.select(selection, value)

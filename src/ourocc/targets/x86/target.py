@@ -134,8 +134,8 @@ class X86Target(Target):
 
     def supports(self, value: Value, settings: Settings) -> bool:
         op, type, word = value.op, value.type, self.word.size
-        if op >= ops.LOAD:
-            return op > ops.COMPARE_EXCHANGE or _supports_access(value, word)
+        if not value.has(ops.PURE):
+            return not value.has(ops.ACCESS) or _supports_access(value, word)
         operand = value.args[0].type
         if op == ops.SELECT:
             if not type.is_integer:
@@ -153,7 +153,7 @@ class X86Target(Target):
             if op == ops.UINT_TO_FLOAT or op == ops.FLOAT_TO_UINT:
                 return False
             return _is_convertible(type, word) and _is_convertible(operand, word)
-        if ops.SDIV <= op <= ops.UMUL_HIGH or ops.SADD_OVERFLOWS <= op <= ops.UMUL_OVERFLOWS:
+        if value.has(ops.DIVISION | ops.HIGH_PRODUCT | ops.OVERFLOW_TEST):
             return 4 <= operand.size <= word
         if op == ops.POPCOUNT:
             return "popcnt" in settings.features and 4 <= operand.size <= word
@@ -213,7 +213,7 @@ class X86Target(Target):
             conditions.select_branch(selection, value)
         elif op == ops.CALL:
             calls.select_call(selection, value)
-        elif op < ops.LOAD:
+        elif value.has(ops.PURE):
             _select_pure(selection, value)
         elif op == ops.RESULT:
             if value.args[0].op == ops.ASM_GOTO:
@@ -226,7 +226,7 @@ class X86Target(Target):
             control.select_indirect_jump(selection, value)
         elif op == ops.ASM or op == ops.ASM_GOTO:
             select_assembly(selection, value)
-        elif op <= ops.FENCE:
+        elif value.has(ops.ATOMIC_UPDATE) or op == ops.FENCE:
             accesses.select_atomic(selection, value)
         elif op == ops.PREFETCH:
             accesses.select_prefetch(selection, value)
@@ -256,8 +256,8 @@ def _select_pure(selection: Selection, value: Value) -> None:
         selection.copy(selection.register_of(operand), selection.register_of(value), type)
     elif type.is_vector or operand.type.is_vector:
         sse.select_vector(selection, value)
-    elif op <= ops.BSWAP:
-        if op > ops.SUB or not conditions.select_carry(selection, value):
+    elif value.has(ops.INTEGER_ARITHMETIC):
+        if (op != ops.ADD and op != ops.SUB) or not conditions.select_carry(selection, value):
             integers.select(selection, value)
     elif op == ops.SEXT or op == ops.ZEXT:
         integers.select_extension(selection, value)
@@ -269,7 +269,7 @@ def _select_pure(selection: Selection, value: Value) -> None:
         sse.select_extremum(selection, value)
     elif operands.is_in_memory(selection, type) or operands.is_in_memory(selection, operand.type):
         x87.select(selection, value)
-    elif op <= ops.FSQRT:
+    elif value.has(ops.FLOAT_ARITHMETIC):
         sse.select_arithmetic(selection, value)
     else:
         sse.select_conversion(selection, value)

@@ -30,7 +30,29 @@ _NOT_EQUAL: Final = 1
 IS_ZERO: Final = 16
 BIT_CLEAR: Final = 18
 # For each test, from EQ on.
-_CONDITION_OF: Final = [0, 1, 11, 10, 12, 13, 3, 2, 8, 9, 0, 1, 4, 9, 6, 6, 2, 6]
+_CONDITION_OF: Final = {
+    op: _NAMES.index(name)
+    for op, name in {
+        ops.EQ: "eq",
+        ops.NE: "ne",
+        ops.SLT: "lt",
+        ops.SGE: "ge",
+        ops.SGT: "gt",
+        ops.SLE: "le",
+        ops.ULT: "cc",
+        ops.UGE: "cs",
+        ops.UGT: "hi",
+        ops.ULE: "ls",
+        ops.FEQ: "eq",
+        ops.FNE: "ne",
+        ops.FLT: "mi",
+        ops.FLE: "ls",
+        ops.UNORDERED: "vs",
+        ops.SADD_OVERFLOWS: "vs",
+        ops.UADD_OVERFLOWS: "cs",
+        ops.SSUB_OVERFLOWS: "vs",
+    }.items()
+}
 
 
 def select_branch(target: RiscTarget, selection: Selection, branch: Value) -> None:
@@ -38,10 +60,10 @@ def select_branch(target: RiscTarget, selection: Selection, branch: Value) -> No
     is_set: i64 = 1
     operands: list[Operand] = []
     is_with_zero = ops.is_comparison(value.op) and value.args[1].is_constant(0)
-    if is_with_zero and value.op <= ops.NE:
+    if is_with_zero and value.has(ops.EQUALITY):
         value, is_set = value.args[0], 1 if value.op == ops.NE else 0
         is_with_zero = False
-    if is_with_zero and value.op <= ops.SGE:
+    if is_with_zero and (value.op == ops.SLT or value.op == ops.SGE):
         condition = BIT_CLEAR + (value.op == ops.SLT)
         operands = [general(selection, value.args[0]), immediate(value.args[0].type.bits - 1)]
     elif _is_sign_test(value):
@@ -110,17 +132,17 @@ def _test_nonzero(target: RiscTarget, selection: Selection, value: Value) -> i64
 def _compare(target: RiscTarget, selection: Selection, test: Value) -> i64:
     op, left, right = test.op, test.args[0], test.args[1]
     type = left.type
-    if ops.FEQ <= op <= ops.UNORDERED:
+    if ops.has(op, ops.FLOAT_TEST):
         signals = (op == ops.FLT or op == ops.FLE) and test.flags & ops.QUIET == 0
         other = keyword("0.0") if right.is_constant(0) else selection.operand(right)
         emit(selection, "fcmpe" if signals else "fcmp", [selection.operand(left), other])
-    elif op > ops.UNORDERED:
+    elif ops.has(op, ops.OVERFLOW_TEST):
         name = "cmp" if op == ops.SSUB_OVERFLOWS else "cmn"
         emit(selection, name, [general(selection, left), general(selection, right)])
-    elif op <= ops.NE and right.is_constant(0):
+    elif ops.has(op, ops.EQUALITY) and right.is_constant(0):
         return _test_nonzero(target, selection, left) ^ (op == ops.EQ)
     else:
-        signed, size = ops.SLT <= op <= ops.SLE, max(type.size, 4)
+        signed, size = ops.has(op, ops.SIGNED_ORDER), max(type.size, 4)
         number = right.number if signed or type.size >= 4 else type.unsigned(right.number)
         if right.op == ops.CONST and is_sum_immediate(number):
             others = [immediate(number)]
@@ -132,7 +154,7 @@ def _compare(target: RiscTarget, selection: Selection, test: Value) -> i64:
         if first == ZERO:
             first = selection.register_of(left)
         emit(selection, "cmp", [register(first, size), *others])
-    return _CONDITION_OF[op - ops.EQ]
+    return _CONDITION_OF[op]
 
 
 def select_test(target: RiscTarget, selection: Selection, value: Value) -> None:

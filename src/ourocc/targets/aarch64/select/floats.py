@@ -51,8 +51,8 @@ def supports_vector(value: Value) -> bool:
         return value.type is not I64X2
     if op in _TESTS:
         return value.flags & ops.QUIET == 0
-    is_plain = op <= ops.SUB or ops.AND <= op <= ops.ASHR or op == ops.NEG or op == ops.NOT
-    return is_plain or ops.FADD <= op <= ops.FSQRT or ops.SPLAT <= op <= ops.SHUFFLE
+    is_plain = ops.has(op, ops.RING | ops.LOGIC | ops.SHIFT) or op == ops.NEG or op == ops.NOT
+    return is_plain or ops.has(op, ops.FLOAT_ARITHMETIC | ops.MOVES_LANES)
 
 
 def _lanes(selection: Selection, value: Value, size: i64 = 0) -> Operand:
@@ -69,7 +69,7 @@ def select_vector(selection: Selection, value: Value) -> None:
         emit(selection, name, [_lanes(selection, each) for each in operands])
         if is_inverted:
             emit(selection, "mvn", [_lanes(selection, value, 1), _lanes(selection, value, 1)])
-    elif ops.SHL <= op <= ops.ASHR:
+    elif ops.has(op, ops.SHIFT):
         _shift(selection, value)
     elif op == ops.SHUFFLE:
         _shuffle(selection, value)
@@ -100,7 +100,11 @@ def _shift(selection: Selection, value: Value) -> None:
     amount = count.number & lane.mask
     is_uniform = not count.type.is_vector or count.number == amount * (count.type.mask // lane.mask)
     if count.op == ops.CONST and is_uniform and 0 < amount < lane.bits:
-        emit(selection, ["shl", "ushr", "sshr"][op - ops.SHL], [*operands, immediate(amount)])
+        emit(
+            selection,
+            "shl" if op == ops.SHL else "ushr" if op == ops.LSHR else "sshr",
+            [*operands, immediate(amount)],
+        )
         return
     counts = selection.register_of(count)
     if not count.type.is_vector:

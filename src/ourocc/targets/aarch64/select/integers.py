@@ -27,7 +27,15 @@ from ourocc.targets.risc.target import RiscTarget, whole
 
 LOGIC: Final = {ops.AND: "and", ops.OR: "orr", ops.XOR: "eor"}
 _INVERTED_LOGIC: Final = {ops.AND: "bic", ops.OR: "orn", ops.XOR: "eon"}
-_SHIFTS: Final = ["lsl", "lsr", "asr", "ror"]
+_SHIFTS: Final = {ops.SHL: "lsl", ops.LSHR: "lsr", ops.ASHR: "asr", ops.ROTL: "ror"}
+_DIVISIONS_AND_PRODUCTS: Final = {
+    ops.SDIV: "sdiv",
+    ops.SREM: "sdiv",
+    ops.UDIV: "udiv",
+    ops.UREM: "udiv",
+    ops.SMUL_HIGH: "smulh",
+    ops.UMUL_HIGH: "umulh",
+}
 _SIZE_LETTERS: Final = {1: "b", 2: "h", 4: "w"}
 
 
@@ -53,14 +61,14 @@ def logical_immediate(value: Value) -> Operand | None:
 def takes_immediate(user: Value, constant: Value) -> bool:
     op = user.op
     if not constant.type.is_integer:
-        return ops.SHL <= op <= ops.ASHR and constant is user.args[1]
+        return ops.has(op, ops.SHIFT) and constant is user.args[1]
     if op == ops.LOAD or op == ops.STORE or constant is not user.args[-1]:
         return False
     if op == ops.ADD or op == ops.OFFSET or ops.is_comparison(op):
         return is_sum_immediate(constant.number)
     if op == ops.MUL:
         return _is_one_past_a_power(constant.number)
-    return ops.SHL <= op <= ops.ROTL or (op in LOGIC and logical_immediate(constant) is not None)
+    return ops.has(op, ops.TAKES_COUNT) or (op in LOGIC and logical_immediate(constant) is not None)
 
 
 def select(target: RiscTarget, selection: Selection, value: Value) -> None:
@@ -70,13 +78,13 @@ def select(target: RiscTarget, selection: Selection, value: Value) -> None:
         _sum(selection, value, result)
     elif op == ops.SEXT or op == ops.ZEXT:
         _extension(target, selection, value, result)
-    elif ops.AND <= op <= ops.XOR:
+    elif ops.has(op, ops.LOGIC):
         _logic(selection, value, result)
-    elif ops.SHL <= op <= ops.ROTL:
+    elif ops.has(op, ops.TAKES_COUNT):
         _shift(target, selection, value, result)
     elif op == ops.MUL:
         _product(selection, value, result)
-    elif op <= ops.UMUL_HIGH:
+    elif ops.has(op, ops.DIVISION | ops.HIGH_PRODUCT):
         _divide_or_high_product(selection, value, result)
     elif op == ops.NEG or op == ops.NOT:
         emit(
@@ -103,7 +111,7 @@ def _extension(target: RiscTarget, selection: Selection, value: Value, result: O
 
 
 def is_folded_shift(selection: Selection, value: Value) -> bool:
-    if not ops.SHL <= value.op <= ops.ASHR or not is_constant_shift(value, value.op):
+    if not value.has(ops.SHIFT) or not is_constant_shift(value, value.op):
         return False
     if value.op != ops.SHL and value.type.size < 4:
         return False
@@ -114,7 +122,7 @@ def shifted(selection: Selection, value: Value) -> list[Operand]:
     """A last operand, which may be shifted on its way."""
     if not is_folded_shift(selection, value):
         return [source(selection, value, value.type.size)]
-    shift = keyword_with(_SHIFTS[value.op - ops.SHL], value.args[1].number)
+    shift = keyword_with(_SHIFTS[value.op], value.args[1].number)
     return [general(selection, value.args[0]), shift]
 
 
@@ -219,7 +227,7 @@ def _product(selection: Selection, value: Value, result: Operand) -> None:
 def _divide_or_high_product(selection: Selection, value: Value, result: Operand) -> None:
     op, size = value.op, result.size
     left, right = selection.register_of(value.args[0]), selection.register_of(value.args[1])
-    name = ["sdiv", "udiv", "sdiv", "udiv", "smulh", "umulh"][op - ops.SDIV]
+    name = _DIVISIONS_AND_PRODUCTS[op]
     is_remainder = op == ops.SREM or op == ops.UREM
     quotient = selection.new_register(value.type) if is_remainder else result.register
     emit(selection, name, [register(each, size) for each in (quotient, left, right)])
@@ -260,7 +268,7 @@ def _is_folded_not(selection: Selection, value: Value) -> bool:
 def _shift(target: RiscTarget, selection: Selection, value: Value, result: Operand) -> None:
     op, operand, count = value.op, value.args[0], value.args[1]
     bits = 8 * result.size
-    name = _SHIFTS[op - ops.SHL]
+    name = _SHIFTS[op]
     if count.op == ops.CONST:
         amount: i64 = (-count.number if op == ops.ROTL else count.number) & int(value.type.bits - 1)
         if op == ops.SHL and is_folded_extension(selection, operand):

@@ -23,13 +23,19 @@ _NOT_EQUAL: Final = 1
 _LESS: Final = 2
 _NOT_LESS: Final = 3
 _BELOW: Final = 4
-# For each comparison from EQ on: the condition, and whether its operands change places.
-_CONDITION_OF: Final = [0, 1, 2, 3, 2, 3, 4, 5, 4, 5]
-_IS_MIRRORED: Final = [False, False, False, False, True, True, False, False, True, True]
+
+
+def _condition_of(op: i64) -> tuple[i64, bool]:
+    """For a comparison: the condition, and whether its operands change places."""
+    if ops.has(op, ops.EQUALITY):
+        return _EQUAL if op == ops.EQ else _NOT_EQUAL, False
+    is_mirrored = ops.has(op, ops.IF_LESS) == ops.has(op, ops.IF_EQUAL)
+    below = _BELOW if ops.has(op, ops.UNSIGNED_ORDER) else _LESS
+    return below + ops.has(op, ops.IF_EQUAL), is_mirrored
 
 
 def _operand(target: RiscTarget, selection: Selection, test: Value, index: i64) -> Operand:
-    return whole(extended(target, selection, test.args[index], ops.SLT <= test.op <= ops.SLE))
+    return whole(extended(target, selection, test.args[index], test.has(ops.SIGNED_ORDER)))
 
 
 def _condition(target: RiscTarget, selection: Selection, value: Value) -> tuple[i64, list[Operand]]:
@@ -45,18 +51,19 @@ def _condition(target: RiscTarget, selection: Selection, value: Value) -> tuple[
     is_with_zero = ops.is_comparison(op) and value.args[1].is_constant(0)
     if not ops.is_test(op) or not (is_with_zero or is_worth_comparing_again(selection, value)):
         return _NOT_EQUAL, [whole(extended(target, selection, value, False)), whole(ZERO)]
-    if op > ops.ULE:
+    if not ops.is_comparison(op):
         truth = selection.new_register(value.type)
         is_inverted = compare(selection, value, truth)
         return _EQUAL if is_inverted else _NOT_EQUAL, [whole(truth), whole(ZERO)]
-    if op <= ops.NE and is_with_zero:
+    if ops.has(op, ops.EQUALITY) and is_with_zero:
         condition, operands = _condition(target, selection, value.args[0])
         return condition ^ (op == ops.EQ), operands
     if (op == ops.SGT or op == ops.SLE) and value.args[1].is_constant(-1):
         operands = [_operand(target, selection, value, 0), whole(ZERO)]
         return _NOT_LESS if op == ops.SGT else _LESS, operands
     operands = [_operand(target, selection, value, 0), _operand(target, selection, value, 1)]
-    return _CONDITION_OF[op - ops.EQ], operands[::-1] if _IS_MIRRORED[op - ops.EQ] else operands
+    condition, is_mirrored = _condition_of(op)
+    return condition, operands[::-1] if is_mirrored else operands
 
 
 def select_branch(target: RiscTarget, selection: Selection, branch: Value) -> None:
@@ -94,22 +101,23 @@ def _merit(selection: Selection, arm: Value) -> i64:
 def select_test(target: RiscTarget, selection: Selection, value: Value) -> None:
     op, right = value.op, value.args[1]
     result = selection.register_of(value)
-    if op > ops.ULE:
+    if not ops.is_comparison(op):
         is_inverted = compare(selection, value, result)
     else:
-        is_signed = ops.SLT <= op <= ops.SLE
+        is_signed = ops.has(op, ops.SIGNED_ORDER)
         number = (
             right.number if is_signed or right.type.size >= 4 else right.type.unsigned(right.number)
         )
         left = _operand(target, selection, value, 0)
-        if op <= ops.NE:
+        if ops.has(op, ops.EQUALITY):
             if right.op != ops.CONST or not is_small(-number):
                 left = compute(selection, "sub", [left, _operand(target, selection, value, 1)])
             elif number:
                 left = compute(selection, "addi", [left, immediate(-number)])
             emit(selection, "seqz" if op == ops.EQ else "snez", [whole(result), left])
             return
-        is_inverted, is_mirrored = _CONDITION_OF[op - ops.EQ] & 1 != 0, _IS_MIRRORED[op - ops.EQ]
+        condition, is_mirrored = _condition_of(op)
+        is_inverted = condition & 1 != 0
         # x > c is not x < c + 1. The largest unsigned c has been folded away.
         if right.op == ops.CONST and is_small(number + is_mirrored) and (is_signed or number != -1):
             operands = [left, immediate(number + is_mirrored)]

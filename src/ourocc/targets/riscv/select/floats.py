@@ -21,7 +21,7 @@ def select(selection: Selection, value: Value) -> None:
     """The arithmetic instructions have the names of the IR's operations."""
     op = value.op
     operands = [selection.operand(each) for each in [value, *value.args]]
-    if op <= ops.FSQRT:
+    if value.has(ops.FLOAT_ARITHMETIC):
         emit(selection, ops.NAMES[op] + _letter(value.type), operands)
         return
     is_unsigned = op == ops.UINT_TO_FLOAT or op == ops.FLOAT_TO_UINT

@@ -26,7 +26,23 @@ from ourocc.targets.riscv.constants import is_small
 from ourocc.targets.riscv.table import TABLE
 
 # From ADD on, for operations on two registers.
-_NAMES: Final = "add sub mul div divu rem remu mulh mulhu and or xor sll srl sra rol add".split()
+_NAMES: Final = {
+    ops.SUB: "sub",
+    ops.MUL: "mul",
+    ops.SDIV: "div",
+    ops.UDIV: "divu",
+    ops.SREM: "rem",
+    ops.UREM: "remu",
+    ops.SMUL_HIGH: "mulh",
+    ops.UMUL_HIGH: "mulhu",
+    ops.AND: "and",
+    ops.OR: "or",
+    ops.XOR: "xor",
+    ops.SHL: "sll",
+    ops.LSHR: "srl",
+    ops.ASHR: "sra",
+    ops.ROTL: "rol",
+}
 _INVERTED_LOGIC: Final = {ops.AND: "andn", ops.OR: "orn", ops.XOR: "xnor"}
 _COUNTS: Final = {ops.CLZ: "clz", ops.CTZ: "ctz", ops.POPCOUNT: "cpop"}
 
@@ -60,7 +76,7 @@ def takes_immediate(user: Value, constant: Value) -> bool:
         return False
     if op == ops.MUL:
         return _is_beside_a_power(constant.number)
-    has_form = op == ops.ADD or op == ops.OFFSET or ops.AND <= op <= ops.ROTL
+    has_form = op == ops.ADD or op == ops.OFFSET or ops.has(op, ops.LOGIC | ops.TAKES_COUNT)
     return has_form and is_small(constant.number)
 
 
@@ -77,9 +93,9 @@ def select(target: RiscTarget, selection: Selection, features: set[str], value: 
         emit(selection, "sext.w", [result, selection.operand(operand)])
     elif op == ops.SEXT or op == ops.ZEXT:
         extend_into(target, selection, operand, op == ops.SEXT, result.register)
-    elif ops.AND <= op <= ops.XOR:
+    elif ops.has(op, ops.LOGIC):
         _logic(selection, features, value, result)
-    elif ops.SHL <= op <= ops.ROTL:
+    elif ops.has(op, ops.TAKES_COUNT):
         _shift(target, selection, value, result)
     elif op == ops.MUL and value.args[1].op == ops.CONST and takes_immediate(value, value.args[1]):
         factor, number = value.args[1].number, selection.register_of(low_bits(operand))
@@ -88,9 +104,9 @@ def select(target: RiscTarget, selection: Selection, features: set[str], value: 
         shifted = compute(selection, "slli", [whole(number), amount])
         name = ("add" if is_above else "sub") + _suffix(value)
         emit(selection, name, [result, shifted, whole(number)])
-    elif op <= ops.UMUL_HIGH:
+    elif ops.has(op, ops.RING | ops.DIVISION | ops.HIGH_PRODUCT):
         operands = [result, low(selection, operand), low(selection, value.args[1])]
-        emit(selection, _NAMES[op - ops.ADD] + _suffix(value), operands)
+        emit(selection, _NAMES[op] + _suffix(value), operands)
     elif op == ops.NOT:
         emit(selection, "not", [result, selection.operand(operand)])
     elif op != ops.BSWAP:
@@ -149,7 +165,7 @@ def _sum(selection: Selection, features: set[str], value: Value, result: Operand
 
 def _logic(selection: Selection, features: set[str], value: Value, result: Operand) -> None:
     op, left, right = value.op, value.args[0], value.args[1]
-    name, mask = _NAMES[op - ops.ADD], right.number
+    name, mask = _NAMES[op], right.number
     if right.op == ops.CONST:
         if is_small(mask):
             is_narrowing = op == ops.AND and mask >= 0
@@ -178,7 +194,7 @@ def _low_bits(selection: Selection, value: Value, count: i64, result: Operand) -
 def _shift(target: RiscTarget, selection: Selection, value: Value, result: Operand) -> None:
     op, operand, count = value.op, value.args[0], value.args[1]
     type = value.type
-    name, suffix = _NAMES[op - ops.ADD], _suffix(value)
+    name, suffix = _NAMES[op], _suffix(value)
     amount: i64 = (-count.number if op == ops.ROTL else count.number) & int(type.bits - 1)
     if count.op == ops.CONST and op == ops.SHL:
         narrow, bits = _low_bits_of(selection, operand)

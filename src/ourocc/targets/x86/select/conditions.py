@@ -27,11 +27,18 @@ from ourocc.targets.x86.select.operands import (
 )
 from ourocc.targets.x86.select.vocabulary import Sized, scalar_sse
 
-# For each integer comparison, from EQ on.
-_CONDITIONS: Final = [
-    *(x.EQUAL, x.NOT_EQUAL, x.LESS, x.NOT_LESS, x.GREATER, x.NOT_GREATER),
-    *(x.BELOW, x.NOT_BELOW, x.ABOVE, x.NOT_ABOVE),
-]
+_CONDITIONS: Final = {
+    ops.EQ: x.EQUAL,
+    ops.NE: x.NOT_EQUAL,
+    ops.SLT: x.LESS,
+    ops.SGE: x.NOT_LESS,
+    ops.SGT: x.GREATER,
+    ops.SLE: x.NOT_GREATER,
+    ops.ULT: x.BELOW,
+    ops.UGE: x.NOT_BELOW,
+    ops.UGT: x.ABOVE,
+    ops.ULE: x.NOT_ABOVE,
+}
 _ADC: Final = Sized("adc")
 _SBB: Final = Sized("sbb")
 _BT: Final = Sized("bt")
@@ -180,23 +187,23 @@ def _test_one_bit(selection: Selection, value: Value, index: Value) -> i64:
 def _compare(selection: Selection, test: Value) -> i64:
     op, left, right = test.op, test.args[0], test.args[1]
     size = left.type.size
-    if op > ops.ULE:
-        return (
-            _compare_floats(selection, test) if op <= ops.UNORDERED else _overflow(selection, test)
-        )
+    if test.has(ops.FLOAT_TEST):
+        return _compare_floats(selection, test)
+    if test.has(ops.OVERFLOW_TEST):
+        return _overflow(selection, test)
     if right.is_constant(0):
-        if op <= ops.NE:
+        if ops.has(op, ops.EQUALITY):
             return _test_nonzero(selection, left) ^ (1 if op == ops.EQ else 0)
         if not selection.can_fold_load(left):
             number = selection.register_of(left)
             _sets_flags(selection, x.TEST, size, [register(number, size), register(number, size)])
-            return _CONDITIONS[op - ops.EQ]
+            return _CONDITIONS[op]
     if selection.can_fold_load(left):
         operands = [register_or_immediate(selection, right, size), accessed(selection, left)]
     else:
         operands = [source(selection, right, size), selection.operand(left)]
     _sets_flags(selection, x.CMP, size, operands)
-    return _CONDITIONS[op - ops.EQ]
+    return _CONDITIONS[op]
 
 
 def _compare_floats(selection: Selection, test: Value) -> i64:

@@ -40,7 +40,12 @@ TWO_ADDRESS: Final = {
     ops.OR: OR,
     ops.XOR: XOR,
 }
-_SHIFTS: Final = [Sized("shl"), Sized("shr"), Sized("sar"), Sized("rol")]
+_SHIFTS: Final = {
+    ops.SHL: Sized("shl"),
+    ops.LSHR: Sized("shr"),
+    ops.ASHR: Sized("sar"),
+    ops.ROTL: Sized("rol"),
+}
 _ROR: Final = Sized("ror")
 _DIVISIONS: Final = [Sized("idiv"), Sized("div")]
 MUL: Final = Sized("mul")
@@ -56,19 +61,19 @@ def select(selection: Selection, value: Value) -> None:
         _multiply(selection, value)
     elif op == ops.AND and _extension_size(value.args[1]):
         _extend(selection, value, value.args[0], _extension_size(value.args[1]), False)
-    elif op == ops.SUB or ops.AND <= op <= ops.XOR:
+    elif op == ops.SUB or ops.has(op, ops.LOGIC):
         _two_address(selection, TWO_ADDRESS[op], value)
-    elif ops.SHL <= op <= ops.ROTL:
+    elif ops.has(op, ops.TAKES_COUNT):
         _shift(selection, value)
-    elif op <= ops.UMUL_HIGH:
+    elif ops.has(op, ops.DIVISION | ops.HIGH_PRODUCT):
         _in_rax_and_rdx(selection, value)
-    elif ops.CLZ <= op <= ops.POPCOUNT:
+    elif ops.has(op, ops.BIT_COUNT):
         _count_bits(selection, value)
     else:
         result = selection.register_of(value)
         selection.move_into(value.args[0], result)
         if op == ops.BSWAP and value.type.size == 2:
-            selection.emit(_SHIFTS[3].of(2), [immediate(8), register(result, 2)])
+            selection.emit(_SHIFTS[ops.ROTL].of(2), [immediate(8), register(result, 2)])
         else:
             selection.emit(_UNARY[op].of(_width(value)), [register(result, _width(value))])
 
@@ -136,7 +141,7 @@ def _multiply(selection: Selection, value: Value) -> None:
         operand.scale = (factor >> shift) - 1
         selection.emit(LEA.of(width), [operand, register(result, width)])
         if shift:
-            selection.emit(_SHIFTS[0].of(width), [immediate(shift), register(result, width)])
+            selection.emit(_SHIFTS[ops.SHL].of(width), [immediate(shift), register(result, width)])
     else:
         operand = register_or_memory(selection, left, width)
         selection.emit(IMUL.of(width), [immediate(factor), operand, register(result, width)])
@@ -145,7 +150,7 @@ def _multiply(selection: Selection, value: Value) -> None:
 def _shift(selection: Selection, value: Value) -> None:
     op, count = value.op, value.args[1]
     size = _width(value) if op == ops.SHL else value.type.size
-    stem = _SHIFTS[op - ops.SHL]
+    stem = _SHIFTS[op]
     result = selection.register_of(value)
     if count.op == ops.CONST:
         amount = count.number & (8 * size - 1 if size >= 4 else 31)
@@ -192,7 +197,12 @@ def _in_rax_and_rdx(selection: Selection, value: Value) -> None:
     is_quotient = op == ops.SDIV or op == ops.UDIV
     selection.copy(RAX if is_quotient else RDX, selection.register_of(value), value.type)
     low = selection.previous()
-    if op >= ops.SMUL_HIGH and low is not None and low.op == ops.MUL and low.args == value.args:
+    if (
+        ops.has(op, ops.HIGH_PRODUCT)
+        and low is not None
+        and low.op == ops.MUL
+        and low.args == value.args
+    ):
         selection.copy(RAX, selection.register_of(low), value.type)
         selection.skip(low)
 
@@ -242,4 +252,4 @@ def leaves_upper_bits_zero(value: Value, depth: i64 = 0) -> bool:
         )
     if value.type is not I32:
         return False
-    return ops.ADD <= op <= ops.BSWAP or ops.EQ <= op <= ops.ZEXT or op == ops.SELECT
+    return ops.has(op, ops.INTEGER_ARITHMETIC | ops.TEST) or op in (ops.SEXT, ops.ZEXT, ops.SELECT)

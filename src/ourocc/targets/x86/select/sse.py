@@ -14,7 +14,9 @@ from ourocc.targets.x86.select.operands import pooled, register_or_memory, zero_
 from ourocc.targets.x86.select.vocabulary import scalar_sse
 from ourocc.targets.x86.table import mnemonic
 
-_ARITHMETIC: Final = [scalar_sse(stem) for stem in ("add", "sub", "mul", "div")]
+_ARITHMETIC: Final = {
+    op: scalar_sse(ops.NAMES[op][1:]) for op in (ops.FADD, ops.FSUB, ops.FMUL, ops.FDIV)
+}
 _MINIMUM: Final = scalar_sse("min")
 _MAXIMUM: Final = scalar_sse("max")
 
@@ -54,7 +56,7 @@ def supports_vector(value: Value, word_size: i64) -> bool:
         lane = value.type if op == ops.EXTRACT else value.type.lane
         is_in_one_register = lane.is_float or lane.size <= word_size
         return is_in_one_register and lane.size >= (2 if op == ops.INSERT else 4)
-    if ops.SHL <= op <= ops.ASHR and value.args[1].type.is_vector:
+    if ops.has(op, ops.SHIFT) and value.args[1].type.is_vector:
         return False
     return op == ops.BITCAST or _packed_name(value) != "-"
 
@@ -66,11 +68,11 @@ def select_vector(selection: Selection, value: Value) -> None:
         _spread_lane(selection, value)
     elif op == ops.INSERT:
         _insert_lane(selection, value)
-    elif ops.SHL <= op <= ops.ASHR and value.args[1].op == ops.CONST:
+    elif ops.has(op, ops.SHIFT) and value.args[1].op == ops.CONST:
         amount = immediate(value.args[1].number & 127)
         selection.move_into(value.args[0], result)
         selection.emit(mnemonic(_packed_name(value)), [amount, register(result, 16)])
-    elif ops.SHL <= op <= ops.ASHR:
+    elif ops.has(op, ops.SHIFT):
         count = selection.new_register(value.type)
         selection.copy(selection.register_of(value.args[1]), count, I32)
         selection.move_into(value.args[0], result)
@@ -129,8 +131,8 @@ def _two_address(selection: Selection, instruction: Mnemonic, value: Value) -> N
 
 def select_arithmetic(selection: Selection, value: Value) -> None:
     op, type = value.op, value.type
-    if op <= ops.FDIV:
-        _two_address(selection, _ARITHMETIC[op - ops.FADD].of(type.size), value)
+    if len(value.args) == 2:
+        _two_address(selection, _ARITHMETIC[op].of(type.size), value)
         return
     result = selection.register_of(value)
     selection.move_into(value.args[0], result)
