@@ -9,9 +9,9 @@ import sys
 STACK_BYTES = 1 << 30
 # These hold no code. Finding and loading their libraries would be a tenth of a short run.
 EMPTY_PACKAGES = (
-    "asm base codegen codegen.allocation codegen.legalise driver driver.tools dwarf elf ir "
-    "ir.rules link link.machines link.script lower opt parse preprocess targets "
-    "targets.x86 targets.x86.select"
+    "analysis asm base check codegen codegen.allocation codegen.legalise context driver "
+    "driver.tools dwarf elf ir ir.rules link link.machines link.script lower opt opt.loops "
+    "opt.vector parse preprocess targets targets.x86 targets.x86.select tree warn"
 )
 _TOOLS = {
     "ourocc-ar": "archiver",

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import pytest
 
 from ourocc.driver import option_table
-from ourocc.parse import attribute_table
+from ourocc.tree import attribute_table
 
 
 class Row(NamedTuple):

@@ -18,7 +18,8 @@ rest, start, rows = open(ourocc.ir.__path__[0] + "/ops.py").read().partition("NO
 numbers = re.findall(r"(?<=Final = )\\d+", rows)
 random.Random(1).shuffle(numbers)
 ourocc.ir.ops = sys.modules["ourocc.ir.ops"] = types.ModuleType("ourocc.ir.ops")
-exec(rest + start + re.sub(r"(?<=Final = )\\d+", lambda _: numbers.pop(), rows), vars(ourocc.ir.ops))
+rows = re.sub(r"(?<=Final = )\\d+", lambda _: numbers.pop(), rows)
+exec(rest + start + rows, vars(ourocc.ir.ops))
 import ourocc.__main__
 """
 

@@ -7,7 +7,7 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["ourocc.parse", "ourocc.lower"]):
+with atheris.instrument_imports(include=["ourocc"]):
     from ourocc.base.diagnostics import CompileError, Diagnostics
     from ourocc.base.layout import x86_64_layout
     from ourocc.base.source import Sources

@@ -4,10 +4,10 @@ import pytest
 
 from ourocc.base.language import Language
 from ourocc.base.layout import x86_64_layout
-from ourocc.parse import attribute_table, builtin_table
-from ourocc.parse.basic_types import Types
-from ourocc.parse.features import has_attribute, has_builtin, has_c_attribute
-from ourocc.parse.spelling import quoted
+from ourocc.check.features import has_attribute, has_builtin, has_c_attribute
+from ourocc.tree import attribute_table, builtin_table
+from ourocc.tree.basic_types import Types
+from ourocc.tree.spelling import quoted
 
 
 def names(table):

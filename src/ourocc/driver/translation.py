@@ -21,7 +21,7 @@ from ourocc.targets.platform import Platform, load
 
 if TYPE_CHECKING:
     from ourocc.asm.streamer import Streamer
-    from ourocc.parse.tree import TranslationUnit
+    from ourocc.tree.nodes import TranslationUnit
 
 
 @final
@@ -54,17 +54,17 @@ class _CompilerFeatures(Features):
         return of_machine + optimisation_macros(own.language, own.settings)
 
     def has_builtin(self, name: str) -> int:
-        from ourocc.parse.features import has_builtin
+        from ourocc.check.features import has_builtin
 
         return int(has_builtin(name, self.options.common.language, self.options.machine))
 
     def has_attribute(self, name: str) -> int:
-        from ourocc.parse.features import has_attribute
+        from ourocc.check.features import has_attribute
 
         return has_attribute(name, self.options.machine)
 
     def has_c_attribute(self, name: str) -> int:
-        from ourocc.parse.features import has_c_attribute
+        from ourocc.check.features import has_c_attribute
 
         return has_c_attribute(name, self.options.machine)
 

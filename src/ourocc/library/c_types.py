@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ourocc.library.record_classes import classes_for, name_of
-from ourocc.parse import types as ty
-from ourocc.parse.spelling import quoted
+from ourocc.tree import types as ty
+from ourocc.tree.spelling import quoted
 
 _SIGNED = {1: ctypes.c_int8, 2: ctypes.c_int16, 4: ctypes.c_int32, 8: ctypes.c_int64}
 _UNSIGNED = {1: ctypes.c_uint8, 2: ctypes.c_uint16, 4: ctypes.c_uint32, 8: ctypes.c_uint64}

@@ -21,8 +21,8 @@ from ourocc.library.compiling import Pass, Request, Source
 from ourocc.library.errors import CompileError, error_of, warn_caller, warnings_of
 from ourocc.library.record_classes import RecordClasses
 from ourocc.library.thread import run_on_own_stack
-from ourocc.parse import tree
-from ourocc.parse.types import Type
+from ourocc.tree import nodes
+from ourocc.tree.types import Type
 
 _serial_numbers = itertools.count()
 _dlclose = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(("dlclose", ctypes.CDLL(None)))
@@ -104,7 +104,7 @@ def _link(request: Request, invocation: Invocation, content: bytes) -> bytes:
 class _Exports:
     """The ctypes type of everything that a library gives. It keeps nothing of the syntax tree."""
 
-    def __init__(self, unit: tree.TranslationUnit, sources: Sources, image: bytes) -> None:
+    def __init__(self, unit: nodes.TranslationUnit, sources: Sources, image: bytes) -> None:
         self.functions: dict[str, tuple[str, Any]] = {}  # the name in the library, and the type
         self.variables: dict[str, tuple[str, Any]] = {}
         self.types: dict[str, Any] = {}
@@ -114,7 +114,7 @@ class _Exports:
         defined = set(ElfFile(image).defined_globals(SHT_DYNSYM))
         offered = [each for each in unit.typedefs if not sources.is_system(each.position)]
         for symbol in unit.linked.values():
-            if symbol.linkage == tree.INTERNAL:
+            if symbol.linkage == nodes.INTERNAL:
                 self.refusals[symbol.name] = "it is static"
             elif _linked_name(symbol).encode(errors="surrogateescape") in defined:
                 offered.append(symbol)
@@ -129,10 +129,10 @@ class _Exports:
         self.types |= converter.finish()
         self.classes = converter.classes
 
-    def add(self, symbol: tree.Symbol, converter: Converter) -> None:
-        if symbol.kind == tree.TYPEDEF:
+    def add(self, symbol: nodes.Symbol, converter: Converter) -> None:
+        if symbol.kind == nodes.TYPEDEF:
             self.types[symbol.name] = converter.named(symbol.type)
-        elif symbol.kind == tree.FUNCTION_NAME:
+        elif symbol.kind == nodes.FUNCTION_NAME:
             prototype = converter.function(symbol.type, _passed(symbol))
             self.functions[symbol.name] = _linked_name(symbol), prototype
         elif symbol.is_thread_local:
@@ -166,11 +166,11 @@ class _Exports:
         return error_of(diagnostics, Invocation().style)
 
 
-def _linked_name(symbol: tree.Symbol) -> str:
+def _linked_name(symbol: nodes.Symbol) -> str:
     return symbol.assembler_name or symbol.name
 
 
-def _passed(symbol: tree.Symbol) -> list[Type]:
+def _passed(symbol: nodes.Symbol) -> list[Type]:
     """The types of a definition's arguments, which is all that one without a prototype has."""
     return [] if symbol.definition is None else symbol.definition.passed_types
 

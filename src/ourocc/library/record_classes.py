@@ -9,7 +9,7 @@ import ctypes
 import functools
 from typing import Any
 
-from ourocc.parse import types as ty
+from ourocc.tree import types as ty
 
 
 class RecordClasses:

@@ -10,10 +10,10 @@ from ourocc.ir.values import Value
 from ourocc.lower import expressions, places, statements, storage
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
-from ourocc.parse import types as ty
-from ourocc.parse.queries import allows_only_memory, bit_field_of, enclosing_object, is_lvalue
-from ourocc.parse.spelling import quoted
-from ourocc.parse.tree import Asm, AsmArgument, Expression, Lane, Name, common_guard
+from ourocc.tree import types as ty
+from ourocc.tree.nodes import Asm, AsmArgument, Expression, Lane, Name, common_guard
+from ourocc.tree.queries import allows_only_memory, bit_field_of, enclosing_object, is_lvalue
+from ourocc.tree.spelling import quoted
 
 
 def _is_in_memory(argument: AsmArgument) -> bool:

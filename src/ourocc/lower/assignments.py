@@ -12,9 +12,9 @@ from ourocc.lower.flow_lint import note_read
 from ourocc.lower.operations import converted, narrowed, operated
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
-from ourocc.parse import types as ty
-from ourocc.parse.tree import Assignment, Name, Update
 from ourocc.preprocess import tokens as tok
+from ourocc.tree import types as ty
+from ourocc.tree.nodes import Assignment, Name, Update
 
 
 def _as_stored(f: Lowering, place: Place, value: Value) -> Value:

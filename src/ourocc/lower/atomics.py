@@ -17,10 +17,9 @@ from ourocc.ir.values import Value
 from ourocc.lower import expressions, places, storage
 from ourocc.lower.float_state import restore_float_state, save_float_state
 from ourocc.lower.state import Lowering, Place
-from ourocc.parse import types as ty
-from ourocc.parse.atomics import NEVER_LOCKS
-from ourocc.parse.tree import Expression, IntegerConstant, Intrinsic
-from ourocc.parse.types import Type
+from ourocc.tree import types as ty
+from ourocc.tree.nodes import NEVER_LOCKS, Expression, IntegerConstant, Intrinsic
+from ourocc.tree.types import Type
 
 _MODIFICATIONS: Final = {
     "add": ops.ADD,

@@ -10,8 +10,8 @@ from ourocc.base.extensions import X87
 from ourocc.base.function_options import FunctionOptions
 from ourocc.base.settings import Settings
 from ourocc.lower.state import UnitLowering
-from ourocc.parse.function_options import listed_in, options_of
-from ourocc.parse.tree import Attribute, Symbol, joined
+from ourocc.tree.function_attributes import listed_in, options_of
+from ourocc.tree.nodes import Attribute, Symbol, joined
 
 _OF_SETTINGS: Final = {
     "cf_check",

@@ -12,8 +12,8 @@ from ourocc.ir.values import Value
 from ourocc.lower.operations import byte_swapped, narrowed
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
-from ourocc.parse import types as ty
-from ourocc.parse.types import Field, Type
+from ourocc.tree import types as ty
+from ourocc.tree.types import Field, Type
 
 
 def _run_of(record: Type, field: Field) -> tuple[int, int, int]:

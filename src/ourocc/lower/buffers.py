@@ -3,8 +3,8 @@
 from typing import Final
 
 from ourocc.ir.details import Slot
-from ourocc.parse import types as ty
-from ourocc.parse.types import Type, innermost_element
+from ourocc.tree import types as ty
+from ourocc.tree.types import Type, innermost_element
 
 _ANY_SIZE: Final = 1 << 30
 

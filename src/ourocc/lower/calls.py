@@ -12,15 +12,15 @@ from ourocc.ir.details import NO_RESULT, CallSite, Objection, Shape
 from ourocc.ir.library import call_library
 from ourocc.ir.values import Value
 from ourocc.lower import expressions, places, statements, storage
-from ourocc.lower.linking import global_symbol, traits_of
 from ourocc.lower.operations import narrowed
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
-from ourocc.parse import tree
-from ourocc.parse import types as ty
-from ourocc.parse.builtin_table import only_sets_errno
-from ourocc.parse.tree import Call, Expression, Intrinsic
-from ourocc.parse.types import Type
+from ourocc.lower.symbols import global_symbol, traits_of
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.builtin_table import only_sets_errno
+from ourocc.tree.nodes import Call, Expression, Intrinsic
+from ourocc.tree.types import Type
 
 
 def passed_type(type: Type) -> Type:
@@ -54,7 +54,7 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     symbol = node.function()
     traits = traits_of(declared.attributes)
     chain = None if node.chain is None else expressions.scalar(f, node.chain)
-    if symbol is not None and symbol.kind == tree.FUNCTION_NAME:
+    if symbol is not None and symbol.kind == nodes.FUNCTION_NAME:
         target = global_symbol(f.owner, symbol)
         callee = b.address_of(target)
         traits |= target.traits & objects.NO_RETURN
@@ -112,7 +112,7 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     return value
 
 
-def _objection_to(callee: tree.Symbol) -> Objection | None:
+def _objection_to(callee: nodes.Symbol) -> Objection | None:
     attribute = callee.attribute("error") or callee.attribute("warning")
     if attribute is None:
         return None

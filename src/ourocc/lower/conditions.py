@@ -8,8 +8,9 @@ from ourocc.lower import expressions, multipart, places
 from ourocc.lower.operations import is_nonzero
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
-from ourocc.parse import types as ty
-from ourocc.parse.tree import (
+from ourocc.preprocess import tokens as tok
+from ourocc.tree import types as ty
+from ourocc.tree.nodes import (
     Binary,
     Conditional,
     Conversion,
@@ -18,7 +19,6 @@ from ourocc.parse.tree import (
     Intrinsic,
     Unary,
 )
-from ourocc.preprocess import tokens as tok
 
 
 def truth_value(f: Lowering, node: Expression) -> Value:

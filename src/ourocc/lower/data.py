@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Final, final
 
 from ourocc.ir.symbols import Chunk, address_chunk
-from ourocc.lower.linking import base_symbol, label_symbol
 from ourocc.lower.state import UnitLowering
-from ourocc.parse.arithmetic import bits_of
-from ourocc.parse.queries import operands_of
-from ourocc.parse.tree import AddressConstant, Binary, Entry, Expression, Intrinsic, StringLiteral
-from ourocc.parse.types import Field, wrap_to_width
+from ourocc.lower.symbols import base_symbol, label_symbol
+from ourocc.tree.arithmetic import bits_of
+from ourocc.tree.nodes import AddressConstant, Binary, Entry, Expression, Intrinsic, StringLiteral
+from ourocc.tree.queries import operands_of
+from ourocc.tree.types import Field, wrap_to_width
 
 _LONGEST_FILLED_GAP: Final = 256
 

@@ -8,10 +8,10 @@ from ourocc.dwarf import constants as dw
 from ourocc.ir import debug
 from ourocc.ir.debug import Entry, SourceBlock, SourceUnit, SourceVariable
 from ourocc.lower.state import Global, Lowering, Place, UnitLowering
-from ourocc.parse import tree
-from ourocc.parse import types as ty
-from ourocc.parse.tree import IntegerConstant, Symbol
-from ourocc.parse.types import Type
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.nodes import IntegerConstant, Symbol
+from ourocc.tree.types import Type
 
 _QUALIFIER_TAGS: Final = (
     (ty.ATOMIC, dw.TAG_ATOMIC_TYPE),
@@ -59,9 +59,9 @@ class Describer:
             body.variables.append(SourceVariable(Entry(dw.TAG_UNSPECIFIED_PARAMETERS)))
 
     def describe_local(self, symbol: Symbol, block: SourceBlock, owner: debug.Activation) -> None:
-        if symbol.kind > tree.PARAMETER or not symbol.name or symbol.linkage:
+        if symbol.kind > nodes.PARAMETER or not symbol.name or symbol.linkage:
             return
-        is_parameter = symbol.kind == tree.PARAMETER
+        is_parameter = symbol.kind == nodes.PARAMETER
         tag = dw.TAG_FORMAL_PARAMETER if is_parameter else dw.TAG_VARIABLE
         variable = SourceVariable(self.declaration(tag, symbol, symbol.type))
         block.variables.append(variable)
@@ -79,7 +79,7 @@ class Describer:
     def finish(self) -> None:
         for symbol in self.u.unit.symbols:
             home = symbol.home
-            if symbol.kind == tree.OBJECT and symbol.linkage and isinstance(home, Global):
+            if symbol.kind == nodes.OBJECT and symbol.linkage and isinstance(home, Global):
                 variable = SourceVariable(self.declaration(dw.TAG_VARIABLE, symbol, symbol.type))
                 variable.static = home.symbol
                 if not symbol.is_defined:
@@ -92,7 +92,7 @@ class Describer:
     def declaration(self, tag: int, symbol: Symbol, type: Type) -> Entry:
         entry = Entry(tag).add(dw.AT_NAME, symbol.name)
         entry.position = symbol.position
-        if symbol.linkage == tree.EXTERNAL:
+        if symbol.linkage == nodes.EXTERNAL:
             entry.add(dw.AT_EXTERNAL, True)
         return _typed(entry, self.type(type))
 

@@ -18,16 +18,15 @@ from ourocc.lower import (
     storage,
 )
 from ourocc.lower.flow_lint import note_read
-from ourocc.lower.linking import base_symbol, label_symbol
 from ourocc.lower.operations import compared, converted, operated, unary_operated
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
-from ourocc.parse import tree
-from ourocc.parse import types as ty
-from ourocc.parse.arithmetic import is_comparison, is_shift
-from ourocc.parse.object_sizes import is_part, member_size
-from ourocc.parse.queries import is_lvalue
-from ourocc.parse.tree import (
+from ourocc.lower.symbols import base_symbol, label_symbol
+from ourocc.preprocess import tokens as tok
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.arithmetic import is_comparison, is_shift
+from ourocc.tree.nodes import (
     AddressConstant,
     AddressOf,
     Assignment,
@@ -48,7 +47,8 @@ from ourocc.parse.tree import (
     Unary,
     Update,
 )
-from ourocc.preprocess import tokens as tok
+from ourocc.tree.object_sizes import is_part, member_size
+from ourocc.tree.queries import is_lvalue
 
 
 def scalar(f: Lowering, node: Expression) -> Value:
@@ -123,12 +123,12 @@ def _unary(f: Lowering, node: Unary) -> Value:
     operator, operand = node.operator, node.operand
     if operator == tok.BANG:
         return f.build.with_constant(ops.XOR, conditions.truth_value(f, operand), 1)
-    if operator < tree.REAL_PART:
+    if operator < nodes.REAL_PART:
         type = node.type.base if node.type.kind == ty.VECTOR else node.type
         return unary_operated(f, operator, type, scalar(f, operand))
     if is_lvalue(operand) and not operand.type.qualifiers & ty.ATOMIC:
         return storage.load(f, places.place_of(f, node))
-    return multipart.parts_of(f, operand)[operator - tree.REAL_PART]
+    return multipart.parts_of(f, operand)[operator - nodes.REAL_PART]
 
 
 def _conversion(f: Lowering, node: Conversion) -> Value:
@@ -185,7 +185,7 @@ def _apply(f: Lowering, node: Binary, left: Value) -> Value:
         type = type.base
     if is_comparison(operator):
         return compared(b, operator, type, left, right)
-    if operator == tok.SLASH and node.flags & tree.SYNTHETIC and right.op == ops.CONST:
+    if operator == tok.SLASH and node.flags & nodes.SYNTHETIC and right.op == ops.CONST:
         if right.number & (right.number - 1) == 0:
             return b.with_constant(ops.ASHR, left, right.number.bit_length() - 1)
     return operated(f, operator, type, left, right)

@@ -10,8 +10,8 @@ from ourocc.base.source import is_from_macro
 from ourocc.ir import ops
 from ourocc.ir.values import Block, Value, resolve
 from ourocc.lower.state import Lowering, Place
-from ourocc.parse import types as ty
-from ourocc.parse.tree import Compound, FallThrough, Goto, If, Label, Loop, Name, Statement, Symbol
+from ourocc.tree import types as ty
+from ourocc.tree.nodes import Compound, FallThrough, Goto, If, Label, Loop, Name, Statement, Symbol
 
 _FALL_THROUGH_WORDS: Final = (b"fallthr", b"fallsthr")
 

@@ -10,13 +10,13 @@ from ourocc.ir.survey import survey
 from ourocc.ir.values import Function, Value
 from ourocc.lower import calls, statements, storage
 from ourocc.lower.flow_lint import check_flow
-from ourocc.lower.linking import global_symbol
 from ourocc.lower.operations import converted
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place, UnitLowering
-from ourocc.parse import types as ty
-from ourocc.parse.attribute_rules import convention_of
-from ourocc.parse.tree import FunctionDefinition
+from ourocc.lower.symbols import global_symbol
+from ourocc.tree import types as ty
+from ourocc.tree.function_attributes import convention_of
+from ourocc.tree.nodes import FunctionDefinition
 
 
 def lower_function(u: UnitLowering, definition: FunctionDefinition, symbol: objects.Symbol) -> None:

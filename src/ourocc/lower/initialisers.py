@@ -8,10 +8,10 @@ from mypy_extensions import i64
 
 from ourocc.lower import expressions, places, storage
 from ourocc.lower.data import chunks_of
-from ourocc.lower.linking import read_only_data
 from ourocc.lower.state import Lowering, Place
-from ourocc.parse import types as ty
-from ourocc.parse.tree import (
+from ourocc.lower.symbols import read_only_data
+from ourocc.tree import types as ty
+from ourocc.tree.nodes import (
     Entry,
     FloatConstant,
     IntegerConstant,
@@ -20,7 +20,7 @@ from ourocc.parse.tree import (
     end_bit,
     first_bit,
 )
-from ourocc.parse.types import array_of, qualified
+from ourocc.tree.types import array_of, qualified
 
 _MOST_CONSTANT_STORES: Final = 24
 

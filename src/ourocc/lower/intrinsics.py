@@ -17,10 +17,9 @@ from ourocc.lower.padding import clear_padding
 from ourocc.lower.processor import processor_intrinsic
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering
-from ourocc.parse import types as ty
-from ourocc.parse.attribute_rules import BIGGEST_ALIGNMENT
-from ourocc.parse.tree import Intrinsic
-from ourocc.parse.types import Type
+from ourocc.tree import types as ty
+from ourocc.tree.nodes import Intrinsic
+from ourocc.tree.types import BIGGEST_ALIGNMENT, Type
 
 _COUNTS: Final = {"clz": ops.CLZ, "ctz": ops.CTZ, "popcount": ops.POPCOUNT}
 

@@ -9,17 +9,17 @@ from ourocc.ir import types as ir
 from ourocc.ir.details import UNALIGNED, CallSite
 from ourocc.ir.values import Value
 from ourocc.lower import assignments, expressions, places, storage
-from ourocc.lower.linking import library_function
 from ourocc.lower.operations import compared, converted, is_nonzero, operated, unary_operated
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
-from ourocc.parse import tree
-from ourocc.parse import types as ty
-from ourocc.parse.arithmetic import bits_of, is_comparison
-from ourocc.parse.constants import fold_initialiser, was_real
-from ourocc.parse.tree import Assignment, Binary, Conversion, Expression, Intrinsic, Unary, Update
-from ourocc.parse.types import Type, array_of
+from ourocc.lower.symbols import library_function
 from ourocc.preprocess import tokens as tok
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.arithmetic import bits_of, is_comparison
+from ourocc.tree.constants import fold_initialiser, was_real
+from ourocc.tree.nodes import Assignment, Binary, Conversion, Expression, Intrinsic, Unary, Update
+from ourocc.tree.types import Type, array_of
 
 
 def parts_of(f: Lowering, node: Expression) -> list[Value]:
@@ -43,8 +43,8 @@ def _compute(f: Lowering, node: Expression) -> list[Value]:
         return _binary(f, node)
     if isinstance(node, Unary):
         parts = parts_of(f, node.operand)
-        if node.operator == tree.CONJUGATE:
-            return [parts[0], unary_operated(f, tree.NEGATE, type.base, parts[1])]
+        if node.operator == nodes.CONJUGATE:
+            return [parts[0], unary_operated(f, nodes.NEGATE, type.base, parts[1])]
         return [unary_operated(f, node.operator, type.base, part) for part in parts]
     if isinstance(node, Conversion):
         operand = node.operand
@@ -106,7 +106,7 @@ def _binary(f: Lowering, node: Binary) -> list[Value]:
     if operator == tok.COMMA:
         expressions.evaluate(f, node.left)
         return parts_of(f, node.right)
-    if operator == tree.MAKE_COMPLEX:
+    if operator == nodes.MAKE_COMPLEX:
         return [expressions.scalar(f, node.left), expressions.scalar(f, node.right)]
     if type.kind == ty.COMPLEX:
         return complex_operation(
@@ -130,7 +130,7 @@ def complex_operation(
         if len(x) == 1:
             return [
                 real,
-                y[1] if operator == tok.PLUS else unary_operated(f, tree.NEGATE, part, y[1]),
+                y[1] if operator == tok.PLUS else unary_operated(f, nodes.NEGATE, part, y[1]),
             ]
         return [real, operated(f, operator, part, x[1], y[1])]
     if len(x) == 1 and len(y) == 2 and operator == tok.STAR:

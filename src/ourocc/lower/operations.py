@@ -10,13 +10,13 @@ from ourocc.ir import types as ir
 from ourocc.ir.builder import Builder
 from ourocc.ir.details import NO_RESULT, CallSite
 from ourocc.ir.values import Value
-from ourocc.lower.linking import library_function
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering
-from ourocc.parse import types as ty
-from ourocc.parse.arithmetic import is_shift
-from ourocc.parse.types import Type
+from ourocc.lower.symbols import library_function
 from ourocc.preprocess import tokens as tok
+from ourocc.tree import types as ty
+from ourocc.tree.arithmetic import is_shift
+from ourocc.tree.types import Type
 
 
 def narrowed(b: Builder, value: Value, width: i64, is_unsigned: bool) -> Value:

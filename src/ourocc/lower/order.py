@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ourocc.ir import symbols as objects
 from ourocc.lower.state import Global, UnitLowering
-from ourocc.parse.tree import Symbol
+from ourocc.tree.nodes import Symbol
 
 
 def restore_source_order(u: UnitLowering) -> None:

@@ -12,8 +12,8 @@ from ourocc.lower import expressions, storage
 from ourocc.lower.operations import is_nonzero, narrowed, signed_overflow_test
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
-from ourocc.parse.tree import Expression, IntegerConstant, Intrinsic
-from ourocc.parse.types import Type, fits
+from ourocc.tree.nodes import Expression, IntegerConstant, Intrinsic
+from ourocc.tree.types import Type, fits
 
 
 def _fits_in(node: Expression, type: Type) -> bool:

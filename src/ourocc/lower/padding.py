@@ -8,11 +8,11 @@ from ourocc.ir.details import UNALIGNED
 from ourocc.ir.symbols import Chunk
 from ourocc.ir.values import Value
 from ourocc.lower import storage
-from ourocc.lower.linking import read_only_data
 from ourocc.lower.representation import part_count
 from ourocc.lower.state import Lowering, Place
-from ourocc.parse import types as ty
-from ourocc.parse.types import Type, innermost_element
+from ourocc.lower.symbols import read_only_data
+from ourocc.tree import types as ty
+from ourocc.tree.types import Type, innermost_element
 
 
 def _value_bits(type: Type, known: dict[Type, int]) -> int:

@@ -19,12 +19,13 @@ from ourocc.lower import (
     statements,
     storage,
 )
-from ourocc.lower.linking import string_symbol
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
-from ourocc.parse import tree
-from ourocc.parse import types as ty
-from ourocc.parse.tree import (
+from ourocc.lower.symbols import string_symbol
+from ourocc.preprocess import tokens as tok
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.nodes import (
     AddressOf,
     Assignment,
     Binary,
@@ -42,8 +43,7 @@ from ourocc.parse.tree import (
     StringLiteral,
     Unary,
 )
-from ourocc.parse.types import Type
-from ourocc.preprocess import tokens as tok
+from ourocc.tree.types import Type
 
 
 def place_of(f: Lowering, node: Expression) -> Place:
@@ -109,7 +109,7 @@ def _pointed_to(f: Lowering, node: Dereference) -> Place:
     place = _moved(f, array, type, distance, type.size)
     if (
         array.type.kind != ty.ARRAY
-        or not node.flags & tree.SUBSCRIPT
+        or not node.flags & nodes.SUBSCRIPT
         or array.type.length in (0, 1)
     ):
         place.record = place.member = 0
@@ -146,8 +146,8 @@ def _other_place(f: Lowering, node: Expression) -> Place:
         return place
     if isinstance(node, Lane):
         return _lane(f, node)
-    if isinstance(node, Unary) and node.operator >= tree.REAL_PART:
-        distance = type.size if node.operator == tree.IMAGINARY_PART else 0
+    if isinstance(node, Unary) and node.operator >= nodes.REAL_PART:
+        distance = type.size if node.operator == nodes.IMAGINARY_PART else 0
         return place_of(f, node.operand).part(type, distance)
     if isinstance(node, Intrinsic) and node.name == "va_arg":
         return _next_argument(f, node)
@@ -192,7 +192,7 @@ def snapshot(f: Lowering, node: Expression) -> Place:
 def is_stored(node: Expression) -> bool:
     """Whether `place_of` finds the value of `node` somewhere, without computing it afresh."""
     if isinstance(node, Unary):
-        return node.operator >= tree.REAL_PART
+        return node.operator >= nodes.REAL_PART
     if isinstance(node, Intrinsic):
         return node.name == "va_arg" or node.name.startswith("atomic_")
     return isinstance(node, (Name, Member, Dereference, Lane, CompoundLiteral, StringLiteral))

@@ -9,10 +9,10 @@ from mypy_extensions import i64
 from ourocc.ir import details
 from ourocc.ir import types as ir
 from ourocc.ir.details import ALIASES_ANYTHING, NO_RESULT, Access, Shape
-from ourocc.parse import types as ty
-from ourocc.parse.attribute_rules import convention_of
-from ourocc.parse.basic_types import Types
-from ourocc.parse.types import Tag, Type
+from ourocc.tree import types as ty
+from ourocc.tree.basic_types import Types
+from ourocc.tree.function_attributes import convention_of
+from ourocc.tree.types import Tag, Type
 
 
 def value_type(type: Type) -> ir.Type:

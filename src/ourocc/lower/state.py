@@ -17,13 +17,12 @@ from ourocc.ir.ssa import Variable, Variables
 from ourocc.ir.symbols import Module
 from ourocc.ir.values import Block, Function, Value
 from ourocc.lower.representation import Representations, alias_class, value_type
-from ourocc.parse.attribute_rules import MAX_ALIGNMENT
-from ourocc.parse.tree import FunctionDefinition, Guard, Home, Label, Name, Symbol, TranslationUnit
-from ourocc.parse.types import Field, Type, wrap_to_width
+from ourocc.tree.nodes import FunctionDefinition, Guard, Home, Label, Name, Symbol, TranslationUnit
+from ourocc.tree.types import MAX_ALIGNMENT, Field, Type, wrap_to_width
 
 if TYPE_CHECKING:
     from ourocc.lower.debug import Describer
-    from ourocc.parse.tree import Compound
+    from ourocc.tree.nodes import Compound
 
 MAX_DEPTH: Final = 60_000
 _FILLS: Final = {"zero": 0, "pattern": 0xFE}

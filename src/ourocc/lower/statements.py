@@ -8,14 +8,14 @@ from ourocc.ir.details import Scope
 from ourocc.ir.values import Block, Value
 from ourocc.lower import assembly, conditions, expressions, initialisers, places, storage
 from ourocc.lower.flow_lint import note_fall_through
-from ourocc.lower.linking import alignment_of_object, global_symbol
 from ourocc.lower.padding import fill_all_but_padding
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
+from ourocc.lower.symbols import alignment_of_object, global_symbol
 from ourocc.lower.temporaries import free_temporaries, save_stack
-from ourocc.parse import tree
-from ourocc.parse import types as ty
-from ourocc.parse.tree import (
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.nodes import (
     Asm,
     Compound,
     ComputedGoto,
@@ -35,7 +35,7 @@ from ourocc.parse.tree import (
     Symbol,
     common_guard,
 )
-from ourocc.parse.types import wrap
+from ourocc.tree.types import wrap
 
 
 def lower_statement(f: Lowering, node: Statement) -> None:
@@ -96,7 +96,7 @@ def _block(f: Lowering, block: Compound, value: Expression | None, into: Place |
         for symbol in block.symbols:
             if symbol.is_static and symbol.attributes is not None and symbol.has("used"):
                 global_symbol(f.owner, symbol)
-            elif symbol.kind == tree.OBJECT and not symbol.is_static and not symbol.is_captured:
+            elif symbol.kind == nodes.OBJECT and not symbol.is_static and not symbol.is_captured:
                 storage.allocate(f, symbol, f.scope)
     previous: Statement | None = None
     for statement in block.statements:
@@ -152,11 +152,11 @@ def leave_guards(
 
 def _declare(f: Lowering, node: Declare) -> None:
     b, symbol, guard = f.build, node.symbol, node.guard
-    if symbol.kind == tree.OBJECT and not symbol.is_static:
+    if symbol.kind == nodes.OBJECT and not symbol.is_static:
         type = symbol.type
         if type.size == ty.VARIABLE and guard is not None:
             stack = guard.home = storage.allocate(
-                f, Symbol(tree.OBJECT, "", f.types.void_pointer, 0), None
+                f, Symbol(nodes.OBJECT, "", f.types.void_pointer, 0), None
             )
             storage.store(f, stack, b.emit(ops.STACK_SAVE, f.pointer, []))
             alignment = alignment_of_object(f.types, symbol)

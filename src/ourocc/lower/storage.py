@@ -14,14 +14,14 @@ from ourocc.ir.details import UNALIGNED, AsmOperand, CallSite, InlineAsm, Scope,
 from ourocc.ir.values import Value
 from ourocc.lower import atomics
 from ourocc.lower.bit_fields import load_bit_field, store_bit_field
-from ourocc.lower.linking import alignment_of_object, global_symbol, library_function
 from ourocc.lower.operations import byte_swapped, narrowed
 from ourocc.lower.representation import part_count, value_type
 from ourocc.lower.state import Frame, Lowering, Place
-from ourocc.parse import tree
-from ourocc.parse import types as ty
-from ourocc.parse.tree import FunctionDefinition, Label, Symbol
-from ourocc.parse.types import Type, qualified
+from ourocc.lower.symbols import alignment_of_object, global_symbol, library_function
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.nodes import FunctionDefinition, Label, Symbol
+from ourocc.tree.types import Type, qualified
 
 _CONTEXT_WORDS: Final = 5
 
@@ -113,7 +113,7 @@ def home_of(f: Lowering, symbol: Symbol) -> Place:
 
 def place_of_symbol(f: Lowering, symbol: Symbol) -> Place:
     type = symbol.type
-    if symbol.is_static or symbol.kind == tree.FUNCTION_NAME:
+    if symbol.is_static or symbol.kind == nodes.FUNCTION_NAME:
         if symbol.is_register:
             place = Place(type, None, 1)
             place.register = symbol.assembler_name

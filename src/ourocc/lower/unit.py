@@ -10,11 +10,11 @@ from ourocc.ir import symbols as objects
 from ourocc.ir.symbols import Data, Module
 from ourocc.lower.data import chunks_of
 from ourocc.lower.functions import lower_function
-from ourocc.lower.linking import global_symbol, is_exported
 from ourocc.lower.order import restore_source_order
 from ourocc.lower.state import UnitLowering
-from ourocc.parse.function_options import options_of
-from ourocc.parse.tree import Symbol, TranslationUnit
+from ourocc.lower.symbols import global_symbol, is_exported
+from ourocc.tree.function_attributes import options_of
+from ourocc.tree.nodes import Symbol, TranslationUnit
 
 _DEFAULT_PRIORITY: Final = 65535
 

@@ -5,17 +5,17 @@ from __future__ import annotations
 from typing import Final
 
 from ourocc.base.diagnostics import CompileError
+from ourocc.check.conversions import rvalue, take_address
+from ourocc.check.labels import use_label
+from ourocc.context import keywords as kw
+from ourocc.context.state import Body, Parser
 from ourocc.parse import expressions
-from ourocc.parse import keywords as kw
-from ourocc.parse import types as ty
-from ourocc.parse.conversions import rvalue, take_address
-from ourocc.parse.labels import use_label
 from ourocc.parse.literals import narrow_string
-from ourocc.parse.queries import allows_only_memory, is_lvalue
-from ourocc.parse.spelling import quoted
-from ourocc.parse.state import Body, Parser
-from ourocc.parse.tree import Asm, AsmArgument, Conversion, Goto, Member, Name
 from ourocc.preprocess import tokens as tok
+from ourocc.tree import types as ty
+from ourocc.tree.nodes import Asm, AsmArgument, Conversion, Goto, Member, Name
+from ourocc.tree.queries import allows_only_memory, is_lvalue
+from ourocc.tree.spelling import quoted
 
 _MAX_OPERANDS: Final = 30
 

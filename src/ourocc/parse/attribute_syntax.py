@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from mypy_extensions import i64
 
+from ourocc.context import keywords as kw
+from ourocc.context.state import Parser
 from ourocc.parse import expressions
-from ourocc.parse import keywords as kw
-from ourocc.parse.attribute_table import (
+from ourocc.preprocess import tokens as tok
+from ourocc.tree.attribute_table import (
     AttributeRule,
     gnu_attribute,
     standard_attribute,
     without_underscores,
 )
-from ourocc.parse.constants import fold_integer
-from ourocc.parse.state import Parser
-from ourocc.parse.tree import Attribute, IntegerConstant, StringLiteral, joined
-from ourocc.preprocess import tokens as tok
+from ourocc.tree.constants import fold_integer
+from ourocc.tree.nodes import Attribute, IntegerConstant, StringLiteral, joined
 
 
 def at_standard_attributes(p: Parser) -> bool:

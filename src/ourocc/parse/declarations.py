@@ -5,6 +5,13 @@ from __future__ import annotations
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
+from ourocc.check.attribute_rules import attributed_type, attributed_typedef, suitable
+from ourocc.check.calls import call
+from ourocc.check.conversions import take_address, usable
+from ourocc.check.linkage import add_attributes, declare_linked, declare_unlinked, redefinition
+from ourocc.context import keywords as kw
+from ourocc.context.state import Parser, binding_of
+from ourocc.context.syntax import Declarator, Specifiers
 from ourocc.parse import (
     attribute_syntax,
     declarators,
@@ -12,20 +19,14 @@ from ourocc.parse import (
     functions,
     initialisers,
     specifiers,
-    tree,
 )
-from ourocc.parse import keywords as kw
-from ourocc.parse import types as ty
-from ourocc.parse.attribute_rules import attributed_type, attributed_typedef, suitable
-from ourocc.parse.calls import call
-from ourocc.parse.compatibility import compatible
-from ourocc.parse.conversions import take_address, usable
-from ourocc.parse.declaration_lint import check_linked_declaration
-from ourocc.parse.linkage import add_attributes, declare_linked, declare_unlinked, redefinition
 from ourocc.parse.literals import narrow_string, string, string_of
-from ourocc.parse.state import Parser, binding_of
-from ourocc.parse.syntax import Declarator, Specifiers
-from ourocc.parse.tree import (
+from ourocc.preprocess import tokens as tok
+from ourocc.preprocess.tokens import Word
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.compatibility import compatible
+from ourocc.tree.nodes import (
     Attribute,
     Compound,
     Declare,
@@ -38,9 +39,8 @@ from ourocc.parse.tree import (
     find_attribute,
     joined,
 )
-from ourocc.parse.types import Type, innermost_element, qualified, variant
-from ourocc.preprocess import tokens as tok
-from ourocc.preprocess.tokens import Word
+from ourocc.tree.types import Type, innermost_element, qualified, variant
+from ourocc.warn.declaration_lint import check_linked_declaration
 
 
 def static_assertion(p: Parser) -> None:
@@ -171,10 +171,10 @@ def _declared(p: Parser, specs: Specifiers, parsed: Declarator, block: Compound 
         raise CompileError(
             parsed.position, f"{parsed.describe()} is no variable but is initialized"
         )
-    if assembler_name and symbol.kind != tree.TYPEDEF:
+    if assembler_name and symbol.kind != nodes.TYPEDEF:
         _rename(p, symbol, assembler_name, parsed.position)
     if block is None:
-        if symbol.kind == tree.TYPEDEF:
+        if symbol.kind == nodes.TYPEDEF:
             p.unit.typedefs.append(symbol)
     elif not symbol.linkage:
         _add_to_block(p, symbol, block)
@@ -206,7 +206,7 @@ def _add_to_block(p: Parser, symbol: Symbol, block: Compound) -> None:
             variable = Name(symbol.type, symbol.position, symbol)
             address = take_address(p, variable, p.types.pointer_to(symbol.type), symbol.position)
             guard.cleanup = call(p, cleanup.arguments[0], [address], symbol.position)
-    if guard is not None or (symbol.kind == tree.OBJECT and not symbol.is_static):
+    if guard is not None or (symbol.kind == nodes.OBJECT and not symbol.is_static):
         block.statements.append(Declare(symbol, guard))
 
 
@@ -219,7 +219,7 @@ def _typedef(p: Parser, specs: Specifiers, parsed: Declarator) -> Symbol:
         )
     attributes = suitable(p, parsed.attributes, "t", parsed.type)
     meaning = attributed_typedef(p, parsed.type, attributes)
-    symbol = Symbol(tree.TYPEDEF, parsed.name, variant(meaning), parsed.position)
+    symbol = Symbol(nodes.TYPEDEF, parsed.name, variant(meaning), parsed.position)
     symbol.type.typedef = symbol
     symbol.attributes = attributes
     symbol.aliased_type = meaning
@@ -286,9 +286,9 @@ def _nested_function(p: Parser, word: Word, type: Type, position: i64) -> Symbol
     p.extension(position, "ISO C forbids nested functions")
     binding = binding_of(word)
     if binding is not None and binding.depth == p.depth and not binding.symbol.linkage:
-        if binding.symbol.kind == tree.FUNCTION_NAME and compatible(binding.type, type):
+        if binding.symbol.kind == nodes.FUNCTION_NAME and compatible(binding.type, type):
             return binding.symbol
-    symbol = Symbol(tree.FUNCTION_NAME, word.text, type, position)
+    symbol = Symbol(nodes.FUNCTION_NAME, word.text, type, position)
     symbol.owner = p.function()
     return declare_unlinked(p, word, symbol)
 
@@ -333,7 +333,7 @@ def _variable(p: Parser, specs: Specifiers, parsed: Declarator, assembler_name: 
             symbol.is_defined, symbol.defined_at = True, p.index
         _apply_pragmas(p, symbol)
     else:
-        symbol = declare_unlinked(p, word, Symbol(tree.OBJECT, name, type, position))
+        symbol = declare_unlinked(p, word, Symbol(nodes.OBJECT, name, type, position))
         symbol.owner = p.function()
         symbol.is_static = symbol.is_defined = is_static
         if is_static:

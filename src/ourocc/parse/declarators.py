@@ -7,22 +7,22 @@ from typing import Final, final
 from mypy_extensions import i64, mypyc_attr
 
 from ourocc.base.diagnostics import CompileError
-from ourocc.parse import attribute_syntax, expressions, specifiers, tree
-from ourocc.parse import keywords as kw
-from ourocc.parse import types as ty
-from ourocc.parse.attribute_rules import attributed_type, attributed_typedef, suitable
-from ourocc.parse.attribute_table import attribute_rule
-from ourocc.parse.compatibility import compatible
-from ourocc.parse.constants import fold_integer, is_strict_integer
-from ourocc.parse.conversions import convert, usable
-from ourocc.parse.declaration_lint import check_function_declarator
-from ourocc.parse.operators import computed_size, operate, size_of
-from ourocc.parse.recovery import suggest_name
-from ourocc.parse.spelling import quoted
-from ourocc.parse.state import Parser, TagBinding, binding_of, is_typedef_name
-from ourocc.parse.syntax import Declarator, ParameterList, Specifiers, TypeName
-from ourocc.parse.tree import Attribute, Expression, Symbol, joined
-from ourocc.parse.types import (
+from ourocc.check.attribute_rules import attributed_type, attributed_typedef, suitable
+from ourocc.check.conversions import convert, usable
+from ourocc.check.operators import computed_size, operate, size_of
+from ourocc.context import keywords as kw
+from ourocc.context.state import Parser, TagBinding, binding_of, is_typedef_name
+from ourocc.context.syntax import Declarator, ParameterList, Specifiers, TypeName
+from ourocc.parse import attribute_syntax, expressions, specifiers
+from ourocc.preprocess import tokens as tok
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.attribute_table import attribute_rule
+from ourocc.tree.compatibility import compatible
+from ourocc.tree.constants import fold_integer, is_strict_integer
+from ourocc.tree.nodes import Attribute, Expression, Symbol, joined
+from ourocc.tree.spelling import quoted
+from ourocc.tree.types import (
     MAX_DERIVATIONS,
     Signature,
     Type,
@@ -30,7 +30,8 @@ from ourocc.parse.types import (
     function_returning,
     qualified,
 )
-from ourocc.preprocess import tokens as tok
+from ourocc.warn.declaration_lint import check_function_declarator
+from ourocc.warn.suggestions import suggest_name
 
 # Whether a declarator has a name.
 NAMED: Final = 0
@@ -61,7 +62,7 @@ def type_name(p: Parser, allows_storage: bool = False) -> TypeName:
     specs = specifiers.declaration_specifiers(p)
     if specs.is_empty:
         if p.kind == tok.IDENTIFIER:
-            hint = suggest_name(p, p.word.text, tree.TYPEDEF)
+            hint = suggest_name(p, p.word.text, nodes.TYPEDEF)
             raise CompileError(p.position, f"unknown type name '{p.word.text}'{hint}")
         raise p.expected("specifier-qualifier-list")
     if not specs.has_type:
@@ -283,7 +284,7 @@ def _prototype(p: Parser, parameters: ParameterList) -> Signature:
                 f"{name} declared inside parameter list will not be visible outside of this "
                 "definition or declaration",
             )
-        elif binding.symbol.is_implicit and binding.symbol.kind == tree.PARAMETER:
+        elif binding.symbol.is_implicit and binding.symbol.kind == nodes.PARAMETER:
             p.error(
                 binding.symbol.position,
                 f"parameter '{binding.symbol.name}' has just a forward declaration",
@@ -341,7 +342,7 @@ def declare_parameter(p: Parser, specs: Specifiers, parsed: Declarator) -> Symbo
     if attributes is not None:
         attributes = suitable(p, attributes, "p", type)
         type = attributed_type(p, type, attributes)
-    symbol = Symbol(tree.PARAMETER, parsed.name, type, position)
+    symbol = Symbol(nodes.PARAMETER, parsed.name, type, position)
     if word is not None:
         binding = binding_of(word)
         if binding is None or binding.depth != p.depth:
@@ -446,7 +447,7 @@ def _array(p: Parser, result: Declarator, step: _Step) -> Type:
             p.extension(position, f"ISO C forbids zero-size {what}")
         if p.depth == 0 and not is_strict_integer(node):
             p.violation("", position, f"variably modified {result.describe()} at file scope")
-        elif node.flags & tree.OVERFLOWED:
+        elif node.flags & nodes.OVERFLOWED:
             p.extension(position, "overflow in constant expression")
     else:
         p.extension(position, f"ISO C90 forbids variable length {what}", 1999)

@@ -5,16 +5,18 @@ from __future__ import annotations
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
-from ourocc.parse import attribute_syntax, expressions, specifiers, tree
-from ourocc.parse import types as ty
-from ourocc.parse.attribute_rules import requested_alignment, suitable, type_of_mode
-from ourocc.parse.constants import require_integer
-from ourocc.parse.conversions import promoted_type, rvalue
-from ourocc.parse.linkage import declare_unlinked
-from ourocc.parse.state import Parser, begins_type_name
-from ourocc.parse.syntax import Specifiers
-from ourocc.parse.tags import begin_definition, end_definition, tagged_type
-from ourocc.parse.tree import (
+from ourocc.check.attribute_rules import requested_alignment, suitable, type_of_mode
+from ourocc.check.conversions import require_integer, rvalue
+from ourocc.check.linkage import declare_unlinked
+from ourocc.check.tags import begin_definition, end_definition, tagged_type
+from ourocc.context.state import Parser, begins_type_name
+from ourocc.context.syntax import Specifiers
+from ourocc.parse import attribute_syntax, expressions, specifiers
+from ourocc.preprocess import tokens as tok
+from ourocc.preprocess.tokens import Word
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.nodes import (
     Attribute,
     IntegerConstant,
     Symbol,
@@ -22,9 +24,8 @@ from ourocc.parse.tree import (
     joined,
     value_of_enumerator,
 )
-from ourocc.parse.types import Type, fits, wrap
-from ourocc.preprocess import tokens as tok
-from ourocc.preprocess.tokens import Word
+from ourocc.tree.promotions import promoted_type
+from ourocc.tree.types import Type, fits, wrap
 
 
 def enum_specifier(p: Parser, specs: Specifiers) -> Type:
@@ -111,7 +112,7 @@ def _enumerators(p: Parser, type: Type) -> None:
             value_type = p.types.integer
         else:
             p.extension(position, "ISO C restricts enumerator values to range of 'int'", 2023)
-        symbol = Symbol(tree.ENUMERATOR, word.text, value_type, position)
+        symbol = Symbol(nodes.ENUMERATOR, word.text, value_type, position)
         symbol.constant = IntegerConstant(value_type, position, value)
         symbol.attributes = attributes
         if tag.earlier is None:

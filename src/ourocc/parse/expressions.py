@@ -5,10 +5,7 @@ from __future__ import annotations
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
-from ourocc.parse import declarators, initialisers, lint, primaries, tree
-from ourocc.parse import keywords as kw
-from ourocc.parse import types as ty
-from ourocc.parse.accessors import (
+from ourocc.check.accessors import (
     address_of,
     alignment_of,
     complex_part,
@@ -21,11 +18,10 @@ from ourocc.parse.accessors import (
     subscript,
     unary,
 )
-from ourocc.parse.calls import call
-from ourocc.parse.constants import require_integer, truth_of
-from ourocc.parse.conversions import cast, condition, promote, rvalue
-from ourocc.parse.labels import address_of_label
-from ourocc.parse.operators import (
+from ourocc.check.calls import call
+from ourocc.check.conversions import cast, condition, promote, require_integer, rvalue
+from ourocc.check.labels import address_of_label
+from ourocc.check.operators import (
     after,
     assignment,
     binary,
@@ -36,8 +32,14 @@ from ourocc.parse.operators import (
     size_of,
     update,
 )
-from ourocc.parse.state import Parser, begins_type_name
-from ourocc.parse.tree import (
+from ourocc.context import keywords as kw
+from ourocc.context.state import Parser, begins_type_name
+from ourocc.parse import declarators, initialisers, primaries
+from ourocc.preprocess import tokens as tok
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.constants import truth_of
+from ourocc.tree.nodes import (
     AddressOf,
     Binary,
     Conversion,
@@ -46,7 +48,7 @@ from ourocc.parse.tree import (
     Member,
     Name,
 )
-from ourocc.preprocess import tokens as tok
+from ourocc.warn import lint
 
 
 def expression(p: Parser) -> Expression:
@@ -216,7 +218,7 @@ def _unary_expression(p: Parser) -> Expression:
         return increment(p, kind, operand, position)
     if kind == kw.REAL or kind == kw.IMAG:
         return complex_part(
-            p, tree.REAL_PART if kind == kw.REAL else tree.IMAGINARY_PART, operand, position
+            p, nodes.REAL_PART if kind == kw.REAL else nodes.IMAGINARY_PART, operand, position
         )
     return unary(p, kind, operand, position)
 

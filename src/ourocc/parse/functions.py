@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from ourocc.base.diagnostics import CompileError
-from ourocc.parse import declarations, declarators, specifiers, statements, tree
-from ourocc.parse import keywords as kw
-from ourocc.parse import types as ty
-from ourocc.parse.compatibility import compatible_unqualified
-from ourocc.parse.conversions import argument_type
-from ourocc.parse.declaration_lint import check_definition, check_shadowing, check_unused
-from ourocc.parse.function_options import options_of
-from ourocc.parse.labels import finish_labels
-from ourocc.parse.linkage import redefinition
-from ourocc.parse.operators import name_of
-from ourocc.parse.queries import operands_of
-from ourocc.parse.state import Binding, Body, Parser, binding_of
-from ourocc.parse.syntax import Declarator, ParameterList, Specifiers
-from ourocc.parse.tree import (
+from ourocc.check.labels import finish_labels
+from ourocc.check.linkage import redefinition
+from ourocc.check.operators import name_of
+from ourocc.context import keywords as kw
+from ourocc.context.state import Binding, Body, Parser, binding_of
+from ourocc.context.syntax import Declarator, ParameterList, Specifiers
+from ourocc.parse import declarations, declarators, specifiers, statements
+from ourocc.preprocess import tokens as tok
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.compatibility import compatible_unqualified
+from ourocc.tree.function_attributes import options_of
+from ourocc.tree.nodes import (
     Assignment,
     Compound,
     Evaluate,
@@ -26,8 +25,10 @@ from ourocc.parse.tree import (
     Symbol,
     Update,
 )
-from ourocc.parse.types import Type, function_returning
-from ourocc.preprocess import tokens as tok
+from ourocc.tree.promotions import argument_type
+from ourocc.tree.queries import operands_of
+from ourocc.tree.types import Type, function_returning
+from ourocc.warn.declaration_lint import check_definition, check_shadowing, check_unused
 
 
 def function_definition(
@@ -88,7 +89,7 @@ def function_definition(
     language = p.language
     if symbol.attributes is not None:
         p.language = options_of(p.options, symbol).language
-        if symbol.linkage == tree.EXTERNAL and not specs.is_inline:
+        if symbol.linkage == nodes.EXTERNAL and not specs.is_inline:
             _check_promises(p, symbol)
     statements.block_items(p, definition.body)
     p.language = language
@@ -198,7 +199,7 @@ def _old_style_parameters(
         binding = binding_of(word)
         if binding is None or binding.depth != p.depth:
             declarators.implicit_int(p, position, f"declaration of '{word.text}'")
-            binding = p.bind(word, Symbol(tree.PARAMETER, word.text, p.types.integer, position))
+            binding = p.bind(word, Symbol(nodes.PARAMETER, word.text, p.types.integer, position))
         symbol = binding.symbol
         if symbol in definition.parameters:
             raise CompileError(position, f"multiple parameters named '{word.text}'")

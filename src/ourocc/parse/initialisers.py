@@ -11,20 +11,20 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
-from ourocc.parse import expressions, lint, tree
-from ourocc.parse import keywords as kw
-from ourocc.parse import types as ty
-from ourocc.parse.accessors import find_member
-from ourocc.parse.arithmetic import bits_of, survives_conversion, zero_of
-from ourocc.parse.compatibility import compatible_unqualified
-from ourocc.parse.constants import fold, fold_initialiser, is_strict_integer
-from ourocc.parse.conversions import INITIALISING, assignable, convert, rvalue, take_address
-from ourocc.parse.operators import after, integer, saved
-from ourocc.parse.queries import has_side_effects, without_conversions
-from ourocc.parse.spelling import quoted, tag_keyword
-from ourocc.parse.state import Parser
-from ourocc.parse.syntax import TypeName
-from ourocc.parse.tree import (
+from ourocc.check.accessors import find_member
+from ourocc.check.conversions import INITIALISING, assignable, convert, rvalue, take_address
+from ourocc.check.operators import after, integer, saved
+from ourocc.context import keywords as kw
+from ourocc.context.state import Parser
+from ourocc.context.syntax import TypeName
+from ourocc.parse import expressions
+from ourocc.preprocess import tokens as tok
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.arithmetic import bits_of, survives_conversion, zero_of
+from ourocc.tree.compatibility import compatible_unqualified
+from ourocc.tree.constants import fold, fold_initialiser, is_strict_integer
+from ourocc.tree.nodes import (
     AddressConstant,
     CompoundLiteral,
     Conversion,
@@ -42,8 +42,10 @@ from ourocc.parse.tree import (
     end_bit,
     first_bit,
 )
-from ourocc.parse.types import Field, Tag, Type, aligned, array_of, qualified
-from ourocc.preprocess import tokens as tok
+from ourocc.tree.queries import has_side_effects, without_conversions
+from ourocc.tree.spelling import quoted, tag_keyword
+from ourocc.tree.types import Field, Tag, Type, aligned, array_of, qualified
+from ourocc.warn import lint
 
 _MAX_ENTRIES: Final = 1 << 24
 _LONG_RANGE: Final = 4096
@@ -142,7 +144,7 @@ class _Builder:
                 f"type array of {quoted(element.bare)}"
             )
             raise CompileError(node.position, message)
-        if node.flags & tree.PARENTHESISED:
+        if node.flags & nodes.PARENTHESISED:
             p.extension(node.position, "array initialized from parenthesized string constant")
         if not type.is_complete:
             self.grow(type, node.type.length, node.position)

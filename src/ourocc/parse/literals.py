@@ -8,17 +8,18 @@ from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.floats import format_of
-from ourocc.parse import lint, tree
-from ourocc.parse import types as ty
-from ourocc.parse.arithmetic import survives_conversion
-from ourocc.parse.excess import has_excess, with_excess
-from ourocc.parse.spelling import quoted
-from ourocc.parse.state import Parser
-from ourocc.parse.tree import Binary, Expression, FloatConstant, IntegerConstant, StringLiteral
-from ourocc.parse.types import Type, array_of, fits, wrap
+from ourocc.check.excess import has_excess, with_excess
+from ourocc.context.state import Parser
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.literals import code_units
 from ourocc.preprocess.tokens import Meaning, Word, to_bytes
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.arithmetic import survives_conversion
+from ourocc.tree.nodes import Binary, Expression, FloatConstant, IntegerConstant, StringLiteral
+from ourocc.tree.spelling import quoted
+from ourocc.tree.types import Type, array_of, fits, wrap
+from ourocc.warn import lint
 
 _HEX_DIGITS: Final = "0123456789abcdefABCDEF"
 
@@ -107,7 +108,7 @@ def _without_imaginary_mark(suffix: str) -> str:
 
 def _imaginary(p: Parser, zero: Expression, part: Expression) -> Expression:
     p.extension(part.position, "imaginary constants are a GCC extension")
-    return Binary(p.types.complex_of(part.type), part.position, tree.MAKE_COMPLEX, zero, part)
+    return Binary(p.types.complex_of(part.type), part.position, nodes.MAKE_COMPLEX, zero, part)
 
 
 def _integer(p: Parser, value: int, suffix: str, is_decimal: bool, position: i64) -> Expression:

@@ -8,19 +8,20 @@ from mypy_extensions import i64
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.function_options import OptionReader
 from ourocc.base.layout import VA_LIST_X86_64, DataLayout
-from ourocc.parse import assembly, attribute_syntax, declarations, tree
-from ourocc.parse import keywords as kw
-from ourocc.parse import types as ty
-from ourocc.parse.declaration_lint import check_unused_at_file_scope
-from ourocc.parse.keywords import reserve_keywords
-from ourocc.parse.linkage import add_attributes, declare_linked
+from ourocc.check.linkage import add_attributes, declare_linked
+from ourocc.context import keywords as kw
+from ourocc.context.keywords import reserve_keywords
+from ourocc.context.state import Parser, binding_of
+from ourocc.parse import assembly, attribute_syntax, declarations
 from ourocc.parse.literals import string_of
 from ourocc.parse.recovery import Checkpoint, recover
-from ourocc.parse.state import Parser, binding_of
-from ourocc.parse.tree import Attribute, Symbol, TranslationUnit
-from ourocc.parse.types import array_of
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.tokens import Words
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.nodes import Attribute, Symbol, TranslationUnit
+from ourocc.tree.types import array_of
+from ourocc.warn.declaration_lint import check_unused_at_file_scope
 
 
 def parse(
@@ -50,7 +51,7 @@ def parse(
         return p.unit
     _apply_late_pragmas(p)
     for symbol in p.unit.symbols:
-        if symbol.kind == tree.FUNCTION_NAME:
+        if symbol.kind == nodes.FUNCTION_NAME:
             _finish_function(p, symbol)
         elif (
             symbol.is_defined
@@ -83,7 +84,7 @@ def _predefine_types(p: Parser) -> None:
         named["__builtin_sysv_va_list"] = types.va_list
         named["__builtin_ms_va_list"] = types.pointer_to(types.char)
     for name, type in named.items():
-        p.bind(p.words.intern(tok.IDENTIFIER, name), Symbol(tree.TYPEDEF, name, type, 0))
+        p.bind(p.words.intern(tok.IDENTIFIER, name), Symbol(nodes.TYPEDEF, name, type, 0))
 
 
 def _external_declaration(p: Parser) -> None:
@@ -115,20 +116,20 @@ def _apply_late_pragmas(p: Parser) -> None:
                 attributes.append(Attribute("alias", position))
                 attributes[1].arguments = [string_of(p, target, position)]
             add_attributes(p, symbol, attributes)
-    unit.assembly += [tree.Asm(position, ".ident " + text) for text, position in p.pragmas.idents]
+    unit.assembly += [nodes.Asm(position, ".ident " + text) for text, position in p.pragmas.idents]
     for name, new_name in p.pragmas.renamed.items():
         symbol = unit.linked.get(name)
-        if symbol is not None and symbol.linkage == tree.EXTERNAL and not symbol.assembler_name:
+        if symbol is not None and symbol.linkage == nodes.EXTERNAL and not symbol.assembler_name:
             symbol.assembler_name = new_name
 
 
 def _finish_function(p: Parser, symbol: Symbol) -> None:
     definition = symbol.definition
     if definition is None:
-        if symbol.linkage == tree.INTERNAL and symbol.is_referenced and not symbol.attributes:
+        if symbol.linkage == nodes.INTERNAL and symbol.is_referenced and not symbol.attributes:
             p.violation("", symbol.position, f"'{symbol.name}' used but never defined")
         return
-    if symbol.linkage != tree.EXTERNAL:
+    if symbol.linkage != nodes.EXTERNAL:
         symbol.is_inline_only = False
         return
     if p.language.has_gnu89_inline() or symbol.has("gnu_inline"):

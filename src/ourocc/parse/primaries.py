@@ -5,30 +5,25 @@ from __future__ import annotations
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
-from ourocc.parse import (
-    builtin_calls,
-    declarators,
-    expressions,
-    lint,
-    special_builtins,
-    statements,
-    tree,
-)
-from ourocc.parse import keywords as kw
-from ourocc.parse import types as ty
-from ourocc.parse.builtin_table import SPECIAL, Builtin, find_builtin
-from ourocc.parse.compatibility import compatible
-from ourocc.parse.conversions import copy_constant, rvalue
-from ourocc.parse.linkage import declare_builtin, declare_implicitly
+from ourocc.check import builtin_calls
+from ourocc.check.conversions import copy_constant, rvalue
+from ourocc.check.linkage import declare_builtin, declare_implicitly
+from ourocc.check.operators import name_of
+from ourocc.context import keywords as kw
+from ourocc.context.state import Binding, Parser, binding_of
+from ourocc.parse import declarators, expressions, special_builtins, statements
 from ourocc.parse.literals import character, number, string, string_of
-from ourocc.parse.operators import name_of
-from ourocc.parse.recovery import suggest_name
-from ourocc.parse.spelling import quoted
-from ourocc.parse.state import Binding, Parser, binding_of
-from ourocc.parse.tree import Entry, Expression, Initialiser, IntegerConstant, Name, Symbol
-from ourocc.parse.types import Type, qualified
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.tokens import Word
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.builtin_table import SPECIAL, Builtin, find_builtin
+from ourocc.tree.compatibility import compatible
+from ourocc.tree.nodes import Entry, Expression, Initialiser, IntegerConstant, Name, Symbol
+from ourocc.tree.spelling import quoted
+from ourocc.tree.types import Type, qualified
+from ourocc.warn import lint
+from ourocc.warn.suggestions import suggest_name
 
 
 def primary(p: Parser) -> Expression:
@@ -46,7 +41,7 @@ def primary(p: Parser) -> Expression:
             else expressions.expression(p)
         )
         p.expect(tok.RPAREN)
-        node.flags |= tree.PARENTHESISED
+        node.flags |= nodes.PARENTHESISED
         return node
     if kind == tok.STRING:
         literal = string(p)
@@ -76,23 +71,23 @@ def _identifier(p: Parser, word: Word, position: i64) -> Expression:
             return special_builtins.special_form(p, builtin, word.text, position)
         binding = _declare_on_use(p, word, builtin, position)
     symbol = binding.symbol
-    if symbol.kind == tree.TYPEDEF:
+    if symbol.kind == nodes.TYPEDEF:
         raise p.expected("expression")
     p.advance()
     symbol.is_used = True
     if symbol.attributes is not None:
         lint.check_deprecated(p, symbol.name, symbol.attributes, position)
-    if symbol.kind == tree.ENUMERATOR:
+    if symbol.kind == nodes.ENUMERATOR:
         assert symbol.constant is not None
         return copy_constant(symbol.constant, position)
     symbol.reads += 1
-    if symbol.kind == tree.FUNCTION_NAME and p.kind != tok.LPAREN:
+    if symbol.kind == nodes.FUNCTION_NAME and p.kind != tok.LPAREN:
         symbol.is_address_taken = True
         if symbol.builtin:
             builtin_calls.require_address(p, symbol, position)
     if not p.unevaluated:
         symbol.is_referenced = True
-        function = p.function() if symbol.linkage == tree.INTERNAL else None
+        function = p.function() if symbol.linkage == nodes.INTERNAL else None
         if function is not None and function.static_use is None:
             function.static_use = Name(symbol.type, position, symbol)
     name = name_of(p, symbol, position)
@@ -110,7 +105,7 @@ def _declare_on_use(p: Parser, word: Word, builtin: Builtin | None, position: i6
         return declare_implicitly(p, word, position)
     if p.body is not None and name in p.body.undeclared:
         raise CompileError(position, "")
-    hint = suggest_name(p, name, tree.OBJECT)
+    hint = suggest_name(p, name, nodes.OBJECT)
     where = "here (not in a function)" if p.body is None else "(first use in this function)"
     if p.body is not None:
         p.body.undeclared.add(name)
@@ -129,7 +124,7 @@ def _function_name(p: Parser, word: Word, position: i64) -> Expression:
         return literal
     symbol = function.name_object
     if symbol is None:
-        symbol = function.name_object = Symbol(tree.OBJECT, "__func__", type, position)
+        symbol = function.name_object = Symbol(nodes.OBJECT, "__func__", type, position)
         symbol.is_static = symbol.is_defined = True
         symbol.alignment = 1
         symbol.initialiser = Initialiser([Entry(0, type.size, None, literal)], type.size)

@@ -5,26 +5,26 @@ from __future__ import annotations
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
-from ourocc.parse import attribute_syntax, declarations, declarators, expressions, specifiers
-from ourocc.parse import keywords as kw
-from ourocc.parse import types as ty
-from ourocc.parse.attribute_rules import (
+from ourocc.check.attribute_rules import (
     attributed_type,
     check_member_alignment,
     make_transparent,
     requested_alignment,
     suitable,
 )
-from ourocc.parse.record_layout import lay_out
+from ourocc.check.record_layout import lay_out
+from ourocc.check.tags import begin_definition, end_definition, tagged_type
+from ourocc.context import keywords as kw
+from ourocc.context.state import Parser
+from ourocc.context.syntax import Declarator, Specifiers
+from ourocc.parse import attribute_syntax, declarations, declarators, expressions, specifiers
 from ourocc.parse.recovery import Checkpoint, recover
-from ourocc.parse.spelling import quoted, tag_keyword
-from ourocc.parse.state import Parser
-from ourocc.parse.syntax import Declarator, Specifiers
-from ourocc.parse.tags import begin_definition, end_definition, tagged_type
-from ourocc.parse.tree import find_attribute, joined
-from ourocc.parse.types import MAX_DERIVATIONS, Field, Tag, Type, innermost_element, qualified
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.tokens import Word
+from ourocc.tree import types as ty
+from ourocc.tree.nodes import find_attribute, joined
+from ourocc.tree.spelling import quoted, tag_keyword
+from ourocc.tree.types import MAX_DERIVATIONS, Field, Tag, Type, innermost_element, qualified
 
 
 def record_specifier(p: Parser, specs: Specifiers) -> Type:

@@ -5,34 +5,32 @@ from __future__ import annotations
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
-from ourocc.parse import attribute_syntax, declarators, expressions, tree
-from ourocc.parse import types as ty
-from ourocc.parse.accessors import find_member
-from ourocc.parse.arithmetic import exact, zero_of
-from ourocc.parse.atomics import atomic_builtin, require_count
-from ourocc.parse.builtin_calls import intrinsic
-from ourocc.parse.builtin_table import Builtin
-from ourocc.parse.calls import call
-from ourocc.parse.compatibility import compatible_unqualified
-from ourocc.parse.constants import fold, fold_integer, require_integer
-from ourocc.parse.conversions import (
-    argument_type,
+from ourocc.check.accessors import find_member
+from ourocc.check.atomics import atomic_builtin, require_count
+from ourocc.check.builtin_calls import intrinsic
+from ourocc.check.calls import call
+from ourocc.check.conversions import (
     assignable,
-    common_type,
     convert,
     promoted_type_of,
+    require_integer,
     rvalue,
     take_address,
     usable,
 )
-from ourocc.parse.labels import current_body
+from ourocc.check.labels import current_body
+from ourocc.check.operators import after, conditional, integer, name_of, operate, saved, size_of
+from ourocc.context.state import Parser, begins_type_name
+from ourocc.parse import attribute_syntax, declarators, expressions
 from ourocc.parse.literals import string_of
-from ourocc.parse.operators import after, conditional, integer, name_of, operate, saved, size_of
-from ourocc.parse.processor_names import FEATURES, VENDORS
-from ourocc.parse.queries import bit_field_of, has_side_effects, is_lvalue
-from ourocc.parse.spelling import quoted
-from ourocc.parse.state import Parser, begins_type_name
-from ourocc.parse.tree import (
+from ourocc.preprocess import tokens as tok
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.arithmetic import exact, zero_of
+from ourocc.tree.builtin_table import Builtin
+from ourocc.tree.compatibility import compatible_unqualified
+from ourocc.tree.constants import fold, fold_integer
+from ourocc.tree.nodes import (
     AddressConstant,
     AddressOf,
     Attribute,
@@ -49,8 +47,11 @@ from ourocc.parse.tree import (
     StringLiteral,
     joined,
 )
-from ourocc.parse.types import Type, fits, qualified
-from ourocc.preprocess import tokens as tok
+from ourocc.tree.processor_names import FEATURES, VENDORS
+from ourocc.tree.promotions import argument_type, common_type
+from ourocc.tree.queries import bit_field_of, has_side_effects, is_lvalue
+from ourocc.tree.spelling import quoted
+from ourocc.tree.types import Type, fits, qualified
 
 
 def special_form(p: Parser, builtin: Builtin, spelling: str, position: i64) -> Expression:
@@ -500,7 +501,7 @@ def _miscellaneous(p: Parser, name: str, arguments: list[Expression], position: 
     first, last = arguments[0], arguments[-1]
     if name == "constant_p":
         answer = _constant_test(p, first, position)
-        answer.flags |= tree.CONSTANT_TEST
+        answer.flags |= nodes.CONSTANT_TEST
         return answer
     if name.startswith("cpu_"):
         return _processor_query(p, name, first, position)
@@ -512,7 +513,7 @@ def _miscellaneous(p: Parser, name: str, arguments: list[Expression], position: 
             raise CompileError(
                 position, "'__builtin_complex' needs two operands of one real floating type"
             )
-        return Binary(types.complex_of(first.type), position, tree.MAKE_COMPLEX, first, last)
+        return Binary(types.complex_of(first.type), position, nodes.MAKE_COMPLEX, first, last)
     if name == "call_with_static_chain":
         if not isinstance(first, Call) or last.type.kind != ty.POINTER:
             raise CompileError(

@@ -6,20 +6,22 @@ from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.source import is_from_macro
-from ourocc.parse import attribute_syntax, declarators, enums, expressions, lint, records, tree
-from ourocc.parse import keywords as kw
-from ourocc.parse import types as ty
-from ourocc.parse.accessors import measured
-from ourocc.parse.attribute_rules import attributed_typedef, checked_alignment, suitable
-from ourocc.parse.attribute_table import without_underscores
-from ourocc.parse.recovery import suggest_name
-from ourocc.parse.spelling import spell_qualifiers, tag_keyword
-from ourocc.parse.state import Parser, TagBinding, begins_type_name, binding_of, is_typedef_name
-from ourocc.parse.syntax import Specifiers
-from ourocc.parse.tree import Attribute, Member, Symbol, joined
-from ourocc.parse.types import Type, innermost_element, qualified
+from ourocc.check.accessors import measured
+from ourocc.check.attribute_rules import attributed_typedef, checked_alignment, suitable
+from ourocc.context import keywords as kw
+from ourocc.context.state import Parser, TagBinding, begins_type_name, binding_of, is_typedef_name
+from ourocc.context.syntax import Specifiers
+from ourocc.parse import attribute_syntax, declarators, enums, expressions, records
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.tokens import Word
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.attribute_table import without_underscores
+from ourocc.tree.nodes import Attribute, Member, Symbol, joined
+from ourocc.tree.spelling import spell_qualifiers, tag_keyword
+from ourocc.tree.types import Type, innermost_element, qualified
+from ourocc.warn import lint
+from ourocc.warn.suggestions import suggest_name
 
 
 def qualifier_of(kind: i64) -> i64:
@@ -196,7 +198,7 @@ def _typedef_name(p: Parser) -> Type | None:
     if binding is None:
         if not _is_unknown_type_name(p, True):
             return None
-        hint = suggest_name(p, p.word.text, tree.TYPEDEF)
+        hint = suggest_name(p, p.word.text, nodes.TYPEDEF)
         tag = p.word.tag
         if isinstance(tag, TagBinding):
             hint = f"; use '{tag_keyword(tag.type.kind)}' keyword to refer to the type"
@@ -204,7 +206,7 @@ def _typedef_name(p: Parser) -> Type | None:
         p.advance()
         return p.types.integer
     symbol = binding.symbol
-    if symbol.kind != tree.TYPEDEF:
+    if symbol.kind != nodes.TYPEDEF:
         return None
     symbol.is_used = True
     p.advance()

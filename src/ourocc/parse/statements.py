@@ -5,19 +5,8 @@ from __future__ import annotations
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
-from ourocc.parse import (
-    assembly,
-    attribute_syntax,
-    declarations,
-    expressions,
-    lint,
-    specifiers,
-    tree,
-)
-from ourocc.parse import keywords as kw
-from ourocc.parse import types as ty
-from ourocc.parse.attribute_rules import suitable
-from ourocc.parse.conversions import (
+from ourocc.check.attribute_rules import suitable
+from ourocc.check.conversions import (
     RETURNING,
     assignable,
     condition,
@@ -26,13 +15,16 @@ from ourocc.parse.conversions import (
     rvalue,
     usable,
 )
-from ourocc.parse.declaration_lint import check_unused
-from ourocc.parse.labels import check_jump, current_body, define_label, new_label, use_label
-from ourocc.parse.operators import integer
-from ourocc.parse.queries import is_null_pointer_constant
+from ourocc.check.labels import check_jump, current_body, define_label, new_label, use_label
+from ourocc.check.operators import integer
+from ourocc.context import keywords as kw
+from ourocc.context.state import Binding, Body, Parser
+from ourocc.parse import assembly, attribute_syntax, declarations, expressions, specifiers
 from ourocc.parse.recovery import Checkpoint, recover
-from ourocc.parse.state import Binding, Body, Parser
-from ourocc.parse.tree import (
+from ourocc.preprocess import tokens as tok
+from ourocc.tree import nodes
+from ourocc.tree import types as ty
+from ourocc.tree.nodes import (
     Attribute,
     Compound,
     ComputedGoto,
@@ -52,8 +44,10 @@ from ourocc.parse.tree import (
     find_attribute,
     joined,
 )
-from ourocc.parse.types import wrap
-from ourocc.preprocess import tokens as tok
+from ourocc.tree.queries import is_null_pointer_constant
+from ourocc.tree.types import wrap
+from ourocc.warn import lint
+from ourocc.warn.declaration_lint import check_unused
 
 
 def block_items(p: Parser, block: Compound, keeps_value: bool = False) -> None:
@@ -256,7 +250,7 @@ def statement_expression(p: Parser) -> Expression:
     items.pop()
     value = last.expression
     if not items and not block.symbols and isinstance(value, IntegerConstant):
-        value.flags |= tree.LOOSELY_CONSTANT
+        value.flags |= nodes.LOOSELY_CONSTANT
         return value
     return StatementExpression(value.type.bare, position, block, value)
 
@@ -429,7 +423,7 @@ def _loop_start(p: Parser, block: Compound) -> None:
         for binding in p.bindings[mark:]:
             is_automatic = (
                 isinstance(binding, Binding)
-                and binding.symbol.kind == tree.OBJECT
+                and binding.symbol.kind == nodes.OBJECT
                 and not binding.symbol.is_static
             )
             if (

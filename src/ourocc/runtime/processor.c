@@ -1,5 +1,5 @@
 /* What __builtin_cpu_is and __builtin_cpu_supports read. The layout is that of GCC's runtime, so
- * that either compiler's objects link with either. parse/processor_names.py names the bits. */
+ * that either compiler's objects link with either. tree/processor_names.py names the bits. */
 
 #if defined __x86_64__ || defined __i386__
 #include <cpuid.h>

@@ -1,0 +1,324 @@
+"""The parser's state: where it is in the tokens, and what is in scope.
+
+A word points at its innermost binding, and each binding at the one that it hides, so a look-up
+is one load. An error that leaves nothing to build on raises CompileError; statements, members
+and declarations catch it and skip to their end.
+"""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from librt.vecs import extend, vec
+from mypy_extensions import i64, mypyc_attr
+
+from ourocc.base.diagnostics import CompileError, Diagnostics
+from ourocc.base.extensions import computes_on_x87
+from ourocc.base.function_options import OptionReader
+from ourocc.base.layout import DataLayout
+from ourocc.base.source import is_from_macro
+from ourocc.context import keywords as kw
+from ourocc.context.pragmas import Pragmas
+from ourocc.preprocess import tokens as tok
+from ourocc.preprocess.lexer import lex_pragma
+from ourocc.preprocess.tokens import Meaning, Word, Words, position_of
+from ourocc.tree import nodes
+from ourocc.tree.basic_types import Types
+from ourocc.tree.nodes import (
+    NO_EXPRESSIONS,
+    Expression,
+    FunctionDefinition,
+    Guard,
+    Label,
+    Switch,
+    Symbol,
+    TranslationUnit,
+)
+from ourocc.tree.types import Type
+
+MAX_NESTING: Final = 20_000
+
+
+@final
+class Binding(Meaning):
+    """An ordinary identifier in one scope."""
+
+    def __init__(self, word: Word, symbol: Symbol, depth: i64) -> None:
+        self.word = word
+        self.symbol = symbol
+        self.type = symbol.type  # what this scope knows: another may have completed it
+        self.depth = depth
+        self.hidden = word.binding
+
+
+@final
+class TagBinding(Meaning):
+    def __init__(self, word: Word, type: Type, depth: i64) -> None:
+        self.word = word
+        self.type = type
+        self.depth = depth
+        self.hidden = word.tag
+
+
+@final
+@mypyc_attr(acyclic=True, free_list_len=1)
+class Body:
+    """What is open in the function being parsed."""
+
+    def __init__(self, definition: FunctionDefinition, outer: Body | None) -> None:
+        self.definition = definition
+        self.outer = outer
+        self.labels: dict[str, Label] = {}
+        self.local_labels: list[Label] = []  # declared by __label__, innermost last
+        self.undeclared: set[str] = set()  # names that have been reported
+        self.label_count: i64 = 0
+        self.guard: Guard | None = None
+        self.break_label: Label | None = None
+        self.continue_label: Label | None = None
+        self.switch: Switch | None = None
+
+
+@final
+class Parser:
+    def __init__(
+        self,
+        tokens: vec[i64],
+        words: Words,
+        diagnostics: Diagnostics,
+        layout: DataLayout,
+        options: OptionReader,
+    ) -> None:
+        language = options.common.language
+        self.tokens = tokens
+        self.words = words
+        self.diagnostics = diagnostics
+        self.layout = layout
+        self.options = options
+        self.machine = options.machine
+        self.checks_member_alignment = False  # `warn_if_not_aligned` has been seen
+        self.language = language  # in a function's body, the function's own
+        self.types = Types(layout, language)
+        self.keeps_excess_precision = (
+            language.excess_precision == "standard"
+            if language.excess_precision
+            else not language.gnu
+        ) and computes_on_x87(options.common.settings.features)
+        self.unit = TranslationUnit(self.types, language)
+        self.pragmas = Pragmas(words, diagnostics, options)
+
+        # The current token.
+        self.index: i64 = -1
+        self.word = words.all[tok.END]
+        self.kind: i64 = -1
+        self.position: i64 = 0
+        self.furthest_oddity: i64 = -1
+
+        self.depth: i64 = 0  # of scopes; 0 is the file's
+        self.bindings: list[Binding | TagBinding] = []  # below file scope, innermost last
+        self.body: Body | None = None
+        self.prototypes: i64 = 0  # how many parameter lists are open
+        self.records: i64 = 0  # how many lists of members are
+        self.nesting: i64 = 0
+        self.unevaluated: i64 = 0  # inside sizeof, or an arm that a constant rules out
+        # What computes the sizes of the variably modified types parsed lately.
+        self.pending_sizes: list[Expression] = []
+        self.is_pedantic = diagnostics.is_enabled("pedantic")  # false inside __extension__
+        self.is_linting = wants_lint(diagnostics)  # if not, the costlier checks are skipped
+        self.has_const_strings = diagnostics.policy.is_on("write-strings")
+
+    def advance(self) -> None:
+        if self.kind == tok.END:
+            return
+        self.index += 1
+        token = self.tokens[self.index]
+        self.word = self.words.all[token & tok.WORD_MASK]
+        self.position = token >> tok.POSITION_SHIFT
+        self.kind = self.word.terminal
+        if self.kind == tok.PRAGMA or self.kind == tok.STRAY:
+            self._pass_oddities()
+        elif self.kind == tok.EMBEDDED:
+            self._spell_out()
+
+    def embedded_after_comma(self) -> str:
+        """The middle of an `#embed`, if it comes next. It can then be passed over whole."""
+        word = self.words.of(self.tokens[self.index + 1])
+        return word.text if word.kind == tok.EMBEDDED else ""
+
+    def _spell_out(self) -> None:
+        numbers = tok.as_numbers(self.words, self.word.text, self.position)
+        rest = self.tokens[self.index + 1 :]
+        self.tokens = extend(extend(self.tokens[: self.index], numbers), rest)
+        self.rewind(self.index)
+
+    def _pass_oddities(self) -> None:
+        """Obey pragmas and report stray characters, once each however often the parser rewinds."""
+        while True:
+            token = self.tokens[self.index]
+            word = self.words.of(token)
+            if word.kind != tok.PRAGMA and word.kind != tok.STRAY:
+                return self.rewind(self.index)
+            if self.index > self.furthest_oddity:
+                self.furthest_oddity = self.index
+                if word.kind == tok.PRAGMA:
+                    self.pragmas.obey(lex_pragma(self.words, self.diagnostics, token))
+                else:
+                    self.error(position_of(token), _describe_stray(word.text))
+            self.index += 1
+
+    def rewind(self, index: i64) -> None:
+        self.index = index - 1
+        self.kind = -1
+        self.advance()
+
+    def peek_word(self, distance: i64 = 1) -> Word:
+        index = self.index
+        word = self.word
+        while distance and word.number != tok.END:
+            index += 1
+            word = self.words.of(self.tokens[index])
+            if word.kind != tok.PRAGMA:
+                distance -= 1
+        return word
+
+    def peek(self, distance: i64 = 1) -> i64:
+        return self.peek_word(distance).terminal
+
+    def accept(self, kind: i64) -> bool:
+        if self.kind != kind:
+            return False
+        self.advance()
+        return True
+
+    def expect(self, punctuator: i64) -> None:
+        if self.kind != punctuator:
+            error = self.expected(f"'{self.words.all[punctuator].text}'")
+            if punctuator in (tok.SEMICOLON, tok.RPAREN, tok.RBRACKET):
+                error.position = self.end_of_previous_token()
+            raise error
+        self.advance()
+
+    def expect_identifier(self) -> Word:
+        word = self.word
+        if self.kind != tok.IDENTIFIER:
+            raise self.expected("identifier")
+        self.advance()
+        return word
+
+    def end_of_previous_token(self) -> i64:
+        token = self.tokens[max(self.index - 1, 0)]
+        start = position_of(token)
+        return start if is_from_macro(start) else start + len(self.words.of(token).text)
+
+    def expected(self, what: str) -> CompileError:
+        if self.kind == tok.END:
+            return CompileError(self.end_of_previous_token(), f"expected {what} at end of input")
+        found = f"'{self.word.text}'"
+        if self.kind == tok.NUMBER:
+            found = "numeric constant"
+        elif self.kind == tok.STRING:
+            found = "string constant"
+        elif self.kind < tok.PUNCTUATOR:
+            found += " token"
+        return CompileError(self.position, f"expected {what} before {found}")
+
+    def descend(self) -> None:
+        """Count a level of recursion. Whoever calls this takes one from `nesting` afterwards."""
+        self.nesting += 1
+        if self.nesting > MAX_NESTING:
+            raise CompileError(self.position, f"nested more than {MAX_NESTING} levels deep")
+
+    def error(self, position: i64, message: str) -> None:
+        self.diagnostics.error(position, message)
+
+    def note(self, position: i64, message: str) -> None:
+        if position:
+            self.diagnostics.note(position, message)
+
+    def warn(self, name: str, position: i64, message: str) -> bool:
+        return self.diagnostics.warn(name, position, message)
+
+    def violation(self, name: str, position: i64, message: str) -> bool:
+        """A constraint violation that GNU C lets pass with a warning."""
+        return self.diagnostics.pedantic(name, position, message)
+
+    def extension(self, position: i64, message: str, until: i64 = 9999) -> None:
+        """Something that ISO C lacks, or lacked until some standard: for -pedantic."""
+        if self.is_pedantic and self.language.standard < until:
+            self.diagnostics.pedantic("pedantic", position, message)
+
+    def asks_about_implicit(self, name: str) -> bool:
+        """C90 allows implicit declarations, so there the warnings are off unless asked for."""
+        policy = self.diagnostics.policy
+        return policy.switches.get(name, False) or policy.is_on("implicit")
+
+    def enter_scope(self) -> i64:
+        """Returns the mark to hand to `leave_scope`."""
+        self.depth += 1
+        return len(self.bindings)
+
+    def leave_scope(self, mark: i64) -> None:
+        self.depth -= 1
+        self.unbind(mark)
+
+    def unbind(self, mark: i64) -> None:
+        while len(self.bindings) > mark:
+            binding = self.bindings.pop()
+            if isinstance(binding, Binding):
+                binding.word.binding = binding.hidden
+            else:
+                binding.word.tag = binding.hidden
+
+    def bind(self, word: Word, symbol: Symbol) -> Binding:
+        binding = word.binding = Binding(word, symbol, self.depth)
+        if self.depth:
+            self.bindings.append(binding)
+        return binding
+
+    def bind_tag(self, word: Word, type: Type) -> None:
+        binding = word.tag = TagBinding(word, type, self.depth)
+        if self.depth:
+            self.bindings.append(binding)
+
+    def take_sizes(self, mark: i64) -> list[Expression]:
+        """What has joined `pending_sizes` since it had `mark` entries."""
+        if len(self.pending_sizes) <= mark:
+            return NO_EXPRESSIONS
+        sizes = self.pending_sizes[mark:]
+        del self.pending_sizes[mark:]
+        return sizes
+
+    def function(self) -> FunctionDefinition | None:
+        return None if self.body is None else self.body.definition
+
+    def temporary(self, type: Type, position: i64) -> Symbol:
+        """An unnamed local variable, which needs no declaration."""
+        symbol = Symbol(nodes.OBJECT, "", type, position)
+        symbol.owner = self.function()
+        return symbol
+
+
+def wants_lint(diagnostics: Diagnostics) -> bool:
+    """Whether anything asks for a warning that is off by default."""
+    policy = diagnostics.policy
+    return not policy.silent and (any(policy.switches.values()) or diagnostics.is_enabled("unused"))
+
+
+def _describe_stray(text: str) -> str:
+    for character in text:
+        if character in "\"'":
+            return f"missing terminating {character} character"
+    return f"stray '{text}' in program"
+
+
+def binding_of(word: Word) -> Binding | None:
+    binding = word.binding
+    return binding if isinstance(binding, Binding) else None
+
+
+def is_typedef_name(word: Word) -> bool:
+    binding = word.binding
+    return isinstance(binding, Binding) and binding.symbol.kind == nodes.TYPEDEF
+
+
+def begins_type_name(word: Word) -> bool:
+    return kw.ALIGNAS <= word.terminal <= kw.REFUSED_TYPE or is_typedef_name(word)

@@ -1,0 +1,1 @@
+"""C's types and the typed tree, and the questions that later stages ask of them."""

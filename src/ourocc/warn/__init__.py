@@ -1,0 +1,1 @@
+"""The front end's warnings and suggestions."""
