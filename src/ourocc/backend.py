@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, final
 
+from ourocc.analysis.cache import require
 from ourocc.asm.streamer import Streamer
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.settings import Settings
@@ -20,11 +21,13 @@ from ourocc.codegen.legalise.switches import lower_switches
 from ourocc.codegen.legalise.wide import split_wide_integers
 from ourocc.codegen.output import Output
 from ourocc.codegen.target import Target
-from ourocc.ir.dead_code import remove_dead_code
+from ourocc.ir import analyses
 from ourocc.ir.symbols import NAKED, Module
-from ourocc.ir.types import I32, I32X4, I64
+from ourocc.ir.types import I32, I64
 from ourocc.ir.values import Function
-from ourocc.opt.pipeline import Pipeline
+from ourocc.opt import pipeline
+from ourocc.opt.manager import PassManager
+from ourocc.targets.choice import Targets
 from ourocc.targets.platform import Platform
 
 if TYPE_CHECKING:
@@ -32,22 +35,18 @@ if TYPE_CHECKING:
 
 
 def compile_module(
-    module: Module,
-    platform: Platform,
-    settings: Settings,
-    diagnostics: Diagnostics,
-    streamer: Streamer,
+    module: Module, platform: Platform, diagnostics: Diagnostics, streamer: Streamer
 ) -> None:
-    _Backend(module, platform, Output(streamer, settings, diagnostics)).run()
+    _Backend(module, platform, Output(streamer, module.options.settings, diagnostics)).run()
 
 
-def describe_target(module: Module, platform: Platform, settings: Settings) -> Target:
-    """Tell the optimiser what it needs to know. Returns the target of a plain function."""
-    target = platform.new_target(settings)
-    module.allows_misalignment = not target.needs_alignment
-    if not target.needs_alignment and I32X4 not in target.soft_types:
-        module.is_native = lambda value: target.supports(value, settings)
-    return target
+def optimize_module(module: Module, platform: Platform, diagnostics: Diagnostics) -> None:
+    """For its IR to be shown."""
+    manager = PassManager(module, Targets(platform, module), diagnostics)
+    manager.optimize(makes_code=False)
+    for function in module.functions():
+        require(function, analyses.USES)
+    manager.finish()
 
 
 @final
@@ -55,18 +54,15 @@ class _Backend:
     def __init__(self, module: Module, platform: Platform, output: Output) -> None:
         self.module = module
         self.output = output
-        self.platform = platform
-        self.target = describe_target(module, platform, output.settings)
-        self.target.reserve(module.reserved_registers)
-        self.usual_target = self.target
-        self.other_targets: dict[Settings, Target] = {}
+        self.targets = Targets(platform, module)
+        self.target = self.usual_target = self.targets.of(output.settings)
         self.abi = self.target.abi()
-        self.pipeline = Pipeline(module, output.settings, output.diagnostics)
+        self.manager = PassManager(module, self.targets, output.diagnostics)
 
     def run(self) -> None:
         module, output = self.module, self.output
         streamer = output.streamer
-        self.pipeline.optimize_module()
+        self.manager.optimize()
         streamer.unit_name(os.path.basename(module.path))
         debug = self.start_debugging_information()
         data = DataWriter(module, output)
@@ -88,7 +84,7 @@ class _Backend:
         streamer.section(
             ".note.GNU-stack", "x" if output.needs_executable_stack else "", "progbits"
         )
-        self.pipeline.finish()
+        self.manager.finish()
 
     def write_in_sequence(self, data: DataWriter, debug: DebugUnit | None) -> None:
         """As in GCC, an `asm` carries on in the section of the definition before it."""
@@ -107,20 +103,13 @@ class _Backend:
         output, usual = self.output, self.output.settings
         own = output.settings = self.module.options_of(function.symbol).settings
         try:
-            self.switch_to(self.usual_target if own is usual else self.target_for(own))
+            self.switch_to(self.targets.of(own))
             self.legalise(function, own)
             generate(function, self.target, output, debug)
         except CompileError as error:
             output.diagnostics.error(error.position or function.symbol.position, error.message)
         function.discard_body()
         output.settings = usual
-
-    def target_for(self, settings: Settings) -> Target:
-        target = self.other_targets.get(settings)
-        if target is None:
-            target = self.other_targets[settings] = self.platform.new_target(settings)
-            target.reserve(self.module.reserved_registers)
-        return target
 
     def switch_to(self, target: Target) -> None:
         if target.directive != self.target.directive:
@@ -140,10 +129,9 @@ class _Backend:
 
     def legalise(self, function: Function, settings: Settings) -> None:
         """Leave only what the target's rules can select."""
-        pipeline, target = self.pipeline, self.target
-        pipeline.begin("abi", function)
-        if settings.level == 0:
-            remove_dead_code(function)  # what nothing uses need not be legal
+        manager, target = self.manager, self.target
+        manager.begin("abi", function)
+        require(function, analyses.USES)  # what nothing uses need not be legal
         if settings.counts_calls and not function.symbol.has(NAKED):
             from ourocc.codegen.profiling import count_entries
 
@@ -155,15 +143,18 @@ class _Backend:
         lowering = AbiLowering(function, self.abi)
         lowering.lower_entry_and_exits()
         lowering.run()
-        pipeline.observe("abi", function)
+        function.known, function.frame_is_private = 0, False
+        manager.observe("abi", function)
         if lowering.took_aggregates_apart:
-            pipeline.optimize_pieces(function)
-        pipeline.begin("legalise", function)
+            manager.run_stage(pipeline.AFTER_ABI, function)
+            require(function, analyses.USES)
+        manager.begin("legalise", function)
         # Legalising makes calls to the runtime, whose pieces may need legalising in turn.
         while legalise_operations(function, target, settings) and lowering.run():
             pass
-        pipeline.prepare_for_selection(function)
-        pipeline.begin("legalise", function)
+        function.known = 0
+        manager.run_stage(pipeline.BEFORE_SELECTION, function)
+        manager.begin("legalise", function)
         lower_switches(function, settings)
         if target.soft_types:
             soften(function, target.soft_types)
@@ -172,4 +163,5 @@ class _Backend:
         if split_wide_integers(function, target.word):
             legalise_operations(function, target, settings)
         align_slots(function, target.stack_alignment)
-        pipeline.observe("legalise", function)
+        function.known = 0
+        manager.observe("legalise", function)

@@ -1,14 +1,9 @@
 """Options whose effect shows outside the program's own result."""
 
-import inspect
-import re
 import struct
 import subprocess
 
 import pytest
-
-from ourocc import backend
-from ourocc.opt import pipeline, trace
 
 CALLS = """
 __attribute__((noipa)) int leaf(int x) { return x + 1; }
@@ -78,9 +73,6 @@ def test_a_pass_must_exist_to_be_named(ourocc):
         assert "no pass 'inlining'" in ourocc(option, "-c", "-", input="", status=1).stderr
     dump = ourocc("--dump-ir=all", "--dump-function=g", "-c", "-", input="void f(void) {}")
     assert "no function 'g'" in dump.stderr
-    source = inspect.getsource(pipeline) + inspect.getsource(backend)
-    names = re.findall(r'(?:optional|run|observe|allows)\("([\w-]+)"', source)
-    assert set(names) == set(trace.PASSES.split())
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import settings as runs
 from hypothesis import strategies as st
 
+from ourocc.analysis.loops import find_loops
 from ourocc.ir import ops
 from ourocc.ir.cfg import add_edge, set_terminator
 from ourocc.ir.details import NO_RESULT, Signature
 from ourocc.ir.dominators import find_dominators
-from ourocc.ir.loops import find_loops
 from ourocc.ir.ssa import Variables
 from ourocc.ir.symbols import EXTERNAL, Module
 from ourocc.ir.types import I32, I64

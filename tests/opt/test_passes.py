@@ -22,7 +22,7 @@ def test_any_pass_limit_gives_a_working_program(ourocc, tmp_path):
         result = ourocc("-O2", "-fverify", f"-fpass-limit={limit}", "-", input=PROGRAM)
         assert subprocess.run([tmp_path / "a.out"]).returncode == 0
         if limit == 4:
-            assert "last pass allowed: 'number-values' on 'square'" in result.stderr
+            assert "last pass allowed: 'gvn' on 'square'" in result.stderr
 
 
 def test_the_ir_after_one_pass(ourocc):
@@ -35,10 +35,10 @@ def test_the_page_of_passes_escapes_what_it_quotes(ourocc, tmp_path):
     source = PROGRAM + 'void f(void) { asm("# <script>"); }'
     ourocc("-O2", "-c", "--dump-html=ir.html", "-", input=source)
     page = (tmp_path / "ir.html").read_text()
-    assert "<h2>rotate-loops" in page and "<mark>" in page
+    assert "<h2>loop-rotate" in page and "<mark>" in page
     assert "&lt;script&gt;" in page and "<script>" not in page
 
 
 def test_the_time_report_names_the_stages(ourocc):
     report = ourocc("-O2", "-c", "-ftime-report", "-", input=PROGRAM).stderr
-    assert {"parse", "number-values", "allocate", "total"} <= set(report.split())
+    assert {"parse", "gvn", "allocate", "total"} <= set(report.split())

@@ -86,6 +86,7 @@ class Settings:
         # For those who work on the compiler.
         self.verify = False  # check the IR after each pass, and each register allocation
         self.pass_limit: i64 = -1
+        self.only_passes: list[str] | None = None  # to run in place of the pipeline
         self.exempt_passes: list[str] = []
         self.dumped_passes: list[str] = []
         self.dumped_functions: list[str] = []
@@ -96,7 +97,7 @@ class Settings:
         return self.indirect_thunk == "keep" and not self.branches_by_register
 
     def is_traced(self) -> bool:
-        is_named = bool(self.dumped_passes or self.exempt_passes)
+        is_named = bool(self.dumped_passes or self.exempt_passes) or self.only_passes is not None
         return self.verify or self.pass_limit >= 0 or is_named or bool(self.dump_page)
 
     def copy(self) -> "Settings":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ourocc.analysis.frequencies import estimate_frequencies
 from ourocc.base.settings import Settings
 from ourocc.codegen.allocation.allocator import allocate_registers
 from ourocc.codegen.frames import plan_frameless_blocks
@@ -15,7 +16,6 @@ from ourocc.codegen.selection import Selection
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.dead_code import remove_dead_code
-from ourocc.ir.frequency import estimate_frequencies
 from ourocc.ir.symbols import NAKED
 from ourocc.ir.values import Function
 

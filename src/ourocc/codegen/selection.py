@@ -10,6 +10,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
+from ourocc.analysis.frequencies import edge_frequency
 from ourocc.asm.instructions import WRITE, Label, Mnemonic, Operand, register
 from ourocc.codegen.machine import (
     CALL,
@@ -37,7 +38,6 @@ from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.calls import call_has
 from ourocc.ir.dead_code import has_effect
-from ourocc.ir.frequency import edge_frequency
 from ourocc.ir.symbols import CAUGHT, RETURNS_BY_JUMP
 from ourocc.ir.types import Type
 from ourocc.ir.values import Block, Function, Loop, Value

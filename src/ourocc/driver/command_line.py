@@ -318,6 +318,8 @@ class _Parser:
             language.disabled_builtins.add(value)
         elif case == "packing":
             language.struct_packing = int(one_of(name, value or "1", ["1", "2", "4", "8", "16"]))
+        elif case == "passes":
+            self.invocation.settings.only_passes = value.split(",") if value else []
         elif case == "excess":
             language.excess_precision = one_of(name, value, ["fast", "standard"])
         elif case == "fill":

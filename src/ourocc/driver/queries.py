@@ -19,6 +19,10 @@ def answer(invocation: Invocation, query: str) -> str:
     name, _, value = query.partition("=")
     if name == "--help":
         return _help()
+    if name == "--list-passes":
+        from ourocc.opt.passes import PASSES
+
+        return "\n".join([f"{each.name:18} {each.purpose}" for each in PASSES.values()])
     if name == "--version":
         mode = "compiled" if is_compiled() else "interpreted"
         return (

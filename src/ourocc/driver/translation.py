@@ -187,7 +187,6 @@ class Translation:
         from ourocc.parse.parser import parse
 
         diagnostics = self.diagnostics
-        settings = self.invocation.settings
         diagnostics.begin("parse")
         unit = parse(tokens, self.words, diagnostics, self.target.layout, self.options)
         self.unit = unit if self.keeps_unit else None
@@ -200,16 +199,14 @@ class Translation:
             return b""
         diagnostics.begin("start the back end")
         if stage == iv.EMIT_IR:
-            from ourocc.backend import describe_target
+            from ourocc.backend import optimize_module
             from ourocc.ir.printer import format_module
-            from ourocc.opt.pipeline import optimize_module
 
-            describe_target(module, self.target, settings)
-            optimize_module(module, settings, diagnostics)
+            optimize_module(module, self.target, diagnostics)
             return to_bytes(format_module(module))
         from ourocc.backend import compile_module
 
         streamer = self._new_streamer(stage == iv.EMIT_ASSEMBLY)
-        compile_module(module, self.target, settings, diagnostics, streamer)
+        compile_module(module, self.target, diagnostics, streamer)
         diagnostics.begin("assemble")
         return b"" if diagnostics.error_count else streamer.finish()

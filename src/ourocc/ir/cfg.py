@@ -4,7 +4,7 @@ from librt.vecs import append, pop, vec
 from mypy_extensions import i64
 
 from ourocc.base.searching import index_near
-from ourocc.ir import ops
+from ourocc.ir import analyses, ops
 from ourocc.ir.details import Case, Cases
 from ourocc.ir.types import VOID
 from ourocc.ir.values import Block, Function, resolve_arguments
@@ -116,7 +116,10 @@ def order_blocks(function: Function) -> None:
     postorder.reverse()
     for index, block in enumerate(postorder):
         block.order = index
+    if len(postorder) < len(function.blocks):
+        function.known = 0
     function.blocks = postorder
+    function.known |= analyses.ORDER
 
 
 def _drop_unreachable_predecessors(block: Block) -> None:

@@ -4,7 +4,7 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from ourocc.ir import ops
+from ourocc.ir import analyses, ops
 from ourocc.ir.calls import call_has
 from ourocc.ir.symbols import NO_RETURN, READS_NOTHING, RETURNS_TWICE, WRITES_NOTHING
 from ourocc.ir.values import Function, Value, resolve
@@ -68,6 +68,7 @@ def remove_dead_code(function: Function) -> None:
         _keep_used(block.phis)
         _keep_used(block.body)
     _keep_used(function.slots)
+    function.known = function.known & analyses.GRAPH | analyses.USES
 
 
 def _keep_used(values: list[Value]) -> None:

@@ -201,7 +201,7 @@ class Placement:
 
 
 @final
-class Objection:
+class ForbiddenCall:
     """From the attribute `error` or `warning`: what to say if a call survives optimisation.
 
     It goes with the call, as two declarations may name one symbol and only one of them object.
@@ -221,7 +221,7 @@ class CallSite:
         self.writes_result = signature.result.is_aggregate  # to memory that the caller gives
         self.forwards_variadic = False  # the last argument was __builtin_va_arg_pack()
         self.placement: Placement | None = None  # once set, it describes the arguments instead
-        self.objection: Objection | None = None
+        self.forbidden: ForbiddenCall | None = None
 
 
 @final

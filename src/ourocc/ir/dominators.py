@@ -4,6 +4,7 @@ from typing import cast
 
 from mypy_extensions import i64
 
+from ourocc.ir import analyses
 from ourocc.ir.cfg import order_blocks
 from ourocc.ir.values import Block, Function
 
@@ -11,6 +12,7 @@ from ourocc.ir.values import Block, Function
 def find_dominators(function: Function) -> None:
     """Order the blocks, and set `dominator` and what `Block.dominates` needs."""
     order_blocks(function)
+    function.known |= analyses.DOMINATORS
     blocks = function.blocks
     has_back_edge = _intersect_predecessors(blocks, 0)[1]
     _number_tree(blocks)

@@ -13,8 +13,6 @@ from ourocc.ir.types import Type
 from ourocc.ir.values import Leaves
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from ourocc.ir.debug import SourceUnit
     from ourocc.ir.values import Function, Value
 
@@ -130,8 +128,6 @@ class Module:
         self.options = FunctionOptions(Language(), Settings())  # the command line's
         self.pointer = pointer
         self.leaves = Leaves(pointer)
-        self.allows_misalignment = True  # whether a misaligned access costs no more than another
-        self.is_native: Callable[[Value], bool] | None = None  # whether the target has it
         self.has_c_library = True  # so that calls to `memset` and its kin may be made up
         self.has_c99_library = True  # likewise `floorf`, which C89 leaves to the program
         self.path = ""  # of the source file

@@ -218,16 +218,18 @@ class Function:
         self.slots: list[Value] = []
         self.labels: list[Symbol] = []  # the addresses taken of its blocks
         self.parameters: list[Value] = []
-        # These five are as of the last `survey`.
+        # These five are as of the last `find_references`.
         self.references: list[Symbol] = []  # once for each mention
         self.addressed: list[Symbol] = []  # those mentioned other than as a callee
-        self.has_open_questions = False  # that wait for inlining, as IS_CONSTANT does
-        self.has_objections = False  # to some of its calls
+        self.has_deferred_builtins = False  # that wait for inlining, as IS_CONSTANT does
+        self.has_forbidden_calls = False  # to some of its calls
         self.returns_twice = False  # it calls setjmp or the like, so memory must stay in memory
         self.has_new_direct_calls = False  # since inlining last looked
         self.has_member_marks = False  # see ops.MEMBER
         self.activations: list[Activation] = []  # only with -g
         self.frame_is_private = False  # known: no address within the frame escapes
+        self.known: i64 = 0  # which of analyses.py's results are up to date
+        self.loops: list[Loop] = []  # inner ones first
         self.placement: Placement | None = None  # once set, it describes `parameters` and RETURN
         self.new_block()
         for shape in signature.parameters:
@@ -291,3 +293,4 @@ class Function:
         for block in self.blocks:
             block.discard()
         self.blocks = []
+        self.loops = []

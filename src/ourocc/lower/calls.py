@@ -8,7 +8,7 @@ from ourocc.base.diagnostics import CompileError
 from ourocc.ir import details, ops
 from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
-from ourocc.ir.details import NO_RESULT, CallSite, Objection, Shape
+from ourocc.ir.details import NO_RESULT, CallSite, ForbiddenCall, Shape
 from ourocc.ir.library import call_library
 from ourocc.ir.values import Value
 from ourocc.lower import expressions, places, statements, storage
@@ -98,7 +98,7 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     site = CallSite(signature, f.scope, traits | objects.CAUGHT if is_caught else traits)
     site.forwards_variadic = forwards_variadic
     if symbol is not None and symbol.attributes is not None:
-        site.objection = _objection_to(symbol)
+        site.forbidden = _forbidding(symbol)
     position, b.position = b.position, node.position
     if is_caught:
         value = _call_and_clean_up(f, callee, arguments, site)
@@ -112,12 +112,12 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     return value
 
 
-def _objection_to(callee: nodes.Symbol) -> Objection | None:
+def _forbidding(callee: nodes.Symbol) -> ForbiddenCall | None:
     attribute = callee.attribute("error") or callee.attribute("warning")
     if attribute is None:
         return None
     said = f"attribute {attribute.name}: {attribute.text(0)}"
-    return Objection(attribute.name == "error", f"call to '{callee.name}' declared with {said}")
+    return ForbiddenCall(attribute.name == "error", f"call to '{callee.name}' declared with {said}")
 
 
 def _call_and_clean_up(f: Lowering, callee: Value, arguments: list[Value], site: CallSite) -> Value:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from ourocc.analysis.references import find_references
 from ourocc.ir import details, ops
 from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
 from ourocc.ir.details import NO_RESULT, UNALIGNED
-from ourocc.ir.survey import survey
 from ourocc.ir.values import Function, Value
 from ourocc.lower import calls, statements, storage
 from ourocc.lower.flow_lint import check_flow
@@ -48,7 +48,7 @@ def lower_function(u: UnitLowering, definition: FunctionDefinition, symbol: obje
     if u.describer is not None:
         u.describer.describe_function(f)
     check_flow(f, end)
-    survey(f.function)
+    find_references(f.function)
 
 
 def _signature(u: UnitLowering, definition: FunctionDefinition) -> details.Signature:

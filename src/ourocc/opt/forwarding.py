@@ -8,9 +8,9 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
+from ourocc.analysis.alias import may_change_thread, may_clobber, orders_memory
 from ourocc.ir import ops
 from ourocc.ir.values import Block, Function, Value, datum_of
-from ourocc.opt.alias import may_change_thread, may_write, orders_memory
 
 _BUDGET: Final = 120  # blocks and writes looked at for one load
 _MOST_WAYS_IN: Final = 4
@@ -106,7 +106,7 @@ class Forwarding:
                     value = datum_of(earlier)
                     if earlier.number == load.number and earlier.access.is_plain:
                         return value if value.type is load.type else None
-                if self.budget < 0 or (orders_memory(earlier) and may_write(earlier, load)):
+                if self.budget < 0 or (orders_memory(earlier) and may_clobber(earlier, load)):
                     return None
             if len(block.predecessors) != 1 or block is address.block:
                 break
@@ -142,7 +142,7 @@ class Forwarding:
             return False
         for index in range(first, len(writes)):
             writer = writes[index]
-            if may_write(writer, load) if load.op == ops.LOAD else may_change_thread(writer):
+            if may_clobber(writer, load) if load.op == ops.LOAD else may_change_thread(writer):
                 return False
         return True
 

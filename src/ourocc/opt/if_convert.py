@@ -2,21 +2,20 @@
 
 from typing import Final
 
-from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import keep_only_successor, order_blocks, predecessor_index
 from ourocc.ir.rules.floating import chooses_extremum
 from ourocc.ir.values import Block, Function
+from ourocc.opt.context import Context
 
 _MOST_INSTRUCTIONS: Final = 4  # that both arms and the selects come to
 
 
-def convert_branches(function: Function, settings: Settings) -> bool:
-    order_blocks(function)
+def convert_branches(function: Function, context: Context) -> bool:
     build = Builder(function)
     changed = False
-    most = _MOST_INSTRUCTIONS if settings.has_conditional_move else 1
+    most = _MOST_INSTRUCTIONS if context.settings.has_conditional_move else 1
     for block in reversed(function.blocks):
         if block.terminator.op == ops.BRANCH and block.terminator.number == 0:
             changed = _convert(build, block, most) or changed

@@ -6,25 +6,25 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from ourocc.analysis.cache import require
+from ourocc.analysis.call_graph import references_of
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.function_options import FunctionOptions
 from ourocc.base.settings import Settings
-from ourocc.ir import ops, symbols
+from ourocc.ir import analyses, ops, symbols
 from ourocc.ir.builder import Builder, absorb_offset
 from ourocc.ir.calls import callee_of
 from ourocc.ir.cfg import order_blocks, predecessor_index
-from ourocc.ir.dead_code import remove_dead_code
 from ourocc.ir.debug import ACTIVATION_SHIFT, Activation
 from ourocc.ir.details import UNALIGNED, CallSite, Scope, Signature
 from ourocc.ir.dominators import find_dominators
-from ourocc.ir.frequency import estimate_frequencies
 from ourocc.ir.linkage import is_final
 from ourocc.ir.rewriter import Rewriter
 from ourocc.ir.types import VOID
 from ourocc.ir.values import Block, Function, Value, resolve
-from ourocc.opt.call_graph import references_of
-from ourocc.opt.misalignment import cost_of_splitting
-from ourocc.opt.tidy import successor_for
+from ourocc.opt.context import Context
+from ourocc.opt.simplify_cfg import successor_for
+from ourocc.opt.summary import Summary, cost_of
 
 # How much a caller may grow by one call, in the units of `Summary.cost`.
 _GROWTH: Final = 10
@@ -38,73 +38,34 @@ _LARGEST_FRAME: Final = 512
 _COLD: Final = 0.01
 
 
-@final
-class Summary:
-    """What callers need to know about a function that has been optimised."""
-
-    def __init__(self, function: Function) -> None:
-        self.cost: i64 = 0  # roughly, machine instructions
-        self.frame = sum([address.slot.size for address in function.slots])
-        self.can_be_copied = not function.returns_twice
-        self.likes_own_frame = False
-        self.is_reducible = True  # each cycle has one entry
-        self.has_cycle = False
-        self.makes_calls = False
-        find_dominators(function)
-        for label in function.labels:
-            self.can_be_copied = self.can_be_copied and not label.has(symbols.USED)
-        for block in function.blocks:
-            self.cost += cost_of_splitting(block, function.module)
-            for value in block.body:
-                self.cost += _cost(value)
-                self.makes_calls = self.makes_calls or value.op == ops.CALL
-                if value.op == ops.VA_START or value.op == ops.RESUME_CONTEXT:
-                    self.can_be_copied = False
-                elif value.op in (ops.ALLOCA, ops.FRAME_ADDRESS, ops.RETURN_ADDRESS):
-                    self.likes_own_frame = True
-            if block.terminator.op == ops.JUMP_INDIRECT:
-                self.can_be_copied = False
-            for successor in block.successors:
-                if successor.order <= block.order:
-                    self.has_cycle = True
-                    self.is_reducible = self.is_reducible and successor.dominates(block)
-            if len(block.successors) > 1:
-                self.cost += len(block.successors) - 1
+def inline_calls(function: Function, context: Context) -> bool:
+    return _inline(function, context, context.settings.inline_functions)
 
 
-def _cost(value: Value) -> i64:
-    op = value.op
-    if op == ops.CALL:
-        return 1 + len(value.args)
-    if op == ops.COPY or op == ops.FILL:
-        return 4
-    return 0 if op in (ops.TRUNC, ops.ZEXT, ops.OFFSET, ops.RESULT) else 1
+def inline_marked_calls(function: Function, context: Context) -> bool:
+    return _inline(function, context, False)
 
 
-def inline_calls(
-    function: Function, summaries: dict[Function, Summary], settings: Settings, by_choice: bool
-) -> None:
-    """Without `by_choice`, only what is marked always_inline."""
+def _inline(function: Function, context: Context, by_choice: bool) -> bool:
     is_first_round = not function.has_new_direct_calls
     function.has_new_direct_calls = False
-    inliner = _Inliner(function, summaries, settings)
-    inliner.choose(by_choice and settings.inline_functions, is_first_round)
+    inliner = _Inliner(function, context.others.summaries, context.settings)
+    inliner.choose(by_choice, is_first_round)
     if inliner.chosen:
         inliner.run()
         order_blocks(function)
+    return bool(inliner.chosen)
 
 
-def inline_into_itself(function: Function, settings: Settings) -> bool:
+def inline_into_itself(function: Function, context: Context) -> bool:
     """A small recursive function then makes half as many calls."""
-    symbol = function.symbol
-    if settings.level < 2 or settings.for_size or not settings.inline_functions:
+    symbol, settings = function.symbol, context.settings
+    if not settings.inline_functions or symbol not in function.references or function.slots:
         return False
-    if symbol not in function.references or function.slots:
-        return False
-    remove_dead_code(function)
+    require(function, analyses.USES | analyses.DOMINATORS)
     calls = [v for block in function.blocks for v in block.body if v.op == ops.CALL]
     calls = [call for call in calls if callee_of(call) is symbol]
-    summary = Summary(function)
+    summary = Summary(function, context.target)
     if not 0 < summary.cost * len(calls) <= _GROWTH_BY_RECURSION or summary.likes_own_frame:
         return False
     # A function cannot be read while it is being rewritten, so first inline it into a twin.
@@ -119,7 +80,8 @@ def inline_into_itself(function: Function, settings: Settings) -> bool:
         return False
     inliner.chosen[call] = function
     inliner.run()
-    inliner = _Inliner(function, {twin: Summary(twin)}, settings)
+    find_dominators(twin)
+    inliner = _Inliner(function, {twin: Summary(twin, context.target)}, settings)
     inliner.chosen = {each: twin for each in calls}
     inliner.run()
     twin.discard_body()
@@ -154,7 +116,7 @@ class _Inliner(Rewriter):
                     if by_choice or callee.symbol.has(symbols.ALWAYS_INLINE):
                         candidates.append((value, callee))
         if candidates:
-            estimate_frequencies(self.function)
+            require(self.function, analyses.FREQUENCIES)
         for call, callee in candidates:
             if self.is_worthwhile(call, callee):
                 self.chosen[call] = callee
@@ -213,7 +175,7 @@ class _Inliner(Rewriter):
             symbol.section and symbol.section != self.function.symbol.section
         ):
             return False
-        growth = summary.cost - _cost(call)
+        growth = summary.cost - cost_of(call)
         is_declared, disabled = symbol.has(symbols.DECLARED_INLINE), self.settings.disabled_passes
         if growth <= 0 and (is_declared or "inline-small" not in disabled):
             return True
@@ -407,7 +369,7 @@ class _Copier:
             if args[0].op == ops.GLOBAL and value.args[0].op != ops.GLOBAL:
                 self.function.has_new_direct_calls = True
             twin.detail = CallSite(site.signature, self.scope_for(site.scope), site.traits)
-            twin.site.objection = site.objection
+            twin.site.forbidden = site.forbidden
             if site.forwards_variadic:
                 self.forward_variadic(twin)
         return twin

@@ -2,15 +2,15 @@
 
 from mypy_extensions import i64
 
+from ourocc.codegen.target import Target
 from ourocc.ir import ops
-from ourocc.ir.symbols import Module
 from ourocc.ir.values import Block
 
 
-def cost_of_splitting(block: Block, module: Module) -> i64:
+def cost_of_splitting(block: Block, target: Target) -> i64:
     """How many instructions that adds to a block."""
     cost: i64 = 0
-    for value in [] if module.allows_misalignment else block.body:
+    for value in block.body if target.needs_alignment else []:
         if value.op == ops.LOAD:  # each further piece is a load, a shift and an or
             cost += 3 * ((value.type.size - 1) // value.access.alignment)
         elif value.op == ops.STORE:

@@ -7,7 +7,6 @@ The rest wait until nothing more will be inlined.
 
 from typing import Final, final
 
-from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.addresses import size_of_object
 from ourocc.ir.calls import callee_of, library_name
@@ -15,6 +14,7 @@ from ourocc.ir.cfg import order_blocks
 from ourocc.ir.rewriter import Rewriter
 from ourocc.ir.symbols import COMMON, RESULT, WEAK
 from ourocc.ir.values import Function, Value, resolve
+from ourocc.opt.context import Context
 
 _UNKNOWN: Final = -1
 _FAR: Final = 1 << 64
@@ -22,13 +22,13 @@ _VISITS_BEFORE_WIDENING: Final = 4
 _RETURN_THEIR_DESTINATION: Final = "memcpy memmove memset strcat strcpy strncat strncpy"
 
 
-def answer_member_sizes(function: Function, settings: Settings) -> bool:
+def answer_member_sizes(function: Function, context: Context) -> bool:
     function.has_member_marks = False
     answered = _Answers(function, True).run()
     return _Unmarking(function).run() or answered
 
 
-def answer_object_sizes(function: Function, settings: Settings) -> bool:
+def answer_object_sizes(function: Function, context: Context) -> bool:
     return _Answers(function, False).run()
 
 

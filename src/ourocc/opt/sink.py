@@ -2,18 +2,18 @@
 last use of the value that they will replace.
 """
 
-from ourocc.base.settings import Settings
-from ourocc.ir import ops
+from ourocc.analysis.alias import orders_memory
+from ourocc.analysis.cache import require
+from ourocc.analysis.loops import find_loops
+from ourocc.ir import analyses, ops
 from ourocc.ir.cfg import split_edge
-from ourocc.ir.dead_code import remove_dead_code
 from ourocc.ir.dominators import common_dominator
-from ourocc.ir.loops import find_loops
 from ourocc.ir.values import Block, Function, Value
-from ourocc.opt.alias import orders_memory
+from ourocc.opt.context import Context
 
 
-def sink(function: Function, settings: Settings) -> bool:
-    if find_loops(function) and not settings.for_size and _open_exits(function):
+def sink(function: Function, context: Context) -> bool:
+    if function.loops and not context.settings.for_size and _open_exits(function):
         find_loops(function)
     # For each value, the nearest block that dominates all of its uses seen so far.
     wanted_in: list[Block | None] = [None] * function.value_count
@@ -49,12 +49,12 @@ def sink(function: Function, settings: Settings) -> bool:
     for block in function.blocks:
         if block.loop is not None:
             _delay_increments(block)
-    return False
+    return True
 
 
 def _open_exits(function: Function) -> bool:
     """Give a block to each edge out of a loop that alone needs some value from the loop."""
-    remove_dead_code(function)
+    require(function, analyses.USES)
     opened = False
     for block in function.blocks.copy():
         for index, source in enumerate(block.predecessors if block.phis else []):

@@ -8,7 +8,6 @@ from typing import final
 
 from mypy_extensions import i64
 
-from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.calls import call_has, callee_of
@@ -16,7 +15,9 @@ from ourocc.ir.cfg import keep_only_successor, move_terminator, order_blocks
 from ourocc.ir.linkage import is_final
 from ourocc.ir.symbols import CAUGHT, OPAQUE
 from ourocc.ir.values import NO_ARGUMENTS, Block, Function, Value
-from ourocc.opt.returns import note_private_frame, return_from_joins, returned_after
+from ourocc.opt.context import Context
+from ourocc.opt.duplicate_returns import return_from_joins, returned_after
+from ourocc.opt.mark_tail_calls import has_private_frame
 
 
 @final
@@ -28,24 +29,26 @@ class _LastCall:
         self.chain = [call]  # the instructions that depend on it
 
 
-def loop_last_calls(function: Function, settings: Settings) -> bool:
+def loop_last_calls(function: Function, context: Context) -> bool:
     symbol, signature = function.symbol, function.signature
-    if settings.level < 2 or not settings.tail_calls or symbol not in function.references:
+    if not context.settings.tail_calls or symbol not in function.references:
         return False
     shapes = [signature.result, *signature.parameters]
     if signature.is_variadic or signature.has_chain or any([s.is_aggregate for s in shapes]):
         return False
-    note_private_frame(function, settings)
-    if symbol.has(OPAQUE) or not is_final(symbol, settings) or not function.frame_is_private:
+    if (
+        symbol.has(OPAQUE)
+        or not is_final(symbol, context.settings)
+        or not has_private_frame(function)
+    ):
         return False
-    function.frame_is_private = False  # what is inlined later may change that
-    return_from_joins(function)
+    changed = return_from_joins(function)
     found = [_last_call(function, block) for block in function.blocks]
     op = ([each.op for each in found if each is not None and each.op != ops.NONE] + [ops.NONE])[0]
     calls = [each for each in found if each is not None and each.op in (ops.NONE, op)]
     if calls:
         _make_loop(function, calls, op)
-    return bool(calls)
+    return changed or bool(calls)
 
 
 def _last_call(function: Function, block: Block) -> _LastCall | None:

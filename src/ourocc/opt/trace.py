@@ -3,34 +3,31 @@
 import sys
 from typing import Final, final
 
+from ourocc.analysis.cache import stale_analysis
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.settings import Settings
 from ourocc.base.source import NO_POSITION
 from ourocc.ir.printer import format_function
 from ourocc.ir.values import Function
-from ourocc.ir.verifier import verify
+from ourocc.ir.verifier import MalformedIR, verify
+from ourocc.opt.passes import PASSES
+from ourocc.opt.user_passes import name_of
 
-# Every name that the pipeline and the back end run a pass, or show the IR, under.
-PASSES: Final = """
-abi byte-idioms constant-arguments dead-stores duplicate-returns effects hoist if-convert
-impossible-branches inline inline-recursion is-constant legalise library-idioms loop-idioms lower
-member-sizes merge-tests number-values object-sizes printing private-frame rotate-loops sink
-split-aggregates switch-tables tail-recursion thread-jumps tidy unroll vectorise widen
-"""
+STAGES: Final = ("lower", "abi", "legalise")  # the IR can be shown after these too
+
+
+def _check_names(names: list[str], known: list[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise CompileError(NO_POSITION, f"there is no pass '{name}'; --list-passes lists them")
 
 
 @final
 class Trace:
     def __init__(self, settings: Settings) -> None:
-        known = PASSES.split()
-        if settings.user_passes:
-            from ourocc.opt.user_passes import name_of
-
-            known += [name_of(each) for each in settings.user_passes]
-        for name in settings.exempt_passes + [n for n in settings.dumped_passes if n != "all"]:
-            if name not in known:
-                message = f"there is no pass '{name}'; there are {', '.join(known)}"
-                raise CompileError(NO_POSITION, message)
+        _check_names(settings.exempt_passes + (settings.only_passes or []), list(PASSES))
+        shown = [*PASSES, *STAGES, "all", *[name_of(each) for each in settings.user_passes]]
+        _check_names(settings.dumped_passes, shown)
         self.settings = settings
         self.optional_runs = 0
         self.unseen = set(settings.dumped_functions)
@@ -38,6 +35,8 @@ class Trace:
 
     def allows(self, name: str, function: Function) -> bool:
         """Whether a pass that could be left out may run."""
+        if self.settings.only_passes is not None:
+            return False
         if name in self.settings.exempt_passes:
             return True
         self.optional_runs += 1
@@ -49,6 +48,8 @@ class Trace:
         """Call after each pass."""
         settings = self.settings
         if settings.verify:
+            if stale := stale_analysis(function):
+                raise MalformedIR(f"what is known of the {stale} is out of date")
             verify(function)
         self.unseen.discard(function.symbol.name)
         if settings.dumped_functions and function.symbol.name not in settings.dumped_functions:

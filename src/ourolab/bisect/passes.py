@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 
 # Some code, such as Linux's, does not build unless constants reach inlined functions.
-_BASIC_PASSES = ["inline", "split-aggregates", "tidy", "number-values", "thread-jumps"]
+_BASIC_PASSES = ["inline", "sroa", "simplify-cfg", "gvn", "jump-threading"]
 _EVERY_PASS = 10**8
 
 # Builds with these options for the one file. Returns the step that failed, or "", and what the

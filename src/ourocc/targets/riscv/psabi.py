@@ -145,7 +145,7 @@ def _as_integers(shape: Shape, placement: Placement, is_named: bool) -> list[Pla
     is_aligned = shape.alignment > 8 and not is_reference
     if is_aligned and not is_named:
         placement.integer_registers += placement.integer_registers & 1
-    if is_aligned and places and placement.integer_registers == _REGISTERS:
+    if is_aligned and placement.integer_registers == _REGISTERS:
         placement.stack_size = align_up(placement.stack_size, 16)
     is_narrow = shape.type.is_integer and shape.size <= 4
     for place in places:

@@ -1,0 +1,85 @@
+"""Library calls that an instruction or two can do, given how their results are used."""
+
+from typing import final
+
+from ourocc.codegen.target import Target
+from ourocc.ir import ops
+from ourocc.ir.calls import call_has, library_name
+from ourocc.ir.details import UNALIGNED
+from ourocc.ir.rewriter import Rewriter
+from ourocc.ir.symbols import READS_NOTHING
+from ourocc.ir.types import F32, F64, I32, integer_of_size
+from ourocc.ir.values import Function, Value
+from ourocc.opt.context import Context
+
+
+def expand_library_calls(function: Function, context: Context) -> bool:
+    return _Expander(function, context.target).run()
+
+
+@final
+class _Expander(Rewriter):
+    def __init__(self, function: Function, target: Target) -> None:
+        super().__init__(function)
+        self.target = target
+        self.ordered: set[Value] | None = None  # comparisons whose sign is looked at
+
+    def concerns(self, value: Value) -> bool:
+        if value.op != ops.CALL:
+            return False
+        name, args = library_name(value), value.args
+        if name == "sqrt" or name == "sqrtf":
+            return len(args) == 2 and args[1].type is value.type and value.type in (F32, F64)
+        if name != "memcmp" or len(args) != 4 or args[3].op != ops.CONST or value.type is not I32:
+            return False
+        is_short = 2 <= args[3].number <= 2 * self.build.pointer.size
+        return is_short and not self.target.needs_alignment and not self.is_ordered(value)
+
+    def is_ordered(self, call: Value) -> bool:
+        if self.ordered is None:
+            self.ordered = {
+                argument
+                for block in self.function.blocks
+                for user in [*block.phis, *block.body, block.terminator]
+                if not (user.has(ops.EQUALITY) and user.args[1].is_constant(0))
+                for argument in user.args
+                if argument.op == ops.CALL
+            }
+        return call in self.ordered
+
+    def run(self) -> bool:
+        # Asked now, while every block still has its body.
+        chosen = [v for block in self.function.blocks for v in block.body if self.concerns(v)]
+        return bool(chosen) and super().run()
+
+    def rewrite(self, value: Value) -> Value | None:
+        return self.differ(value) if len(value.args) == 4 else self.square_root(value)
+
+    def differ(self, call: Value) -> Value:
+        """Two loads from each side cover the bytes, overlapping if need be."""
+        build, size = self.build, call.args[3].number
+        type = integer_of_size(min(1 << size.bit_length() - 1, build.pointer.size))
+        difference = build.constant(type, 0)
+        for offset in sorted({0, size - type.size}):
+            left, right = [build.load(type, side, offset, UNALIGNED) for side in call.args[1:3]]
+            difference = build.binary(ops.OR, difference, build.binary(ops.XOR, left, right))
+        return build.with_constant(ops.NE, difference, 0)
+
+    def square_root(self, call: Value) -> Value:
+        """Only a negative argument needs the library, to set errno."""
+        build, function, operand = self.build, self.function, call.args[1]
+        if call_has(call, READS_NOTHING):
+            return build.unary(ops.FSQRT, operand)
+        slow, quick, done = function.new_block(), function.new_block(), function.new_block()
+        is_negative = build.test(ops.FLT, operand, build.constant(call.type, 0), ops.QUIET)
+        build.branch(is_negative, slow, quick, -1)
+        results: list[Value] = []
+        for block in (slow, quick):
+            build.enter(block)
+            if block is slow:
+                results.append(build.call(call.args[0], [operand], call.site))
+            else:
+                results.append(build.unary(ops.FSQRT, operand))
+            build.jump(done)
+        build.enter(done)
+        return function.new_phi(done, call.type, results)

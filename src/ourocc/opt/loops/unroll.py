@@ -1,0 +1,78 @@
+"""Unrolls a loop of one block that runs a few times, known in advance, until no loop is left."""
+
+from typing import Final
+
+from ourocc.analysis.induction import is_step
+from ourocc.ir import ops
+from ourocc.ir.builder import Builder
+from ourocc.ir.cfg import apply_replacements, keep_only_successor, predecessor_index
+from ourocc.ir.evaluate import integer_test
+from ourocc.ir.values import Block, Function, Value
+from ourocc.opt.context import Context
+from ourocc.opt.duplication import can_duplicate
+from ourocc.opt.misalignment import cost_of_splitting
+
+_MOST_TRIPS: Final = 16
+_MOST_INSTRUCTIONS: Final = 64  # three times that at -O3
+
+
+def unroll_loops(function: Function, context: Context) -> bool:
+    most = _MOST_INSTRUCTIONS * (3 if context.settings.level > 2 else 1)
+    changed = False
+    for block in function.blocks:
+        is_loop = block.terminator.op == ops.BRANCH and block in block.successors
+        if is_loop and len(block.predecessors) == 2 and can_duplicate(block, most):
+            trips = _trip_count(block)
+            cost = len(block.body) - 2 + cost_of_splitting(block, context.target)
+            if 0 < trips * cost <= most:
+                _unroll(function, block, trips)
+                changed = True
+    if changed:
+        apply_replacements(function)
+    return changed
+
+
+def _trip_count(block: Block) -> int:
+    """0 unless the loop compares a counter's next value with a constant."""
+    test, again = block.terminator.args[0], predecessor_index(block, block)
+    if not ops.is_comparison(test.op) or test.args[1].op != ops.CONST:
+        return 0
+    following = test.args[0]
+    counter = following.args[0] if following.op == ops.ADD else following
+    if (
+        counter not in block.phis
+        or counter.args[again] is not following
+        or not is_step(following, counter)
+    ):
+        return 0
+    if counter.args[1 - again].op != ops.CONST:
+        return 0
+    number = counter.args[1 - again].number
+    for trips in range(1, _MOST_TRIPS + 1):
+        number = counter.type.wrap(number + following.args[1].number)
+        holds = integer_test(test.op, counter.type, number, test.args[1].number)
+        if holds != (block.successors[0] is block):
+            return trips
+    return 0
+
+
+def _unroll(function: Function, block: Block, trips: int) -> None:
+    """The block's own instructions do the last trip, so that later users need no change."""
+    build = Builder(function)
+    build.enter(block)
+    again = predecessor_index(block, block)
+    body = block.body
+    block.body = []
+    copies: dict[Value, Value] = {phi: phi.args[1 - again] for phi in block.phis}
+    for _ in range(trips - 1):
+        for value in body:
+            build.position = value.position
+            args = [copies.get(argument, argument) for argument in value.args]
+            copies[value] = build.emit(value.op, value.type, args, value.number, value.detail)
+            copies[value].flags = value.flags
+        copies = {phi: copies.get(phi.args[again], phi.args[again]) for phi in block.phis}
+    function.forget_source_variables({*block.phis, *body})
+    for phi in block.phis:
+        phi.replacement = copies[phi]
+    block.body += body
+    keep_only_successor(function, block, block.successors[1 if block.successors[0] is block else 0])

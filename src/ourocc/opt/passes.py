@@ -1,0 +1,172 @@
+"""Every pass: its name, what it needs and keeps, and the levels that run it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final, final
+
+from mypy_extensions import i64
+
+from ourocc.ir.analyses import DOMINATORS, ESCAPES, FREQUENCIES, GRAPH, LOOPS, ORDER, USES
+from ourocc.ir.values import Function
+from ourocc.opt import inline, object_sizes
+from ourocc.opt.context import Context
+from ourocc.opt.drop_unreachable import drop_impossible_branches
+from ourocc.opt.dse import remove_dead_stores
+from ourocc.opt.duplicate_returns import duplicate_returns
+from ourocc.opt.expand_libcalls import expand_library_calls
+from ourocc.opt.function_attrs import infer_effects
+from ourocc.opt.gvn import number_values
+from ourocc.opt.if_convert import convert_branches
+from ourocc.opt.ipcp import adopt_constant_arguments
+from ourocc.opt.is_constant import answer_is_constant
+from ourocc.opt.jump_threading import thread_jumps
+from ourocc.opt.load_combine import combine_bytes
+from ourocc.opt.loops.idioms import replace_loop_idioms
+from ourocc.opt.loops.licm import hoist_invariants
+from ourocc.opt.loops.promote import promote_memory
+from ourocc.opt.loops.rotate import rotate_loops
+from ourocc.opt.loops.strength_reduce import reduce_strength
+from ourocc.opt.loops.unroll import unroll_loops
+from ourocc.opt.loops.widen_iv import widen_counters
+from ourocc.opt.mark_tail_calls import mark_private_frame
+from ourocc.opt.range_tests import merge_tests
+from ourocc.opt.simplify_cfg import simplify_cfg
+from ourocc.opt.simplify_printf import simplify_printing
+from ourocc.opt.sink import sink
+from ourocc.opt.sroa import split_aggregates
+from ourocc.opt.switch_to_table import tabulate_switches
+from ourocc.opt.tail_recursion import loop_last_calls
+from ourocc.opt.vector.vectorise import vectorise_loops
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+PASSES: Final[dict[str, Pass]] = {}
+
+
+@final
+class Pass:
+    """`run` returns whether it changed the function. If not, every analysis is kept."""
+
+    def __init__(
+        self,
+        name: str,
+        purpose: str,
+        run: Callable[[Function, Context], bool],
+        level: i64 = 1,
+        grows: bool = False,
+        needs: i64 = 0,
+        keeps: i64 = 0,
+    ) -> None:
+        self.name = name
+        self.purpose = purpose
+        self.run = run
+        self.level = level  # the lowest that runs it; at 0, the language requires it
+        self.grows = grows  # it makes code larger, so -Os leaves it out
+        self.needs = needs
+        self.keeps = keeps
+        PASSES[name] = self
+
+
+# fmt: off
+ALWAYS_INLINE: Final = Pass(
+    "always-inline", "inline only what is marked always_inline",
+    inline.inline_marked_calls, level=0, keeps=ORDER)
+INLINE: Final = Pass(
+    "inline", "copy small callees into their callers",
+    inline.inline_calls, keeps=ORDER)
+INLINE_RECURSION: Final = Pass(
+    "inline-recursion", "inline a small function into itself, once",
+    inline.inline_into_itself, level=2, grows=True, keeps=ORDER)
+IPCP: Final = Pass(
+    "ipcp", "give a parameter the constant that all callers pass",
+    adopt_constant_arguments, keeps=GRAPH)
+FUNCTION_ATTRS: Final = Pass(
+    "function-attrs", "infer const, pure and noreturn",
+    infer_effects, needs=USES | ORDER)
+
+MEMBER_SIZES: Final = Pass(
+    "member-sizes", "answer __builtin_object_size of members",
+    object_sizes.answer_member_sizes, level=0)
+OBJECT_SIZES: Final = Pass(
+    "object-sizes", "answer __builtin_object_size of whole objects",
+    object_sizes.answer_object_sizes, level=0)
+IS_CONSTANT: Final = Pass(
+    "is-constant", "answer __builtin_constant_p",
+    answer_is_constant, level=0, keeps=GRAPH)
+
+SROA: Final = Pass(
+    "sroa", "turn slots into SSA values",
+    split_aggregates, keeps=ORDER | DOMINATORS)
+SIMPLIFY_CFG: Final = Pass(
+    "simplify-cfg", "remove needless phis and blocks",
+    simplify_cfg, needs=ORDER, keeps=ORDER)
+GVN: Final = Pass(
+    "gvn", "fold, share equal values, forward loads and decide branches",
+    number_values, needs=DOMINATORS | ESCAPES, keeps=ORDER | DOMINATORS | USES)
+DSE: Final = Pass(
+    "dse", "remove stores that nothing reads",
+    remove_dead_stores, needs=ESCAPES, keeps=GRAPH)
+JUMP_THREADING: Final = Pass(
+    "jump-threading", "skip a branch that the way into it settles",
+    thread_jumps, needs=ORDER, keeps=ORDER | DOMINATORS)
+SWITCH_TO_TABLE: Final = Pass(
+    "switch-to-table", "look up the constants that a switch chooses",
+    tabulate_switches, level=2, keeps=ORDER)
+TAIL_RECURSION: Final = Pass(
+    "tail-recursion", "turn a function's last call to itself into a loop",
+    loop_last_calls, level=2, keeps=ORDER)
+SIMPLIFY_PRINTF: Final = Pass(
+    "simplify-printf", "call puts and its kin where nothing is formatted",
+    simplify_printing, needs=USES, keeps=GRAPH)
+EXPAND_LIBCALLS: Final = Pass(
+    "expand-libcalls", "do sqrt, and memcmp for equality, in line",
+    expand_library_calls, grows=True)
+DROP_UNREACHABLE: Final = Pass(
+    "drop-unreachable", "forget the edges to __builtin_unreachable",
+    drop_impossible_branches)
+LOAD_COMBINE: Final = Pass(
+    "load-combine", "find wide loads and byte swaps",
+    combine_bytes, level=2, keeps=GRAPH)
+RANGE_TESTS: Final = Pass(
+    "range-tests", "make one branch of two that test a range's ends",
+    merge_tests, needs=USES)
+IF_CONVERT: Final = Pass(
+    "if-convert", "replace short branches with selects",
+    convert_branches, needs=ORDER, keeps=ORDER)
+
+LOOP_ROTATE: Final = Pass(
+    "loop-rotate", "move a loop's test to its bottom",
+    rotate_loops, needs=LOOPS, keeps=ORDER | DOMINATORS)
+LOOP_UNROLL: Final = Pass(
+    "loop-unroll", "write out every trip of a short loop",
+    unroll_loops, level=2, grows=True)
+LICM: Final = Pass(
+    "licm", "hoist what a loop does not change",
+    hoist_invariants, grows=True, needs=ORDER)
+STRENGTH_REDUCE: Final = Pass(
+    "strength-reduce", "step an index that a loop would multiply",
+    reduce_strength, level=2, grows=True, needs=FREQUENCIES)
+PROMOTE: Final = Pass(
+    "promote", "keep in a register the memory that a loop updates",
+    promote_memory, grows=True, needs=FREQUENCIES | ESCAPES, keeps=ORDER | DOMINATORS)
+WIDEN_IV: Final = Pass(
+    "widen-iv", "make an int counter as wide as a pointer",
+    widen_counters, grows=True, needs=LOOPS, keeps=GRAPH)
+LOOP_IDIOMS: Final = Pass(
+    "loop-idioms", "replace loops that fill, copy or only count",
+    replace_loop_idioms, level=2, needs=USES | ORDER | ESCAPES, keeps=ORDER)
+VECTORISE: Final = Pass(
+    "vectorise", "do several trips of a loop at once",
+    vectorise_loops, level=2, grows=True, needs=USES | ORDER | ESCAPES, keeps=ORDER)
+
+DUPLICATE_RETURNS: Final = Pass(
+    "duplicate-returns", "give each way to a return its own",
+    duplicate_returns, level=2, needs=ORDER, keeps=ORDER)
+MARK_TAIL_CALLS: Final = Pass(
+    "mark-tail-calls", "note that a callee may take over the frame",
+    mark_private_frame)
+SINK: Final = Pass(
+    "sink", "move computations down to where they are wanted",
+    sink, needs=LOOPS, keeps=GRAPH)
+# fmt: on
