@@ -1,15 +1,13 @@
 """What every mode shares: the ledger, the caps, and the one way that main moves."""
 
-import itertools
 import time
 from functools import partial
 from pathlib import Path
 
 import anyio
 
-from ouroswarm import SwarmError, lacks, preflight, steadiness
+from ouroswarm import SwarmError, lacks, landing, preflight, steadiness
 from ouroswarm.config import Config
-from ouroswarm.git import GitError
 from ouroswarm.jobs import Work, WorkerJob
 from ouroswarm.ledger import Attempt, Ledger, State
 from ouroswarm.machines import Lost, Machines
@@ -94,14 +92,14 @@ class Hub:
 
         def claim(holder: str) -> None:
             self.ledger.update(attempt, holder=holder)
-            self._note_cost(attempt, 0)
+            self.ledger.note_cost(attempt, 0)
 
         costs: list[float | None] = []
 
         def bill(dollars: float | None) -> None:  # called in the job's thread
             if costs != [dollars]:
                 costs[:] = [dollars]
-                anyio.from_thread.run_sync(self._note_cost, attempt, dollars)
+                anyio.from_thread.run_sync(self.ledger.note_cost, attempt, dollars)
 
         failed_before = len(self.outages)
         try:
@@ -116,33 +114,20 @@ class Hub:
             self.abandon(attempt, str(error))
             raise
         except anyio.get_cancelled_exc_class():
-            self._settle(attempt)
+            self.ledger.settle(attempt)
             raise
         if not work.patch or not work.outage:  # otherwise it depends on whether the patch works
             self.note_launch(attempt, work.outage)
         (self.checkout.state / f"logs/{attempt.id}.log").write_text(work.log, "utf-8")
         with self.ledger.transaction():
-            self._note_cost(attempt, work.dollars)
-            self._settle(attempt)
+            self.ledger.note_cost(attempt, work.dollars)
+            self.ledger.settle(attempt)
             self.ledger.update(attempt, words=work.words)
         return work
 
-    def _note_cost(self, attempt: Attempt, dollars: float | None) -> None:
-        """Kept apart from the sum that is reserved, until the attempt ends in whatever way."""
-        self.ledger.set_facts(costs=self.ledger.fact("costs", {}) | {str(attempt.id): dollars})
-
-    def _settle(self, attempt: Attempt) -> None:
-        """If no cost is known, all that was reserved counts as spent."""
-        costs = self.ledger.fact("costs", {})
-        dollars = costs.pop(str(attempt.id), None if attempt.holder else 0)
-        with self.ledger.transaction():
-            if dollars is not None:
-                self.ledger.update(attempt, dollars=dollars)
-            self.ledger.set_facts(costs=costs)
-
     def abandon(self, attempt: Attempt, reason: str) -> None:
         with self.ledger.transaction():
-            self._settle(attempt)
+            self.ledger.settle(attempt)
             self.ledger.end(attempt, State.LOST, reason)
 
     def keep(self, attempt: Attempt, patch: str) -> None:
@@ -176,9 +161,7 @@ class Hub:
         owed = [] if is_ours else await self._lost_to_patches(run)
         with ledger.transaction():
             if not is_ours:  # the user may remove tests, or add failing ones
-                ledger.rows(
-                    "DELETE FROM results WHERE test NOT IN (SELECT value FROM json_each(?))", owed
-                )
+                ledger.forget_results(but=owed)
             self.tester.record(run, [])
             ledger.rows("DELETE FROM quirks WHERE test NOT IN (SELECT test FROM results)")
             ledger.set_facts(main=head, environment=environment)
@@ -204,15 +187,12 @@ class Hub:
         Once such a test's group is parked, a commit of the user's accepts its loss.
         """
         ledger, last = self.ledger, self.ledger.fact("main")
-        if ledger.fact("environment") != self.tester.environment or not self.git.contains(
-            run.commit, last
-        ):
+        is_alike = ledger.fact("environment") == self.tester.environment
+        if not is_alike or not self.git.contains(run.commit, last):
             return []
         query = """SELECT test FROM results LEFT JOIN groups USING (signature)
             WHERE (outcome != 'skipped' OR signature NOT NULL) AND coalesce(failures, 0) < ?"""
-        gone = run.not_run(
-            each for each in ledger.column(query, PARKED) if not each.startswith(LOAD)
-        )
+        gone = [test for test in run.not_run(ledger.column(query, PARKED)) if LOAD not in test]
         return (await self.tester.run(last, gone)).not_run(gone) if gone else []
 
     async def review_flaky(self) -> bool:
@@ -230,55 +210,15 @@ class Hub:
                 await self.tester.on_main(self.main, tests)
             self.ledger.set_facts(since_cheap=0)
 
-    async def land(self, tip: str, endings: list[tuple[int, State, str]], merges: int) -> bool:
-        """Moves main to `tip`, unless someone else has moved it.
-
-        `endings` are the attempts that this ends, each with its state and its commit on main.
-        The intent is written first, so that a restart can tell whether the move was made.
-        """
-        for turn in itertools.count():
-            await self._wait_for_user()
-            if self.checkout.head() != self.main:
-                return False
-            self.ledger.set_facts(landing={"tip": tip, "endings": endings, "merges": merges})
-            try:
-                notice = self.mirror.move(self.main, tip)
-                break
-            except GitError:  # an editor may have held git's lock for a moment
-                self.ledger.set_facts(landing=None)
-                if turn >= 5:
-                    raise
-                await anyio.sleep(0.2)
-        self._finish_landing(True)
-        self.main = self.tester.main = tip
-        if notice:
-            self.ledger.event("notice", notice)
-        return True
-
-    async def _wait_for_user(self) -> None:
-        told = ""
-        while operation := self.checkout.operation():
-            if told != (told := f"waiting for the end of {operation}"):
-                self.say(activity=told)
-                self.ledger.event("notice", told)
-            await anyio.sleep(0.5)
-
-    def _finish_landing(self, has_moved: bool) -> None:
-        ledger, landing = self.ledger, self.ledger.fact("landing")
-        with ledger.transaction():
-            if has_moved:
-                for number, state, commit in landing["endings"]:
-                    [attempt] = ledger.attempts("id = ?", number)
-                    ledger.update(attempt, merged=commit)
-                    ledger.end(attempt, State(state))
-                for name in ("since_cheap", "since_full"):
-                    ledger.set_facts(**{name: ledger.fact(name, 0) + landing["merges"]})
-                ledger.set_facts(main=landing["tip"])
-            ledger.set_facts(landing=None)
+    async def land(self, tip: str, endings: list[landing.Ending], merges: int) -> bool:
+        """Moves main to `tip`, unless someone else has moved it."""
+        move = partial(landing.land, self.mirror, self.ledger, self.main, tip, endings, merges)
+        if has_moved := await move(lambda text: self.say(activity=text)):
+            self.main = self.tester.main = tip
+        return has_moved
 
     def recover(self) -> None:
-        if landing := self.ledger.fact("landing"):
-            self._finish_landing(self.git.contains(self.mirror.head(), landing["tip"]))
+        landing.recover(self.mirror, self.ledger)
         for attempt in self.ledger.open_attempts():
             if attempt.state is State.RUNNING or attempt.kind == "compare":
                 self.abandon(attempt, "ouroswarm was stopped")

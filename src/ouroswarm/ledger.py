@@ -187,6 +187,9 @@ class Ledger:
             mended = run.passing(test for test in tests if test.startswith(LOAD))
             self.rows("DELETE FROM results WHERE test IN (SELECT value FROM json_each(?))", mended)
 
+    def forget_results(self, but: list[str]) -> None:
+        self.rows("DELETE FROM results WHERE test NOT IN (SELECT value FROM json_each(?))", but)
+
     def counts(self) -> tuple[int, int]:
         return (
             self.value("SELECT count(*) FROM results WHERE outcome = 'passed'"),
@@ -240,6 +243,19 @@ class Ledger:
         for name, value in columns.items():
             if hasattr(attempt, name):
                 setattr(attempt, name, value)
+
+    def note_cost(self, attempt: Attempt, dollars: float | None) -> None:
+        """Kept apart from the sum that is reserved, until the attempt ends in whatever way."""
+        self.set_facts(costs=self.fact("costs", {}) | {str(attempt.id): dollars})
+
+    def settle(self, attempt: Attempt) -> None:
+        """If no cost is known, all that was reserved counts as spent."""
+        costs = self.fact("costs", {})
+        dollars = costs.pop(str(attempt.id), None if attempt.holder else 0)
+        with self.transaction():
+            if dollars is not None:
+                self.update(attempt, dollars=dollars)
+            self.set_facts(costs=costs)
 
     def update_group(self, group: str, settings: str, *arguments: object) -> None:
         with self.transaction():

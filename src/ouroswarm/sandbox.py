@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,8 @@ from ouroswarm.process import copy, remove
 from ouroswarm.project import Project
 from ouroswarm.toolchains import is_environment
 from ouroswarm.view import View
+
+Mount = tuple[str | Path, ...]  # one of bubblewrap's options
 
 
 class Places(NamedTuple):
@@ -91,64 +94,72 @@ class Bubblewrap(Unconfined):
             copy((self.project.root / name).resolve(), self.real.tree / name)
 
     def words(self, view: View, has_network: bool, variables: list[str]) -> list[str]:
-        real, seen, root = self.real, self.seen, self.project.root
+        real, seen = self.real, self.seen
         # Mount points are made in it, so it is new for each command: no link can lie in wait.
         temporary = tempfile.mkdtemp(dir=self.folder)
-        words: list[str | Path] = [_bwrap(), "--unshare-all", "--die-with-parent"]
-        words += ["--share-net"] * has_network + ["--cap-drop", "ALL"]
-        words += ["--proc", "/proc", "--dev", "/dev", "--bind", temporary, "/tmp"]
-        words += ["--bind", real.scratch.with_name("shm"), "/dev/shm"]
-        sealed = [Path("/dev"), Path("/")]
+        mounts: list[Mount] = [
+            ("--proc", "/proc"),
+            ("--dev", "/dev"),
+            ("--bind", temporary, "/tmp"),
+        ]
+        mounts += [("--bind", real.scratch.with_name("shm"), "/dev/shm"), *self._machine(view)]
+        mounts += [*self._links(view), *self._tree(view, seen.tree)]
+        if view.shows(view.root.parent):  # no link can be made in what is read-only, as /opt is
+            mounts += self._tree(view, view.root)
+        mounts += [("--bind", real.scratch, seen.scratch), ("--ro-bind", real.tools, seen.tools)]
+        mounts += [("--ro-bind", real.objects, seen.objects)]
+        covers = [mount[1] for mount in mounts if mount[0] == "--tmpfs"]
+        mounts += [("--remount-ro", path) for path in [*covers, "/dev", "/"]]
+        words = [_bwrap(), "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
+        if has_network:  # with it come the machine's abstract sockets, which have no path to hide
+            scoped = [sys.executable, "-I", "-S", str(Path(__file__).with_name("landlock.py"))]
+            words = [*scoped, *words, "--share-net"]
+        words += [str(word) for mount in mounts for word in mount]
+        return [*words, "--chdir", str(seen.tree), "--"]
 
-        def cover(path: Path, place: Path) -> None:
-            if os.path.isdir(path):
-                words.extend(["--tmpfs", place])
-                sealed.append(place)
-            elif os.path.exists(path):
-                words.extend(["--ro-bind", os.devnull, place])
-
+    def _machine(self, view: View) -> Iterator[Mount]:
         for path, is_shown in sorted((view.rules | dict.fromkeys(view.sockets(), False)).items()):
             if is_shown and not view.shows(path.parent):
-                words += ["--ro-bind-try", path, path]
-            elif not is_shown and view.shows(path.parent) and path != root:
-                cover(path, path)
-        # No link can be made in a folder that is mounted read-only, as /opt is.
-        trees = [seen.tree] + [root] * view.shows(root.parent)
+                yield "--ro-bind-try", path, path
+            elif not is_shown and view.shows(path.parent) and path != view.root:
+                yield from _cover(path, path)
+
+    def _links(self, view: View) -> Iterator[Mount]:
+        root, tree = view.root, self.seen.tree
         links = {path: to for path, to in view.links.items() if not path.is_relative_to(root)}
         for path in view.readable:  # so that `../library` means what it does in the checkout
-            beside = Path(os.path.normpath(seen.tree / os.path.relpath(path, root)))
-            if beside.parent.is_relative_to(seen.tree.parent) and root not in path.parents:
+            beside = Path(os.path.normpath(tree / os.path.relpath(path, root)))
+            if beside.parent.is_relative_to(tree.parent) and not beside.is_relative_to(tree):
                 links[beside] = str(path)
-        for path, target in (links | {root: str(seen.tree)}).items():
-            is_nested = not links.keys().isdisjoint(path.parents)
-            if not view.shows(path.parent) and not is_nested:
-                words += ["--symlink", target, path]
-        for tree in trees:
-            words += ["--bind", real.tree, tree]
-            for name in self._lent:
-                if os.path.realpath(real.tree / name) == str(real.tree / name):
-                    words += self._mount_lent(name, tree)
-                    for path in view.hidden:
-                        if root / name in path.parents:
-                            cover(path, tree / path.relative_to(root))
-        words += ["--bind", real.scratch, seen.scratch]
-        words += ["--ro-bind", real.tools, seen.tools, "--ro-bind", real.objects, seen.objects]
-        for path in sealed:
-            words += ["--remount-ro", path]
-        words += ["--chdir", seen.tree, "--"]
-        # The network comes with the machine's abstract sockets, which have no path to hide.
-        scoped = [sys.executable, "-I", "-S", str(Path(__file__).with_name("landlock.py"))]
-        return scoped * has_network + list(map(str, words))
+        for path, target in (links | {root: str(tree)}).items():
+            if not view.shows(path.parent) and links.keys().isdisjoint(path.parents):
+                yield "--symlink", target, path
 
-    def _mount_lent(self, name: str, tree: Path) -> list[str | Path]:
+    def _tree(self, view: View, place: Path) -> Iterator[Mount]:
+        yield "--bind", self.real.tree, place
+        for name in self._lent:
+            if os.path.realpath(self.real.tree / name) == str(self.real.tree / name):
+                yield self._mount_lent(name, place)
+                for path in view.hidden:
+                    if view.root / name in path.parents:
+                        yield from _cover(path, place / path.relative_to(view.root))
+
+    def _mount_lent(self, name: str, tree: Path) -> Mount:
         """Tools write caches in node_modules and the like. An overlay keeps those to the job."""
         source = (self.project.root / name).resolve()
         if tree != self.seen.tree or not _has_overlays(self.folder.parent):
-            return ["--ro-bind", source, tree / name]
+            return "--ro-bind", source, tree / name
         layers = [self.folder / f"{kind}-{self._lent.index(name)}" for kind in ("upper", "work")]
         for layer in layers:
             layer.mkdir(exist_ok=True)
-        return ["--overlay-src", source, "--overlay", *layers, tree / name]
+        return "--overlay-src", source, "--overlay", *layers, tree / name
+
+
+def _cover(path: Path, place: Path) -> Iterator[Mount]:
+    if os.path.isdir(path):
+        yield "--tmpfs", place
+    elif os.path.exists(path):
+        yield "--ro-bind", os.devnull, place
 
 
 def _bwrap() -> str:

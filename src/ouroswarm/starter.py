@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ouroswarm import toolchains
 from ouroswarm.checkout import Checkout
+from ouroswarm.toolchains import is_environment
 
 Settings = dict[str, str | list[str]]
 
@@ -52,17 +52,11 @@ class Files:
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout, self.root = checkout, checkout.root
-        new = [
-            path for path in checkout.untracked(ignored=False) if not path.endswith("node_modules/")
-        ]
-        chosen = [
-            f":(literal){path}" for path in new if not toolchains.is_environment(self.root / path)
-        ]
         self.paths = checkout.git.listing("ls-files", "-z")
-        if chosen:
-            self.paths += checkout.git.listing(
-                "ls-files", "-zo", "--exclude-standard", "--", *chosen
-            )
+        for path in checkout.untracked(ignored=False):
+            if not path.endswith("node_modules/") and not is_environment(self.root / path):
+                words = "ls-files", "-z", "--others", "--exclude-standard", f":(literal){path}"
+                self.paths += checkout.git.listing(*words) if path.endswith("/") else [path]
 
     def text(self, path: str) -> str:
         with suppress(OSError):
@@ -112,9 +106,7 @@ def _ourolab(files: Files) -> Settings:
 
 
 def _pytest(files: Files) -> Settings:
-    own = [
-        name for name in (".venv", "venv", "env") if toolchains.is_environment(files.root / name)
-    ]
+    own = [name for name in (".venv", "venv", "env") if is_environment(files.root / name)]
     own = [name for name in own if any((files.root / name).glob("lib/*/site-packages/pytest"))]
     python = f"{own[0]}/bin/python" if own else "python3"
     settings: Settings = {"test": f'{python} "$SWARM_TOOLS/run_pytest.py" -q'}
@@ -130,7 +122,8 @@ def _pytest(files: Files) -> Settings:
 
 
 def _ctest(files: Files) -> Settings:
-    pattern = r"(?i)\boption\s*\(\s*(\w*(?:BUILD|ENABLE|WITH)_TEST(?:S|ING)?|\w+_TESTS)\s"
+    switch = r"\w*(?:BUILD|ENABLE|WITH)_TEST(?:S|ING)?|(?!NO|SKIP|DISABLE|WITHOUT)[^\W_]+_TESTS"
+    pattern = rf"(?i)\boption\s*\(\s*({switch})\s"
     options = [f" -D{name}=ON" for name in re.findall(pattern, files.text("CMakeLists.txt"))]
     return {
         "test": 'python3 "$SWARM_TOOLS/run_ctest.py"' + "".join(dict.fromkeys(options)),
@@ -197,7 +190,7 @@ def _built_folders(files: Files) -> list[str]:
             start = os.path.join(home, folder, "")
             is_loaded = home or re.search(rf"""/{folder}\b|["']\.\./?["']""", tests)
             if is_loaded and not any(each.startswith(start) for each in files.paths):
-                found.add(f"{folder}/")
+                found.add(f"/{start}")
     return sorted(found)
 
 

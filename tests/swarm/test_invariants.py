@@ -224,7 +224,7 @@ def test_10_a_conflict_is_kept_and_overlapping_work_takes_turns(toy):
 
 
 @pytest.mark.parametrize(
-    "step", ["checkout.Checkout.move", "hub.Hub._finish_landing", "attempt.try_targets"]
+    "step", ["checkout.Checkout.move", "landing._finish", "attempt.try_targets"]
 )
 def test_11_a_crash_at_a_delicate_moment_loses_no_patch_and_repeats_none(toy, step):
     crash = f"import os, ouroswarm.__main__ as m, ouroswarm as o; o.{step} = lambda *_: os._exit(9)"
