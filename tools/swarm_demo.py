@@ -12,32 +12,35 @@ import sys
 import tempfile
 from pathlib import Path
 
-# The test that finds it: the file, what is right, and what is planted.
+# The test that finds it: what is right, and what is planted.
 FAULTS = {
     "cleanup_attribute.c": (
-        "parse/declarations.py",
         'cleanup = find_attribute(symbol.attributes, "cleanup")',
         'cleanup = find_attribute(symbol.attributes, "clean_up")',
     ),
-    "generic_selection.c": ("parse/keywords.py", '"_Generic"', '"_Generik"'),
-    "pp_va_opt.c": ("preprocess/macros.py", '"__VA_OPT__")', '"__VA_OPTION__")'),
+    "generic_selection.c": ('"_Generic"', '"_Generik"'),
+    "pp_va_opt.c": ('"__VA_OPT__")', '"__VA_OPTION__")'),
 }
 BYSTANDERS = ["bool_conversion.c"]
 
 
-def replace(root, file, old, new):
-    path = root / "src/ourocc" / file
-    path.write_text(path.read_text().replace(old, new))
+def holders(root, text):
+    return [path for path in (root / "src/ourocc").rglob("*.py") if text in path.read_text()]
+
+
+def replace(root, old, new):
+    for path in holders(root, old):
+        path.write_text(path.read_text().replace(old, new))
 
 
 def work():
     is_first_try = "## Earlier attempts" not in sys.stdin.read()
     targets = Path(os.environ["SWARM_TESTS"]).read_text()
-    for test, (file, right, wrong) in FAULTS.items():
+    for test, (right, wrong) in FAULTS.items():
         if test in targets:
-            replace(Path(), file, wrong, right)
+            replace(Path(), wrong, right)
             if is_first_try and test == "pp_va_opt.c":
-                replace(Path(), "parse/keywords.py", '"_Bool"', '"_Boole"')
+                replace(Path(), '"_Bool"', '"_Boole"')
 
 
 def plant(root, project):
@@ -47,8 +50,8 @@ def plant(root, project):
     (root / "tests").mkdir()
     for test in [*FAULTS, *BYSTANDERS]:
         shutil.copy(project / "tests/cases/run" / test, root / "tests")
-    for file, right, wrong in FAULTS.values():
-        replace(root, file, right, wrong)
+    for right, wrong in FAULTS.values():
+        replace(root, right, wrong)
     shutil.copy(__file__, root / "worker.py")
     test = (
         'PYTHONPATH=$PWD/src python3 "$SWARM_TOOLS/run_ourolab.py" python3 -m ourolab test tests'

@@ -38,7 +38,7 @@ def plain(text: str) -> str:
 
 def message(said: str, text: str) -> str:
     """The cause, and then the text. `said` is the tool's own summary, which may say nothing."""
-    said, text = plain(said).strip(), plain(text).strip()
+    said, text = plain(said).strip()[:1000], plain(text).strip()
     first = said if not _SAYS_NOTHING.fullmatch(said) else _cause(text) or said
     shown = text if len(text) <= 1500 else f"{text[:700]}\n...\n{text[-800:]}"
     return (first[:1000] + f"\n{shown}" * (text != first)).strip()

@@ -94,7 +94,9 @@ class Tracked:
             with suppress(ValueError, KeyError, AttributeError, TypeError):
                 scripts = json.loads(text)["scripts"]
                 return "\n".join(body for name, body in scripts.items() if "test" in name)
-        return re.sub(r"(?m)^\t[@-]*", "", text)  # as in a makefile
+        if program.word in _RECIPES:
+            return "\n".join(re.findall(r"(?m)^[ \t]+[@-]*(.*)", text))
+        return text if shell.is_script(path, text) else ""
 
     def helpers(self, commands: str) -> set[str]:
         """What seems to have a part in judging, beside the scripts that `commands` start."""

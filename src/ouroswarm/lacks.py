@@ -1,5 +1,6 @@
 """What failing tests say they miss, where no patch can give it: only the user can."""
 
+import glob
 import json
 import os
 import re
@@ -95,7 +96,9 @@ def _means(name: str, path: str, root: Path) -> bool:
     if path.endswith("/"):
         _, found, rest = f"/{name}".rpartition(f"/{last}/")
         is_package = last in name.split(".") and (root / path / "__init__.py").exists()
-        return is_package or bool(found and rest and any((root / path).glob(rest + "*")))
+        return is_package or bool(
+            found and rest and glob.glob(glob.escape(f"{root / path}/{rest}") + "*")
+        )
     is_module = last.endswith((".py", ".so", ".js", ".ts", ".json"))
     stems = os.path.basename(name), name.rpartition(".")[2]
     return last == stems[0] or is_module and last.partition(".")[0] in stems

@@ -163,4 +163,5 @@ def _run_by_git(checkout: Checkout, tracked: judges.Tracked) -> Iterator[str]:
             yield from tracked.inside(hook)
             if hook.is_file() and hook.suffix != ".sample":
                 text = hook.read_text(errors="replace")
-                yield from tracked.started_by(text, str(folder), is_deep=True)
+                if shell.is_script(hook.name, text):
+                    yield from tracked.started_by(text, str(folder), is_deep=True)

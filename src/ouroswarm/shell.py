@@ -48,6 +48,8 @@ class Program:
 
 def programs(text: str) -> Iterator[Program]:
     """In the order of the text, but for those in `$(...)`, which come last."""
+    if "\0" in text:
+        return
     text = re.sub(r"(?m)(^|\s)#.*", r"\1", text.replace("\\\n", ""))
     inner: list[str] = []
     while found := _SUBSTITUTION.findall(text):
@@ -59,7 +61,7 @@ def programs(text: str) -> Iterator[Program]:
         words = [re.sub(r"\$\{?(\w+)\}?", lambda m: variables.get(m[1], m[0]), w) for w in words]
         while words and (words[0] in _KEYWORDS or _ASSIGNMENT.fullmatch(words[0])):
             if assignment := _ASSIGNMENT.fullmatch(words.pop(0)):
-                variables[assignment[1]] = assignment[2]
+                variables[assignment[1]] = assignment[2][:4096]
         match words:
             case ["cd", place]:
                 folder = os.path.join(folder, re.sub(r"^\$[^/]*", ".", place))
@@ -68,6 +70,13 @@ def programs(text: str) -> Iterator[Program]:
             case [_, *_]:
                 for program in _started_by(words):
                     yield replace(program, folder=os.path.join(folder, program.folder))
+
+
+def is_script(path: str, text: str) -> bool:
+    """Whether a file is in the shell's language."""
+    if text.startswith("#!"):
+        return any(map(_SHELL.fullmatch, re.findall(r"\w+", text.partition("\n")[0])))
+    return os.path.splitext(path)[1] in ("", ".sh", ".bash")
 
 
 def first_statement(text: str) -> str:

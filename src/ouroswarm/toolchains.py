@@ -87,7 +87,7 @@ def named_by(
         text, beside = _text(path), path.resolve().parent
         first = text.partition("\n")[0] if text.startswith("#!") else ""
         follow(first[2:], beside)
-        if re.search(r"\b(ba|da|z|k)?sh\b", first) or not first and path.suffix in ("", ".sh"):
+        if shell.is_script(path.name, text):
             follow(text, beside)
             return
         for name in map("".join, _IMPORT.findall(text)):

@@ -106,5 +106,5 @@ def test_the_ourolab_preset(toy):
 
 def test_the_demo_can_still_plant_its_faults():
     demo = runpy.run_path(str(SOURCES.parent / "tools/swarm_demo.py"))
-    for file, right, _ in demo["FAULTS"].values():
-        assert (SOURCES / "ourocc" / file).read_text().count(right) == 1
+    for right, wrong in demo["FAULTS"].values():
+        assert demo["holders"](SOURCES.parent, right) and not demo["holders"](SOURCES.parent, wrong)

@@ -3,6 +3,8 @@
 import os
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ouroswarm import config, shell
 from ouroswarm.checkout import Checkout
@@ -57,6 +59,14 @@ def test_the_scripts_that_a_command_starts(command, scripts):
     assert {path for program in shell.programs(command) for path in program.files()} == scripts
 
 
+@given(
+    st.lists(st.sampled_from([*"\0\n \\'\"`$()<>|&;#=/.", "sh ", "-c ", "env ", "cd ", "x", "-m "]))
+)
+def test_any_text_gives_usable_paths(pieces):
+    for program in shell.programs("".join(pieces)):
+        assert all(path and "\0" not in path for path in program.files())
+
+
 def test_the_judge_its_helpers_and_data_but_not_the_code_under_test(forbidden):
     files = {
         "ci/judge.sh": '. "$(dirname "$0")/lib.sh"; sh subject.sh; sh verify.sh',
@@ -74,6 +84,7 @@ def test_the_judge_its_helpers_and_data_but_not_the_code_under_test(forbidden):
         "test": "make check && sh ci/judge.sh",
         "protected": ["!/pkg/test/", "!/ci/judge.sh"],
     }
+    files["subject.sh"] = "./a\0b"
     assert forbidden(files, dict.fromkeys(refused | free, "new"), **settings) == refused
 
 
