@@ -1,4 +1,10 @@
-"""The one oracle for whether memory operations may touch the same bytes."""
+"""Alias analysis: the one oracle for whether memory operations may touch the same bytes.
+
+Two accesses miss each other if they are at different offsets from one pointer, come from different
+objects, or have types that C keeps apart. Offsets and objects hold in either order. Types do not:
+a store may give memory a new type, so they only show that a *later load* does not read what an
+*earlier store* wrote. `may_clobber` and `may_observe` answer that; `can_swap` leaves types out.
+"""
 
 from ourocc.ir import ops
 from ourocc.ir.addresses import origin_of, split_address

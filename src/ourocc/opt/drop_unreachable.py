@@ -1,4 +1,10 @@
-"""X"""
+"""Forgets the edges that lead straight to `__builtin_unreachable`.
+
+    branch c, a, b; b: unreachable    ->    jump a
+
+A run that takes such an edge has no meaning, so any is as good. This comes late: until then the
+branch tells other passes that `c` holds.
+"""
 
 from ourocc.ir import ops
 from ourocc.ir.cfg import keep_only_successor

@@ -1,4 +1,10 @@
-"""Prepares a function's exits for tail calls and for paths that need no frame."""
+"""Tail duplication of returns: each path gets its own, for tail calls and shrink-wrapping.
+
+    a: x = call f; jump r    r: return phi(x, y)    ->    a: x = call f; return x
+
+Only a block with nothing but phis and the return is copied, and each copy takes what the phis
+would have on its edge.
+"""
 
 from ourocc.ir import ops
 from ourocc.ir.cfg import keep_only_successor, order_blocks, predecessor_index

@@ -1,4 +1,10 @@
-"""Library calls that an instruction or two can do, given how their results are used."""
+"""Expands library calls that an instruction or two can do, given how their results are used.
+
+    memcmp(p, q, 4) == 0    ->    load.i32 p == load.i32 q
+    sqrt(x)                 ->    x < 0 ? sqrt(x) : fsqrt x
+
+`memcmp` may read all its bytes, and its sign is not looked at. Only a negative `x` sets errno.
+"""
 
 from typing import final
 

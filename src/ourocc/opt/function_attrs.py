@@ -1,6 +1,9 @@
-"""Works out what a function's callers may assume about it, from its body.
+"""Infers const, pure and noreturn from a body, which must be the one that calls will reach.
 
-A call reads whatever it passes by value, even if its callee is `const`.
+    f(x) { return x + 1 }    ->    const f
+
+A function with a cycle is neither const nor pure, since it may never return and a call to such a
+function can be removed. A call reads whatever it passes by value, even if its callee is `const`.
 """
 
 from ourocc.ir import ops

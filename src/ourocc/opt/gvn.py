@@ -1,6 +1,9 @@
-"""The main scalar pass: one walk down the dominator tree that propagates constants, applies the
+"""Global value numbering: one walk down the dominator tree that propagates constants, applies the
 rewrite rules, shares equal computations, forwards loads and folds the branches that it can.
 
+    a = add x, y; b = add y, x; use b    ->    a = add x, y; use a
+
+A value is only ever replaced by one that dominates it, which keeps just the flags that both had.
 A folded branch loses its edge at once, so phis further on simplify in the same walk.
 """
 

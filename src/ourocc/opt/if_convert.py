@@ -1,4 +1,10 @@
-"""Replaces a branch around a few cheap instructions with selects."""
+"""If-conversion: replaces a branch around a few cheap instructions with selects.
+
+    branch c, a, j; a: y = add x, 1; j: phi(x, y)    ->    y = add x, 1; select c, y, x
+
+Both arms now always run, so they may hold only what is pure and neither traps nor raises a flag.
+If an arm overflows where it would have been skipped, the select does not choose its result.
+"""
 
 from typing import Final
 

@@ -1,5 +1,10 @@
-"""Inlining. Callees are optimised first, so their sizes are known; they are simplified again as
-they are copied, so that what a constant argument rules out is never built.
+"""Inlining: replaces a call with a copy of the callee.
+
+    f(x) { return x + 1 }; y = call f(2)    ->    y = 3
+
+The body must be the one that the call would reach. Callees are optimised first, so their sizes are
+known; they are simplified again as they are copied, so that what a constant argument rules out is
+never built.
 """
 
 from typing import Final, final

@@ -1,4 +1,10 @@
-"""A parameter for which every call passes the same constant is that constant."""
+"""Interprocedural constant propagation: a parameter takes the constant that all calls pass.
+
+    static f(n) { g(n) }; f(4); f(4)    ->    static f(n) { g(4) }
+
+The manager runs it only where every call is known: on a local function whose address is not taken.
+A label's address is not passed in, as it means something only within its own function.
+"""
 
 from ourocc.ir import ops
 from ourocc.ir.symbols import CODE_LABEL

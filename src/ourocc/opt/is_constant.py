@@ -1,4 +1,9 @@
-"""What waits for inlining: is this a constant, and has that call been optimised away?"""
+"""What waits for inlining: is this a constant, and has that call been optimised away?
+
+    is_constant 4    ->    1        is_constant x    ->    0
+
+A program must be right whenever the answer is 0, so it can be given at any time.
+"""
 
 from typing import final
 

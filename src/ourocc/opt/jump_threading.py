@@ -1,4 +1,9 @@
-"""Jump threading: where the way into a block settles its branch, go straight to the outcome."""
+"""Jump threading: where the way into a block settles its branch, go straight to the outcome.
+
+    a: jump j    j: c = phi(a: 1, b: x); branch c, t, f    ->    a: jump t
+
+That way in gets a copy of the block, so everything but the branch still runs on it.
+"""
 
 from typing import Final
 

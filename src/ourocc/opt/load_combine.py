@@ -1,4 +1,10 @@
-"""Recognises integers that are put together a byte at a time: a wide load, or a byte swap."""
+"""Load combining: finds integers put together a byte at a time, as a wide load or a byte swap.
+
+    zext(load.i8 p) | zext(load.i8 p+1) << 8    ->    load.i16 p
+
+The wide load reads no byte that was not read already, nothing writes memory between the first
+narrow load and it, and the target allows it at any address.
+"""
 
 from typing import Final, final
 

@@ -1,4 +1,8 @@
-"""X"""
+"""Notes that no callee can see the function's frame, so that a last call may be a jump.
+
+That holds if no slot's address escapes, nothing is allocated on the stack as it runs, and no
+`setjmp` can come back to it.
+"""
 
 from ourocc.analysis.cache import require
 from ourocc.ir import analyses, ops

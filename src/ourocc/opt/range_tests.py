@@ -1,4 +1,9 @@
-"""Two branches in a row that test one value against a range's ends become one."""
+"""Range-test merging: two branches in a row that test one value against constants become one.
+
+    x >= 48 && x <= 57    ->    (unsigned)(x - 48) <= 9
+
+The second block does nothing but test, and both leave for the same block with the same values.
+"""
 
 from ourocc.analysis.branch_facts import Fact, fact_of_edge
 from ourocc.ir import ops

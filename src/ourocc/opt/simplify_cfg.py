@@ -1,4 +1,9 @@
-"""Tidies the control-flow graph: needless phis, empty blocks, and blocks that can be one."""
+"""Simplifies the control-flow graph: needless phis, empty blocks, and blocks that can be one.
+
+    a: jump b    b: x = phi(a: y); use x    ->    a: use y
+
+No instruction changes its place in any run. A block whose address is taken stays.
+"""
 
 from mypy_extensions import i64
 

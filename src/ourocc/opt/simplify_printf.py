@@ -1,4 +1,9 @@
-"""A `printf` that formats nothing, and whose count is not used, becomes a simpler call."""
+"""A `printf` that formats nothing becomes a simpler call.
+
+    printf("%s\\n", s)    ->    puts(s)
+
+The same bytes go to the same stream. Only the result differs, so it must be unused.
+"""
 
 from typing import Final, final
 

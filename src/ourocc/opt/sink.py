@@ -1,5 +1,10 @@
-"""Moves computations down towards their users: off paths that do not need them, and past the
-last use of the value that they will replace.
+"""Code sinking: moves computations down towards their users, off paths that do not need them
+and past the last use of the value that they will replace.
+
+    y = mul a, b; branch c, t, f; t: use y    ->    branch c, t, f; t: y = mul a, b; use y
+
+The new place dominates every use and is in no deeper loop. A load moves only into the next block,
+and only if nothing after it in its own may write memory.
 """
 
 from ourocc.analysis.alias import orders_memory

@@ -1,4 +1,6 @@
-"""Scalar replacement: a slot that is only reached at constant offsets becomes variables.
+"""Scalar replacement of aggregates: a slot that is only reached at constant offsets becomes values.
+
+    store $s+4, x; y = load $s+4    ->    y = x
 
 The slot is cut wherever any access begins or ends, and copies carry those cuts from one slot to
 another. Each access is then a run of whole pieces, which shifts put together or take apart.

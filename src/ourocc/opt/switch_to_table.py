@@ -1,4 +1,9 @@
-"""Turns a switch that only chooses constants into loads from tables."""
+"""Switch conversion: a switch that only chooses constants becomes loads from tables.
+
+    switch x: 1 -> 7, 2 -> 9, 3 -> 4    ->    x - 1 < 3 ? table[x - 1] : default
+
+Every value in the range, gaps included, must lead through empty blocks to constants.
+"""
 
 from typing import Final
 

@@ -1,7 +1,10 @@
-"""Turns a function's last call to itself into a loop.
+"""Tail-recursion elimination: turns a function's last call to itself into a loop.
 
-The call's result may still be added to, or multiplied, on its way out: a running total then
-takes the other operands as the loop goes round, and each return takes the total.
+    f(n) { return n ? n * f(n - 1) : 1 }    ->    t = 1; while (n) { t *= n; n -= 1 }; return t
+
+The frame is used again, so no slot's address may have escaped. The call's result may still be added
+to, or multiplied, on its way out: a running total then takes the other operands as the loop goes
+round. That reorders them, so it is done only to integers, and lets them wrap.
 """
 
 from typing import final

@@ -1,5 +1,10 @@
-"""Replaces a loop that only fills or copies memory with a call, and one that only counts with
-its result.
+"""Loop idiom recognition: a loop that only fills or copies memory becomes a call, and one that
+only counts becomes its result.
+
+    for (i = 0; i < n; i++) p[i] = 0    ->    memset(p, 0, n * sizeof *p)
+
+The store must be the loop's one effect and leave no gaps. A copy is `memcpy` if its two ends lie in
+different objects, `memmove` if it reads ahead of where it writes, and otherwise stays a loop.
 """
 
 from typing import Final

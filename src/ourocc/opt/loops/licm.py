@@ -1,7 +1,10 @@
-"""Moves computations and loads that a loop does not change to just before it.
+"""Loop-invariant code motion: moves what a loop does not change to just before it.
 
-What a trip might have skipped moves only if it can neither fault nor raise an exception flag.
-A `const` function can: it may be weak and absent, or need a test that the loop makes first.
+    loop { y = mul a, b; ... }    ->    y = mul a, b; loop { ... }
+
+A load moves only if nothing in the loop may write what it reads. What a trip might have skipped
+moves only if it can neither fault nor raise an exception flag. A `const` function can: it may be
+weak and absent, or need a test that the loop makes first.
 """
 
 from typing import Final

@@ -1,7 +1,10 @@
-"""Keeps in a register, for the length of a loop, memory that the loop keeps updating.
+"""Scalar promotion: keeps in a register, for the length of a loop, memory that it keeps updating.
 
-The stores move to the loop's exits only if one of them runs on every trip. Otherwise they stay,
-since a store that the program would not have made could race with another thread.
+    loop { store p, (load p) + 1 }    ->    x = load p; loop { x = x + 1 }; store p, x
+
+Nothing else in the loop may touch those bytes. The stores move to the loop's exits only if one of
+them runs on every trip. Otherwise they stay, since a store that the program would not have made
+could race with another thread.
 
 A store at an exit may come after its slot's scope has ended, when a sibling scope's slot has the
 same stack. So a slot whose store is moved is made to live as long as the function.

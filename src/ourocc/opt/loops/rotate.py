@@ -1,4 +1,9 @@
-"""Turns a loop that tests at the top into a test before it and one at its bottom."""
+"""Loop rotation: a loop that tests at the top becomes a test before it and one at its bottom.
+
+    while (c) body    ->    if (c) do body while (c)
+
+The ways in get a copy of the header, so every run meets the same instructions in the same order.
+"""
 
 from typing import Final
 

@@ -1,4 +1,10 @@
-"""Gives a counter of its own to an index that a loop keeps multiplying or extending."""
+"""Strength reduction: gives a counter of its own to an index that a loop keeps multiplying.
+
+    loop { j = i * 12; i += 1 }    ->    loop { j += 12; i += 1 }
+
+Sums and products distribute modulo a word's width. Through an extension that holds only if the
+narrow operation cannot wrap, so each must be marked so.
+"""
 
 from typing import Final, final
 

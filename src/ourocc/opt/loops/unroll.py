@@ -1,4 +1,9 @@
-"""Unrolls a loop of one block that runs a few times, known in advance, until no loop is left."""
+"""Full unrolling: writes out every trip of a one-block loop that runs a few times.
+
+    for (i = 0; i < 2; i++) f(i)    ->    f(0); f(1)
+
+The trips are counted by running the counter and its test on constants, wrapping as they would.
+"""
 
 from typing import Final
 

@@ -1,4 +1,9 @@
-"""Widens an `int` loop counter that indexes memory, so that it is extended once, not each trip."""
+"""Induction variable widening: an `int` counter that indexes memory is extended once, not each trip.
+
+    i = phi.i32(a, i + 1); p[sext i]    ->    w = phi.i64(sext a, w + 1); p[w]
+
+The step is marked as never wrapping, so extending and adding may go in either order.
+"""
 
 from ourocc.analysis.induction import step_of
 from ourocc.ir import ops

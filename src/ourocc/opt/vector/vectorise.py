@@ -1,7 +1,11 @@
-"""Does a counted loop's work sixteen bytes at a time, and leaves it the trips that remain.
+"""Loop vectorisation: does a counted loop's work sixteen bytes at a time, and leaves it the trips
+that remain.
 
-Every access must go forward through elements of one size, and every operation must be one that
-the target has for vectors. Floats are never summed in another order, so results do not change.
+    for (i = 0; i < n; i++) a[i] += b[i]    ->    for (; i + 4 <= n; i += 4) a[i:4] += b[i:4]; ...
+
+Every access must go forward through elements of one size, no store may reach what a nearby trip
+accesses, and every operation must be one that the target has for vectors. Floats are never summed
+in another order, so results do not change.
 """
 
 from typing import Final, final
