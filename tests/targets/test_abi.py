@@ -57,6 +57,32 @@ def test_rare_shapes(ourocc_command, tmp_path, architecture):
     call_both_ways(ourocc_command, tmp_path, Machine(Target(architecture), (), ("-O1",)), cases)
 
 
+# Likewise, for the conventions that put records in i686's registers.
+SMALL = """
+struct { int x; char rest[]; }
+struct { char three[3], x; }
+struct { struct { char a, b, c; } three; char x; }
+union { char three[3]; int x; }
+struct { char __attribute__((vector_size(4))) lanes; }
+struct { float __attribute__((vector_size(8))) lanes; }
+struct { int __attribute__((vector_size(16))) lanes; }
+""".strip().splitlines()
+
+
+@pytest.mark.parametrize("options", [(), ("-msse2", "-mno-mmx")])
+def test_small_records_in_registers(ourocc_command, tmp_path, options):
+    cases = []
+    for number, type in enumerate(SMALL):
+        x = "lanes[1]" if "lanes" in type else "x"
+        head = f"typedef {type} T{number}; T{number} f{number}(T{number} t, int by)"
+        head = head.replace("; T", "; __attribute__((regparm(3))) T")
+        trial = f'T{number} t = {{}}; t.{x} = 21; printf("%d\\n", (int)f{number}(t, 2).{x});'
+        body = head + f" {{ t.{x} *= by; return t; }}"
+        cases.append(Case(f"f{number}", head + ";", "{" + trial + "}", 1, body))
+    machine = Machine(Target("i686"), ("-freg-struct-return", *options), ("-O1",))
+    call_both_ways(ourocc_command, tmp_path, machine, cases)
+
+
 def test_a_vector_that_would_go_in_an_mmx_register_is_refused(ourocc):
     source = "typedef int v __attribute__((vector_size(8))); v same(v a) { return a; }"
     result = ourocc("-m32", "-msse2", "-S", "-xc", "-", input=source, status=1)

@@ -1,4 +1,4 @@
-"""Induction variable widening: an `int` counter that indexes memory is extended once, not each trip.
+"""Induction variable widening: extends once, not on each trip, an `int` counter that is an index.
 
     i = phi.i32(a, i + 1); p[sext i]    ->    w = phi.i64(sext a, w + 1); p[w]
 

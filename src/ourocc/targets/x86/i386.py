@@ -1,6 +1,6 @@
 """The System V calling convention for i386, with regparm, stdcall, fastcall and thiscall."""
 
-from typing import final
+from typing import Final, final
 
 from mypy_extensions import i64
 
@@ -13,6 +13,7 @@ from ourocc.ir.builder import Builder
 from ourocc.ir.details import (
     ARRAY,
     COMPLEX,
+    FLEXIBLE,
     ODD_VECTOR,
     RECORD,
     UNALIGNED,
@@ -24,6 +25,8 @@ from ourocc.ir.details import (
 from ourocc.ir.types import F16, F80, F128, I32, I64X4, Type, integer_of_size
 from ourocc.ir.values import Value
 from ourocc.targets.x86.registers import RAX, RCX, RDX, ST0, XMM0
+
+_VECTOR_FEATURES: Final = {4: "sse2", 8: "mmx", 16: "sse", 32: "avx"}  # by size
 
 
 def _words(size: int, registers: list[int]) -> list[Place]:
@@ -43,9 +46,19 @@ def _stack_alignment(shape: Shape) -> i64:
     return shape.alignment if shape.has_aligned_leaf else 4
 
 
-def _takes_integer_registers(shape: Shape) -> bool:
-    essence = shape.essence
-    return essence.type.is_integer or essence.kind in (RECORD, UNION, ARRAY)
+def _is_vector(shape: Shape) -> bool:
+    return shape.type.is_vector or shape.kind == ODD_VECTOR
+
+
+def _is_like_an_integer(shape: Shape, seen: set[Shape]) -> bool:
+    """Whether it and each of its parts has the size of one, as GCC wants of a register's value."""
+    if shape.length == FLEXIBLE or (shape.kind == ODD_VECTOR and shape.element.type.is_float):
+        return False
+    if shape in seen or not shape.size:
+        return True
+    seen.add(shape)
+    parts = [shape.element, *[member.shape for member in shape.members]]
+    return shape.size in (1, 2, 4, 8) and all([_is_like_an_integer(part, seen) for part in parts])
 
 
 @final
@@ -79,7 +92,7 @@ class I386(Abi):
                 classified.parameters.append([Place(vector, vectors.pop(0))])
                 continue
             count = (shape.size + 3) // 4
-            is_integral = _takes_integer_registers(shape)
+            is_integral = self.takes_integer_registers(shape)
             fits = count <= len(free) and not (only_words and (count > 1 or shape.is_aggregate))
             if is_integral and fits:
                 places = _words(shape.size, free)
@@ -103,6 +116,17 @@ class I386(Abi):
             return [RCX, RDX] if "fastcall" in convention else [RCX]
         _, has_count, rest = convention.partition("regparm(")
         return [RAX, RDX, RCX][: int(rest[0]) if has_count else self.settings.register_parameters]
+
+    def takes_integer_registers(self, shape: Shape) -> bool:
+        """A vector counts as the bytes of a record where the processor has none like it."""
+        essence = shape.essence
+        if not _is_vector(essence):
+            return essence.type.is_integer or essence.kind in (RECORD, UNION, ARRAY)
+        if essence.length == 1:
+            return True
+        if shape.size == 2 or (shape is essence and shape.size in (8, 16)):
+            return False
+        return _VECTOR_FEATURES.get(shape.size, "") not in self.settings.features
 
     def vector_type(self, shape: Shape) -> Type | None:
         """What it is as a whole SSE register, if the options let it be passed in one."""
@@ -129,7 +153,11 @@ class I386(Abi):
         if self.settings.returns_records_in_registers and shape.kind != ODD_VECTOR:
             if shape.essence.type.is_float and shape.size <= 12:
                 return [Place(shape.essence.type, ST0)]
-            return _words(shape.size, [RAX, RDX]) if shape.size in (1, 2, 4, 8) else None
+            vector = self.vector_type(shape.essence)
+            if vector is not None:
+                return [Place(vector, XMM0)]
+            if shape.size and _is_like_an_integer(shape, set()):
+                return _words(shape.size, [RAX, RDX])
         return None
 
     def place_on_stack(self, shape: Shape, classified: Classification) -> list[Place]:
