@@ -75,6 +75,8 @@ class Generator:
         )
         if self.mode == "-static-pie" and target == "riscv64":  # its C library has no rcrt1.o
             self.mode = "-static"
+        # There GNU ld 2.40 loses another relocation when an indirect function's address is taken.
+        self.has_resolvers = (target, self.mode) != ("riscv64", "-no-pie")
         self.names = self.chance.sample(_NAMES, self.chance.randint(2, 7))
         self.has_thread_data = self.maybe(0.5)
         self.defined: list[str] = []
@@ -199,7 +201,7 @@ class Generator:
             text = f'__asm__(".symver {own}, {name}{sign}{self.pick(*versions)}");\n'
         if name[0] == "f":
             body = f"(int *tag) {{ *tag = {tag}; return 0; }}"
-            if "weak" in attributes or own != name or not self.maybe(0.15):
+            if "weak" in attributes or own != name or not (self.maybe(0.15) and self.has_resolvers):
                 text += f"__attribute__(({', '.join([*attributes, 'noipa'])})) int {own}{body}"
             else:
                 attributes.append(f'ifunc("choose{tag}")')
@@ -240,7 +242,7 @@ class Generator:
         name, kind = f"own{tag}", self.chance.random()
         if kind < 0.2:
             return self.constructors(name)
-        if kind < 0.27:
+        if kind < 0.27 and self.has_resolvers:
             return self.indirect_function(name, tag)
         if kind < 0.35:  # each module's own list, from all of its objects
             text = f'static const int {name} __attribute__((section("list"), used)) = {tag};\n'
