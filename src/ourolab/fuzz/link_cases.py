@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 
 OBJECT, ARCHIVE, LIBRARY = "object", "archive", "library"
 _NAMES = [kind + str(number) for kind in "fvt" for number in range(4)]  # functions, variables, TLS
-_VERSIONS = ["V1", "V2"]
 
 
 @dataclass
@@ -113,7 +112,7 @@ class Generator:
 
     def module(self, name: str, kind: str, earlier: list[Module]) -> Module:
         module = Module(name, kind, [])
-        versions = _VERSIONS if kind == LIBRARY and self.maybe(0.4) else []
+        versions = [f"{name}_1", f"{name}_2"] if kind == LIBRARY and self.maybe(0.4) else []
         count = self.chance.randint(1, 2)
         module.units = self.units(name + "u", count, kind == LIBRARY, versions, kind == ARCHIVE)
         if kind == LIBRARY:
