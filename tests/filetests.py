@@ -61,6 +61,12 @@ def tidy(text):
     return text + "\n" if text else ""
 
 
+def definitions(ir):
+    """The IR's text without its heading, and without what it only declares."""
+    only_names = re.compile(r"module |declare |data [^[]*$")
+    return "".join(line for line in ir.splitlines(True) if not only_names.match(line))
+
+
 def read_cases(path):
     text = path.read_text()
     headings = list(SECTION.finditer(text))

@@ -1,8 +1,11 @@
 """Each pass, by the IR that it leaves; and the ways to watch the passes."""
 
 import subprocess
+from pathlib import Path
 
-from filetests import file_cases
+from filetests import definitions, file_cases
+
+from ourocc import compile_to_ir
 
 PROGRAM = """
 static int square(int x) { return x * x; }
@@ -14,7 +17,24 @@ int main(void) { int sum = 0; for (int i = 0; i < 4; i++) sum += square(i); retu
 def test_optimised_ir(case, ourocc):
     flags = ["-O2", "-fverify", "-w", *case.flags]
     text = ourocc(*flags, "--emit-ir", "-o", "-", "-", input=case.source).stdout
-    case.check("".join(line for line in text.splitlines(True) if not line.startswith("declare")))
+    case.check(definitions(text))
+
+
+@file_cases("alone/*.test")
+def test_one_pass(case):
+    """Each file is named for its pass. A case whose name begins with "not" must be left alone."""
+    flags = ["-xir", "-fverify", *case.flags]
+    before = compile_to_ir(case.source, "--passes=", *flags)
+    after = compile_to_ir(case.source, f"--passes={case.path.stem}", *flags)
+    assert (after == before) == case.name.startswith("not "), after
+    if after != before:
+        case.check(definitions(after))
+
+
+def test_each_pass_has_cases_alone(ourocc):
+    names = {line.split()[0] for line in ourocc("--list-passes").stdout.splitlines()}
+    tested = {path.stem for path in Path(__file__).parent.glob("alone/*.test")}
+    assert names - tested == {"mark-tail-calls"}  # what it finds is not written in the text
 
 
 def test_any_pass_limit_gives_a_working_program(ourocc, tmp_path):

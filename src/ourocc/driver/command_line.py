@@ -25,6 +25,7 @@ _KINDS: Final = {
     ".c": iv.C,
     ".h": iv.C_HEADER,
     ".i": iv.PREPROCESSED_C,
+    ".ir": iv.IR,
     ".s": iv.ASSEMBLY,
     ".S": iv.ASSEMBLY_WITH_CPP,
     ".sx": iv.ASSEMBLY_WITH_CPP,

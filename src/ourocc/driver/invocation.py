@@ -24,6 +24,7 @@ LINK: Final = 5
 C: Final = "c"
 C_HEADER: Final = "c-header"
 PREPROCESSED_C: Final = "cpp-output"
+IR: Final = "ir"
 ASSEMBLY: Final = "assembler"
 ASSEMBLY_WITH_CPP: Final = "assembler-with-cpp"
 LINKER_FILE: Final = "linker file"

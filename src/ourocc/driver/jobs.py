@@ -76,7 +76,7 @@ class Job:
             return
         if invocation.keep_temporaries:
             self._keep_temporaries(data)
-        if invocation.dependencies.wanted and self.source.kind != iv.ASSEMBLY:
+        if invocation.dependencies.wanted and self.source.kind not in (iv.ASSEMBLY, iv.IR):
             self._write_dependencies(translation.headers)
         if invocation.stage == iv.LINK:
             self.object = result

@@ -89,4 +89,6 @@ def _plan(invocation: Invocation) -> list[Job]:
 
 
 def _is_translated(item: Input, stage: int) -> bool:
+    if item.kind == iv.IR:
+        return stage != iv.PREPROCESS
     return item.is_source() and (item.kind != iv.ASSEMBLY or stage >= iv.EMIT_OBJECT)

@@ -21,6 +21,7 @@ from ourocc.targets.platform import Platform, load
 
 if TYPE_CHECKING:
     from ourocc.asm.streamer import Streamer
+    from ourocc.ir.symbols import Module
     from ourocc.tree.nodes import TranslationUnit
 
 
@@ -107,6 +108,8 @@ class Translation:
             return self._assemble(self._preprocessed_text())
         if self.kind == iv.ASSEMBLY:
             return self._assemble(self.data)
+        if self.kind == iv.IR:
+            return self._translate_module(self._read_module(), stage)
         tokens = self._preprocess(False)
         collector.pause()
         try:
@@ -195,15 +198,35 @@ class Translation:
         diagnostics.begin("lower")
         module = lower(unit, self.options, diagnostics)
         module.path = self._original_path()
-        if diagnostics.error_count:
+        return self._translate_module(module, stage)
+
+    def _read_module(self) -> "Module":
+        from ourocc.analysis.references import find_references
+        from ourocc.ir.text.reader import read_module
+        from ourocc.ir.types import integer_of_size
+
+        self.diagnostics.begin("read")
+        sources, pointer = (
+            self.diagnostics.sources,
+            integer_of_size(self.target.layout.pointer_size),
+        )
+        file = sources.add(self.path, self.data)
+        module = read_module(file, sources, self.invocation.triple, pointer, self.options.common)
+        for function in module.functions():
+            find_references(function)
+        return module
+
+    def _translate_module(self, module: "Module", stage: i64) -> bytes:
+        diagnostics = self.diagnostics
+        if diagnostics.error_count or stage == iv.CHECK:
             return b""
         diagnostics.begin("start the back end")
         if stage == iv.EMIT_IR:
             from ourocc.backend import optimize_module
-            from ourocc.ir.printer import format_module
+            from ourocc.ir.text.printer import format_module
 
             optimize_module(module, self.target, diagnostics)
-            return to_bytes(format_module(module))
+            return to_bytes(format_module(module, self.invocation.triple, diagnostics.sources))
         from ourocc.backend import compile_module
 
         streamer = self._new_streamer(stage == iv.EMIT_ASSEMBLY)

@@ -152,7 +152,10 @@ class Module:
 
     def anonymous(self, traits: i64) -> Symbol:
         """A fresh local symbol, for a literal or a label."""
-        symbol = self.declare(f".LC{len(self.symbols)}", False, LOCAL)
+        number = len(self.symbols)
+        while f".LC{number}" in self.symbols:  # only if the module was read from text
+            number += len(self.symbols)
+        symbol = self.declare(f".LC{number}", False, LOCAL)
         symbol.traits = traits
         return symbol
 

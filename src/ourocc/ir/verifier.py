@@ -5,14 +5,17 @@ from typing import final
 from ourocc.ir import ops
 from ourocc.ir.details import Access, CallSite
 from ourocc.ir.dominators import find_dominators
-from ourocc.ir.printer import format_function
+from ourocc.ir.text.printer import format_function
 from ourocc.ir.types import Type
 from ourocc.ir.typings import has_its_typing
 from ourocc.ir.values import Block, Function, Value
 
 
 class MalformedIR(Exception):
-    pass
+    def __init__(self, message: str, rule: str = "", value: Value | None = None) -> None:
+        super().__init__(message)
+        self.rule = rule  # that `value` breaks
+        self.value = value
 
 
 def verify(function: Function) -> None:
@@ -31,7 +34,8 @@ class _Verifier:
     def require(self, holds: bool, where: Block, value: Value, rule: str) -> None:
         if not holds:
             text = format_function(self.function)
-            raise MalformedIR(f"b{where.order}, {ops.NAMES[value.op]}: {rule}\n{text}")
+            message = f"b{where.order}, {ops.NAMES[value.op]}: {rule}\n{text}"
+            raise MalformedIR(message, rule, value)
 
     def run(self) -> None:
         function = self.function

@@ -83,7 +83,8 @@ class Request:
         self, invocation: Invocation, stage: int, keeps_unit: bool = False
     ) -> tuple[bytes, Translation]:
         invocation.stage = stage
-        translation = Translation(invocation, Input(self.name, iv.C), self.data)
+        source = Input(self.name, invocation.input_kind or iv.C)
+        translation = Translation(invocation, source, self.data)
         translation.keeps_unit = keeps_unit
         try:
             content = translation.run(stage)
@@ -113,7 +114,7 @@ def _refuse_what_only_a_command_does(invocation: Invocation) -> None:
         "print a report": invocation.queries or invocation.time_report,
         "show commands": invocation.verbose or invocation.dry_run,
         "name another source": any(each.is_source() for each in invocation.inputs),
-        "choose a language": invocation.input_kind not in ("", iv.C),
+        "choose a language": invocation.input_kind not in ("", iv.C, iv.IR),
         "choose a linker": invocation.link.linker not in ("", "ourocc"),
     }
     for use, is_asked in uses.items():

@@ -73,6 +73,8 @@ def _build(request: Request) -> tuple[bytes, "_Exports"]:
     )
     if invocation.triple != host:
         raise ValueError(f"code for {invocation.triple} cannot be loaded on {host}")
+    if invocation.input_kind == iv.IR:
+        raise ValueError("IR cannot be loaded, as it lacks the C types of its functions")
     content, translation = request.translate(invocation, iv.EMIT_OBJECT, keeps_unit=True)
     image = _link(request, invocation, content)
     assert translation.unit is not None

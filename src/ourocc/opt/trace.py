@@ -7,7 +7,7 @@ from ourocc.analysis.cache import stale_analysis
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.settings import Settings
 from ourocc.base.source import NO_POSITION
-from ourocc.ir.printer import format_function
+from ourocc.ir.text.printer import format_function
 from ourocc.ir.values import Function
 from ourocc.ir.verifier import MalformedIR, verify
 from ourocc.opt.passes import PASSES

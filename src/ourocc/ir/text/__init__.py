@@ -1,0 +1,1 @@
+"""The IR as text, which holds all of a module. docs/ir-text.md has the syntax."""

@@ -1,0 +1,248 @@
+"""Reads the lines between a function's braces."""
+
+import re
+from itertools import pairwise
+from typing import Final, cast, final
+
+from ourocc.base.function_options import FunctionOptions
+from ourocc.base.source import POSITION_MASK
+from ourocc.ir import ops
+from ourocc.ir.debug import ACTIVATION_SHIFT, Activation, SourceFunction, SourceVariable
+from ourocc.ir.details import Access, CallSite, Case, Cases
+from ourocc.ir.symbols import Symbol
+from ourocc.ir.text import vocabulary as words
+from ourocc.ir.text.field_reader import FieldReader, type_named
+from ourocc.ir.text.printer import natural_alignment
+from ourocc.ir.text.scanner import END, Line
+from ourocc.ir.types import VOID
+from ourocc.ir.values import Block, Function, Value
+from ourocc.ir.verifier import MalformedIR, verify
+
+_OPERAND: Final = re.compile(r"[%$@]|undef:|-?\d|b\d")
+_CASE: Final = re.compile(r"(-?\d{1,40})\.\.(-?\d{1,40}):(\d{1,9})")
+_BLOCK: Final = re.compile(r"b\d+:")
+
+
+@final
+class FunctionReader:
+    """Makes every block and value first, since any line may mention those of a later one."""
+
+    def __init__(self, function: Function, fields: FieldReader) -> None:
+        self.function = function
+        self.fields = fields
+        self.leaves = function.module.leaves
+        self.blocks: dict[str, Block] = {}
+        self.values = {f"%{at}": parameter for at, parameter in enumerate(function.parameters)}
+        self.lines: dict[Value, Line] = {}
+        self.sources: dict[Value, list[Block]] = {}  # of each phi's arguments
+        self.accesses: dict[str, Access] = {}
+
+    def read(self, heading: Line, lines: list[Line]) -> None:
+        starts = [at for at, line in enumerate(lines) if _BLOCK.fullmatch(line.peek())]
+        if not starts:
+            heading.fail("the function has no blocks")
+        for start, end in pairwise([*starts, len(lines)]):
+            self.make_block(lines[start], lines[start + 1 : end])
+        for line in lines[: starts[0]]:
+            self.read_preamble(line)
+            line.expect(END)
+        for value, line in self.lines.items():
+            self.read_operands(value, line)
+        for value, line in self.lines.items():
+            self.read_details(value, line)
+        for block in self.function.blocks:
+            self.match_phis(block)
+        try:
+            verify(self.function)
+        except MalformedIR as error:
+            self.lines.get(cast(Value, error.value), heading).fail(error.rule)
+
+    def name(self, line: Line, name: str, value: Value) -> None:
+        if self.values.setdefault(name, value) is not value:
+            line.fail(f"'{name}' is defined twice")
+
+    def make_block(self, heading: Line, lines: list[Line]) -> None:
+        function, name = self.function, heading.take()[:-1]
+        if name in self.blocks:
+            heading.fail(f"'{name}' is defined twice")
+        block = self.blocks[name] = function.new_block() if self.blocks else function.entry
+        if heading.peek():
+            block.label = self.fields.symbol(heading, heading.take())
+        heading.expect(END)
+        for line in lines:
+            value = self.make_value(line)
+            value.block = block
+            if block.is_terminated() or (value.op == ops.PHI and block.body):
+                line.fail("it is out of place")
+            if value.has(ops.TERMINATOR):
+                block.terminator = value
+            else:
+                (block.phis if value.op == ops.PHI else block.body).append(value)
+        if not block.is_terminated():
+            heading.fail("the block has no terminator")
+
+    def make_value(self, line: Line) -> Value:
+        name = line.take() if line.peek().startswith("%") else ""
+        if name:
+            line.expect("=")
+        operation, dot, type = line.take().partition(".")
+        op = line.choice(operation, words.OPERATIONS, "an operation")
+        value = self.function.new_value(op, type_named(line, type) if dot else VOID, [])
+        if name:
+            self.name(line, name, value)
+        self.function.has_member_marks |= op == ops.MEMBER
+        self.lines[value] = line
+        return value
+
+    def read_preamble(self, line: Line) -> None:
+        function, fields, word = self.function, self.fields, line.take()
+        if word == "options":
+            function.symbol.options = self.read_options(line)
+        elif word == "restrict":
+            for _ in line.items("[", "]"):
+                parameter = self.operand(line)
+                if parameter.op != ops.PARAM:
+                    line.fail("only a parameter can be restricted")
+                parameter.flags |= ops.RESTRICT
+        elif word == "labels":
+            function.labels = cast(list[Symbol], fields.value(line, [words.SYMBOL]))
+        elif word == "activation":
+            source = cast(SourceFunction, fields.thing(line, "source"))
+            activation = Activation(source, self.position(line))
+            for _ in line.items("[", "]"):
+                variable = cast(SourceVariable, fields.thing(line, "variable"))
+                activation.values[variable] = self.operand(line)
+            function.activations.append(activation)
+        elif word.startswith("$"):
+            line.expect("=")
+            line.expect("slot")
+            address = function.new_slot(line.size(line.take()), line.alignment(line.take()))
+            fields.fill(line, address.slot, words.SLOTS)
+            self.name(line, word, address)
+        else:
+            line.refuse("a slot or a block", word)
+
+    def read_options(self, line: Line) -> FunctionOptions:
+        usual = self.function.module.options
+        settings, language = usual.settings.copy(), usual.language.copy()
+        known = words.option_values(usual)
+        features: set[str] = set()
+        while line.peek():
+            name = line.take()
+            if name not in known:
+                line.refuse("an option", name)
+            line.expect("=")
+            value, old = self.fields.value(line, words.ANY), known[name]
+            if isinstance(old, set) and isinstance(value, list):
+                value = {str(each) for each in value}
+            if type(value) is not (bool if old is None else type(old)):
+                line.fail(f"the value does not suit '{name}'")
+            if name == "named_features":
+                features = cast(set[str], value)
+            else:
+                setattr(settings if hasattr(settings, name) else language, name, value)
+        options = FunctionOptions(language, settings)
+        options.named_features = features
+        return options
+
+    def position(self, line: Line) -> int:
+        position = self.fields.position(line, line.take())
+        if position > POSITION_MASK and position >> ACTIVATION_SHIFT >= len(
+            self.function.activations
+        ):
+            line.fail("the position's activation has not been listed")
+        return position
+
+    def operand(self, line: Line) -> Value:
+        word = line.take()
+        if word.startswith("@"):
+            return self.leaves.address_of(self.fields.symbol(line, word))
+        if word in self.values:
+            return self.values[word]
+        if word.startswith(("%", "$")):
+            line.fail(f"'{word}' is not defined")
+        number, colon, name = word.partition(":")
+        if not colon:
+            line.refuse("an operand", word)
+        type = type_named(line, name)
+        if number == "undef":
+            return self.leaves.undefined[type.number]
+        if not type.smallest <= line.number(number) <= type.mask:
+            line.fail(f"'{number}' does not fit in {name}")
+        return self.leaves.constant(type, line.number(number))
+
+    def block(self, line: Line) -> Block:
+        word = line.take()
+        if word not in self.blocks:
+            line.refuse("a block", word)
+        return self.blocks[word]
+
+    def read_operands(self, value: Value, line: Line) -> None:
+        has_more = _OPERAND.match(line.peek()) is not None
+        while has_more:
+            if value.op == ops.PHI:
+                self.sources.setdefault(value, []).append(self.block(line))
+            if value.has(ops.TERMINATOR) and line.peek().startswith("b"):
+                successor = self.block(line)
+                value.home.successors.append(successor)
+                successor.predecessors.append(value.home)
+            else:
+                value.args.append(self.operand(line))
+            has_more = line.accept(",")
+
+    def read_details(self, value: Value, line: Line) -> None:
+        fields = self.fields
+        if line.peek().startswith("#"):
+            word = line.take()[1:]
+            if value.op == ops.FETCH_AND_MODIFY:
+                value.number = line.choice(word, words.OPERATIONS, "an operation")
+            else:
+                value.number = line.number(word)
+        while line.peek() in words.FLAGS:
+            value.flags |= words.FLAGS[line.take()]
+        if value.has(ops.ACCESS) or value.op == ops.FENCE:
+            value.detail = self.access(value, line)
+        elif value.op == ops.CALL:
+            value.detail = CallSite(fields.signature(line))
+            fields.fill(line, value.detail, words.CALLS)
+        elif value.op == ops.VA_ARG:
+            value.detail = fields.shape(line)
+        elif value.op == ops.ASM or value.op == ops.ASM_GOTO:
+            value.detail = fields.thing(line, "asm")
+        elif value.op == ops.SWITCH:
+            value.detail = _cases(line)
+        value.position = line.position if self.function.module.source is None else 0
+        if line.accept("at"):
+            line.expect("=")
+            value.position = self.position(line)
+        line.expect(END)
+
+    def access(self, value: Value, line: Line) -> Access:
+        given = self.fields.read(line, words.ACCESSES)
+        given.setdefault("alignment", natural_alignment(value))
+        access = Access(**given)  # type: ignore[arg-type]
+        return self.accesses.setdefault(str(given), access)
+
+    def match_phis(self, block: Block) -> None:
+        """The predecessors take the order that the first phi gives them."""
+        for phi in block.phis:
+            sources = self.sources.get(phi, [])
+            if len(sources) != len(block.predecessors) or set(sources) != set(block.predecessors):
+                self.lines[phi].fail("a phi must name each predecessor once")
+            if phi is block.phis[0]:
+                block.predecessors = sources
+            arguments = dict(zip(sources, phi.args, strict=True))
+            phi.args = [arguments[source] for source in block.predecessors]
+
+
+def _cases(line: Line) -> Cases:
+    cases: list[Case] = []
+    for _ in line.items("[", "]"):
+        match = _CASE.fullmatch(line.take())
+        if match is None:
+            line.refuse("a case such as 1..3:2", line.peek(-1))
+        case = Case(int(match[1]), int(match[2]), int(match[3]))
+        if case.low > case.high or (cases and cases[-1].high >= case.low):
+            line.fail("the cases are out of order")
+        cases.append(case)
+    return Cases(cases)

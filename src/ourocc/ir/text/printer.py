@@ -1,0 +1,189 @@
+"""Writes a module, or one function of it."""
+
+import json
+from typing import Final, final
+
+from ourocc.base.source import Sources
+from ourocc.ir import ops
+from ourocc.ir.debug import Activation
+from ourocc.ir.details import NO_RESULT, Access, CallSite, InlineAsm, Shape, Signature, Slot
+from ourocc.ir.symbols import EXTERNAL, Chunk, Module, Symbol
+from ourocc.ir.text import vocabulary as words
+from ourocc.ir.text.field_printer import FieldPrinter, name_of, trait_names
+from ourocc.ir.text.positions import PositionWriter
+from ourocc.ir.types import VOID, integer_of_size
+from ourocc.ir.values import Block, Function, Value, resolve
+
+_BLANK_SYMBOL: Final = Symbol("", True, EXTERNAL, 0)
+_BLANK_SLOT: Final = Slot(0, 1, None, "")
+_BLANK_CALL: Final = CallSite(Signature(NO_RESULT, []))
+
+
+def format_module(module: Module, triple: str, sources: Sources) -> str:
+    positions = None if module.source is None else PositionWriter(sources)
+    fields = FieldPrinter(positions)
+    heading = fields.fields(module, words.MODULE, Module(module.pointer))
+    if module.sequence:
+        heading.append("sequence=" + fields.value(module.sequence, words.ANY))
+    lines = [" ".join(["module", json.dumps(module.path), triple, *heading])]
+    for symbol in module.symbols.values():
+        if symbol.function is not None:
+            lines += _FunctionPrinter(symbol.function, fields).lines()
+        else:
+            lines.append(_declaration(symbol, fields))
+    text = "\n".join(lines + fields.definitions()) + "\n"
+    if positions is None:
+        return text
+    paths, text = positions.finish(text)
+    return text + "".join([f"file {at + 1} {json.dumps(path)}\n" for at, path in enumerate(paths)])
+
+
+def format_function(function: Function) -> str:
+    """For people to read: it has no debugging information."""
+    fields = FieldPrinter(None)
+    return "\n".join(_FunctionPrinter(function, fields).lines() + fields.definitions()) + "\n"
+
+
+def _heading(symbol: Symbol) -> str:
+    return " ".join([words.LINKAGES[symbol.linkage], *trait_names(symbol.traits), name_of(symbol)])
+
+
+def _declaration(symbol: Symbol, fields: FieldPrinter) -> str:
+    parts = ["declare" if symbol.is_function else "data", _heading(symbol)]
+    parts += fields.fields(symbol, words.SYMBOLS, _BLANK_SYMBOL)
+    if symbol.data is not None:
+        parts.append("[" + ", ".join([_chunk(chunk) for chunk in symbol.data.chunks]) + "]")
+    return " ".join(parts)
+
+
+def _chunk(chunk: Chunk) -> str:
+    if chunk.symbol is None:
+        return f"{chunk.offset}:{chunk.content.hex()}"
+    text = f"{chunk.offset}:{integer_of_size(chunk.size).name} {name_of(chunk.symbol)}"
+    text += f" + {chunk.addend}" if chunk.addend else ""
+    return text if chunk.minus is None else f"{text} - {name_of(chunk.minus)}"
+
+
+def natural_alignment(access: Value) -> int:
+    """What the text leaves unsaid: the size of the value that is read or written, if one is."""
+    if access.has(ops.BLOCK_ACCESS) or not access.args:
+        return 1
+    size = (access.args[-1] if access.op == ops.STORE else access).type.size
+    return size & -size or 1
+
+
+@final
+class _FunctionPrinter:
+    """Numbers values and blocks as they appear, so that the text does not show history."""
+
+    def __init__(self, function: Function, fields: FieldPrinter) -> None:
+        self.function = function
+        self.fields = fields
+        self.blocks = {block: f"b{index}" for index, block in enumerate(function.blocks)}
+        self.names = {slot: f"${index}" for index, slot in enumerate(function.slots)}
+        defined = function.parameters.copy()
+        for block in function.blocks:
+            defined += [v for v in [*block.phis, *block.body, block.terminator] if _is_named(v)]
+        for index, value in enumerate(defined):
+            self.names[value] = f"%{index}"
+
+    def lines(self) -> list[str]:
+        function, fields = self.function, self.fields
+        symbol = function.symbol
+        heading = [f"function {_heading(symbol)}{fields.signature(function.signature)}"]
+        lines = [" ".join([*heading, *fields.fields(symbol, words.SYMBOLS, _BLANK_SYMBOL), "{"])]
+        lines += ["  " + line for line in self.preamble()]
+        for block in function.blocks:
+            label = "" if block.label is None else " " + name_of(block.label)
+            lines.append(f"{self.blocks[block]}:{label}")
+            for value in [*block.phis, *block.body, block.terminator]:
+                lines.append("  " + self.instruction(value, block))
+        return [*lines, "}"]
+
+    def preamble(self) -> list[str]:
+        function, fields = self.function, self.fields
+        module, lines = function.module, []
+        if function.symbol.options is not None:
+            usual = words.option_values(module.options)
+            own = sorted(words.option_values(function.symbol.options).items())
+            changed = [f"{k}={fields.value(v, words.ANY)}" for k, v in own if v != usual[k]]
+            lines.append(" ".join(["options", *changed]))
+        restricted = [self.names[each] for each in function.parameters if each.flags & ops.RESTRICT]
+        if restricted:
+            lines.append(f"restrict [{', '.join(restricted)}]")
+        if function.labels:
+            lines.append("labels " + fields.value(function.labels, [words.SYMBOL]))
+        for address in function.slots:
+            slot = address.slot
+            start = f"{self.names[address]} = slot {slot.size} {slot.alignment}"
+            lines.append(" ".join([start, *fields.fields(slot, words.SLOTS, _BLANK_SLOT)]))
+        if fields.positions is not None:
+            lines += [self.activation(each) for each in function.activations]
+        return lines
+
+    def activation(self, activation: Activation) -> str:
+        fields = self.fields
+        source, call = fields.thing(activation.source, "source"), activation.call_position
+        pairs: list[str] = []
+        for variable, tracked in activation.values.items():
+            value = resolve(tracked)
+            if value in self.names or (value.has(ops.LEAF) and self.is_in_module(value)):
+                pairs.append(f"{fields.thing(variable, 'variable')} {self.operand(value)}")
+        return f"activation {source} {fields.position(call)} [{', '.join(pairs)}]"
+
+    def is_in_module(self, leaf: Value) -> bool:
+        if leaf.op == ops.GLOBAL:
+            return self.function.module.symbols.get(leaf.symbol.name) is leaf.symbol
+        return leaf.op != ops.SLOT
+
+    def operand(self, value: Value) -> str:
+        if value.op == ops.CONST:
+            number = str(value.number) if value.type.is_integer else hex(value.number)
+            return f"{number}:{value.type.name}"
+        if value.op == ops.UNDEF:
+            return f"undef:{value.type.name}"
+        if value.op == ops.GLOBAL:
+            return name_of(value.symbol)
+        return self.names.get(value, f"%missing{value.id}")
+
+    def instruction(self, value: Value, block: Block) -> str:
+        operands = [self.operand(argument) for argument in value.args]
+        if value.op == ops.PHI:
+            sources = [self.blocks.get(source, "missing") for source in block.predecessors]
+            operands = [f"{source} {text}" for source, text in zip(sources, operands, strict=False)]
+        if value is block.terminator:
+            operands += [self.blocks[successor] for successor in block.successors]
+        parts = [ops.NAMES[value.op] + ("" if value.type is VOID else "." + value.type.name)]
+        if _is_named(value):
+            parts.insert(0, self.names[value] + " =")
+        if operands:
+            parts.append(", ".join(operands))
+        if value.number:
+            is_operation = value.op == ops.FETCH_AND_MODIFY
+            parts.append(f"#{ops.NAMES[value.number] if is_operation else value.number}")
+        parts += [name for name, flag in words.FLAGS.items() if value.flags & flag]
+        parts += self.details(value)
+        if value.position and self.fields.positions is not None:
+            parts.append("at=" + self.fields.position(value.position))
+        return " ".join(parts)
+
+    def details(self, value: Value) -> list[str]:
+        detail, fields = value.detail, self.fields
+        if isinstance(detail, Access):
+            return fields.fields(detail, words.ACCESSES, Access(natural_alignment(value)))
+        if isinstance(detail, CallSite):
+            own = fields.fields(detail, words.CALLS, _BLANK_CALL)
+            return [fields.signature(detail.signature), *own]
+        if isinstance(detail, Shape):
+            return [fields.shape(detail)]
+        if isinstance(detail, InlineAsm):
+            return [fields.thing(detail, "asm")]
+        if value.op == ops.SWITCH:
+            cases = [f"{case.low}..{case.high}:{case.successor}" for case in value.cases]
+            return [f"[{', '.join(cases)}]"]
+        return []
+
+
+def _is_named(value: Value) -> bool:
+    has_results = value.op == ops.CALL and value.site.placement is not None
+    return value.type is not VOID or value.op in (ops.ASM, ops.ASM_GOTO) or has_results
