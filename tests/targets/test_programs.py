@@ -43,8 +43,10 @@ def test_text_through_gnu_as_runs_too(cc, tools, path):
 
 
 def test_text_through_our_own_assembler_runs_too(cc, tools):
-    cc("-O2", "-w", "-S", HERE / "../cases/run/float_nan_zero.c", "-o", "t.s")
-    cc("t.s", "-lm")
+    """Its labels must not be taken for those that the assembler makes to pair relocations."""
+    source = "volatile double x = 1.1; int main(void) { return x * 2.3 + 4.7 > 9.9; }"
+    cc("-O2", "-S", "-xc", "-", "-o", "t.s", input=source)
+    cc("t.s")
     tools.execute()
 
 

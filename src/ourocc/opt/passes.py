@@ -69,104 +69,104 @@ class Pass:
 
 
 # fmt: off
-ALWAYS_INLINE: Final = Pass(
+ALWAYS_INLINE: Final[Pass] = Pass(
     "always-inline", "inline only what is marked always_inline",
     inline.inline_marked_calls, level=0, keeps=ORDER)
-INLINE: Final = Pass(
+INLINE: Final[Pass] = Pass(
     "inline", "copy small callees into their callers",
     inline.inline_calls, keeps=ORDER)
-INLINE_RECURSION: Final = Pass(
+INLINE_RECURSION: Final[Pass] = Pass(
     "inline-recursion", "inline a small function into itself, once",
     inline.inline_into_itself, level=2, grows=True, keeps=ORDER)
-IPCP: Final = Pass(
+IPCP: Final[Pass] = Pass(
     "ipcp", "give a parameter the constant that all callers pass",
     adopt_constant_arguments, keeps=GRAPH)
-FUNCTION_ATTRS: Final = Pass(
+FUNCTION_ATTRS: Final[Pass] = Pass(
     "function-attrs", "infer const, pure and noreturn",
     infer_effects, needs=USES | ORDER)
 
-MEMBER_SIZES: Final = Pass(
+MEMBER_SIZES: Final[Pass] = Pass(
     "member-sizes", "answer __builtin_object_size of members",
     object_sizes.answer_member_sizes, level=0)
-OBJECT_SIZES: Final = Pass(
+OBJECT_SIZES: Final[Pass] = Pass(
     "object-sizes", "answer __builtin_object_size of whole objects",
     object_sizes.answer_object_sizes, level=0)
-IS_CONSTANT: Final = Pass(
+IS_CONSTANT: Final[Pass] = Pass(
     "is-constant", "answer __builtin_constant_p",
     answer_is_constant, level=0, keeps=GRAPH)
 
-SROA: Final = Pass(
+SROA: Final[Pass] = Pass(
     "sroa", "turn slots into SSA values",
     split_aggregates, keeps=ORDER | DOMINATORS)
-SIMPLIFY_CFG: Final = Pass(
+SIMPLIFY_CFG: Final[Pass] = Pass(
     "simplify-cfg", "remove needless phis and blocks",
     simplify_cfg, needs=ORDER, keeps=ORDER)
-GVN: Final = Pass(
+GVN: Final[Pass] = Pass(
     "gvn", "fold, share equal values, forward loads and decide branches",
     number_values, needs=DOMINATORS | ESCAPES, keeps=ORDER | DOMINATORS | USES)
-DSE: Final = Pass(
+DSE: Final[Pass] = Pass(
     "dse", "remove stores that nothing reads",
     remove_dead_stores, needs=ESCAPES, keeps=GRAPH)
-JUMP_THREADING: Final = Pass(
+JUMP_THREADING: Final[Pass] = Pass(
     "jump-threading", "skip a branch that the way into it settles",
     thread_jumps, needs=ORDER, keeps=ORDER | DOMINATORS)
-SWITCH_TO_TABLE: Final = Pass(
+SWITCH_TO_TABLE: Final[Pass] = Pass(
     "switch-to-table", "look up the constants that a switch chooses",
     tabulate_switches, level=2, keeps=ORDER)
-TAIL_RECURSION: Final = Pass(
+TAIL_RECURSION: Final[Pass] = Pass(
     "tail-recursion", "turn a function's last call to itself into a loop",
     loop_last_calls, level=2, keeps=ORDER)
-SIMPLIFY_PRINTF: Final = Pass(
+SIMPLIFY_PRINTF: Final[Pass] = Pass(
     "simplify-printf", "call puts and its kin where nothing is formatted",
     simplify_printing, needs=USES, keeps=GRAPH)
-EXPAND_LIBCALLS: Final = Pass(
+EXPAND_LIBCALLS: Final[Pass] = Pass(
     "expand-libcalls", "do sqrt, and memcmp for equality, in line",
     expand_library_calls, grows=True)
-DROP_UNREACHABLE: Final = Pass(
+DROP_UNREACHABLE: Final[Pass] = Pass(
     "drop-unreachable", "forget the edges to __builtin_unreachable",
     drop_impossible_branches)
-LOAD_COMBINE: Final = Pass(
+LOAD_COMBINE: Final[Pass] = Pass(
     "load-combine", "find wide loads and byte swaps",
     combine_bytes, level=2, keeps=GRAPH)
-RANGE_TESTS: Final = Pass(
+RANGE_TESTS: Final[Pass] = Pass(
     "range-tests", "make one branch of two that test a range's ends",
     merge_tests, needs=USES)
-IF_CONVERT: Final = Pass(
+IF_CONVERT: Final[Pass] = Pass(
     "if-convert", "replace short branches with selects",
     convert_branches, needs=ORDER, keeps=ORDER)
 
-LOOP_ROTATE: Final = Pass(
+LOOP_ROTATE: Final[Pass] = Pass(
     "loop-rotate", "move a loop's test to its bottom",
     rotate_loops, needs=LOOPS, keeps=ORDER | DOMINATORS)
-LOOP_UNROLL: Final = Pass(
+LOOP_UNROLL: Final[Pass] = Pass(
     "loop-unroll", "write out every trip of a short loop",
     unroll_loops, level=2, grows=True)
-LICM: Final = Pass(
+LICM: Final[Pass] = Pass(
     "licm", "hoist what a loop does not change",
     hoist_invariants, grows=True, needs=ORDER)
-STRENGTH_REDUCE: Final = Pass(
+STRENGTH_REDUCE: Final[Pass] = Pass(
     "strength-reduce", "step an index that a loop would multiply",
     reduce_strength, level=2, grows=True, needs=FREQUENCIES)
-PROMOTE: Final = Pass(
+PROMOTE: Final[Pass] = Pass(
     "promote", "keep in a register the memory that a loop updates",
     promote_memory, grows=True, needs=FREQUENCIES | ESCAPES, keeps=ORDER | DOMINATORS)
-WIDEN_IV: Final = Pass(
+WIDEN_IV: Final[Pass] = Pass(
     "widen-iv", "make an int counter as wide as a pointer",
     widen_counters, grows=True, needs=LOOPS, keeps=GRAPH)
-LOOP_IDIOMS: Final = Pass(
+LOOP_IDIOMS: Final[Pass] = Pass(
     "loop-idioms", "replace loops that fill, copy or only count",
     replace_loop_idioms, level=2, needs=USES | ORDER | ESCAPES, keeps=ORDER)
-VECTORISE: Final = Pass(
+VECTORISE: Final[Pass] = Pass(
     "vectorise", "do several trips of a loop at once",
     vectorise_loops, level=2, grows=True, needs=USES | ORDER | ESCAPES, keeps=ORDER)
 
-DUPLICATE_RETURNS: Final = Pass(
+DUPLICATE_RETURNS: Final[Pass] = Pass(
     "duplicate-returns", "give each way to a return its own",
     duplicate_returns, level=2, needs=ORDER, keeps=ORDER)
-MARK_TAIL_CALLS: Final = Pass(
+MARK_TAIL_CALLS: Final[Pass] = Pass(
     "mark-tail-calls", "note that a callee may take over the frame",
     mark_private_frame)
-SINK: Final = Pass(
+SINK: Final[Pass] = Pass(
     "sink", "move computations down to where they are wanted",
     sink, needs=LOOPS, keeps=GRAPH)
 # fmt: on
