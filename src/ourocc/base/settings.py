@@ -92,13 +92,15 @@ class Settings:
         self.dumped_functions: list[str] = []
         self.dump_page = ""
         self.user_passes: list[object] = []  # each is called with every function's IR
+        self.observers: list[object] = []  # each is called with a pass's name and its function
 
     def may_branch_through_memory(self) -> bool:
         return self.indirect_thunk == "keep" and not self.branches_by_register
 
     def is_traced(self) -> bool:
         is_named = bool(self.dumped_passes or self.exempt_passes) or self.only_passes is not None
-        return self.verify or self.pass_limit >= 0 or is_named or bool(self.dump_page)
+        is_watched = bool(self.dump_page) or bool(self.observers)
+        return self.verify or self.pass_limit >= 0 or is_named or is_watched
 
     def copy(self) -> "Settings":
         from copy import copy

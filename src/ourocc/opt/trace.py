@@ -1,7 +1,7 @@
 """Ways to watch the passes: the IR after each, and a limit on how many may run."""
 
 import sys
-from typing import Final, final
+from typing import Any, Final, cast, final
 
 from ourocc.analysis.cache import stale_analysis
 from ourocc.base.diagnostics import CompileError
@@ -51,6 +51,8 @@ class Trace:
             if stale := stale_analysis(function):
                 raise MalformedIR(f"what is known of the {stale} is out of date")
             verify(function)
+        for observer in settings.observers:
+            cast(Any, observer)(name, function)
         self.unseen.discard(function.symbol.name)
         if settings.dumped_functions and function.symbol.name not in settings.dumped_functions:
             return

@@ -19,6 +19,7 @@ class Case:
     trial: str  # the statement that runs it, and prints a line that begins with its name
     functions: int = 1  # how many it defines
     other_unit: str = ""  # what it puts in a second file
+    element_sizes: tuple[int, ...] = ()  # for `try_loop`: of p and of r, negative for floats
 
 
 def optional(text: str, simpler: str = "") -> str:

@@ -15,14 +15,20 @@ from random import Random
 import click
 
 from ourolab.fuzz import links
+from ourolab.fuzz.cases import Case
 from ourolab.fuzz.generators import GENERATORS, draw_cases
 from ourolab.fuzz.machines import draw_machine
+from ourolab.fuzz.pass_trial import PassTrial
 from ourolab.fuzz.trial import OracleError, Trial
 from ourolab.process import command_words, locate, processor_count
 from ourolab.suites.model import ARCHITECTURES, Target
 
 LINKS = "links"
 KINDS = [*GENERATORS, LINKS]
+OUTPUT, PASSES, BOTH = "output", "passes", "both"
+_NOT_INTERPRETED = (LINKS, "signatures")  # they test what comes after the passes
+# The characters of a program that are interpreted, by what is checked.
+_SAMPLE_LENGTHS = {BOTH: 5_000, PASSES: 30_000}
 
 
 @dataclass
@@ -31,7 +37,11 @@ class Campaign:
     kinds: tuple[str, ...]
     targets: list[Target]
     findings: Path
+    check: str
     agreed: Counter[str] = field(default_factory=Counter)  # functions, by target
+    interpreted: int = 0  # cases that every pass left with their meaning
+    runs: int = 0  # of those cases, after a pass
+    uninterpreted: Counter[str] = field(default_factory=Counter)  # cases, by what they need
     links: int = 0
     skipped: int = 0
     found: int = 0
@@ -47,7 +57,8 @@ class Campaign:
                 if kind == LINKS:
                     finding = self.try_link(seed, target, Path(folder))
                 else:
-                    finding = self.try_program(kind, seed, target, Path(folder))
+                    finding = self.try_passes(kind, seed, target, Path(folder))
+                    finding = finding or self.try_program(kind, seed, target, Path(folder))
             except OracleError as error:
                 click.echo(f"{name}: skipped, as GCC fails: {error}")
                 with self.lock:
@@ -65,23 +76,64 @@ class Campaign:
             self.links += not finding
         return finding
 
+    def try_passes(self, kind: str, seed: int, target: Target, folder: Path) -> str | None:
+        """On the first few cases of the seed's program."""
+        if self.check == OUTPUT or kind in _NOT_INTERPRETED:
+            return None
+        random = Random(seed)
+        trial = PassTrial([], draw_machine(random, target), folder)
+        cases = draw_cases(kind, random, trial.machine, _SAMPLE_LENGTHS[self.check])
+        if symptom := trial.compare(trial.expect(cases)):
+            return _reduced(trial, symptom, cases)
+        with self.lock:
+            self.interpreted += len(cases) - len(trial.verdict.skipped)
+            self.runs += trial.verdict.runs
+            self.uninterpreted.update(trial.verdict.skipped)
+        return None
+
     def try_program(self, kind: str, seed: int, target: Target, folder: Path) -> str | None:
+        if self.check == PASSES:
+            return None
         random = Random(seed)
         trial = Trial(self.compiler, draw_machine(random, target), folder)
         cases = draw_cases(kind, random, trial.machine)
         expected = trial.expect(cases)
         for trial.our_file in ["main.c", "other.c"] if cases[0].other_unit else ["main.c"]:
             if symptom := trial.compare(expected):
-                culprit = trial.reduce(symptom, cases)
-                return f"with {' '.join(trial.machine.own)}, {symptom}: {culprit}"
+                return _reduced(trial, symptom, cases)
         with self.lock:
             self.agreed[target.architecture] += sum(case.functions for case in cases)
         return None
+
+    def report(self) -> None:
+        if self.check != OUTPUT:
+            click.echo(
+                f"{self.interpreted:,} cases keep their meaning ({self.runs:,} runs after a pass)"
+            )
+        for need, number in self.uninterpreted.most_common():
+            click.echo(f"{number:,} not interpreted, for {need}")
+        if self.check != PASSES:
+            shares = ", ".join(f"{name} {number:,}" for name, number in sorted(self.agreed.items()))
+            click.echo(f"{self.agreed.total():,} functions agree ({shares or 'no target'})")
+        click.echo(f"{self.links:,} links agree; {self.skipped} skipped; {self.found} found")
+
+
+def _reduced(trial: Trial, symptom: str, cases: list[Case]) -> str:
+    culprit = trial.reduce(symptom, cases)
+    return f"with {' '.join(trial.machine.own)}, {symptom}: {culprit}"
 
 
 @click.command(epilog=f"Kinds: {', '.join(KINDS)} (the default is all of these).")
 @click.argument("kinds", nargs=-1, type=click.Choice(KINDS), metavar="[KINDS]...")
 @click.option("--cc", default="ourocc", show_default=True, help="The compiler to test.")
+@click.option(
+    "--check",
+    type=click.Choice([OUTPUT, PASSES, BOTH]),
+    default=BOTH,
+    show_default=True,
+    help="Compare each program's output with GCC's; or interpret a sample of its IR after each "
+    "pass, of the ourocc that Python imports, whatever --cc is.",
+)
 @click.option(
     "--target",
     "architectures",
@@ -105,6 +157,7 @@ class Campaign:
 def fuzz(
     kinds: tuple[str, ...],
     cc: str,
+    check: str,
     architectures: tuple[str, ...],
     seconds: float,
     seed: int,
@@ -113,12 +166,18 @@ def fuzz(
     jobs: int,
     output: Path,
 ) -> None:
-    """Compare generated programs with GCC's builds, reduce any that differs, and name the pass."""
-    targets = [Target(each) for each in architectures] or _installed_targets()
-    for target in targets:
-        for program in _tools_of(target):
-            locate(program)
-    campaign = Campaign(command_words(cc), kinds or tuple(KINDS), targets, output)
+    """Check generated programs against GCC and the IR's meaning; reduce faults; name the pass."""
+    if check == PASSES:
+        if refused := [kind for kind in kinds if kind in _NOT_INTERPRETED]:
+            raise click.UsageError(f"programs of the kind '{refused[0]}' are not interpreted")
+        kinds = kinds or tuple(kind for kind in KINDS if kind not in _NOT_INTERPRETED)
+        targets = [Target(each) for each in architectures or ARCHITECTURES]
+    else:
+        targets = [Target(each) for each in architectures] or _installed_targets()
+        for target in targets:
+            for program in _tools_of(target):
+                locate(program)
+    campaign = Campaign(command_words(cc), kinds or tuple(KINDS), targets, output, check)
     seeds = itertools.islice(itertools.count(seed), count)
     deadline = time.monotonic() + seconds
 
@@ -133,12 +192,9 @@ def fuzz(
             list(pool.map(work, range(jobs)))
         finally:
             deadline = 0  # after ^C or an error, the other workers stop too
-    shares = ", ".join(f"{name} {number:,}" for name, number in sorted(campaign.agreed.items()))
-    click.echo(f"{campaign.agreed.total():,} functions agree ({shares or 'no target'})")
-    click.echo(
-        f"{campaign.links:,} links agree; {campaign.skipped} skipped; {campaign.found} found"
-    )
-    sys.exit(campaign.found > 0 or not (campaign.agreed or campaign.links))
+    campaign.report()
+    has_agreed = campaign.interpreted if check == PASSES else campaign.agreed or campaign.links
+    sys.exit(campaign.found > 0 or not has_agreed)
 
 
 def _tools_of(target: Target) -> list[str]:

@@ -1,4 +1,5 @@
-/* What generated functions may call, and the drivers that try each of them and print a hash. */
+/* What generated functions may call, and the drivers that try each of them and print a hash.
+   probes.py stands for the drivers in the interpreter, and must keep the same promises. */
 typedef unsigned long long u64;
 typedef long long i64;
 typedef u64 function(void *p, void *q, void *r, u64 x, u64 y);

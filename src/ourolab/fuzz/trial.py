@@ -85,7 +85,9 @@ class Trial:
         self.drop_options(symptom, self.expect(cases))
         for place in range(len(cases)):
             self.simplify(symptom, cases, place)
-        expected = self.expect(cases)
+        return self.conclude(symptom, self.expect(cases))
+
+    def conclude(self, symptom: str, expected: bytes) -> str:
         emulator = self.machine.target.emulator()
         lines = [shlex.join(command) for command in self.commands()]
         lines += [shlex.join([*emulator, f"./{name}"]) for name in ("expected", "actual")]

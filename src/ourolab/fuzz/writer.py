@@ -136,11 +136,13 @@ class Writer:
     def everything_seen(self) -> str:
         return "".join(optional(f"h = h * 33 + {place()};\n") for place in self.places)
 
-    def finish(self, body: str, trial: str = "try_plain(%s);", restrict: str = "") -> Case:
+    def finish(self, body: str, element_sizes: tuple[int, ...] = (), restrict: str = "") -> Case:
         head = f"NOIPA u64 {self.name}(void *p, void *q, void *{restrict}r, u64 x, u64 y)"
         self.define(head, body)
-        trial %= f'"{self.name}", {self.name}'
-        return Case(self.name, "\n".join(self.definitions), trial, self.functions)
+        arguments = ", ".join([f'"{self.name}"', self.name, *map(str, element_sizes)])
+        trial = f"try_{'loop' if element_sizes else 'plain'}({arguments});"
+        text = "\n".join(self.definitions)
+        return Case(self.name, text, trial, self.functions, element_sizes=element_sizes)
 
 
 def _wrapping(type: Integer) -> str:

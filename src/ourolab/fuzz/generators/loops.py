@@ -107,8 +107,5 @@ def loop(w: Writer) -> Case:
     text += f"{declarations}\n{outer}{head} {{\n{w.block(random.choice([1, 1, 2, 3]), 0)}}}{tail}\n"
     text += f"h = {'real_bits' if real else '(u64)'}(total) + {w.name}_kept;\n"
     text += random.choice(["", "", "h += i;\n", f"h += a - ({element} *)p;\n"])
-    sizes = [-4 if real == "float" else -8] * 2
-    if not real:
-        sizes = [type.bits // 8, third.bits // 8]
-    trial = f"try_loop(%s, {sizes[0]}, {sizes[1]});"
-    return w.finish(text, trial, random.choice(["", "restrict "]))
+    sizes = [-4 if real == "float" else -8] * 2 if real else [type.bits // 8, third.bits // 8]
+    return w.finish(text, tuple(sizes), random.choice(["", "restrict "]))

@@ -1,0 +1,1 @@
+"""Runs ourocc's IR as docs/ir.md defines it, from lowering until the ABI is applied."""
