@@ -93,4 +93,6 @@ def calls_to_private_functions(functions: list[Function]) -> dict[Function, list
 def _is_private(symbol: Symbol) -> bool:
     if symbol.function is None or not symbol.function.parameters:
         return False
+    if symbol.name == "memcpy" or symbol.name == "memset":  # legalising may yet make calls to these
+        return False
     return symbol.linkage == LOCAL and not symbol.has(ADDRESS_TAKEN | NAKED | OPAQUE)

@@ -6,7 +6,7 @@ from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.details import UNALIGNED
-from ourocc.ir.library import call_library
+from ourocc.ir.library import call_library, can_call_library
 from ourocc.ir.symbols import READS_NOTHING
 from ourocc.ir.types import F32, F64, I8, I32, VOID, integer_of_size
 from ourocc.ir.values import Value
@@ -25,8 +25,9 @@ def simplify_library_call(
     args = call.args[1:]
     if name in _ROUNDINGS and len(args) == 1 and args[0].op == ops.FLOAT_CONVERT:
         single = args[0].args[0]
-        exists = build.function.module.has_c99_library and build.function.symbol.name != name + "f"
-        if single.type is F32 and call.type is F64 and exists:
+        module, is_own_callee = build.function.module, build.function.symbol.name == name + "f"
+        exists = module.has_c99_library and can_call_library(module, name + "f")
+        if single.type is F32 and call.type is F64 and exists and not is_own_callee:
             rounded = call_library(build, name + "f", F32, [single], READS_NOTHING)
             return build.convert(ops.FLOAT_CONVERT, rounded, F64)
     if len(args) == 1 and args[0].type is I32 and call.type is I32:

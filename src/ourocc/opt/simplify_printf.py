@@ -10,7 +10,7 @@ from typing import Final, final
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.calls import library_name
-from ourocc.ir.library import call_library
+from ourocc.ir.library import call_library, can_call_library
 from ourocc.ir.rewriter import Rewriter
 from ourocc.ir.symbols import READ_ONLY, STRING_LITERAL, Chunk, Data
 from ourocc.ir.types import I32
@@ -29,11 +29,14 @@ _FORMATS: Final = {
     "vfprintf": 2,
     "vprintf": 1,
 }
+_SIMPLER: Final = ("fputc", "fputs", "putchar", "puts")
 
 
 def simplify_printing(function: Function, context: Context) -> bool:
-    is_own_callee = function.symbol.name in ("puts", "putchar", "fputs", "fputc")
-    return not is_own_callee and _Printing(function, context.settings).run()
+    for name in _SIMPLER:
+        if name == function.symbol.name or not can_call_library(function.module, name):
+            return False
+    return _Printing(function, context.settings).run()
 
 
 @final

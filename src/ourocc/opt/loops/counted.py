@@ -12,6 +12,7 @@ from mypy_extensions import i64
 from ourocc.analysis.branch_facts import as_comparison
 from ourocc.analysis.induction import is_step
 from ourocc.ir import ops
+from ourocc.ir.addresses import origin_of
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import predecessor_index, replace_successor, split_edge
 from ourocc.ir.types import Type
@@ -217,6 +218,9 @@ class CountedLoop:
         join = split_edge(function, block, block.successors[block.successors[0] is block])
         twins: dict[Value, Value] = {}
         for value in self.escaping():
+            origin = origin_of(value)
+            if origin.op == ops.SLOT:
+                origin.slot.escapes = True  # later loops will reach it through the phi
             last = results[value] if value in results else self.after(value, repeats)
             twin = twins[value] = function.new_value(value.op, value.type, value.args)
             twin.number, twin.flags, twin.detail = value.number, value.flags, value.detail

@@ -14,7 +14,7 @@ from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.cfg import apply_replacements, order_blocks
 from ourocc.ir.dead_code import has_effect
-from ourocc.ir.library import call_library
+from ourocc.ir.library import call_library, can_call_library
 from ourocc.ir.symbols import LIBRARY
 from ourocc.ir.types import I8, I32
 from ourocc.ir.values import Block, Function, Value
@@ -48,7 +48,8 @@ def _may_call_for(store: Value, function: Function, settings: Settings) -> bool:
     if store.op != ops.STORE or not store.access.is_plain or not settings.replaces_loops:
         return False
     is_apart = bool(symbol.section) or symbol.name.endswith(_ROUTINES)
-    return function.module.has_c_library and not is_apart
+    are_there = all([can_call_library(function.module, name) for name in _ROUTINES])
+    return function.module.has_c_library and are_there and not is_apart
 
 
 def _replace(loop: CountedLoop, stores: list[Value]) -> bool:
