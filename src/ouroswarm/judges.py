@@ -68,7 +68,7 @@ class Tracked:
     def started_by(self, command: str, beside: str = ".", is_deep: bool = False) -> set[str]:
         """With the scripts that those include.
 
-        What they start in turn counts only if `is_deep`: for a judge, that is the code under test.
+        What they start or import counts only if `is_deep`: for a judge, it is the code under test.
         """
         found: set[str] = set()
 
@@ -80,7 +80,17 @@ class Tracked:
                         follow(self._commands_in(path, program), os.path.dirname(path), is_deep)
 
         follow(command, beside, True)
+        pending = [path for path in found if is_deep]
+        while pending:
+            modules = set(self._imported_by(pending.pop())) - found
+            found |= modules
+            pending += modules
         return found
+
+    def _imported_by(self, path: str) -> Iterator[str]:
+        for name in shell.imports(self.text(path)):
+            stem = os.path.normpath(os.path.join(os.path.dirname(path), name))
+            yield from filter(self.files.get, [stem, stem + ".py", stem + ".js"])
 
     def _paths(self, program: shell.Program, beside: str) -> set[str]:
         names = [*program.files(beside), *_recipes(program)]
@@ -110,9 +120,6 @@ class Tracked:
             is_source = f"{folder}/__init__.py" in self.files or _SOURCES.fullmatch(folder)
             if not is_source:
                 found.add(folder)
-            for name in re.findall(r"(?m)^\s*(?:from|import) (\w+)", self.text(path)):
-                if _JUDGING.search(module := os.path.join(folder, f"{name}.py")):
-                    found.add(module)
         return found
 
     def plug_ins(self) -> set[str]:

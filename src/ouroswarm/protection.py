@@ -31,7 +31,8 @@ DEFAULTS = {
     " .lefthook* .lintstagedrc* .envrc .vscode/ .idea/ .claude/ .codex/ .mcp.json"
     " .github/workflows/ .gitlab-ci.yml",
 }
-_ALWAYS = [".gitattributes", ".gitmodules", ".lfsconfig"]
+# A folder with a HEAD can pass for a repository, whose settings git would obey.
+_ALWAYS = [".gitattributes", ".gitmodules", ".lfsconfig", "HEAD"]
 _GIT_COMMAND = re.compile(
     r"alias\..*|pager\..*|.*\.(askpass|clean|cmd|command|driver|editor|external|fsmonitor|helper"
     r"|pager|process|program|smudge|sshcommand|textconv)"

@@ -20,6 +20,10 @@ _WRAPPERS = set(
 _KEYWORDS = {"!", "{", "}", "if", "then", "elif", "else", "while", "until", "do", "export"}
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 _SUBSTITUTION = re.compile(r"\$\(([^()]*)\)|`([^`]*)`")
+_IMPORT = re.compile(
+    r"""^\s*(?:from|import)\s+(\w+) | (?:require|from|import)\W{1,3}(?<=['"])(\.[^'"]+)""",
+    re.MULTILINE | re.VERBOSE,
+)
 _PUNCTUATION = "();<>|&\n"
 
 
@@ -77,6 +81,11 @@ def is_script(path: str, text: str) -> bool:
     if text.startswith("#!"):
         return any(map(_SHELL.fullmatch, re.findall(r"\w+", text.partition("\n")[0])))
     return os.path.splitext(path)[1] in ("", ".sh", ".bash")
+
+
+def imports(text: str) -> list[str]:
+    """For a script in Python or JavaScript, the modules that may lie beside it."""
+    return list(map("".join, _IMPORT.findall(text)))
 
 
 def first_statement(text: str) -> str:

@@ -152,7 +152,8 @@ def _node(files: Files) -> Settings:
         command = f"npm run -s {name} --workspaces --if-present --"
     elif "jest" in top or "jest" in top.get("devDependencies", {}):
         runner, command = "jest", "npx --no-install jest"
-    jest = ' --ci --coverage=false --watchAll=false --bail=0 --cacheDirectory="$PWD/.swarm-cache"'
+    jest = " --ci --coverage=false --watchAll=false --bail=0 --passWithNoTests"
+    jest += ' --cacheDirectory="$PWD/.swarm-cache"'
     tests = {
         "jest": f'{command}{jest} --reporters=default --reporters="$SWARM_TOOLS/jest_reporter.cjs"',
         "node": 'NODE_OPTIONS="--test-reporter=$SWARM_TOOLS/node_reporter.mjs" ' + command,

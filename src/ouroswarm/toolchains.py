@@ -28,10 +28,6 @@ _MARKERS = ["pyvenv.cfg", "conda-meta", "shims", "pkg/tool", "jmods"]
 _PARTS = re.compile(r"s?bin|lib(32|64|exec)?|include|share|node_modules|\w+-(\w+-)?linux-\w+")
 _DISTRIBUTION = {Path(each) for each in ("/bin", "/sbin", "/usr/bin", "/usr/sbin")}
 _LIBRARY = re.compile(r"activate|[^.].*\.(ba)?sh")
-_IMPORT = re.compile(
-    r"""^\s*(?:from|import)\s+(\w+) | (?:require|from|import)\W{1,3}(?<=['"])(\.[^'"]+)""",
-    re.MULTILINE | re.VERBOSE,
-)
 
 
 def is_environment(folder: Path) -> bool:
@@ -90,7 +86,7 @@ def named_by(
         if shell.is_script(path.name, text):
             follow(text, beside)
             return
-        for name in map("".join, _IMPORT.findall(text)):
+        for name in shell.imports(text):
             if os.path.isfile(beside / name / "__init__.py"):
                 found.add(beside / name)
             for suffix in (".js", path.suffix or ".py", "/index.js"):

@@ -96,8 +96,10 @@ def test_whatever_the_users_git_would_run(toy, forbidden):
     toy.write({".git/hooks/pre-push": 'exec "$(git rev-parse --show-toplevel)/tools/push"'})
     names = "meta/hooks/update tools/smudge.py tools/go.sh tools/inner.sh tools/push shared.config"
     refused = {*names.split(), "sub/.gitattributes", ".gitmodules", ".pre-commit-config.yaml"}
+    refused |= {"tools/strip.py", "bare/HEAD"}
     changes = dict.fromkeys([*refused, "tools/other.py"], "#")
-    assert forbidden({"tools/go.sh": "sh tools/inner.sh"}, changes) == refused
+    files = {"tools/go.sh": "sh tools/inner.sh", "tools/smudge.py": "import strip"}
+    assert forbidden(files | {"tools/strip.py": ""}, changes) == refused
 
 
 def test_ignored_files_and_links_that_lead_astray(toy, forbidden):
