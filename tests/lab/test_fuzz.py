@@ -7,10 +7,15 @@ from random import Random
 import pytest
 from click.testing import CliRunner
 
-from ourolab.fuzz.cases import optional, plain, simplified
+from ourocc.ir import ops
+from ourocc.opt import passes
+from ourolab.fuzz import command
+from ourolab.fuzz.cases import HARNESS, optional, plain, simplified
 from ourolab.fuzz.command import fuzz
 from ourolab.fuzz.generators import GENERATORS, draw_cases
 from ourolab.fuzz.machines import Machine
+from ourolab.fuzz.pass_check import check_passes
+from ourolab.fuzz.probes import Probe
 from ourolab.fuzz.trial import Trial
 from ourolab.suites.model import ARCHITECTURES, Target
 
@@ -44,6 +49,7 @@ def test_a_fault_is_found_and_reduced(tmp_path):
     )
     script.chmod(0o755)
     arguments = ["integers", "--cc", shlex.quote(str(script)), "--most", "1", "-j1"]
+    arguments += ["--check", "output"]
     arguments += ["--target", NATIVE.target.architecture, "-o", str(tmp_path / "found")]
     result = CliRunner().invoke(fuzz, arguments)
     assert result.exit_code == 1 and "the output differs from GCC's" in result.output
@@ -52,3 +58,51 @@ def test_a_fault_is_found_and_reduced(tmp_path):
     assert "__builtin_popcountll" in reduced and reduced.count("\n") < 25
     lines = subprocess.check_output(["sh", "repeat.sh"], cwd=folder, text=True).splitlines()
     assert len(lines) == 2 and lines[0] != lines[1]
+
+
+def verdict_on(body):
+    head = "NOIPA u64 f(void *p, void *q, void *r, u64 x, u64 y)"
+    source = f"{HARNESS.read_text()}\n{head} {{ {body} }}"
+    return check_passes(source, ["-w"], [Probe("f")])
+
+
+def test_a_pass_is_named_though_the_output_would_be_right(monkeypatch):
+    """The sum wraps, and still would in the machine's code."""
+
+    def promise_too_much(function, context):
+        for value in [value for block in function.blocks for value in block.body]:
+            value.flags |= ops.NO_SIGNED_WRAP * (value.op == ops.MUL)
+        return False
+
+    body = "return x * 0x123456789;"
+    assert verdict_on(body).culprit == ""
+    monkeypatch.setattr(passes.DSE, "run", promise_too_much)
+    verdict = verdict_on(body)
+    assert verdict.culprit == "dse" and "a signed mul that overflowed" in verdict.reason
+
+
+def test_a_case_that_cannot_be_interpreted_is_counted():
+    verdict = verdict_on('asm volatile(""); return x;')
+    assert (verdict.culprit, verdict.runs, verdict.skipped) == ("", 0, ["the operation 'asm'"])
+
+
+def test_an_unsound_pass_is_found_and_reduced(tmp_path, monkeypatch):
+    # The check's own process gets a pass that loses stores.
+    (tmp_path / "sitecustomize.py").write_text(
+        "from ourocc.ir import ops\n"
+        "from ourocc.opt import passes\n"
+        "def forget(function, context):\n"
+        "    for block in function.blocks:\n"
+        "        block.body = [value for value in block.body if value.op != ops.STORE]\n"
+        "    function.known = 0\n"
+        "    return True\n"
+        "passes.DSE.run = forget\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    monkeypatch.setitem(command._SAMPLE_LENGTHS, command.PASSES, 500)
+    arguments = ["loops", "--check", "passes", "--most", "1", "-j1", "-o", tmp_path / "found"]
+    result = CliRunner().invoke(fuzz, list(map(str, arguments)))
+    assert result.exit_code == 1 and "'dse' is unsound" in result.output
+    [folder] = (tmp_path / "found").iterdir()
+    assert (folder / "main.c").read_text().count("NOIPA") == 1
+    assert '"culprit": "dse"' in subprocess.check_output(["sh", "repeat.sh"], cwd=folder, text=True)

@@ -13,7 +13,6 @@ from pathlib import Path
 
 from ourocc.ir.symbols import Module
 from ourocc.ir.values import Function
-from ourocc.library.compiling import Pass
 from ourolab.fuzz.probes import Probe
 from ourolab.interpreter.compiling import observe_passes
 from ourolab.interpreter.outcomes import Ended, OutOfSteps, UndefinedBehaviour, Unsupported
@@ -31,11 +30,9 @@ class Verdict:
     skipped: list[str] = field(default_factory=list)  # for each such case, what it needs
 
 
-def check_passes(
-    source: str | Path, options: Sequence[str], probes: list[Probe], passes: Sequence[Pass] = ()
-) -> Verdict:
+def check_passes(source: str | Path, options: Sequence[str], probes: list[Probe]) -> Verdict:
     watcher = _Watcher(probes)
-    observe_passes(source, options, watcher.observe, passes)
+    observe_passes(source, options, watcher.observe)
     return watcher.verdict
 
 
@@ -83,7 +80,9 @@ class _Watcher:
         else:
             self.entered[probe] = program.entered
             if self.expected.setdefault(probe, seen) != seen:
-                self.blame(after, probe, "its results differ from those of the unoptimised IR")
+                stale = program.memory.stale_read
+                hint = stale and f", perhaps through {stale}"
+                self.blame(after, probe, f"the results are not those of the unoptimised IR{hint}")
 
     def blame(self, name: str, probe: Probe, reason: str) -> None:
         self.verdict.culprit, self.verdict.reason = name, f"in '{probe.name}', {reason}"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ourocc.driver.invocation import EMIT_IR
 from ourocc.ir.values import Function
-from ourocc.library.compiling import Pass, Request
+from ourocc.library.compiling import Request
 from ourocc.library.thread import run_on_own_stack
 
 # Given the name of a pass, and the function that it has just run on. At the first call, every
@@ -13,10 +13,8 @@ from ourocc.library.thread import run_on_own_stack
 Observer = Callable[[str, Function], None]
 
 
-def observe_passes(
-    source: str | Path, options: Sequence[str], observer: Observer, passes: Sequence[Pass] = ()
-) -> None:
-    request = Request(source, options, "", passes)
+def observe_passes(source: str | Path, options: Sequence[str], observer: Observer) -> None:
+    request = Request(source, options, "", ())
 
     def job() -> None:
         invocation = request.invocation()

@@ -45,6 +45,7 @@ class Memory:
         self.pages: dict[int, Object] = {}
         self.top = 1 << 20
         self.random = Random(0)
+        self.stale_read = ""  # the last without a type. It may be of padding, and so do no harm.
 
     def arbitrary(self, type: Type) -> int:
         return self.random.getrandbits(type.bits)
@@ -90,7 +91,7 @@ class Memory:
         _check_alignment(address, how)
         for tag in dict.fromkeys(found.tags[at : at + type.size]):
             if tag is not how and tag is not UNALIGNED:
-                if poison := _misreading(tag, how, found):
+                if poison := self.misreading(tag, how, found):
                     return self.arbitrary(type) if type.is_vector else poison
         return int.from_bytes(found.content[at : at + type.size], "little")
 
@@ -107,8 +108,8 @@ class Memory:
             return b""
         found, at = self.locate(address, size)
         for tag in dict.fromkeys(found.tags[at : at + size]):
-            if poison := _misreading(tag, UNALIGNED, found):
-                raise UndefinedBehaviour(f"what is read from {found.name} is {poison.cause}")
+            if poison := self.misreading(tag, UNALIGNED, found):
+                raise UndefinedBehaviour(f"what {found.name} holds depends on {poison.cause}")
         return bytes(found.content[at : at + size])
 
     def write(
@@ -135,15 +136,37 @@ class Memory:
         if 0 < abs(to - source) < size and not may_overlap:
             raise UndefinedBehaviour("the two sides of a copy overlap")
         found, at = self.locate(source, size)
-        tags = [tag if type(tag) is Poison else UNALIGNED for tag in found.tags[at : at + size]]
+        tags: list[Tag] = [
+            self.misreading(tag, UNALIGNED, found) or UNALIGNED
+            for tag in found.tags[at : at + size]
+        ]
         self.write(to, bytes(found.content[at : at + size]), tags)
+
+    def misreading(self, tag: Tag, how: Access, found: Object) -> Poison | None:
+        """A load may have been moved ahead of its test, so a wrong one is only poison."""
+        is_typed = how.alias_class != ALIASES_ANYTHING
+        if isinstance(tag, Stale):
+            if is_typed:
+                return Poison(tag.cause)
+            self.stale_read = tag.cause
+            return None
+        if isinstance(tag, Poison):
+            return tag
+        if is_typed and tag.alias_class not in (ALIASES_ANYTHING, how.alias_class):
+            classes = f"class {how.alias_class} from {found.name}, which holds {tag.alias_class}"
+            return Poison(f"a load of alias {classes}")
+        if how.record and how.record == tag.record and how.member != tag.member:
+            return Poison(
+                f"a load of member {how.member} from {found.name}, which holds {tag.member}"
+            )
+        return None
 
     def take_stack(self, slot: Object) -> None:
         """Spoil every slot that may lie where this one does."""
         for other in sorted(slot.intact, key=lambda each: each.start):
             if not slot.nests_with(other):
                 slot.intact.remove(other)
-                cause = f"{other.name}, read after {slot.name}, which may share its stack, was set"
+                cause = f"a read of {other.name} after a write to {slot.name}, which shares stack"
                 other.content[:] = self.random.randbytes(len(other.content))
                 other.tags[:] = [Stale(cause)] * len(other.tags)
         slot.intact.add(slot)
@@ -154,18 +177,3 @@ def _check_alignment(address: int, how: Access) -> None:
         raise Unsupported("another address space")
     if address % how.alignment:
         raise UndefinedBehaviour(f"an access is not aligned to {how.alignment}, as it claims")
-
-
-def _misreading(tag: Tag, how: Access, found: Object) -> Poison | None:
-    """A load may have been moved ahead of its test, so a wrong one is only poison."""
-    is_typed = how.alias_class != ALIASES_ANYTHING
-    if isinstance(tag, Stale):
-        return Poison(tag.cause) if is_typed else None  # else it may be padding
-    if isinstance(tag, Poison):
-        return tag
-    if is_typed and tag.alias_class not in (ALIASES_ANYTHING, how.alias_class):
-        classes = f"class {how.alias_class} from {found.name}, which holds {tag.alias_class}"
-        return Poison(f"a load of alias {classes}")
-    if how.record and how.record == tag.record and how.member != tag.member:
-        return Poison(f"a load of member {how.member} from {found.name}, which holds {tag.member}")
-    return None

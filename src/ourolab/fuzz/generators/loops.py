@@ -68,11 +68,12 @@ class _Body:
         forms += [f"total = (u64)total {sign} {value};" for sign in "+-^&|"]
         forms += [f"total = {item} > total ? {item} : total;", f"total = {value};"]
         forms += [f"if ({w.condition()}) {item} = {value};", f"{w.name}_kept ^= {value};"]
-        if not self.is_walking:
-            # It overflows on the first three trips, which do not use it.
-            sum = f"({self.element})(top + (int)(n - {self.index}))"
-            forms.append(f"{item} = ({self.element}){self.index} >= 3 ? {sum} : 0;")
         return w.random.choice(forms)
+
+    def late_sum(self, depth: int) -> str:
+        """It overflows on the first three trips, which do not use it."""
+        sum = f"({self.element})(top + (int)(n - {self.index}))"
+        return f"{self.item()} = ({self.element}){self.index} >= three ? {sum} : 0;"
 
 
 def loop(w: Writer) -> Case:
@@ -81,6 +82,8 @@ def loop(w: Writer) -> Case:
     third = w.type() if w.chance(0.2) else type
     element, last = real or type.name, real or third.name
     head, tail, index = _head(w, counter)
+    if w.chance(0.2):  # the commonest loop, which is also the one that most can be assumed of
+        head, tail, index = "int n = x, i = 0;\nfor (i = 0; i < n; i++)", "", "i"
     is_walking = w.chance(0.15)
     if is_walking:
         test = random.choice(["c < end", "c != end", "n--"])
@@ -95,6 +98,7 @@ def loop(w: Writer) -> Case:
     w.values = [any_of("k", type), Term(f"(int){index}", INT, 0, _LONGEST)]
     w.places = [] if real else [item]
     w.statements = [body.real_statement if real else body.statement] * 12
+    w.statements += [body.late_sum] * 2 * (not real and not is_walking)
     w.statements.append(
         lambda _: f"if ({body.item()} == k) {random.choice(['break', 'return 1'])};"
     )
@@ -102,6 +106,7 @@ def loop(w: Writer) -> Case:
     w.definitions.append(f"{storage} {type.name} {w.name}_kept;")
     text = f"{element} *a = p, *b = q, k = {'(signed char)' * bool(real)}y, total = k;\n"
     text += f"{last} *c = r;\nint top = hide(0x7fffffff - x + (x > 3 ? 3 : 0));\n"
+    text += f"{element} three = hide(3);\n"  # so that a test of it stays as wide as the elements
     declarations, head = head.split("\n")
     outer = "for (int j = 0; j <= (y & 1); j++) " * (w.chance(0.15) and not is_walking)
     text += f"{declarations}\n{outer}{head} {{\n{w.block(random.choice([1, 1, 2, 3]), 0)}}}{tail}\n"
