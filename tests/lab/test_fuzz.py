@@ -99,7 +99,7 @@ def test_an_unsound_pass_is_found_and_reduced(tmp_path, monkeypatch):
         "passes.DSE.run = forget\n"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
-    monkeypatch.setitem(command._SAMPLE_LENGTHS, command.PASSES, 500)
+    monkeypatch.setattr(command, "_SAMPLE_LENGTH", 500)
     arguments = ["loops", "--check", "passes", "--most", "1", "-j1", "-o", tmp_path / "found"]
     result = CliRunner().invoke(fuzz, list(map(str, arguments)))
     assert result.exit_code == 1 and "'dse' is unsound" in result.output

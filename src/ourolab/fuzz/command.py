@@ -27,8 +27,7 @@ LINKS = "links"
 KINDS = [*GENERATORS, LINKS]
 OUTPUT, PASSES, BOTH = "output", "passes", "both"
 _NOT_INTERPRETED = (LINKS, "signatures")  # they test what comes after the passes
-# The characters of a program that are interpreted, by what is checked.
-_SAMPLE_LENGTHS = {BOTH: 5_000, PASSES: 30_000}
+_SAMPLE_LENGTH = 30_000  # the characters of a program that are interpreted
 
 
 @dataclass
@@ -82,7 +81,7 @@ class Campaign:
             return None
         random = Random(seed)
         trial = PassTrial([], draw_machine(random, target), folder)
-        cases = draw_cases(kind, random, trial.machine, _SAMPLE_LENGTHS[self.check])
+        cases = draw_cases(kind, random, trial.machine, _SAMPLE_LENGTH)
         if symptom := trial.compare(trial.expect(cases)):
             return _reduced(trial, symptom, cases)
         with self.lock:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NoReturn
+
 from ourocc.ir import ops
 from ourocc.ir.addresses import origin_of
 from ourocc.ir.calls import call_has
@@ -57,7 +59,7 @@ class _Frame:
         self.fixed: list[Object] = []  # what ends with the call, as the next two do
         self.allocated: list[Object] = []
         self.variadic = 0  # the address of the variable arguments
-        self.contexts: dict[int, Value] = {}  # by buffer, the instruction that saved it
+        self.contexts: dict[int, Value] = {}  # by its mark, the instruction that saved each
 
     # Entry and exit
 
@@ -201,6 +203,15 @@ class _Frame:
                 return successor
         raise UndefinedBehaviour("an indirect jump goes to none of its successors")
 
+    def save_context(self, buffer: int, saver: Value) -> None:
+        mark = self.new_object("a context", 0, 1).start
+        self.contexts[mark] = saver
+        self.memory.store(buffer, self.memory.pointer, mark, UNALIGNED)
+
+    def resume_context(self, buffer: int, result: int) -> NoReturn:
+        mark = self.memory.load(buffer, self.memory.pointer, UNALIGNED)
+        raise _LongJump(defined(mark, "a jump"), result)
+
     # Instructions
 
     def pure(self, value: Value) -> Datum:
@@ -231,9 +242,9 @@ class _Frame:
         if op == ops.TRAP:
             raise Ended("a trap")
         if op == ops.SAVE_CONTEXT:
-            self.contexts[self.address(args[0])] = value
+            self.save_context(self.address(args[0]), value)
         elif op == ops.RESUME_CONTEXT:
-            raise _LongJump(self.address(args[0]), 1)
+            self.resume_context(self.address(args[0]), 1)
         elif value.has(ops.MOVES_STACK):
             return self.move_stack(value)
         elif op == ops.VA_START:
@@ -313,10 +324,10 @@ class _Frame:
     def call_outside(self, call: Value, callee: Symbol, arguments: list[Datum]) -> int:
         bits = [defined(each, f"an argument of '{callee.name}'") for each in arguments]
         if callee.name in _SAVES:
-            self.contexts[bits[0]] = call
+            self.save_context(bits[0], call)
             return 0
         if callee.name in _RESUMES:
-            raise _LongJump(bits[0], bits[1] or 1)
+            self.resume_context(bits[0], bits[1] or 1)
         return call_library(self.program, callee.name, call, bits)
 
 
