@@ -17,6 +17,11 @@ int main(void) {
     printf("%a %a\\n", -(big + small) + big, (yes ? big + small : 0) - big);
     printf("%d %d %d\\n", tenth == 0.1, tenth == (double)0.1, single == odd);
     printf("%lld %La %a\\n", (long long)(big + 1), (long double)(big + 1), single + 1);
+    static const double plus = +0.1, denied = !0.1;
+    printf("%a %a %a\\n", +(big + small) - big, plus, denied);
+    printf("%d %a %a\\n", (int)sizeof(single ?: 1), big ?: 1, (big + small ?: 1) - big);
+    int is_zero = !(1 / huge / huge);
+    printf("%d %d %d\\n", is_zero, -(1 / huge / huge) ? 1 : 0, 1 / huge / huge && yes);
 }
 """
 

@@ -6,6 +6,7 @@ from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
 from ourocc.check.conversions import condition, convert, promote, rvalue, take_address, usable
+from ourocc.check.excess import has_excess, widened, with_excess
 from ourocc.check.operators import binary, integer, operate, require_modifiable, sequence, update
 from ourocc.context.state import Parser
 from ourocc.preprocess import tokens as tok
@@ -54,6 +55,8 @@ def unary(p: Parser, operator: i64, operand: Expression, position: i64) -> Expre
             p, tok.CARET if operator == tok.TILDE else operator, type, left, operand, position
         )
     if operator == tok.PLUS:
+        if has_excess(p, type):
+            return with_excess(widened(p, operand), type)
         return Conversion(type, position, operand)
     if operator == tok.MINUS:
         if isinstance(operand, FloatConstant):

@@ -162,6 +162,10 @@ def condition(p: Parser, node: Expression) -> Expression:
         raise CompileError(node.position, f"used {kind} type value where scalar is required")
     if p.is_linting:
         lint.check_condition(p, node)
+    if p.keeps_excess_precision and node.type.kind == ty.FLOAT:
+        from ourocc.check.excess import has_excess, widened  # which imports this module
+
+        return widened(p, node) if has_excess(p, node.type) else node
     return node
 
 

@@ -20,6 +20,7 @@ from ourocc.check.accessors import (
 )
 from ourocc.check.calls import call
 from ourocc.check.conversions import cast, condition, promote, require_integer, rvalue
+from ourocc.check.excess import has_excess, with_excess
 from ourocc.check.labels import address_of_label
 from ourocc.check.operators import (
     after,
@@ -104,6 +105,8 @@ def conditional_expression(p: Parser) -> Expression:
     if p.kind == tok.COLON:
         p.extension(position, "ISO C forbids omitting the middle term of a '?:' expression")
         test = then = saved(p, promote(p, test), setup)
+        if has_excess(p, first.type):
+            then = with_excess(test, first.type.bare)
     else:
         p.unevaluated += is_true is False
         then = expression(p)
