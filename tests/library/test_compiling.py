@@ -37,7 +37,7 @@ def test_outputs_are_the_commands(ourocc, tmp_path, monkeypatch, options):
     text = ourocc("-O2", *options, "-S", "t.c", "-o-").stdout
     assert compile_to_assembly(Path("t.c"), *options) == text
     text = ourocc("-O2", *options, "--emit-ir", "t.c").stdout
-    assert compile_to_ir(SQUARE.encode(), *options) == text
+    assert compile_to_ir(SQUARE.encode(), *options, name="t.c") == text
 
 
 def test_a_path_finds_the_headers_beside_it(tmp_path):

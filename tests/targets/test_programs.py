@@ -38,7 +38,7 @@ def test_runs(cc, tools, path, level):
 @named(PORTABLE[::3] + OWN)
 def test_text_through_gnu_as_runs_too(cc, tools, path):
     cc("-O2", "-g", "-w", "-S", path, "-o", "t.s")
-    tools.gnu("gcc", "t.s", "-lm")
+    tools.gnu("gcc", "t.s", "-lm", "-latomic")
     tools.execute()
 
 
