@@ -29,7 +29,7 @@ def estimate_frequencies(function: Function) -> list[Loop]:
         header = loop.header
         repeats = 0.0
         for latch in header.predecessors:
-            if latch.order >= header.order:
+            if loop.contains(latch):  # an edge back from outside it has no frequency yet
                 repeats += edge_frequency(latch, header)
         loop.trips = 1.0 / max(1.0 - repeats, 1.0 / _MOST_TRIPS)
     _propagate(function.blocks)
