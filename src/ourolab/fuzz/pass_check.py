@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ourocc.ir.symbols import Module
 from ourocc.ir.values import Function
+from ourocc.ir.verifier import MalformedIR
 from ourolab.fuzz.probes import Probe
 from ourolab.interpreter.compiling import observe_passes
 from ourolab.interpreter.outcomes import Ended, OutOfSteps, UndefinedBehaviour, Unsupported
@@ -101,7 +102,10 @@ def _form_of(function: Function) -> list[object]:
 def _main(path: str, *rest: str) -> None:
     divide = rest.index("--")
     probes = [Probe.parse(text) for text in rest[:divide]]
-    print(json.dumps(asdict(check_passes(Path(path), rest[divide + 1 :], probes))))
+    try:
+        print(json.dumps(asdict(check_passes(Path(path), rest[divide + 1 :], probes))))
+    except MalformedIR as fault:
+        sys.exit(f"error: {fault}")
 
 
 if __name__ == "__main__":

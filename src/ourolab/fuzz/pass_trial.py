@@ -22,7 +22,8 @@ class PassTrial(Trial):
     def command(self) -> list[str]:
         machine = self.machine
         program = [sys.executable, "-m", pass_check.__name__, "main.c", *map(str, self.probes)]
-        return [*program, "--", f"--target={machine.target.triple}", "-w", *machine.shared]
+        options = [f"--target={machine.target.triple}", "-w", "-fverify"]
+        return [*program, "--", *options, *machine.shared, *machine.own]
 
     def expect(self, cases: list[Case]) -> bytes:
         """Nothing is expected ahead of the check, which runs the unoptimised IR itself."""
@@ -31,15 +32,14 @@ class PassTrial(Trial):
         return b""
 
     def compare(self, expected: bytes, *options: str) -> str:
-        checked = run([*self.command(), *self.machine.own, *options], self.folder)
+        checked = run([*self.command(), *options], self.folder)
         if not checked.ok:
-            self.verdict = Verdict(reason=(checked.stderr.splitlines() or [checked.ending()])[-1])
+            self.verdict = Verdict(reason=checked.complaint())
             return f"the check of the passes fails with {normalise(self.verdict.reason)}"
         self.verdict = Verdict(**json.loads(checked.stdout))
         return self.verdict.culprit and f"'{self.verdict.culprit}' is unsound"
 
     def conclude(self, symptom: str, expected: bytes) -> str:
-        script = shlex.join([*self.command(), *self.machine.own])
-        (self.folder / "repeat.sh").write_text(script + "\n")
+        (self.folder / "repeat.sh").write_text(shlex.join(self.command()) + "\n")
         self.compare(expected)
         return self.verdict.reason
