@@ -29,7 +29,7 @@ class _Types:
         self.w.definitions.append(f"typedef {before} {name} {after};")
         return name
 
-    def scalar(self) -> _Type:
+    def scalar(self, depth: int) -> _Type:
         random = self.random
         names = [
             *_INTEGERS,
@@ -40,15 +40,16 @@ class _Types:
         ]
         name = random.choice([*names, "pointer", "complex", "complex", "vector", "vector"])
         if name == "vector":
-            return self.vector()
+            return self.vector(depth)
         if name == "pointer":
             return _Type(self.define("void *"), [("", "void *", 0)])
         if name == "complex":
             name = "_Complex " + random.choice([*_FLOATS, *_FLOATS[:2], "int", "char"])
         return _Type(name, [("", name, 0)])
 
-    def vector(self) -> _Type:
-        lanes = _LANES | ({"__int128": 16} if self.has_int128 else {})
+    def vector(self, depth: int) -> _Type:
+        # On x86-64, GCC's own callers and callees disagree about these within a record.
+        lanes = _LANES | ({"__int128": 16} if self.has_int128 and not depth else {})
         lane = self.random.choice(list(lanes))
         size = max(self.random.choice([2, 4, 8, 8, 16, 16, 16, 32]), lanes[lane])
         if size == 8 and not self.has_int128 and "-mfpmath=sse" in self.w.machine.shared:
@@ -73,7 +74,7 @@ class _Types:
     def record(self, depth: int) -> _Type:
         random = self.random
         kind = random.choice(["struct"] * 5 + ["union"])
-        shared = self.scalar() if self.w.chance(0.3) else None
+        shared = self.scalar(depth + 1) if self.w.chance(0.3) else None
         members: list[str] = []
         leaves: list[tuple[str, str, int]] = []
         for index in range(random.choice([0, 1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4, 5])):
@@ -101,7 +102,7 @@ class _Types:
         )
 
     def draw(self, depth: int = 0) -> _Type:
-        return self.record(depth) if self.w.chance([0.6, 0.25, 0][depth]) else self.scalar()
+        return self.record(depth) if self.w.chance([0.6, 0.25, 0][depth]) else self.scalar(depth)
 
     def value(self, name: str, width: int) -> str:
         random = self.random
