@@ -25,6 +25,7 @@ from ourolab.suites.model import ARCHITECTURES, Target
 
 LINKS = "links"
 KINDS = [*GENERATORS, LINKS]
+_LINKS_A_PROGRAM = 10  # a link takes a small part of the time that a program does
 OUTPUT, PASSES, BOTH = "output", "passes", "both"
 _NOT_INTERPRETED = (LINKS, "signatures")  # they test what comes after the passes
 _SAMPLE_LENGTH = 30_000  # the characters of a program that are interpreted
@@ -49,7 +50,8 @@ class Campaign:
     def try_seed(self, seed: int) -> None:
         """A seed makes the same program whichever kinds and targets are beside its own."""
         choose = Random(f"choose {seed}")
-        kind, target = choose.choice(self.kinds), choose.choice(self.targets)
+        weights = [_LINKS_A_PROGRAM if kind == LINKS else 1 for kind in self.kinds]
+        kind, target = choose.choices(self.kinds, weights)[0], choose.choice(self.targets)
         name = f"{kind}-{target.architecture}-{seed}"
         with tempfile.TemporaryDirectory(prefix="ourolab-") as folder:
             try:
