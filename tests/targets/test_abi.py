@@ -57,6 +57,18 @@ def test_rare_shapes(ourocc_command, tmp_path, architecture):
     call_both_ways(ourocc_command, tmp_path, Machine(Target(architecture), (), ("-O1",)), cases)
 
 
+def test_an_empty_variadic_argument_takes_no_register_on_riscv(ourocc_command, tmp_path):
+    head = "typedef struct __attribute__((aligned(16))) {} empty; int f(int first, ...)"
+    body = """{
+        __builtin_va_list list;
+        __builtin_va_start(list, first);
+        __builtin_va_arg(list, empty);
+        return __builtin_va_arg(list, int);
+    }"""
+    case = Case("f", head + ";", 'printf("%d\\n", f(1, (empty){}, 42, 7));', 1, head + body)
+    call_both_ways(ourocc_command, tmp_path, Machine(Target("riscv64"), (), ("-O1",)), [case])
+
+
 # Likewise, for the conventions that put records in i686's registers.
 SMALL = """
 struct { int x; char rest[]; }

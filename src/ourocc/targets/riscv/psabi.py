@@ -135,14 +135,15 @@ class Psabi(Abi):
     def va_arg(self, build: Builder, va_list: Value, shape: Shape) -> Value:
         if self.is_passed_by_reference(shape):
             return build.load(I64, next_in_memory(build, va_list, 8, 8), 0, _WORD)
-        return next_in_memory(build, va_list, shape.size, min(shape.alignment, 16))
+        alignment = min(shape.alignment, 16) if shape.size else 8
+        return next_in_memory(build, va_list, shape.size, alignment)
 
 
 def _as_integers(shape: Shape, placement: Placement, is_named: bool) -> list[Place]:
     """In words, of which the first may be in a register and the second on the stack."""
     is_reference = shape.size > 16
     places = [piece_at(I64, at) for at in range(0, 8 if is_reference else shape.size, 8)]
-    is_aligned = shape.alignment > 8 and not is_reference
+    is_aligned = shape.alignment > 8 and not is_reference and (is_named or shape.size > 0)
     if is_aligned and not is_named:
         placement.integer_registers += placement.integer_registers & 1
     if is_aligned and placement.integer_registers == _REGISTERS:

@@ -157,5 +157,6 @@ def signature(w: Writer) -> Case:
     body = "".join(definition for definition, _ in variables)
     body += f"{result.name} r = {callee}({arguments});\n{returned_checks}{variables[last][1]}"
     text = f"{shared}\nint wrong;\nvoid {w.name}(void) {{\n{body}}}"
-    trial = f'{w.name}(), printf("{w.name} %d\\n", wrong), fflush(0);'
+    # Where GCC's caller and callee disagree, its build fails, and so the program is skipped.
+    trial = f'{w.name}(); printf("{w.name}\\n"), fflush(0); if (wrong) return 1;'
     return Case(w.name, text, trial, 2, other)
