@@ -36,6 +36,8 @@ class Trial:
         mixed = [name if name == self.our_file else name[:-1] + "o" for name in files]
         gcc = [locate(target.oracle()), "-w", "-Wno-psabi", *machine.shared]
         ours = [*self.compiler, f"--target={target.triple}", "-w", "-fverify", *machine.shared]
+        if target.architecture == "i686":  # it may run natively, with no 32-bit libgcc_s there
+            ours.append("-static-libgcc")
         return [
             [*gcc, "-O0", "-fPIC", "-c", *files],
             [*gcc, *objects, "-lm", "-latomic", "-o", "expected"],
