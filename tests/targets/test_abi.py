@@ -69,7 +69,7 @@ def test_an_empty_variadic_argument_takes_no_register_on_riscv(ourocc_command, t
     call_both_ways(ourocc_command, tmp_path, Machine(Target("riscv64"), (), ("-O1",)), [case])
 
 
-# Likewise, for the conventions that put records in i686's registers.
+# Likewise, where a record may go in registers as if it were its one part.
 SMALL = """
 struct { int x; char rest[]; }
 struct { char three[3], x; }
@@ -81,17 +81,33 @@ struct { int __attribute__((vector_size(16))) lanes; }
 """.strip().splitlines()
 
 
-@pytest.mark.parametrize("options", [(), ("-msse2", "-mno-mmx")])
-def test_small_records_in_registers(ourocc_command, tmp_path, options):
+BESIDE_NOTHING = """
+struct { int none[0]; int __attribute__((vector_size(16))) lanes; }
+struct __attribute__((packed)) { int none[0]; int __attribute__((vector_size(8))) lanes; }
+struct __attribute__((packed)) { int none[0]; _Complex float x; }
+""".strip().splitlines()
+
+
+@pytest.mark.parametrize(
+    ("machine", "types"),
+    [
+        ("i686 -freg-struct-return", SMALL),
+        ("i686 -freg-struct-return -msse2 -mno-mmx", SMALL),
+        ("aarch64", BESIDE_NOTHING),
+        ("aarch64 -mstrict-align", BESIDE_NOTHING),
+    ],
+)
+def test_small_records_in_registers(ourocc_command, tmp_path, machine, types):
+    architecture, *options = machine.split()
     cases = []
-    for number, type in enumerate(SMALL):
+    for number, type in enumerate(types):
         x = "lanes[1]" if "lanes" in type else "x"
         head = f"typedef {type} T{number}; T{number} f{number}(T{number} t, int by)"
         head = head.replace("; T", "; __attribute__((regparm(3))) T")
         trial = f'T{number} t = {{}}; t.{x} = 21; printf("%d\\n", (int)f{number}(t, 2).{x});'
         body = head + f" {{ t.{x} *= by; return t; }}"
         cases.append(Case(f"f{number}", head + ";", "{" + trial + "}", 1, body))
-    machine = Machine(Target("i686"), ("-freg-struct-return", *options), ("-O1",))
+    machine = Machine(Target(architecture), tuple(options), ("-O1",))
     call_both_ways(ourocc_command, tmp_path, machine, cases)
 
 

@@ -80,10 +80,11 @@ def _alignment(shape: Shape) -> i64:
 
 @final
 class Aapcs(Abi):
-    def __init__(self, has_floats: bool) -> None:
+    def __init__(self, has_floats: bool, needs_alignment: bool) -> None:
         super().__init__()
         self.has_references = True
         self.has_floats = has_floats
+        self.needs_alignment = needs_alignment
         self.known: dict[Shape, _Homogeneous | None] = {}
 
     def homogeneous(self, shape: Shape) -> _Homogeneous | None:
@@ -109,7 +110,11 @@ class Aapcs(Abi):
         """Of a float, a short vector, or up to four of one kind. Else none."""
         essence = shape.essence
         is_complex = essence.kind == COMPLEX and essence.is_floating()
-        found = self.homogeneous(essence if is_complex else shape) if shape.size else None
+        is_lone_integer = essence.length == 1 and essence.element.type.is_integer
+        is_vector = essence.type.is_vector or (essence.kind == ODD_VECTOR and not is_lone_integer)
+        is_aligned = shape.alignment >= essence.alignment or not self.needs_alignment
+        stands_in = (is_complex or is_vector) and is_aligned  # whatever empty arrays lie beside it
+        found = self.homogeneous(essence if stands_in else shape) if shape.size else None
         if found is None or found.count > 4:
             return []
         return [piece_at(found.unit, at) for at in range(0, shape.size, int(found.unit.size))]

@@ -71,7 +71,7 @@ class A64Target(RiscRules):
         self.branches += ["cbz", "cbnz", "tbz", "tbnz"]
 
     def abi(self) -> Abi:
-        return Aapcs(self.has_floats)
+        return Aapcs(self.has_floats, self.needs_alignment)
 
     def asm_dialect(self) -> AsmDialect:
         return A64Dialect(self)

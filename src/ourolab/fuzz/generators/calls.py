@@ -107,7 +107,7 @@ def _assembly(w: Writer) -> str:
     clobbers = ", ".join(f'"{name}"' for name in [*spoilt, "cc", *["memory"] * w.chance(0.3)])
     spoils = "".join(spoil.format(name) + "; " for name in spoilt)
     first, second = (f"(long){w.leaf()}" for _ in range(2))
-    source = random.choice(["r", "rm", "g"] if w.machine.is_x86 else ["r"])
+    source = random.choice(["r", "rm", "rme"] if w.machine.is_x86 else ["r"])
     rest = f'"{source}"({second}) : {clobbers}'
     forms = [
         f'asm("{spoils}{move}; {add}" : "=&r"(t) : "r"({first}), {rest});',
