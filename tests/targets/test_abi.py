@@ -95,6 +95,8 @@ struct __attribute__((packed)) { int none[0]; _Complex float x; }
         ("i686 -freg-struct-return -msse2 -mno-mmx", SMALL),
         ("aarch64", BESIDE_NOTHING),
         ("aarch64 -mstrict-align", BESIDE_NOTHING),
+        ("riscv64", BESIDE_NOTHING),
+        ("riscv64 -mno-strict-align", BESIDE_NOTHING),
     ],
 )
 def test_small_records_in_registers(ourocc_command, tmp_path, machine, types):

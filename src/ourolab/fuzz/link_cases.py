@@ -75,7 +75,7 @@ class Generator:
         if self.mode == "-static-pie" and target == "riscv64":  # its C library has no rcrt1.o
             self.mode = "-static"
         # There GNU ld 2.40 loses another relocation when an indirect function's address is taken.
-        self.has_resolvers = (target, self.mode) != ("riscv64", "-no-pie")
+        self.has_resolvers = target != "riscv64"
         self.names = self.chance.sample(_NAMES, self.chance.randint(2, 7))
         self.has_thread_data = self.maybe(0.5)
         self.defined: list[str] = []

@@ -49,10 +49,10 @@ def _add_leaves(shape: Shape, offset: int, leaves: list[Member], empty: set[Shap
     return shape.length > 0
 
 
-def _flattened(shape: Shape) -> list[Place]:
+def _flattened(shape: Shape, needs_alignment: bool) -> list[Place]:
     """The pieces of a float, of a struct of one or two, or of one and an integer. Else none."""
     essence = shape.essence
-    if essence.is_floating() and shape.alignment >= essence.alignment:
+    if essence.is_floating() and (shape.alignment >= essence.alignment or not needs_alignment):
         shape = essence
     leaves: list[Member] = []
     if not shape.size or not _add_leaves(shape, 0, leaves, set()):
@@ -71,10 +71,11 @@ def _flattened(shape: Shape) -> list[Place]:
 
 @final
 class Psabi(Abi):
-    def __init__(self, has_float_registers: bool) -> None:
+    def __init__(self, has_float_registers: bool, needs_alignment: bool) -> None:
         super().__init__()
         self.has_references = True
         self.has_float_registers = has_float_registers
+        self.needs_alignment = needs_alignment
 
     def is_passed_by_reference(self, shape: Shape) -> bool:
         return shape.size > 16
@@ -99,7 +100,8 @@ class Psabi(Abi):
         return classified
 
     def place(self, shape: Shape, placement: Placement, is_named: bool) -> list[Place]:
-        places = _flattened(shape) if is_named and self.has_float_registers else []
+        may_float = is_named and self.has_float_registers
+        places = _flattened(shape, self.needs_alignment) if may_float else []
         floats = len([place for place in places if place.type.is_float])
         if (
             not places

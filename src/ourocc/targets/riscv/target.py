@@ -73,7 +73,7 @@ class RiscvTarget(RiscRules):
         self.branches = ["beq", "bne", "blt", "bge", "bltu", "bgeu"]
 
     def abi(self) -> Abi:
-        return Psabi(self.passes_floats)
+        return Psabi(self.passes_floats, self.needs_alignment)
 
     def asm_dialect(self) -> AsmDialect:
         return RiscvDialect(self)
