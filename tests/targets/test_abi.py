@@ -113,6 +113,19 @@ def test_small_records_in_registers(ourocc_command, tmp_path, machine, types):
     call_both_ways(ourocc_command, tmp_path, machine, cases)
 
 
+@pytest.mark.parametrize("machine", ["i686", "i686 -msse2 -mno-mmx", "aarch64"])
+def test_vectors_of_one_lane(ourocc_command, tmp_path, machine):
+    architecture, *options = machine.split()
+    cases = []
+    for number, lane in enumerate(["char", "int", "float", "long long", "double"]):
+        head = f"typedef {lane} T{number} __attribute__((vector_size(sizeof({lane}))));"
+        head += f" __attribute__((fastcall)) T{number} f{number}(T{number} t, int by)"
+        trial = f'printf("%d\\n", (int)f{number}((T{number}){{21}}, 2)[0]);'
+        cases.append(Case(f"f{number}", head + ";", trial, 1, head + " { t[0] *= by; return t; }"))
+    machine = Machine(Target(architecture), tuple(options), ("-O1",))
+    call_both_ways(ourocc_command, tmp_path, machine, cases)
+
+
 def test_a_vector_that_would_go_in_an_mmx_register_is_refused(ourocc):
     source = "typedef int v __attribute__((vector_size(8))); v same(v a) { return a; }"
     result = ourocc("-m32", "-msse2", "-S", "-xc", "-", input=source, status=1)

@@ -73,6 +73,11 @@ def _integer_pieces(shape: Shape) -> list[Place]:
     return [piece_at(integer_of_size(min(shape.size - at, 8)), at) for at in offsets]
 
 
+def _ends_integer_registers(shape: Shape) -> bool:
+    """GCC passes a tiny vector of floats on the stack, and so every integer after it."""
+    return shape.kind == ODD_VECTOR and shape.size < 8 and shape.element.type.is_float
+
+
 def _alignment(shape: Shape) -> i64:
     """A struct's own `aligned` attribute does not count."""
     return 16 if shape.member_alignment >= 16 else 8
@@ -152,6 +157,8 @@ class Aapcs(Abi):
                 places = _integer_pieces(shape)
                 if is_argument and not shape.is_aggregate:
                     places[0].type = promoted(places[0].type)
+            if is_argument and _ends_integer_registers(shape):
+                placement.integer_registers = _REGISTERS
             first, limit = placement.integer_registers, _REGISTERS
             if alignment == 16 and len(places) == 2:
                 first += first & 1
@@ -191,6 +198,8 @@ class Aapcs(Abi):
         function = build.function
         might_fit, fits, on_stack, done = [function.new_block() for _ in range(4)]
         field = _VECTOR_OFFSET if is_float else _INTEGER_OFFSET
+        if _ends_integer_registers(shape):
+            build.store(va_list, field, build.constant(I32, 0), _OFFSET)
         offset = build.load(I32, va_list, field, _OFFSET)
         build.branch(build.with_constant(ops.SLT, offset, 0), might_fit, on_stack)
         build.enter(might_fit)

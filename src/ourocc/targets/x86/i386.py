@@ -50,6 +50,11 @@ def _is_vector(shape: Shape) -> bool:
     return shape.type.is_vector or shape.kind == ODD_VECTOR
 
 
+def _is_integer_in_lanes(shape: Shape) -> bool:
+    is_small = shape.size < 8 or shape.length == 1
+    return shape.kind == ODD_VECTOR and shape.element.type.is_integer and is_small
+
+
 def _is_like_an_integer(shape: Shape, seen: set[Shape]) -> bool:
     """Whether it and each of its parts has the size of one, as GCC wants of a register's value."""
     if shape.length == FLEXIBLE or (shape.kind == ODD_VECTOR and shape.element.type.is_float):
@@ -93,7 +98,8 @@ class I386(Abi):
                 continue
             count = (shape.size + 3) // 4
             is_integral = self.takes_integer_registers(shape)
-            fits = count <= len(free) and not (only_words and (count > 1 or shape.is_aggregate))
+            is_word = count == 1 and (not shape.is_aggregate or _is_integer_in_lanes(shape))
+            fits = count <= len(free) and (is_word or not only_words)
             if is_integral and fits:
                 places = _words(shape.size, free)
             else:
@@ -123,8 +129,9 @@ class I386(Abi):
         if not _is_vector(essence):
             return essence.type.is_integer or essence.kind in (RECORD, UNION, ARRAY)
         if essence.length == 1:
-            return True
-        if shape.size == 2 or (shape is essence and shape.size in (8, 16)):
+            if essence.element.type.is_float:
+                return True
+        elif shape.size == 2 or (shape is essence and shape.size in (8, 16)):
             return False
         return _VECTOR_FEATURES.get(shape.size, "") not in self.settings.features
 
@@ -148,7 +155,7 @@ class I386(Abi):
             return (
                 [Place(shape.type, ST0)] if shape.type.is_float else _words(shape.size, [RAX, RDX])
             )
-        if shape.kind == COMPLEX or (shape.kind == ODD_VECTOR and shape.size < 8):
+        if shape.kind == COMPLEX or _is_integer_in_lanes(shape):
             return _words(shape.size, [RAX, RDX]) if shape.size <= 8 else None
         if self.settings.returns_records_in_registers and shape.kind != ODD_VECTOR:
             if shape.essence.type.is_float and shape.size <= 12:
