@@ -154,7 +154,8 @@ class Toy:
 
     def start(self, *words, command=OUROSWARM, folder=None):
         process = subprocess.Popen(
-            [*command, *(words or ["run"])],
+            # A shell's `&` leaves ^C ignored, and the swarm would keep it so.
+            ["env", "--default-signal=INT", *command, *(words or ["run"])],
             cwd=folder or self.root,
             env=self.environment,
             stdout=subprocess.PIPE,
