@@ -249,7 +249,7 @@ def test_12_what_an_attempt_owns_goes_at_a_stop_or_at_the_next_start(toy, stop):
     process = toy.make({"a": "bad"}, worker, sandbox="none").start()
     wait_for((toy.outside / "in").exists)
     process.send_signal(stop)
-    process.wait()
+    process.wait(60)
     assert bool(toy.leftovers()) == (stop == signal.SIGKILL)
     toy.run()
     assert toy.states() == ["lost", "merged"]
@@ -268,7 +268,7 @@ def test_13_a_stopped_worker_costs_what_it_reported(toy, stop):
     process = toy.make({"a": "bad"}, worker, worker_dollars=5).start()
     wait_for(lambda: toy.query("SELECT 1 FROM facts WHERE name = 'costs' AND value LIKE '%0.5%'"))
     process.send_signal(stop)
-    process.wait()
+    process.wait(60)
     toy.signal("go")
     toy.run()
     assert toy.states() == ["lost", "merged"] and toy.ledger().fact("spent") == 0.5
