@@ -155,7 +155,7 @@ class Toy:
     def start(self, *words, command=OUROSWARM, folder=None):
         process = subprocess.Popen(
             # A shell's `&` leaves ^C ignored, and the swarm would keep it so.
-            ["env", "--default-signal=INT", *command, *(words or ["run"])],
+            ["/usr/bin/env", "--default-signal=INT", *command, *(words or ["run"])],
             cwd=folder or self.root,
             env=self.environment,
             stdout=subprocess.PIPE,
