@@ -57,6 +57,41 @@ def test_rare_shapes(ourocc_command, tmp_path, architecture):
     call_both_ways(ourocc_command, tmp_path, Machine(Target(architecture), (), ("-O1",)), cases)
 
 
+# Records that i686 may hold as one scalar, and so align to 4 as members.
+SMALL = """
+struct { int x, y; Floats none[0]; }
+struct { int x, y; Floats rest[]; }
+struct { Floats none[0]; char odd[3]; }
+struct { Floats none[0]; _Complex float x; }
+struct { Floats none[0]; _Complex double x; }
+struct { Floats none[0]; _Alignas(4) int x; }
+union { Floats both; long long x; }
+union { Integers both; long long x; }
+struct { Integers both; }
+struct { _Atomic long long x; }
+struct { _Atomic _Complex double x; }
+struct { struct { _Atomic double x[1]; } inner; int after; }
+struct { struct { _Alignas(8) long long x; } inner; }
+""".strip().splitlines()
+
+
+@pytest.mark.parametrize("option", ["-mno-mmx", "-msse2"])
+def test_small_records_align_as_in_gcc_on_i686(ourocc_command, tmp_path, option):
+    tools = Tools("i686", tmp_path).require()
+    text = "typedef float Floats __attribute__((vector_size(8)));\n"
+    text += "typedef int Integers __attribute__((vector_size(8)));\n"
+    for number, type in enumerate(SMALL):
+        text += f"typedef {type} T{number};\nchar facts{number}[] = {{ __alignof__(T{number}),"
+        text += f" _Alignof(T{number}), sizeof(struct {{ char c; T{number} t; }}) }};\n"
+    (tmp_path / "a.c").write_text(text)
+    facts = []
+    for command in (["i686-linux-gnu-gcc"], [*ourocc_command, "--target=i686-linux-gnu"]):
+        tools.run(*command, option, "-c", "a.c")
+        tools.gnu("objcopy", "-Obinary", "-j.data", "a.o", "a.bin")
+        facts.append((tmp_path / "a.bin").read_bytes())
+    assert facts[0] == facts[1] != b""
+
+
 def test_an_empty_variadic_argument_takes_no_register_on_riscv(ourocc_command, tmp_path):
     head = "typedef struct __attribute__((aligned(16))) {} empty; int f(int first, ...)"
     body = """{

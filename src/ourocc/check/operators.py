@@ -17,9 +17,10 @@ from ourocc.check.conversions import (
 from ourocc.check.excess import has_excess, widened, with_excess
 from ourocc.context.state import Parser
 from ourocc.preprocess import tokens as tok
+from ourocc.preprocess.operators import exact, is_comparison, is_shift
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
-from ourocc.tree.arithmetic import exact, is_comparison, is_shift, survives_conversion
+from ourocc.tree.arithmetic import survives_conversion
 from ourocc.tree.compatibility import compatible_unqualified, composite
 from ourocc.tree.constants import fold, truth_of
 from ourocc.tree.nodes import (

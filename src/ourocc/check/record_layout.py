@@ -10,6 +10,7 @@ from ourocc.base.diagnostics import CompileError
 from ourocc.base.layout import align_up
 from ourocc.check.attribute_rules import requested_alignment
 from ourocc.check.operators import computed_size, name_of, operate, size_of
+from ourocc.check.scalar_records import limit_alignment
 from ourocc.context.state import Parser
 from ourocc.preprocess import tokens as tok
 from ourocc.tree import types as ty
@@ -35,6 +36,10 @@ def lay_out(p: Parser, type: Type, packing: i64) -> None:
         field.is_packed = field.is_packed or is_packed
         if field.type.kind == ty.ARRAY or (field.type.is_record and field.type.members.holds_array):
             tag.holds_array = True
+        if field.type.is_user_aligned or (
+            field.alignment and field.alignment >= p.types.preferred_alignment(field.type)
+        ):
+            type.is_user_aligned = True
         bit = 0 if type.kind == ty.UNION else end
         if is_microsoft:
             if type.kind == ty.UNION:
@@ -70,7 +75,7 @@ def lay_out(p: Parser, type: Type, packing: i64) -> None:
             width = int(field.width) if field.is_bit_field else 8 * int(max(field.type.size, 0))
             end = max(end, bit + width) if type.kind == ty.UNION else bit + width
     _find_runs(tag.fields)
-    type.alignment = alignment
+    type.alignment = tag.own_alignment = alignment
     if type.kind == ty.STRUCT:
         end = max(end, unit.end)
     if start is None:
@@ -78,6 +83,7 @@ def lay_out(p: Parser, type: Type, packing: i64) -> None:
         if total > p.types.largest_size:
             raise CompileError(tag.position, f"type {quoted(type)} is too large")
         type.size = total
+        limit_alignment(p.types, type)
     else:
         size = (
             _end(p, start, end)

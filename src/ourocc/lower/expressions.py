@@ -23,9 +23,9 @@ from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
 from ourocc.lower.symbols import base_symbol, label_symbol
 from ourocc.preprocess import tokens as tok
+from ourocc.preprocess.operators import is_comparison, is_shift
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
-from ourocc.tree.arithmetic import is_comparison, is_shift
 from ourocc.tree.nodes import (
     AddressConstant,
     AddressOf,

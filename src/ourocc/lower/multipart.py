@@ -14,9 +14,10 @@ from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
 from ourocc.lower.symbols import library_function
 from ourocc.preprocess import tokens as tok
+from ourocc.preprocess.operators import is_comparison
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
-from ourocc.tree.arithmetic import bits_of, is_comparison
+from ourocc.tree.arithmetic import bits_of
 from ourocc.tree.constants import fold_initialiser, was_real
 from ourocc.tree.nodes import Assignment, Binary, Conversion, Expression, Intrinsic, Unary, Update
 from ourocc.tree.types import Type, array_of

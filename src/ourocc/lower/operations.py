@@ -14,8 +14,8 @@ from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering
 from ourocc.lower.symbols import library_function
 from ourocc.preprocess import tokens as tok
+from ourocc.preprocess.operators import is_shift
 from ourocc.tree import types as ty
-from ourocc.tree.arithmetic import is_shift
 from ourocc.tree.types import Type
 
 

@@ -24,9 +24,10 @@ from ourocc.context.state import Parser, begins_type_name
 from ourocc.parse import attribute_syntax, declarators, expressions
 from ourocc.parse.literals import string_of
 from ourocc.preprocess import tokens as tok
+from ourocc.preprocess.operators import exact
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
-from ourocc.tree.arithmetic import exact, zero_of
+from ourocc.tree.arithmetic import zero_of
 from ourocc.tree.builtin_table import Builtin
 from ourocc.tree.compatibility import compatible_unqualified
 from ourocc.tree.constants import fold, fold_integer

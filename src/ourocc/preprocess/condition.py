@@ -6,6 +6,7 @@ from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.source import is_from_macro
+from ourocc.preprocess import operators
 from ourocc.preprocess import tokens as t
 from ourocc.preprocess.expander import Expander
 from ourocc.preprocess.literals import code_units
@@ -115,15 +116,19 @@ class Condition:
                 value, unsigned = self._expression(precedence + 1, is_live)
             else:
                 right, right_unsigned = self._expression(precedence + 1, is_live)
-                if right_unsigned or unsigned:
-                    if operator != t.SHIFT_LEFT and operator != t.SHIFT_RIGHT:
+                if not operators.is_shift(operator):
+                    if right_unsigned or unsigned:
                         value, right, unsigned = value & _MASK, right & _MASK, True
-                if right == 0 and (operator == t.SLASH or operator == t.PERCENT):
+                elif right < 0:  # as in GCC, it goes the other way
+                    operator = t.SHIFT_LEFT if operator == t.SHIFT_RIGHT else t.SHIFT_RIGHT
+                    right = -right
+                exact = operators.exact(operator, value, right)
+                if exact is None:
                     if is_live:
                         raise CompileError(position, "division by zero in #if")
                     continue
-                unsigned = unsigned and not t.LESS <= operator <= t.NOT_EQUAL
-                value = self._wrap(_apply(operator, value, right), unsigned, position, is_live)
+                unsigned = unsigned and not operators.is_comparison(operator)
+                value = self._wrap(exact, unsigned, position, is_live)
 
     def _wrap(self, exact: int, unsigned: bool, position: i64, is_live: bool) -> int:
         if unsigned:
@@ -214,29 +219,3 @@ class Condition:
             return _signed(units[0], 8), False
         self.expander.diagnostics.warn("multichar", position, "multi-character constant")
         return _signed(int.from_bytes(bytes([unit & 0xFF for unit in units]), "big"), 32), False
-
-
-def _apply(operator: i64, left: int, right: int) -> int:
-    if operator == t.SHIFT_LEFT or operator == t.SHIFT_RIGHT:
-        count = min(abs(right), 64)
-        return left << count if (operator == t.SHIFT_LEFT) == (right >= 0) else left >> count
-    if operator == t.SLASH or operator == t.PERCENT:
-        quotient = abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
-        return quotient if operator == t.SLASH else left - quotient * right
-    if operator == t.PLUS:
-        return left + right
-    if operator == t.MINUS:
-        return left - right
-    if operator == t.STAR:
-        return left * right
-    if operator == t.AMPERSAND:
-        return left & right
-    if operator == t.BAR:
-        return left | right
-    if operator == t.CARET:
-        return left ^ right
-    if operator == t.EQUAL or operator == t.NOT_EQUAL:
-        return int((left == right) == (operator == t.EQUAL))
-    if operator == t.LESS or operator == t.GREATER_EQUAL:
-        return int((left < right) == (operator == t.LESS))
-    return int((left > right) == (operator == t.GREATER))

@@ -181,6 +181,8 @@ class Types:
     def preferred_alignment(self, type: Type) -> i64:
         """What `__alignof__` says: on i686, more than a double gets inside a struct."""
         element = innermost_element(type)
+        if element.is_record and not type.is_user_aligned:
+            return max(type.alignment, element.members.own_alignment)
         if element.kind == ty.COMPLEX:
             element = element.base
         is_number = element.is_real or element.kind == ty.VECTOR

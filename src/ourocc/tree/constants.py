@@ -13,14 +13,12 @@ from mypy_extensions import i64
 from ourocc.base import floats
 from ourocc.base.floats import format_of
 from ourocc.preprocess import tokens as tok
+from ourocc.preprocess.operators import exact, holds, is_comparison
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
 from ourocc.tree.arithmetic import (
     bits_of,
-    exact,
     from_bits,
-    holds,
-    is_comparison,
     negated,
     real_conversion,
     real_operation,

@@ -176,6 +176,8 @@ class Tag:
         self.earlier: Type | None = None  # the definition that C23 lets this one repeat
         self.number: i64 = 0  # given by lowering, for alias analysis
         self.nesting: i64 = 0
+        self.own_alignment: i64 = 0  # of a record that is no member
+        self.held_as: i64 = 0  # see check/scalar_records.py
         self.compares_by_content = False  # as a named type does since C23
         self.is_being_compared = False
         self.is_defined = False  # true from the opening brace on
@@ -219,6 +221,7 @@ def complete_variants(type: Type) -> None:
         copy.size = type.size
         copy.size_variable = type.size_variable
         copy.alignment = max(copy.alignment, type.alignment)
+        copy.is_user_aligned = copy.is_user_aligned or type.is_user_aligned
         copy.width = type.width
         copy.rank = type.rank
         copy.base = type.base

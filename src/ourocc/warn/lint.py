@@ -7,9 +7,9 @@ from mypy_extensions import i64
 from ourocc.base.source import is_from_macro
 from ourocc.context.state import Parser
 from ourocc.preprocess import tokens as tok
+from ourocc.preprocess.operators import is_comparison, is_shift
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
-from ourocc.tree.arithmetic import is_comparison, is_shift
 from ourocc.tree.constants import fold_integer, may_be_null
 from ourocc.tree.nodes import (
     AddressOf,

@@ -48,9 +48,9 @@ class _Body:
     def real(self, depth: int) -> str:
         """Its size stays within that of its operands."""
         if depth == 0:
-            return self.w.random.choice(
-                [self.item(), self.item(), "k", f"({self.element})(int){self.index}"]
-            )
+            # No cast: even at -O0, GCC folds `0.0f - (float)i` to a negation, which makes -0.
+            counter = f"({self.element}){{(int){self.index}}}"
+            return self.w.random.choice([self.item(), self.item(), "k", counter])
         a, b = self.real(depth - 1), self.real(self.w.random.randrange(depth))
         forms = [f"({self.element})({a} {sign} {b}) * 0.5f" for sign in "+-"]
         forms += [f"{a} {order} {b} ? {a} : {b}" for order in ("<", ">=")]
