@@ -5,11 +5,11 @@ from typing import Final
 from ourocc.analysis.loops import find_loops
 from ourocc.ir import analyses, ops
 from ourocc.ir.calls import call_has
+from ourocc.ir.cfg import successor_index
 from ourocc.ir.symbols import COLD
 from ourocc.ir.values import Block, Function, Loop, Value
 
 _COLD_SHARE: Final = 0.0005
-_EXPECTED_SHARE: Final = 0.95
 _LEAVING_SHARE: Final = 0.1  # of a loop; its exits share it
 _LEAST_LEAVING_SHARE: Final = 0.025
 _MOST_TRIPS: Final = 50.0
@@ -39,6 +39,8 @@ def estimate_frequencies(function: Function) -> list[Loop]:
 def edge_frequency(source: Block, target: Block) -> float:
     if source.terminator.op == ops.BRANCH:
         share = source.share if target is source.successors[0] else 1.0 - source.share
+    elif source.terminator.op == ops.SWITCH and (weights := source.terminator.weights):
+        share = max(weights[successor_index(source, target)] * source.share, _COLD_SHARE)
     else:
         share = (
             _COLD_SHARE * source.share if target.is_cold and not source.is_cold else source.share
@@ -82,7 +84,14 @@ def _find_cold_blocks(function: Function) -> None:
 
 
 def _share(block: Block) -> float:
+    """See `Block.share`. Known weights come before any guess."""
     branch = block.terminator
+    weights = branch.weights
+    if weights is not None:
+        total = sum(weights)
+        if branch.op == ops.SWITCH:
+            return 1.0 / max(total, 1)
+        return min(max(weights[0] / total, _COLD_SHARE), 1.0 - _COLD_SHARE) if total else 0.5
     if branch.op != ops.BRANCH:
         warm = 0
         for successor in block.successors:
@@ -90,8 +99,6 @@ def _share(block: Block) -> float:
                 warm += 1
         return 1.0 / max(warm, 1)
     first, second = block.successors[0], block.successors[1]
-    if branch.number:
-        return _EXPECTED_SHARE if branch.number > 0 else 1.0 - _EXPECTED_SHARE
     loop = block.loop
     stays = loop is not None and loop.contains(first)
     if loop is not None and stays != loop.contains(second):

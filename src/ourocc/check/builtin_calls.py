@@ -72,7 +72,7 @@ def refine(p: Parser, call: Call, symbol: Symbol) -> Expression:
         name = "isinf_sign"  # as the C library's is
     elif name.startswith("expect"):
         if len(arguments) == 3:
-            _check_probability(arguments.pop())
+            arguments[2] = _probability(arguments[2])
         name = "expect"
     elif name.startswith("bswap"):
         name = "bswap"
@@ -94,10 +94,11 @@ def _adopts_prototype(p: Parser, call: Call, builtin: Builtin) -> bool:
     return True
 
 
-def _check_probability(node: Expression) -> None:
+def _probability(node: Expression) -> Expression:
     constant = fold(node)
     if not isinstance(constant, FloatConstant) or constant.bits > floats.BINARY64.round(1):
         raise CompileError(node.position, "probability must be a floating constant from 0 to 1")
+    return constant
 
 
 def _check_use(p: Parser, name: str, call: Call) -> None:

@@ -39,7 +39,7 @@ def _allocate_and_emit(
     machine, function = selection.machine, selection.function
     settings, name = output.settings, function.symbol.name
     tracking: Tracking | None = None
-    if debug is not None and function.activations:
+    if debug is not None and function.points:
         from ourocc.codegen.debug.tracking import Tracking
 
         tracking = Tracking(selection)

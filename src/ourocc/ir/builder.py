@@ -11,6 +11,7 @@ from typing import final
 from mypy_extensions import i64
 
 from ourocc.ir import ops
+from ourocc.ir.bindings import new_point
 from ourocc.ir.cfg import add_edge
 from ourocc.ir.details import Access, CallSite, Case, Cases, InlineAsm, Shape
 from ourocc.ir.numbering import ValueTable
@@ -29,6 +30,7 @@ class Builder:
         self.block = function.entry
         self.is_reachable = True  # false from a terminator to the next `enter`
         self.position: i64 = 0  # given to each new instruction
+        self.point: i64 = 0  # with -g, lowering adds this to that
         self.table: ValueTable | None = None  # if set, equal computations are shared
 
     # Leaves
@@ -64,7 +66,7 @@ class Builder:
         value = self.function.new_value(op, type, args)
         value.number = number
         value.detail = detail
-        value.position = self.position
+        value.position = self.position | self.point
         return value
 
     def emit(
@@ -172,6 +174,8 @@ class Builder:
     def enter(self, block: Block) -> None:
         self.block = block
         self.is_reachable = True
+        if self.point:
+            self.point = new_point(self.function, block, self.function.points[0].activation)
 
     def terminate(
         self,
@@ -196,13 +200,21 @@ class Builder:
         if self.is_reachable:
             self.terminate(ops.JUMP, [], [to])
 
-    def branch(self, condition: Value, if_nonzero: Block, if_zero: Block, likely: int = 0) -> None:
+    def branch(
+        self, condition: Value, if_nonzero: Block, if_zero: Block, weights: list[int] | None = None
+    ) -> None:
         if condition.op == ops.CONST or if_nonzero is if_zero:
             self.jump(if_zero if condition.is_constant(0) else if_nonzero)
         elif self.is_reachable:
-            self.terminate(ops.BRANCH, [condition], [if_nonzero, if_zero], likely)
+            self.terminate(ops.BRANCH, [condition], [if_nonzero, if_zero], 0, weights)
 
-    def switch(self, value: Value, cases: list[tuple[int, int, Block]], default: Block) -> None:
+    def switch(
+        self,
+        value: Value,
+        cases: list[tuple[int, int, Block]],
+        default: Block,
+        weights: dict[Block, int] | None = None,
+    ) -> None:
         """Each case is (low, high, block): signed or unsigned numbers, in any order."""
         type = value.type
         successors = {default: 0}
@@ -218,6 +230,8 @@ class Builder:
             self.jump(default)
             return
         table = Cases([Case(low, high, successor) for low, high, successor in sorted(ranges)])
+        if weights is not None:
+            table.weights = [weights.get(block, 0) for block in successors]
         self.terminate(ops.SWITCH, [value], list(successors), 0, table)
 
     def return_(self, result: Value | None) -> None:

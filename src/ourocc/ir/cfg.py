@@ -1,10 +1,15 @@
-"""Editing and ordering the control-flow graph."""
+"""Editing and ordering the control-flow graph.
+
+Passes change edges only through these, which keep the phis, the edges' weights and the debug
+values in step. A terminator that is moved or copied takes its weights along.
+"""
 
 from librt.vecs import append, pop, vec
 from mypy_extensions import i64
 
 from ourocc.base.searching import index_near
 from ourocc.ir import analyses, ops
+from ourocc.ir.bindings import append_bindings, rebind
 from ourocc.ir.details import Case, Cases
 from ourocc.ir.types import VOID
 from ourocc.ir.values import Block, Function, resolve_arguments
@@ -21,13 +26,17 @@ def predecessor_index(block: Block, predecessor: Block) -> i64:
     return block.recent_in
 
 
+def successor_index(block: Block, successor: Block) -> i64:
+    block.recent_out = index_near(block.successors, successor, block.recent_out)
+    return block.recent_out
+
+
 def replace_predecessor(block: Block, old: Block, new: Block) -> None:
     block.predecessors[predecessor_index(block, old)] = new
 
 
 def replace_successor(block: Block, old: Block, new: Block) -> None:
-    block.recent_out = index_near(block.successors, old, block.recent_out)
-    block.successors[block.recent_out] = new
+    block.successors[successor_index(block, old)] = new
 
 
 def remove_predecessor(block: Block, predecessor: Block) -> None:
@@ -64,28 +73,94 @@ def keep_only_cases(block: Block, cases: list[Case]) -> None:
         if index not in places:
             remove_predecessor(successor, block)
     block.successors = [block.successors[index] for index in taken]
-    block.terminator.detail = Cases([Case(c.low, c.high, places[c.successor]) for c in cases])
+    weights = block.terminator.weights
+    block.terminator.detail = Cases(
+        [Case(c.low, c.high, places[c.successor]) for c in cases],
+        None if weights is None else [weights[index] for index in taken],
+    )
 
 
-def split_edge(function: Function, source: Block, target: Block) -> Block:
-    """Put an empty block on an edge."""
-    middle = function.new_block()
-    set_terminator(function, middle, ops.JUMP)
-    replace_successor(source, target, middle)
-    replace_predecessor(target, source, middle)
-    middle.predecessors.append(source)
-    middle.successors.append(target)
-    return middle
+def lead_to(function: Function, source: Block, targets: list[Block]) -> None:
+    """Give a branch or a switch these successors, with one edge to each, and all its weight.
+
+    Their own lists of predecessors are the caller's.
+    """
+    places = {block: index for index, block in enumerate(dict.fromkeys(targets))}
+    source.successors = list(places)
+    if len(places) == 1:
+        keep_only_successor(function, source, targets[0])
+        return
+    switch = source.terminator
+    table = Cases([Case(c.low, c.high, places[targets[c.successor]]) for c in switch.cases])
+    if switch.weights is not None:
+        table.weights = [0] * len(places)
+        for target, weight in zip(targets, switch.weights, strict=True):
+            table.weights[places[target]] += weight
+    switch.detail = table
 
 
-def move_terminator(source: Block, to: Block) -> None:
-    """`to` takes over the terminator and the successors of `source`."""
+def redirect_edge(source: Block, old: Block, new: Block) -> None:
+    """The caller gives each phi of `new` one more argument."""
+    remove_predecessor(old, source)
+    replace_successor(source, old, new)
+    new.predecessors.append(source)
+
+
+def take_predecessors(function: Function, block: Block, sources: list[Block]) -> Block:
+    """A new block for some of the edges into `block`, with a phi for each of that one's."""
+    taker = function.new_block()
+    for phi in block.phis:
+        function.new_phi(taker, phi.type, [])
+    for source in sources:
+        index = predecessor_index(block, source)
+        for place, phi in enumerate(block.phis):
+            taker.phis[place].args.append(phi.args[index])
+        redirect_edge(source, block, taker)
+    if block.bindings is not None:
+        taker.bindings = block.bindings.copy()
+        rebind(taker, dict(zip(block.phis, taker.phis, strict=True)))
+    return taker
+
+
+def merge_predecessors(function: Function, block: Block, sources: list[Block]) -> None:
+    """Have these edges meet before they come to `block`."""
+    merged = take_predecessors(function, block, sources)
+    set_terminator(function, merged, ops.JUMP)
+    add_edge(merged, block)
+    for phi, twin in zip(block.phis, merged.phis, strict=True):
+        phi.args.append(twin)
+
+
+def move_code(function: Function, source: Block, to: Block) -> None:
+    """`to` goes on with the body of `source`, and takes over its terminator and successors."""
+    for value in source.body:
+        value.block = to
+    to.body += source.body
+    source.body = []
+    if function.points:
+        append_bindings(function, source, to)
     to.terminator = source.terminator
     to.terminator.block = to
     to.successors = source.successors
     source.successors = []
     for successor in to.successors:
         replace_predecessor(successor, source, to)
+
+
+def split_edge(function: Function, source: Block, target: Block) -> Block:
+    """Put an empty block on an edge."""
+    middle = function.new_block()
+    set_terminator(function, middle, ops.JUMP)
+    put_on_edge(source, target, middle, middle)
+    return middle
+
+
+def put_on_edge(source: Block, target: Block, first: Block, last: Block) -> None:
+    """Lead an edge through new blocks, of which the last ends in a jump that has no edge yet."""
+    replace_successor(source, target, first)
+    replace_predecessor(target, source, last)
+    first.predecessors.append(source)
+    last.successors.append(target)
 
 
 def order_blocks(function: Function) -> None:

@@ -1,7 +1,8 @@
 """What a debugger is told about the source: types, variables, blocks and inlined calls.
 
-Above the 32 bits of its source position, an instruction's `position` has the index of the
-activation that it belongs to: 0 for the function itself, or a call inlined into it.
+Above the 32 bits of its source position, an instruction's `position` has the index of its `Point`
+in `Function.points`. So whatever keeps positions keeps the instruction's place among the
+assignments to variables, and no pass has anything to step over. bindings.py has the rules.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from ourocc.ir.symbols import Symbol
     from ourocc.ir.values import Value
 
-ACTIVATION_SHIFT: Final = 32
+POINT_SHIFT: Final = 32
 
 
 @final
@@ -67,14 +68,33 @@ class SourceFunction:
 
 @final
 class Activation:
-    """A variable is tracked only if it lives in memory or is never assigned again, so that one
-    value describes it wherever that value is live. Any other is optimised out.
-    """
+    """The function itself, or a call that was inlined into it."""
 
     def __init__(self, source: SourceFunction, call_position: i64) -> None:
         self.source = source
-        self.call_position = call_position  # which has the caller's activation
-        self.values: dict[SourceVariable, Value] = {}
+        self.call_position = call_position  # whose point has the caller's activation
+
+
+@final
+class Local:
+    """One activation's instance of a variable."""
+
+    def __init__(self, variable: SourceVariable, activation: Activation) -> None:
+        self.variable = variable
+        self.activation = activation
+
+
+@final
+class Point:
+    """A moment in a block: where `local` comes to hold `value` or, without those, a mere mark."""
+
+    def __init__(
+        self, index: i64, activation: Activation, local: Local | None, value: Value | None
+    ) -> None:
+        self.index = index
+        self.activation = activation  # of the instructions that follow it
+        self.local = local
+        self.value = value
 
 
 @final

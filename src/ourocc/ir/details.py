@@ -224,6 +224,11 @@ class CallSite:
         self.forbidden: ForbiddenCall | None = None
 
 
+# The weights of a branch whose first edge is expected, or is not. Like all, they are never changed.
+LIKELY: Final = [19, 1]
+UNLIKELY: Final = [1, 19]
+
+
 @final
 class Case:
     """Values from `low` to `high`, as constants are kept: signed, so `low <= high` as signed."""
@@ -236,8 +241,9 @@ class Case:
 
 @final
 class Cases:
-    def __init__(self, cases: list[Case]) -> None:
+    def __init__(self, cases: list[Case], weights: list[int] | None = None) -> None:
         self.cases = cases  # sorted
+        self.weights = weights  # one for each successor
 
 
 @final

@@ -322,7 +322,7 @@ _row(MATERIALIZE, "materialize", "T -> T", 0)
 # Terminators.
 JUMP: Final = 100
 _row(JUMP, "jump", "-> void", HAS_EFFECT | TERMINATOR)
-BRANCH: Final = 101  # `number` is 1 likely, -1 unlikely
+BRANCH: Final = 101  # it and a switch may have `weights`
 _row(BRANCH, "branch", "int -> void", HAS_EFFECT | TERMINATOR)
 SWITCH: Final = 102  # by its `cases`, else to the first successor
 _row(SWITCH, "switch", "int -> void", HAS_EFFECT | TERMINATOR)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, final
 
+from ourocc.ir.bindings import share_out
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import apply_replacements, replace_predecessor
 from ourocc.ir.values import Block, Function, Value, resolve_arguments
@@ -49,7 +50,11 @@ class Rewriter:
         block.body = []
         block.successors = []
         build.enter(block)
+        points, block.points = block.points, None
+        homes: list[Block] = []
         for value in body:
+            if points is not None:
+                homes.append(build.block)
             resolve_arguments(value)
             build.position = value.position
             result = self.rewrite(value) if self.concerns(value) else value
@@ -60,7 +65,11 @@ class Rewriter:
         last = build.block
         last.terminator = terminator
         last.successors = successors
-        if last is not block:
+        if last is block:
+            block.points = points
+        else:
+            if points is not None:
+                share_out(body, points, homes, last)
             terminator.block = last
             for successor in successors:
                 replace_predecessor(successor, block, last)

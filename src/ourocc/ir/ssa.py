@@ -6,12 +6,16 @@ up the dominator tree, making a phi where it meets the iterated dominance fronti
 writes. So only phis that something reads are made, and nothing recurses.
 """
 
+from __future__ import annotations
+
 from typing import final
 
 from mypy_extensions import i64
 
 from ourocc.ir import ops
+from ourocc.ir.bindings import bind_on_entry, unknown
 from ourocc.ir.cfg import apply_replacements
+from ourocc.ir.debug import Local
 from ourocc.ir.dominators import find_dominators
 from ourocc.ir.types import Type
 from ourocc.ir.values import NO_ARGUMENTS, Block, Function, Value
@@ -28,6 +32,8 @@ class Variable:
         self.written: list[Value] = []  # what it holds at the end of each of those
         self.write_count: i64 = 0
         self.placeholders: list[Value] = []
+        self.local: Local | None = None  # with -g, the source's variable that it is
+        self.phis: dict[Block, Value] | None = None  # if set, those that it gets are kept here
 
 
 @final
@@ -37,6 +43,7 @@ class Variables:
     def __init__(self, function: Function) -> None:
         self.function = function
         self.all: list[Variable] = []
+        self.made_resolver: Resolver | None = None
 
     def new(self, type: Type) -> Variable:
         variable = Variable(type)
@@ -69,12 +76,25 @@ class Variables:
     def finish(self) -> None:
         """Call once every block that can be reached has its terminator."""
         find_dominators(self.function)
-        read_across_blocks = [variable for variable in self.all if variable.placeholders]
-        if read_across_blocks:
-            resolver = _Resolver(self.function)
-            for variable in read_across_blocks:
-                resolver.resolve(variable)
+        for variable in self.all:
+            if variable.placeholders:
+                self.resolver().resolve(variable, variable.placeholders)
+            if variable.local is not None:
+                self.bind_at_merges(variable, variable.local)
         apply_replacements(self.function)
+
+    def resolver(self) -> Resolver:
+        if self.made_resolver is None:
+            self.made_resolver = Resolver(self.function)
+        return self.made_resolver
+
+    def bind_at_merges(self, variable: Variable, local: Local) -> None:
+        """With one write, a path that misses it has no value to be wrong about."""
+        for block, phi in (variable.phis or {}).items():
+            bind_on_entry(block, local, phi)
+        if variable.write_count > 1:
+            for block in self.resolver().merges_of(variable.written_in):
+                bind_on_entry(block, local, unknown(self.function))
 
 
 @final
@@ -92,12 +112,15 @@ class _State:
 
 
 @final
-class _Resolver:
+class Resolver:
     def __init__(self, function: Function) -> None:
         self.function = function
         self.states = [_State() for _ in function.blocks]
         self.stamp: i64 = 0
         self.unfilled: list[Value] = []
+        self.merges: list[Block] = []
+        self.phis: dict[Block, Value] | None = None
+        self.makes_phis = True
         for block in reversed(function.blocks):
             if len(block.predecessors) > 1:
                 for predecessor in block.predecessors:
@@ -117,8 +140,19 @@ class _Resolver:
                 state.header = join
             runner = above or runner.dominator
 
-    def resolve(self, variable: Variable) -> None:
+    def merges_of(self, blocks: list[Block]) -> list[Block]:
+        """Their iterated dominance frontier."""
         self.stamp += 1
+        self.merges = []
+        self.mark_merges([block for block in blocks if block.order >= 0])
+        return self.merges
+
+    def resolve(
+        self, variable: Variable, placeholders: list[Value], makes_phis: bool = True
+    ) -> None:
+        """Without making phis, it is undefined wherever one would be needed that it lacks."""
+        self.stamp += 1
+        self.merges, self.phis, self.makes_phis = [], variable.phis, makes_phis
         initial = variable.initial or self.function.module.leaves.undefined[variable.type.number]
         pending: list[Block] = []
         for index, block in enumerate(variable.written_in):
@@ -128,7 +162,7 @@ class _Resolver:
                 state.at_exit = variable.written[index]
                 pending.append(block)
         only_write = pending[0] if len(pending) == 1 else None
-        for placeholder in variable.placeholders:
+        for placeholder in placeholders:
             block = placeholder.home
             if block.order < 0:
                 placeholder.replacement = initial
@@ -148,12 +182,22 @@ class _Resolver:
                 if state.merge_stamp != self.stamp:
                     state.merge_stamp = self.stamp
                     pending.append(join)
+                    self.merges.append(join)
 
     def at_exit(self, block: Block, initial: Value) -> Value:
         state = self.states[block.order]
         if state.write_stamp == self.stamp and state.at_exit is not None:
             return state.at_exit
         return self.at_entry(block, initial)
+
+    def phi_in(self, block: Block, initial: Value) -> Value:
+        if not self.makes_phis:
+            return (self.phis or {}).get(block, initial)
+        phi = self.function.new_phi(block, initial.type, NO_ARGUMENTS)
+        self.unfilled.append(phi)
+        if self.phis is not None:
+            self.phis[block] = phi
+        return phi
 
     def at_entry(self, start: Block, initial: Value) -> Value:
         found: Value | None = initial
@@ -164,8 +208,7 @@ class _Resolver:
                 found = state.at_entry
                 break
             if state.merge_stamp == self.stamp:
-                found = self.function.new_phi(top, initial.type, NO_ARGUMENTS)
-                self.unfilled.append(found)
+                found = self.phi_in(top, initial)
                 break
             if top.dominator is None:
                 break

@@ -16,7 +16,7 @@ from ourocc.ir.details import Access, CallSite, Case, Cases, InlineAsm, Scope, S
 from ourocc.ir.types import ALL_TYPES, Type
 
 if TYPE_CHECKING:
-    from ourocc.ir.debug import Activation
+    from ourocc.ir.debug import Local, Point
     from ourocc.ir.details import Placement, Signature
     from ourocc.ir.symbols import Module, Symbol
 
@@ -77,6 +77,13 @@ class Value:
         return cast(Cases, self.detail).cases
 
     @property
+    def weights(self) -> list[int] | None:
+        """For a terminator whose edges are known to be taken in these proportions."""
+        if self.op == ops.SWITCH:
+            return cast(Cases, self.detail).weights
+        return cast("list[int] | None", self.detail) if self.op == ops.BRANCH else None
+
+    @property
     def home(self) -> Block:
         """The block of a value that is no leaf."""
         return cast(Block, self.block)
@@ -121,6 +128,8 @@ class Block:
         self.predecessors: list[Block] = []
         self.successors: list[Block] = []
         self.label: Symbol | None = None  # set if its address is taken
+        self.bindings: dict[Local, Value] | None = None  # with -g: what variables hold on entry
+        self.points: list[Point] | None = None  # and the later assignments, in order
         self.mark: i64 = 0  # scratch
         self.link: Block | None = None  # scratch
         self.recent_in: i64 = 0  # the predecessor that was last looked for, by its index
@@ -133,7 +142,8 @@ class Block:
         # Set by loops.find_loops and frequency.estimate_frequencies.
         self.loop: Loop | None = None
         self.frequency = 1.0  # runs for each run of the function
-        self.share = 1.0  # the chance of a branch's first edge, or of each warm edge of a switch
+        # The chance of a branch's first edge. For a switch, of each unit of weight or warm edge.
+        self.share = 1.0
         self.is_cold = False
 
     def is_terminated(self) -> bool:
@@ -149,6 +159,7 @@ class Block:
         self.terminator = _UNFINISHED
         self.predecessors = self.successors = []
         self.dominator = self.link = self.loop = None
+        self.bindings = self.points = None
 
     def dominates(self, other: Block) -> bool:
         return self.tree_entry <= other.tree_entry < self.tree_exit
@@ -226,7 +237,7 @@ class Function:
         self.returns_twice = False  # it calls setjmp or the like, so memory must stay in memory
         self.has_new_direct_calls = False  # since inlining last looked
         self.has_member_marks = False  # see ops.MEMBER
-        self.activations: list[Activation] = []  # only with -g
+        self.points: list[Point] = []  # only with -g; the first is the function's own beginning
         self.frame_is_private = False  # known: no address within the frame escapes
         self.known: i64 = 0  # which of analyses.py's results are up to date
         self.loops: list[Loop] = []  # inner ones first
@@ -282,15 +293,10 @@ class Function:
         self.slots.append(address)
         return address
 
-    def forget_source_variables(self, copied: set[Value]) -> None:
-        """A value that has a copy no longer stands for its variable on every path."""
-        for activation in self.activations:
-            known = activation.values.items()
-            activation.values = {name: v for name, v in known if resolve(v) not in copied}
-
     def discard_body(self) -> None:
         """Break the cycles, so that the memory is freed without the collector."""
         for block in self.blocks:
             block.discard()
         self.blocks = []
         self.loops = []
+        self.points = []

@@ -77,6 +77,10 @@ class _Verifier:
         else:
             fits = count == (1 if end.op == ops.JUMP else 2 if end.op == ops.BRANCH else 0)
         self.require(fits, block, end, "the successors do not suit the terminator")
+        weights = end.weights
+        if weights is not None:
+            fits = len(weights) == count and min(weights) >= 0
+            self.require(fits, block, end, "the weights do not suit the successors")
         for successor in block.successors:
             self.require(block in successor.predecessors, block, end, "an edge is one-sided")
         for predecessor in block.predecessors:

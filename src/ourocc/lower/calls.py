@@ -8,7 +8,7 @@ from ourocc.base.diagnostics import CompileError
 from ourocc.ir import details, ops
 from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
-from ourocc.ir.details import NO_RESULT, CallSite, ForbiddenCall, Shape
+from ourocc.ir.details import NO_RESULT, UNLIKELY, CallSite, ForbiddenCall, Shape
 from ourocc.ir.library import call_library
 from ourocc.ir.values import Value
 from ourocc.lower import expressions, places, statements, storage
@@ -130,7 +130,7 @@ def _call_and_clean_up(f: Lowering, callee: Value, arguments: list[Value], site:
     value = b.call(callee, arguments, site)
     exception = b.load(f.pointer, slot, 0, access)
     unwound, returned = f.new_block(), f.new_block()
-    b.branch(exception, unwound, returned, -1)
+    b.branch(exception, unwound, returned, UNLIKELY)
     b.enter(unwound)
     statements.leave_guards(f, f.guard, None, False)
     call_library(b, "_Unwind_Resume", ir.VOID, [exception], objects.NO_RETURN)

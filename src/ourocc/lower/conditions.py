@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Final
+
+from ourocc.base.floats import format_of
 from ourocc.ir import types as ir
+from ourocc.ir.details import LIKELY
 from ourocc.ir.values import Block, Value
 from ourocc.lower import expressions, multipart, places
 from ourocc.lower.operations import is_nonzero
@@ -15,10 +19,13 @@ from ourocc.tree.nodes import (
     Conditional,
     Conversion,
     Expression,
+    FloatConstant,
     IntegerConstant,
     Intrinsic,
     Unary,
 )
+
+_CERTAIN: Final = 10_000
 
 
 def truth_value(f: Lowering, node: Expression) -> Value:
@@ -28,34 +35,49 @@ def truth_value(f: Lowering, node: Expression) -> Value:
     return is_nonzero(f.build, expressions.scalar(f, node))
 
 
-def branch(f: Lowering, node: Expression, if_true: Block, if_false: Block, likely: int = 0) -> None:
-    """`likely` is 1 or -1 where the program says that it expects true or false."""
+def branch(
+    f: Lowering, node: Expression, if_true: Block, if_false: Block, weights: list[int] | None = None
+) -> None:
+    """`weights` are those of true and false, where the program says what it expects."""
     f.descend(node.position)
     if isinstance(node, Binary) and (node.operator == tok.AND_AND or node.operator == tok.OR_OR):
-        _short_circuit(f, node, if_true, if_false, likely)
+        _short_circuit(f, node, if_true, if_false, weights)
     elif isinstance(node, Unary) and node.operator == tok.BANG:
-        branch(f, node.operand, if_false, if_true, -likely)
+        branch(f, node.operand, if_false, if_true, _reversed(weights))
     elif isinstance(node, Conversion) and _keeps_truth(node):
-        branch(f, node.operand, if_true, if_false, likely)
-    elif (
-        isinstance(node, Intrinsic)
-        and node.name == "expect"
-        and isinstance(node.arguments[1], IntegerConstant)
-    ):
-        branch(f, node.arguments[0], if_true, if_false, 1 if node.arguments[1].value else -1)
+        branch(f, node.operand, if_true, if_false, weights)
+    elif isinstance(node, Intrinsic) and (expected := expectation(node)):
+        weights = expected[1] if expected[0] else _reversed(expected[1])
+        branch(f, node.arguments[0], if_true, if_false, weights)
     elif isinstance(node, Binary) and node.operator == tok.COMMA:
         expressions.evaluate(f, node.left)
-        branch(f, node.right, if_true, if_false, likely)
+        branch(f, node.right, if_true, if_false, weights)
     elif isinstance(node, Binary) and _compares_with_zero(node):
         if node.operator == tok.NOT_EQUAL:
-            branch(f, node.left, if_true, if_false, likely)
+            branch(f, node.left, if_true, if_false, weights)
         else:
-            branch(f, node.left, if_false, if_true, -likely)
+            branch(f, node.left, if_false, if_true, _reversed(weights))
     else:
         is_integer = node.type.kind != ty.FLOAT and node.type.kind != ty.COMPLEX
         value = expressions.scalar(f, node) if is_integer else truth_value(f, node)
-        f.build.branch(value, if_true, if_false, likely)
+        f.build.branch(value, if_true, if_false, weights)
     f.depth -= 1
+
+
+def expectation(node: Intrinsic) -> tuple[int, list[int]] | None:
+    """For `__builtin_expect`: the value, and the weights of its being that and of its not."""
+    if node.name != "expect" or not isinstance(node.arguments[1], IntegerConstant):
+        return None
+    chance = node.arguments[-1]
+    if not isinstance(chance, FloatConstant):
+        return node.arguments[1].value, LIKELY
+    format = format_of(chance.type.width)
+    weight = format.to_integer(format.multiply(chance.bits, format.round(_CERTAIN))) or 0
+    return node.arguments[1].value, [weight, _CERTAIN - weight]
+
+
+def _reversed(weights: list[int] | None) -> list[int] | None:
+    return None if weights is None else weights[::-1]
 
 
 def _keeps_truth(node: Conversion) -> bool:
@@ -74,18 +96,21 @@ def _compares_with_zero(node: Binary) -> bool:
     )
 
 
-def _short_circuit(f: Lowering, node: Binary, if_true: Block, if_false: Block, likely: int) -> None:
+def _short_circuit(
+    f: Lowering, node: Binary, if_true: Block, if_false: Block, weights: list[int] | None
+) -> None:
     operands = expressions.chain_of(node)
     last = operands.pop()
+    is_likely = weights is not None and weights[0] > weights[1]
     for operand in operands:
         following = f.new_block()
         if node.operator == tok.AND_AND:
-            branch(f, operand, following, if_false, max(likely, 0))
+            branch(f, operand, following, if_false, weights if is_likely else None)
         else:
-            branch(f, operand, if_true, following, min(likely, 0))
+            branch(f, operand, if_true, following, None if is_likely else weights)
         if not f.resume(following):
             return
-    branch(f, last, if_true, if_false, likely)
+    branch(f, last, if_true, if_false, weights)
 
 
 def _merged(f: Lowering, join: Block, type: ir.Type, values: list[Value]) -> Value:

@@ -6,7 +6,10 @@ from typing import Final, final
 
 from ourocc.dwarf import constants as dw
 from ourocc.ir import debug
+from ourocc.ir.bindings import bind_on_entry, new_point
 from ourocc.ir.debug import Entry, SourceBlock, SourceUnit, SourceVariable
+from ourocc.ir.ssa import Variable
+from ourocc.ir.values import Function
 from ourocc.lower.state import Global, Lowering, Place, UnitLowering
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
@@ -29,17 +32,28 @@ class Describer:
         self.named: dict[object, Entry] = {}  # by typedef, tag or plain type
         self.wrapped: dict[tuple[int, Entry | None], Entry] = {}
         self.unfilled: list[tuple[Entry, Type]] = []  # records may refer to each other at length
+        self.watched: dict[Symbol, SourceVariable] = {}  # those that are in no memory
 
-    def describe_function(self, f: Lowering) -> None:
-        symbol, sources = f.definition.symbol, self.u.diagnostics.sources
+    def begin_function(self, f: Lowering) -> None:
+        symbol = f.definition.symbol
         entry = self.declaration(dw.TAG_SUBPROGRAM, symbol, symbol.type.base)
         if symbol.type.function.is_prototype:
             entry.add(dw.AT_PROTOTYPED, True)
-        body = SourceBlock(0, 0)
-        activation = debug.Activation(debug.SourceFunction(entry, body), 0)
-        f.function.activations.append(activation)
+        activation = debug.Activation(debug.SourceFunction(entry, SourceBlock(0, 0)), 0)
+        new_point(f.function, f.function.entry, activation)
+        f.build.point = new_point(f.function, f.function.entry, activation)
+
+    def watch(self, f: Lowering, symbol: Symbol, variable: Variable) -> None:
+        """Have each write to it bind the source's variable."""
+        if symbol.name:
+            described = self.watched[symbol] = self.local_variable(symbol)
+            variable.local = debug.Local(described, f.function.points[0].activation)
+            variable.phis = {}
+
+    def describe_locals(self, f: Lowering) -> None:
+        sources, body = self.u.diagnostics.sources, f.function.points[0].activation.source.body
         for parameter in f.definition.parameters:
-            self.describe_local(parameter, body, activation)
+            self.describe_local(parameter, body, f.function)
         open_blocks = [body]
         for compound in f.declaring_blocks:
             block = body
@@ -54,27 +68,28 @@ class Describer:
                 open_blocks[-1].children.append(block)
                 open_blocks.append(block)
             for declared in compound.symbols:
-                self.describe_local(declared, block, activation)
-        if symbol.type.function.is_variadic:
+                self.describe_local(declared, block, f.function)
+        if f.definition.symbol.type.function.is_variadic:
             body.variables.append(SourceVariable(Entry(dw.TAG_UNSPECIFIED_PARAMETERS)))
 
-    def describe_local(self, symbol: Symbol, block: SourceBlock, owner: debug.Activation) -> None:
+    def describe_local(self, symbol: Symbol, block: SourceBlock, function: Function) -> None:
         if symbol.kind > nodes.PARAMETER or not symbol.name or symbol.linkage:
             return
-        is_parameter = symbol.kind == nodes.PARAMETER
-        tag = dw.TAG_FORMAL_PARAMETER if is_parameter else dw.TAG_VARIABLE
-        variable = SourceVariable(self.declaration(tag, symbol, symbol.type))
+        variable = self.watched.pop(symbol, None) or self.local_variable(symbol)
         block.variables.append(variable)
-        variable.indirections = 1 if symbol.type.size == ty.VARIABLE else 0
         home = symbol.home
         if isinstance(home, Global):
             variable.static = home.symbol
         elif isinstance(home, Place) and home.address is not None and home.offset == 0:
             variable.indirections += 1
-            owner.values[variable] = home.address
-        elif isinstance(home, Place) and home.variable is not None:
-            if home.variable.write_count == 1 and (is_parameter or symbol.initialiser is not None):
-                owner.values[variable] = home.variable.written[0]
+            local = debug.Local(variable, function.points[0].activation)
+            bind_on_entry(function.entry, local, home.address)
+
+    def local_variable(self, symbol: Symbol) -> SourceVariable:
+        tag = dw.TAG_FORMAL_PARAMETER if symbol.kind == nodes.PARAMETER else dw.TAG_VARIABLE
+        variable = SourceVariable(self.declaration(tag, symbol, symbol.type))
+        variable.indirections = 1 if symbol.type.size == ty.VARIABLE else 0
+        return variable
 
     def finish(self) -> None:
         for symbol in self.u.unit.symbols:

@@ -6,6 +6,7 @@ from ourocc.analysis.references import find_references
 from ourocc.ir import details, ops
 from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
+from ourocc.ir.bindings import hand_on
 from ourocc.ir.details import NO_RESULT, UNALIGNED
 from ourocc.ir.values import Function, Value
 from ourocc.lower import calls, statements, storage
@@ -23,12 +24,15 @@ def lower_function(u: UnitLowering, definition: FunctionDefinition, symbol: obje
     f = Lowering(u, definition, Function(u.module, symbol, _signature(u, definition)))
     b = f.build
     b.position = definition.symbol.position
+    if u.describer is not None:
+        u.describer.begin_function(f)
     f.function.has_member_marks = definition.measures_members
     if symbol.options is not None:
         calls.refuse_zmm(f, [definition.symbol.type.base, *definition.passed_types], b.position)
     if definition.nested:
         _make_frame(f)
     _place_parameters(f)
+    hand_on(f.function.entry, f.function.entry)  # the parameters have their values from the start
     _prepare_labels(f)
     storage.instrument(f, "enter")
     statements.expect_nonlocal_jumps(f, None)
@@ -46,7 +50,7 @@ def lower_function(u: UnitLowering, definition: FunctionDefinition, symbol: obje
             b.unreachable()
     f.variables.finish()
     if u.describer is not None:
-        u.describer.describe_function(f)
+        u.describer.describe_locals(f)
     check_flow(f, end)
     find_references(f.function)
 

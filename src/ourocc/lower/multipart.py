@@ -6,7 +6,7 @@ from mypy_extensions import i64
 
 from ourocc.ir import details, ops
 from ourocc.ir import types as ir
-from ourocc.ir.details import UNALIGNED, CallSite
+from ourocc.ir.details import UNALIGNED, UNLIKELY, CallSite
 from ourocc.ir.values import Value
 from ourocc.lower import assignments, expressions, places, storage
 from ourocc.lower.operations import compared, converted, is_nonzero, operated, unary_operated
@@ -171,7 +171,7 @@ def _with_infinities(
     result = f.temporary(type)
     storage.store_parts(f, result, product)
     doubtful, done = f.new_block(), f.new_block()
-    b.branch(b.test(ops.UNORDERED, product[0], product[1]), doubtful, done, -1)
+    b.branch(b.test(ops.UNORDERED, product[0], product[1]), doubtful, done, UNLIKELY)
     if f.resume(doubtful):
         storage.store_parts(f, result, _by_runtime(f, "mul", type, operands))
         b.jump(done)

@@ -8,7 +8,7 @@ from ourocc.ir import details, ops
 from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
 from ourocc.ir.builder import Builder
-from ourocc.ir.details import NO_RESULT, CallSite
+from ourocc.ir.details import NO_RESULT, UNLIKELY, CallSite
 from ourocc.ir.values import Value
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering
@@ -128,7 +128,7 @@ def _trap_on_overflow(f: Lowering, operation: i64, left: Value, right: Value) ->
     """For -ftrapv, which ends the program as `abort` does."""
     b = f.build
     failure, rest = f.new_block(), f.new_block()
-    b.branch(b.test(signed_overflow_test(operation), left, right), failure, rest, -1)
+    b.branch(b.test(signed_overflow_test(operation), left, right), failure, rest, UNLIKELY)
     if f.resume(failure):
         abort = library_function(f.owner, "abort", objects.NO_RETURN | objects.COLD)
         b.call(b.address_of(abort), [], CallSite(details.Signature(NO_RESULT, []), f.scope))

@@ -11,6 +11,7 @@ from ourocc.base.function_options import FunctionOptions, OptionReader
 from ourocc.ir import details
 from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
+from ourocc.ir.bindings import new_point
 from ourocc.ir.builder import Builder
 from ourocc.ir.details import Access, Scope
 from ourocc.ir.ssa import Variable, Variables
@@ -192,7 +193,10 @@ class Lowering:
         return self.variables.read(variable, self.current_block())
 
     def write(self, variable: Variable, value: Value) -> None:
-        self.variables.write(variable, self.current_block(), value)
+        block, local = self.current_block(), variable.local
+        self.variables.write(variable, block, value)
+        if local is not None:
+            self.build.point = new_point(self.function, block, local.activation, local, value)
 
     def word(self, number: int) -> Value:
         return self.build.constant(self.pointer, number)

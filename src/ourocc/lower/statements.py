@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ourocc.ir import ops
 from ourocc.ir import types as ir
-from ourocc.ir.details import Scope
+from ourocc.ir.details import UNLIKELY, Scope
 from ourocc.ir.values import Block, Value
 from ourocc.lower import assembly, conditions, expressions, initialisers, places, storage
 from ourocc.lower.flow_lint import note_fall_through
@@ -26,6 +26,7 @@ from ourocc.tree.nodes import (
     Guard,
     If,
     IntegerConstant,
+    Intrinsic,
     Label,
     Loop,
     Return,
@@ -198,7 +199,7 @@ def expect_nonlocal_jumps(f: Lowering, guard: Guard | None) -> None:
                 ops.SAVE_CONTEXT, ir.I32, [storage.address_in_frame(f, f.definition, label)]
             )
             following = f.new_block()
-            f.build.branch(is_resumed, f.destination(label).block, following, -1)
+            f.build.branch(is_resumed, f.destination(label).block, following, UNLIKELY)
             f.build.enter(following)
 
 
@@ -315,6 +316,22 @@ def _share_destinations(f: Lowering, body: Statement) -> None:
         previous = case
 
 
+def _chosen(cases: list[tuple[int, int, Block]], default: Block, number: int) -> Block:
+    return next((block for low, high, block in cases if low <= number <= high), default)
+
+
+def _expected_weights(
+    subject: Expression, cases: list[tuple[int, int, Block]], default: Block
+) -> dict[Block, int] | None:
+    expected = conditions.expectation(subject) if isinstance(subject, Intrinsic) else None
+    if expected is None:
+        return None
+    number, (hit, miss) = expected
+    weights = {block: miss for block in [default, *[block for _, _, block in cases]]}
+    weights[_chosen(cases, default, number)] = hit * (len(weights) - 1)
+    return weights
+
+
 def _switch(f: Lowering, node: Switch) -> None:
     b = f.build
     assert node.body is not None
@@ -327,11 +344,9 @@ def _switch(f: Lowering, node: Switch) -> None:
         cases = [(label.low, label.high, f.destination(label).block) for label in node.cases]
         default = exit if node.default is None else f.destination(node.default).block
         if value.op == ops.CONST:
-            number = wrap(value.number, node.value.type)
-            chosen = [block for low, high, block in cases if low <= number <= high]
-            b.jump(chosen[0] if chosen else default)
+            b.jump(_chosen(cases, default, wrap(value.number, node.value.type)))
         else:
-            b.switch(value, cases, default)
+            b.switch(value, cases, default, _expected_weights(node.value, cases, default))
     lower_statement(f, node.body)
     b.jump(exit)
     f.resume(exit)

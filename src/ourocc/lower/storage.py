@@ -81,6 +81,8 @@ def allocate(f: Lowering, symbol: Symbol, scope: Scope | None) -> Place:
     is_inspected = is_inspected and not f.function.symbol.has(objects.NAKED)
     if scalar is not ir.VOID and not (is_pinned or is_inspected or f.definition.calls_setjmp):
         place.variable = f.variables.new(scalar)
+        if f.owner.describer is not None:
+            f.owner.describer.watch(f, symbol, place.variable)
     else:
         if (
             scalar is not ir.VOID

@@ -2,11 +2,15 @@
 
 from typing import Final, final
 
+from mypy_extensions import i64
+
 from ourocc.ir import ops
-from ourocc.ir.cfg import add_edge, predecessor_index, remove_predecessor, replace_successor
+from ourocc.ir.bindings import copy_points, moved, rebind
+from ourocc.ir.cfg import add_edge, predecessor_index, take_predecessors
 from ourocc.ir.ssa import Variable, Variables
 from ourocc.ir.types import VOID
 from ourocc.ir.values import Block, Function, Value
+from ourocc.opt.copied_bindings import repair_bindings
 
 _COPIED: Final = -1  # a value's mark, which spares most arguments a look-up
 
@@ -29,26 +33,19 @@ class Duplication:
         self.variables = Variables(function)
         self.variable_of: dict[Value, Variable] = {}
         self.copies: dict[Block, dict[Value, Value]] = {}  # for each new block
+        self.twins: dict[Block, list[Block]] = {}  # of each copied block; only with -g
 
     def duplicate(self, block: Block, sources: list[Block], only_to: Block | None = None) -> Block:
         """The copy jumps to `only_to` if that is given. Do not copy a copy."""
         function = self.function
-        twin = function.new_block()
-        copies = self.copies[twin] = {
-            phi: function.new_phi(twin, phi.type, []) for phi in block.phis
-        }
-        for source in sources:
-            index = predecessor_index(block, source)
-            for phi in block.phis:
-                copies[phi].args.append(phi.args[index])
-            remove_predecessor(block, source)
-            replace_successor(source, block, twin)
-            twin.predecessors.append(source)
+        twin = take_predecessors(function, block, sources)
+        copies = self.copies[twin] = dict(zip(block.phis, twin.phis, strict=True))
+        points = copy_points(function, block.points, twin)
         for value in block.body:
-            copies[value] = self.copy_of(value, twin)
+            copies[value] = self.copy_of(value, twin, points)
             twin.body.append(copies[value])
         if only_to is None:
-            twin.terminator = self.copy_of(block.terminator, twin)
+            twin.terminator = self.copy_of(block.terminator, twin, points)
         else:
             twin.terminator = function.new_value(ops.JUMP, VOID, [])
             twin.terminator.block = twin
@@ -57,15 +54,18 @@ class Duplication:
             add_edge(twin, successor)
             for phi in successor.phis:
                 phi.args.append(phi.args[index])
+        if function.points:
+            rebind(twin, copies)
+            self.twins.setdefault(block, []).append(twin)
         if block.successors:
             self.note_definitions(block, twin)
         return twin
 
-    def copy_of(self, value: Value, twin: Block) -> Value:
+    def copy_of(self, value: Value, twin: Block, points: dict[i64, i64]) -> Value:
         copies = self.copies[twin]
         copy = self.function.new_value(value.op, value.type, [copies.get(a, a) for a in value.args])
         copy.number, copy.flags, copy.detail = value.number, value.flags, value.detail
-        copy.position = value.position
+        copy.position = moved(value.position, points)
         copy.block = twin
         return copy
 
@@ -75,6 +75,7 @@ class Duplication:
                 variable = self.variable_of.get(value)
                 if variable is None:
                     variable = self.variable_of[value] = self.variables.new(value.type)
+                    variable.phis = {} if self.twins else None
                     self.variables.write(variable, block, value)
                 self.variables.write(variable, twin, copy)
 
@@ -94,10 +95,9 @@ class Duplication:
                 self.repair(block.terminator, block)
             for value in self.variable_of:
                 value.mark = 0
-        if self.function.activations:
-            copied = {value for copies in self.copies.values() for value in copies}
-            self.function.forget_source_variables(copied)
         self.variables.finish()
+        if self.twins:
+            repair_bindings(self.variables, self.variable_of, self.twins)
         return True
 
     def repair(self, user: Value, block: Block) -> None:

@@ -11,7 +11,7 @@ from typing import final
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.calls import call_has, library_name
-from ourocc.ir.details import UNALIGNED
+from ourocc.ir.details import UNALIGNED, UNLIKELY
 from ourocc.ir.rewriter import Rewriter
 from ourocc.ir.symbols import READS_NOTHING
 from ourocc.ir.types import F32, F64, I32, integer_of_size
@@ -78,7 +78,7 @@ class _Expander(Rewriter):
             return build.unary(ops.FSQRT, operand)
         slow, quick, done = function.new_block(), function.new_block(), function.new_block()
         is_negative = build.test(ops.FLT, operand, build.constant(call.type, 0), ops.QUIET)
-        build.branch(is_negative, slow, quick, -1)
+        build.branch(is_negative, slow, quick, UNLIKELY)
         results: list[Value] = []
         for block in (slow, quick):
             build.enter(block)

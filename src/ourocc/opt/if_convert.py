@@ -16,6 +16,7 @@ from ourocc.ir.values import Block, Function
 from ourocc.opt.context import Context
 
 _MOST_INSTRUCTIONS: Final = 4  # that both arms and the selects come to
+_LEAST_PREDICTABLE_ODDS: Final = 9
 
 
 def convert_branches(function: Function, context: Context) -> bool:
@@ -23,11 +24,16 @@ def convert_branches(function: Function, context: Context) -> bool:
     changed = False
     most = _MOST_INSTRUCTIONS if context.settings.has_conditional_move else 1
     for block in reversed(function.blocks):
-        if block.terminator.op == ops.BRANCH and block.terminator.number == 0:
+        if block.terminator.op == ops.BRANCH and not _is_predictable(block.terminator.weights):
             changed = _convert(build, block, most) or changed
     if changed:
         order_blocks(function)
     return changed
+
+
+def _is_predictable(weights: list[int] | None) -> bool:
+    """Then a branch costs less than doing both arms."""
+    return weights is not None and max(weights) >= _LEAST_PREDICTABLE_ODDS * min(weights)
 
 
 def _is_arm(block: Block) -> bool:
@@ -65,6 +71,7 @@ def _convert(build: Builder, block: Block, most: int) -> bool:
         for value in arm.body:
             build.append(value)
         arm.body = []
+        arm.bindings = arm.points = None  # the join has its own
     for phi in chosen:
         choice = build.select(condition, phi.args[if_true], phi.args[if_false])
         phi.args[if_true] = phi.args[if_false] = choice

@@ -20,14 +20,14 @@ from ourocc.ir import analyses, ops, symbols
 from ourocc.ir.builder import Builder, absorb_offset
 from ourocc.ir.calls import callee_of
 from ourocc.ir.cfg import order_blocks, predecessor_index
-from ourocc.ir.debug import ACTIVATION_SHIFT, Activation
 from ourocc.ir.details import UNALIGNED, CallSite, Scope, Signature
 from ourocc.ir.dominators import find_dominators
 from ourocc.ir.linkage import is_final
 from ourocc.ir.rewriter import Rewriter
 from ourocc.ir.types import VOID
-from ourocc.ir.values import Block, Function, Value, resolve
+from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.context import Context
+from ourocc.opt.copied_bindings import InlinedBindings
 from ourocc.opt.simplify_cfg import successor_for
 from ourocc.opt.summary import Summary, cost_of
 
@@ -263,14 +263,10 @@ class _Copier:
         self.results: list[Value] = []
         self.origins: dict[Block, Block] = {}  # of each copied block
         self.open_phis: list[Value] = []
-        self.activation: i64 = len(self.function.activations) << ACTIVATION_SHIFT
+        self.bindings = InlinedBindings(self.function, callee, call) if callee.points else None
 
     def copy(self) -> Value | None:
         build, callee = self.build, self.callee
-        for activation in callee.activations:
-            for variable, value in activation.values.items():
-                activation.values[variable] = resolve(value)
-                activation.values[variable].link = None  # it stays so if the value is gone
         for address in callee.slots:
             slot = address.slot
             scope = self.scope_for(slot.scope)
@@ -288,23 +284,27 @@ class _Copier:
         for phi in self.open_phis:
             twin = self.value_of(phi)
             twin.args = [self.incoming(phi, source) for source in twin.home.predecessors]
-        self.copy_activations()
+        if self.bindings is not None:
+            self.copy_bindings(self.bindings)
         build.position = self.call.position
         build.enter(self.after)
         if self.call.type is VOID:
             return None
         return self.function.new_phi(self.after, self.call.type, self.results)
 
-    def copy_activations(self) -> None:
-        for index, activation in enumerate(self.callee.activations):
-            position = activation.call_position + self.activation if index else self.call.position
-            twin = Activation(activation.source, position)
-            activation.source.is_inlined = True
-            for variable, value in activation.values.items():
-                copy = value if _is_shared(value) else value.link
-                if copy is not None:
-                    twin.values[variable] = copy
-            self.function.activations.append(twin)
+    def copy_bindings(self, bindings: InlinedBindings) -> None:
+        originals = self.callee.parameters + self.callee.slots
+        copied = [(block, twin) for twin, block in self.origins.items() if twin.is_terminated()]
+        for block, _ in copied:
+            originals += block.phis
+            originals += block.body
+        copies = {value: self.value_of(value) for value in originals}
+        for block, twin in copied:
+            bindings.copy_block(block, twin, copies)
+        bindings.leave(self.after)
+
+    def position_of(self, value: Value) -> i64:
+        return value.position if self.bindings is None else self.bindings.position(value.position)
 
     def pass_arguments(self) -> None:
         shapes = self.callee.signature.parameters
@@ -359,7 +359,7 @@ class _Copier:
 
     def copy_instruction(self, value: Value) -> Value:
         build, op = self.build, value.op
-        build.position = value.position + self.activation
+        build.position = self.position_of(value)
         args = [self.value_of(argument) for argument in value.args]
         if op == ops.VA_PACK_LENGTH:
             return build.constant(value.type, len(self.variadic_arguments()))
@@ -396,7 +396,7 @@ class _Copier:
     def copy_terminator(self, block: Block) -> None:
         build, terminator = self.build, block.terminator
         op = terminator.op
-        build.position = terminator.position + self.activation
+        build.position = self.position_of(terminator)
         args = [self.value_of(argument) for argument in terminator.args]
         if op == ops.RETURN:
             shape = self.callee.signature.result

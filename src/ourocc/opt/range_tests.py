@@ -52,6 +52,11 @@ def _merge(build: Builder, first: Block, second: Block) -> bool:
     second.terminator.args[0] = build.with_constant(
         ops.ULE if goes_inside else ops.UGT, distance, high - low
     )
+    early, late = first.terminator.weights, second.terminator.weights
+    if early is not None and late is not None:
+        within = early[first.successors.index(second)] * late[second.successors.index(inside)]
+        weights = [within, sum(early) * sum(late) - within]
+        second.terminator.detail = weights if second.successors[0] is inside else weights[::-1]
     keep_only_successor(build.function, first, second)
     return True
 

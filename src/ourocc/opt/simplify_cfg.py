@@ -8,16 +8,16 @@ No instruction changes its place in any run. A block whose address is taken stay
 from mypy_extensions import i64
 
 from ourocc.ir import ops
+from ourocc.ir.bindings import hand_on
 from ourocc.ir.cfg import (
     apply_replacements,
-    keep_only_successor,
-    move_terminator,
+    lead_to,
+    move_code,
     order_blocks,
     predecessor_index,
     remove_predecessor,
     replace_successor,
 )
-from ourocc.ir.details import Case, Cases
 from ourocc.ir.values import Block, Function, Value, resolve
 from ourocc.opt.context import Context
 
@@ -35,7 +35,7 @@ def simplify_cfg(function: Function, context: Context) -> bool:
         if block.order >= 0:
             while _can_absorb_successor(block):
                 replaced = replaced or bool(block.successors[0].phis)
-                _absorb_successor(block)
+                _absorb_successor(function, block)
                 merged = True
     if merged:
         function.blocks = [block for block in function.blocks if block.order >= 0]
@@ -103,7 +103,7 @@ def _bypass_empty_blocks(function: Function) -> bool:
         if not _is_empty(block):
             changed = _gather_edges(function, block, moved) or changed
     for switch, targets in moved.items():
-        _lead_to(function, switch, [_follow(targets, each) for each in switch.successors])
+        lead_to(function, switch, [_follow(targets, each) for each in switch.successors])
     return changed
 
 
@@ -150,10 +150,12 @@ def _gather_edges(
             if source.terminator.op == ops.SWITCH:
                 moved.setdefault(source, {})[empty] = target
             elif is_joined:
-                _lead_to(function, source, [target])
+                lead_to(function, source, [target])
             else:
                 replace_successor(source, empty, target)
-        changed = changed or len(remaining) < len(empty.predecessors)
+        if len(remaining) < len(empty.predecessors):
+            changed = True
+            hand_on(empty, target)
         empty.predecessors = remaining
     return changed
 
@@ -193,17 +195,6 @@ def _phis_agree(block: Block, a: i64, b: i64) -> bool:
     return all([resolve(phi.args[a]) is resolve(phi.args[b]) for phi in block.phis])
 
 
-def _lead_to(function: Function, source: Block, merged: list[Block]) -> None:
-    """Give it these successors, with one edge to each. Their own lists are the caller's."""
-    places = {block: index for index, block in enumerate(dict.fromkeys(merged))}
-    source.successors = list(places)
-    if len(places) == 1:
-        keep_only_successor(function, source, merged[0])
-        return
-    cases = [Case(c.low, c.high, places[merged[c.successor]]) for c in source.terminator.cases]
-    source.terminator.detail = Cases(cases)
-
-
 def _can_absorb_successor(block: Block) -> bool:
     if block.terminator.op != ops.JUMP:
         return False
@@ -211,15 +202,12 @@ def _can_absorb_successor(block: Block) -> bool:
     return len(following.predecessors) == 1 and following.label is None
 
 
-def _absorb_successor(block: Block) -> None:
+def _absorb_successor(function: Function, block: Block) -> None:
     following = block.successors[0]
     for phi in following.phis:
         if phi.replacement is None:
             phi.replacement = phi.args[0]
-    for value in following.body:
-        value.block = block
-    block.body += following.body
-    move_terminator(following, block)
+    move_code(function, following, block)
     following.order = -1
     following.predecessors = following.successors
-    following.body = following.phis = []
+    following.phis = following.body

@@ -62,7 +62,8 @@ def _tabulate(build: Builder, block: Block, settings: Settings) -> bool:
     build.enter(block)
     build.position = switch.position
     index = build.with_constant(ops.ADD, subject, -low)
-    build.terminate(ops.BRANCH, [build.with_constant(ops.UGE, index, count)], [lookup])
+    weights = None if switch.weights is None else [switch.weights[0], sum(switch.weights[1:])]
+    build.terminate(ops.BRANCH, [build.with_constant(ops.UGE, index, count)], [lookup], 0, weights)
     build.enter(lookup)
     index = build.resize(index, build.pointer, False)
     results = [

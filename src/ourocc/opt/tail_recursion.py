@@ -14,7 +14,7 @@ from mypy_extensions import i64
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.calls import call_has, callee_of
-from ourocc.ir.cfg import keep_only_successor, move_terminator, order_blocks
+from ourocc.ir.cfg import keep_only_successor, move_code, order_blocks
 from ourocc.ir.linkage import is_final
 from ourocc.ir.symbols import CAUGHT, OPAQUE
 from ourocc.ir.values import NO_ARGUMENTS, Block, Function, Value
@@ -90,10 +90,7 @@ def _is_associative(value: Value) -> bool:
 
 def _make_loop(function: Function, calls: list[_LastCall], op: i64) -> None:
     build, entry, header = Builder(function), function.entry, function.new_block()
-    header.body, entry.body = entry.body, []
-    for value in header.body:
-        value.block = header
-    move_terminator(entry, header)
+    move_code(function, entry, header)
     build.position = function.symbol.position
     build.jump(header)
     # Each parameter becomes a phi where it stands, so that its users need no change.

@@ -18,6 +18,7 @@ from ourolab.fuzz.probes import Probe
 from ourolab.interpreter.compiling import observe_passes
 from ourolab.interpreter.outcomes import Ended, OutOfSteps, UndefinedBehaviour, Unsupported
 from ourolab.interpreter.program import Program
+from ourolab.interpreter.variables import Variables
 
 _MOST_STEPS = 100_000  # for a case as it is lowered
 _SLOWDOWN = 10  # after a pass, a case that takes this many times that is taken never to end
@@ -44,6 +45,7 @@ class _Watcher:
         self.forms: dict[Function, list[object]] = {}  # as each was last run
         self.expected: dict[Probe, list[object]] = {}
         self.entered: dict[Probe, set[str]] = {}  # by each one's last run
+        self.variables = {probe: Variables() for probe in probes}
 
     def observe(self, name: str, function: Function) -> None:
         module = function.module
@@ -64,6 +66,7 @@ class _Watcher:
             return
         is_first = probe not in self.expected
         program = Program(module, _MOST_STEPS * (1 if is_first else _SLOWDOWN))
+        program.variables = self.variables[probe]
         self.entered.pop(probe, None)
         try:
             seen = probe.observe(program)
@@ -80,6 +83,7 @@ class _Watcher:
             self.blame(after, probe, f"it ends in {ending}")
         else:
             self.entered[probe] = program.entered
+            self.variables[probe].end_run()
             if self.expected.setdefault(probe, seen) != seen:
                 stale = program.memory.stale_read
                 hint = stale and f", perhaps through {stale}"

@@ -24,6 +24,7 @@ from ourolab.interpreter.outcomes import (
     defined,
 )
 from ourolab.interpreter.program import Program
+from ourolab.interpreter.variables import Watch
 from ourolab.interpreter.vectors import compute_on_lanes
 
 _DEEPEST_CALLS = 100
@@ -60,6 +61,9 @@ class _Frame:
         self.allocated: list[Object] = []
         self.variadic = 0  # the address of the variable arguments
         self.contexts: dict[int, Value] = {}  # by its mark, the instruction that saved each
+        self.watch: Watch | None = None
+        if program.variables is not None and function.points:
+            self.watch = Watch(program.variables, function, self.values, self.memory)
 
     # Entry and exit
 
@@ -175,7 +179,11 @@ class _Frame:
             if program.steps < 0:
                 raise OutOfSteps
             for value in block.body[first:]:
+                if self.watch is not None:
+                    self.watch.reach(value)
                 values[value] = self.pure(value) if value.has(ops.PURE) else self.act(value)
+            if self.watch is not None:
+                self.watch.reach(block.terminator)
             if block.terminator.op == ops.RETURN:
                 return block.terminator
             source, block, first = block, self.successor(block), 0

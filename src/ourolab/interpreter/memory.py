@@ -67,6 +67,9 @@ class Memory:
         made.content[:] = content
         return made
 
+    def has(self, address: int) -> bool:
+        return address // _PAGE in self.pages
+
     def near(self, address: int) -> Object:
         found = self.pages.get(address // _PAGE)
         if found is None:

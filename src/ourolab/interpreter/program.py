@@ -7,6 +7,7 @@ from ourocc.ir.linkage import may_be_null
 from ourocc.ir.symbols import Module, Symbol
 from ourolab.interpreter.memory import Memory, Object
 from ourolab.interpreter.outcomes import Unsupported
+from ourolab.interpreter.variables import Variables
 
 
 class Program:
@@ -19,6 +20,7 @@ class Program:
         self.objects: dict[Symbol, Object] = {}
         self.code: dict[int, Symbol] = {}  # functions and labels, by address
         self.entered: set[str] = set()  # the functions that have run
+        self.variables: Variables | None = None  # if set, debug values are checked
 
     def address_of(self, symbol: Symbol) -> int:
         found = self.object_of(symbol)

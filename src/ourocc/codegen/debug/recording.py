@@ -13,13 +13,14 @@ from ourocc.asm.instructions import Label
 from ourocc.asm.streamer import IS_STATEMENT, PROLOGUE_END
 from ourocc.base.source import POSITION_MASK
 from ourocc.codegen.debug.sections import Relocated, Span
-from ourocc.codegen.debug.tracking import Tracking
+from ourocc.codegen.debug.tracking import Location, Tracking
 from ourocc.codegen.debug.unit import DebugUnit
 from ourocc.codegen.machine import FIRST_SLOT, Step
 from ourocc.dwarf import constants as dw
 from ourocc.dwarf.leb128 import encoded
 from ourocc.ir import ops
-from ourocc.ir.debug import ACTIVATION_SHIFT, Activation, Entry, SourceBlock, SourceVariable
+from ourocc.ir.bindings import activation_at
+from ourocc.ir.debug import Activation, Entry, Local, SourceBlock, SourceVariable
 from ourocc.ir.symbols import CODE_LABEL, THREAD_LOCAL
 from ourocc.ir.values import Value
 
@@ -52,16 +53,20 @@ class Recorder:
         self.emitter = emitter
         self.streamer = emitter.streamer
         self.function = emitter.function.source
-        own = self.function.activations[0]
+        own = self.function.points[0].activation
         self.root = self.scope = _Scope(own, own.source.body, None)
-        self.scopes: dict[i64, _Scope] = {}  # by position
+        self.scopes: dict[tuple[Activation, i64], _Scope] = {}  # by position in the source
         self.start = self.streamer.temporary()
         self.here: Label | None = None
         self.position: i64 = 0
         self.row = (0, 0)
         self.is_in_prologue = True
-        self.places: dict[Value, i64] = {}
-        self.history: dict[Value, list[tuple[i64, Span]]] = {}
+        self.order: i64 = -1  # of the step that `known` is for
+        self.known: dict[Local, Location] = {}
+        self.shown: dict[Local, Location] = {}  # in a span that is still open
+        self.is_hiding = True
+        self.history: dict[Local, list[tuple[Location, Span]]] = {}
+        self.locals: dict[tuple[Activation, SourceVariable], Local] = {}
 
     def begin(self) -> None:
         self.streamer.define(self.start)
@@ -76,23 +81,26 @@ class Recorder:
     def note(self, step: Step, is_shared: bool) -> None:
         """Call just before the step's code."""
         self.here = None
-        position = step.position
-        if position & POSITION_MASK and position != self.position:
+        position = step.position & POSITION_MASK
+        activation = activation_at(self.function, step.position)
+        if position and (position != self.position or activation is not self.scope.activation):
             self.position = position
-            scope = self.scope_at(position)
+            scope = self.scope_at(step.position)
             ends_prologue = self.is_in_prologue and position != self.function.symbol.position
             if ends_prologue or scope.activation is not self.scope.activation:
                 self.row = (0, 0)
             self.is_in_prologue = self.is_in_prologue and not ends_prologue
             self.enter(scope)
             self.add_row(position, IS_STATEMENT | PROLOGUE_END if ends_prologue else IS_STATEMENT)
-        if self.tracking.before:
-            self.move_to({} if is_shared else self.tracking.before.get(step) or {})
+        if is_shared or step.order == 0:
+            self.hide_all()
+        else:
+            self.follow(step.order)
 
     def forget_places(self) -> None:
         """Call before code that no step describes, such as an epilogue."""
         self.here = None
-        self.move_to({})
+        self.hide_all()
 
     def add_row(self, position: i64, flags: i64) -> None:
         location = self.unit.sources.locate(position & POSITION_MASK)
@@ -102,9 +110,9 @@ class Recorder:
             self.streamer.source_line(row[0], row[1], location.column, flags)
 
     def scope_at(self, position: i64) -> _Scope:
-        scope = self.scopes.get(position)
+        activation = activation_at(self.function, position)
+        scope = self.scopes.get((activation, position & POSITION_MASK))
         if scope is None:
-            activation = self.function.activations[position >> ACTIVATION_SHIFT]
             scope = self.root
             if activation is not scope.activation:
                 caller = self.scope_at(activation.call_position)
@@ -114,7 +122,7 @@ class Recorder:
             while block is not None:
                 scope = scope.inner(block, activation, block)
                 block = _block_around(block.children, in_file)
-            self.scopes[position] = scope
+            self.scopes[activation, position & POSITION_MASK] = scope
         return scope
 
     def enter(self, scope: _Scope) -> None:
@@ -129,23 +137,49 @@ class Recorder:
                 entered.spans.append(Span(self.start, self.label()))
             self.scope = scope
 
-    def move_to(self, places: dict[Value, i64]) -> None:
-        if places != self.places:
-            for value, place in self.places.items():
-                if value not in places or places[value] != place:
-                    self.history[value][-1][1].end = self.label()
-            for value, place in places.items():
-                if value not in self.places or self.places[value] != place:
-                    self.history.setdefault(value, []).append(
-                        (place, Span(self.start, self.label()))
-                    )
-            self.places = places
+    def follow(self, order: i64) -> None:
+        """Show the variables where they are as this step begins."""
+        first = self.tracking.block_starts[order]
+        is_afresh = not first <= self.order <= order
+        if is_afresh:
+            self.known, self.order = {}, first - 1
+        touched: list[Local] = []
+        for index in range(self.order + 1, order + 1):
+            for local, location in self.tracking.changes[index] or []:
+                touched.append(local)
+                if location is None:
+                    self.known.pop(local, None)
+                else:
+                    self.known[local] = location
+        if is_afresh or self.is_hiding:
+            touched = [*self.shown, *self.known]
+        self.order, self.is_hiding = order, False
+        for local in touched:
+            self.show(local, self.known.get(local))
+
+    def hide_all(self) -> None:
+        self.is_hiding = True
+        for local in list(self.shown):
+            self.show(local, None)
+
+    def show(self, local: Local, location: Location) -> None:
+        old = self.shown.get(local)
+        if old != location:
+            if old is not None:
+                del self.shown[local]
+                self.history[local][-1][1].end = self.label()
+            if location is not None:
+                self.shown[local] = location
+                span = Span(self.start, self.label())
+                self.history.setdefault(local, []).append((location, span))
 
     # The entries
 
     def end(self) -> None:
         self.forget_places()
         self.enter(self.root)
+        for local in [*self.history, *self.tracking.homes]:
+            self.locals[local.activation, local.variable] = local
         unit = self.unit
         whole = Span(self.start, self.start)
         whole.end = self.label()
@@ -175,8 +209,8 @@ class Recorder:
             else:
                 child = unit.with_static_location(variable)
                 entry.children.append(child)
-            if variable in activation.values:
-                self.add_location(child, variable, activation.values[variable])
+            if (activation, variable) in self.locals:
+                self.add_location(child, self.locals[activation, variable])
         for inner in scope.children.values():
             if not inner.spans:
                 continue
@@ -190,25 +224,35 @@ class Recorder:
             self.fill(child, inner)
         scope.path = []
 
-    def add_location(self, entry: Entry, variable: SourceVariable, value: Value) -> None:
-        loads = variable.indirections
+    def add_location(self, entry: Entry, local: Local) -> None:
+        loads = local.variable.indirections
         then = bytes([dw.OP_DEREF]) * (loads - 1) if loads else bytes([dw.OP_STACK_VALUE])
-        if value in self.tracking.slots:
-            entry.add(dw.AT_LOCATION, self.in_frame(self.tracking.slots[value]) + then)
-        elif value.op == ops.CONST and not loads:
-            size = value.type.size
-            content = (value.number & value.type.mask).to_bytes(size, "little")
-            if size != 10:  # whose size in memory is the target's
-                entry.add(dw.AT_LOCATION, bytes([dw.OP_IMPLICIT_VALUE, size]) + content)
-        elif value.op == ops.GLOBAL:
-            if value.symbol.is_defined() and not value.symbol.has(THREAD_LOCAL | CODE_LABEL):
-                entry.add(dw.AT_LOCATION, self.unit.address_of(value.symbol, then))
-        elif value in self.history:
-            spans: list[Span] = []
-            for place, span in self.history[value]:
-                spans.append(Span(span.base, span.start, self.expression(place, loads)))
-                spans[-1].end = span.end
+        if local in self.tracking.homes:
+            entry.add(dw.AT_LOCATION, self.in_frame(self.tracking.homes[local]) + then)
+            return
+        spans: list[Span] = []
+        for location, span in self.history[local]:
+            if isinstance(location, int):
+                span.expression = self.expression(location, loads)
+            elif location is not None:
+                self.describe_leaf(span, location, then)
+            if span.expression:
+                spans.append(span)
+        if spans:
             entry.add(dw.AT_LOCATION, self.unit.sections.locations(spans))
+
+    def describe_leaf(self, span: Span, leaf: Value, then: bytes) -> None:
+        size = leaf.type.size
+        if leaf in self.tracking.slots:
+            span.expression = self.in_frame(self.tracking.slots[leaf]) + then
+        elif leaf.op == ops.GLOBAL:
+            if leaf.symbol.is_defined() and not leaf.symbol.has(THREAD_LOCAL | CODE_LABEL):
+                if self.function.module.symbols.get(leaf.symbol.name) is leaf.symbol:
+                    span.address, span.expression = self.unit.output.label(leaf.symbol), then
+        elif leaf.op == ops.CONST and then == bytes([dw.OP_STACK_VALUE]):
+            size = 16 if size == 10 else size  # a long double has padding
+            content = (leaf.number & leaf.type.mask).to_bytes(size, "little")
+            span.expression = bytes([dw.OP_IMPLICIT_VALUE, size]) + content
 
     def expression(self, place: i64, loads: i64) -> bytes:
         """The location of a variable that `loads` loads lead to, from the value in `place`."""

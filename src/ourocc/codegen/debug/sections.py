@@ -31,11 +31,12 @@ class Relocated:
 class Span:
     """Code from one label to another; and in a location list, where a variable is meanwhile."""
 
-    def __init__(self, base: Label, start: Label, expression: bytes = b"") -> None:
+    def __init__(self, base: Label, start: Label) -> None:
         self.base = base  # the start of the function
         self.start = start
         self.end = start
-        self.expression = expression
+        self.address: Label | None = None  # if set, the expression begins by pushing this
+        self.expression = b""
 
 
 @final
@@ -174,8 +175,7 @@ class Sections:
                     streamer.data(bytes([set_base + 1]))  # in both sections, start_end
                     streamer.address(self.address_size, span.start)
                     streamer.address(self.address_size, span.end)
-                if span.expression:
-                    streamer.data(encoded(len(span.expression), False) + span.expression)
+                self.write_expression(span)
             streamer.data(bytes([dw.END_OF_LIST]))
         streamer.define(end)
 
@@ -189,6 +189,17 @@ class Sections:
             for span in spans:
                 streamer.address(size, span.start)
                 streamer.address(size, span.end)
-                if span.expression:
-                    streamer.data(len(span.expression).to_bytes(2, "little") + span.expression)
+                self.write_expression(span)
             streamer.data(bytes(2 * size))
+
+    def write_expression(self, span: Span) -> None:
+        if not span.expression:
+            return
+        size = len(span.expression) + (0 if span.address is None else 1 + self.address_size)
+        length = encoded(size, False) if self.version == 5 else int(size).to_bytes(2, "little")
+        if span.address is None:
+            self.streamer.data(length + span.expression)
+        else:
+            self.streamer.data(length + bytes([dw.OP_ADDR]))
+            self.streamer.address(self.address_size, span.address)
+            self.streamer.data(span.expression)

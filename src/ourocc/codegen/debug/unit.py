@@ -75,15 +75,15 @@ class DebugUnit:
                 variable.entry.add(dw.AT_LOCATION, self.address_of(symbol))
         return variable.entry
 
-    def address_of(self, symbol: Symbol, after: bytes = b"") -> Relocated:
+    def address_of(self, symbol: Symbol) -> Relocated:
         size = self.target.word.size
         expression = Relocated(dw.FORM_EXPRLOC, size, self.output.label(symbol))
-        expression.before, expression.after = bytes([dw.OP_ADDR]), after
+        expression.before = bytes([dw.OP_ADDR])
         if symbol.has(THREAD_LOCAL):
             expression.before = bytes([dw.OP_CONST8U if size == 8 else dw.OP_CONST4U])
             expression.modifier = self.target.thread_offset_modifier
             expression.addend = self.target.thread_offset_bias
-            expression.after = bytes([dw.OP_FORM_TLS_ADDRESS]) + after
+            expression.after = bytes([dw.OP_FORM_TLS_ADDRESS])
         return expression
 
     def finish(self) -> None:

@@ -3,7 +3,7 @@
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
-from ourocc.ir.details import RELAXED, Access
+from ourocc.ir.details import LIKELY, RELAXED, Access
 from ourocc.ir.library import call_library
 from ourocc.ir.types import I32, VOID, Type, integer_of_size
 from ourocc.ir.values import Value, datum_of
@@ -68,7 +68,7 @@ def _retry_until_exchanged(build: Builder, value: Value, address: Value) -> Valu
         new = build.binary(value.number, old, operand)
     found = build.emit(ops.COMPARE_EXCHANGE, operand.type, [address, old, new], 0, access)
     old.args.append(found)
-    build.branch(build.test(ops.EQ, found, old), done, attempt, 1)
+    build.branch(build.test(ops.EQ, found, old), done, attempt, LIKELY)
     build.enter(done)
     return old
 
@@ -94,6 +94,6 @@ def _exchange_within_word(build: Builder, value: Value) -> Value:
     access = Access(4, volatile=value.access.volatile, order=value.access.order)
     found = build.emit(ops.COMPARE_EXCHANGE, I32, [address, *words], 0, access)
     around.args.append(build.binary(ops.AND, found, others))
-    build.branch(build.test(ops.EQ, around.args[1], around), done, attempt, 1)
+    build.branch(build.test(ops.EQ, around.args[1], around), done, attempt, LIKELY)
     build.enter(done)
     return build.resize(build.binary(ops.LSHR, found, shift), type, False)

@@ -12,7 +12,7 @@ from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import predecessor_index, remove_predecessor
-from ourocc.ir.details import Case
+from ourocc.ir.details import LIKELY, Case
 from ourocc.ir.types import I32
 from ourocc.ir.values import Block, Function, Value
 
@@ -38,6 +38,8 @@ class _Lowering:
         self.value = block.terminator.args[0]
         self.targets = block.successors
         self.default = block.successors[0]
+        self.weights = block.terminator.weights
+        self.case_weights: dict[Case, int] = {}
 
     def run(self) -> None:
         block, build = self.block, self.build
@@ -52,10 +54,36 @@ class _Lowering:
         build.enter(block)
         if self.value.type.size < 4:
             self.value = build.resize(self.value, I32, True)
+        if self.weights is not None:
+            cases = self.test_likeliest(cases, self.weights)
         self.search(self.cluster(cases), self.value.type.smallest, self.value.type.largest)
         for index, target in enumerate(self.targets):
             for position, phi in enumerate(target.phis):
                 phi.args += [incoming[index][position]] * (len(target.predecessors) - len(phi.args))
+
+    def test_likeliest(self, cases: list[Case], weights: list[int]) -> list[Case]:
+        """A case that is taken more often than not comes first. Returns the rest."""
+        counts, total = [0] * len(weights), sum(weights)
+        for case in cases:
+            counts[case.successor] += 1
+        for case in cases:
+            self.case_weights[case] = weights[case.successor] // counts[case.successor]
+        for case in cases:
+            rest = total - self.case_weights[case]
+            if self.case_weights[case] > rest:
+                miss = self.build.function.new_block()
+                self.dispatch([case], miss, self.value.type.smallest, self.value.type.largest, rest)
+                self.build.enter(miss)
+                return [other for other in cases if other is not case]
+        return cases
+
+    def weight(self, clusters: list[list[Case]]) -> int:
+        if self.weights is None:
+            return 0
+        return sum([self.case_weights[case] for cases in clusters for case in cases])
+
+    def odds(self, first: int, second: int) -> list[int] | None:
+        return None if self.weights is None else [first, second]
 
     def cluster(self, cases: list[Case]) -> list[list[Case]]:
         """Group the cases: each group is one case, a jump table, or a few bit tests."""
@@ -105,23 +133,30 @@ class _Lowering:
             middle = len(clusters) // 2
             pivot = clusters[middle][0].low
             below, above = build.function.new_block(), build.function.new_block()
-            build.branch(build.with_constant(ops.SLT, self.value, pivot), below, above)
+            odds = self.odds(self.weight(clusters[:middle]), self.weight(clusters[middle:]))
+            build.branch(build.with_constant(ops.SLT, self.value, pivot), below, above, odds)
             build.enter(below)
             self.search(clusters[:middle], low, pivot - 1)
             build.enter(above)
             self.search(clusters[middle:], pivot, high)
             return
+        rest = 0 if self.weights is None else self.weight(clusters) + self.weights[0]
         for cluster in sorted(clusters, key=len, reverse=True):
             miss = build.function.new_block()
-            self.dispatch(cluster, miss, low, high)
+            rest -= self.weight([cluster])
+            self.dispatch(cluster, miss, low, high, rest)
             build.enter(miss)
         build.jump(self.default)
 
-    def dispatch(self, cases: list[Case], miss: Block, low: int, high: int) -> None:
+    def dispatch(self, cases: list[Case], miss: Block, low: int, high: int, rest: int) -> None:
+        """`rest` is the weight of the way to `miss`."""
         build = self.build
         first, last = cases[0].low, cases[-1].high
+        odds = self.odds(self.weight([cases]), rest)
         if first == last:
-            build.branch(build.with_constant(ops.EQ, self.value, first), self.to(cases[0]), miss)
+            build.branch(
+                build.with_constant(ops.EQ, self.value, first), self.to(cases[0]), miss, odds
+            )
             return
         index = build.with_constant(ops.SUB, self.value, first)
         inside = self.to(cases[0]) if len(cases) == 1 else build.function.new_block()
@@ -129,7 +164,12 @@ class _Lowering:
             build.jump(inside)
         else:
             is_inside = build.with_constant(ops.ULE, index, last - first)
-            build.branch(is_inside, inside, miss, 1 if len(cases) >= _FEWEST_FOR_A_TABLE else 0)
+            build.branch(
+                is_inside,
+                inside,
+                miss,
+                odds or (LIKELY if len(cases) >= _FEWEST_FOR_A_TABLE else None),
+            )
         if len(cases) > 1:
             build.enter(inside)
             if self.bit_test_end(cases, 0) == len(cases):
@@ -162,9 +202,11 @@ class _Lowering:
                 entries.append((expected - first, case.low - 1 - first, self.default))
             entries.append((case.low - first, case.high - first, self.to(case)))
             expected = case.high + 1
-        self.build.switch(
-            self.build.resize(index, self.build.pointer, False), entries, entries[0][2]
-        )
+        weights: dict[Block, int] = {}
+        for case in cases if self.weights is not None else []:
+            weights[self.to(case)] = weights.get(self.to(case), 0) + self.case_weights[case]
+        index = self.build.resize(index, self.build.pointer, False)
+        self.build.switch(index, entries, entries[0][2], weights or None)
 
 
 def _merged(cases: list[Case]) -> list[Case]:

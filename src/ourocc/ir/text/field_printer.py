@@ -7,7 +7,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.base.source import POSITION_MASK
-from ourocc.ir.debug import ACTIVATION_SHIFT, Entry
+from ourocc.ir.debug import Entry
 from ourocc.ir.details import NO_RESULT, SIGN_EXTENDED, Shape, Signature, scalar_shape
 from ourocc.ir.symbols import Symbol
 from ourocc.ir.text import vocabulary as words
@@ -81,11 +81,8 @@ class FieldPrinter:
         return str(number)
 
     def position(self, position: i64) -> str:
-        if self.positions is None:
-            return "nowhere"
-        in_source, activation = position & POSITION_MASK, position >> ACTIVATION_SHIFT
-        text = self.positions.mark(in_source) if in_source else "nowhere"
-        return f"{text}/{activation}" if activation else text
+        in_source = position & POSITION_MASK
+        return self.positions.mark(in_source) if in_source and self.positions else "nowhere"
 
     def thing(self, thing: object, kind_name: str) -> str:
         kind = KINDS[kind_name]

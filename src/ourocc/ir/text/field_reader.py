@@ -6,7 +6,6 @@ from typing import Final, cast, final
 
 from mypy_extensions import i64
 
-from ourocc.ir.debug import ACTIVATION_SHIFT
 from ourocc.ir.details import SCALAR, SIGN_EXTENDED, Shape, Signature, scalar_shape
 from ourocc.ir.symbols import Module, Symbol
 from ourocc.ir.text import vocabulary as words
@@ -156,7 +155,7 @@ class FieldReader:
         in_source = self.positions.get(place_of(match)) if match[1] else 0
         if in_source is None:
             line.fail(f"no file has the position '{word}'")
-        return in_source | int(match[4] or 0) << ACTIVATION_SHIFT
+        return in_source
 
     def thing(self, line: Line, kind: str) -> object:
         if not KINDS[kind].is_shared:

@@ -5,9 +5,9 @@ from itertools import pairwise
 from typing import Final, cast, final
 
 from ourocc.base.function_options import FunctionOptions
-from ourocc.base.source import POSITION_MASK
 from ourocc.ir import ops
-from ourocc.ir.debug import ACTIVATION_SHIFT, Activation, SourceFunction, SourceVariable
+from ourocc.ir.bindings import bind_on_entry, new_point
+from ourocc.ir.debug import Activation, Local, SourceFunction, SourceVariable
 from ourocc.ir.details import Access, CallSite, Case, Cases
 from ourocc.ir.symbols import Symbol
 from ourocc.ir.text import vocabulary as words
@@ -36,6 +36,9 @@ class FunctionReader:
         self.lines: dict[Value, Line] = {}
         self.sources: dict[Value, list[Block]] = {}  # of each phi's arguments
         self.accesses: dict[str, Access] = {}
+        self.activations: list[Activation] = []
+        self.locals: dict[tuple[SourceVariable, Activation], Local] = {}
+        self.bindings: dict[Value, list[Line]] = {}  # those just before each instruction
 
     def read(self, heading: Line, lines: list[Line]) -> None:
         starts = [at for at, line in enumerate(lines) if _BLOCK.fullmatch(line.peek())]
@@ -48,7 +51,11 @@ class FunctionReader:
             line.expect(END)
         for value, line in self.lines.items():
             self.read_operands(value, line)
+        if self.function.module.source is not None and not self.activations:
+            heading.fail("with debugging information, a function needs an activation")
         for value, line in self.lines.items():
+            for binding in self.bindings.get(value, []):
+                self.read_binding(binding, value)
             self.read_details(value, line)
         for block in self.function.blocks:
             self.match_phis(block)
@@ -69,8 +76,14 @@ class FunctionReader:
         if heading.peek():
             block.label = self.fields.symbol(heading, heading.take())
         heading.expect(END)
+        bindings: list[Line] = []
         for line in lines:
+            if not block.is_terminated() and line.peek() in ("holds", "bind"):
+                bindings.append(line)
+                continue
             value = self.make_value(line)
+            if bindings:
+                self.bindings[value], bindings = bindings, []
             value.block = block
             if block.is_terminated() or (value.op == ops.PHI and block.body):
                 line.fail("it is out of place")
@@ -108,11 +121,12 @@ class FunctionReader:
             function.labels = cast(list[Symbol], fields.value(line, [words.SYMBOL]))
         elif word == "activation":
             source = cast(SourceFunction, fields.thing(line, "source"))
-            activation = Activation(source, self.position(line))
-            for _ in line.items("[", "]"):
-                variable = cast(SourceVariable, fields.thing(line, "variable"))
-                activation.values[variable] = self.operand(line)
-            function.activations.append(activation)
+            if self.activations:
+                self.activations.append(Activation(source, self.position(line, None)))
+            else:
+                line.expect("nowhere")
+                self.activations.append(Activation(source, 0))
+                new_point(function, None, self.activations[0])
         elif word.startswith("$"):
             line.expect("=")
             line.expect("slot")
@@ -145,13 +159,32 @@ class FunctionReader:
         options.named_features = features
         return options
 
-    def position(self, line: Line) -> int:
-        position = self.fields.position(line, line.take())
-        if position > POSITION_MASK and position >> ACTIVATION_SHIFT >= len(
-            self.function.activations
-        ):
+    def activation(self, line: Line, number: str) -> Activation:
+        index = line.size(number or "0")
+        if index >= len(self.activations):
             line.fail("the position's activation has not been listed")
-        return position
+        return self.activations[index]
+
+    def position(self, line: Line, block: Block | None) -> int:
+        """With a point of its own, after those that the block has so far."""
+        word = line.take()
+        in_source = self.fields.position(line, word)
+        activation = self.activation(line, word.partition("/")[2])
+        return in_source | new_point(self.function, block, activation)
+
+    def read_binding(self, line: Line, before: Value) -> None:
+        is_on_entry = line.take() == "holds"
+        name, _, number = line.take().partition("/")
+        variable = self.fields.shared.get(name, ("", None))[1]
+        if not isinstance(variable, SourceVariable):
+            line.refuse("the number of a defined variable", name)
+        activation, block = self.activation(line, number), before.home
+        local = self.locals.setdefault((variable, activation), Local(variable, activation))
+        if is_on_entry:
+            bind_on_entry(block, local, self.operand(line))
+        else:
+            new_point(self.function, block, activation, local, self.operand(line))
+        line.expect(END)
 
     def operand(self, line: Line) -> Value:
         word = line.take()
@@ -211,10 +244,14 @@ class FunctionReader:
             value.detail = fields.thing(line, "asm")
         elif value.op == ops.SWITCH:
             value.detail = _cases(line)
+        if (value.op == ops.BRANCH or value.op == ops.SWITCH) and line.accept("weights"):
+            line.expect("=")
+            weights = cast(list[int], fields.value(line, [words.SIZE]))
+            value.detail = weights if value.op == ops.BRANCH else Cases(value.cases, weights)
         value.position = line.position if self.function.module.source is None else 0
         if line.accept("at"):
             line.expect("=")
-            value.position = self.position(line)
+            value.position = self.position(line, None if value.op == ops.PHI else value.block)
         line.expect(END)
 
     def access(self, value: Value, line: Line) -> Access:

@@ -3,16 +3,19 @@
 import json
 from typing import Final, final
 
+from mypy_extensions import i64
+
 from ourocc.base.source import Sources
 from ourocc.ir import ops
-from ourocc.ir.debug import Activation
+from ourocc.ir.bindings import activation_at, holder, timeline
+from ourocc.ir.debug import Activation, Local
 from ourocc.ir.details import NO_RESULT, Access, CallSite, InlineAsm, Shape, Signature, Slot
 from ourocc.ir.symbols import EXTERNAL, Chunk, Module, Symbol
 from ourocc.ir.text import vocabulary as words
 from ourocc.ir.text.field_printer import FieldPrinter, name_of, trait_names
 from ourocc.ir.text.positions import PositionWriter
 from ourocc.ir.types import VOID, integer_of_size
-from ourocc.ir.values import Block, Function, Value, resolve
+from ourocc.ir.values import Block, Function, Value
 
 _BLANK_SYMBOL: Final = Symbol("", True, EXTERNAL, 0)
 _BLANK_SLOT: Final = Slot(0, 1, None, "")
@@ -79,6 +82,9 @@ class _FunctionPrinter:
     def __init__(self, function: Function, fields: FieldPrinter) -> None:
         self.function = function
         self.fields = fields
+        self.is_debugged = fields.positions is not None and bool(function.points)
+        self.activations: dict[Activation, str] = {}  # the line for each that is mentioned
+        self.activation_numbers: dict[Activation, int] = {}
         self.blocks = {block: f"b{index}" for index, block in enumerate(function.blocks)}
         self.names = {slot: f"${index}" for index, slot in enumerate(function.slots)}
         defined = function.parameters.copy()
@@ -93,12 +99,23 @@ class _FunctionPrinter:
         heading = [f"function {_heading(symbol)}{fields.signature(function.signature)}"]
         lines = [" ".join([*heading, *fields.fields(symbol, words.SYMBOLS, _BLANK_SYMBOL), "{"])]
         lines += ["  " + line for line in self.preamble()]
+        code: list[str] = []
+        if self.is_debugged:
+            self.activation_number(function.points[0].activation)
         for block in function.blocks:
-            label = "" if block.label is None else " " + name_of(block.label)
-            lines.append(f"{self.blocks[block]}:{label}")
+            code.append(self.heading(block))
+            bindings = timeline(block) if self.is_debugged else {}
+            for local, value in (block.bindings or {}).items() if self.is_debugged else []:
+                code.append("  holds " + self.binding(local, value))
             for value in [*block.phis, *block.body, block.terminator]:
-                lines.append("  " + self.instruction(value, block))
-        return [*lines, "}"]
+                code += [
+                    "  bind " + self.binding(*each) for each in bindings.get(value, {}).items()
+                ]
+                code.append("  " + self.instruction(value, block))
+        return [*lines, *["  " + line for line in self.activations.values()], *code, "}"]
+
+    def heading(self, block: Block) -> str:
+        return self.blocks[block] + (":" if block.label is None else ": " + name_of(block.label))
 
     def preamble(self) -> list[str]:
         function, fields = self.function, self.fields
@@ -117,19 +134,29 @@ class _FunctionPrinter:
             slot = address.slot
             start = f"{self.names[address]} = slot {slot.size} {slot.alignment}"
             lines.append(" ".join([start, *fields.fields(slot, words.SLOTS, _BLANK_SLOT)]))
-        if fields.positions is not None:
-            lines += [self.activation(each) for each in function.activations]
         return lines
 
-    def activation(self, activation: Activation) -> str:
-        fields = self.fields
-        source, call = fields.thing(activation.source, "source"), activation.call_position
-        pairs: list[str] = []
-        for variable, tracked in activation.values.items():
-            value = resolve(tracked)
-            if value in self.names or (value.has(ops.LEAF) and self.is_in_module(value)):
-                pairs.append(f"{fields.thing(variable, 'variable')} {self.operand(value)}")
-        return f"activation {source} {fields.position(call)} [{', '.join(pairs)}]"
+    def activation_number(self, activation: Activation) -> int:
+        """A caller's comes before its callee's."""
+        if activation not in self.activations:
+            call = self.position(activation.call_position) if self.activations else "nowhere"
+            source = self.fields.thing(activation.source, "source")
+            self.activations[activation] = f"activation {source} {call}"
+            self.activation_numbers[activation] = len(self.activation_numbers)
+        return self.activation_numbers[activation]
+
+    def within(self, text: str, activation: Activation) -> str:
+        number = self.activation_number(activation)
+        return f"{text}/{number}" if number else text
+
+    def position(self, position: i64) -> str:
+        return self.within(self.fields.position(position), activation_at(self.function, position))
+
+    def binding(self, local: Local, bound: Value) -> str:
+        variable = self.within(self.fields.thing(local.variable, "variable"), local.activation)
+        value = holder(bound)
+        is_known = value in self.names or (value.has(ops.LEAF) and self.is_in_module(value))
+        return f"{variable} {self.operand(value) if is_known else 'undef:void'}"
 
     def is_in_module(self, leaf: Value) -> bool:
         if leaf.op == ops.GLOBAL:
@@ -163,8 +190,10 @@ class _FunctionPrinter:
             parts.append(f"#{ops.NAMES[value.number] if is_operation else value.number}")
         parts += [name for name, flag in words.FLAGS.items() if value.flags & flag]
         parts += self.details(value)
-        if value.position and self.fields.positions is not None:
-            parts.append("at=" + self.fields.position(value.position))
+        if value.weights is not None:
+            parts.append("weights=" + self.fields.value(value.weights, [words.SIZE]))
+        if value.position and self.is_debugged:
+            parts.append("at=" + self.position(value.position))
         return " ".join(parts)
 
     def details(self, value: Value) -> list[str]:

@@ -13,8 +13,9 @@ from ourocc.analysis.branch_facts import as_comparison
 from ourocc.analysis.induction import is_step
 from ourocc.ir import ops
 from ourocc.ir.addresses import origin_of
+from ourocc.ir.bindings import forget, hand_on, rebind
 from ourocc.ir.builder import Builder
-from ourocc.ir.cfg import predecessor_index, replace_successor, split_edge
+from ourocc.ir.cfg import predecessor_index, put_on_edge, split_edge
 from ourocc.ir.types import Type
 from ourocc.ir.values import Block, Function, Value, resolve_arguments
 
@@ -195,18 +196,14 @@ class CountedLoop:
     def begin_detour(self) -> Block:
         """A block to build in. Nothing reaches it until `take_detour`."""
         start = self.function.new_block()
+        forget(self.function, self.block, start)
         self.build.enter(start)
         return start
 
     def take_detour(self, start: Block) -> None:
         """Enter at `start`, and let the builder's block go on into the loop."""
-        block, last = self.block, self.build.block
-        source = block.predecessors[1 - self.again]
-        replace_successor(source, block, start)
-        start.predecessors.append(source)
         self.build.terminate(ops.JUMP, [], [])
-        last.successors.append(block)
-        block.predecessors[1 - self.again] = last
+        put_on_edge(self.block.predecessors[1 - self.again], self.block, start, self.build.block)
 
     def join_exit(self, repeats: Value, results: dict[Value, Value]) -> Block:
         """Returns a block for the builder's to go to if it has done all of the loop's work.
@@ -216,7 +213,9 @@ class CountedLoop:
         """
         block, function = self.block, self.function
         join = split_edge(function, block, block.successors[block.successors[0] is block])
+        hand_on(block, join)
         twins: dict[Value, Value] = {}
+        merged: dict[Value, Value] = {}
         for value in self.escaping():
             origin = origin_of(value)
             if origin.op == ops.SLOT:
@@ -225,7 +224,10 @@ class CountedLoop:
             twin = twins[value] = function.new_value(value.op, value.type, value.args)
             twin.number, twin.flags, twin.detail = value.number, value.flags, value.detail
             twin.position, twin.block = value.position, block
-            value.replacement = function.new_phi(join, value.type, [twin, last])
+            merged[value] = function.new_phi(join, value.type, [twin, last])
+        rebind(block, twins)
+        for value, phi in merged.items():
+            value.replacement = phi
         block.phis = [twins.get(value, value) for value in block.phis]
         block.body = [twins.get(value, value) for value in block.body]
         for user in self.users():

@@ -7,12 +7,7 @@ from ourocc.analysis.frequencies import edge_frequency
 from ourocc.ir import ops
 from ourocc.ir.addresses import leaf_behind, size_of_object
 from ourocc.ir.calls import callee_of
-from ourocc.ir.cfg import (
-    predecessor_index,
-    remove_predecessor,
-    replace_successor,
-    split_edge,
-)
+from ourocc.ir.cfg import merge_predecessors, split_edge
 from ourocc.ir.dead_code import has_effect
 from ourocc.ir.linkage import may_be_null
 from ourocc.ir.values import Block, Function, Loop, Value
@@ -80,18 +75,7 @@ def merge_entries(function: Function) -> bool:
     for header in [block for block in function.blocks if len(block.predecessors) > 2]:
         entries = [source for source in header.predecessors if source.order < header.order]
         if 1 < len(entries) < len(header.predecessors) and header.label is None:
-            merged = split_edge(function, entries[0], header)
-            place = predecessor_index(header, merged)
-            phis = [function.new_phi(merged, phi.type, [phi.args[place]]) for phi in header.phis]
-            for old, new in zip(header.phis, phis, strict=True):
-                old.args[place] = new
-            for source in entries[1:]:
-                place = predecessor_index(header, source)
-                for old, new in zip(header.phis, phis, strict=True):
-                    new.args.append(old.args[place])
-                remove_predecessor(header, source)
-                replace_successor(source, header, merged)
-                merged.predecessors.append(source)
+            merge_predecessors(function, header, entries)
     return len(function.blocks) > count
 
 

@@ -9,6 +9,7 @@ from typing import Final
 
 from ourocc.analysis.induction import is_step
 from ourocc.ir import ops
+from ourocc.ir.bindings import append_bindings, copy_points, moved, rebind
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import apply_replacements, keep_only_successor, predecessor_index
 from ourocc.ir.evaluate import integer_test
@@ -69,14 +70,23 @@ def _unroll(function: Function, block: Block, trips: int) -> None:
     body = block.body
     block.body = []
     copies: dict[Value, Value] = {phi: phi.args[1 - again] for phi in block.phis}
+    bindings, points = block.bindings, block.points
+    block.bindings = block.points = None
     for _ in range(trips - 1):
+        trip = Block(0)  # for this trip's debug values
+        trip.bindings = None if bindings is None else bindings.copy()
+        twins = copy_points(function, points, trip)
         for value in body:
-            build.position = value.position
+            build.position = moved(value.position, twins)
             args = [copies.get(argument, argument) for argument in value.args]
             copies[value] = build.emit(value.op, value.type, args, value.number, value.detail)
             copies[value].flags = value.flags
+        rebind(trip, copies)
+        append_bindings(function, trip, block)
         copies = {phi: copies.get(phi.args[again], phi.args[again]) for phi in block.phis}
-    function.forget_source_variables({*block.phis, *body})
+    trip = Block(0)
+    trip.bindings, trip.points = bindings, points
+    append_bindings(function, trip, block)
     for phi in block.phis:
         phi.replacement = copies[phi]
     block.body += body
