@@ -47,6 +47,8 @@ class System:
         self.glibc_loader = facts[1]
         self.musl_loader = facts[2]
         self.emulation = facts[3]
+        self._libraries: list[str] | None = None
+        self._gcc: list[str] | None = None
 
     def include_directories(self) -> list[str]:
         candidates = ["/usr/local/include", f"/usr/include/{self.multiarch}"]
@@ -57,14 +59,24 @@ class System:
         return [package_directory("include"), *self._existing([*candidates, "/usr/include"])]
 
     def library_directories(self) -> list[str]:
+        if self._libraries is None:
+            self._libraries = self._find_libraries()
+        return self._libraries
+
+    def gcc_directories(self) -> list[str]:
+        """Where an installed GCC keeps libgcc, libatomic and the like."""
+        if self._gcc is None:
+            self._gcc = self._find_gcc()
+        return self._gcc
+
+    def _find_libraries(self) -> list[str]:
         if self._is_cross():
             return self._existing([f"/usr/{self.triple}/lib"])
         width = "32" if self.architecture == "i686" else "64"
         names = [f"lib/{self.multiarch}", f"lib{width}", "lib"]
         return self._existing([prefix + name for name in names for prefix in ["/usr/", "/"]])
 
-    def gcc_directories(self) -> list[str]:
-        """Where an installed GCC keeps libgcc, libatomic and the like."""
+    def _find_gcc(self) -> list[str]:
         for parent in ["lib/gcc", "lib/gcc-cross", "lib64/gcc"]:
             for name in _entries(f"{self.root}/usr/{parent}"):
                 if name.startswith(self.architecture + "-"):

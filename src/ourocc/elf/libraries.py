@@ -8,7 +8,7 @@ from mypy_extensions import i64
 
 from ourocc.elf import constants as elf
 from ourocc.elf.reader import MAGIC, ElfFile, SymbolCursor, get16, get32, get_word
-from ourocc.elf.records import patch
+from ourocc.elf.records import SectionHeader, patch
 
 _TABLES: Final = (
     elf.SHT_DYNAMIC,
@@ -19,6 +19,7 @@ _TABLES: Final = (
     elf.SHT_GNU_VERSYM,
     elf.SHT_STRTAB,
 )
+_MOST_KEPT_BYTES: Final = 16 << 20
 
 
 def read_tables(descriptor: int) -> bytes | None:
@@ -106,3 +107,38 @@ class Definitions:
                     found = [*(found or []), index]
             index = 0 if entry & 1 else index + 1
         return found
+
+
+@final
+class LibraryTables:
+    """What every link works out from a library. None changes it."""
+
+    def __init__(self, data: bytes) -> None:
+        self.file = file = ElfFile(data)
+        table = file.find(elf.SHT_DYNSYM) or SectionHeader("", elf.SHT_DYNSYM)
+        self.cursor = cursor = SymbolCursor(file, table)
+        self.definitions = Definitions(file, cursor)
+        self._undefined: list[int] | None = None
+
+    def undefined(self) -> list[int]:
+        if self._undefined is None:
+            cursor = self.cursor
+            indices = range(max(1, cursor.first_global), cursor.count)
+            self._undefined = [index for index in indices if cursor.is_undefined(index)]
+        return self._undefined
+
+
+_kept: Final[list[LibraryTables]] = []  # the most recently used is last
+
+
+def library_tables(data: bytes) -> LibraryTables:
+    """They last from link to link. They are found by their bytes, so they are never stale."""
+    for index, tables in enumerate(_kept):
+        if tables.file.data == data:
+            _kept.append(_kept.pop(index))
+            return tables
+    fresh = LibraryTables(data)
+    _kept.append(fresh)
+    while sum([len(each.file.data) for each in _kept]) > _MOST_KEPT_BYTES or len(_kept) > 64:
+        del _kept[0]
+    return fresh

@@ -7,11 +7,10 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.elf import constants as elf
-from ourocc.elf.libraries import Definitions, gnu_hash
+from ourocc.elf.libraries import LibraryTables, gnu_hash
 from ourocc.elf.reader import (
     ElfFile,
     FormatError,
-    SymbolCursor,
     get16,
     get32,
     get_signed,
@@ -173,9 +172,10 @@ def read_relocation(
 class SharedFile(InputFile):
     """Its `symbols` are the names that it defines and that something else in the link mentions."""
 
-    def __init__(self, name: str, file: ElfFile, default_soname: str) -> None:
+    def __init__(self, name: str, tables: LibraryTables, default_soname: str) -> None:
         super().__init__(name)
-        self.elf = file
+        self.tables = tables
+        self.elf = file = tables.file
         self.soname = default_soname
         self.dependencies: list[str] = []
         self.version_names: dict[int, bytes] = {}
@@ -184,9 +184,7 @@ class SharedFile(InputFile):
         self.run_path = ""
         self.position: i64 = 0  # among the libraries of the command line
         self.is_indirect = False  # only another library names it
-        table = file.find(elf.SHT_DYNSYM) or SectionHeader("", elf.SHT_DYNSYM)
-        self.cursor = SymbolCursor(file, table)
-        self.definitions = Definitions(file, self.cursor)
+        self.cursor = tables.cursor
         versions = file.find(elf.SHT_GNU_VERSYM)
         self.versions: i64 = -1 if versions is None else versions.offset
         if versions is not None and versions.size < 2 * self.cursor.count:
@@ -199,7 +197,7 @@ class SharedFile(InputFile):
 
     def find(self, name: bytes, hashed: i64) -> list[int] | None:
         try:
-            return self.definitions.find(name, hashed)
+            return self.tables.definitions.find(name, hashed)
         except IndexError:
             raise LinkError(f"cannot use {self.name}: it is cut short or damaged") from None
 

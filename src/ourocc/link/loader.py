@@ -15,6 +15,7 @@ from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.source import Sources
 from ourocc.elf import constants as elf
 from ourocc.elf.archive import PLAIN_MAGIC, Archive, is_archive
+from ourocc.elf.libraries import library_tables
 from ourocc.elf.reader import MAGIC, ElfFile, FormatError, get16
 from ourocc.elf.records import decode_name, encode_name
 from ourocc.link import options as kinds
@@ -301,7 +302,9 @@ class Loader(Includer):
         self.depth -= 1
 
     def load_elf(self, name: str, archive: str, data: bytes, mode: i64, soname: str) -> None:
-        file = ElfFile(data)
+        is_library = get16(data, 16) == elf.ET_DYN and not archive
+        tables = library_tables(data) if is_library else None
+        file = ElfFile(data) if tables is None else tables.file
         shown = f"{archive}({name})" if archive else name
         if not self.is_machine_known:
             self.is_machine_known = True
@@ -310,10 +313,10 @@ class Loader(Includer):
         machine = link.machine
         if file.machine != machine.format.machine or file.word != machine.format.word:
             raise LinkError(f"{shown} is for another target than {machine.name}")
-        if file.kind == elf.ET_DYN and not archive:
+        if tables is not None:
             if mode & kinds.STATIC or self.options.is_relocatable:
                 raise LinkError(f"{name} is a shared library, and this link is static")
-            self.add_library(SharedFile(name, file, soname), mode)
+            self.add_library(SharedFile(name, tables, soname), mode)
             return
         if file.kind != elf.ET_REL:
             raise LinkError(f"{shown} is not a relocatable object file")
@@ -387,7 +390,7 @@ class Loader(Includer):
                 data = self.read(path, True)
                 if data.startswith(MAGIC) and get16(data, 16) == elf.ET_DYN:
                     try:
-                        return SharedFile(path, ElfFile(data), name)
+                        return SharedFile(path, library_tables(data), name)
                     except FormatError:
                         continue  # a later folder may have a better one
         return None

@@ -245,20 +245,19 @@ class SymbolTable:
             _look_up(known, library)
         cursor = library.cursor
         versions = library.needed_versions()
-        for index in range(max(1, cursor.first_global), cursor.count):
-            if cursor.is_undefined(index):
-                cursor.read(index)
-                is_weak = cursor.binding == elf.STB_WEAK
-                symbol = self.intern(cursor.name)
-                symbol.flags |= SEEN_SHARED
-                version = versions.get(library.version_of(index) & ~VERSION_HIDDEN)
-                if is_weak:
-                    continue
-                if version is None:
-                    symbol.flags |= REQUIRED_SHARED
-                    library.required.append(symbol)
-                else:  # that is for the library which has the version, and not for an archive
-                    library.versioned.append((symbol, version))
+        for index in library.tables.undefined():
+            cursor.read(index)
+            is_weak = cursor.binding == elf.STB_WEAK
+            symbol = self.intern(cursor.name)
+            symbol.flags |= SEEN_SHARED
+            version = versions.get(library.version_of(index) & ~VERSION_HIDDEN)
+            if is_weak:
+                continue
+            if version is None:
+                symbol.flags |= REQUIRED_SHARED
+                library.required.append(symbol)
+            else:  # that is for the library which has the version, and not for an archive
+                library.versioned.append((symbol, version))
 
     def bind_versioned(self, objects: list[ObjectFile]) -> None:
         """Join retired names to their versions, and `name@version` to a later `name@@version`."""
