@@ -25,6 +25,8 @@ MODE = os.environ.get("OUROCC_BUILD", "whole")
 INTERPRETED = {"src/ourocc/__init__.py", "src/ourocc/__main__.py", "src/ourocc/launch.py"}
 # These are for Python's programmers, who want docstrings, signatures and tracebacks.
 INTERPRETED |= set(glob("src/ourocc/library/*.py"))
+# These do little but call the kernel.
+INTERPRETED |= set(glob("src/ourocc/server/*.py"))
 JOBS = int(os.environ.get("OUROCC_JOBS", len(os.sched_getaffinity(0))))
 BATCH_BYTES = 3 << 20
 MACHINE = os.uname().machine

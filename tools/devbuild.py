@@ -37,6 +37,23 @@ def mirror(source: Path, copy: Path) -> None:
             path.unlink()
 
 
+def install_commands(folder: Path, sources: Path) -> None:
+    """As pip does: a launcher under each name, and the script that they all run."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    script = folder / "ourocc-script"
+    body = (ROOT / "bin/ourocc").read_text().partition("\n")[2]
+    script.write_text(
+        f"#!{sys.executable}\nimport sys\nsys.path.insert(0, {str(sources)!r})\n{body}"
+    )
+    script.chmod(0o755)
+    options = "-Os -static -nostdlib -ffreestanding -fno-pie -fno-stack-protector".split()
+    options += [f"--target={os.uname().machine}-linux-gnu", "-o", str(folder / "ourocc")]
+    subprocess.run([script, "ourocc", *options, sources / "ourocc/launch.c"], check=True)
+    for name in {path.name for path in (ROOT / "bin").iterdir()} - {"ourocc"}:
+        shutil.copy(folder / "ourocc", folder / name)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-O", dest="level", choices="012", default="1", help="C optimisation")
@@ -59,12 +76,7 @@ def main() -> None:
         shutil.rmtree(folder / ".mypy_cache", ignore_errors=True)
         if subprocess.run(command, cwd=folder, env=environment).returncode != 0:
             sys.exit(1)
-    (folder / "bin").mkdir(exist_ok=True)
-    for script in (ROOT / "bin").iterdir():
-        body = script.read_text().partition("\n")[2]
-        prologue = f"#!{sys.executable}\nimport sys\nsys.path[0] = {str(folder / 'src')!r}\n"
-        (folder / "bin" / script.name).write_text(prologue + body)
-        (folder / "bin" / script.name).chmod(0o755)
+    install_commands(folder / "bin", folder / "src")
     print(folder / "bin/ourocc")
 
 

@@ -1,3 +1,3 @@
 from ourocc.launch import launch
 
-launch("ourocc.driver.main")
+launch("ourocc.driver.main", [])

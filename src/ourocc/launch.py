@@ -1,4 +1,4 @@
-"""Sets up a process that runs one command and ends. Nothing here suits a long-lived host."""
+"""Sets up a process that runs commands and nothing else. Nothing here suits a host program."""
 
 import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`, for 5 ms
 import gc
@@ -7,6 +7,9 @@ import resource
 import sys
 
 STACK_BYTES = 1 << 30
+# The sockets of a place in a pool of workers, as server/client.h leaves them.
+CLAIM, LISTENER = 128, 129
+_LARGEST_TO_KEEP = 128 << 20
 # These hold no code. Finding and loading their libraries would be a tenth of a short run.
 EMPTY_PACKAGES = (
     "analysis asm base check codegen codegen.allocation codegen.legalise context driver "
@@ -24,20 +27,26 @@ _INHERITED_CHILD_ACTION = _signal.getsignal(_signal.SIGCHLD)
 
 
 def launch_by_name(path: str) -> None:
-    """Run the command that `path` names, or leads to."""
+    """Run the command that `path` names, or leads to. launch.c may put a plus sign before it."""
+    has_place = path.startswith("+") and sys.argv[0].endswith("ourocc-script")
     while "ourocc" not in os.path.basename(path) and os.path.islink(path):
         path = os.path.join(os.path.dirname(path), os.readlink(path))
-    name = os.path.basename(path)
+    launch(*command_named(os.path.basename(path)[has_place:]), has_place=has_place)
+
+
+def command_named(name: str) -> tuple[str, list[str]]:
+    """The module whose `main` it runs, and the arguments that go before the user's."""
     if name in _TOOLS:
-        launch("ourocc.driver.tools." + _TOOLS[name])
-    elif name.endswith("-linux-gnu-ourocc"):
-        launch("ourocc.driver.main", "--target=" + name.removesuffix("-ourocc"))
-    else:
-        launch("ourocc.driver.main")
+        return "ourocc.driver.tools." + _TOOLS[name], []
+    if name.endswith("-linux-gnu-ourocc"):
+        return "ourocc.driver.main", ["--target=" + name.removesuffix("-ourocc")]
+    return "ourocc.driver.main", []
 
 
-def launch(module: str, *first_arguments: str) -> None:
+def launch(module: str, first_arguments: list[str], has_place: bool = False) -> None:
     """Run `module.main(arguments)` and leave with its status."""
+    for descriptor in (CLAIM, LISTENER) if has_place else ():
+        os.set_inheritable(descriptor, False)
     gc.disable()
     # Compiled code never looks for Python's signals, so ^C must end the process by itself.
     if _signal.getsignal(_signal.SIGINT) == _signal.default_int_handler:
@@ -62,9 +71,38 @@ def launch(module: str, *first_arguments: str) -> None:
         sys.modules["ourocc.base.huge_pages"].allow()
     # Commands write with os.write, so there is nothing to flush and no reason to free anything.
     try:
-        os._exit(sys.modules[module].main([*first_arguments, *sys.argv[1:]]))
+        status = sys.modules[module].main([*first_arguments, *sys.argv[1:]])
     except (OSError, MemoryError) as error:
         sys.exit(f"ourocc: error: {str(error) or 'out of memory'}")
+    try:
+        if has_place and status <= 1 and is_worth_keeping():
+            _leave_a_worker()
+    finally:
+        os._exit(status)
+
+
+def is_worth_keeping() -> bool:
+    """Interpreted sources may be edited at any time, and a large process is slow to fork."""
+    return is_compiled() and resident_bytes() < _LARGEST_TO_KEEP
+
+
+def resident_bytes() -> int:
+    with open("/proc/self/statm", "rb", buffering=0) as file:
+        return int(file.read(256).split()[1]) * resource.getpagesize()
+
+
+def _leave_a_worker() -> None:
+    """It has nothing of the caller's, even for a moment. Its set-up is not in the caller's time."""
+    os.chdir("/")
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        if descriptor != LISTENER:
+            os.closerange(descriptor, descriptor + 1)  # the listing's own has gone already
+    worker = os.fork()
+    os.setpgid(worker, 0)  # in both, so that it is out of the group by the time that this ends
+    if worker == 0:
+        from ourocc.server.worker import serve
+
+        serve()
 
 
 def restore_inherited_state() -> None:

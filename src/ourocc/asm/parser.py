@@ -18,6 +18,7 @@ from ourocc.asm.scanner import END, Scanner, is_digit
 from ourocc.asm.sections import AssemblyError, Subsection
 from ourocc.asm.statements import Statement, split_statements
 from ourocc.asm.streamer import IS_STATEMENT
+from ourocc.base import deferral
 from ourocc.base.diagnostics import CompileError
 from ourocc.elf.records import encode_name
 
@@ -276,7 +277,9 @@ class Parser(TextReader):
         elif name == ".warning":
             self.warn(scanner.string_text() if scanner.peek() != END else "'.warning'")
         elif name == ".print":
-            os.write(1, scanner.string() + b"\n")
+            printed = scanner.string() + b"\n"
+            if not deferral.takes_text(1, printed):
+                os.write(1, printed)
         elif name in _LISTING:
             scanner.rest()
         else:

@@ -2,14 +2,13 @@
 
 Those are units with megabytes of headers, and links: at 4 KiB, page faults are a fifth of their
 time. Other jobs gain little, and lose where a virtual machine has handed idle memory back to its
-host. This changes the allocators of the whole process, so only commands allow it.
+host. This changes malloc for the whole process, so only commands allow it.
 """
 
 from typing import Final
 
 _LARGE_JOB: Final = 8 << 20
 _HEAP: Final = 96 << 20  # past this, pages are small again
-_LARGEST_PAGE: Final = 1 << 16
 
 # From the C library's headers.
 _M_TRIM_THRESHOLD: Final = -1
@@ -40,8 +39,7 @@ def expect_more(size: int) -> None:
 def _switch() -> None:
     from ourocc.base.host import CLibrary
 
-    library = CLibrary()
-    call = library.call
+    call = CLibrary().call
     # Have malloc's heap grow once, by the whole amount, and never shrink.
     call("mallopt", _M_TRIM_THRESHOLD, -1)
     call("mallopt", _M_MMAP_THRESHOLD, 32 << 20)
@@ -52,9 +50,3 @@ def _switch() -> None:
     # With too little address space, or with another malloc, the heap will not have grown.
     if start and _HEAP <= call("sbrk", 0) - start < 2 * _HEAP:
         call("madvise", start, _HEAP, _MADV_HUGEPAGE)
-        # Python gets an arena by `alloc(context, size)`, so the context can be an alignment.
-        # It still ends one with munmap, which is safe on whole pages that malloc has given away.
-        allocator = (library.word * 3)()
-        call("PyObject_GetArenaAllocator", allocator)
-        allocator[:2] = [_LARGEST_PAGE, library.address("memalign")]
-        call("PyObject_SetArenaAllocator", allocator)

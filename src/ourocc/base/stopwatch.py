@@ -1,7 +1,14 @@
 """Where the time goes, for -ftime-report."""
 
 from time import process_time
-from typing import final
+from typing import Final, final
+
+_command_began: Final[list[float]] = [0.0]
+
+
+def begin_command() -> None:
+    """In a process that has run others."""
+    _command_began[0] = process_time()
 
 
 @final
@@ -9,7 +16,7 @@ class Stopwatch:
     def __init__(self) -> None:
         self.totals: dict[str, float] = {}
         self.stage = "start-up"
-        self.since = 0.0
+        self.since = _command_began[0]
 
     def switch_to(self, stage: str) -> None:
         now = process_time()

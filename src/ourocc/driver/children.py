@@ -41,11 +41,17 @@ def user_environment() -> dict[bytes, bytes]:
     return environment
 
 
-def run_program(command: list[str], mask: list[int]) -> int:
-    """Its exit status. Ending signals must be held: one ends the program, and stays pending."""
+def awaited_signals(mask: list[int]) -> list[int]:
+    """Hold those that would end this process, and the one that says that a child has ended."""
     awaited = [each for each in ENDING_SIGNALS if _signal.getsignal(each) != _signal.SIG_IGN]
     awaited = [each for each in awaited if each not in mask] + [_signal.SIGCHLD]
     _signal.pthread_sigmask(_signal.SIG_BLOCK, awaited)
+    return awaited
+
+
+def run_program(command: list[str], mask: list[int]) -> int:
+    """Its exit status. Ending signals must be held: one ends the program, and stays pending."""
+    awaited = awaited_signals(mask)
     lifeline, held = os.pipe()
     try:
         os.set_inheritable(lifeline, True)

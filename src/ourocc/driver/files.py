@@ -5,7 +5,9 @@ import os
 import stat
 from typing import Final
 
-# SIGIO is how a worker learns that its command has ended.
+from ourocc.base import deferral
+
+# SIGIO is how a child or a worker learns that its command has ended.
 ENDING_SIGNALS: Final[list[int]] = [
     _signal.SIGHUP,
     _signal.SIGINT,
@@ -26,6 +28,8 @@ def release_signals(previous: list[int]) -> None:
 
 
 def write_all(descriptor: int, data: bytes) -> None:
+    if descriptor in (1, 2) and deferral.takes_text(descriptor, data):
+        return
     view = memoryview(data)
     while len(view) > 0:
         try:
@@ -54,8 +58,16 @@ def is_same_file(one: str, other: str) -> bool:
     return os.path.isfile(one) and os.path.exists(other) and os.path.samefile(one, other)
 
 
+def is_null_device(status: os.stat_result) -> bool:
+    return stat.S_ISCHR(status.st_mode) and status.st_rdev == os.makedev(1, 3)
+
+
 def unique_name() -> str:
     return "ourocc-" + os.urandom(8).hex()
+
+
+def temporary_beside(path: str) -> str:
+    return os.path.join(os.path.dirname(path), "." + unique_name())
 
 
 def write_output(path: str, data: bytes, mode: int = 0o666) -> None:
@@ -69,7 +81,8 @@ def write_pieces(path: str, data: list[bytes], mode: int) -> None:
             write_all(1, b"".join(data))
         elif _is_replaceable(path):
             _replace(path, data, mode)
-        else:
+        elif not (deferral.current and os.path.exists(path) and is_null_device(os.stat(path))):
+            deferral.require_own_process()
             _write(path, os.O_TRUNC, data, mode)
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None
@@ -84,7 +97,10 @@ def _is_replaceable(path: str) -> bool:
 
 
 def _replace(path: str, data: list[bytes], mode: int) -> None:
-    temporary = os.path.join(os.path.dirname(path), "." + unique_name())
+    if deferral.current:
+        deferral.current[0].files.append((path, mode, data))
+        return
+    temporary = temporary_beside(path)
     signals = hold_signals()
     try:
         _write(temporary, os.O_EXCL, data, mode)

@@ -78,6 +78,9 @@ class LinkOptions:
         self.c_library = True
         self.threads = False
 
+    def is_outside(self) -> bool:
+        return self.linker not in ("", "ourocc")
+
 
 @final
 class Invocation:
@@ -120,9 +123,13 @@ class Invocation:
         self.queries: list[str] = []  # options such as --version, which print something
         self.run = False
         self.run_arguments: list[str] = []
+        self._system: System | None = None  # it remembers the folders that it has found
 
     def system(self) -> System:
-        return System(self.triple, self.sysroot)
+        known = self._system
+        if known is None or known.triple != self.triple or known.root != self.sysroot.rstrip("/"):
+            known = self._system = System(self.triple, self.sysroot)
+        return known
 
     def add_default_directories(self) -> None:
         """Complete the header search path from the environment and the system."""

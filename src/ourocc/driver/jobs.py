@@ -1,4 +1,4 @@
-"""Translating the inputs, several at once, and putting the results where they belong."""
+"""Translating the inputs, and putting the results where they belong."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
+from ourocc.base import deferral
 from ourocc.base.render import render
 from ourocc.driver import invocation as iv
 from ourocc.driver.dependencies import make_rule
-from ourocc.driver.files import describe, is_same_file, say, write_all, write_output
+from ourocc.driver.files import describe, is_same_file, say, write_output
 from ourocc.driver.invocation import Input, Invocation, UsageError
 from ourocc.preprocess.headers import MAX_FILE_SIZE, read_all, read_file
 from ourocc.preprocess.tokens import to_bytes
@@ -65,6 +66,7 @@ class Job:
         invocation = self.invocation
         status: os.stat_result | None = None
         if self.source.text == "-":
+            deferral.prepare_input(MAX_FILE_SIZE + 1)
             data = read_all(0, "<stdin>", 0, MAX_FILE_SIZE + 1)
         else:
             data, status = read_file(self.source.text)
@@ -93,11 +95,14 @@ class Job:
         result: bytes | None = None
         try:
             result = translation.run(self.invocation.stage)
-        except MemoryError:
-            crash = "ourocc: error: out of memory\n"
         except Exception as error:
-            self.status = INTERNAL_ERROR
-            crash = _internal_error(translation, error)
+            if deferral.current:  # the worker retires, and a fresh process has the last word
+                raise RuntimeError("the compiler failed") from error
+            if isinstance(error, MemoryError):
+                crash = "ourocc: error: out of memory\n"
+            else:
+                self.status = INTERNAL_ERROR
+                crash = _internal_error(translation, error)
         if self.invocation.list_headers:
             say(2, "".join([f"{'.' * depth} {path}\n" for depth, path in translation.inclusions]))
         say(2, render(translation.diagnostics, self.invocation.style) + crash)
@@ -144,78 +149,3 @@ def _internal_error(translation: Translation, error: Exception) -> str:
     import traceback
 
     return text + "".join(traceback.format_exception(error))
-
-
-@final
-class _Worker:
-    """A process that runs one job. Its object and messages come back in files in memory."""
-
-    def __init__(self, job: Job, others: list[_Worker]) -> None:
-        from ourocc.base.host import memory_file
-        from ourocc.driver.children import heed_lifeline, tie
-
-        self.job = job
-        self.object = memory_file("object")
-        self.messages = memory_file("messages")
-        lifeline, held = os.pipe()
-        self.held = held
-        self.process = os.fork()
-        if self.process == 0:
-            status = INTERNAL_ERROR
-            try:
-                heed_lifeline()
-                tie(lifeline, os.getpid())
-                # If the command has gone already, this is what cuts the line.
-                for descriptor in [held, *[other.held for other in others]]:
-                    os.close(descriptor)
-                os.dup2(self.messages, 2)
-                job.run()
-                write_all(self.object, job.object)
-                status = job.status
-            finally:
-                os._exit(status)
-        os.close(lifeline)
-
-    def finish(self, wait_status: int) -> str:
-        """Take the results. Returns the messages."""
-        job = self.job
-        os.close(self.held)
-        job.object = _drain(self.object)
-        messages = _drain(self.messages).decode("utf-8", "surrogateescape")
-        job.status = os.waitstatus_to_exitcode(wait_status)
-        if job.status < 0:
-            messages += f"ourocc: error: {job.source.text}: ended by signal {-job.status}\n"
-            job.status = INTERNAL_ERROR
-        return messages
-
-
-def _drain(descriptor: int) -> bytes:
-    with open(descriptor, "rb") as file:
-        file.seek(0)
-        return file.read()
-
-
-def run_jobs(invocation: Invocation, jobs: list[Job]) -> int:
-    """Run every job, showing their messages in order. Returns the worst status."""
-    if len(jobs) == 1:
-        jobs[0].run()
-        return jobs[0].status
-    limit = invocation.jobs or len(os.sched_getaffinity(0))
-    if invocation.stage < iv.EMIT_ASSEMBLY and invocation.stage != iv.CHECK:
-        limit = 1  # they share standard output
-    running: dict[int, tuple[int, _Worker]] = {}
-    messages: dict[int, str] = {}
-    started = shown = 0
-    while shown < len(jobs):
-        while started < len(jobs) and len(running) < limit:
-            worker = _Worker(jobs[started], [other for _, other in running.values()])
-            running[worker.process] = (started, worker)
-            started += 1
-        process, wait_status = os.wait()
-        if process in running:
-            index, worker = running.pop(process)
-            messages[index] = worker.finish(wait_status)
-        while shown in messages:
-            say(2, messages.pop(shown))
-            shown += 1
-    return max([job.status for job in jobs], default=0)

@@ -111,7 +111,7 @@ def link(invocation: Invocation, jobs: list[Job]) -> tuple[bool, list[bytes]]:
     from ourocc.driver.runtime import Runtime
     from ourocc.driver.tools.linker import run_linker
 
-    if invocation.link.linker not in ("", "ourocc"):
+    if invocation.link.is_outside():
         return _link_outside(invocation, jobs, Runtime(invocation.triple, {}))
     objects: dict[str, bytes] = {}
     taken = {item.text for item in invocation.inputs}

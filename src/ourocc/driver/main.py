@@ -2,11 +2,12 @@
 
 import os
 
+from ourocc.base import deferral
 from ourocc.driver import invocation as iv
 from ourocc.driver.command_line import parse_command_line
 from ourocc.driver.files import describe, say, write_pieces
 from ourocc.driver.invocation import Input, Invocation, UsageError
-from ourocc.driver.jobs import FAILED, Job, refuse_to_overwrite_inputs, run_jobs
+from ourocc.driver.jobs import FAILED, Job, refuse_to_overwrite_inputs
 
 
 def main(arguments: list[str]) -> int:
@@ -43,7 +44,10 @@ def _main(invocation: Invocation) -> int:
 
         say(2, INSTRUCTIONS_BANNER + "\n")
     jobs = _plan(invocation)
-    status = 0 if invocation.dry_run else run_jobs(invocation, jobs)
+    links_outside = invocation.stage == iv.LINK and invocation.link.is_outside()
+    if (len(jobs) > 1 or invocation.run or links_outside) and not invocation.dry_run:
+        deferral.require_own_process()  # these start or become other processes
+    status = 0 if invocation.dry_run else _run(invocation, jobs)
     if status != 0 or invocation.stage != iv.LINK:
         return status
     from ourocc.driver.linking import link
@@ -57,6 +61,17 @@ def _main(invocation: Invocation) -> int:
         mode = 0o666 if invocation.link.relocatable else 0o777
         write_pieces(invocation.output or "a.out", image, mode)
     return 0 if succeeded else FAILED
+
+
+def _run(invocation: Invocation, jobs: list[Job]) -> int:
+    """Run every job, showing their messages in order. Returns the worst status."""
+    if len(jobs) == 1:
+        jobs[0].run()
+    elif jobs:
+        from ourocc.driver.parallel import run_in_parallel
+
+        run_in_parallel(invocation, jobs)
+    return max([job.status for job in jobs], default=0)
 
 
 def _plan(invocation: Invocation) -> list[Job]:

@@ -1,11 +1,13 @@
 """The `ourocc-as` command."""
 
 import os
+import sys
 from typing import Final
 
 from ourocc.asm.object_streamer import ObjectStreamer
 from ourocc.asm.options import INSTRUCTIONS_BANNER, VERSION_BANNER, Options
 from ourocc.asm.sections import AssemblyError
+from ourocc.base import deferral
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.render import render
 from ourocc.base.source import Sources
@@ -54,6 +56,8 @@ def _assemble(options: Options, diagnostics: Diagnostics) -> None:
     for path in options.inputs or ["-"]:
         if is_same_file(output, path):
             raise AssemblyError(f"input file '{path}' is the same as the output file")
+        if path == "-":
+            deferral.prepare_input(sys.maxsize)
         with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
             streamer.assemble_file("<stdin>" if path == "-" else path, file.read())
     content = streamer.finish()

@@ -3,6 +3,7 @@
 import os
 from typing import Final
 
+from ourocc.base import deferral
 from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.render import render
 from ourocc.base.source import Sources
@@ -17,7 +18,8 @@ def run_linker(arguments: list[str], supplier: Supplier) -> tuple[bool, Result]:
     """Link, show the messages, and write every file but the output itself."""
     diagnostics = Diagnostics(Sources())
     result = link(arguments, diagnostics, supplier)
-    _finished.append(result)
+    if not deferral.current:
+        _finished.append(result)
     for output in [result.path, *[path for path, _ in result.other_files]]:
         for path in result.inputs if os.path.isfile(output) else []:
             if is_same_file(output, path):
