@@ -1,5 +1,6 @@
 """Running a command under limits, and measuring it."""
 
+import json
 import os
 import resource
 import shlex
@@ -9,9 +10,10 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import click
@@ -41,6 +43,7 @@ class Outcome:
     stderr: str
     cpu_seconds: float
     peak_bytes: int
+    wall_seconds: float = 0.0  # only `run_counted` measures it
 
     @property
     def ok(self) -> bool:
@@ -117,6 +120,20 @@ def run(
         )
 
 
+def run_counted(
+    commands: list[list[str]], folder: Path, timeout: float, jobs: int = 1, is_warm: bool = True
+) -> Outcome:
+    """Run commands until one fails. ourocc's workers start cold, are counted, and end with them."""
+    pool = "0" if not is_warm or os.environ.get("OUROCC_WARM") == "0" else uuid.uuid4().hex
+    with tempfile.NamedTemporaryFile("w+") as order:
+        json.dump([commands, jobs], order)
+        order.flush()
+        accountant = [sys.executable, "-IS", str(Path(__file__).with_name("accountant.py"))]
+        outcome = run([*accountant, order.name], folder, timeout, {"OUROCC_WARM": pool})
+        order.seek(0)
+        return replace(outcome, **json.load(order)) if outcome.ok else outcome
+
+
 def _tell_watchman(number: int) -> None:
     with _hiring:
         if not _watchmen:
@@ -127,6 +144,18 @@ def _tell_watchman(number: int) -> None:
             os.close(heard)
             _watchmen.append(told)
     os.write(_watchmen[0], b"%d\n" % number)
+
+
+@contextmanager
+def ending_with_us(process: "subprocess.Popen[bytes]") -> Iterator[None]:
+    """`process` leads a group, which is killed when the block is left or we are."""
+    try:
+        _tell_watchman(process.pid)
+        yield
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        _tell_watchman(-process.pid)
+        process.wait()
 
 
 def run_or_stop(command: Sequence[str | Path], folder: Path) -> Outcome:

@@ -4,18 +4,21 @@ C-Vise runs this module as its test of whether a candidate still shows the failu
 """
 
 import json
+import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import click
 
-from ourolab.process import Outcome, command_words, locate, processor_count, run
+from ourolab.process import Outcome, command_words, ending_with_us, locate, processor_count, run
 from ourolab.sources import csmith_program
 from ourolab.suites.catalog import CSMITH_FLAGS
 from ourolab.suites.report import normalise
@@ -26,6 +29,7 @@ WRONG_CODE = "the program behaves differently from GCC's"
 _FORBIDDEN = """return-type uninitialized implicit-function-declaration implicit-int int-conversion
     incompatible-pointer-types format sequence-point return-local-addr strict-aliasing""".split()
 _SANITIZED = ["-O0", "-w", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+_HAS_ENDED = os.WEXITED | os.WNOHANG | os.WNOWAIT
 
 
 @dataclass
@@ -104,11 +108,25 @@ def reduce(
         (folder / "check").chmod(0o755)
         command = [locate("cvise"), "--n", str(jobs), "--tidy", "./check", CANDIDATE]
         try:
-            status = subprocess.run(command, cwd=folder).returncode
+            status = _supervise(command, folder)
         finally:
             shutil.copy(folder / CANDIDATE, output)  # after ^C too: it is the smallest so far
             click.echo(f"{output}: {output.stat().st_size} bytes")
     sys.exit(status)
+
+
+def _supervise(command: list[str], folder: Path) -> int:
+    """Run C-Vise in a session of its own, so that it can be ended whole."""
+    endings: list[int] = []
+    for ending in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, lambda number, _: endings.append(number))
+    environment = os.environ | {"TMPDIR": str(folder)}  # its scratch folders go with ours
+    cvise = subprocess.Popen(command, cwd=folder, env=environment, start_new_session=True)
+    with ending_with_us(cvise):
+        while not (endings or os.waitid(os.P_PID, cvise.pid, _HAS_ENDED)):
+            time.sleep(0.1)
+    return 128 + endings[0] if endings else cvise.returncode
 
 
 def _prepare(source: str, problem: Problem, folder: Path) -> None:

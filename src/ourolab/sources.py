@@ -8,6 +8,7 @@ import os
 import re
 import sys
 import tempfile
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -71,6 +72,27 @@ def csmith_program(seed: int) -> Path:
             run_or_stop(["csmith", "--seed", str(seed), "-o", "program.c"], Path(scratch))
             Path(scratch, "program.c").replace(path)
     return path
+
+
+def made_of(name: str, files: dict[str, str]) -> Path:
+    """A folder that holds these texts."""
+
+    def write(_: Path, tree: Path) -> None:
+        tree.mkdir()
+        for file, text in files.items():
+            (tree / file).write_text(text)
+
+    return _cached(f"{name}-{zlib.crc32(repr(files).encode()):08x}", write)
+
+
+def conda_gcc(version: int) -> Path:
+    """conda-forge's GCC. It is made where it will stay, since conda writes paths into files."""
+    prefix = cache_folder() / f"gcc-{version}"
+    if not (prefix / "bin/gcc").exists():
+        click.echo(f"Preparing GCC {version} in {prefix}", err=True)
+        command = ["micromamba", "create", "-y", "-p", str(prefix), "-c", "conda-forge"]
+        run_or_stop([*command, f"gcc={version}"], cache_folder())
+    return prefix / "bin/gcc"
 
 
 def _cached(name: str, make: Callable[[Path, Path], None]) -> Path:

@@ -1,9 +1,12 @@
 """ourolab, with GCC on both sides: a macro makes one side a broken compiler."""
 
 import json
+import os
 import re
+import select
 import shlex
 import shutil
+import subprocess
 import sys
 from xml.etree import ElementTree
 
@@ -17,7 +20,7 @@ from ourolab.bench.programs import Program, Step
 from ourolab.bisect.command import bisect
 from ourolab.bisect.passes import blame_pass
 from ourolab.bisect.search import smallest_failing
-from ourolab.process import run
+from ourolab.process import run, run_counted
 from ourolab.reduce import CANDIDATE, WRONG_CODE, Problem
 from ourolab.suites import command as suite_command
 from ourolab.suites.dejagnu import holds, read_test
@@ -178,3 +181,32 @@ def test_bisect_finds_a_pair_and_then_another_failure(write):
     output = invoke(bisect, *arguments).output
     assert "Fails together: a.c c.c\n" in output
     assert sorted(output.splitlines()[-1].split()) == ["a.c", "c.c", "d.c"]
+
+
+def test_the_time_of_a_server_is_counted_and_it_is_ended(tmp_path):
+    server = """import os, time
+heard, told = os.pipe()
+if os.fork() == 0:
+    os.setsid()
+    while time.process_time() < 0.5: pass
+    open("pid", "w").write(str(os.getpid()))
+    os.write(told, b"x")
+    time.sleep(600)
+os.read(heard, 1)"""
+    outcome = run_counted([[sys.executable, "-c", server], ["sh", "-c", "exit 3"]], tmp_path, 60)
+    assert outcome.status == 3 and outcome.cpu_seconds >= 0.5
+    assert not os.path.exists("/proc/" + (tmp_path / "pid").read_text())
+
+
+def test_reduce_ends_cvise_and_keeps_its_best(write, tmp_path):
+    source = write("a.c", "int main(void) { return 0; }")
+    write("cvise", f"#!/bin/sh\necho best >{CANDIDATE}; sleep 600 >{tmp_path}/gate\n").chmod(0o755)
+    os.mkfifo(tmp_path / "gate")
+    sources = os.path.dirname(os.path.dirname(bench_command.__file__)) + "/.."
+    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "PYTHONPATH": sources}
+    command = [sys.executable, "-m", "ourolab", "reduce", "--cc=false", source]
+    lab = subprocess.Popen(command, cwd=tmp_path, env=environment)
+    with open(tmp_path / "gate") as gate:
+        lab.terminate()
+        assert select.select([gate], [], [], 60)[0] and lab.wait(60) == 143
+    assert (tmp_path / "reduced.c").read_text() == "best\n"

@@ -1,5 +1,6 @@
 """`ourolab jobs`: single commands, timed beside GCC's, and how time grows with the input."""
 
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -62,6 +63,7 @@ SHAPES = {
 def jobs(cc: str, parts: int) -> None:
     """Time -E, -S, -g, assembly input, linking and each target, and ten times the input."""
     ours = command_words(cc)
+    os.environ["OUROCC_WARM"] = "0"  # each stands for a lone command, which finds no worker
     table = Table("job", "gcc ms", "ours ms", "×", box=box.SIMPLE_HEAD)
     growth = Table("-O2 -c", f"{parts} parts, ms", "ten times as many", "×", box=box.SIMPLE_HEAD)
     with tempfile.TemporaryDirectory() as scratch:

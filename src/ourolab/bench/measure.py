@@ -1,9 +1,10 @@
 """Builds and runs one program with several compilers.
 
-The compilers take turns, file by file and run by run, so that a machine whose speed drifts
+The compilers take turns, build by build and run by run, so that a machine whose speed drifts
 slows them all alike. Of repeated measurements the least is kept.
 """
 
+import filecmp
 import hashlib
 import re
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ourolab.bench.programs import HERE, Program
-from ourolab.process import run, run_or_stop
+from ourolab.process import run, run_counted, run_or_stop
 
 
 @dataclass
@@ -19,8 +20,11 @@ class Build:
     command: list[str]
     folder: Path
     emulator: list[str] = field(default_factory=list)
+    is_warm: bool = True
+    twin: "Build | None" = None  # whose outputs this one's must be, byte for byte
     failure: str = ""
-    file_seconds: dict[str, float] = field(default_factory=dict)
+    compile_seconds: float = float("inf")
+    wall_seconds: float = float("inf")
     peak_bytes: int = 0
     run_seconds: float = float("inf")
     instructions: int = 0  # that a run executes, if the emulator counts them
@@ -29,7 +33,8 @@ class Build:
 
     def figures(self) -> dict[str, float]:
         return {
-            "compile_seconds": sum(self.file_seconds.values()),
+            "compile_seconds": self.compile_seconds,
+            "wall_seconds": self.wall_seconds,
             "peak_bytes": self.peak_bytes,
             "run_seconds": self.run_seconds,
             "instructions": self.instructions,
@@ -44,13 +49,24 @@ def counting(emulator: list[str], folder: Path) -> list[str]:
 
 
 def measure(
-    program: Program, builds: list[Build], compiles: int, runs: int, show: Callable[[str], None]
+    program: Program,
+    builds: list[Build],
+    compiles: int,
+    runs: int,
+    jobs: int,
+    show: Callable[[str], None],
 ) -> None:
     """Fill in `builds`. The first is the reference, whose output the others must give."""
-    for source in program.sources * compiles:
-        show(source.name)
+    for _ in range(compiles):
         for build in _alive(builds):
-            _compile(program, build, source)
+            show(build.folder.name)
+            _compile(program, build, jobs)
+    for build in _alive(builds):
+        _inspect(program, build)
+    if not program.steps:
+        for build in builds:
+            build.run_seconds = 0.0
+        return
     for build in _alive(builds):
         _link(program, build)
     for number in range(runs):
@@ -65,25 +81,41 @@ def _alive(builds: list[Build]) -> list[Build]:
     return [] if builds[0].failure else [build for build in builds if not build.failure]
 
 
-def _compile(program: Program, build: Build, source: Path) -> None:
+def _outputs(program: Program) -> list[str]:
+    suffix = {"-c": ".o", "-E": ".i", "": ""}[program.stage]
+    return [source.stem + suffix for source in program.sources]
+
+
+def _compile(program: Program, build: Build, jobs: int) -> None:
     build.folder.mkdir(parents=True, exist_ok=True)
-    command = [*build.command, *program.flags, "-w", "-c", str(source), "-o", f"{source.stem}.o"]
-    outcome = run(command, build.folder, 3600)
+    commands = [
+        [*build.command, *program.flags, "-w", *program.stage.split(), str(source), "-o", output]
+        for source, output in zip(program.sources, _outputs(program), strict=True)
+    ]
+    outcome = run_counted(commands, build.folder, 3600, jobs, build.is_warm)
     if not outcome.ok:
-        build.failure = f"{source.name}: {outcome.complaint()}"
-    earlier = build.file_seconds.get(source.name, outcome.cpu_seconds)
-    build.file_seconds[source.name] = min(earlier, outcome.cpu_seconds)
+        build.failure = f"compiling: {outcome.complaint()}"
+    build.compile_seconds = min(build.compile_seconds, outcome.cpu_seconds)
+    build.wall_seconds = min(build.wall_seconds, outcome.wall_seconds)
     build.peak_bytes = max(build.peak_bytes, outcome.peak_bytes)
 
 
+def _inspect(program: Program, build: Build) -> None:
+    outputs, twin = _outputs(program), build.twin
+    if twin is not None and not twin.failure:
+        _, different, missing = filecmp.cmpfiles(build.folder, twin.folder, outputs, shallow=False)
+        if different or missing:
+            build.failure = f"{[*different, *missing][0]} is not what a direct run makes"
+    if program.stage == "-c":
+        table = run_or_stop(["size", "-A", *outputs], build.folder).stdout.decode().splitlines()
+        build.text_bytes = sum(int(line.split()[1]) for line in table if line.startswith(".text"))
+
+
 def _link(program: Program, build: Build) -> None:
-    objects = [f"{source.stem}.o" for source in program.sources]
-    outcome = run([*build.command, *objects, *program.libraries, "-o", "program"], build.folder)
+    command = [*build.command, *_outputs(program), *program.libraries, "-o", "program"]
+    outcome = run(command, build.folder, environment={"OUROCC_WARM": "0"})
     if not outcome.ok:
         build.failure = f"linking: {outcome.complaint()}"
-        return
-    table = run_or_stop(["size", "-A", *objects], build.folder).stdout.decode().splitlines()
-    build.text_bytes = sum(int(line.split()[1]) for line in table if line.startswith(".text"))
 
 
 def _run(program: Program, build: Build) -> None:

@@ -25,8 +25,9 @@ class Step:
 class Program:
     sources: list[Path]
     flags: list[str]
-    steps: list[Step]
+    steps: list[Step]  # with none, it is not linked
     libraries: list[str] = field(default_factory=list)
+    stage: str = "-c"  # or "-E", or nothing for sources that are each a program
 
 
 def _round_trip(*options: str) -> list[Step]:
@@ -104,7 +105,7 @@ def _mujs() -> Program:
     return Program(sources, [], [Step([str(HERE / "mix.js")])], ["-lm"])
 
 
-PROGRAMS: dict[str, Callable[[], Program]] = {
+WHOLE_PROGRAMS: dict[str, Callable[[], Program]] = {
     "sqlite": _sqlite,
     "lua": _lua,
     "zlib": _zlib,
@@ -115,5 +116,3 @@ PROGRAMS: dict[str, Callable[[], Program]] = {
     "chipmunk": _chipmunk,
     "mujs": _mujs,
 }
-# The compiler was tuned on the first five. The rest show how well that carries over.
-GROUPS = {"first five": list(PROGRAMS)[:5], "other four": list(PROGRAMS)[5:]}

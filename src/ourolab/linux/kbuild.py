@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ourolab.process import Outcome, locate, run, run_or_stop
+from ourolab.process import Outcome, locate, run_counted, run_or_stop
 from ourolab.suites.model import Target
 
 _HOURS = 6 * 60 * 60
@@ -48,7 +48,7 @@ class Kbuild:
             *[f"KBUILD_BUILD_{name}={value}" for name, value in _IDENTITY.items()],
             *goals,
         ]
-        outcome = run(command, self.folder, _HOURS)
+        outcome = run_counted([command], self.folder, _HOURS)
         log = self.folder / f"make-{goals[0]}.log"
         log.write_text(f"{shlex.join(command)}\n{messages_of(outcome)}")
         if not outcome.ok:

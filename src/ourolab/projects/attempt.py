@@ -58,6 +58,7 @@ def attempt(
         log = folder / f"{step}.log"
         # The last `exit` keeps the shell as process 1, to collect the CPU time of daemons.
         lines = [f"exec >{shlex.quote(str(log))} 2>&1", '. "$LAB/prelude.sh"']
+        lines += [] if step == "test" else ["trap await_daemons EXIT"]
         script = "\n".join([*lines, getattr(recipe, step), "exit"])
         # SQLite's and CPython's tests make sparse files of many gigabytes.
         ran = run([*shell, script], tree, _STEP_SECONDS, environment, resource.RLIM_INFINITY)
