@@ -17,6 +17,7 @@ from ourocc.codegen.hardening import AllocationProbes, protect_stack
 from ourocc.codegen.legalise.leaves import align_slots
 from ourocc.codegen.legalise.operations import legalise_operations
 from ourocc.codegen.legalise.soften import soften
+from ourocc.codegen.legalise.split_vectors import split_vectors
 from ourocc.codegen.legalise.switches import lower_switches
 from ourocc.codegen.legalise.wide import split_wide_integers
 from ourocc.codegen.output import Output
@@ -145,7 +146,8 @@ class _Backend:
         lowering.run()
         function.known, function.frame_is_private = 0, False
         manager.observe("abi", function)
-        if lowering.took_aggregates_apart:
+        if split_vectors(function, target) or lowering.took_aggregates_apart:
+            function.known = 0
             manager.run_stage(pipeline.AFTER_ABI, function)
             require(function, analyses.USES)
         manager.begin("legalise", function)

@@ -14,7 +14,7 @@ from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.details import Access
 from ourocc.ir.symbols import EXTERNAL
-from ourocc.ir.types import Type
+from ourocc.ir.types import Type, truth_of
 from ourocc.ir.values import Value
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ class Target:
         self.exchanges_pairs = False  # `expand` has a compare-and-exchange of two words
         self.needs_alignment = False  # loads and stores must not be misaligned
         self.soft_types: list[Type] = []  # floats and vectors that live in integer registers
+        self.wide_vectors: list[Type] = []  # that have registers, beyond the basic ones
         self.exception_register: i64 = 0  # where an unwinder leaves the exception
         self.thread_offset_modifier: i64 = 0  # for a thread-local variable's DWARF location
         self.thread_offset_bias: i64 = 0  # what the linker takes from that offset
@@ -68,9 +69,14 @@ class Target:
     def replace_scratch(self, reserved: list[int]) -> None:
         """Find other registers for the emitter, if its own are among these."""
 
-    def supports(self, value: Value, settings: Settings) -> bool:
+    def supports(self, value: Value) -> bool:
         """Whether `select` takes this instruction. If not, it is rewritten into others."""
         raise NotImplementedError
+
+    def has(self, op: i64, type: Type) -> bool:
+        """Whether it supports this operation where all the operands are of one type."""
+        operands = [Value(ops.UNDEF, type, [], 0)] * (len(ops.TYPINGS[op].split()) - 2)
+        return self.supports(Value(op, truth_of(type) if ops.is_test(op) else type, operands, 0))
 
     def expand(self, build: Builder, value: Value) -> Value | None:
         """Build the target's own way to do what it cannot select, or else return `value`."""

@@ -17,7 +17,7 @@ from ourocc.ir.details import Access, CallSite, Case, Cases, InlineAsm, Shape
 from ourocc.ir.numbering import ValueTable
 from ourocc.ir.rules.rewrite import rewrite
 from ourocc.ir.symbols import CODE_LABEL, THREAD_LOCAL, Symbol
-from ourocc.ir.types import I32, VOID, Type, integer_of_size, vector_of
+from ourocc.ir.types import I32, VOID, Type, truth_of
 from ourocc.ir.values import Block, Function, Value
 
 
@@ -108,9 +108,7 @@ class Builder:
         return self.test(op, left, right) if ops.is_test(op) else self.binary(op, left, right)
 
     def test(self, op: i64, left: Value, right: Value, flags: i64 = 0) -> Value:
-        type = left.type
-        mask = vector_of(integer_of_size(type.lane.size), type.lanes) if type.is_vector else None
-        return self.compute(op, mask or I32, [left, right], 0, flags)
+        return self.compute(op, truth_of(left.type), [left, right], 0, flags)
 
     def convert(self, op: i64, operand: Value, type: Type) -> Value:
         return operand if operand.type is type else self.compute(op, type, [operand])

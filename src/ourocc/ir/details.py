@@ -96,7 +96,7 @@ SCALAR: Final = 0
 RECORD: Final = 1
 UNION: Final = 2
 COMPLEX: Final = 3
-ODD_VECTOR: Final = 4  # a vector that the IR has no type for
+ODD_VECTOR: Final = 4  # a vector that is passed by its address: any but the basic ones
 ARRAY: Final = 5  # only as a member
 
 FLEXIBLE: Final = -1  # the length of an array that has none
@@ -131,6 +131,10 @@ class Shape:
         # What it amounts to, if it is a record or an array with one part that fills it and no
         # flexible array. GCC keeps such a thing in that part's kind of register, and ABIs show it.
         self.essence: Shape = self
+
+    def is_aligned_as_essence(self, needs_alignment: bool) -> bool:
+        """Whether it is aligned enough to stand for that, where the processor cares."""
+        return self.alignment >= self.essence.alignment or not needs_alignment
 
     def is_floating(self) -> bool:
         """Whether it is a real or complex floating-point number."""

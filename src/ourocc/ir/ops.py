@@ -57,6 +57,7 @@ QUESTION: Final = 1 << 35
 SCALAR_ACCESS: Final = 1 << 36
 BLOCK_ACCESS: Final = 1 << 37
 ATOMIC_UPDATE: Final = 1 << 38
+EXTREMUM: Final = 1 << 39
 
 # Unions. `has` asks for any one of their parts.
 WRITES: Final = HAS_EFFECT | MODIFIES_MEMORY
@@ -88,7 +89,7 @@ SIZE_AT_RUN_TIME: Final = 4
 
 TRAMPOLINE_SIZE: Final = 32
 
-COUNT: Final = 107
+COUNT: Final = 116
 NAMES: Final = [""] * COUNT
 TYPINGS: Final = [""] * COUNT
 TRAITS: Final = vec[i64]([0] * COUNT)
@@ -180,6 +181,27 @@ FABS: Final = 35
 _row(FABS, "fabs", "F -> F", _FLOAT)
 FSQRT: Final = 36
 _row(FSQRT, "fsqrt", "F -> F", _FLOAT | RAISES_FLAGS)
+FMA: Final = 107  # a * b + c, rounded once
+_row(FMA, "fma", "F F F -> F", _FLOAT | RAISES_FLAGS)
+
+# On vectors alone: a scalar does the same with a select.
+SMIN: Final = 108
+_row(SMIN, "smin", "J J -> J", PURE | EXTREMUM | COMMUTES)
+SMAX: Final = 109
+_row(SMAX, "smax", "J J -> J", PURE | EXTREMUM | COMMUTES)
+UMIN: Final = 110
+_row(UMIN, "umin", "J J -> J", PURE | EXTREMUM | COMMUTES)
+UMAX: Final = 111
+_row(UMAX, "umax", "J J -> J", PURE | EXTREMUM | COMMUTES)
+FMIN: Final = 112
+_row(FMIN, "fmin", "G G -> G", PURE | EXTREMUM | RAISES_FLAGS)
+FMAX: Final = 113
+_row(FMAX, "fmax", "G G -> G", PURE | EXTREMUM | RAISES_FLAGS)
+ABS: Final = 114
+_row(ABS, "abs", "J -> J", PURE)
+REDUCE: Final = 115  # by the operation `number`
+_row(REDUCE, "reduce", "J -> lane", PURE | MOVES_LANES)
+REDUCTIONS: Final = (ADD, MUL, AND, OR, XOR, SMIN, SMAX, UMIN, UMAX)
 
 # Tests give an i32 that is 0 or 1; on vectors, an integer vector whose lanes are 0 or -1.
 EQ: Final = 37
@@ -223,7 +245,7 @@ _row(SMUL_OVERFLOWS, "smul_overflows", "I I -> truth", PURE | OVERFLOW_TEST | CO
 UMUL_OVERFLOWS: Final = 56
 _row(UMUL_OVERFLOWS, "umul_overflows", "I I -> truth", PURE | OVERFLOW_TEST | COMMUTES)
 
-# Conversions.
+# Conversions, lane by lane on vectors; but a bitcast takes the whole.
 SEXT: Final = 57
 _row(SEXT, "sext", "int -> wider", PURE | CONVERSION | RESIZE)
 ZEXT: Final = 58
@@ -393,3 +415,22 @@ def as_signed(comparison: i64) -> i64:
 
 def as_unsigned(comparison: i64) -> i64:
     return _comparison(outcomes(comparison), True)
+
+
+def is_maximum(extremum: i64) -> bool:
+    return extremum == SMAX or extremum == UMAX or extremum == FMAX
+
+
+def order_of(extremum: i64) -> i64:
+    """The test for "less" that it goes by."""
+    if extremum == FMIN or extremum == FMAX:
+        return FLT
+    return ULT if extremum == UMIN or extremum == UMAX else SLT
+
+
+def extremum(less: i64, is_maximum: bool) -> i64:
+    if less == FLT:
+        return FMAX if is_maximum else FMIN
+    if has(less, UNSIGNED_ORDER):
+        return UMAX if is_maximum else UMIN
+    return SMAX if is_maximum else SMIN

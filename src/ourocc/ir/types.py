@@ -19,6 +19,7 @@ class Type:
         self.size: i64 = bits // 8  # the bytes that a load or a store touches
         self.lane: Type = lane or self
         self.lanes: i64 = bits // lane.bits if lane else 1
+        self.vectors: list[Type] = []  # that have it as their lane, shortest first
         self.is_vector = lane is not None
         self.is_integer = lane is None and name[0] == "i"
         self.is_float = lane is None and name[0] == "f"
@@ -53,11 +54,29 @@ I32X4: Final = Type(13, "i32x4", 128, I32)
 I64X2: Final = Type(14, "i64x2", 128, I64)
 F32X4: Final = Type(15, "f32x4", 128, F32)
 F64X2: Final = Type(16, "f64x2", 128, F64)
-# Any 32 bytes in one register. Only `asm` computes with it; the rest can only move it.
 I64X4: Final = Type(17, "i64x4", 256, I64)
 
-VECTORS: Final = [I8X16, I16X8, I32X4, I64X2, F32X4, F64X2]
-ALL_TYPES: Final = [VOID, I8, I16, I32, I64, I128, F16, F32, F64, F80, F128, *VECTORS, I64X4]
+LANES: Final = [I8, I16, I32, I64, I128, F16, F32, F64, F128]
+LARGEST_VECTOR: Final = 64  # in bytes
+# Those that every target keeps whole, and that C passes as values. Legalising splits any other
+# that the target has no register for.
+BASIC_VECTORS: Final = [I8X16, I16X8, I32X4, I64X2, F32X4, F64X2]
+ALL_TYPES: Final = [VOID, I8, I16, I32, I64, I128, F16, F32, F64, F80, F128, *BASIC_VECTORS, I64X4]
+
+
+def _list_vectors() -> None:
+    """Of every lane, by every count from two up."""
+    made = {vector.name: vector for vector in ALL_TYPES}
+    for lane in LANES:
+        for count in range(2, LARGEST_VECTOR // lane.size + 1):
+            name = f"{lane.name}x{count}"
+            if name not in made:
+                made[name] = Type(len(ALL_TYPES), name, lane.bits * count, lane)
+                ALL_TYPES.append(made[name])
+            lane.vectors.append(made[name])
+
+
+_list_vectors()
 
 
 def integer_of_size(size: i64) -> Type:
@@ -71,7 +90,9 @@ def integer_of_size(size: i64) -> Type:
 
 def vector_of(lane: Type, lanes: i64) -> Type | None:
     """None where the IR has no such vector: keep that one in memory and work lane by lane."""
-    for vector in VECTORS:
-        if vector.lane is lane and vector.lanes == lanes:
-            return vector
-    return None
+    return lane.vectors[lanes - 2] if 2 <= lanes < len(lane.vectors) + 2 else None
+
+
+def truth_of(type: Type) -> Type:
+    """What a test of this type gives."""
+    return integer_of_size(type.lane.size).vectors[type.lanes - 2] if type.is_vector else I32

@@ -8,7 +8,7 @@ from ourocc.ir.values import Value
 
 # For each operation: the words for its arguments, and the word for its result.
 _WORDS: Final = [(typing.split()[:-2], typing.rpartition(" ")[2]) for typing in ops.TYPINGS]
-_VARIABLES: Final = "IFTV"  # a row has at most one, and it stands for one type throughout
+_VARIABLES: Final = "IFJGTV"  # a row has at most one, and it stands for one type throughout
 
 
 def has_its_typing(value: Value, pointer: Type) -> bool:
@@ -21,6 +21,12 @@ def has_its_typing(value: Value, pointer: Type) -> bool:
         return False
     # What the other words refer to: the variable's type or, failing that, the first argument's.
     subject = value.type if result in _VARIABLES or not args else args[0].type
+    if value.has(ops.CONVERSION) and value.op != ops.BITCAST and subject.is_vector:
+        fits = (
+            _fits(words[0], subject.lane, subject.lane, pointer)
+            and subject.lanes == value.type.lanes
+        )
+        return fits and _fits(result, value.type.lane, subject.lane, pointer)
     for index, word in enumerate(words):
         if not _fits(word, args[index].type, subject, pointer):
             return False
@@ -32,6 +38,8 @@ def _fits(word: str, type: Type, subject: Type, pointer: Type) -> bool:
         return type is pointer
     if word == "I" or word == "F":
         return type is subject and (type.lane.is_integer if word == "I" else type.lane.is_float)
+    if word == "J" or word == "G":
+        return type.is_vector and _fits("I" if word == "J" else "F", type, subject, pointer)
     if word == "T" or word == "V":
         return type is subject and (type.is_vector or word == "T")
     if word == "int" or word == "float":

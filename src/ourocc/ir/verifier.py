@@ -108,6 +108,8 @@ class _Verifier:
         types = [argument.type for argument in value.args]
         if value.has(ops.ACCESS):
             return isinstance(value.detail, Access)
+        if value.has(ops.MOVES_LANES):
+            return _names_its_lanes(value)
         if value.op == ops.CALL and value.site.placement is None:
             return types == self.call_types(value.site)
         if value.op == ops.RETURN and types and self.function.placement is None:
@@ -120,3 +122,12 @@ class _Verifier:
         types = [self.pointer] * (2 if signature.result.is_aggregate else 1)
         types += [self.pointer if each.is_aggregate else each.type for each in signature.parameters]
         return types + [self.pointer] * signature.has_chain
+
+
+def _names_its_lanes(value: Value) -> bool:
+    number, lanes = value.number, int(value.args[0].type.lanes)
+    if value.op == ops.REDUCE:
+        return number in ops.REDUCTIONS
+    if value.op != ops.SHUFFLE:
+        return 0 <= number < lanes
+    return 0 <= number < 1 << 8 * lanes and max(number.to_bytes(lanes, "little")) < 2 * lanes

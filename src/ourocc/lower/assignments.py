@@ -97,7 +97,7 @@ def update_parts(f: Lowering, node: Update) -> list[Value]:
     if node.working_type.kind == ty.COMPLEX:
         operand = multipart.complex_operand(f, node.operand)
     elif value_type(node.working_type) is ir.VOID:
-        operand = multipart.parts_of(f, node.operand)
+        operand = multipart.right_parts(f, node.operator, node.operand)
     else:
         operand = [expressions.right_operand(f, node.operator, node.operand)]
     place = places.place_of(f, node.target)

@@ -28,7 +28,7 @@ def lower_intrinsic(f: Lowering, node: Intrinsic) -> Value:
     """For one with no result, the value returned means nothing."""
     b, name = f.build, node.name
     if node.type.kind == ty.VECTOR:
-        return multipart.vector_intrinsic(f, node)
+        return multipart.vector_intrinsic(f, node)[0]
     if name.startswith("atomic_"):
         atomics.atomic_intrinsic(f, node)
         return b.undefined(ir.VOID)

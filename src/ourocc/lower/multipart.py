@@ -1,4 +1,7 @@
-"""Complex numbers, and the vectors that the IR has no type for, as lists of scalars."""
+"""Complex numbers, and the odd vectors that are kept in memory, as lists of values.
+
+Such a vector is one value while it is computed with, unless the IR has no type for it.
+"""
 
 from __future__ import annotations
 
@@ -10,11 +13,11 @@ from ourocc.ir.details import UNALIGNED, UNLIKELY, CallSite
 from ourocc.ir.values import Value
 from ourocc.lower import assignments, expressions, places, storage
 from ourocc.lower.operations import compared, converted, is_nonzero, operated, unary_operated
-from ourocc.lower.representation import value_type
+from ourocc.lower.representation import value_type, whole_vector
 from ourocc.lower.state import Lowering, Place
 from ourocc.lower.symbols import library_function
 from ourocc.preprocess import tokens as tok
-from ourocc.preprocess.operators import is_comparison
+from ourocc.preprocess.operators import is_comparison, is_shift
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
 from ourocc.tree.arithmetic import bits_of
@@ -25,17 +28,49 @@ from ourocc.tree.types import Type, array_of
 
 def parts_of(f: Lowering, node: Expression) -> list[Value]:
     """Of any complex number or vector."""
-    b = f.build
     if value_type(node.type) is not ir.VOID:
-        vector = expressions.scalar(f, node)
-        return [
-            b.compute(ops.EXTRACT, vector.type.lane, [vector], i)
-            for i in range(int(vector.type.lanes))
-        ]
+        return [expressions.scalar(f, node)]
     f.descend(node.position)
     parts = _compute(f, node)
     f.depth -= 1
     return parts
+
+
+def right_parts(f: Lowering, operator: i64, node: Expression) -> list[Value]:
+    """A whole vector is shifted by a scalar, where all its lanes are shifted alike."""
+    is_splat = isinstance(node, Intrinsic) and node.name == "splat"
+    if is_shift(operator) and is_splat and whole_vector(node.type) is not None:
+        return [expressions.right_operand(f, operator, node)]
+    return parts_of(f, node)
+
+
+def _lanes(f: Lowering, parts: list[Value]) -> list[Value]:
+    type = parts[0].type
+    if not type.is_vector:
+        return parts
+    return [f.build.compute(ops.EXTRACT, type.lane, parts[:1], at) for at in range(int(type.lanes))]
+
+
+def _from_lanes(f: Lowering, type: Type, lanes: list[Value]) -> list[Value]:
+    """The parts of the vector that has these lanes."""
+    b, whole = f.build, whole_vector(type)
+    if whole is None:
+        return lanes
+    if lanes[0].op != ops.CONST and all(lane is lanes[0] for lane in lanes):
+        return [b.compute(ops.SPLAT, whole, lanes[:1])]
+    bits = 0
+    for index, lane in enumerate(lanes):
+        if lane.op == ops.CONST:
+            bits |= (lane.number & lane.type.mask) << (index * int(lane.type.bits))
+    vector = b.constant(whole, bits)
+    if whole not in ir.BASIC_VECTORS and any([lane.op != ops.CONST for lane in lanes]):
+        memory = f.temporary(type)
+        storage.store_parts(f, memory, lanes)
+        return storage.load_parts(f, memory)
+    for index, lane in enumerate(lanes):
+        if lane.op != ops.CONST:
+            vector = b.compute(ops.INSERT, whole, [vector, lane], index)
+    return [vector]
 
 
 def _compute(f: Lowering, node: Expression) -> list[Value]:
@@ -64,7 +99,7 @@ def _compute(f: Lowering, node: Expression) -> list[Value]:
     if isinstance(node, Update):
         return assignments.update_parts(f, node)
     if isinstance(node, Intrinsic) and not places.is_stored(node):
-        return lanes_of_intrinsic(f, node)
+        return vector_intrinsic(f, node)
     return storage.load_parts(f, places.place_of(f, node))
 
 
@@ -113,11 +148,14 @@ def _binary(f: Lowering, node: Binary) -> list[Value]:
         return complex_operation(
             f, operator, type, complex_operand(f, node.left), complex_operand(f, node.right)
         )
-    left, right = parts_of(f, node.left), parts_of(f, node.right)
+    left, right = parts_of(f, node.left), right_parts(f, operator, node.right)
     if not is_comparison(operator):
         return [operated(f, operator, type.base, lane, right[i]) for i, lane in enumerate(left)]
     tests = [compared(b, operator, type.base, lane, right[i]) for i, lane in enumerate(left)]
-    return [b.unary(ops.NEG, b.resize(test, value_type(node.type.base), False)) for test in tests]
+    if tests[0].type.is_vector:
+        return tests
+    lanes = [b.unary(ops.NEG, b.resize(test, value_type(node.type.base), False)) for test in tests]
+    return _from_lanes(f, node.type, lanes)
 
 
 def complex_operation(
@@ -195,7 +233,7 @@ def _by_runtime(f: Lowering, operation: str, type: Type, operands: list[Value]) 
     return storage.load_parts(f, result)
 
 
-def lanes_of_intrinsic(f: Lowering, node: Intrinsic) -> list[Value]:
+def _lanes_of_intrinsic(f: Lowering, node: Intrinsic) -> list[Value]:
     arguments = node.arguments
     if node.name == "vector":
         return [expressions.scalar(f, argument) for argument in arguments]
@@ -208,7 +246,7 @@ def lanes_of_intrinsic(f: Lowering, node: Intrinsic) -> list[Value]:
     for index, source in enumerate(arguments[:-1]):
         places.compute_into(f, table.part(node.type, index * node.type.size), source)
     lanes = []
-    for selector in parts_of(f, arguments[-1]):
+    for selector in _lanes(f, parts_of(f, arguments[-1])):
         position = b.with_constant(ops.AND, b.resize(selector, f.pointer, False), count - 1)
         address = b.binary(
             ops.OFFSET, f.address(table), b.with_constant(ops.MUL, position, node.type.base.size)
@@ -217,27 +255,28 @@ def lanes_of_intrinsic(f: Lowering, node: Intrinsic) -> list[Value]:
     return lanes
 
 
-def vector_intrinsic(f: Lowering, node: Intrinsic) -> Value:
-    """One whose result has an IR type."""
-    b, type = f.build, value_type(node.type)
-    if node.name == "splat":
-        return b.compute(ops.SPLAT, type, [expressions.scalar(f, node.arguments[0])])
-    mask = fold_initialiser(node.arguments[-1]) if node.name == "shuffle" else None
-    if isinstance(mask, Intrinsic):
-        sources = [expressions.scalar(f, source) for source in node.arguments[:-1]]
-        picks = bytes([bits_of(lane) % (int(type.lanes) * len(sources)) for lane in mask.arguments])
-        return b.compute(
-            ops.SHUFFLE, type, [sources[0], sources[-1]], int.from_bytes(picks, "little")
-        )
-    lanes = lanes_of_intrinsic(f, node)
-    bits = 0
-    for index, lane in enumerate(lanes):
-        if lane.op == ops.CONST:
-            bits |= (lane.number & lane.type.mask) << (index * int(lane.type.bits))
-    if lanes[0].op != ops.CONST and all(lane is lanes[0] for lane in lanes):
-        return b.compute(ops.SPLAT, type, lanes[:1])
-    vector = b.constant(type, bits)
-    for index, lane in enumerate(lanes):
-        if lane.op != ops.CONST:
-            vector = b.compute(ops.INSERT, type, [vector, lane], index)
-    return vector
+def vector_intrinsic(f: Lowering, node: Intrinsic) -> list[Value]:
+    b, type, arguments = f.build, whole_vector(node.type), node.arguments
+    if node.name == "convertvector":
+        return _convert_vector(f, parts_of(f, arguments[0]), arguments[0].type.base, node.type)
+    mask = fold_initialiser(arguments[-1]) if node.name == "shuffle" else None
+    if type is None or not isinstance(mask, Intrinsic):
+        return _from_lanes(f, node.type, _lanes_of_intrinsic(f, node))
+    sources = [parts_of(f, source)[0] for source in arguments[:-1]]
+    picks = bytes([bits_of(lane) % (int(type.lanes) * len(sources)) for lane in mask.arguments])
+    number = int.from_bytes(picks, "little")
+    return [b.compute(ops.SHUFFLE, type, [sources[0], sources[-1]], number)]
+
+
+def _convert_vector(f: Lowering, parts: list[Value], lane: Type, to: Type) -> list[Value]:
+    b, type, source = f.build, whole_vector(to), parts[0].type
+    if type is None or not source.is_vector or f.pins_floats:
+        return _from_lanes(f, to, [converted(f, each, lane, to.base) for each in _lanes(f, parts)])
+    if source.lane.is_float:
+        op = ops.FLOAT_TO_UINT if to.base.is_unsigned else ops.FLOAT_TO_SINT
+        return [b.convert(ops.FLOAT_CONVERT if type.lane.is_float else op, parts[0], type)]
+    if type.lane.is_float:
+        return [
+            b.convert(ops.UINT_TO_FLOAT if lane.is_unsigned else ops.SINT_TO_FLOAT, parts[0], type)
+        ]
+    return [b.resize(parts[0], type, not lane.is_unsigned)]

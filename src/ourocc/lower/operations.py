@@ -48,7 +48,7 @@ def _pinned(f: Lowering, value: Value) -> Value:
     """
     if not f.pins_floats:
         return value
-    slot = f.function.new_slot(16, 16, f.scope)
+    slot = f.function.new_slot(max(value.type.size, 16), 16, f.scope)
     access = f.representations.access(16, 0, 0, 0, ty.VOLATILE, details.NOT_ATOMIC)
     f.build.store(slot, 0, value, access)
     return f.build.load(value.type, slot, 0, access)

@@ -26,8 +26,14 @@ def value_type(type: Type) -> ir.Type:
     if type.is_scalar:
         return ir.VOID if kind == ty.COMPLEX else ir.integer_of_size(type.size)
     if kind == ty.VECTOR:
-        return ir.vector_of(value_type(type.base), type.length) or ir.VOID
+        vector = whole_vector(type)
+        return vector if vector is not None and vector in ir.BASIC_VECTORS else ir.VOID
     return ir.VOID
+
+
+def whole_vector(type: Type) -> ir.Type | None:
+    """What an odd vector is while it is computed with, if the IR has such a type."""
+    return ir.vector_of(value_type(type.base), type.length) if type.kind == ty.VECTOR else None
 
 
 def part_count(type: Type) -> i64:

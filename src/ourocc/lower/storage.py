@@ -15,7 +15,7 @@ from ourocc.ir.values import Value
 from ourocc.lower import atomics
 from ourocc.lower.bit_fields import load_bit_field, store_bit_field
 from ourocc.lower.operations import byte_swapped, narrowed
-from ourocc.lower.representation import part_count, value_type
+from ourocc.lower.representation import part_count, value_type, whole_vector
 from ourocc.lower.state import Frame, Lowering, Place
 from ourocc.lower.symbols import alignment_of_object, global_symbol, library_function
 from ourocc.tree import nodes
@@ -276,15 +276,20 @@ def _part(place: Place, index: i64) -> Place:
 
 
 def load_parts(f: Lowering, place: Place) -> list[Value]:
-    """Of a complex number or an odd vector."""
-    place = readable(f, place)
+    """Of a complex number or an odd vector, which is a single part if it can be."""
+    place, whole = readable(f, place), whole_vector(place.type)
+    if whole is not None and place.address is not None:
+        return [f.build.load(whole, place.address, place.offset, f.access(place))]
     return [load(f, _part(place, index)) for index in range(int(part_count(place.type)))]
 
 
 def store_parts(f: Lowering, place: Place, parts: list[Value]) -> None:
     target = f.temporary(place.type) if place.type.qualifiers & ty.ATOMIC else place
-    for index, part in enumerate(parts):
-        store(f, _part(target, index), part)
+    if parts[0].type.is_vector and target.address is not None:
+        f.build.store(target.address, target.offset, parts[0], f.access(target))
+    else:
+        for index, part in enumerate(parts):
+            store(f, _part(target, index), part)
     if target is not place:
         copy_memory(f, place, target)
 

@@ -2,8 +2,10 @@
 
     memcmp(p, q, 4) == 0    ->    load.i32 p == load.i32 q
     sqrt(x)                 ->    x < 0 ? sqrt(x) : fsqrt x
+    fma(a, b, c)            ->    fma a, b, c
 
 `memcmp` may read all its bytes, and its sign is not looked at. Only a negative `x` sets errno.
+Where the rounding mode may change, arithmetic stays a call, which is never moved.
 """
 
 from typing import final
@@ -28,14 +30,21 @@ class _Expander(Rewriter):
     def __init__(self, function: Function, target: Target) -> None:
         super().__init__(function)
         self.target = target
+        self.language = function.module.options_of(function.symbol).language
         self.ordered: set[Value] | None = None  # comparisons whose sign is looked at
 
     def concerns(self, value: Value) -> bool:
         if value.op != ops.CALL:
             return False
         name, args = library_name(value), value.args
-        if name == "sqrt" or name == "sqrtf":
-            return len(args) == 2 and args[1].type is value.type and value.type in (F32, F64)
+        if name in ("sqrt", "sqrtf", "fma", "fmaf"):
+            is_root = name.startswith("sqrt")
+            if [each.type for each in args[1:]] != [value.type] * (1 if is_root else 3):
+                return False
+            is_native = value.type in (F32, F64) and (
+                is_root or self.target.has(ops.FMA, value.type)
+            )
+            return is_native and not self.language.rounding_math
         if name != "memcmp" or len(args) != 4 or args[3].op != ops.CONST or value.type is not I32:
             return False
         is_short = 2 <= args[3].number <= 2 * self.build.pointer.size
@@ -59,7 +68,11 @@ class _Expander(Rewriter):
         return bool(chosen) and super().run()
 
     def rewrite(self, value: Value) -> Value | None:
-        return self.differ(value) if len(value.args) == 4 else self.square_root(value)
+        if len(value.args) == 2:
+            return self.square_root(value)
+        if value.type is I32:
+            return self.differ(value)
+        return self.build.compute(ops.FMA, value.type, value.args[1:])
 
     def differ(self, call: Value) -> Value:
         """Two loads from each side cover the bytes, overlapping if need be."""

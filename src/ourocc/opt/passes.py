@@ -120,7 +120,7 @@ SIMPLIFY_PRINTF: Final[Pass] = Pass(
     "simplify-printf", "call puts and its kin where nothing is formatted",
     simplify_printing, needs=USES, keeps=GRAPH)
 EXPAND_LIBCALLS: Final[Pass] = Pass(
-    "expand-libcalls", "do sqrt, and memcmp for equality, in line",
+    "expand-libcalls", "do sqrt, fma, and memcmp for equality, in line",
     expand_library_calls, grows=True)
 DROP_UNREACHABLE: Final[Pass] = Pass(
     "drop-unreachable", "forget the edges to __builtin_unreachable",

@@ -66,7 +66,9 @@ class _Layout:
 
 
 def _must_stay_whole(type: Type) -> bool:
-    return type.size > _WIDEST_PIECE and not type.is_integer
+    """No integer has its size, to be taken apart by shifts."""
+    is_odd = type.size > _WIDEST_PIECE or type.size & (type.size - 1) != 0
+    return is_odd and not type.is_integer
 
 
 def split_aggregates(function: Function, context: Context) -> bool:

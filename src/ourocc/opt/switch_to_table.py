@@ -90,7 +90,8 @@ def _can_be_looked_up(column: list[Value], settings: Settings) -> bool:
     takes_strings = settings.relocation_model == FIXED_ADDRESS
     for value in column:
         is_string = value.op == ops.GLOBAL and value.symbol.has(STRING_LITERAL)
-        if not (value.op == ops.CONST and value.type.size <= 8 or is_string and takes_strings):
+        is_number = value.op == ops.CONST and value.type.size <= 8 and not value.type.is_vector
+        if not (is_number or is_string and takes_strings):
             return False
     return True
 

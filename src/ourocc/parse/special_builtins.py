@@ -131,6 +131,8 @@ def _with_own_grammar(p: Parser, name: str, position: i64) -> Expression:
                 position,
                 "'__builtin_convertvector' needs two vectors with the same number of elements",
             )
+        if fold(operand) is None:
+            return Intrinsic(type, position, name, [operand])
         return _lane_by_lane(p, type, [operand], list(range(int(type.length))))
     if not type.is_complete:
         raise CompileError(

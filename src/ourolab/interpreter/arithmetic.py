@@ -74,6 +74,20 @@ def square_root(format: Format, a: int) -> int:
     return format.round(2 * root + is_inexact, 2, (exponent - scale) // 2)
 
 
+def fused(format: Format, a: int, b: int, c: int) -> int:
+    if not (format.is_finite(a) and format.is_finite(b)) or format.is_zero(a) or format.is_zero(b):
+        return format.add(format.multiply(a, b), c)  # the product is exact
+    if not format.is_finite(c):
+        return format.add(c, c)
+    (x, x_scale), (y, y_scale), (z, z_scale) = map(format.split, (a, b, c))
+    scale = min(x_scale + y_scale, z_scale)
+    return format.round((x * y << x_scale + y_scale - scale) + (z << z_scale - scale), 1, scale)
+
+
+def _float_extremum(outcome: int) -> Meaning:
+    return lambda type, _, a, b: a if format_of(type.bits).compare(a, b) == outcome else b
+
+
 def _to_integer(is_signed: bool) -> Meaning:
     def meaning(type: Type, to: Type, a: int) -> Datum:
         whole = format_of(type.bits).to_integer(a)
@@ -114,6 +128,14 @@ MEANINGS: dict[int, Meaning] = {
     ops.FNEG: _on_floats(Format.negate),
     ops.FABS: _on_floats(Format.magnitude),
     ops.FSQRT: _on_floats(square_root),
+    ops.FMA: _on_floats(fused),
+    ops.SMIN: _on_signed(min),
+    ops.SMAX: _on_signed(max),
+    ops.UMIN: _on_unsigned(min),
+    ops.UMAX: _on_unsigned(max),
+    ops.FMIN: _float_extremum(floats.LESS),
+    ops.FMAX: _float_extremum(floats.GREATER),
+    ops.ABS: lambda t, _, a: abs(signed(a, t)),
     ops.EQ: _on_unsigned(operator.eq),
     ops.NE: _on_unsigned(operator.ne),
     ops.SLT: _on_signed(operator.lt),

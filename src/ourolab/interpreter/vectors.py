@@ -1,6 +1,7 @@
 """The pure operations on vectors. A lane is never poison: it gets arbitrary bits instead."""
 
 from collections.abc import Callable
+from functools import reduce
 
 from ourocc.ir import ops
 from ourocc.ir.types import Type
@@ -27,6 +28,8 @@ def compute_on_lanes(value: Value, operands: list[Datum], arbitrary: Callable[[T
     lanes = columns[0]
     if op == ops.EXTRACT:
         return lanes[value.number]
+    if op == ops.REDUCE:
+        return reduce(lambda a, b: frozen(compute(value.number, 0, to, to, [a, b]), to), lanes)
     if op == ops.INSERT:
         lanes[value.number] = bits[1]
     elif op == ops.SHUFFLE:

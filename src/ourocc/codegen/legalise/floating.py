@@ -9,7 +9,7 @@ from ourocc.codegen.legalise.runtime import call_runtime, mode
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.library import call_library
-from ourocc.ir.types import F16, F32, F64, F80, I32, I64, Type, integer_of_size
+from ourocc.ir.types import F16, F32, F64, F80, F128, I32, I64, Type, integer_of_size
 from ourocc.ir.values import Value
 
 # For each test: the runtime's routine, and how its result is compared with zero.
@@ -36,6 +36,8 @@ def expand(build: Builder, value: Value) -> Value:
         else:
             bits = build.with_constant(ops.AND, bits, bits.type.largest)
         return build.convert(ops.BITCAST, bits, type)
+    if op == ops.FMA:
+        return _fused(build, args)
     if type is F16:
         # Single precision is wide enough that rounding twice changes nothing.
         widened = [build.emit(ops.FLOAT_CONVERT, F32, [argument]) for argument in args]
@@ -57,6 +59,15 @@ def expand(build: Builder, value: Value) -> Value:
         return build.with_constant(comparison, order, 0)
     name = ops.NAMES[op].removeprefix("f")
     return call_runtime(build, f"{name}{mode(type)}3", type, args)
+
+
+def _fused(build: Builder, args: list[Value]) -> Value:
+    type = args[0].type
+    if type is not F16:
+        suffix = "f" if type is F32 else "" if type is F64 else "l" if type is F80 else "f128"
+        return call_library(build, "fma" + suffix, type, args)
+    exact = _fused(build, [build.convert(ops.FLOAT_CONVERT, each, F128) for each in args])
+    return build.convert(ops.FLOAT_CONVERT, exact, F16)
 
 
 def _convert(build: Builder, value: Value, to: Type) -> Value:

@@ -11,7 +11,6 @@ from ourocc.codegen.legalise.division import divide_by_constant
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.rewriter import Rewriter
-from ourocc.ir.types import I8X16
 from ourocc.ir.values import Function, Value
 
 
@@ -33,7 +32,7 @@ class OperationLegaliser(Rewriter):
             return crowded_asm.has_moved(value)
         if ops.has(op, ops.DIVISION) and self.has_cheaper_division(value):
             return True
-        return self.is_misaligned(value) or not self.target.supports(value, self.settings)
+        return self.is_misaligned(value) or not self.target.supports(value)
 
     def is_misaligned(self, value: Value) -> bool:
         is_access = value.op == ops.LOAD or value.op == ops.STORE
@@ -72,7 +71,7 @@ class OperationLegaliser(Rewriter):
             return integers.select_by_branching(build, value.args[0], value.args[1], value.args[2])
         operand = value.args[0].type
         if operand.is_vector or value.type.is_vector:
-            return vectors.expand(build, value, I8X16 in self.target.soft_types)
+            return vectors.expand(build, value, self.target)
         if operand.is_float or value.type.is_float:
             return floating.expand(build, value)
         if ops.has(op, ops.DIVISION) and self.has_cheaper_division(value):

@@ -18,7 +18,7 @@ def rewrite(build: Builder, value: Value) -> Value | None:
     if op == ops.SELECT or value.has(ops.MOVES_LANES | ops.QUESTION):
         return _rewrite_other(build, value)
     left = args[0]
-    if left.type.is_vector and op != ops.BITCAST:
+    if (left.type.is_vector and op != ops.BITCAST) or op == ops.FMA:
         return None
     if left.op == ops.CONST:
         if args[-1].op == ops.CONST:

@@ -12,7 +12,7 @@ from ourocc.ir.text import vocabulary as words
 from ourocc.ir.text.positions import Place
 from ourocc.ir.text.scanner import END, Line
 from ourocc.ir.text.vocabulary import KINDS, Fields
-from ourocc.ir.types import ALL_TYPES, Type
+from ourocc.ir.types import ALL_TYPES, BASIC_VECTORS, Type
 
 POSITION: Final = re.compile(r"(?:nowhere|(\d{1,9}):(\d{1,10}):(\d{1,9}))(?:/(\d{1,9}))?")
 _TYPES: Final = {type.name: type.number for type in ALL_TYPES}
@@ -177,6 +177,8 @@ class FieldReader:
         if word not in self.scalars:
             name = word.removesuffix(".signed")
             shape = scalar_shape(self.module.pointer if word == "ptr" else type_named(line, name))
+            if shape.type.is_vector and shape.type not in BASIC_VECTORS:
+                line.fail(f"'{name}' is passed by its address, as a vector shape")
             shape.is_pointer = word == "ptr"
             if name != word:
                 shape.extension = SIGN_EXTENDED

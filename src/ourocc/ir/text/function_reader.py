@@ -227,7 +227,7 @@ class FunctionReader:
         fields = self.fields
         if line.peek().startswith("#"):
             word = line.take()[1:]
-            if value.op == ops.FETCH_AND_MODIFY:
+            if value.op in words.BY_OPERATION:
                 value.number = line.choice(word, words.OPERATIONS, "an operation")
             else:
                 value.number = line.number(word)

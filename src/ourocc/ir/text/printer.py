@@ -186,7 +186,7 @@ class _FunctionPrinter:
         if operands:
             parts.append(", ".join(operands))
         if value.number:
-            is_operation = value.op == ops.FETCH_AND_MODIFY
+            is_operation = value.op in words.BY_OPERATION
             parts.append(f"#{ops.NAMES[value.number] if is_operation else value.number}")
         parts += [name for name, flag in words.FLAGS.items() if value.flags & flag]
         parts += self.details(value)

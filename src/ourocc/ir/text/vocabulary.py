@@ -33,6 +33,7 @@ LINKAGES: Final = ["local", "external", "weak"]
 SHAPES: Final = ["scalar", "record", "union", "complex", "vector", "array"]
 FLAGS: Final = {"nsw": ops.NO_SIGNED_WRAP, "quiet": ops.QUIET, "signal": ops.SIGNAL_ONLY}
 OPERATIONS: Final = {name: op for op, name in enumerate(ops.NAMES) if name}
+BY_OPERATION: Final = (ops.FETCH_AND_MODIFY, ops.REDUCE)  # whose number is one of those
 TAGS: Final = {name[4:].lower(): n for name, n in vars(dwarf).items() if name.startswith("TAG_")}
 ATTRIBUTES: Final = {name[3:].lower(): n for name, n in vars(dwarf).items() if name[:3] == "AT_"}
 TRAIT_BITS: Final = {

@@ -8,13 +8,14 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from ourocc.codegen.legalise.vectors import has_vector_form
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.details import Access
-from ourocc.ir.types import I32, I32X4, Type, integer_of_size, vector_of
+from ourocc.ir.rules.floating import chooses_extremum
+from ourocc.ir.types import BASIC_VECTORS, I32, I32X4, Type, integer_of_size, vector_of
 from ourocc.ir.values import Block, Value
-from ourocc.opt.context import Context
 from ourocc.opt.loops.counted import CountedLoop
 
 VECTOR_SIZE: Final = 16
@@ -22,14 +23,24 @@ VECTOR_SIZE: Final = 16
 
 def has_vectors(target: Target) -> bool:
     """Whether it has vector registers, which it can load from any address."""
-    return not target.needs_alignment and I32X4 not in target.soft_types
+    return not target.needs_alignment and target.has(ops.ADD, I32X4)
+
+
+def extremum_of(select: Value) -> i64:
+    """The operation that a select is, of its two arms in order; or NONE."""
+    test, first, second = select.args
+    is_order = test.has(ops.ORDER) or chooses_extremum(test, first, second)
+    if not is_order or test.args not in ([first, second], [second, first]):
+        return ops.NONE
+    return ops.extremum(test.op, test.has(ops.IF_GREATER) == (test.args[0] is first))
 
 
 @final
 class Lanes:
     """Builds in `body`, and what does not change from trip to trip with the loop's builder."""
 
-    def __init__(self, loop: CountedLoop, body: Block, size: int) -> None:
+    def __init__(self, loop: CountedLoop, body: Block, size: int, target: Target) -> None:
+        self.target = target
         self.loop = loop
         self.body = body
         self.size = size
@@ -39,18 +50,19 @@ class Lanes:
         self.vectors: dict[Value, Value] = {}
         self.has_failed = False
 
-    def is_native(self, context: Context) -> bool:
-        sum = self.build.make(ops.ADD, I32X4, [self.build.undefined(I32X4)] * 2, 0, None)
-        values = [sum, *self.body.body]
+    def is_native(self) -> bool:
+        target = self.target
         return not self.has_failed and all(
-            [context.target.supports(v, context.settings) for v in values]
+            [target.supports(each) or has_vector_form(each, target) for each in self.body.body]
         )
 
     def type_for(self, scalar: Type) -> Type:
         lane = integer_of_size(self.size) if scalar.is_integer else scalar
         vector = vector_of(lane, VECTOR_SIZE // self.size)
-        self.has_failed |= vector is None or scalar.size < self.size
-        return vector or I32X4
+        if vector is None or vector not in BASIC_VECTORS or scalar.size < self.size:
+            self.has_failed = True
+            return I32X4
+        return vector
 
     def carry(self, value: Value, initial: Value) -> Value:
         """Give it a phi, whose second argument is the caller's to add."""
@@ -101,17 +113,30 @@ class Lanes:
             one = self.spread(build.constant(value.type, 1))
             return build.binary(ops.ADD if is_inverted else ops.AND, mask, one)
         if op == ops.SELECT:
-            return self.choose(value, type)
-        if op == ops.NEG or op == ops.NOT:
-            left = build.constant(type, 0 if op == ops.NEG else -1)
-            return build.binary(ops.SUB, left, self.of(args[0]))
+            return self.extremum(value, type) or self.choose(value, type)
+        if op == ops.SINT_TO_FLOAT or op == ops.FLOAT_TO_SINT:
+            is_whole = value.type.size == self.size and args[0].type.size == self.size
+            return build.convert(op, self.of(args[0]), type) if is_whole else None
         if ops.has(op, ops.SHIFT):
             is_low = op == ops.SHL or value.type.size == self.size
             is_short = args[1].op == ops.CONST and 0 <= args[1].number < 8 * self.size
             return build.binary(op, self.of(args[0]), args[1]) if is_low and is_short else None
-        if value.has(ops.RING | ops.LOGIC | ops.FLOAT_ARITHMETIC) and len(args) == 2:
-            return build.binary(op, self.of(args[0]), self.of(args[1]))
+        if value.has(ops.RING | ops.LOGIC | ops.FLOAT_ARITHMETIC) or op in (ops.NEG, ops.NOT):
+            return build.compute(op, type, [self.of(each) for each in args])
         return None
+
+    def extremum(self, select: Value, type: Type) -> Value | None:
+        """A minimum, a maximum or a magnitude, if that is what it chooses and the target has."""
+        test, first, second = select.args
+        if select.type.size != self.size:
+            return None
+        if first.op == ops.NEG and first.args[0] is second and self.target.has(ops.ABS, type):
+            if test.op == ops.SLT and test.args[0] is second and test.args[1].is_constant(0):
+                return self.build.unary(ops.ABS, self.of(second))
+        op = extremum_of(select)
+        if op == ops.NONE or not self.target.has(op, type):
+            return None
+        return self.build.binary(op, self.of(first), self.of(second))
 
     def count(self, value: Value, type: Type) -> Value:
         """A counter whose own value is wanted."""

@@ -13,11 +13,10 @@ from typing import Final, final
 from ourocc.analysis.alias import can_swap, size_of
 from ourocc.ir import ops
 from ourocc.ir.cfg import apply_replacements, order_blocks
-from ourocc.ir.types import I32
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.context import Context
 from ourocc.opt.loops.counted import CountedLoop, is_simple_loop
-from ourocc.opt.vector.lanes import VECTOR_SIZE, Lanes, has_vectors
+from ourocc.opt.vector.lanes import VECTOR_SIZE, Lanes, extremum_of, has_vectors
 
 _LONGEST_BODY: Final = 64
 _MOST_CHECKS: Final = 3  # for overlap, at run time; three times that at -O3
@@ -145,7 +144,7 @@ class _Vectoriser:
         loop, build, function = self.loop, self.build, self.loop.function
         body, after = function.new_block(), function.new_block()
         addresses = [loop.first(access.args[0]) for access in self.accesses]
-        lanes = Lanes(loop, body, self.size)
+        lanes = Lanes(loop, body, self.size, self.context.target)
         for phi in self.totals:
             is_sum = _gathering(phi.args[loop.again]) in (ops.ADD, ops.XOR)
             lanes.carry(
@@ -157,7 +156,7 @@ class _Vectoriser:
             lanes.access(access, inside.binary(ops.OFFSET, address, position))
         for phi in self.totals:
             lanes.of(phi).args.append(lanes.of(phi.args[loop.again]))
-        if not lanes.is_native(self.context):
+        if not lanes.is_native():
             return None
         position.args.append(inside.with_constant(ops.ADD, position, VECTOR_SIZE))
         build.jump(body)
@@ -167,18 +166,10 @@ class _Vectoriser:
 
     def gather(self, phi: Value, lanes: Lanes) -> Value:
         build, update, total = self.build, phi.args[self.loop.again], self.loop.initial(phi)
-        vector = lanes.of(update)
-        for index in range(int(vector.type.lanes)):
-            lane = build.compute(ops.EXTRACT, phi.type, [vector], index)
-            if update.op == ops.SELECT:
-                test = update.args[0]
-                left, right, first, second = [
-                    total if each is phi else lane for each in test.args + update.args[1:]
-                ]
-                total = build.select(build.compute(test.op, I32, [left, right]), first, second)
-            else:
-                total = build.binary(_gathering(update), total, lane)
-        return total
+        op = extremum_of(update) if update.op == ops.SELECT else _gathering(update)
+        result = build.compute(ops.REDUCE, phi.type, [lanes.of(update)], op)
+        # The lanes of the others began with the initial value.
+        return build.binary(op, total, result) if op == ops.ADD or op == ops.XOR else result
 
 
 def _gathering(update: Value) -> int:

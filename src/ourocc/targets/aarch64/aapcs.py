@@ -117,7 +117,7 @@ class Aapcs(Abi):
         is_complex = essence.kind == COMPLEX and essence.is_floating()
         is_lone_integer = essence.length == 1 and essence.element.type.is_integer
         is_vector = essence.type.is_vector or (essence.kind == ODD_VECTOR and not is_lone_integer)
-        is_aligned = shape.alignment >= essence.alignment or not self.needs_alignment
+        is_aligned = shape.is_aligned_as_essence(self.needs_alignment)
         stands_in = (is_complex or is_vector) and is_aligned  # whatever empty arrays lie beside it
         found = self.homogeneous(essence if stands_in else shape) if shape.size else None
         if found is None or found.count > 4:

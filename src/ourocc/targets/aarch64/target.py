@@ -6,7 +6,6 @@ from mypy_extensions import i64
 
 from ourocc.asm.instructions import Operand
 from ourocc.base.diagnostics import CompileError
-from ourocc.base.settings import Settings
 from ourocc.codegen.abi import Abi
 from ourocc.codegen.emission import Emitter
 from ourocc.codegen.inline_asm import AsmDialect
@@ -92,7 +91,7 @@ class A64Target(RiscRules):
             raise CompileError(0, "a floating-point or vector value needs the 'fp' extension")
         return self.vectors if type.size == 16 else self.floats
 
-    def supports(self, value: Value, settings: Settings) -> bool:
+    def supports(self, value: Value) -> bool:
         op, type = value.op, value.type
         if not value.has(ops.PURE):
             if not value.has(ops.ACCESS) or value.access.order == 0:

@@ -52,7 +52,7 @@ def _add_leaves(shape: Shape, offset: int, leaves: list[Member], empty: set[Shap
 def _flattened(shape: Shape, needs_alignment: bool) -> list[Place]:
     """The pieces of a float, of a struct of one or two, or of one and an integer. Else none."""
     essence = shape.essence
-    if essence.is_floating() and (shape.alignment >= essence.alignment or not needs_alignment):
+    if essence.is_floating() and shape.is_aligned_as_essence(needs_alignment):
         shape = essence
     leaves: list[Member] = []
     if not shape.size or not _add_leaves(shape, 0, leaves, set()):

@@ -5,7 +5,6 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.asm.instructions import Operand, immediate, memory
-from ourocc.base.settings import Settings
 from ourocc.codegen.abi import Abi
 from ourocc.codegen.emission import Emitter
 from ourocc.codegen.inline_asm import AsmDialect
@@ -14,7 +13,7 @@ from ourocc.codegen.output import Output
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
 from ourocc.ir.bits import is_nonnegative
-from ourocc.ir.types import F16, F32, F64, F128, I32, I64, VECTORS, Type
+from ourocc.ir.types import BASIC_VECTORS, F16, F32, F64, F128, I32, I64, Type
 from ourocc.ir.values import Value
 from ourocc.targets.risc.rules import RiscRules
 from ourocc.targets.risc.target import whole
@@ -47,7 +46,7 @@ class RiscvTarget(RiscRules):
         self.passes_floats = passes_floats
         self.needs_alignment = is_strict
         self.function_alignment = self.loop_alignment = 1
-        self.soft_types = [F16, F128, *VECTORS] + ([] if "d" in features else [F32, F64])
+        self.soft_types = [F16, F128, *BASIC_VECTORS] + ([] if "d" in features else [F32, F64])
         self.general = Bank(r.registers_named(f"{_VOLATILE} {_KEPT}"))
         if "d" in features:
             self.floats = Bank(r.registers_named(f"{_VOLATILE_FLOATS} {_KEPT_FLOATS}"))
@@ -81,7 +80,7 @@ class RiscvTarget(RiscRules):
     def new_emitter(self, function: MachineFunction, output: Output) -> Emitter:
         return RiscvEmitter(function, self, output)
 
-    def supports(self, value: Value, settings: Settings) -> bool:
+    def supports(self, value: Value) -> bool:
         op, type = value.op, value.type
         if not value.has(ops.PURE):
             if not value.has(ops.ACCESS) or value.access.order == 0:

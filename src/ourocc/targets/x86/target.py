@@ -19,7 +19,7 @@ from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.rules.floating import chooses_extremum
 from ourocc.ir.symbols import THREAD_LOCAL
-from ourocc.ir.types import F16, F80, F128, I64, I64X2, Type, integer_of_size
+from ourocc.ir.types import BASIC_VECTORS, F16, F80, F128, I64, I64X2, Type, integer_of_size
 from ourocc.ir.values import Value, datum_of
 from ourocc.targets.x86 import hardening
 from ourocc.targets.x86.constraints import X86Dialect
@@ -82,6 +82,8 @@ class X86Target(Target):
         self.exchanges_pairs = "cx16" in settings.features if self.is_wide else not is_old
         if self.has_sse2:
             self.widest_move = I64X2
+        if self.has_avx:
+            self.wide_vectors = [each.lane.vectors[2 * each.lanes - 2] for each in BASIC_VECTORS]
         if settings.stack_boundary:
             self.stack_alignment = 1 << settings.stack_boundary
         if settings.realigns_stack:
@@ -132,11 +134,11 @@ class X86Target(Target):
             return SSE if self.has_sse_vectors else X87
         return SSE if self.has_sse_floats and type is not F80 else X87
 
-    def supports(self, value: Value, settings: Settings) -> bool:
+    def supports(self, value: Value) -> bool:
         op, type, word = value.op, value.type, self.word.size
         if not value.has(ops.PURE):
             return not value.has(ops.ACCESS) or _supports_access(value, word)
-        operand = value.args[0].type
+        operand, settings = value.args[0].type, self.settings
         if op == ops.SELECT:
             if not type.is_integer:
                 return (
@@ -148,8 +150,10 @@ class X86Target(Target):
         if op == ops.BITCAST:
             return True
         if type.is_vector or operand.is_vector:
-            return self.has_sse2 and sse.supports_vector(value, word)
+            return self.has_sse2 and sse.supports_vector(value, word, settings.features)
         if type.is_float or operand.is_float:
+            if op == ops.FMA:
+                return self.has_sse_floats and "fma" in settings.features and 4 <= type.size <= 8
             if op == ops.UINT_TO_FLOAT or op == ops.FLOAT_TO_UINT:
                 return False
             return _is_convertible(type, word) and _is_convertible(operand, word)

@@ -54,6 +54,7 @@ class _Body:
         a, b = self.real(depth - 1), self.real(self.w.random.randrange(depth))
         forms = [f"({self.element})({a} {sign} {b}) * 0.5f" for sign in "+-"]
         forms += [f"{a} {order} {b} ? {a} : {b}" for order in ("<", ">=")]
+        forms += [f"__builtin_fabs{'f' * (self.element == 'float')}({a})", f"(int)({a})"]
         return optional(f"({self.element})({self.w.random.choice([*forms, '-' + a])})", a)
 
     def real_statement(self, depth: int) -> str:
@@ -67,6 +68,9 @@ class _Body:
         forms = [f"{item} = {value};"] * 5 + [f"{item} = {w.terms.constant()};", f"*b ^= {value};"]
         forms += [f"total = (u64)total {sign} {value};" for sign in "+-^&|"]
         forms += [f"total = {item} > total ? {item} : total;", f"total = {value};"]
+        other, order = self.item(), w.random.choice(["<", "<=", ">", ">="])
+        forms += [f"{self.item()} = {item} {order} {other} ? {item} : {other};"]
+        forms += [f"{other} = {item} < 0 ? -(u64){item} : {item};"]
         forms += [f"if ({w.condition()}) {item} = {value};", f"{w.name}_kept ^= {value};"]
         return w.random.choice(forms)
 

@@ -80,11 +80,13 @@ class _Vectors:
         self.w = w
         signed, unsigned = w.random.choice([SMALL[:2], SMALL[2:], (INT, UNSIGNED), (I64, U64)])
         self.lane = unsigned
-        size = max(w.random.choice([4, 8, 16, 16, 16, 16, 32]), signed.bits // 8)
+        size = max(w.random.choice([4, 8, 16, 16, 16, 32, 32]), signed.bits // 8)
         self.count = size * 8 // signed.bits
         self.signed, self.unsigned, self.real = (f"{w.name}_{letter}" for letter in "SUF")
         lanes = {self.signed: signed.name, self.unsigned: unsigned.name}
         lanes[self.real] = "float" if signed.bits <= 32 else "double"
+        self.other = f"{w.name}_O"  # its lanes are wider or narrower
+        lanes[self.other] = w.random.choice([*SMALL, INT, UNSIGNED, I64]).name
         for name, lane in lanes.items():
             size_attribute = f"__attribute__((vector_size({self.count} * sizeof({lane}))))"
             w.definitions.append(f"typedef {lane} {name} {size_attribute};")
@@ -109,6 +111,9 @@ class _Vectors:
             f"__builtin_shuffle({a}, {other})",
         ]
         forms += [f"__builtin_convertvector({real} * 0.5f - 1, {S})"]
+        through = f"__builtin_convertvector(({side}){a}, {self.other})"
+        forms += [f"__builtin_convertvector({through} ^ 5, {U})"]
+        forms += [f"__builtin_convertvector(-{real} {order} {real} * {real}, {S})"]
         return optional(f"({U})({random.choice(forms)})", "a")
 
     def statement(self, depth: int) -> str:

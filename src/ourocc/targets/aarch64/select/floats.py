@@ -4,7 +4,7 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from ourocc.asm.instructions import Operand, immediate, register
+from ourocc.asm.instructions import READ, Operand, immediate, register
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
 from ourocc.ir.types import I8X16, I64X2
@@ -18,6 +18,7 @@ _SCALAR: Final = {
     ops.FLOAT_TO_SINT: "fcvtzs",
     ops.FLOAT_TO_UINT: "fcvtzu",
     ops.FLOAT_CONVERT: "fcvt",
+    ops.FMA: "fmadd",
 }
 _BY_BYTES: Final = {ops.AND: "and", ops.OR: "orr", ops.XOR: "eor", ops.NOT: "mvn"}
 # The instruction, whether it takes the operands the other way round, and whether to invert.
@@ -51,7 +52,15 @@ def supports_vector(value: Value) -> bool:
         return value.type is not I64X2
     if op in _TESTS:
         return value.flags & ops.QUIET == 0
-    is_plain = ops.has(op, ops.RING | ops.LOGIC | ops.SHIFT) or op == ops.NEG or op == ops.NOT
+    if op == ops.REDUCE:
+        return value.type.size < 8 and (
+            value.number == ops.ADD or ops.has(value.number, ops.EXTREMUM)
+        )
+    if ops.has(op, ops.EXTREMUM):  # for floats, the instructions treat NaNs and zeros otherwise
+        return value.type.lane.is_integer and value.type is not I64X2
+    if ops.has(op, ops.CONVERSION):
+        return value.type.lane.is_float != value.args[0].type.lane.is_float
+    is_plain = ops.has(op, ops.RING | ops.LOGIC | ops.SHIFT) or op in (ops.NEG, ops.NOT, ops.ABS)
     return is_plain or ops.has(op, ops.FLOAT_ARITHMETIC | ops.MOVES_LANES)
 
 
@@ -84,8 +93,21 @@ def select_vector(selection: Selection, value: Value) -> None:
         scalar, result = _scalar(selection, args[1]), selection.register_of(value)
         selection.move_into(args[0], result)
         emit(selection, "ins", [element(result, args[1].type.size, value.number), scalar])
+    elif op == ops.REDUCE:
+        total, size = selection.new_register(I8X16), value.type.size
+        emit(
+            selection,
+            ops.NAMES[value.number] + "v",
+            [register(total, size), _lanes(selection, args[0])],
+        )
+        emit(selection, "umov", [general(selection, value), element(total, size, 0)])
+    elif op == ops.FMA:
+        factors = [_lanes(selection, each) for each in args[:2]]
+        selection.move_into(args[2], selection.register_of(value))
+        emit(selection, "fmla", [_lanes(selection, value), *factors]).roles |= READ
     else:
-        emit(selection, ops.NAMES[op], [_lanes(selection, each) for each in [value, *args]])
+        name = _SCALAR.get(op, ops.NAMES[op])
+        emit(selection, name, [_lanes(selection, each) for each in [value, *args]])
 
 
 def _scalar(selection: Selection, value: Value) -> Operand:

@@ -22,7 +22,8 @@ def select(selection: Selection, value: Value) -> None:
     op = value.op
     operands = [selection.operand(each) for each in [value, *value.args]]
     if value.has(ops.FLOAT_ARITHMETIC):
-        emit(selection, ops.NAMES[op] + _letter(value.type), operands)
+        name = "fmadd" if op == ops.FMA else ops.NAMES[op]
+        emit(selection, name + _letter(value.type), operands)
         return
     is_unsigned = op == ops.UINT_TO_FLOAT or op == ops.FLOAT_TO_UINT
     name = "fcvt" + _letter(value.type, is_unsigned) + _letter(value.args[0].type, is_unsigned)

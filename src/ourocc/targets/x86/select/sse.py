@@ -1,4 +1,4 @@
-"""Scalar floating point and 16-byte vectors, with SSE2."""
+"""Scalar floating point and vectors, with SSE2 and what extends it."""
 
 from typing import Final
 
@@ -7,7 +7,7 @@ from mypy_extensions import i64
 from ourocc.asm.instructions import READ, WRITE, Mnemonic, immediate, register
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
-from ourocc.ir.types import F32, I32
+from ourocc.ir.types import F32, I32, I32X4
 from ourocc.ir.values import Value
 from ourocc.targets.x86.select.integers import in_order
 from ourocc.targets.x86.select.operands import pooled, register_or_memory, zero_sse
@@ -20,65 +20,104 @@ _ARITHMETIC: Final = {
 _MINIMUM: Final = scalar_sse("min")
 _MAXIMUM: Final = scalar_sse("max")
 
-# For each operation, the instruction for i8x16, i16x8, i32x4, i64x2, f32x4 and f64x2.
+# For each operation, the instruction by its operands' lane: i8, i16, i32, i64, f32 and f64.
+# One that SSE2 lacks names its extension.
 _PACKED: Final = {
+    ops.ABS: "pabsb/ssse3 pabsw/ssse3 pabsd/ssse3 - - -",
     ops.ADD: "paddb paddw paddd paddq - -",
     ops.AND: "pand pand pand pand - -",
     ops.ASHR: "- psraw psrad - - -",
-    ops.EQ: "pcmpeqb pcmpeqw pcmpeqd - - -",
+    ops.EQ: "pcmpeqb pcmpeqw pcmpeqd pcmpeqq/sse4.1 - -",
     ops.FADD: "- - - - addps addpd",
     ops.FDIV: "- - - - divps divpd",
     ops.FEQ: "- - - - cmpeqps cmpeqpd",
     ops.FLE: "- - - - cmpleps cmplepd",
+    ops.FLOAT_TO_SINT: "- - - - cvttps2dq -",
     ops.FLT: "- - - - cmpltps cmpltpd",
+    ops.FMA: "- - - - vfmadd231ps/fma vfmadd231pd/fma",
+    ops.FMAX: "- - - - maxps maxpd",
+    ops.FMIN: "- - - - minps minpd",
     ops.FMUL: "- - - - mulps mulpd",
     ops.FNE: "- - - - cmpneqps cmpneqpd",
+    ops.FSQRT: "- - - - sqrtps sqrtpd",
     ops.FSUB: "- - - - subps subpd",
     ops.LSHR: "- psrlw psrld psrlq - -",
-    ops.MUL: "- pmullw - - - -",
+    ops.MUL: "- pmullw pmulld/sse4.1 - - -",
     ops.OR: "por por por por - -",
-    ops.SGT: "pcmpgtb pcmpgtw pcmpgtd - - -",
+    ops.SGT: "pcmpgtb pcmpgtw pcmpgtd pcmpgtq/sse4.2 - -",
     ops.SHL: "- psllw pslld psllq - -",
+    ops.SINT_TO_FLOAT: "- - cvtdq2ps - - -",
+    ops.SMAX: "pmaxsb/sse4.1 pmaxsw pmaxsd/sse4.1 - - -",
+    ops.SMIN: "pminsb/sse4.1 pminsw pminsd/sse4.1 - - -",
     ops.SUB: "psubb psubw psubd psubq - -",
+    ops.UMAX: "pmaxub pmaxuw/sse4.1 pmaxud/sse4.1 - - -",
+    ops.UMIN: "pminub pminuw/sse4.1 pminud/sse4.1 - - -",
     ops.XOR: "pxor pxor pxor pxor - -",
 }
 
 
-def _packed_name(value: Value) -> str:
+def _packed(value: Value) -> tuple[str, str]:
+    """The instruction, or "-", and the extension that it needs."""
     lane = value.args[0].type.lane
     column = int(lane.size).bit_length() + (1 if lane.is_float else -1)
-    return _PACKED[value.op].split()[column] if value.op in _PACKED else "-"
+    entry = _PACKED[value.op].split()[column] if value.op in _PACKED else "-"
+    name, _, feature = entry.partition("/")
+    return name, feature or "sse2"
 
 
-def supports_vector(value: Value, word_size: i64) -> bool:
-    op = value.op
+def supports_vector(value: Value, word_size: i64, features: set[str]) -> bool:
+    op, size, operand = value.op, value.type.size, value.args[0].type
     if op == ops.EXTRACT or op == ops.SPLAT or op == ops.INSERT:
-        lane = value.type if op == ops.EXTRACT else value.type.lane
-        is_in_one_register = lane.is_float or lane.size <= word_size
+        vector = operand if op == ops.EXTRACT else value.type
+        lane = vector.lane
+        is_in_one_register = (lane.is_float or lane.size <= word_size) and vector.size == 16
         return is_in_one_register and lane.size >= (2 if op == ops.INSERT else 4)
-    if ops.has(op, ops.SHIFT) and value.args[1].type.is_vector:
+    if (ops.has(op, ops.SHIFT) and value.args[1].type.is_vector) or size != operand.size:
         return False
-    return op == ops.BITCAST or _packed_name(value) != "-"
+    if (
+        size == 32
+        and "avx2" not in features
+        and not (operand.lane.is_float or value.type.lane.is_float)
+    ):
+        return False
+    name, feature = _packed(value)
+    return name != "-" and feature in features and not value.flags & ops.QUIET
 
 
 def select_vector(selection: Selection, value: Value) -> None:
-    op = value.op
+    op, size = value.op, value.type.size
     result = selection.register_of(value)
     if op == ops.EXTRACT or op == ops.SPLAT:
         _spread_lane(selection, value)
-    elif op == ops.INSERT:
+        return
+    if op == ops.INSERT:
         _insert_lane(selection, value)
-    elif ops.has(op, ops.SHIFT) and value.args[1].op == ops.CONST:
+        return
+    instruction = mnemonic(_packed(value)[0])
+    if ops.has(op, ops.SHIFT):
         amount = immediate(value.args[1].number & 127)
+        if value.args[1].op != ops.CONST:
+            amount = register(selection.new_register(I32X4), 16)
+            selection.copy(selection.register_of(value.args[1]), amount.register, I32)
         selection.move_into(value.args[0], result)
-        selection.emit(mnemonic(_packed_name(value)), [amount, register(result, 16)])
-    elif ops.has(op, ops.SHIFT):
-        count = selection.new_register(value.type)
-        selection.copy(selection.register_of(value.args[1]), count, I32)
-        selection.move_into(value.args[0], result)
-        selection.emit(mnemonic(_packed_name(value)), [register(count, 16), register(result, 16)])
+        selection.emit(instruction, [amount, register(result, size)])
+    elif op == ops.FMA:
+        _fused(selection, instruction, value)
+    elif len(value.args) == 1:
+        operand = register_or_memory(selection, value.args[0], size)
+        selection.emit(instruction, [operand, register(result, size)])
     else:
-        _two_address(selection, mnemonic(_packed_name(value)), value)
+        _two_address(selection, instruction, value)
+
+
+def _fused(selection: Selection, instruction: Mnemonic, value: Value) -> None:
+    size, result = value.type.size, selection.register_of(value)
+    operands = [
+        register_or_memory(selection, value.args[1], size),
+        selection.operand(value.args[0]),
+    ]
+    selection.move_into(value.args[2], result)
+    selection.emit(instruction, [*operands, register(result, size)])
 
 
 def _spread_lane(selection: Selection, value: Value) -> None:
@@ -131,6 +170,9 @@ def _two_address(selection: Selection, instruction: Mnemonic, value: Value) -> N
 
 def select_arithmetic(selection: Selection, value: Value) -> None:
     op, type = value.op, value.type
+    if op == ops.FMA:
+        _fused(selection, mnemonic("vfmadd231ss" if type is F32 else "vfmadd231sd"), value)
+        return
     if len(value.args) == 2:
         _two_address(selection, _ARITHMETIC[op].of(type.size), value)
         return
