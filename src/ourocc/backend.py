@@ -13,7 +13,6 @@ from ourocc.base.source import NO_POSITION
 from ourocc.codegen.abi import AbiLowering
 from ourocc.codegen.data import DataWriter
 from ourocc.codegen.function import generate
-from ourocc.codegen.hardening import AllocationProbes, protect_stack
 from ourocc.codegen.legalise.leaves import align_slots
 from ourocc.codegen.legalise.operations import legalise_operations
 from ourocc.codegen.legalise.soften import soften
@@ -23,7 +22,7 @@ from ourocc.codegen.legalise.wide import split_wide_integers
 from ourocc.codegen.output import Output
 from ourocc.codegen.target import Target
 from ourocc.ir import analyses
-from ourocc.ir.symbols import NAKED, Module
+from ourocc.ir.symbols import Module
 from ourocc.ir.types import I32, I64
 from ourocc.ir.values import Function
 from ourocc.opt import pipeline
@@ -119,7 +118,8 @@ class _Backend:
             self.target, self.abi = target, target.abi()
 
     def start_debugging_information(self) -> DebugUnit | None:
-        if self.module.source is None:
+        settings = self.output.settings
+        if self.module.source is None or (settings.dump_page and not settings.debug):
             return None
         from ourocc.codegen.debug.unit import DebugUnit
 
@@ -131,16 +131,9 @@ class _Backend:
     def legalise(self, function: Function, settings: Settings) -> None:
         """Leave only what the target's rules can select."""
         manager, target = self.manager, self.target
-        manager.begin("abi", function)
         require(function, analyses.USES)  # what nothing uses need not be legal
-        if settings.counts_calls and not function.symbol.has(NAKED):
-            from ourocc.codegen.profiling import count_entries
-
-            count_entries(function)
-        if settings.stack_protector:
-            protect_stack(function, target, settings)
-        if settings.probes_stack:
-            AllocationProbes(function).run()
+        manager.run_stage(pipeline.INSTRUMENT, function)
+        manager.begin("abi", function)
         lowering = AbiLowering(function, self.abi)
         lowering.lower_entry_and_exits()
         lowering.run()

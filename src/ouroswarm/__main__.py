@@ -8,11 +8,11 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import TypeVar
 
 try:
     import anyio
-    import typer
+    import click
     from rich.console import Console
     from rich.live import Live
 
@@ -30,25 +30,28 @@ from ouroswarm.swarm import work_queue
 from ouroswarm.team import Crew
 
 T = TypeVar("T")
-app = typer.Typer(
-    help="Many coding agents turn failing tests into a green main.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+_TEST_TOOLS = ["pytest", "ctest", "node", "cargo", "ourolab", "custom"]
+
+
+@click.group()
+def app() -> None:
+    """Many coding agents turn failing tests into a green main."""
 
 
 @app.command()
-def init(
-    tests: Annotated[
-        Literal["pytest", "ctest", "node", "cargo", "ourolab", "custom"] | None,
-        typer.Option(help="What runs the tests. By default it is found out."),
-    ] = None,
-    agent: Annotated[
-        Literal["custom", "claude-code", "codex"], typer.Option(help="What writes the patches.")
-    ] = "custom",
-) -> None:
+@click.option(
+    "--tests",
+    type=click.Choice(_TEST_TOOLS),
+    help="What runs the tests. By default it is found out.",
+)
+@click.option(
+    "--agent",
+    type=click.Choice(["custom", "claude-code", "codex"]),
+    default="custom",
+    show_default=True,
+    help="What writes the patches.",
+)
+def init(tests: str | None, agent: str) -> None:
     """Write a swarm.toml to start from."""
     checkout = Checkout(Path.cwd())
     path = checkout.root / config.FILE_NAME
@@ -60,11 +63,8 @@ def init(
 
 
 @app.command()
-def run(
-    unpark: Annotated[
-        bool, typer.Option("--unpark", help="Give parked groups and flaky tests another chance.")
-    ] = False,
-) -> None:
+@click.option("--unpark", is_flag=True, help="Give parked groups and flaky tests another chance.")
+def run(unpark: bool) -> None:
     """Work on the branch until a full run is green. Resumes after any stop."""
 
     async def work(hub: Hub) -> tuple[str, list[str]]:
@@ -87,18 +87,18 @@ def run(
     checkout = Checkout(Path.cwd())
     reason, lines = _drive(config.load(checkout.root), checkout, work)
     print(printable("\n".join(lines)))
-    raise typer.Exit(1 if reason else 0)
+    raise click.exceptions.Exit(1 if reason else 0)
 
 
 @app.command("status")
-def show_status(
-    text: Annotated[
-        str | None, typer.Argument(help="Show in full the groups with this in their name or tests.")
-    ] = None,
-    watch: Annotated[bool, typer.Option("--watch", help="Keep the view up to date.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False,
-) -> None:
-    """Show the tests, the workers, the queue and why anything is idle."""
+@click.argument("text", required=False)
+@click.option("--watch", is_flag=True, help="Keep the view up to date.")
+@click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
+def show_status(text: str | None, watch: bool, as_json: bool) -> None:
+    """Show the tests, the workers, the queue and why anything is idle.
+
+    With TEXT, show in full the groups that have it in their name or tests.
+    """
     ledger = _existing_ledger()
     if as_json:
         print(json.dumps(status.full_summary(ledger), indent=2))
@@ -119,9 +119,14 @@ def show_status(
 
 
 @app.command()
-def report(
-    output: Annotated[Path, typer.Option("--output", "-o")] = Path("swarm-report.html"),
-) -> None:
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(path_type=Path),
+    default="swarm-report.html",
+    show_default=True,
+)
+def report(output: Path) -> None:
     """Write one HTML page: tests passing, spend and losses by cause, over time."""
     from ouroswarm.report import page  # Matplotlib takes a second to import
 
@@ -130,13 +135,19 @@ def report(
 
 
 @app.command()
-def compare(
-    variants: Annotated[
-        list[str] | None, typer.Argument(help="Names of [variants.NAME] tables; all by default.")
-    ] = None,
-    groups: Annotated[int, typer.Option(min=1, help="How many groups each one tries.")] = 10,
-) -> None:
-    """Try worker configurations on the same groups and base. Nothing is merged."""
+@click.argument("variants", nargs=-1)
+@click.option(
+    "--groups",
+    type=click.IntRange(1),
+    default=10,
+    show_default=True,
+    help="How many groups each one tries.",
+)
+def compare(variants: tuple[str, ...], groups: int) -> None:
+    """Try worker configurations on the same groups and base. Nothing is merged.
+
+    VARIANTS name [variants.NAME] tables; by default all are tried.
+    """
     checkout = Checkout(Path.cwd())
     settings = config.load(checkout.root)
     chosen = {name: settings.variant(name) for name in variants or settings.variants}
@@ -191,7 +202,7 @@ def _drive(settings: config.Config, checkout: Checkout, work: Callable[[Hub], Aw
     anyio.run(session)
     if not results:
         print("Stopped. `ouroswarm run` resumes.", file=sys.stderr)
-        raise typer.Exit(128 + signals[0])
+        raise click.exceptions.Exit(128 + signals[0])
     return results[0]
 
 

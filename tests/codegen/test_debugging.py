@@ -1,5 +1,6 @@
 """-g, as gdb sees it."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -44,6 +45,29 @@ def test_a_variable_is_right_or_optimised_out(ourocc, tmp_path, level):
     for name, value in {"doubled": "14", "k": "7", "total": "9", "calls": "0"}.items():
         assert shown[name] == value or (level != "-O0" and shown[name] == "<optimized out>")
     assert shown["k"] == "7" and shown["name"].startswith('"walker')
+
+
+@pytest.mark.parametrize("level", ["-O1", "-O2", "-O3", "-Os"])
+def test_a_variable_that_changes_is_followed(ourocc, tmp_path, level):
+    source = tmp_path / "changes.c"
+    source.write_text(
+        """__attribute__((noipa)) void stop(int x) {}
+        int main(int count, char **words) {
+            int total = 0;
+            const char *sign = "even";
+            for (int i = 0; i < count + 2; i++) {
+                stop(0);
+                if (*sign == 'o') total += 10, sign = "even"; else total += 1, sign = "odd";
+            }
+            return total + sign[0];
+        }"""
+    )
+    ourocc(level, "-g", source)
+    look = ["up", 'printf "<%d %d %s>\\n", i, total, sign', "continue"]
+    script = [word for line in ["break stop", "run", *look * 3] for word in ("-ex", line)]
+    command = ["gdb", "-q", "-nx", "-batch", *script, tmp_path / "a.out"]
+    shown = subprocess.run(command, capture_output=True, text=True, timeout=60).stdout
+    assert re.findall("<(.*)>$", shown, re.MULTILINE) == ["0 0 even", "1 1 odd", "2 11 even"]
 
 
 def test_a_variable_length_array(ourocc, tmp_path):

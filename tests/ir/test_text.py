@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -63,3 +64,15 @@ def test_damaged_text_is_read_or_refused():
             refused += 1
             assert failure.diagnostics[0].line > 0
     assert refused > 30
+
+
+def test_a_struct_has_one_identity_in_every_unit():
+    def identities(before):
+        text = compile_to_ir(
+            before + "struct s { int a, b; }; int f(struct s *p) { return p->b; }", "-O2"
+        )
+        return re.findall(r"record=(\d+)", text)
+
+    [alone] = identities("")
+    other, own = identities("struct t { int a, b; }; int g(struct t *p) { return p->a; }")
+    assert own == alone != other

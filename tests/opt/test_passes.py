@@ -56,6 +56,7 @@ def test_the_page_of_passes_escapes_what_it_quotes(ourocc, tmp_path):
     ourocc("-O2", "-c", "--dump-html=ir.html", "-", input=source)
     page = (tmp_path / "ir.html").read_text()
     assert "<h2>loop-rotate" in page and "<mark>" in page
+    assert "<i>; sum</i>" in page and "sum += square(i)" in page
     assert "&lt;script&gt;" in page and "<script>" not in page
 
 

@@ -9,7 +9,6 @@ import atheris
 
 with atheris.instrument_imports(include=["ourocc"]):
     from ourocc.base.diagnostics import CompileError, Diagnostics
-    from ourocc.base.layout import x86_64_layout
     from ourocc.base.source import Sources
     from ourocc.driver.invocation import Invocation
     from ourocc.driver.translation import AttributeReader
@@ -20,6 +19,7 @@ with atheris.instrument_imports(include=["ourocc"]):
     from ourocc.preprocess.preprocessor import Preprocessor
     from ourocc.preprocess.tokens import Words
     from ourocc.targets.platform import load
+    from ourocc.targets.x86.platform import x86_64_layout
 
 
 def compile_one(data):

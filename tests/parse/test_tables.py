@@ -3,8 +3,8 @@
 import pytest
 
 from ourocc.base.language import Language
-from ourocc.base.layout import x86_64_layout
 from ourocc.check.features import has_attribute, has_builtin, has_c_attribute
+from ourocc.targets.x86.platform import x86_64_layout
 from ourocc.tree import attribute_table, builtin_table
 from ourocc.tree.basic_types import Types
 from ourocc.tree.spelling import quoted

@@ -40,10 +40,10 @@ def _roots(module: Module) -> list[Symbol]:
 
 def callees_first(module: Module, through_inline_bodies: bool = True) -> list[Function]:
     """The functions that the module's visible symbols lead to, each after those it refers to
-    but for cycles. Sets each symbol's `mark` to the number of references to it; a root has one.
+    but for cycles. Sets each symbol's `reference_count`, in which being a root counts as one.
     """
     for symbol in module.symbols.values():
-        symbol.mark = 0
+        symbol.reference_count = 0
         symbol.traits &= ~ADDRESS_TAKEN
     order: list[Function] = []
     path: list[tuple[Symbol | None, list[Symbol]]] = [(None, _roots(module)[::-1])]
@@ -57,12 +57,12 @@ def callees_first(module: Module, through_inline_bodies: bool = True) -> list[Fu
                     symbol.traits |= ADDRESS_TAKEN
             continue
         symbol = pending.pop()
-        symbol.mark += 1
+        symbol.reference_count += 1
         if owner is None or owner.function is None:
             symbol.traits |= ADDRESS_TAKEN
         if owner is not None and owner.data is not None and symbol.has(CODE_LABEL):
             symbol.traits |= USED  # its function cannot be copied
-        if symbol.mark == 1 and (through_inline_bodies or not symbol.has(INLINE_ONLY)):
+        if symbol.reference_count == 1 and (through_inline_bodies or not symbol.has(INLINE_ONLY)):
             path.append((symbol, references_of(symbol).copy()))
     return order
 
@@ -70,7 +70,7 @@ def callees_first(module: Module, through_inline_bodies: bool = True) -> list[Fu
 def drop_unreferenced(module: Module) -> None:
     callees_first(module, False)
     for symbol in module.symbols.values():
-        if symbol.mark == 0 or symbol.has(INLINE_ONLY):
+        if symbol.reference_count == 0 or symbol.has(INLINE_ONLY):
             if symbol.function is not None:
                 symbol.function.discard_body()
             symbol.function = symbol.data = symbol.alias_of = None

@@ -21,7 +21,7 @@ def estimate_frequencies(function: Function) -> list[Loop]:
     function.known |= analyses.FREQUENCIES
     _find_cold_blocks(function)
     for loop in loops:
-        loop.mark = _count_exits(loop)
+        loop.exit_count = _count_exits(loop)
     for block in function.blocks:
         block.share = _share(block)
     for loop in loops:
@@ -102,7 +102,7 @@ def _share(block: Block) -> float:
     loop = block.loop
     stays = loop is not None and loop.contains(first)
     if loop is not None and stays != loop.contains(second):
-        leaving = max(_LEAVING_SHARE / float(max(loop.mark, 1)), _LEAST_LEAVING_SHARE)
+        leaving = max(_LEAVING_SHARE / float(max(loop.exit_count, 1)), _LEAST_LEAVING_SHARE)
         return 1.0 - leaving if stays else leaving
     if first.is_cold != second.is_cold:
         return _COLD_SHARE if first.is_cold else 1.0 - _COLD_SHARE

@@ -8,12 +8,11 @@ from ourocc.analysis.frequencies import estimate_frequencies
 from ourocc.base.settings import Settings
 from ourocc.codegen.allocation.allocator import allocate_registers
 from ourocc.codegen.frames import plan_frameless_blocks
-from ourocc.codegen.hardening import PAGE
 from ourocc.codegen.legalise.leaves import hoist_from_loops
 from ourocc.codegen.machine import MachineFunction
 from ourocc.codegen.output import Output
 from ourocc.codegen.selection import Selection
-from ourocc.codegen.target import Target
+from ourocc.codegen.target import PAGE, Target
 from ourocc.ir import ops
 from ourocc.ir.dead_code import remove_dead_code
 from ourocc.ir.symbols import NAKED

@@ -70,7 +70,7 @@ class Selection:
 
     def run(self, loops: list[Loop]) -> None:
         self.copy_structure(loops)
-        self.survey()
+        self.number_epochs()
         phi_copies: list[tuple[Edge, list[Step]]] = []
         for block in reversed(self.function.blocks):
             if block.phis:
@@ -88,14 +88,14 @@ class Selection:
 
     def copy_structure(self, loops: list[Loop]) -> None:
         machine = self.machine
+        twins: dict[Loop, MachineLoop] = {}
         for loop in reversed(loops):
-            loop.mark = len(machine.loops)
-            parent = None if loop.parent is None else machine.loops[loop.parent.mark]
-            machine.loops.append(MachineLoop(parent))
+            twins[loop] = MachineLoop(None if loop.parent is None else twins[loop.parent])
+            machine.loops.append(twins[loop])
         for block in self.function.blocks:
             twin = machine.new_block(self.weight(block.frequency))
             if block.loop is not None:
-                twin.loop = machine.loops[block.loop.mark]
+                twin.loop = twins[block.loop]
             if block.label is not None:
                 twin.label = self.output.label(block.label)
                 twin.is_pinned = True
@@ -125,7 +125,7 @@ class Selection:
         """For size, an instruction counts the same wherever it is."""
         return ONCE if self.settings.for_size else 1 + int(min(frequency, _HOTTEST) * ONCE)
 
-    def survey(self) -> None:
+    def number_epochs(self) -> None:
         """Mark each value with its epoch: within one, memory does not change."""
         epoch: i64 = 0
         for block in self.function.blocks:

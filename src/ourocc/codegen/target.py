@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from mypy_extensions import i64
 
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from ourocc.codegen.inline_asm import AsmDialect
     from ourocc.codegen.output import Output
     from ourocc.codegen.selection import Selection
+
+PAGE: Final = 4096  # the stack never grows by more than this between probes
 
 
 class Target:

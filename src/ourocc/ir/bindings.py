@@ -58,13 +58,17 @@ def bind_on_entry(block: Block, local: Local, value: Value) -> None:
     block.bindings.setdefault(local, value)
 
 
-def last_bindings(block: Block) -> dict[Local, Value]:
-    """For each variable that the block binds, what it holds at the end."""
-    bindings = {} if block.bindings is None else block.bindings.copy()
+def all_bindings(block: Block) -> list[tuple[Local, Value]]:
+    bindings = [] if block.bindings is None else list(block.bindings.items())
     for point in block.points or []:
         if point.local is not None and point.value is not None:
-            bindings[point.local] = point.value
+            bindings.append((point.local, point.value))
     return bindings
+
+
+def last_bindings(block: Block) -> dict[Local, Value]:
+    """For each variable that the block binds, what it holds at the end."""
+    return {local: value for local, value in all_bindings(block)}
 
 
 def hand_on(block: Block, to: Block) -> None:

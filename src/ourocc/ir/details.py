@@ -30,7 +30,7 @@ class Access:
     """How memory is read or written. Never changed once made, so share them.
 
     Accesses with different alias classes do not overlap, unless one is ALIASES_ANYTHING.
-    Nor do accesses to different members of one struct type: `record` numbers the innermost
+    Nor do accesses to different members of one struct type: `record` identifies the innermost
     struct (0 for none, and under a union) and `member` the member, or the run of bit-fields.
     """
 

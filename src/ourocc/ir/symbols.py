@@ -81,7 +81,7 @@ class Symbol:
         self.data: Data | None = None
         self.alias_of: Symbol | None = None
         self.address: Value | None = None  # its GLOBAL leaf
-        self.mark: i64 = 0  # scratch
+        self.reference_count: i64 = 0  # as of `callees_first`; the inliner keeps it up
 
     def has(self, traits: i64) -> bool:
         return self.traits & traits != 0

@@ -39,8 +39,9 @@ class Value:
         self.block: Block | None = None
         self.replacement: Value | None = None
         self.uses: i64 = 0  # as of the last `remove_dead_code`
-        self.mark: i64 = 0  # scratch
-        self.link: Value | None = None  # scratch
+        # Each means something only within the one walk that has set it, which says what.
+        self.mark: i64 = 0
+        self.link: Value | None = None
 
     def has(self, traits: i64) -> bool:
         return ops.TRAITS[self.op] & traits != 0
@@ -130,8 +131,8 @@ class Block:
         self.label: Symbol | None = None  # set if its address is taken
         self.bindings: dict[Local, Value] | None = None  # with -g: what variables hold on entry
         self.points: list[Point] | None = None  # and the later assignments, in order
-        self.mark: i64 = 0  # scratch
-        self.link: Block | None = None  # scratch
+        self.source_index: i64 = 0  # its place among the predecessors that are being gathered
+        self.copy: Block | None = None  # while its function is being inlined
         self.recent_in: i64 = 0  # the predecessor that was last looked for, by its index
         self.recent_out: i64 = 0  # likewise the successor
         # Set by cfg.order_blocks and dominators.find_dominators.
@@ -158,7 +159,7 @@ class Block:
         self.phis = self.body = NO_ARGUMENTS
         self.terminator = _UNFINISHED
         self.predecessors = self.successors = []
-        self.dominator = self.link = self.loop = None
+        self.dominator = self.copy = self.loop = None
         self.bindings = self.points = None
 
     def dominates(self, other: Block) -> bool:
@@ -175,7 +176,7 @@ class Loop:
         self.height: i64 = 1  # the levels of loops in it, its own included
         self.preheader: Block | None = None  # one made since `blocks` were listed
         self.trips = 1.0  # runs of the header for each entry to the loop
-        self.mark: i64 = 0  # scratch
+        self.exit_count: i64 = 0  # the branches that leave it, but for those of inner loops
 
     def contains(self, block: Block) -> bool:
         loop = block.loop

@@ -41,13 +41,7 @@ _BASES: Final = {
 
 
 class Machine:
-    """A target's relocations come as text, one a line:
-
-        number  name  target-base  field  [range]  [>>shift]
-
-    A field is a size in bytes or one of the machine's `forms`. A range is s, u or x (signed,
-    unsigned or either) and a number of bits. A negative number is the linker's own.
-    """
+    """`table` is one of elf/relocation_types.py, and `forms` names the fields that it uses."""
 
     def __init__(self, name: str, format: Format, prefix: str, table: str, forms: str) -> None:
         self.name = name  # as ld's -m has it
@@ -89,6 +83,8 @@ class Machine:
 
     def read_table(self, prefix: str, table: str, forms: list[str]) -> None:
         for line in table.strip().split("\n"):
+            if line.count(" ") == 1:
+                continue
             words = line.split()
             target, _, base = words[2].partition("-")
             number = int(words[0])

@@ -50,7 +50,8 @@ class Representations:
         self.shapes: dict[Type, Shape] = {types.void: NO_RESULT}
         self.accesses: dict[int, Access] = {}
         self.signatures: dict[ty.Signature, details.Signature] = {}  # of the latest call to each
-        self.record_count: i64 = 0
+        self.record_numbers: dict[Tag, i64] = {}
+        self.record_identities = [0]
 
     def signature(
         self, declared: ty.Signature, result: Shape, arguments: list[Shape], has_chain: bool
@@ -128,11 +129,12 @@ class Representations:
         return shape
 
     def record_number(self, tag: Tag) -> i64:
-        """0 where another struct could be compatible with this one."""
-        if not tag.number and not tag.compares_by_content:
-            self.record_count += 1
-            tag.number = self.record_count
-        return tag.number
+        """Small, and only for `access`."""
+        number = self.record_numbers.get(tag, 0)
+        if number == 0:
+            number = self.record_numbers[tag] = len(self.record_identities)
+            self.record_identities.append(record_identity(tag))
+        return number
 
     def access(
         self,
@@ -156,12 +158,29 @@ class Representations:
             space = details.SEGMENT_GS if qualifiers & ty.SEG_GS else space
             is_volatile = qualifiers & ty.VOLATILE != 0
             access = self.accesses[key] = Access(
-                alignment, alias_class, record, member, is_volatile, order, space
+                alignment,
+                alias_class,
+                self.record_identities[record],
+                member,
+                is_volatile,
+                order,
+                space,
             )
         return access
 
 
 _POINTER_CLASS: Final = 200
+_IDENTITIES: Final = 999_999_999_989  # a prime
+
+
+def record_identity(tag: Tag) -> int:
+    """The same in every unit that declares this struct, so modules can be merged.
+
+    It is a hash of what C asks compatible structs to share. Structs that are not compatible may
+    have one identity too, but then no program may reach the same bytes through both.
+    """
+    words = [tag.name, *[f"{field.name}@{field.offset}" for field in tag.fields]]
+    return 1 + int.from_bytes(" ".join(words).encode(errors="replace"), "little") % _IDENTITIES
 
 
 def alias_class(type: Type, is_member: bool) -> i64:

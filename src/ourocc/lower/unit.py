@@ -30,7 +30,7 @@ def lower(unit: TranslationUnit, reader: OptionReader, diagnostics: Diagnostics)
     )
     language = unit.language
     u.module.has_c99_library = language.builtins and (language.gnu or language.standard >= 1999)
-    if settings.debug:
+    if settings.debug or settings.dump_page:  # the page names the variables
         from ourocc.lower.debug import Describer
 
         u.describer = Describer(u)

@@ -189,11 +189,11 @@ class _Inliner(Rewriter):
             return False
         if (
             symbol.linkage == symbols.LOCAL
-            and symbol.mark == 1
+            and symbol.reference_count == 1
             and "inline-once" not in disabled
             and not symbol.has(symbols.ADDRESS_TAKEN)
             # A call in a function that must be copied many times is many calls.
-            and not (caller.has(symbols.ALWAYS_INLINE) and caller.mark > 1)
+            and not (caller.has(symbols.ALWAYS_INLINE) and caller.reference_count > 1)
         ):
             is_small = summary.cost <= _LARGEST_SOLE_CALLEE
             return is_small and (summary.frame <= _LARGEST_FRAME or block.frequency > 0.9)
@@ -218,10 +218,10 @@ class _Inliner(Rewriter):
         callee = self.chosen[value]
         result = _Copier(self, value, callee).copy()
         symbol = callee.symbol
-        symbol.mark -= 1
-        if symbol.mark == 0 and symbol.linkage == symbols.LOCAL:
+        symbol.reference_count -= 1
+        if symbol.reference_count == 0 and symbol.linkage == symbols.LOCAL:
             for other in references_of(symbol):
-                other.mark -= 1
+                other.reference_count -= 1
         return result
 
 
@@ -247,7 +247,7 @@ def _agree(call: Signature, callee: Signature) -> bool:
 
 @final
 class _Copier:
-    """Each of the callee's values and blocks points to its copy through `link`."""
+    """Each of the callee's values points to its copy through `link`, and each block by `copy`."""
 
     def __init__(self, inliner: _Inliner, call: Value, callee: Function) -> None:
         self.build = inliner.build
@@ -274,13 +274,13 @@ class _Copier:
             address.link.slot.take_contents_of(slot)
         self.pass_arguments()
         for block in callee.blocks:
-            block.link = None
+            block.copy = None
             if block.label is not None:
                 self.labels[block.label] = build.address_of(build.label_of(self.twin(block)))
         build.jump(self.twin(callee.entry))
         for block in callee.blocks:
-            if block.link is not None and block.link.predecessors:
-                self.copy_block(block, block.link)
+            if block.copy is not None and block.copy.predecessors:
+                self.copy_block(block, block.copy)
         for phi in self.open_phis:
             twin = self.value_of(phi)
             twin.args = [self.incoming(phi, source) for source in twin.home.predecessors]
@@ -325,14 +325,14 @@ class _Copier:
         return self.scopes[scope]
 
     def twin(self, block: Block) -> Block:
-        if block.link is None:
-            block.link = self.function.new_block()
-            self.origins[block.link] = block
-        return block.link
+        if block.copy is None:
+            block.copy = self.function.new_block()
+            self.origins[block.copy] = block
+        return block.copy
 
     def value_of(self, value: Value) -> Value:
         if value.op == ops.GLOBAL:
-            value.symbol.mark += 1
+            value.symbol.reference_count += 1
             return self.labels.get(value.symbol, value) if self.labels else value
         if _is_shared(value):
             return value

@@ -37,7 +37,7 @@ class PassManager:
         if self.settings.is_traced():
             from ourocc.opt.trace import Trace
 
-            self.trace = Trace(self.settings)
+            self.trace = Trace(self.settings, diagnostics.sources)
 
     # The module
 

@@ -17,6 +17,9 @@ from ourocc.opt.expand_libcalls import expand_library_calls
 from ourocc.opt.function_attrs import infer_effects
 from ourocc.opt.gvn import number_values
 from ourocc.opt.if_convert import convert_branches
+from ourocc.opt.instrument.count_calls import count_calls
+from ourocc.opt.instrument.probe_alloca import probe_allocations
+from ourocc.opt.instrument.stack_protector import protect_stack
 from ourocc.opt.ipcp import adopt_constant_arguments
 from ourocc.opt.is_constant import answer_is_constant
 from ourocc.opt.jump_threading import thread_jumps
@@ -159,6 +162,16 @@ LOOP_IDIOMS: Final[Pass] = Pass(
 VECTORISE: Final[Pass] = Pass(
     "vectorise", "do several trips of a loop at once",
     vectorise_loops, level=2, grows=True, needs=USES | ORDER | ESCAPES, keeps=ORDER)
+
+COUNT_CALLS: Final[Pass] = Pass(
+    "count-calls", "tell the profiler of each call, for -pg",
+    count_calls, level=0, keeps=GRAPH)
+STACK_PROTECTOR: Final[Pass] = Pass(
+    "stack-protector", "guard the return address, for -fstack-protector",
+    protect_stack, level=0)
+PROBE_ALLOCA: Final[Pass] = Pass(
+    "probe-alloca", "touch each page of an alloca, for -fstack-clash-protection",
+    probe_allocations, level=0)
 
 DUPLICATE_RETURNS: Final[Pass] = Pass(
     "duplicate-returns", "give each way to a return its own",

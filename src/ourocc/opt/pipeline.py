@@ -80,6 +80,7 @@ LATE: Final = [
     Step(p.LOOP_IDIOMS, SIMPLIFY, HAS_CYCLE),
     Step(p.VECTORISE, SIMPLIFY, HAS_CYCLE),
 ]
+INSTRUMENT: Final = [Step(p.COUNT_CALLS), Step(p.STACK_PROTECTOR), Step(p.PROBE_ALLOCA)]
 # Once the ABI has taken aggregates apart, they need not be in memory.
 AFTER_ABI: Final = [*SIMPLIFY, Step(p.DSE)]
 BEFORE_SELECTION: Final = [

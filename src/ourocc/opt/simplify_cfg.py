@@ -122,7 +122,7 @@ def _gather_edges(
     Those that are empty in their turn join the end of the list, so whole chains go.
     """
     sources = target.predecessors
-    is_numbered = False  # each source's `mark` is its index
+    is_numbered = False  # each source knows its index
     changed = False
     index: i64 = -1
     while index + 1 < len(sources):
@@ -133,17 +133,19 @@ def _gather_edges(
         if not is_numbered:
             is_numbered = True
             for number, source in enumerate(sources):
-                source.mark = number
+                source.source_index = number
         remaining: list[Block] = []
         for source in empty.predecessors:
-            is_joined = 0 <= source.mark < len(sources) and sources[source.mark] is source
+            is_joined = (
+                0 <= source.source_index < len(sources) and sources[source.source_index] is source
+            )
             if source.terminator.has(ops.FIXED_EDGES) or (
-                is_joined and not _phis_agree(target, index, source.mark)
+                is_joined and not _phis_agree(target, index, source.source_index)
             ):
                 remaining.append(source)
                 continue
             if not is_joined:
-                source.mark = len(sources)
+                source.source_index = len(sources)
                 sources.append(source)
                 for phi in target.phis:
                     phi.args.append(phi.args[index])

@@ -76,7 +76,7 @@ def split_aggregates(function: Function, context: Context) -> bool:
     if function.returns_twice or not function.slots:
         return False
     splitter = _Splitter(function)
-    splitter.survey()
+    splitter.choose_pieces()
     if not any([layout.is_splittable for layout in splitter.layouts]) or not splitter.run():
         return False
     splitter.variables.finish()
@@ -106,7 +106,7 @@ class _Splitter(Rewriter):
 
     # Choosing the pieces
 
-    def survey(self) -> None:
+    def choose_pieces(self) -> None:
         for block in self.function.blocks:
             for value in block.phis:
                 self.inspect(value)

@@ -6,11 +6,12 @@ from typing import Any, Final, cast, final
 from ourocc.analysis.cache import stale_analysis
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.settings import Settings
-from ourocc.base.source import NO_POSITION
+from ourocc.base.source import NO_POSITION, Sources
 from ourocc.ir.text.printer import format_function
 from ourocc.ir.values import Function
 from ourocc.ir.verifier import MalformedIR, verify
 from ourocc.opt.passes import PASSES
+from ourocc.opt.trace_page import FunctionHistory, page_of
 from ourocc.opt.user_passes import name_of
 
 STAGES: Final = ("lower", "abi", "legalise")  # the IR can be shown after these too
@@ -24,14 +25,15 @@ def _check_names(names: list[str], known: list[str]) -> None:
 
 @final
 class Trace:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, sources: Sources) -> None:
         _check_names(settings.exempt_passes + (settings.only_passes or []), list(PASSES))
         shown = [*PASSES, *STAGES, "all", *[name_of(each) for each in settings.user_passes]]
         _check_names(settings.dumped_passes, shown)
         self.settings = settings
         self.optional_runs = 0
         self.unseen = set(settings.dumped_functions)
-        self.history: dict[str, list[tuple[str, str]]] = {}  # by function: each pass and its text
+        self.history: dict[str, FunctionHistory] = {}
+        self.sources = sources
 
     def allows(self, name: str, function: Function) -> bool:
         """Whether a pass that could be left out may run."""
@@ -59,9 +61,9 @@ class Trace:
         if name in settings.dumped_passes or "all" in settings.dumped_passes:
             sys.stderr.write(f"; after {name}\n{format_function(function)}")
         if settings.dump_page:
-            self.history.setdefault(function.symbol.name, []).append(
-                (name, format_function(function))
-            )
+            if function.symbol.name not in self.history:
+                self.history[function.symbol.name] = FunctionHistory(function, self.sources)
+            self.history[function.symbol.name].add(name, function)
 
     def finish(self) -> None:
         for name in sorted(self.unseen):
@@ -69,7 +71,5 @@ class Trace:
         if self.optional_runs < self.settings.pass_limit:
             sys.stderr.write(f"optional passes run: {self.optional_runs}\n")
         if self.settings.dump_page:
-            from ourocc.opt.trace_page import page_of
-
             with open(self.settings.dump_page, "w", encoding="utf-8", errors="replace") as file:
                 file.write(page_of(self.history))

@@ -64,7 +64,7 @@ def _identifier(p: Parser, word: Word, position: i64) -> Expression:
     binding = binding_of(word)
     if binding is None:
         builtin = find_builtin(word.text, p.language)
-        if builtin is not None and builtin.has("x86") and not p.types.layout.has_segments:
+        if builtin is not None and builtin.has("x86") and p.machine != "x86":
             raise CompileError(position, f"'{word.text}' is not supported for this target")
         if builtin is not None and builtin.has(SPECIAL):
             p.advance()

@@ -174,7 +174,6 @@ class Tag:
         self.waiting_variants: list[Type] = []  # made before the type was complete
         self.attributes: list[nodes.Attribute] | None = None
         self.earlier: Type | None = None  # the definition that C23 lets this one repeat
-        self.number: i64 = 0  # given by lowering, for alias analysis
         self.nesting: i64 = 0
         self.own_alignment: i64 = 0  # of a record that is no member
         self.held_as: i64 = 0  # see check/scalar_records.py

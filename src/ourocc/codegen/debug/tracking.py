@@ -13,7 +13,7 @@ from ourocc.codegen.allocation.ranges import STACK, Liveness, Range, Stretch
 from ourocc.codegen.machine import CALL, MachineBlock
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
-from ourocc.ir.bindings import Cursor, holder
+from ourocc.ir.bindings import Cursor, all_bindings, holder
 from ourocc.ir.debug import Local, Point
 from ourocc.ir.dominators import tree_preorder
 from ourocc.ir.values import Block, Value
@@ -40,11 +40,8 @@ class Tracking:
         for block, _ in self.blocks:
             for phi in block.phis:
                 self.phi_registers.add(selection.existing_register(phi))
-            for local, value in (block.bindings or {}).items():
+            for local, value in all_bindings(block):
                 self.note_binding(selection, local, holder(value))
-            for point in block.points or []:
-                if point.local is not None and point.value is not None:
-                    self.note_binding(selection, point.local, holder(point.value))
 
     def note_binding(self, selection: Selection, local: Local, value: Value) -> None:
         if value in self.slots and local.variable.indirections:

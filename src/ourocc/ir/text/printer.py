@@ -31,7 +31,7 @@ def format_module(module: Module, triple: str, sources: Sources) -> str:
     lines = [" ".join(["module", json.dumps(module.path), triple, *heading])]
     for symbol in module.symbols.values():
         if symbol.function is not None:
-            lines += _FunctionPrinter(symbol.function, fields).lines()
+            lines += [line for line, _ in _FunctionPrinter(symbol.function, fields).lines()]
         else:
             lines.append(_declaration(symbol, fields))
     text = "\n".join(lines + fields.definitions()) + "\n"
@@ -43,8 +43,14 @@ def format_module(module: Module, triple: str, sources: Sources) -> str:
 
 def format_function(function: Function) -> str:
     """For people to read: it has no debugging information."""
+    return "".join([line + "\n" for line, _ in lines_of(function)])
+
+
+def lines_of(function: Function) -> list[tuple[str, Value | None]]:
+    """As `format_function`, with the instruction that each line is."""
     fields = FieldPrinter(None)
-    return "\n".join(_FunctionPrinter(function, fields).lines() + fields.definitions()) + "\n"
+    printer = _FunctionPrinter(function, fields)
+    return [*printer.lines(), *[(line, None) for line in fields.definitions()]]
 
 
 def _heading(symbol: Symbol) -> str:
@@ -93,26 +99,28 @@ class _FunctionPrinter:
         for index, value in enumerate(defined):
             self.names[value] = f"%{index}"
 
-    def lines(self) -> list[str]:
+    def lines(self) -> list[tuple[str, Value | None]]:
         function, fields = self.function, self.fields
         symbol = function.symbol
         heading = [f"function {_heading(symbol)}{fields.signature(function.signature)}"]
         lines = [" ".join([*heading, *fields.fields(symbol, words.SYMBOLS, _BLANK_SYMBOL), "{"])]
         lines += ["  " + line for line in self.preamble()]
-        code: list[str] = []
+        code: list[tuple[str, Value | None]] = []
         if self.is_debugged:
             self.activation_number(function.points[0].activation)
         for block in function.blocks:
-            code.append(self.heading(block))
+            code.append((self.heading(block), None))
             bindings = timeline(block) if self.is_debugged else {}
             for local, value in (block.bindings or {}).items() if self.is_debugged else []:
-                code.append("  holds " + self.binding(local, value))
+                code.append(("  holds " + self.binding(local, value), None))
             for value in [*block.phis, *block.body, block.terminator]:
                 code += [
-                    "  bind " + self.binding(*each) for each in bindings.get(value, {}).items()
+                    ("  bind " + self.binding(*each), None)
+                    for each in bindings.get(value, {}).items()
                 ]
-                code.append("  " + self.instruction(value, block))
-        return [*lines, *["  " + line for line in self.activations.values()], *code, "}"]
+                code.append(("  " + self.instruction(value, block), value))
+        lines += ["  " + line for line in self.activations.values()]
+        return [*[(line, None) for line in lines], *code, ("}", None)]
 
     def heading(self, block: Block) -> str:
         return self.blocks[block] + (":" if block.label is None else ": " + name_of(block.label))

@@ -93,6 +93,7 @@ SLOTS: Final[Fields] = {
     "holds_array": FLAG,
     "buffer_size": SIZE,
     "is_kept": FLAG,
+    "is_guard": FLAG,
 }
 ACCESSES: Final[Fields] = {
     "alignment": ALIGNMENT,

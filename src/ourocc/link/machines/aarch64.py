@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Final, final
 from librt.strings import BytesWriter
 from mypy_extensions import i64
 
+from ourocc.elf import relocation_types
 from ourocc.elf.constants import EM_AARCH64, SHF_EXECINSTR
 from ourocc.elf.reader import get32
 from ourocc.elf.records import Format, align_up
@@ -40,88 +41,11 @@ _B26: Final = 6
 _B19: Final = 7
 _B14: Final = 8
 
-_RELOCATIONS: Final = """
-0 NONE none 0
-256 NULL none 0
-257 ABS64 S 8
-258 ABS32 S 4 x32
-259 ABS16 S 2 x16
-260 PREL64 S-P 8
-261 PREL32 S-P 4 x32
-262 PREL16 S-P 2 x16
-263 MOVW_UABS_G0 S move u16
-264 MOVW_UABS_G0_NC S move
-265 MOVW_UABS_G1 S move u32 >>16
-266 MOVW_UABS_G1_NC S move >>16
-267 MOVW_UABS_G2 S move u48 >>32
-268 MOVW_UABS_G2_NC S move >>32
-269 MOVW_UABS_G3 S move >>48
-270 MOVW_SABS_G0 S signed_move s17
-271 MOVW_SABS_G1 S signed_move s33 >>16
-272 MOVW_SABS_G2 S signed_move s49 >>32
-273 LD_PREL_LO19 S-P b19 s21 >>2
-274 ADR_PREL_LO21 S-P adr s21
-275 ADR_PREL_PG_HI21 S-page adr s33 >>12
-276 ADR_PREL_PG_HI21_NC S-page adr >>12
-277 ADD_ABS_LO12_NC S-any add
-278 LDST8_ABS_LO12_NC S-any load
-279 TSTBR14 L-P b14 s16 >>2
-280 CONDBR19 L-P b19 s21 >>2
-282 JUMP26 L-P b26 s28 >>2
-283 CALL26 L-P b26 s28 >>2
-284 LDST16_ABS_LO12_NC S-any load >>1
-285 LDST32_ABS_LO12_NC S-any load >>2
-286 LDST64_ABS_LO12_NC S-any load >>3
-287 MOVW_PREL_G0 S-P signed_move s17
-288 MOVW_PREL_G0_NC S-P move
-289 MOVW_PREL_G1 S-P signed_move s33 >>16
-290 MOVW_PREL_G1_NC S-P move >>16
-291 MOVW_PREL_G2 S-P signed_move s49 >>32
-292 MOVW_PREL_G2_NC S-P move >>32
-293 MOVW_PREL_G3 S-P signed_move >>48
-299 LDST128_ABS_LO12_NC S-any load >>4
-307 GOTREL64 S-GOT 8
-308 GOTREL32 S-GOT 4 s32
-309 GOT_LD_PREL19 G-P b19 s21 >>2
-311 ADR_GOT_PAGE G-page adr s33 >>12
-312 LD64_GOT_LO12_NC G-any load >>3
-313 LD64_GOTPAGE_LO15 G-gotpage load15 u15 >>3
-314 PLT32 L-P 4 s32
-513 TLSGD_ADR_PAGE21 GD-page adr s33 >>12
-514 TLSGD_ADD_LO12_NC GD-any add
-518 TLSLD_ADR_PAGE21 LD-page adr s33 >>12
-519 TLSLD_ADD_LO12_NC LD-any add
-528 TLSLD_ADD_DTPREL_HI12 DTP add u24 >>12
-529 TLSLD_ADD_DTPREL_LO12 DTP add u12
-530 TLSLD_ADD_DTPREL_LO12_NC DTP add
-541 TLSIE_ADR_GOTTPREL_PAGE21 IE-page adr s33 >>12
-542 TLSIE_LD64_GOTTPREL_LO12_NC IE-any load >>3
-543 TLSIE_LD_GOTTPREL_PREL19 IE-P b19 s21 >>2
-544 TLSLE_MOVW_TPREL_G2 TP signed_move s49 >>32
-545 TLSLE_MOVW_TPREL_G1 TP signed_move s33 >>16
-546 TLSLE_MOVW_TPREL_G1_NC TP move >>16
-547 TLSLE_MOVW_TPREL_G0 TP signed_move s17
-548 TLSLE_MOVW_TPREL_G0_NC TP move
-549 TLSLE_ADD_TPREL_HI12 TP add u24 >>12
-550 TLSLE_ADD_TPREL_LO12 TP add u12
-551 TLSLE_ADD_TPREL_LO12_NC TP add
-553 TLSLE_LDST8_TPREL_LO12_NC TP load
-555 TLSLE_LDST16_TPREL_LO12_NC TP load >>1
-557 TLSLE_LDST32_TPREL_LO12_NC TP load >>2
-559 TLSLE_LDST64_TPREL_LO12_NC TP load >>3
-562 TLSDESC_ADR_PAGE21 DESC-page adr s33 >>12
-563 TLSDESC_LD64_LO12 DESC-any load >>3
-564 TLSDESC_ADD_LO12 DESC-any add
-569 TLSDESC_CALL none 4
-571 TLSLE_LDST128_TPREL_LO12_NC TP load >>4
-1029 TLS_DTPREL DTP 8
--1 VENEER_PAGE L-page adr s33 >>12
--1 VENEER_OFFSET L-any add
-"""
+_TYPES: Final = relocation_types.numbers_of(relocation_types.AARCH64)
 
-_TLSDESC_PAGE: Final = 562
-_TLSDESC_LOAD: Final = 563
-_TLSDESC_CALL: Final = 569
+_TLSDESC_PAGE: Final = _TYPES["TLSDESC_ADR_PAGE21"]
+_TLSDESC_LOAD: Final = _TYPES["TLSDESC_LD64_LO12"]
+_TLSDESC_CALL: Final = _TYPES["TLSDESC_CALL"]
 _NOP: Final = 0xD503201F
 _BRANCH: Final = 0x14000000
 _BTI_C: Final = 0xD503245F
@@ -132,16 +56,22 @@ _BRANCH_TARGETS: Final = 1
 class AArch64(Machine):
     def __init__(self) -> None:
         format = Format(EM_AARCH64, 8, True)
-        super().__init__("aarch64linux", format, "R_AARCH64_", _RELOCATIONS, _FORMS)
+        super().__init__("aarch64linux", format, "R_AARCH64_", relocation_types.AARCH64, _FORMS)
         self.interpreter, self.multiarch = "/lib/ld-linux-aarch64.so.1", "aarch64-linux-gnu"
         self.format_name = "elf64-littleaarch64"
         self.page_size = 0x10000
         self.got_header = 1
         self.tls_control_size = 16
-        self.word_type, self.copy_type, self.got_type, self.plt_type = 257, 1024, 1025, 1026
-        self.relative_type, self.indirect_type = 1027, 1032
-        self.module_type, self.module_offset_type, self.tp_type = 1028, 1029, 1030
-        self.descriptor_type = 1031
+        self.word_type = _TYPES["ABS64"]
+        self.copy_type = _TYPES["COPY"]
+        self.got_type = _TYPES["GLOB_DAT"]
+        self.plt_type = _TYPES["JUMP_SLOT"]
+        self.relative_type = _TYPES["RELATIVE"]
+        self.indirect_type = _TYPES["IRELATIVE"]
+        self.module_type = _TYPES["TLS_DTPMOD"]
+        self.module_offset_type = _TYPES["TLS_DTPREL"]
+        self.tp_type = _TYPES["TLS_TPREL"]
+        self.descriptor_type = _TYPES["TLSDESC"]
         self.feature_property = 0xC0000000
         self.landing: list[int] = []
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
+from ourocc.elf import relocation_types
 from ourocc.elf.constants import EM_386, SHF_EXECINSTR
 from ourocc.elf.records import Format
 from ourocc.link.machine import Machine, little
@@ -23,35 +24,11 @@ from ourocc.link.model import (
 if TYPE_CHECKING:
     from ourocc.link.state import Link
 
-_RELOCATIONS: Final = """
-0 NONE none 0
-1 32 S 4
-2 PC32 S-P 4
-3 GOT32 G-GOT 4
-4 PLT32 L-P 4
-9 GOTOFF S-GOT 4
-10 GOTPC GOT-P 4
-15 TLS_IE IE 4
-16 TLS_GOTIE IE-GOT 4
-17 TLS_LE TP 4
-18 TLS_GD GD-GOT 4
-19 TLS_LDM LD-GOT 4
-20 16 S 2 x16
-21 PC16 S-P 2 s17
-22 8 S 1 x8
-23 PC8 S-P 1 s8
-32 TLS_LDO_32 DTP 4
-34 TLS_LE_32 NTP 4
-38 SIZE32 Z 4
-39 TLS_GOTDESC DESC-GOT 4
-40 TLS_DESC_CALL none 0
-43 GOT32X G-GOT 4
--1 GOT32X_ABSOLUTE G 4
-"""
+_TYPES: Final = relocation_types.numbers_of(relocation_types.I386)
 
-_TLS_IE: Final = 15
-_DESC_CALL: Final = 40
-_GOT32X: Final = 43
+_TLS_IE: Final = _TYPES["TLS_IE"]
+_DESC_CALL: Final = _TYPES["TLS_DESC_CALL"]
+_GOT32X: Final = _TYPES["GOT32X"]
 _LOAD_THREAD_POINTER: Final = b"\x65\xa1\0\0\0\0"  # mov %gs:0, %eax
 _ENDBR32: Final = b"\xf3\x0f\x1e\xfb"
 
@@ -59,17 +36,23 @@ _ENDBR32: Final = b"\xf3\x0f\x1e\xfb"
 @final
 class I386(Machine):
     def __init__(self) -> None:
-        super().__init__("elf_i386", Format(EM_386, 4, False), "R_386_", _RELOCATIONS, "")
+        super().__init__("elf_i386", Format(EM_386, 4, False), "R_386_", relocation_types.I386, "")
         self.interpreter, self.multiarch = "/lib/ld-linux.so.2", "i386-linux-gnu"
         self.format_name = "elf32-i386"
         self.base_address = 0x8048000
         self.code_fill = b"\x90"
         self.got_starts_at_slots = self.tls_is_below = self.pic_plt_needs_register = True
         self.plt_header_size = 16
-        self.word_type, self.copy_type, self.got_type, self.plt_type = 1, 5, 6, 7
-        self.relative_type, self.indirect_type = 8, 42
-        self.module_type, self.module_offset_type, self.tp_type = 35, 36, 14
-        self.descriptor_type = 41
+        self.word_type = _TYPES["32"]
+        self.copy_type = _TYPES["COPY"]
+        self.got_type = _TYPES["GLOB_DAT"]
+        self.plt_type = _TYPES["JMP_SLOT"]
+        self.relative_type = _TYPES["RELATIVE"]
+        self.indirect_type = _TYPES["IRELATIVE"]
+        self.module_type = _TYPES["TLS_DTPMOD32"]
+        self.module_offset_type = _TYPES["TLS_DTPOFF32"]
+        self.tp_type = _TYPES["TLS_TPOFF"]
+        self.descriptor_type = _TYPES["TLS_DESC"]
         self.feature_property = X86_FEATURES
         self.tracks_branches = False
 

@@ -9,6 +9,7 @@ from librt.vecs import append, vec
 from mypy_extensions import i64, u8
 
 from ourocc.base.source import last_at_most
+from ourocc.elf import relocation_types
 from ourocc.elf.constants import EM_RISCV, SHF_EXECINSTR
 from ourocc.elf.reader import get32
 from ourocc.elf.records import Format, patch
@@ -47,54 +48,10 @@ _SET6: Final = 11
 _SUB6: Final = 12
 _SET_LEB: Final = 13
 
-_RELOCATIONS: Final = """
-0 NONE none 0
-1 32 S 4 x32
-2 64 S 8
-8 TLS_DTPREL32 DTP 4
-9 TLS_DTPREL64 DTP 8
-16 BRANCH L-P B s13
-17 JAL L-P J s21
-18 CALL L-P call:8 s32
-19 CALL_PLT L-P call:8 s32
-20 GOT_HI20 G-P U s32
-21 TLS_GOT_HI20 IE-P U s32
-22 TLS_GD_HI20 GD-P U s32
-23 PCREL_HI20 S-P U s32
-24 PCREL_LO12_I pair-any I
-25 PCREL_LO12_S pair-any S
-26 HI20 S U s32
-27 LO12_I S I
-28 LO12_S S S
-29 TPREL_HI20 TP U s32
-30 TPREL_LO12_I TP I
-31 TPREL_LO12_S TP S
-32 TPREL_ADD none 0
-33 ADD8 S-any add:1
-34 ADD16 S-any add:2
-35 ADD32 S-any add:4
-36 ADD64 S-any add:8
-37 SUB8 S-any sub:1
-38 SUB16 S-any sub:2
-39 SUB32 S-any sub:4
-40 SUB64 S-any sub:8
-43 ALIGN none 0
-44 RVC_BRANCH L-P CB:2 s9
-45 RVC_JUMP L-P CJ:2 s12
-51 RELAX none 0
-52 SUB6 S-any sub6:1
-53 SET6 S-any set6:1
-54 SET8 S-any 1
-55 SET16 S-any 2
-56 SET32 S-any 4
-57 32_PCREL S-P 4 s32
-59 PLT32 L-P 4 s32
-60 SET_ULEB128 S-any set_leb:1
-61 SUB_ULEB128 S-any sub_leb:1
-"""
+_TYPES: Final = relocation_types.numbers_of(relocation_types.RISCV)
 
-_ALIGN: Final = 43
-_RELAX: Final = 51
+_ALIGN: Final = _TYPES["ALIGN"]
+_RELAX: Final = _TYPES["RELAX"]
 _COMPRESSED: Final = 1  # in e_flags
 _ABI_FLAGS: Final = 0xE
 _NOP: Final = 0x13
@@ -105,16 +62,24 @@ _MARGIN: Final = 0x10000
 @final
 class RiscV(Machine):
     def __init__(self) -> None:
-        super().__init__("elf64lriscv", Format(EM_RISCV, 8, True), "R_RISCV_", _RELOCATIONS, _FORMS)
+        super().__init__(
+            "elf64lriscv", Format(EM_RISCV, 8, True), "R_RISCV_", relocation_types.RISCV, _FORMS
+        )
         self.interpreter = "/lib/ld-linux-riscv64-lp64d.so.1"
         self.multiarch = "riscv64-linux-gnu"
         self.format_name = "elf64-littleriscv"
         self.base_address = 0x10000
         self.got_header, self.slots_header = 1, 2
         self.module_offset_bias = 0x800
-        self.word_type, self.copy_type, self.got_type, self.plt_type = 2, 4, 2, 5
-        self.relative_type, self.indirect_type = 3, 58
-        self.module_type, self.module_offset_type, self.tp_type = 7, 9, 11
+        self.word_type = _TYPES["64"]
+        self.copy_type = _TYPES["COPY"]
+        self.got_type = _TYPES["64"]
+        self.plt_type = _TYPES["JUMP_SLOT"]
+        self.relative_type = _TYPES["RELATIVE"]
+        self.indirect_type = _TYPES["IRELATIVE"]
+        self.module_type = _TYPES["TLS_DTPMOD64"]
+        self.module_offset_type = _TYPES["TLS_DTPREL64"]
+        self.tp_type = _TYPES["TLS_TPREL64"]
         self.has_flags = False
         self.is_all_compressed = True
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
+from ourocc.elf import relocation_types
 from ourocc.elf.constants import EM_X86_64
 from ourocc.elf.records import Format
 from ourocc.link.machine import Machine, little
@@ -24,44 +25,10 @@ from ourocc.link.model import (
 if TYPE_CHECKING:
     from ourocc.link.state import Link
 
-_RELOCATIONS: Final = """
-0 NONE none 0
-1 64 S 8
-2 PC32 S-P 4 s32
-3 GOT32 G-GOT 4 s32
-4 PLT32 L-P 4 s32
-9 GOTPCREL G-P 4 s32
-10 32 S 4 u32
-11 32S S 4 s32
-12 16 S 2 x16
-13 PC16 S-P 2 s17
-14 8 S 1 x8
-15 PC8 S-P 1 s8
-17 DTPOFF64 DTP 8
-18 TPOFF64 TP 8
-19 TLSGD GD-P 4 s32
-20 TLSLD LD-P 4 s32
-21 DTPOFF32 DTP 4 s32
-22 GOTTPOFF IE-P 4 s32
-23 TPOFF32 TP 4 s32
-24 PC64 S-P 8
-25 GOTOFF64 S-GOT 8
-26 GOTPC32 GOT-P 4 s32
-27 GOT64 G-GOT 8
-28 GOTPCREL64 G-P 8
-29 GOTPC64 GOT-P 8
-30 GOTPLT64 G-GOT 8
-31 PLTOFF64 L-GOT 8
-32 SIZE32 Z 4 u32
-33 SIZE64 Z 8
-34 GOTPC32_TLSDESC DESC-P 4 s32
-35 TLSDESC_CALL none 0
-41 GOTPCRELX G-P 4 s32
-42 REX_GOTPCRELX G-P 4 s32
-"""
+_TYPES: Final = relocation_types.numbers_of(relocation_types.X86_64)
 
-_TLSDESC_CALL: Final = 35
-_GOTPCRELX: Final = 41
+_TLSDESC_CALL: Final = _TYPES["TLSDESC_CALL"]
+_GOTPCRELX: Final = _TYPES["GOTPCRELX"]
 INDIRECT_BRANCH_TRACKING: Final = 1
 X86_FEATURES: Final = 0xC0000002
 
@@ -72,16 +39,24 @@ _ENDBR64: Final = b"\xf3\x0f\x1e\xfa"
 @final
 class X86_64(Machine):
     def __init__(self) -> None:
-        super().__init__("elf_x86_64", Format(EM_X86_64, 8, True), "R_X86_64_", _RELOCATIONS, "")
+        super().__init__(
+            "elf_x86_64", Format(EM_X86_64, 8, True), "R_X86_64_", relocation_types.X86_64, ""
+        )
         self.interpreter, self.multiarch = "/lib64/ld-linux-x86-64.so.2", "x86_64-linux-gnu"
         self.format_name = "elf64-x86-64"
         self.code_fill = b"\x90"
         self.got_starts_at_slots = self.tls_is_below = True
         self.plt_header_size = 16
-        self.word_type, self.copy_type, self.got_type, self.plt_type = 1, 5, 6, 7
-        self.relative_type, self.indirect_type = 8, 37
-        self.module_type, self.module_offset_type, self.tp_type = 16, 17, 18
-        self.descriptor_type = 36
+        self.word_type = _TYPES["64"]
+        self.copy_type = _TYPES["COPY"]
+        self.got_type = _TYPES["GLOB_DAT"]
+        self.plt_type = _TYPES["JUMP_SLOT"]
+        self.relative_type = _TYPES["RELATIVE"]
+        self.indirect_type = _TYPES["IRELATIVE"]
+        self.module_type = _TYPES["DTPMOD64"]
+        self.module_offset_type = _TYPES["DTPOFF64"]
+        self.tp_type = _TYPES["TPOFF64"]
+        self.descriptor_type = _TYPES["TLSDESC"]
         self.feature_property = X86_FEATURES
         self.tracks_branches = False
 

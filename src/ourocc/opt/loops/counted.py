@@ -1,8 +1,7 @@
 """Loops of one block whose trips can be counted before they start.
 
-A value has a stride if it changes by the same amount on every trip, modulo its width. It is
-exact if it also never wraps as a signed number on a trip that uses it, so that extending it keeps
-the stride. The first trip may not be one of those, so an extension's start is worked out wide.
+A value's first trip may be one that does not use it, and on which it wraps. So an extension's start
+is worked out wide.
 """
 
 from typing import final
@@ -10,7 +9,7 @@ from typing import final
 from mypy_extensions import i64
 
 from ourocc.analysis.branch_facts import as_comparison
-from ourocc.analysis.induction import is_step
+from ourocc.analysis.induction import Induction, is_step
 from ourocc.ir import ops
 from ourocc.ir.addresses import origin_of
 from ourocc.ir.bindings import forget, hand_on, rebind
@@ -53,13 +52,14 @@ class CountedLoop:
         self.order: i64 = order
         self.moving: Value = moving
         self.bound: Value = bound
-        for phi in block.phis:
-            step = phi.args[self.again]
-            if is_step(step, phi) and phi.type.is_integer:
-                self.note(phi, step.args[1].number, step.flags & ops.NO_SIGNED_WRAP != 0)
-        for value in block.body:
-            if value.type.is_integer and value.has(ops.PURE):
-                self.find_stride(value)
+        steps = {phi: phi.args[self.again] for phi in block.phis if phi.type.is_integer}
+        steps = {phi: step for phi, step in steps.items() if is_step(step, phi)}
+        rising = next((phi for phi in steps if self.counts_up(phi)), None)
+        for value, recurrence in Induction([block], steps, rising).recurrences.items():
+            if recurrence.stride is not None:
+                self.strides[value] = recurrence.stride
+                if recurrence.is_exact:
+                    self.exact.add(value)
         self.firsts = {phi: self.initial(phi) for phi in block.phis}
         self.extended_firsts: dict[tuple[Value, Type], Value] = {}
 
@@ -79,39 +79,16 @@ class CountedLoop:
     def stride(self, value: Value) -> int | None:
         return self.strides.get(value) if value.block is self.block else 0
 
-    def is_exact(self, value: Value) -> bool:
-        return value.block is not self.block or value in self.exact
-
-    def note(self, value: Value, stride: int, is_exact: bool) -> None:
-        self.strides[value] = value.type.wrap(stride)
-        if is_exact and self.strides[value] == stride:
-            self.exact.add(value)
-
-    def find_stride(self, value: Value) -> None:
-        op, first, last = value.op, value.args[0], value.args[-1]
-        left, right = self.stride(first), self.stride(last)
-        if left is None or right is None:
-            return
-        operands_are_exact = self.is_exact(first) and self.is_exact(last)
-        is_exact = operands_are_exact and value.flags & ops.NO_SIGNED_WRAP != 0
-        if op == ops.ADD or op == ops.OFFSET or op == ops.SUB:
-            self.note(value, left - right if op == ops.SUB else left + right, is_exact)
-        elif op == ops.MUL and last.op == ops.CONST:
-            self.note(value, left * last.number, is_exact)
-        elif op == ops.SHL and last.op == ops.CONST and 0 <= last.number < value.type.bits:
-            self.note(value, left << last.number, is_exact)
-        elif op == ops.TRUNC:
-            self.note(value, left, is_exact)
-        elif (op == ops.SEXT and operands_are_exact) or (op == ops.ZEXT and self.counts_up(first)):
-            self.note(value, left, True)
-
     def counts_up(self, counter: Value) -> bool:
         """Whether it goes up by one from a constant, and stops before it wraps as unsigned."""
-        if counter.op != ops.PHI or self.strides.get(counter) != 1 or self.order != ops.ULT:
-            return False
-        start = self.initial(counter)
+        start, step = self.initial(counter), counter.args[self.again]
         is_small = start.op == ops.CONST and start.number >= 0
-        return is_small and counter.args[self.again] is self.moving
+        return (
+            is_small
+            and step is self.moving
+            and step.args[1].is_constant(1)
+            and self.order == ops.ULT
+        )
 
     def first(self, value: Value) -> Value:
         """What a value that has a stride is on the first trip."""

@@ -8,7 +8,7 @@ narrow operation cannot wrap, so each must be marked so.
 
 from typing import Final, final
 
-from ourocc.analysis.induction import step_of
+from ourocc.analysis.induction import Induction, step_of
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import apply_replacements
@@ -57,35 +57,14 @@ class _Reduction:
         self.facts = facts
         self.header = facts.loop.header
         self.build = Builder(facts.function)
+        steps = {phi: step for phi in self.header.phis if (step := step_of(phi)) is not None}
+        self.induction = Induction(facts.loop.blocks, steps, None)
 
     def is_worthwhile(self, value: Value) -> bool:
         if value.op == ops.SEXT and value.args[0].op == ops.PHI:
             return False  # widening the counter itself does better
-        return self.degree(value, _DEEPEST) == 1
-
-    def degree(self, value: Value, depth: int) -> int:
-        """0 if the loop does not change it, 1 if it goes in equal steps, and else more."""
-        op, word = value.op, self.build.pointer
-        if self.facts.is_invariant(value):
-            return 0
-        if op == ops.PHI:
-            step = step_of(value) if value.block is self.header else None
-            return 2 if step is None or not self.keeps_its_sign(step) else 1
-        if depth == 0 or value.type.size > word.size:
-            return 2
-        if op == ops.SEXT:
-            return self.degree(value.args[0], depth - 1)
-        is_shift = (
-            op == ops.SHL and value.args[1].op == ops.CONST and 0 <= value.args[1].number < 31
-        )
-        if not (is_shift or value.has(ops.RING)) or not self.keeps_its_sign(value):
-            return 2
-        left, right = self.degree(value.args[0], depth - 1), self.degree(value.args[1], depth - 1)
-        return left + right if op == ops.MUL else max(left, right)
-
-    def keeps_its_sign(self, value: Value) -> bool:
-        """Whether working it out in a whole word gives its extension."""
-        return value.type is self.build.pointer or value.flags & ops.NO_SIGNED_WRAP != 0
+        recurrence = self.induction.of(value)
+        return recurrence is not None and recurrence.moves and recurrence.depth <= _DEEPEST
 
     def new_counter(self, value: Value) -> Value:
         build, header = self.build, self.header

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final, final
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
-from ourocc.base.layout import aarch64_layout
+from ourocc.base.layout import VA_LIST_AARCH64, DataLayout
 from ourocc.base.settings import Settings
 from ourocc.targets.aarch64.features import architecture_of, change_feature, features_of
 from ourocc.targets.platform import Platform, refuse
@@ -39,6 +39,25 @@ _FEATURE_MACROS: Final = {
     "sha3": "__ARM_FEATURE_SHA3 __ARM_FEATURE_SHA512",
     "simd": "__ARM_NEON __ARM_FEATURE_NUMERIC_MAXMIN",
 }
+
+
+def aarch64_layout() -> DataLayout:
+    return DataLayout(
+        pointer_size=8,
+        eight_byte_alignment=8,
+        long_double_bits=128,
+        long_double_size=16,
+        long_double_alignment=16,
+        char_is_signed=False,
+        wchar_is_signed=False,
+        unnamed_bit_fields_align=True,
+        va_list=VA_LIST_AARCH64,
+        save_float_state="mrs %0, fpsr; str %0, [%1]",
+        restore_float_state="ldr %0, [%1]; msr fpsr, %0",
+        largest_vector_alignment=16,
+        widest_exchange=16,
+        memory_constraints="Ump Utv Q",
+    )
 
 
 @final

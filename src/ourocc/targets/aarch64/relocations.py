@@ -4,6 +4,7 @@ from typing import Final
 
 from mypy_extensions import i64
 
+from ourocc.elf import relocation_types
 from ourocc.targets.risc.table import NO_NUMBER, Field
 
 MODIFIER_NAMES: Final = (
@@ -30,7 +31,15 @@ TLSDESC_LO12: Final = 22
 TLSGD: Final = 23
 TLSGD_LO12: Final = 24
 
-DATA_RELOCATIONS: Final = {8: 257, 4: 258, 2: 259, -8: 260, -4: 261, -2: 262}
+_TYPES: Final = relocation_types.numbers_of(relocation_types.AARCH64)
+DATA_RELOCATIONS: Final = {
+    8: _TYPES["ABS64"],
+    4: _TYPES["ABS32"],
+    2: _TYPES["ABS16"],
+    -8: _TYPES["PREL64"],
+    -4: _TYPES["PREL32"],
+    -2: _TYPES["PREL16"],
+}
 
 
 def group_of(modifier: i64) -> i64:
@@ -39,27 +48,68 @@ def group_of(modifier: i64) -> i64:
 
 
 def fields() -> dict[str, Field]:
-    sums = {0: 0, LO12: 277, TPREL_LO12: 550, TPREL_LO12_NC: 551}
-    pointers = {GOT_LO12: 312, GOTPAGE_LO15: 313, GOTTPREL_LO12: 542, TLSDESC_LO12: 563}
-    pages = {0: 275, PAGE: 275, GOT: 311, GOTTPREL: 541, TLSDESC: 562, TLSGD: 513}
+    sums = {
+        0: 0,
+        LO12: _TYPES["ADD_ABS_LO12_NC"],
+        TPREL_LO12: _TYPES["TLSLE_ADD_TPREL_LO12"],
+        TPREL_LO12_NC: _TYPES["TLSLE_ADD_TPREL_LO12_NC"],
+    }
+    pointers = {
+        GOT_LO12: _TYPES["LD64_GOT_LO12_NC"],
+        GOTPAGE_LO15: _TYPES["LD64_GOTPAGE_LO15"],
+        GOTTPREL_LO12: _TYPES["TLSIE_LD64_GOTTPREL_LO12_NC"],
+        TLSDESC_LO12: _TYPES["TLSDESC_LD64_LO12"],
+    }
+    pages = {
+        0: _TYPES["ADR_PREL_PG_HI21"],
+        PAGE: _TYPES["ADR_PREL_PG_HI21"],
+        GOT: _TYPES["ADR_GOT_PAGE"],
+        GOTTPREL: _TYPES["TLSIE_ADR_GOTTPREL_PAGE21"],
+        TLSDESC: _TYPES["TLSDESC_ADR_PAGE21"],
+        TLSGD: _TYPES["TLSGD_ADR_PAGE21"],
+    }
     return {
-        "sum12": Field("u(11:0@10)", False, {**sums, TLSDESC_LO12: 564, TLSGD_LO12: 514}),
-        "offset1": Field("u(11:0@10)", False, {0: 0, LO12: 278}),
-        "offset2": Field("u(12:1@10)", False, {0: 0, LO12: 284}),
-        "offset4": Field("u(13:2@10)", False, {0: 0, LO12: 285}),
-        "offset8": Field("u(14:3@10)", False, {0: 0, LO12: 286, **pointers}),
-        "offset16": Field("u(15:4@10)", False, {0: 0, LO12: 299}),
-        "high12": Field(NO_NUMBER, False, {TPREL_HI12: 549}),
+        "sum12": Field(
+            "u(11:0@10)",
+            False,
+            {
+                **sums,
+                TLSDESC_LO12: _TYPES["TLSDESC_ADD_LO12"],
+                TLSGD_LO12: _TYPES["TLSGD_ADD_LO12_NC"],
+            },
+        ),
+        "offset1": Field("u(11:0@10)", False, {0: 0, LO12: _TYPES["LDST8_ABS_LO12_NC"]}),
+        "offset2": Field("u(12:1@10)", False, {0: 0, LO12: _TYPES["LDST16_ABS_LO12_NC"]}),
+        "offset4": Field("u(13:2@10)", False, {0: 0, LO12: _TYPES["LDST32_ABS_LO12_NC"]}),
+        "offset8": Field(
+            "u(14:3@10)", False, {0: 0, LO12: _TYPES["LDST64_ABS_LO12_NC"], **pointers}
+        ),
+        "offset16": Field("u(15:4@10)", False, {0: 0, LO12: _TYPES["LDST128_ABS_LO12_NC"]}),
+        "high12": Field(NO_NUMBER, False, {TPREL_HI12: _TYPES["TLSLE_ADD_TPREL_HI12"]}),
         "number12": Field("u(11:0@10)", False, {0: 0}),
         "number16": Field("u(15:0@5)", False, {0: 0}),
-        "group": Field("u(15:0@5)", False, {0: 0, **{ABS_G0 + n: 263 + n for n in range(10)}}),
-        "kept": Field("u(15:0@5)", False, {0: 0, **{ABS_G0 + n: 263 + n for n in range(7)}}),
-        "near": Field("s(1:0@29,20:2@5)", True, {0: 274}),
+        "group": Field(
+            "u(15:0@5)",
+            False,
+            {0: 0, **{ABS_G0 + n: _TYPES["MOVW_UABS_G0"] + n for n in range(10)}},
+        ),
+        "kept": Field(
+            "u(15:0@5)", False, {0: 0, **{ABS_G0 + n: _TYPES["MOVW_UABS_G0"] + n for n in range(7)}}
+        ),
+        "near": Field("s(1:0@29,20:2@5)", True, {0: _TYPES["ADR_PREL_LO21"]}),
         "page": Field("s(13:12@29,32:14@5)", True, pages),
-        "literal": Field("s(20:2@5)", True, {0: 273, GOT: 309, GOTTPREL: 543}),
-        "branch14": Field("s(15:2@5)", True, {0: 279}),
-        "branch19": Field("s(20:2@5)", True, {0: 280}),
-        "jump26": Field("s(27:2@0)", True, {0: 282}),
-        "call26": Field("s(27:2@0)", True, {0: 283}),
-        "descriptor": Field(NO_NUMBER, False, {0: 569}),
+        "literal": Field(
+            "s(20:2@5)",
+            True,
+            {
+                0: _TYPES["LD_PREL_LO19"],
+                GOT: _TYPES["GOT_LD_PREL19"],
+                GOTTPREL: _TYPES["TLSIE_LD_GOTTPREL_PREL19"],
+            },
+        ),
+        "branch14": Field("s(15:2@5)", True, {0: _TYPES["TSTBR14"]}),
+        "branch19": Field("s(20:2@5)", True, {0: _TYPES["CONDBR19"]}),
+        "jump26": Field("s(27:2@0)", True, {0: _TYPES["JUMP26"]}),
+        "call26": Field("s(27:2@0)", True, {0: _TYPES["CALL26"]}),
+        "descriptor": Field(NO_NUMBER, False, {0: _TYPES["TLSDESC_CALL"]}),
     }

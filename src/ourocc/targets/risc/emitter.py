@@ -15,7 +15,6 @@ from ourocc.base.diagnostics import CompileError
 from ourocc.base.layout import align_up
 from ourocc.codegen.emission import Emitter
 from ourocc.codegen.frames import lay_out_slots
-from ourocc.codegen.hardening import PAGE
 from ourocc.codegen.machine import (
     FIRST_SLOT,
     FIRST_VIRTUAL,
@@ -29,6 +28,7 @@ from ourocc.codegen.machine import (
     duplicate,
 )
 from ourocc.codegen.output import Output
+from ourocc.codegen.target import PAGE
 from ourocc.ir import ops
 from ourocc.ir.details import InlineAsm
 from ourocc.targets.risc.forms import FIRST_FLOAT, ZERO, symbolic

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final, final
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
-from ourocc.base.layout import riscv64_layout
+from ourocc.base.layout import VA_LIST_POINTER, DataLayout
 from ourocc.base.settings import FIXED_ADDRESS, SHARED_LIBRARY, Settings
 from ourocc.targets.platform import Platform, refuse
 from ourocc.targets.riscv.features import VERSIONS, features_of
@@ -31,6 +31,23 @@ _FEATURE_MACROS: Final = {
     "d": "__riscv_fdiv __riscv_fsqrt",
     "m": "__riscv_div __riscv_mul __riscv_muldiv",
 }
+
+
+def riscv64_layout() -> DataLayout:
+    return DataLayout(
+        pointer_size=8,
+        eight_byte_alignment=8,
+        long_double_bits=128,
+        long_double_size=16,
+        long_double_alignment=16,
+        char_is_signed=False,
+        wchar_is_signed=True,
+        unnamed_bit_fields_align=False,
+        va_list=VA_LIST_POINTER,
+        save_float_state="frflags %0; sd %0, (%1)",
+        restore_float_state="ld %0, (%1); fsflags %0",
+        memory_constraints="A",
+    )
 
 
 @final

@@ -23,10 +23,9 @@ from ourocc.base.diagnostics import CompileError
 from ourocc.base.layout import align_up
 from ourocc.codegen.emission import Emitter
 from ourocc.codegen.frames import lay_out_slots
-from ourocc.codegen.hardening import PAGE
 from ourocc.codegen.machine import FrameSlot, MachineFunction, Step
 from ourocc.codegen.output import Output
-from ourocc.codegen.target import Target
+from ourocc.codegen.target import PAGE, Target
 from ourocc.targets.x86 import avx
 from ourocc.targets.x86.hardening import RETURN_THUNK, end_branch, use_thunks
 from ourocc.targets.x86.peephole import improve

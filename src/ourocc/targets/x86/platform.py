@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, final
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.extensions import computes_on_x87, macros_of
-from ourocc.base.layout import i686_layout, x86_64_layout
+from ourocc.base.layout import VA_LIST_POINTER, VA_LIST_X86_64, DataLayout
 from ourocc.base.settings import FIXED_ADDRESS, Settings
 from ourocc.targets.platform import Platform
 from ourocc.targets.x86.features import (
@@ -21,6 +21,45 @@ if TYPE_CHECKING:
     from ourocc.asm.options import Options
     from ourocc.asm.streamer import Streamer
     from ourocc.codegen.target import Target
+
+
+def x86_64_layout() -> DataLayout:
+    return DataLayout(
+        pointer_size=8,
+        eight_byte_alignment=8,
+        long_double_bits=80,
+        long_double_size=16,
+        long_double_alignment=16,
+        char_is_signed=True,
+        wchar_is_signed=True,
+        unnamed_bit_fields_align=False,
+        va_list=VA_LIST_X86_64,
+        save_float_state="fnstenv (%1); fldenv (%1); stmxcsr 28(%1)",
+        restore_float_state="fldenv (%1); ldmxcsr 28(%1)",
+        has_segments=True,
+        has_coherent_code_cache=True,
+        wide_bit_int_alignment=8,
+        widest_exchange=16,
+    )
+
+
+def i686_layout() -> DataLayout:
+    return DataLayout(
+        pointer_size=4,
+        eight_byte_alignment=4,
+        long_double_bits=80,
+        long_double_size=12,
+        long_double_alignment=4,
+        char_is_signed=True,
+        wchar_is_signed=True,
+        unnamed_bit_fields_align=False,
+        va_list=VA_LIST_POINTER,
+        save_float_state="fnstenv (%1); fldenv (%1)",
+        restore_float_state="fldenv (%1)",
+        has_segments=True,
+        has_coherent_code_cache=True,
+        wide_bit_int_alignment=4,
+    )
 
 
 @final

@@ -7,10 +7,10 @@ from mypy_extensions import i64
 from ourocc.asm.instructions import MEMORY, REGISTER, Operand, immediate, memory, register, target
 from ourocc.base.layout import align_up
 from ourocc.base.settings import FIXED_ADDRESS
-from ourocc.codegen.hardening import PAGE
 from ourocc.codegen.legalise.memory import moves_covering
 from ourocc.codegen.machine import CALL, LEAVE, duplicate
 from ourocc.codegen.selection import Selection
+from ourocc.codegen.target import PAGE
 from ourocc.ir import ops
 from ourocc.ir.calls import call_has
 from ourocc.ir.details import Place, Placement

@@ -1,31 +1,34 @@
-"""Defences of the stack, added to the IR: a guard value above the arrays, and probes that keep
-a large allocation from stepping over the guard page.
+"""Stack protection: puts a guard value above a function's arrays, and checks it on each return.
+
+    body; return    ->    slot = guard; body; if (slot != guard) __stack_chk_fail(); return
+
+Nothing else can reach the slot, so a program that overflows no array behaves as before.
 """
 
-from typing import Final, final
+from typing import Final
 
 from ourocc.base import settings as levels
 from ourocc.base.settings import Settings
-from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.addresses import origin_of
 from ourocc.ir.builder import Builder
 from ourocc.ir.details import Access
 from ourocc.ir.library import call_library
-from ourocc.ir.rewriter import Rewriter
 from ourocc.ir.symbols import NAKED, NO_RETURN
-from ourocc.ir.types import I8, VOID
+from ourocc.ir.types import VOID
 from ourocc.ir.values import Function, Value
+from ourocc.opt.context import Context
 
-PAGE: Final = 4096
 _LARGEST_IN_REGISTERS: Final = 16
 
 
-def protect_stack(function: Function, target: Target, settings: Settings) -> None:
-    """Comes before the ABI is lowered."""
+def protect_stack(function: Function, context: Context) -> bool:
+    target, settings = context.target, context.settings
+    if not settings.stack_protector:
+        return False
     returns = [block for block in function.blocks if block.terminator.op == ops.RETURN]
     if not returns or function.symbol.has(NAKED) or not _is_exposed(function, settings):
-        return
+        return False
     build = Builder(function)
     word = target.word
     guard = function.new_slot(word.size, word.size)
@@ -50,6 +53,7 @@ def protect_stack(function: Function, target: Target, settings: Settings) -> Non
     build.enter(smashed)
     call_library(build, "__stack_chk_fail", VOID, [], NO_RETURN)
     build.unreachable()
+    return True
 
 
 def _is_exposed(function: Function, settings: Settings) -> bool:
@@ -92,39 +96,3 @@ def _pointers(user: Value) -> list[Value]:
     if signature.result.is_aggregate and signature.result.size > _LARGEST_IN_REGISTERS:
         by_value[0] = False  # the callee writes it
     return [each for index, each in enumerate(args[1:]) if not by_value[index]]
-
-
-@final
-class AllocationProbes(Rewriter):
-    """Has `alloca` take a page at a time, and touch each.
-
-    The stack pointer has been touched whenever it is about to move: by the prologue at first,
-    and then here. It is the stack pointer that is touched, and not the new memory, since the
-    outgoing arguments lie between. At least a byte is taken, so nothing live is there.
-    """
-
-    def concerns(self, value: Value) -> bool:
-        return value.op == ops.ALLOCA
-
-    def rewrite(self, value: Value) -> Value | None:
-        build, function = self.build, self.function
-        total = build.with_constant(ops.ADD, value.args[0], value.number)
-        test, step, rest = function.new_block(), function.new_block(), function.new_block()
-        build.jump(test)
-        build.enter(test)
-        left = function.new_phi(test, build.pointer, [total])
-        build.branch(build.with_constant(ops.UGT, left, PAGE), step, rest)
-        build.enter(step)
-        self.take(build.constant(build.pointer, PAGE))
-        left.args.append(build.with_constant(ops.SUB, left, PAGE))
-        build.jump(test)
-        build.enter(rest)
-        end = build.offset(self.take(left), value.number - 1)
-        return build.with_constant(ops.AND, end, -value.number)
-
-    def take(self, size: Value) -> Value:
-        build = self.build
-        memory = build.emit(ops.ALLOCA, build.pointer, [size], 1)
-        bottom = build.emit(ops.STACK_SAVE, build.pointer, [])
-        build.store(bottom, 0, build.constant(I8, 0), Access(1, volatile=True))
-        return memory
