@@ -10,3 +10,4 @@ python3 -m venv .venv
 .venv/bin/pytest --quiet -n auto --ourocc=.venv/bin/ourocc -o pythonpath=tests tests/library \
     --ignore=tests/library/test_extensions.py
 .venv/bin/ourolab fuzz --cc .venv/bin/ourocc --seconds 60 --count 120
+.venv/bin/ourolab fuzz-headers --seconds 10

@@ -11,6 +11,7 @@ def main() -> None:
         from ourolab.bench.jobs import jobs
         from ourolab.bisect.command import bisect
         from ourolab.fuzz.command import fuzz
+        from ourolab.fuzz.headers.command import fuzz_headers
         from ourolab.linux.command import linux
         from ourolab.reduce import reduce
         from ourolab.suites.command import test
@@ -19,7 +20,9 @@ def main() -> None:
     if sys.argv[1:3] == ["test", "linux"]:  # a suite with options of its own
         linux(sys.argv[3:], prog_name="ourolab test linux")
     lab = click.Group(
-        "ourolab", [bench, bisect, fuzz, jobs, reduce, test], help="Test and time C compilers."
+        "ourolab",
+        [bench, bisect, fuzz, fuzz_headers, jobs, reduce, test],
+        help="Test and time C compilers.",
     )
     lab(prog_name="ourolab")
 

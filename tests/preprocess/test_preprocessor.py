@@ -85,14 +85,22 @@ def test_diagnostic_pragmas_hold_by_position():
 @pytest.mark.parametrize(
     ("limit", "source", "message"),
     [
-        ("expander.MAX_ARGUMENT_NESTING", b"f(" * 30 + b")" * 30, "nested more than 20 deep"),
-        ("expander.MAX_EXPANSIONS", b"f(1) " * 30, "too much macro expansion"),
-        ("expander.MAX_TOKENS", b"f(" * 10 + b"1" + b")" * 10, "more than 20 tokens"),
-        ("condition.MAX_NESTING", b"#if " + b"-(" * 30 + b"1", "nested more than 20 deep"),
+        (
+            "preprocess.expander.MAX_ARGUMENT_NESTING",
+            b"f(" * 30 + b")" * 30,
+            "nested more than 20 deep",
+        ),
+        ("base.source.MAX_EXPANSIONS", b"f(1) " * 30, "too much macro expansion"),
+        ("preprocess.expander.MAX_TOKENS", b"f(" * 10 + b"1" + b")" * 10, "more than 20 tokens"),
+        (
+            "preprocess.condition.MAX_NESTING",
+            b"#if " + b"-(" * 30 + b"1",
+            "nested more than 20 deep",
+        ),
     ],
 )
 def test_limits(limit, source, message, monkeypatch):
-    monkeypatch.setattr("ourocc.preprocess." + limit, 20)
+    monkeypatch.setattr("ourocc." + limit, 20)
     assert message in render(Unit(b"#define f(x) x x\n" + source).diagnostics)
 
 

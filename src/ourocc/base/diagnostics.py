@@ -25,6 +25,9 @@ class Diagnostics:
         self.policy = policy or WarningPolicy()
         self.error_count: i64 = 0
         self.reports: list[tuple[str, i64, str]] = []  # severity, position, message
+        # Work that leaves these as they were can be left undone. Neither counts what is off.
+        self.unseen_count: i64 = 0  # of the reports that a pragma has silenced
+        self.system_count: i64 = 0  # of those that a system header has
         self.stage = ""  # with `function`, what an internal error would be blamed on
         self.function = ""
         self.stopwatch: Stopwatch | None = None
@@ -42,6 +45,19 @@ class Diagnostics:
     def error(self, position: i64, message: str) -> None:
         self.error_count += 1
         self.reports.append(("error", position & POSITION_MASK, message))
+
+    def remark_count(self) -> i64:
+        """How many reports there are, or would be but for pragmas."""
+        return len(self.reports) + self.unseen_count
+
+    def take_back(self, count: i64) -> None:
+        """Forget all but the first `count` reports."""
+        del self.reports[count:]
+        self.error_count = len([report for report in self.reports if report[0] == "error"])
+
+    def pragma_switches(self) -> str:
+        """What pragmas have added to the warnings of the command line."""
+        return " ".join(sorted(self._enabled_by_pragma)) if self._enabled_by_pragma else ""
 
     def is_enabled(self, name: str) -> bool:
         """Whether -W`name` can be reported anywhere, so that its check is worth running."""
@@ -67,9 +83,11 @@ class Diagnostics:
         if self.policy.silent or not self.is_enabled(name):
             return False
         if self._is_hidden(name, position):
+            self.system_count += 1
             return False
         severity = self._severity_at(name, position, is_pedantic)
         if severity == IGNORED:
+            self.unseen_count += 1
             return False
         if severity == ERROR:
             self.error(position, message + (f" [-Werror={name}]" if name else " [-Werror]"))

@@ -4,6 +4,9 @@ A position is one integer below 2**32, so a token or an instruction carries no p
 inclusion of a file owns a range of the lower half. Each use of a macro owns a range of the upper
 half that mirrors the text of its definition, so a position there says both where the token was
 spelled and where the macro was used. Lines and columns are worked out only when asked for.
+
+The top of each half is for what outlives a unit. A header that is kept has a range there, which
+each unit takes as another name for the range of its own inclusion.
 """
 
 from typing import Final, final
@@ -13,8 +16,11 @@ from mypy_extensions import i64
 
 POSITION_MASK: Final = (1 << 32) - 1  # the IR keeps more above these bits
 NO_POSITION: Final = 0
+FIRST_KEPT_POSITION: Final = 15 << 27
 FIRST_MACRO_POSITION: Final = 1 << 31
+FIRST_KEPT_MACRO_POSITION: Final = 15 << 28
 POSITION_LIMIT: Final = 1 << 32
+MAX_EXPANSIONS: Final = 1 << 25
 
 
 def last_at_most(values: vec[i64], limit: i64) -> i64:
@@ -100,6 +106,52 @@ def _append_line_starts(starts: vec[i64], data: bytes, offset: i64, end: i64) ->
 
 
 @final
+class Expansions:
+    """The uses of macros that own one stretch of positions."""
+
+    def __init__(self, first: i64, limit: i64) -> None:
+        self.next_position = first
+        self.limit = limit
+        # One entry an expansion in each of these.
+        self.starts = vec[i64]()
+        self.uses = vec[i64]()
+        self.spellings = vec[i64]()
+        self.names: list[str] = []
+
+    def has_room(self, size: i64) -> bool:
+        return self.next_position + size <= self.limit and len(self.starts) < MAX_EXPANSIONS
+
+    def add(self, name: str, use: i64, spelling: i64, size: i64) -> i64:
+        """Mirror `size` positions from `spelling` on. Returns what to add to each of them."""
+        start = self.next_position
+        self.next_position += size
+        self.starts = append(self.starts, start)
+        self.uses = append(self.uses, use)
+        self.spellings = append(self.spellings, spelling)
+        self.names.append(name)
+        return start - spelling
+
+
+@final
+class KeptPositions:
+    """Those that units share. They are only ever added to."""
+
+    def __init__(self) -> None:
+        self.starts = vec[i64]()
+        self.next_position: i64 = FIRST_KEPT_POSITION
+        self.expansions = Expansions(FIRST_KEPT_MACRO_POSITION, POSITION_LIMIT)
+
+    def allot(self, size: i64) -> i64:
+        """The first of `size` positions for a file, or NO_POSITION if too few are left."""
+        start = self.next_position
+        if start + size > FIRST_MACRO_POSITION:
+            return NO_POSITION
+        self.starts = append(self.starts, start)
+        self.next_position += size
+        return start
+
+
+@final
 class Sources:
     """Every file and every macro expansion of one translation unit."""
 
@@ -107,12 +159,9 @@ class Sources:
         self.files: list[SourceFile] = []
         self.starts = vec[i64]()
         self.next_position: i64 = 1
-        self.next_macro_position: i64 = FIRST_MACRO_POSITION
-        # One entry an expansion in each of these.
-        self.expansion_starts = vec[i64]()
-        self.expansion_uses = vec[i64]()
-        self.expansion_spellings = vec[i64]()
-        self.expansion_names: list[str] = []
+        self.expansions = Expansions(FIRST_MACRO_POSITION, FIRST_KEPT_MACRO_POSITION)
+        self.kept: KeptPositions | None = None
+        self.own_starts: dict[int, int] = {}  # of the files, by their kept starts
 
     def add(self, path: str, data: bytes, is_system: bool = False) -> SourceFile:
         file = SourceFile(path, data, self.next_position, is_system)
@@ -121,36 +170,43 @@ class Sources:
         self.next_position += len(data) + 1
         return file
 
-    def add_expansion(self, name: str, use: i64, spelling: i64, size: i64) -> i64:
-        """Mirror `size` positions from `spelling` on. Returns what to add to each of them."""
-        start = self.next_macro_position
-        self.next_macro_position += size
-        self.expansion_starts = append(self.expansion_starts, start)
-        self.expansion_uses = append(self.expansion_uses, use)
-        self.expansion_spellings = append(self.expansion_spellings, spelling)
-        self.expansion_names.append(name)
-        return start - spelling
+    def own(self, position: i64) -> i64:
+        """This unit's name for a position in a file. The methods below return no other."""
+        kept = self.kept
+        if kept is None or not FIRST_KEPT_POSITION <= position < FIRST_MACRO_POSITION:
+            return position
+        start = kept.starts[last_at_most(kept.starts, position)]
+        return position - start + self.own_starts[start]
 
     def file_at(self, position: i64) -> SourceFile:
         """The file that holds `position`, which is not a macro's."""
-        return self.files[max(last_at_most(self.starts, position), 0)]
+        return self.files[max(last_at_most(self.starts, self.own(position)), 0)]
+
+    def _expansions_at(self, position: i64) -> Expansions:
+        kept = self.kept
+        if kept is None or position < FIRST_KEPT_MACRO_POSITION:
+            return self.expansions
+        return kept.expansions
 
     def macro_use(self, position: i64) -> tuple[str, i64]:
         """The name of the macro that made the token at `position`, and where it was used."""
-        index = last_at_most(self.expansion_starts, position)
-        return self.expansion_names[index], self.expansion_uses[index]
+        expansions = self._expansions_at(position)
+        index = last_at_most(expansions.starts, position)
+        return expansions.names[index], self.own(expansions.uses[index])
 
     def outermost_use(self, position: i64) -> i64:
         while position >= FIRST_MACRO_POSITION:
-            position = self.expansion_uses[last_at_most(self.expansion_starts, position)]
-        return position
+            expansions = self._expansions_at(position)
+            position = expansions.uses[last_at_most(expansions.starts, position)]
+        return self.own(position)
 
     def spelling(self, position: i64) -> i64:
         """Where the token at `position` was written."""
-        if position < FIRST_MACRO_POSITION:
-            return position
-        index = last_at_most(self.expansion_starts, position)
-        return self.expansion_spellings[index] + position - self.expansion_starts[index]
+        if position >= FIRST_MACRO_POSITION:
+            expansions = self._expansions_at(position)
+            index = last_at_most(expansions.starts, position)
+            position += expansions.spellings[index] - expansions.starts[index]
+        return self.own(position)
 
     def locate(self, position: i64) -> Location:
         """Where the user sees `position`: for a macro's tokens, where the macro was used."""
@@ -169,12 +225,14 @@ class Sources:
         if position >= FIRST_MACRO_POSITION:
             spelled_there = self.is_system(self.spelling(position))
             return spelled_there or self.is_system(self.outermost_use(position))
+        position = self.own(position)
         file = self.file_at(position)
         return file.region_at(position - file.start).is_system
 
     def reading_order(self, position: i64) -> list[int]:
         """A key that sorts positions as the preprocessor met them."""
         key: list[int] = []
+        position = self.own(position)
         while position != NO_POSITION:
             key.append(position)
             if position >= FIRST_MACRO_POSITION:

@@ -86,7 +86,8 @@ def atomic_builtin(p: Parser, name: str, arguments: list[Expression], position: 
         "__atomic_compare_exchange",
     )
     is_word = type.is_integer or type.kind == ty.POINTER
-    if type.size <= 0 or not (is_generic or is_word) or ("fetch" in name and type.kind == ty.BOOL):
+    is_sized = type.is_complete and type.size > 0
+    if not is_sized or not (is_generic or is_word) or ("fetch" in name and type.kind == ty.BOOL):
         raise CompileError(
             position,
             f"operand type {quoted(arguments[0].type)} is incompatible with argument 1 of '{name}'",

@@ -99,7 +99,7 @@ def _copied(source: Expression, place: str) -> list[Attribute]:
     type = source.type.base if source.type.kind == ty.POINTER else source.type
     attributes = source.symbol.attributes if isinstance(source, Name) else None
     if type.tag is not None:
-        attributes = joined(attributes, type.tag.attributes)
+        attributes = joined(attributes, type.members.attributes)
     uncopied = ("alias", "always_inline", "deprecated", "gnu_inline", "ifunc", "noinline")
     copies = []
     for attribute in attributes or []:
@@ -334,6 +334,8 @@ def make_transparent(p: Parser, type: Type, position: i64) -> None:
     if type.kind == ty.UNION and type.members.fields:
         first = type.members.fields[0]
         if first.type.size == type.size and first.type.kind != ty.FLOAT and not first.is_bit_field:
+            # This changes what an earlier declaration means, without declaring its name again.
+            p.needs_whole_unit |= type.members.defined_at < p.declaration_start
             type.members.is_transparent = True
             return
     p.warn("attributes", position, "union cannot be made transparent")

@@ -63,7 +63,7 @@ def rvalue(p: Parser, node: Expression) -> Expression:
     if type.kind <= ty.NULLPTR:
         if isinstance(node, Name) and node.symbol.constant is not None:
             return copy_constant(node.symbol.constant, node.position)
-        if type.size != ty.UNKNOWN or type.kind == ty.VOID:
+        if type.is_complete or type.kind == ty.VOID:
             return node
     elif type.kind == ty.ARRAY:
         if p.language.standard < 1999 and not is_lvalue(node):

@@ -7,7 +7,8 @@ from mypy_extensions import i64
 from ourocc.base.diagnostics import CompileError
 from ourocc.check.attribute_rules import requested_alignment
 from ourocc.context import keywords as kw
-from ourocc.context.state import Binding, Parser, binding_of
+from ourocc.context import usage
+from ourocc.context.state import Binding, Parser, binding_of, binding_to_hide
 from ourocc.preprocess.tokens import Word
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
@@ -32,7 +33,7 @@ def _conflict(p: Parser, position: i64, message: str, earlier: Symbol) -> Compil
 
 def declare_unlinked(p: Parser, word: Word, symbol: Symbol) -> Symbol:
     """A typedef, an enumerator or a local variable."""
-    binding = binding_of(word)
+    binding = binding_to_hide(word)
     if binding is not None:
         earlier = binding.symbol
         if binding.depth == p.depth and earlier.position:
@@ -63,6 +64,7 @@ def declare_unlinked(p: Parser, word: Word, symbol: Symbol) -> Symbol:
 def declare_linked(p: Parser, word: Word, type: Type, position: i64, storage: i64) -> Symbol:
     """An object or function at file scope, or declared `extern` in a block."""
     name = word.text
+    word.usage |= usage.LINKED_INSIDE if p.depth else usage.DECLARED
     kind = nodes.FUNCTION_NAME if type.kind == ty.FUNCTION else nodes.OBJECT
     binding = binding_of(word)
     if binding is not None and not binding.symbol.position:
@@ -210,6 +212,7 @@ def declare_implicitly(p: Parser, word: Word, position: i64) -> Binding:
     from ourocc.check.missing_intrinsics import describe_missing_intrinsic, is_missing_intrinsic
 
     name = word.text
+    word.usage |= usage.LINKED_INSIDE
     message = f"implicit declaration of function '{name}'"
     builtin = find_builtin(name, p.language)
     symbol = p.unit.linked.get(name)

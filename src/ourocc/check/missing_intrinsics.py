@@ -22,7 +22,10 @@ def is_missing_intrinsic(p: Parser, name: str) -> bool:
         return False
     lanes = name.removesuffix("_x2").removesuffix("_x3").removesuffix("_x4").rpartition("_")[2]
     has_lanes = lanes[-1:].isdigit() and lanes.rstrip("1234568") in ("bf", "f", "p", "s", "u")
-    return name.startswith("v") and has_lanes and "vaddq_u8" in p.unit.linked
+    if not name.startswith("v") or not has_lanes:
+        return False
+    p.needs_whole_unit = True
+    return "vaddq_u8" in p.unit.linked
 
 
 def describe_missing_intrinsic(name: str) -> str:

@@ -19,6 +19,7 @@ class Pragmas:
         language = reader.common.language
         self.reader = reader
         self.words = words
+        self.count: i64 = 0  # of those met so far
         self.diagnostics = diagnostics
         self.default_packing = language.struct_packing
         self.packing = language.struct_packing  # the most that a member is aligned to; 0 for any
@@ -32,7 +33,15 @@ class Pragmas:
         self.target = ""
         self.saved_options: list[tuple[str, str]] = []
 
+    def state(self) -> str:
+        """Of those that can change a declaration's type, or what is said of it."""
+        has_weak_names = len(self.weak_names) > 0
+        return (
+            f"{self.packing} {self.is_big_endian} {has_weak_names} {self.optimize}\n{self.target}"
+        )
+
     def obey(self, tokens: vec[i64]) -> None:
+        self.count += 1
         position = position_of(tokens[0])
         texts = [self.words.of(token).text for token in tokens][:-1]
         if not texts:

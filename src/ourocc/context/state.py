@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from librt.vecs import extend, vec
+from librt.vecs import append, extend, vec
 from mypy_extensions import i64, mypyc_attr
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
@@ -18,6 +18,7 @@ from ourocc.base.function_options import OptionReader
 from ourocc.base.layout import DataLayout
 from ourocc.base.source import is_from_macro
 from ourocc.context import keywords as kw
+from ourocc.context import usage
 from ourocc.context.pragmas import Pragmas
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.lexer import lex_pragma
@@ -34,7 +35,7 @@ from ourocc.tree.nodes import (
     Symbol,
     TranslationUnit,
 )
-from ourocc.tree.types import Type
+from ourocc.tree.types import TagWatch, Type
 
 MAX_NESTING: Final = 20_000
 
@@ -79,6 +80,31 @@ class Body:
 
 
 @final
+class Outline:
+    """Tells the bodies of functions from the rest, which is all that later declarations see."""
+
+    def __init__(self) -> None:
+        self.watch = TagWatch()
+        self.braces = vec[i64]()  # the indices of each body's first token and its last
+        self.head_tags: list[str] = []  # those whose definitions were consulted
+        self.body_tags: list[str] = []
+
+    def end_head(self, index: i64) -> None:
+        self.braces = append(self.braces, index)
+        self.head_tags += self.watch.take()
+
+    def end_body(self, index: i64) -> None:
+        self.braces = append(self.braces, index)
+        self.body_tags += self.watch.take()
+
+    def restart(self) -> None:
+        self.watch.take()
+        self.braces = vec[i64]()
+        self.head_tags.clear()
+        self.body_tags.clear()
+
+
+@final
 class Parser:
     def __init__(
         self,
@@ -113,6 +139,12 @@ class Parser:
         self.position: i64 = 0
         self.furthest_oddity: i64 = -1
 
+        # For leaving out the declarations of headers: see parse/omission.py.
+        self.outline: Outline | None = None
+        self.declaration_start: i64 = 0  # the index of the first token of the one at file scope
+        self.needs_whole_unit = False  # something has counted that no name in the tokens leads to
+        self.doubts: i64 = 0  # calls of `violation` and `extension`, whether or not they reported
+
         self.depth: i64 = 0  # of scopes; 0 is the file's
         self.bindings: list[Binding | TagBinding] = []  # below file scope, innermost last
         self.body: Body | None = None
@@ -145,6 +177,7 @@ class Parser:
         return word.text if word.kind == tok.EMBEDDED else ""
 
     def _spell_out(self) -> None:
+        self.needs_whole_unit = True  # the tokens move
         numbers = tok.as_numbers(self.words, self.word.text, self.position)
         rest = self.tokens[self.index + 1 :]
         self.tokens = extend(extend(self.tokens[: self.index], numbers), rest)
@@ -239,10 +272,12 @@ class Parser:
 
     def violation(self, name: str, position: i64, message: str) -> bool:
         """A constraint violation that GNU C lets pass with a warning."""
+        self.doubts += 1
         return self.diagnostics.pedantic(name, position, message)
 
     def extension(self, position: i64, message: str, until: i64 = 9999) -> None:
         """Something that ISO C lacks, or lacked until some standard: for -pedantic."""
+        self.doubts += 1
         if self.is_pedantic and self.language.standard < until:
             self.diagnostics.pedantic("pedantic", position, message)
 
@@ -270,6 +305,7 @@ class Parser:
 
     def bind(self, word: Word, symbol: Symbol) -> Binding:
         binding = word.binding = Binding(word, symbol, self.depth)
+        word.usage |= usage.BOUND_INSIDE if self.depth else usage.DECLARED
         if self.depth:
             self.bindings.append(binding)
         return binding
@@ -310,12 +346,21 @@ def _describe_stray(text: str) -> str:
     return f"stray '{text}' in program"
 
 
-def binding_of(word: Word) -> Binding | None:
+def binding_to_hide(word: Word) -> Binding | None:
+    """For a declaration of `word`, to which an outer scope's matters only under -Wshadow."""
     binding = word.binding
     return binding if isinstance(binding, Binding) else None
 
 
+def binding_of(word: Word) -> Binding | None:
+    binding = binding_to_hide(word)
+    if binding is None or binding.depth == 0:
+        word.usage |= usage.LOOKED_UP
+    return binding
+
+
 def is_typedef_name(word: Word) -> bool:
+    word.usage |= usage.TESTED
     binding = word.binding
     return isinstance(binding, Binding) and binding.symbol.kind == nodes.TYPEDEF
 

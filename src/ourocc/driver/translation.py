@@ -12,6 +12,7 @@ from ourocc.base.function_options import FunctionOptions, OptionReader
 from ourocc.base.source import NO_POSITION, Sources
 from ourocc.base.stopwatch import Stopwatch
 from ourocc.driver import invocation as iv
+from ourocc.driver import memories
 from ourocc.driver.invocation import Input, Invocation
 from ourocc.preprocess.options import Features
 from ourocc.preprocess.predefined import gnu_macros, optimisation_macros, standard_macros
@@ -22,6 +23,7 @@ from ourocc.targets.platform import Platform, load
 if TYPE_CHECKING:
     from ourocc.asm.streamer import Streamer
     from ourocc.ir.symbols import Module
+    from ourocc.preprocess.memory import HeaderMemory
     from ourocc.tree.nodes import TranslationUnit
 
 
@@ -78,7 +80,8 @@ class Translation:
         self.kind = source.kind
         self.data = data
         self.status: os.stat_result | None = None
-        self.words = Words()
+        self.memory: HeaderMemory | None = None  # while it is borrowed
+        self.memory_key = ""
         self.diagnostics = Diagnostics(Sources(), invocation.warnings)
         if invocation.time_report:
             self.diagnostics.stopwatch = Stopwatch()
@@ -97,6 +100,7 @@ class Translation:
             self.target.configure(self.invocation.settings)
             result = self._run(stage)
         except CompileError as error:
+            self._give_memory_back()
             self.diagnostics.error(error.position, error.message)
             return None
         return None if self.diagnostics.error_count else result
@@ -110,18 +114,14 @@ class Translation:
             return self._assemble(self.data)
         if self.kind == iv.IR:
             return self._translate_module(self._read_module(), stage)
-        tokens = self._preprocess(False)
+        tokens, words = self._preprocess(False)
         collector.pause()
         try:
-            return self._compile(tokens, stage)
+            return self._compile(tokens, words, stage)
         finally:
-            if collector.is_paused():
-                # The words are older than the pause, and would keep the tree from dying young.
-                for word in self.words.all:
-                    word.binding = word.tag = None
-                collector.resume()
+            collector.resume()
 
-    def _preprocess(self, for_text: bool) -> vec[i64]:
+    def _preprocess(self, for_text: bool) -> tuple[vec[i64], Words]:
         invocation = self.invocation
         layout = self.target.layout
         options = invocation.preprocessor
@@ -137,23 +137,34 @@ class Translation:
         if invocation.gnu_macros:
             options.predefined.update(gnu_macros(layout, invocation.language, invocation.settings))
             options.predefined.update(self.target.macros(invocation.settings))
-        preprocessor = Preprocessor(self.words, self.diagnostics, invocation.language, options)
+        # Without dollars, what kind of word `$` is depends on where it is first met.
+        if not for_text and not options.already_preprocessed and options.dollars:
+            self.memory_key = memories.key_of(invocation)
+            self.memory = memories.borrow(self.memory_key, invocation, self.diagnostics)
+        memory = self.memory
+        words = Words() if memory is None else memory.words
+        preprocessor = Preprocessor(words, self.diagnostics, invocation.language, options, memory)
         self.headers = preprocessor.dependencies
         self.inclusions = preprocessor.inclusions
         self.diagnostics.begin("preprocess")
-        return preprocessor.run(self.path, self.data, self.status)
+        return preprocessor.run(self.path, self.data, self.status), words
+
+    def _give_memory_back(self) -> None:
+        if self.memory is not None:
+            memories.give_back(self.memory_key, self.memory)
+            self.memory = None
 
     def _preprocessed_text(self) -> bytes:
         from ourocc.preprocess.printer import print_macros, print_tokens
 
         invocation = self.invocation
-        tokens = self._preprocess(True)
+        tokens, words = self._preprocess(True)
         if invocation.dependencies.replace_output:
             return b""
         if invocation.dump_macros and invocation.stage == iv.PREPROCESS:
-            return print_macros(self.words)
+            return print_macros(words)
         markers = invocation.preprocessor.line_markers
-        return print_tokens(tokens, self.words, self.diagnostics.sources, markers)
+        return print_tokens(tokens, words, self.diagnostics.sources, markers)
 
     def _assemble(self, text: bytes) -> bytes:
         from ourocc.asm.object_streamer import ObjectStreamer
@@ -185,13 +196,18 @@ class Translation:
         is_marked = self.kind == iv.PREPROCESSED_C and self.data.startswith((b'# 0 "', b'# 1 "'))
         return os.fsdecode(self.data[5 : self.data.find(b'"', 5)]) if is_marked else self.path
 
-    def _compile(self, tokens: vec[i64], stage: i64) -> bytes:
+    def _compile(self, tokens: vec[i64], words: Words, stage: i64) -> bytes:
         from ourocc.lower.unit import lower
         from ourocc.parse.parser import parse
 
         diagnostics = self.diagnostics
         diagnostics.begin("parse")
-        unit = parse(tokens, self.words, diagnostics, self.target.layout, self.options)
+        # Whoever keeps the unit may ask for any declaration in it.
+        memory = None if self.keeps_unit else self.memory
+        unit = parse(tokens, words, diagnostics, self.target.layout, self.options, memory)
+        if self.memory is None and collector.is_paused():
+            words.forget_meanings()  # being older than the pause, they would make the tree old
+        self._give_memory_back()
         self.unit = unit if self.keeps_unit else None
         if diagnostics.error_count or stage == iv.CHECK:
             return b""

@@ -130,7 +130,7 @@ def _check_empty_declaration(p: Parser, specs: Specifiers) -> None:
             p.violation("", position, "empty declaration")
     elif not specs.names_tag:
         p.violation("", position, "useless type name in empty declaration")
-    elif type.is_record and not type.members.name:
+    elif type.is_untagged_record:
         p.violation("", position, "unnamed struct/union that defines no instances")
     elif specs.storage or specs.is_thread_local or type.qualifiers or specs.alignment >= 0:
         p.warn("", position, "useless specifier in empty declaration")

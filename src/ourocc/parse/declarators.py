@@ -11,7 +11,7 @@ from ourocc.check.attribute_rules import attributed_type, attributed_typedef, su
 from ourocc.check.conversions import convert, usable
 from ourocc.check.operators import computed_size, operate, size_of
 from ourocc.context import keywords as kw
-from ourocc.context.state import Parser, TagBinding, binding_of, is_typedef_name
+from ourocc.context.state import Parser, TagBinding, binding_of, binding_to_hide, is_typedef_name
 from ourocc.context.syntax import Declarator, ParameterList, Specifiers, TypeName
 from ourocc.parse import attribute_syntax, expressions, specifiers
 from ourocc.preprocess import tokens as tok
@@ -303,7 +303,7 @@ def _parameter(p: Parser, parameters: ParameterList) -> Symbol:
     leading = attribute_syntax.standard_attributes(p)
     specs = specifiers.declaration_specifiers(p)
     if specs.is_empty:
-        if p.kind == tok.IDENTIFIER and p.word.binding is None:
+        if p.kind == tok.IDENTIFIER and binding_of(p.word) is None:
             raise CompileError(p.position, f"unknown type name '{p.word.text}'")
         raise p.expected("declaration specifiers or '...'")
     specs.attributes = joined(leading, specs.attributes)
@@ -344,7 +344,7 @@ def declare_parameter(p: Parser, specs: Specifiers, parsed: Declarator) -> Symbo
         type = attributed_type(p, type, attributes)
     symbol = Symbol(nodes.PARAMETER, parsed.name, type, position)
     if word is not None:
-        binding = binding_of(word)
+        binding = binding_to_hide(word)
         if binding is None or binding.depth != p.depth:
             p.bind(word, symbol)
         elif binding.symbol.is_implicit and compatible(binding.type, type):

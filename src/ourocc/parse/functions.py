@@ -7,7 +7,7 @@ from ourocc.check.labels import finish_labels
 from ourocc.check.linkage import redefinition
 from ourocc.check.operators import name_of
 from ourocc.context import keywords as kw
-from ourocc.context.state import Binding, Body, Parser, binding_of
+from ourocc.context.state import Binding, Body, Parser, binding_of, binding_to_hide
 from ourocc.context.syntax import Declarator, ParameterList, Specifiers
 from ourocc.parse import declarations, declarators, specifiers, statements
 from ourocc.preprocess import tokens as tok
@@ -91,7 +91,12 @@ def function_definition(
         p.language = options_of(p.options, symbol).language
         if symbol.linkage == nodes.EXTERNAL and not specs.is_inline:
             _check_promises(p, symbol)
+    outline = p.outline if outer is None else None
+    if outline is not None:
+        outline.end_head(p.index)
     statements.block_items(p, definition.body)
+    if outline is not None:
+        outline.end_body(p.index)
     p.language = language
     finish_labels(p, body)
     definition.is_finished = True
@@ -130,7 +135,7 @@ def _adopt_parameters(p: Parser, definition: FunctionDefinition, parameters: Par
     """Bring the prototype's scope back, as the function's."""
     for binding in parameters.bindings:
         if isinstance(binding, Binding):
-            hidden = binding_of(binding.word)
+            hidden = binding_to_hide(binding.word)
             if p.is_linting and hidden is not None:
                 check_shadowing(p, binding.symbol, hidden)
             p.bind(binding.word, binding.symbol)

@@ -40,7 +40,7 @@ class _KnownString(Meaning):
     def __init__(self, prefix: str, body: str) -> None:
         self.prefix = prefix
         self.body = body
-        self.narrow: bytes | None = None  # once it has been decoded without complaint
+        self.narrow: bytes | None = None  # once it has been decoded with no cause for complaint
 
 
 def number(p: Parser, word: Word, position: i64) -> Expression:
@@ -70,10 +70,12 @@ def number(p: Parser, word: Word, position: i64) -> Expression:
     if len(digits) > 1000:
         digits = digits.lstrip("0")[:1000] or "0"
     value = int(digits, base)
+    doubts = p.doubts
     result = _integer(p, value, text[end:], base == 10, position)
     if (
         isinstance(result, IntegerConstant)
         and value < 1 << 63
+        and p.doubts == doubts
         and not (p.is_linting and "ll" in text[end:].lower() or base == 2)
     ):
         word.binding = _KnownInteger(result.type, result.value)
@@ -284,9 +286,9 @@ def _piece(word: Word) -> _KnownString:
 def _narrow(p: Parser, piece: _KnownString, position: i64) -> bytes:
     data = piece.narrow
     if data is None:
-        report_count = len(p.diagnostics.reports)
+        doubts = p.doubts
         data = _decode(p, piece.body, "", position)
-        if len(p.diagnostics.reports) == report_count:
+        if p.doubts == doubts:
             piece.narrow = data
     return data
 

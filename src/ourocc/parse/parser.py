@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from librt.vecs import vec
 from mypy_extensions import i64
 
@@ -23,6 +25,10 @@ from ourocc.tree.nodes import Attribute, Symbol, TranslationUnit
 from ourocc.tree.types import array_of
 from ourocc.warn.declaration_lint import check_unused_at_file_scope
 
+if TYPE_CHECKING:
+    from ourocc.parse.omission import Omission
+    from ourocc.preprocess.memory import HeaderMemory
+
 
 def parse(
     tokens: vec[i64],
@@ -30,17 +36,40 @@ def parse(
     diagnostics: Diagnostics,
     layout: DataLayout,
     options: OptionReader,
+    memory: HeaderMemory | None = None,
 ) -> TranslationUnit:
-    """`tokens` ends in END. The tree is fit to lower only if `diagnostics` counts no error."""
+    """`tokens` ends in END. The tree is fit to lower only if `diagnostics` counts no error.
+
+    With the `memory` that the tokens came through, the tree may lack what the unit does not use.
+    """
     reserve_keywords(words, options.common.language, layout)
     p = Parser(tokens, words, diagnostics, layout, options)
+    if memory is None or diagnostics.error_count:
+        _translation_unit(p, None)
+        return p.unit
+    from ourocc.parse.omission import Omission
+
+    report_count = len(diagnostics.reports)
+    omission = Omission(p, memory)
+    omission.choose()
+    _translation_unit(p, omission)
+    if not omission.went_unnoticed():
+        diagnostics.take_back(report_count)
+        words.forget_meanings()
+        p = Parser(tokens, words, diagnostics, layout, options)
+        _translation_unit(p, Omission(p, memory))
+    return p.unit
+
+
+def _translation_unit(p: Parser, omission: Omission | None) -> None:
     _predefine_types(p)
     p.advance()
     if p.kind == tok.END and p.index == 0:
         p.extension(p.position, "ISO C forbids an empty translation unit")
     try:
-        while p.kind != tok.END:
+        while (omission is None or omission.between_declarations()) and p.kind != tok.END:
             checkpoint = Checkpoint(p)
+            p.declaration_start = p.index
             try:
                 _external_declaration(p)
             except CompileError as error:
@@ -48,7 +77,11 @@ def parse(
     except CompileError as error:
         if error.message:
             p.error(error.position, error.message)
-        return p.unit
+        return
+    _finish_unit(p)
+
+
+def _finish_unit(p: Parser) -> None:
     _apply_late_pragmas(p)
     for symbol in p.unit.symbols:
         if symbol.kind == nodes.FUNCTION_NAME:
@@ -66,9 +99,8 @@ def parse(
             )
         elif symbol.is_defined and not symbol.type.is_complete:
             _finish_tentative_definition(p, symbol)
-    if p.is_linting and not diagnostics.error_count:
+    if p.is_linting and not p.diagnostics.error_count:
         check_unused_at_file_scope(p)
-    return p.unit
 
 
 def _predefine_types(p: Parser) -> None:
@@ -84,7 +116,9 @@ def _predefine_types(p: Parser) -> None:
         named["__builtin_sysv_va_list"] = types.va_list
         named["__builtin_ms_va_list"] = types.pointer_to(types.char)
     for name, type in named.items():
-        p.bind(p.words.intern(tok.IDENTIFIER, name), Symbol(nodes.TYPEDEF, name, type, 0))
+        word = p.words.intern(tok.IDENTIFIER, name)
+        p.bind(word, Symbol(nodes.TYPEDEF, name, type, 0))
+        word.usage = 0  # no declaration has made it
 
 
 def _external_declaration(p: Parser) -> None:

@@ -10,6 +10,7 @@ from ourocc.check.conversions import copy_constant, rvalue
 from ourocc.check.linkage import declare_builtin, declare_implicitly
 from ourocc.check.operators import name_of
 from ourocc.context import keywords as kw
+from ourocc.context import usage
 from ourocc.context.state import Binding, Parser, binding_of
 from ourocc.parse import declarators, expressions, special_builtins, statements
 from ourocc.parse.literals import character, number, string, string_of
@@ -75,6 +76,8 @@ def _identifier(p: Parser, word: Word, position: i64) -> Expression:
         raise p.expected("expression")
     p.advance()
     symbol.is_used = True
+    if symbol.linkage == nodes.INTERNAL:
+        word.usage |= usage.USES_STATIC
     if symbol.attributes is not None:
         lint.check_deprecated(p, symbol.name, symbol.attributes, position)
     if symbol.kind == nodes.ENUMERATOR:

@@ -116,7 +116,7 @@ def _member_declaration(p: Parser, tag: Tag) -> None:
 
 def _anonymous_member(p: Parser, tag: Tag, specs: Specifiers) -> None:
     type = specs.type
-    is_anonymous = type.is_record and specs.defines_tag and not type.members.name
+    is_anonymous = specs.defines_tag and type.is_untagged_record
     if not is_anonymous and not (p.language.ms_extensions and type.is_record and type.is_complete):
         p.violation("", p.position, "declaration does not declare anything")
         return

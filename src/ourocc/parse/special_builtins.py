@@ -206,7 +206,7 @@ def _has_attribute(p: Parser, position: i64) -> Expression:
     p.unevaluated -= 1
     p.expect(tok.COMMA)
     wanted = attribute_syntax.bare_attribute(p)
-    attributes = joined(attributes, None if type.tag is None else type.tag.attributes)
+    attributes = joined(attributes, None if type.tag is None else type.members.attributes)
     attributes = joined(attributes, None if type.typedef is None else type.typedef.attributes)
     attributes = joined(attributes, None if type.signature is None else type.signature.attributes)
     for attribute in attributes or []:
@@ -528,6 +528,7 @@ def _miscellaneous(p: Parser, name: str, arguments: list[Expression], position: 
         target = first.type.base
         if (
             first.type.kind != ty.POINTER
+            or not target.is_complete
             or target.size < 0
             or target.qualifiers & (ty.CONST | ty.ATOMIC)
         ):

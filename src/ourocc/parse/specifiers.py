@@ -41,7 +41,7 @@ def begins_declaration(p: Parser) -> bool:
 
 def _is_unknown_type_name(p: Parser, is_sure: bool) -> bool:
     """An undeclared name that can only be meant as a type."""
-    if p.word.binding is not None:
+    if binding_of(p.word) is not None:
         return False
     following = p.peek()
     return (

@@ -48,15 +48,25 @@ _NAMES: Final = [
     "__has_include",
     "__has_include_next",
 ]
+# These depend on nothing but the options and the place where they are written.
+_REPEATABLE: Final = (
+    "_Pragma",
+    "__FILE_NAME__",
+    "__FILE__",
+    "__LINE__",
+    "__has_attribute",
+    "__has_builtin",
+    "__has_c_attribute",
+    "__has_cpp_attribute",
+)
 _LAST_EPOCH_SECOND: Final = 253402300799
 
 
-def define_builtins(words: Words) -> None:
-    for name in _NAMES:
-        word = words.intern(IDENTIFIER, name)
-        macro = Macro(word, 0)
-        macro.is_builtin = True
-        word.macro = macro
+def new_builtins(words: Words) -> list[Macro]:
+    macros = [Macro(words.intern(IDENTIFIER, name), 0) for name in _NAMES]
+    for macro in macros:
+        macro.is_builtin = macro.is_kept = True
+    return macros
 
 
 def expand_builtin(reader: Reader, token: i64) -> i64:
@@ -66,6 +76,13 @@ def expand_builtin(reader: Reader, token: i64) -> i64:
         if not is_from_macro(position):
             reader.diagnostics.error(position, f"attempt to use poisoned '{name}'")
         return token | NEVER_EXPAND
+    if name == "__COUNTER__":
+        if reader.lexer.in_directive:
+            reader.recorder.spoil()
+        reader.counter += 1
+        return with_word(token, reader.recorder.count(reader.counter - 1))
+    if name not in _REPEATABLE:
+        reader.recorder.spoil()
     if name == "_Pragma":
         # It acts where it lands in the output, so not while it is part of an argument.
         if reader.nesting > 0 or reader.lexer.in_directive:
@@ -75,9 +92,6 @@ def expand_builtin(reader: Reader, token: i64) -> i64:
         return END
     if name == "__LINE__":
         text = str(reader.sources.locate(position).line)
-    elif name == "__COUNTER__":
-        text = str(reader.counter)
-        reader.counter += 1
     elif name == "__INCLUDE_LEVEL__":
         text = str(len(reader.files) - 1)
     elif name.startswith("__has_"):
@@ -145,6 +159,8 @@ def _query(reader: Reader, name: str, position: i64) -> int:
         token = reader.next()
     if not operand or word_of(token) != RPAREN:
         raise CompileError(position, f"'{name}' takes an identifier in parentheses")
+    if reader.recorder.patterns:  # the operand may have been made from `__COUNTER__`
+        reader.recorder.spoil()
     features = reader.options.features
     if name == "__has_builtin":
         return features.has_builtin(operand)

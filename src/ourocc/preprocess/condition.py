@@ -43,7 +43,8 @@ _PRECEDENCE: Final = {
 }
 
 
-def is_defined(name: Word) -> bool:
+def is_defined(expander: Expander, name: Word) -> bool:
+    expander.recorder.note_in_condition(name)
     if name.macro is None or cast(Macro, name.macro).is_poison:
         return False
     cast(Macro, name.macro).is_used = True
@@ -177,7 +178,7 @@ class Condition:
                 raise CompileError(position, "operator 'defined' requires an identifier")
             if has_parentheses and word_of(expander.raw()) != t.RPAREN:
                 raise CompileError(position, "missing ')' after 'defined'")
-            value = int(is_defined(name))
+            value = int(is_defined(expander, name))
         elif expander.language.standard >= 2023 and word.text in ("true", "false"):
             value = int(word.text == "true")
         elif is_live and expander.diagnostics.is_enabled("undef"):

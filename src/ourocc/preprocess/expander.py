@@ -15,7 +15,6 @@ from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.language import Language
-from ourocc.base.source import POSITION_LIMIT
 from ourocc.preprocess.lexer import Dialect, Lexer, line_lexer
 from ourocc.preprocess.macros import (
     ACTION_MASK,
@@ -30,6 +29,7 @@ from ourocc.preprocess.macros import (
     UNSPACED,
     Macro,
 )
+from ourocc.preprocess.recorder import Recorder
 from ourocc.preprocess.tokens import (
     AFTER_SPACE,
     CHARACTER,
@@ -47,12 +47,12 @@ from ourocc.preprocess.tokens import (
     STARTS_LINE,
     STRING,
     WORD_MASK,
+    Word,
     Words,
     position_of,
 )
 
 MAX_ARGUMENT_NESTING: Final = 2000
-MAX_EXPANSIONS: Final = 1 << 25
 MAX_TOKENS: Final = 1 << 27
 
 # An argument's record in `ranges`: where its raw tokens lie in `work`, then its expanded ones,
@@ -101,6 +101,15 @@ class Stack:
             size += 1
         self.size = size
 
+    def push_all(self, tokens: vec[i64]) -> None:
+        self.reserve(len(tokens))
+        items = self.items
+        size = self.size
+        for token in tokens:
+            items[size] = token
+            size += 1
+        self.size = size
+
     def repeat(self, start: i64, end: i64) -> None:
         """Push a copy of a range of this stack."""
         self.reserve(end - start)
@@ -122,6 +131,9 @@ class Expander:
         self.words: Words = dialect.words
         self.diagnostics: Diagnostics = dialect.diagnostics
         self.sources = dialect.diagnostics.sources
+        self.expansions = self.sources.expansions  # where the next is entered
+        self.recorder = Recorder(self.words)
+        self.pauses = False  # `next` returns the `#` of each directive, once it has been run
         self.lexer: Lexer = line_lexer(dialect, "", 0)
         self.pending = Stack()
         self.work = Stack()
@@ -145,9 +157,20 @@ class Expander:
             token = pending.items[pending.size]
             if token >= 0:
                 return token
-            self.words.all[~token & WORD_MASK].is_expanding = False
-            self.spacing |= ~token & AFTER_SPACE
+            self._end_expansion(token)
         return self.lexer.next()
+
+    def _end_expansion(self, mark: i64) -> None:
+        self.words.all[~mark & WORD_MASK].is_expanding = False
+        self.spacing |= ~mark & AFTER_SPACE
+
+    def settle(self) -> bool:
+        """End the expansions that have no tokens left. Returns whether the lexer's come next."""
+        pending = self.pending
+        while pending.size > 0 and pending.items[pending.size - 1] < 0:
+            pending.size -= 1
+            self._end_expansion(pending.items[pending.size])
+        return pending.size == 0
 
     def next(self) -> i64:
         """The next token that no macro replaces. Each file and each directive ends in END."""
@@ -156,12 +179,16 @@ class Expander:
             if token & STARTS_DIRECTIVE:
                 self.spacing = 0
                 self.run_directive(token)
+                if self.pauses:
+                    return token
                 continue
             token |= self.spacing
             self.spacing = 0
             if token & WORD_MASK <= LAST_DIGRAPH:
                 return token
             word = self.words.all[token & WORD_MASK]
+            if word.noted_at < self.recorder.time:
+                self._note(word)
             if word.macro is None or token & NEVER_EXPAND:
                 return token
             if word.is_expanding:
@@ -173,6 +200,13 @@ class Expander:
                     return result
             elif not self._expand(macro, token):
                 return token
+
+    def _note(self, word: Word) -> None:
+        macro = word.macro
+        if self.lexer.in_directive and macro is not None and not cast(Macro, macro).is_function:
+            self.recorder.note_in_condition(word)
+        else:
+            self.recorder.note(word)
 
     def abandon_line(self) -> None:
         """Forget what is left of a directive after an error."""
@@ -219,16 +253,15 @@ class Expander:
         return True
 
     def _allot_positions(self, macro: Macro, name: i64) -> i64:
-        sources = self.sources
         first = macro.body[0] >> POSITION_SHIFT
         size = (macro.body[len(macro.body) - 1] >> POSITION_SHIFT) - first + 1
         use = name >> POSITION_SHIFT
-        if (
-            len(sources.expansion_uses) == MAX_EXPANSIONS
-            or sources.next_macro_position + size > POSITION_LIMIT
-        ):
-            raise CompileError(use, "too much macro expansion in one translation unit")
-        return sources.add_expansion(macro.name.text, use, first, size)
+        if not self.expansions.has_room(size):
+            self.recorder.spoil()
+            self.expansions = self.sources.expansions
+            if not self.expansions.has_room(size):
+                raise CompileError(use, "too much macro expansion in one translation unit")
+        return self.expansions.add(macro.name.text, use, first, size)
 
     def _collect_arguments(self, macro: Macro, name: i64) -> bool:
         work = self.work
@@ -342,8 +375,12 @@ class Expander:
         tokens = self.work.items
         for index in range(start, end):
             number = tokens[index] & WORD_MASK
-            if number > LAST_DIGRAPH and self.words.all[number].macro is not None:
-                return True
+            if number > LAST_DIGRAPH:
+                word = self.words.all[number]
+                if word.macro is not None:
+                    return True
+                if word.noted_at < self.recorder.time:
+                    self.recorder.note(word)
         return False
 
     def _substitute(self, macro: Macro, index: i64, end: i64, arguments: i64, shift: i64) -> i64:
@@ -417,12 +454,14 @@ class Expander:
     def _stringify(self, start: i64, origin: i64) -> None:
         """Replace the top of `work`, from `start`, with one string literal."""
         work = self.work
+        recorder = self.recorder
+        is_counting = len(recorder.patterns) > 0
         parts = ['"']
         backslashes: i64 = 0
         for index in range(start, work.size):
             token = work.items[index]
             word = self.words.of(token)
-            text = word.text
+            text = recorder.pattern_of(word) if is_counting else word.text
             if token & AFTER_SPACE and index > start:
                 parts.append(" ")
             if word.kind == STRING or word.kind == CHARACTER:
@@ -434,7 +473,11 @@ class Expander:
             parts.pop()
         parts.append('"')
         work.size = start
-        work.push(origin & ~WORD_MASK | self.words.intern(STRING, "".join(parts)).number)
+        text = "".join(parts)
+        if is_counting:
+            work.push(origin & ~WORD_MASK | recorder.stand_in(STRING, text))
+        else:
+            work.push(origin & ~WORD_MASK | self.words.intern(STRING, text).number)
 
     def _paste(self, right: i64) -> None:
         """Join the token at `right` in `work` onto the one before it."""
@@ -457,6 +500,8 @@ class Expander:
                 self.diagnostics.error(position_of(left_token), message)
             work.items[right] &= ~AFTER_SPACE
             return
+        if len(self.recorder.patterns) > 0:
+            number = self.recorder.pasted(left_word, right_word, number)
         work.items[right - 1] = left_token & ~(WORD_MASK | NEVER_EXPAND) | number
         work.size -= 1
         for index in range(right, work.size):

@@ -1,8 +1,10 @@
 """Finding and reading headers. Each path is tried, and each file read, once a unit."""
 
+from __future__ import annotations
+
 import os
 import stat
-from typing import Final, final
+from typing import TYPE_CHECKING, Final, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
@@ -13,6 +15,9 @@ from ourocc.preprocess.logical_lines import logical_lines
 from ourocc.preprocess.options import PreprocessorOptions
 from ourocc.preprocess.tokens import Word, to_bytes
 
+if TYPE_CHECKING:
+    from ourocc.preprocess.memory import HeaderMemory, Inclusion
+
 MAX_FILE_SIZE: Final = 1 << 29
 
 # The `directory` of a header that was not found along the search path.
@@ -21,12 +26,22 @@ UNSEARCHED: Final = -2
 
 
 @final
-class Header:
-    def __init__(self, path: str, data: bytes, trigraphs: bool) -> None:
-        self.path = path
+class Text:
+    """What a file holds. Units that find the same at the same path may share it."""
+
+    def __init__(self, data: bytes, trigraphs: bool) -> None:
+        self.original = data
         text, splices = logical_lines(data, trigraphs)
         self.data: bytes = text
         self.splices: vec[i64] = splices
+        self.inclusions: dict[int, Inclusion] | None = None  # if it is kept
+
+
+@final
+class Header:
+    def __init__(self, path: str, text: Text) -> None:
+        self.path = path
+        self.text = text
         self.identity = ""  # the same for every path to one file
         self.modified = 0.0
         self.guard: Word | None = None  # the macro that, once defined, leaves the file empty
@@ -63,8 +78,9 @@ def directory_of(path: str) -> str:
 
 @final
 class Headers:
-    def __init__(self, options: PreprocessorOptions) -> None:
+    def __init__(self, options: PreprocessorOptions, memory: HeaderMemory | None = None) -> None:
         self.options = options
+        self.memory = memory
         # A directory named both ways keeps its place among the system's, as in GCC.
         seen: set[str] = set()
         system = _distinct_directories(options.system_directories, seen)
@@ -120,14 +136,23 @@ class Headers:
                 raise CompileError(position, f"{path}: {error.strerror}") from None
             else:
                 huge_pages.expect_more(8 * len(data))
-                header = self.new_header(path, data, status)
+                header = self.new_header(path, data, status, True)
         self.by_path[path] = header
         return header
 
-    def new_header(self, path: str, data: bytes, status: os.stat_result | None) -> Header:
+    def text_of(self, path: str, data: bytes, trigraphs: bool) -> Text:
+        memory = self.memory
+        return Text(data, trigraphs) if memory is None else memory.text_of(path, data, trigraphs)
+
+    def new_header(
+        self, path: str, data: bytes, status: os.stat_result | None, may_keep: bool
+    ) -> Header:
+        trigraphs = self.options.trigraphs
         if self.options.input_charset:
             data = to_bytes(data.decode(self.options.input_charset, "surrogateescape"))
-        header = Header(path, data, self.options.trigraphs)
+        header = Header(
+            path, self.text_of(path, data, trigraphs) if may_keep else Text(data, trigraphs)
+        )
         if status is not None:
             header.identity = f"{status.st_dev}:{status.st_ino}"
             header.modified = status.st_mtime

@@ -52,7 +52,7 @@ _NEWLINE: Final = 10
 
 @final
 class Dialect:
-    """The lexical rules in force, and what the lexers of one unit share."""
+    """The lexical rules in force, and what the lexers share."""
 
     def __init__(
         self,
@@ -106,13 +106,13 @@ def _byte_classes(dollars: bool) -> bytes:
 
 @final
 class Lexer:
-    def __init__(self, dialect: Dialect, file: SourceFile) -> None:
+    def __init__(self, dialect: Dialect, file: SourceFile, start: i64) -> None:
         self.dialect = dialect
         self.words = dialect.words
         self.classes = dialect.classes
         self.file = file
         self.data = file.data
-        self.start = file.start
+        self.start = start  # the position of the first byte
         self.offset: i64 = 0
         self.flags: i64 = STARTS_LINE  # for the next token
         self.in_directive = False  # the end of the line gives END, again and again
@@ -443,7 +443,7 @@ class Lexer:
 
 def line_lexer(dialect: Dialect, text: str, position: i64) -> Lexer:
     """A lexer of one line that no file holds. Its positions mean nothing."""
-    lexer = Lexer(dialect, SourceFile("", to_bytes(text) + b"\n", position, False))
+    lexer = Lexer(dialect, SourceFile("", to_bytes(text) + b"\n", position, False), position)
     lexer.in_directive = True
     lexer.flags = 0
     return lexer

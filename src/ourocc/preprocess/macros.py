@@ -53,6 +53,7 @@ class Macro(Meaning):
         self.is_function = False
         self.is_variadic = False
         self.is_used = False
+        self.is_kept = False  # every unit that meets its definition gets this very object
         self.parameters = vec[i64]()  # word numbers
         self.body = vec[i64]()
         self.steps = vec[i64]()  # one a token of the body; none if it is all plain copying
@@ -65,6 +66,8 @@ class Macro(Meaning):
             return
         self.unread = None
         body = self.body = lexer.line_at(self.body_offset)
+        if self.is_kept:
+            lexer.words.keep()
         if len(body) > 0:
             body[0] &= ~AFTER_SPACE
         if self.is_function:

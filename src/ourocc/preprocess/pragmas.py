@@ -32,6 +32,7 @@ _OF_OPTIONS: Final = (
 
 
 def run_pragma(reader: Reader, tokens: vec[i64], position: i64) -> None:
+    reader.recorder.spoil()
     texts = [reader.words.of(token).text for token in tokens]
     length = 2 if texts and texts[0] == "GCC" else 1
     name = " ".join(texts[:length])
@@ -170,7 +171,7 @@ def _system_header(reader: Reader, position: i64) -> None:
         return
     start = reader.next_line_position()
     location = reader.sources.locate(start)
-    reader.lexer.file.renumber(start - reader.lexer.start, location.path, location.line, True)
+    reader.lexer.file.renumber(reader.lexer.offset + 1, location.path, location.line, True)
     reader.mark("", start)
 
 
@@ -210,12 +211,13 @@ def _takes_effect_at(reader: Reader, position: i64) -> i64:
     if not is_from_macro(position):
         return position
     use = reader.sources.outermost_use(position)
+    end = reader.next_line_position()
     index = reader.output.size - 1
     while index >= 0:
         earlier = position_of(reader.output.items[index])
-        if not use <= reader.sources.outermost_use(earlier) <= reader.next_line_position():
+        if not use <= reader.sources.outermost_use(earlier) <= end:
             break
         if not is_from_macro(earlier):
-            return earlier + 1
+            return reader.sources.own(earlier) + 1
         index -= 1
     return position

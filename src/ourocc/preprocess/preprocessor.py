@@ -1,7 +1,9 @@
 """Directives, and the loop that turns a source file into the tokens of a translation unit."""
 
+from __future__ import annotations
+
 import os
-from typing import Final, cast, final
+from typing import TYPE_CHECKING, Final, cast, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
@@ -41,6 +43,10 @@ from ourocc.preprocess.tokens import (
     word_of,
 )
 
+if TYPE_CHECKING:
+    from ourocc.preprocess.memory import HeaderMemory
+    from ourocc.preprocess.reuse import Reuse
+
 _GNU_DIRECTIVES: Final = ("ident", "import", "include_next", "sccs")
 _C23_DIRECTIVES: Final = ("elifdef", "elifndef", "embed", "warning")
 
@@ -53,8 +59,15 @@ class Preprocessor(Reader):
         diagnostics: Diagnostics,
         language: Language,
         options: PreprocessorOptions,
+        memory: HeaderMemory | None = None,
     ) -> None:
-        super().__init__(Dialect(words, diagnostics, language, options), language, options)
+        """With a `memory`, `words` are its own, and so are the language and options."""
+        if memory is None:
+            dialect = Dialect(words, diagnostics, language, options)
+        else:
+            dialect = memory.begin_unit(diagnostics)
+        super().__init__(dialect, language, options, memory)
+        self.reuse: Reuse | None = None
         is_modern = language.gnu or language.standard >= 2023
         self.definitions = DefinitionReader(words, language.standard, is_modern)
         self.has_elifdef = is_modern
@@ -64,7 +77,13 @@ class Preprocessor(Reader):
     def run(self, path: str, data: bytes, status: os.stat_result | None = None) -> vec[i64]:
         """The tokens of the unit whose main file holds `data`, ending in END."""
         options = self.options
-        self.enter(self.headers.new_header(path, data, status), UNSEARCHED, NO_POSITION, False)
+        if self.memory is not None:
+            from ourocc.preprocess.reuse import Reuse
+
+            self.reuse = Reuse(self, self.memory)
+            self.pauses = True
+        main = self.headers.new_header(path, data, status, False)
+        self.enter(main, UNSEARCHED, NO_POSITION, False)
         if not options.already_preprocessed:
             self._prelude()
         self.mark("", self.lexer.start)
@@ -78,7 +97,9 @@ class Preprocessor(Reader):
     def _prelude(self) -> None:
         """Define what the compiler and the command line define, and read the forced includes."""
         options = self.options
-        builtin_macros.define_builtins(self.words)
+        memory = self.memory
+        for macro in builtin_macros.new_builtins(self.words) if memory is None else memory.builtins:
+            macro.name.macro = macro
         lines = [f"#define {name} {value}\n" for name, value in options.predefined.items()]
         self._read_text("<built-in>", "".join(lines), True)
         self._read_text("<command-line>", "\n".join(options.definitions), False)
@@ -86,6 +107,8 @@ class Preprocessor(Reader):
             size = self.output.size
             self._force_include(f'"{name}"')
             self.output.size = size
+            if memory is not None:
+                memory.placed.clear()
         implicit = f"<{options.implicit_include}>"
         if options.implicit_include and self.find_header(implicit, False, 0)[0] is not None:
             self._force_include(implicit)
@@ -104,27 +127,41 @@ class Preprocessor(Reader):
         self._read_file()
 
     def _enter_text(self, name: str, text: str, is_system: bool) -> None:
-        self.enter(Header(name, to_bytes(text), False), UNSEARCHED, NO_POSITION, is_system)
+        header = Header(name, self.headers.text_of(name, to_bytes(text), False))
+        self.enter(header, UNSEARCHED, NO_POSITION, is_system)
 
     def _read_file(self) -> i64:
         """Put out the current file, with all that it includes. Returns its END."""
         depth = len(self.files)
         output = self.output
         keeps_digraphs = self.options.for_text
+        reuse = self.reuse
         while True:
+            if reuse is not None:
+                reuse.before_token()
             token = self.next()
             word = token & WORD_MASK
             if word == END:
+                if reuse is not None:
+                    reuse.end_piece()
                 self.leave()
                 if len(self.files) < depth:
                     return token
-                continue
-            if FIRST_DIGRAPH <= word <= LAST_DIGRAPH and not keeps_digraphs:
-                token = with_word(token, punctuator_of(token))
-            output.push(token)
+            elif reuse is not None and token & STARTS_DIRECTIVE:
+                reuse.after_directive()
+            else:
+                if FIRST_DIGRAPH <= word <= LAST_DIGRAPH and not keeps_digraphs:
+                    token = with_word(token, punctuator_of(token))
+                output.push(token)
+                if reuse is not None:
+                    reuse.after_token(token & WORD_MASK)
 
     def expand_builtin(self, name: i64) -> i64:
-        return builtin_macros.expand_builtin(self, name)
+        pauses, self.pauses = self.pauses, False  # not among its operands
+        try:
+            return builtin_macros.expand_builtin(self, name)
+        finally:
+            self.pauses = pauses
 
     def run_directive(self, hash_token: i64) -> None:
         lexer = self.lexer
@@ -135,6 +172,7 @@ class Preprocessor(Reader):
         if self.is_pedantic:
             self._check_portability(name, position)
         if _is_inclusion(name):
+            self.recorder.spoil()
             self._include(name)
         elif name in ("if", "ifdef", "ifndef"):
             self._open_conditional(name, position, position_of(hash_token))
@@ -142,8 +180,10 @@ class Preprocessor(Reader):
             self._close_conditional(position)
         elif self._is_alternative(name):
             if self._start_alternative(name, position):
-                self._skip_groups()
+                self._skip_groups(True)
         else:
+            if name != "define" and name != "undef":
+                self.recorder.spoil()
             try:
                 self._simple_directive(name, token, hash_token)
             except CompileError as error:
@@ -228,7 +268,10 @@ class Preprocessor(Reader):
         macro = self.definitions.read(self.lexer, self._macro_name("define"))
         if self.options.already_preprocessed:
             return
+        if self.memory is not None and self.files[-1].inclusion is not None:
+            macro = self.memory.keep_macro(macro)
         name = macro.name
+        self.recorder.note_change(name)
         if name.macro is not None:
             self._check_redefinition(cast(Macro, name.macro), macro)
         name.macro = macro
@@ -247,6 +290,7 @@ class Preprocessor(Reader):
     def _undefine(self) -> None:
         token = self._macro_name("undef")
         name = self.words.of(token)
+        self.recorder.note_change(name)
         if name.macro is not None and cast(Macro, name.macro).is_builtin:
             message = f"undefining '{name.text}'"
             self.diagnostics.warn("builtin-macro-redefined", position_of(token), message)
@@ -293,15 +337,14 @@ class Preprocessor(Reader):
         self.mark("", self.next_line_position())
 
     def _open_conditional(self, directive: str, position: i64, hash_position: i64) -> None:
-        lexer = self.lexer
-        conditional = Conditional(position)
-        conditionals = self.files[-1].conditionals
-        if not conditionals and lexer.start + self._first_token_offset() == hash_position:
-            conditional.guard = self._guard_candidate(directive)
-        conditionals.append(conditional)
-        conditional.is_taken = self._test(directive)
-        if not conditional.is_taken:
-            self._skip_groups()
+        file = self.files[-1]
+        guard: Word | None = None
+        if file.conditional is None:
+            if self.lexer.start + self._first_token_offset() == hash_position:
+                guard = self._guard_candidate(directive)
+        file.conditional = Conditional(position, file.conditional, False, guard)
+        if not self._test(directive):
+            self._skip_groups(False)
 
     def _first_token_offset(self) -> i64:
         file = self.files[-1]
@@ -330,42 +373,42 @@ class Preprocessor(Reader):
                 return Condition(self, self.options).evaluate(END) != 0
             name = self.words.of(self._macro_name(directive))
             self._end_directive(directive)
-            return is_defined(name) != directive.endswith("ndef")
+            return is_defined(self, name) != directive.endswith("ndef")
         except CompileError as error:
             self._recover(error)
             return False
 
     def _start_alternative(self, directive: str, position: i64) -> bool:
         """Check an `#else` or `#elif`, leaving its condition unread. Returns whether it fits."""
-        conditionals = self.files[-1].conditionals
-        if not conditionals:
+        file = self.files[-1]
+        conditional = file.conditional
+        if conditional is None:
             self._recover(CompileError(position, f"#{directive} without #if"))
             return False
-        conditional = conditionals[-1]
         if conditional.has_else:
             self.diagnostics.error(position, f"#{directive} after #else")
             self.diagnostics.note(conditional.position, "the conditional began here")
-        conditional.guard = None
+        has_else = conditional.has_else or directive == "else"
+        file.conditional = Conditional(conditional.position, conditional.outer, has_else, None)
         if directive == "else":
-            conditional.has_else = True
             self._end_directive(directive, "endif-labels")
         return True
 
     def _close_conditional(self, position: i64) -> None:
         file = self.files[-1]
-        if not file.conditionals:
+        conditional = file.conditional
+        if conditional is None:
             self._recover(CompileError(position, "#endif without #if"))
             return
         self._end_directive("endif", "endif-labels")
-        guard = file.conditionals.pop().guard
+        file.conditional, guard = conditional.outer, conditional.guard
         lexer = self.lexer
         if guard is not None and lexer.skip_blanks(lexer.offset, True) == len(lexer.data):
-            file.header.guard = guard
+            file.header.guard = self.recorder.guard = guard
 
-    def _skip_groups(self) -> None:
+    def _skip_groups(self, has_taken_one: bool) -> None:
         """Pass over text up to the group that the innermost conditional takes, or its end."""
         lexer = self.lexer
-        conditional = self.files[-1].conditionals[-1]
         depth: i64 = 0
         while lexer.skip_to_directive():
             initial = lexer.data[lexer.skip_blanks(lexer.offset, False)]
@@ -383,8 +426,7 @@ class Preprocessor(Reader):
             elif depth == 0 and self._is_alternative(name):
                 self._check_portability(name, position_of(token))
                 self._start_alternative(name, position_of(token))
-                if not conditional.is_taken and (name == "else" or self._test(name)):
-                    conditional.is_taken = True
+                if not has_taken_one and (name == "else" or self._test(name)):
                     return
 
 

@@ -1,14 +1,16 @@
 """The stack of open files, and the operations that directives share."""
 
+from __future__ import annotations
+
 import time
-from typing import final
+from typing import TYPE_CHECKING, final
 
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.language import Language
-from ourocc.base.source import FIRST_MACRO_POSITION
+from ourocc.base.source import FIRST_KEPT_POSITION
 from ourocc.preprocess.expander import Expander, Stack
 from ourocc.preprocess.headers import UNSEARCHED, Header, Headers, directory_of
 from ourocc.preprocess.lexer import Dialect, Lexer
@@ -27,14 +29,21 @@ from ourocc.preprocess.tokens import (
     word_of,
 )
 
+if TYPE_CHECKING:
+    from ourocc.preprocess.memory import HeaderMemory, Inclusion
+
 
 @final
 class Conditional:
-    def __init__(self, position: i64) -> None:
+    """An open `#if`. It is never changed, since pieces of headers keep it."""
+
+    def __init__(
+        self, position: i64, outer: Conditional | None, has_else: bool, guard: Word | None
+    ) -> None:
         self.position = position
-        self.is_taken = False  # whether one of its groups has been chosen
-        self.has_else = False
-        self.guard: Word | None = None  # set while this may be the file's include guard
+        self.outer = outer
+        self.has_else = has_else
+        self.guard = guard  # set while this may be the file's include guard
 
 
 @final
@@ -43,15 +52,23 @@ class OpenFile:
         self.header = header
         self.directory = directory  # its index in the search path
         self.lexer = lexer
-        self.conditionals: list[Conditional] = []
+        self.conditional: Conditional | None = None  # the innermost
+        self.inclusion: Inclusion | None = None  # if its pieces are kept
         self.first_token_offset: i64 = -1  # found when first needed
 
 
 class Reader(Expander):
-    def __init__(self, dialect: Dialect, language: Language, options: PreprocessorOptions) -> None:
+    def __init__(
+        self,
+        dialect: Dialect,
+        language: Language,
+        options: PreprocessorOptions,
+        memory: HeaderMemory | None,
+    ) -> None:
         super().__init__(dialect, language)
         self.options = options
-        self.headers = Headers(options)
+        self.headers = Headers(options, memory)
+        self.memory = memory
         self.files: list[OpenFile] = []
         self.output = Stack()
         self.dependencies: dict[str, bool] = {}  # whether each path is a system header
@@ -64,14 +81,19 @@ class Reader(Expander):
         self.start_time = time.time()
 
     def enter(self, header: Header, directory: i64, included_at: i64, is_system: bool) -> None:
-        if self.sources.next_position + len(header.data) >= FIRST_MACRO_POSITION:
-            raise CompileError(included_at, "more than 2 GiB of source in one translation unit")
-        file = self.sources.add(header.path, header.data, is_system)
-        file.splices = header.splices
-        file.included_at = included_at
-        self.lexer = Lexer(self.dialect, file)
+        text = header.text
+        if self.sources.next_position + len(text.data) >= FIRST_KEPT_POSITION:
+            raise CompileError(included_at, "more than 1920 MiB of source in one translation unit")
+        file = self.sources.add(header.path, text.data, is_system)
+        file.splices = text.splices
+        file.included_at = self.sources.own(included_at)
+        inclusion = None if self.memory is None else self.memory.include(text, is_system)
+        if inclusion is not None:
+            self.sources.own_starts[inclusion.start] = file.start
+        self.lexer = Lexer(self.dialect, file, file.start if inclusion is None else inclusion.start)
         self.lexer.keep_comments = self.options.keep_comments
         self.files.append(OpenFile(header, directory, self.lexer))
+        self.files[-1].inclusion = inclusion
         self.mark(" 1" if len(self.files) > 1 else "", file.start)
         if not is_system and not self.options.trigraphs and self.diagnostics.policy.is_on("all"):
             self._warn_of_trigraphs()
@@ -86,15 +108,20 @@ class Reader(Expander):
             offset = self.lexer.data.find(b"?", offset + 1)
 
     def leave(self) -> None:
-        for conditional in self.files.pop().conditionals:
-            self.diagnostics.error(conditional.position, "unterminated conditional directive")
+        unterminated: list[int] = []
+        conditional = self.files.pop().conditional
+        while conditional is not None:
+            unterminated.append(conditional.position)
+            conditional = conditional.outer
+        for position in reversed(unterminated):
+            self.diagnostics.error(position, "unterminated conditional directive")
         if self.files:
             self.lexer = self.files[-1].lexer
             self.mark(" 2", self.next_line_position())
 
     def next_line_position(self) -> i64:
         """Where the line after the current directive starts."""
-        return self.lexer.start + self.lexer.offset + 1
+        return self.lexer.file.start + self.lexer.offset + 1
 
     def mark(self, flags: str, position: i64) -> None:
         """Tell -E that the file or its numbering changes at `position`."""

@@ -6,7 +6,7 @@ Punctuators have fixed word numbers, so the parser compares `word_of(token)` to 
 
 from typing import Final, final
 
-from librt.vecs import append, vec
+from librt.vecs import append, pop, vec
 from mypy_extensions import i32, i64
 
 WORD_MASK: Final = (1 << 27) - 1
@@ -113,11 +113,13 @@ class Word:
         self.terminal = number if kind == PUNCTUATOR else kind  # the parser numbers its keywords
         self.binding: Meaning | None = None
         self.tag: Meaning | None = None
+        self.usage: i64 = 0  # what the parser has lately done with it: see context/usage.py
+        self.noted_at: i64 = 0  # when a header's use of it was last recorded
 
 
 @final
 class Words:
-    """The words of one translation unit."""
+    """The words of one translation unit at a time. Their numbers reach no output."""
 
     def __init__(self) -> None:
         self.all = vec[Word]()
@@ -126,6 +128,7 @@ class Words:
         # table more than on anything else, so it is kept small.
         self._slots = vec[i32]([0] * 8192)
         self._digests = vec[i64]()  # of each indexed word, above its number
+        self._kept_count: i64 = 0
         for text in list(PUNCTUATORS) + list(DIGRAPHS):
             self.intern(PUNCTUATOR, text)
 
@@ -184,6 +187,29 @@ class Words:
                 index = (index + 1) & mask
             slots[index] = i32(entry & 0x7FFFFFFF)
         self._slots = slots
+
+    def keep(self) -> None:
+        """Something that outlives the unit may hold any of the words so far."""
+        self._kept_count = len(self.all)
+
+    def drop_unkept(self) -> None:
+        """Latest first, so that no search has passed over a slot that is emptied."""
+        mask = len(self._slots) - 1
+        while len(self.all) > self._kept_count:
+            self.all, word = pop(self.all)
+            entry = self._digests[len(self._digests) - 1]
+            if entry & WORD_MASK == word.number:
+                index = _home_slot(entry >> 27) & mask
+                while i64(self._slots[index]) & WORD_MASK != word.number:
+                    index = (index + 1) & mask
+                self._slots[index] = 0
+                self._digests, _ = pop(self._digests)
+
+    def forget_meanings(self) -> None:
+        for word in self.all:
+            word.macro = word.binding = word.tag = None
+            word.is_expanding = False
+            word.usage = 0
 
     def of(self, token: i64) -> Word:
         return self.all[token & WORD_MASK]

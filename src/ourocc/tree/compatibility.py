@@ -19,8 +19,8 @@ def compatible_unqualified(first: Type, second: Type) -> bool:
     kind = first.kind
     if kind != second.kind:
         if kind == ty.ENUM:
-            return first.base.plain is second.plain
-        return second.kind == ty.ENUM and second.base.plain is first.plain
+            return first.is_complete and first.base.plain is second.plain
+        return second.kind == ty.ENUM and second.is_complete and second.base.plain is first.plain
     if kind == ty.POINTER:
         return compatible(first.base, second.base)
     if kind == ty.ARRAY or kind == ty.VECTOR:
@@ -34,7 +34,8 @@ def compatible_unqualified(first: Type, second: Type) -> bool:
     if first.tag is None or second.tag is None or first.tag.name != second.tag.name:
         return False
     return (
-        first.tag.compares_by_content
+        first.members.compares_by_content
+        and second.is_complete
         and first.size == second.size
         and _same_members(first.tag, second.tag)
     )

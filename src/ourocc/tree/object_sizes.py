@@ -44,7 +44,11 @@ def bytes_left(pointer: Expression, in_member: bool, offset: int) -> int | None:
             pointer = node.pointer
         elif isinstance(node, Name) and node.symbol.initialiser is not None:
             return int(node.symbol.initialiser.size) - offset
-        elif isinstance(node, (Name, StringLiteral)) and node.type.size >= 0:
+        elif (
+            isinstance(node, (Name, StringLiteral))
+            and node.type.is_complete
+            and node.type.size >= 0
+        ):
             return int(node.type.size) - offset
         else:
             return None
@@ -59,7 +63,9 @@ def is_part(node: Expression) -> bool:
 def member_size(node: Expression) -> int:
     """-1 if the member may run on to the end of its object."""
     variable = variable_of(node)
-    if node.type.size < 0 or (variable is not None and not variable.type.is_complete):
+    if not node.type.is_complete or node.type.size < 0:
+        return -1
+    if variable is not None and not variable.type.is_complete:
         return -1
     may_run_on = node.type.kind == ty.ARRAY and variable is None and _is_trailing(node)
     return -1 if may_run_on else int(node.type.size)

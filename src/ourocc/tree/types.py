@@ -110,6 +110,8 @@ class Type:
 
     @property
     def is_complete(self) -> bool:
+        if self.tag is not None:
+            self.tag.consult()
         return self.size != UNKNOWN
 
     @property
@@ -120,7 +122,12 @@ class Type:
     def members(self) -> Tag:
         """The definition of a struct, union or enum."""
         assert self.tag is not None
+        self.tag.consult()
         return self.tag
+
+    @property
+    def is_untagged_record(self) -> bool:
+        return self.is_record and self.tag is not None and not self.tag.name
 
     @property
     def function(self) -> Signature:
@@ -187,6 +194,30 @@ class Tag:
         self.has_volatile_member = False
         self.has_flexible_array = False
         self.holds_array = False  # at any depth
+        self.defined_at: i64 = 0  # the index of a token
+        self.watch: TagWatch | None = None
+        self.consulted_at: i64 = -1
+
+    def consult(self) -> None:
+        """Whatever may differ between a defined type and an undefined one must come this way."""
+        watch = self.watch
+        if watch is not None and self.consulted_at != watch.time:
+            self.consulted_at = watch.time
+            watch.names.append(self.name)
+
+
+@final
+class TagWatch:
+    """Lists the tags at file scope whose definitions are consulted, once each."""
+
+    def __init__(self) -> None:
+        self.time: i64 = 0
+        self.names: list[str] = []
+
+    def take(self) -> list[str]:
+        names, self.names = self.names, []
+        self.time += 1
+        return names
 
 
 def variant(type: Type) -> Type:
@@ -226,6 +257,7 @@ def complete_variants(type: Type) -> None:
         copy.base = type.base
         copy.is_unsigned = type.is_unsigned
         copy.is_variably_modified = type.is_variably_modified
+        copy.is_user_aligned = copy.is_user_aligned or type.is_user_aligned
         copy.may_alias = copy.may_alias or type.may_alias
     type.members.waiting_variants = []
 

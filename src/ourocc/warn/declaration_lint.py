@@ -97,7 +97,7 @@ def check_definition(p: Parser, definition: FunctionDefinition, is_prototype: bo
         )
 
 
-def _may_be_unused(symbol: Symbol) -> bool:
+def may_be_unused(symbol: Symbol) -> bool:
     type = symbol.type
     if type.typedef is not None and type.typedef.has("unused"):
         return True
@@ -112,7 +112,7 @@ def _may_be_unused(symbol: Symbol) -> bool:
 def check_unused(p: Parser, symbols: list[Symbol]) -> None:
     """At the end of their scope."""
     for symbol in symbols:
-        if symbol.reads > 0 or _may_be_unused(symbol) or p.diagnostics.error_count:
+        if symbol.reads > 0 or may_be_unused(symbol) or p.diagnostics.error_count:
             continue
         name, position = symbol.name, symbol.position
         kind = "parameter" if symbol.kind == nodes.PARAMETER else "variable"
@@ -142,7 +142,7 @@ def check_unused_at_file_scope(p: Parser) -> None:
             or symbol.is_constexpr
         ):
             continue
-        if _may_be_unused(symbol) or symbol.type.qualifiers & ty.VOLATILE:
+        if may_be_unused(symbol) or symbol.type.qualifiers & ty.VOLATILE:
             continue
         if symbol.kind != nodes.FUNCTION_NAME and symbol.type.qualifiers & ty.CONST:
             if sources.file_at(sources.outermost_use(symbol.position)) is not sources.files[0]:

@@ -48,6 +48,7 @@ def suggest_name(p: Parser, name: str, kind: i64) -> str:
         return ""
     if name.startswith(("__m512", "__mmask")):
         return "; AVX-512 is not supported"
+    p.needs_whole_unit = True
     candidates = []
     for word in p.words.all:
         binding = binding_of(word)
@@ -59,4 +60,4 @@ def suggest_name(p: Parser, name: str, kind: i64) -> str:
         ):
             if not binding.symbol.is_implicit:
                 candidates.append(word.text)
-    return did_you_mean(name, candidates)
+    return did_you_mean(name, sorted(candidates))
