@@ -7,8 +7,8 @@ from random import Random
 import pytest
 from click.testing import CliRunner
 
-from ourocc.ir import ops
-from ourocc.opt import passes
+from ourocc.ir import cfg, ops
+from ourocc.opt import duplication, passes
 from ourolab.fuzz import command
 from ourolab.fuzz.cases import HARNESS, optional, plain, simplified
 from ourolab.fuzz.command import fuzz
@@ -63,7 +63,7 @@ def test_a_fault_is_found_and_reduced(tmp_path):
 def verdict_on(body):
     head = "NOIPA u64 f(void *p, void *q, void *r, u64 x, u64 y)"
     source = f"{HARNESS.read_text()}\n{head} {{ {body} }}"
-    return check_passes(source, ["-w"], [Probe("f")])
+    return check_passes(source, ["-w", "-g"], [Probe("f")])
 
 
 def test_a_pass_is_named_though_the_output_would_be_right(monkeypatch):
@@ -79,6 +79,23 @@ def test_a_pass_is_named_though_the_output_would_be_right(monkeypatch):
     monkeypatch.setattr(passes.DSE, "run", promise_too_much)
     verdict = verdict_on(body)
     assert verdict.culprit == "dse" and "a signed mul that overflowed" in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("module", "upkeep", "culprit"),
+    [(duplication, "repair_bindings", "loop-rotate"), (cfg, "append_bindings", "simplify-cfg")],
+)
+def test_a_pass_that_would_mislead_a_debugger_is_named(monkeypatch, module, upkeep, culprit):
+    body = """u64 *a = p, k = 1;
+        goto next;
+        next: k = 2;
+        a[9] = k;
+        for (int i = 0; i < (y & 3) + 2; i++) a[i] = i;
+        return k;"""
+    assert verdict_on(body).culprit == ""
+    monkeypatch.setattr(module, upkeep, lambda *arguments: None)
+    verdict = verdict_on(body)
+    assert verdict.culprit == culprit and "a debugger would show" in verdict.reason
 
 
 def test_a_case_that_cannot_be_interpreted_is_counted():

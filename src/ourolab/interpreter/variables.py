@@ -1,7 +1,8 @@
 """What a debugger would show of the source's variables, at each store and call.
 
 The unoptimised IR simply makes each assignment as it comes to it. After any pass, a variable may be
-unknown at a statement, but may show only a value that it had there.
+unknown at a statement, but may show only a value that it had there, at a time when the statement
+stored or passed the same thing.
 """
 
 from ourocc.base.source import POSITION_MASK
@@ -21,7 +22,7 @@ class Variables:
 
     def __init__(self) -> None:
         self.is_first_run = True
-        self.had: dict[tuple[int, SourceVariable], set[int | None]] = {}  # None: anything
+        self.had: dict[tuple[object, SourceVariable], set[int | None]] = {}  # None: anything
         self.masks: dict[SourceVariable, int] = {}
         self.timelines: dict[Block, dict[Value, dict[Local, Value]]] = {}
         self.shown: dict[Block, dict[Value, _Shown]] = {}
@@ -63,12 +64,16 @@ class Watch:
             bits = self.bits_of(holder(value))
             self.assigned[local] = None if bits is None else bits & value.type.mask
         if instruction.has(ops.MODIFIES_MEMORY):
-            position = instruction.position & POSITION_MASK
+            event = self.event(instruction)
             for local, bits in self.assigned.items():
-                variables.had.setdefault((position, local.variable), set()).add(bits)
+                variables.had.setdefault((event, local.variable), set()).add(bits)
+
+    def event(self, instruction: Value) -> object:
+        operands = [self.bits_of(each) for each in instruction.args[1:]]
+        return instruction.position & POSITION_MASK, *operands
 
     def check(self, instruction: Value, variable: SourceVariable, bits: int | None) -> None:
-        had = self.variables.had.get((instruction.position & POSITION_MASK, variable), {None})
+        had = self.variables.had.get((self.event(instruction), variable), {None})
         if (
             bits is not None
             and None not in had
