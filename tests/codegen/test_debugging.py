@@ -70,6 +70,25 @@ def test_a_variable_that_changes_is_followed(ourocc, tmp_path, level):
     assert re.findall("<(.*)>$", shown, re.MULTILINE) == ["0 0 even", "1 1 odd", "2 11 even"]
 
 
+def test_a_variable_set_on_one_trip_does_not_follow_the_counter(ourocc, tmp_path):
+    source = tmp_path / "once.c"
+    source.write_text(
+        """__attribute__((noipa)) void stop(void) {}
+        int main(int count, char **words) {
+            int first;
+            for (int i = 0; i < count + 2; i++) {
+                if (i == 0) first = i;
+                stop();
+            }
+        }"""
+    )
+    ourocc("-O2", "-g", source)
+    script = [word for line in ["b stop", "run", "c", "up", "p first"] for word in ("-ex", line)]
+    command = ["gdb", "-q", "-nx", "-batch", *script, tmp_path / "a.out"]
+    shown = subprocess.run(command, capture_output=True, text=True, timeout=60).stdout
+    assert shown.splitlines()[-1] in ("$1 = 0", "$1 = <optimized out>")
+
+
 def test_a_variable_length_array(ourocc, tmp_path):
     assert "$1 = 44" in debug(ourocc, tmp_path, "-O0", "break 28", "run", "p vla[1]")
 

@@ -30,7 +30,6 @@ class Variable:
         self.value: Value | None = None  # what it holds there
         self.written_in: list[Block] = []
         self.written: list[Value] = []  # what it holds at the end of each of those
-        self.write_count: i64 = 0
         self.placeholders: list[Value] = []
         self.local: Local | None = None  # with -g, the source's variable that it is
         self.phis: dict[Block, Value] | None = None  # if set, those that it gets are kept here
@@ -56,7 +55,6 @@ class Variables:
         else:
             variable.written_in.append(block)
             variable.written.append(value)
-        variable.write_count += 1
         variable.block = block
         variable.value = value
 
@@ -89,10 +87,10 @@ class Variables:
         return self.made_resolver
 
     def bind_at_merges(self, variable: Variable, local: Local) -> None:
-        """With one write, a path that misses it has no value to be wrong about."""
+        """Even with one write: a path that misses it may keep the value of an earlier trip."""
         for block, phi in (variable.phis or {}).items():
             bind_on_entry(block, local, phi)
-        if variable.write_count > 1:
+        if any([block is not self.function.entry for block in variable.written_in]):
             for block in self.resolver().merges_of(variable.written_in):
                 bind_on_entry(block, local, unknown(self.function))
 
