@@ -43,7 +43,7 @@ from ourocc.tree.nodes import (
     StringLiteral,
     Unary,
 )
-from ourocc.tree.types import Type
+from ourocc.tree.types import Type, innermost_element
 
 
 def place_of(f: Lowering, node: Expression) -> Place:
@@ -84,7 +84,8 @@ def _member(f: Lowering, node: Member) -> Place:
     else:
         place = record.part(node.type, field.offset)
     place.is_member = True
-    place.is_big_endian = type.members.is_big_endian
+    is_vector = innermost_element(node.type).kind == ty.VECTOR  # which keeps the native order
+    place.is_big_endian = type.members.is_big_endian and not is_vector
     if type.kind == ty.UNION:
         place.aliases_anything = True
     else:

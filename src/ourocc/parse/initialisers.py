@@ -319,7 +319,8 @@ class _Builder:
     def subobject(self, level: _Level, position: i64) -> tuple[Type, i64, Field | None]:
         """The type and offset of what `level` is at, and its field if it is a bit-field."""
         type = level.type
-        self.is_big_endian = type.members.is_big_endian if type.is_record else level.is_big_endian
+        inherited = level.is_big_endian and type.kind != ty.VECTOR
+        self.is_big_endian = type.members.is_big_endian if type.is_record else inherited
         if not type.is_record:
             if type.length == ty.UNKNOWN:
                 if (int(level.index) + 2) * int(type.base.size) > self.p.types.largest_size:
