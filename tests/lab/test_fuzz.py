@@ -63,7 +63,7 @@ def test_a_fault_is_found_and_reduced(tmp_path):
 def verdict_on(body):
     head = "NOIPA u64 f(void *p, void *q, void *r, u64 x, u64 y)"
     source = f"{HARNESS.read_text()}\n{head} {{ {body} }}"
-    return check_passes(source, ["-w", "-g"], [Probe("f")])
+    return check_passes(source, ["-w"], [Probe("f")])
 
 
 def test_a_pass_is_named_though_the_output_would_be_right(monkeypatch):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, final
+from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
@@ -30,8 +30,12 @@ from ourocc.asm.sections import (
 from ourocc.asm.streamer import CFI_DEF_CFA, CFI_END, CFI_OFFSET, CFI_START, IS_STATEMENT, Streamer
 from ourocc.asm.text_streamer import symbol_text
 from ourocc.base.diagnostics import CompileError, Diagnostics
+from ourocc.dwarf.leb128 import write_unsigned
 from ourocc.elf import constants as elf
 from ourocc.elf.records import put, signed
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 _SHORT_RUN: Final = 256  # a longer run of one value is counted, not stored
 
@@ -89,6 +93,8 @@ class ObjectStreamer(Streamer):
         self.file_symbol = ""
         self.spelled: i64 = 0
         self.reader: TextReader | None = None
+        self.late_writers: list[Callable[[], None]] = []
+        self.is_code_placed = False
 
     # Labels
 
@@ -254,7 +260,14 @@ class ObjectStreamer(Streamer):
         put(self.out.content, 0, size)
 
     def distance(self, label: Label, minus: Label) -> None:
-        self.out.add_fragment(LEB128, 1).expression = Binary("-", label, minus)
+        here, there = label.fragment, minus.fragment
+        if self.is_code_placed and here and there and here.section is there.section:
+            write_unsigned(self.out.content, max(label.address() - minus.address(), 0))
+        else:
+            self.out.add_fragment(LEB128, 1).expression = Binary("-", label, minus)
+
+    def after_layout(self, write: Callable[[], None]) -> None:
+        self.late_writers.append(write)
 
     def instruction(self, instruction: Instruction) -> None:
         self.machine.encode(instruction, self.out)
@@ -359,6 +372,9 @@ class ObjectStreamer(Streamer):
         self.weaken_references()
         self.bind_equated(False)
         lay_out(list(self.sections.values()), self.machine)
+        self.is_code_placed = True
+        while self.late_writers:
+            self.late_writers.pop(0)()
         if self.frames and self.has_eh_frame:
             table = self.find_section(".eh_frame", "a", "progbits").subsections[-1]
             FrameWriter(table, self.machine, True).write(self.frames)

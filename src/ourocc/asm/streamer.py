@@ -3,11 +3,16 @@
 One streamer makes an object file; the other prints the same stream as GNU assembly.
 """
 
-from typing import Final
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final
 
 from mypy_extensions import i64
 
 from ourocc.asm.instructions import Instruction, Label
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 # Call-frame operations. Registers are DWARF numbers.
 CFI_START: Final = 0
@@ -123,6 +128,10 @@ class Streamer:
     def distance(self, label: Label, minus: Label) -> None:
         """As `.uleb128 label - minus`."""
         raise NotImplementedError
+
+    def after_layout(self, write: Callable[[], None]) -> None:
+        """Have `write` add to the debugging sections when that is cheapest: once code is placed."""
+        write()
 
     def can_measure_code(self) -> bool:
         """Whether `distance` takes labels with instructions between them."""

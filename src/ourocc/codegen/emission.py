@@ -248,7 +248,7 @@ class Emitter:
                     self.resolve_slot(operand)
             kind = step.kind
             if recorder is not None and _makes_code(step, block, following):
-                recorder.note(step, block.is_shared)
+                recorder.note(step, block)
             if kind == machine.PLAIN or kind == machine.DISPATCH:
                 self.emit_step(step)
             elif kind == machine.CALL:

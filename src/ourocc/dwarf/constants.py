@@ -77,6 +77,7 @@ OP_ADDR: Final = 0x03
 OP_DEREF: Final = 0x06
 OP_CONST4U: Final = 0x0C
 OP_CONST8U: Final = 0x0E
+OP_REG0: Final = 0x50
 OP_REGX: Final = 0x90
 OP_FBREG: Final = 0x91
 OP_BREGX: Final = 0x92

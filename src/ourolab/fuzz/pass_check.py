@@ -34,7 +34,7 @@ class Verdict:
 
 def check_passes(source: str | Path, options: Sequence[str], probes: list[Probe]) -> Verdict:
     watcher = _Watcher(probes)
-    observe_passes(source, options, watcher.observe)
+    observe_passes(source, [*options, "-g", "-fverify"], watcher.observe)
     return watcher.verdict
 
 

@@ -22,7 +22,7 @@ class PassTrial(Trial):
     def command(self) -> list[str]:
         machine = self.machine
         program = [sys.executable, "-m", pass_check.__name__, "main.c", *map(str, self.probes)]
-        options = [f"--target={machine.target.triple}", "-w", "-g", "-fverify"]
+        options = [f"--target={machine.target.triple}", "-w"]
         return [*program, "--", *options, *machine.shared, *machine.own]
 
     def expect(self, cases: list[Case]) -> bytes:

@@ -5,17 +5,17 @@ to the code, so `-g` never changes it.
 from __future__ import annotations
 
 from bisect import bisect_right
-from typing import TYPE_CHECKING, final
+from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
-from ourocc.asm.instructions import Label
+from ourocc.asm.instructions import REGISTER, Label
 from ourocc.asm.streamer import IS_STATEMENT, PROLOGUE_END
 from ourocc.base.source import POSITION_MASK
 from ourocc.codegen.debug.sections import Relocated, Span
 from ourocc.codegen.debug.tracking import Location, Tracking
 from ourocc.codegen.debug.unit import DebugUnit
-from ourocc.codegen.machine import FIRST_SLOT, Step
+from ourocc.codegen.machine import COPY, FIRST_SLOT, JUMP, MachineBlock, Step
 from ourocc.dwarf import constants as dw
 from ourocc.dwarf.leb128 import encoded
 from ourocc.ir import ops
@@ -26,6 +26,8 @@ from ourocc.ir.values import Value
 
 if TYPE_CHECKING:
     from ourocc.codegen.emission import Emitter
+
+_IN_REGISTER: Final = [bytes([dw.OP_REG0 + number]) for number in range(32)]
 
 
 @final
@@ -61,6 +63,7 @@ class Recorder:
         self.position: i64 = 0
         self.row = (0, 0)
         self.is_in_prologue = True
+        self.block: MachineBlock | None = None
         self.order: i64 = -1  # of the step that `known` is for
         self.known: dict[Local, Location] = {}
         self.shown: dict[Local, Location] = {}  # in a span that is still open
@@ -78,7 +81,7 @@ class Recorder:
             self.streamer.define(self.here)
         return self.here
 
-    def note(self, step: Step, is_shared: bool) -> None:
+    def note(self, step: Step, block: MachineBlock) -> None:
         """Call just before the step's code."""
         self.here = None
         position = step.position & POSITION_MASK
@@ -92,10 +95,15 @@ class Recorder:
             self.is_in_prologue = self.is_in_prologue and not ends_prologue
             self.enter(scope)
             self.add_row(position, IS_STATEMENT | PROLOGUE_END if ends_prologue else IS_STATEMENT)
-        if is_shared or step.order == 0:
-            self.hide_all()
-        else:
+        # Moves for an edge go before its jump, and liveness has not seen them.
+        is_after_moves = step.kind == JUMP and self.is_hiding and block is self.block
+        if step.order and not block.is_shared and not is_after_moves:
+            self.block = block
             self.follow(step.order)
+        elif block is self.block and not self.is_hiding:
+            self.allow_for(step)
+        else:
+            self.hide_all()
 
     def forget_places(self) -> None:
         """Call before code that no step describes, such as an epilogue."""
@@ -157,6 +165,20 @@ class Recorder:
         for local in touched:
             self.show(local, self.known.get(local))
 
+    def allow_for(self, added: Step) -> None:
+        """It is a move that allocation made, or took the place of some steps."""
+        if added.kind != COPY or added.position:
+            self.hide_all()
+            return
+        following = self.tracking.changes[min(self.order + 1, len(self.tracking.changes) - 1)]
+        gone = [local for local, location in following or [] if location is None]
+        if added.operands[1].kind == REGISTER:
+            written = added.operands[1].register
+            gone += [key for key, at in self.known.items() if isinstance(at, int) and at == written]
+        for local in gone:
+            self.known.pop(local, None)
+            self.show(local, None)
+
     def hide_all(self) -> None:
         self.is_hiding = True
         for local in list(self.shown):
@@ -164,7 +186,7 @@ class Recorder:
 
     def show(self, local: Local, location: Location) -> None:
         old = self.shown.get(local)
-        if old != location:
+        if old is not location and not (isinstance(old, int) and old == location):
             if old is not None:
                 del self.shown[local]
                 self.history[local][-1][1].end = self.label()
@@ -256,6 +278,8 @@ class Recorder:
 
     def expression(self, place: i64, loads: i64) -> bytes:
         """The location of a variable that `loads` loads lead to, from the value in `place`."""
+        if loads == 0 and place >= 0 and self.unit.target.dwarf_number(place) < 32:
+            return _IN_REGISTER[self.unit.target.dwarf_number(place)]
         if place <= FIRST_SLOT:
             return self.in_frame(place) + bytes([dw.OP_DEREF]) * loads
         number = encoded(self.unit.target.dwarf_number(place), False)

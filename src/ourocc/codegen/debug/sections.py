@@ -1,6 +1,6 @@
 """Writes a tree of entries as .debug_info, with the sections that it refers to."""
 
-from typing import final
+from typing import Final, final
 
 from librt.strings import BytesWriter, write_i32_le
 from mypy_extensions import i32, i64
@@ -10,6 +10,8 @@ from ourocc.asm.streamer import Streamer
 from ourocc.dwarf import constants as dw
 from ourocc.dwarf.leb128 import encoded, write_unsigned
 from ourocc.ir.debug import Entry
+
+_OFFSET_PAIR: Final = bytes([dw.RLE_OFFSET_PAIR])  # the same number in both sections
 
 
 @final
@@ -80,8 +82,7 @@ class Sections:
             streamer.data(bytes([dw.UT_COMPILE, self.address_size]))
             streamer.address(4, abbreviations)
             self.write_pieces()
-            self.write_lists(".debug_rnglists", self.range_lists, dw.RLE_BASE_ADDRESS)
-            self.write_lists(".debug_loclists", self.location_lists, dw.LLE_BASE_ADDRESS)
+            streamer.after_layout(self.write_both_lists)
         else:
             streamer.address(4, abbreviations)
             streamer.data(bytes([self.address_size]))
@@ -152,6 +153,10 @@ class Sections:
                 )
         self.streamer.data(run.getvalue())
 
+    def write_both_lists(self) -> None:
+        self.write_lists(".debug_rnglists", self.range_lists, dw.RLE_BASE_ADDRESS)
+        self.write_lists(".debug_loclists", self.location_lists, dw.LLE_BASE_ADDRESS)
+
     def write_lists(self, name: str, lists: list[tuple[Label, list[Span]]], set_base: int) -> None:
         if not lists:
             return
@@ -168,7 +173,7 @@ class Sections:
                         base = span.base
                         streamer.data(bytes([set_base]))
                         streamer.address(self.address_size, base)
-                    streamer.data(bytes([dw.RLE_OFFSET_PAIR]))  # the same number in both sections
+                    streamer.data(_OFFSET_PAIR)
                     streamer.distance(span.start, span.base)
                     streamer.distance(span.end, span.base)
                 else:
@@ -196,10 +201,11 @@ class Sections:
         if not span.expression:
             return
         size = len(span.expression) + (0 if span.address is None else 1 + self.address_size)
-        length = encoded(size, False) if self.version == 5 else int(size).to_bytes(2, "little")
-        if span.address is None:
-            self.streamer.data(length + span.expression)
-        else:
-            self.streamer.data(length + bytes([dw.OP_ADDR]))
-            self.streamer.address(self.address_size, span.address)
-            self.streamer.data(span.expression)
+        streamer = self.streamer
+        streamer.data(
+            encoded(size, False) if self.version == 5 else int(size).to_bytes(2, "little")
+        )
+        if span.address is not None:
+            streamer.data(bytes([dw.OP_ADDR]))
+            streamer.address(self.address_size, span.address)
+        streamer.data(span.expression)

@@ -94,16 +94,24 @@ def _list_moves(
     order, limit = (start + 1) >> 1, (end + 1) >> 1
     if end & 1 and liveness.steps[end >> 1].kind == CALL:
         limit -= 1  # a debugger looks into a call while the callee has its registers
+    stretches, index = live.stretches, 0
+    if stretches is not None and order < limit:
+        index = bisect_right(stretches, 2 * order, key=_start_of) - 1
+    place: i64 = STACK
     while order < limit:
-        block_end = liveness.block_of[order].end >> 1
-        place: i64 = STACK
-        while order < min(limit, block_end):
-            new_place = _place_at(live, 2 * order)
-            if new_place != place:
-                place = new_place
-                _add_move(moves, order, number, place)
-            order = min(limit, block_end) if live.stretches is None else order + 1
-        if order < block_end:
+        block = liveness.block_of[order]
+        new_place, following = live.place, block.end >> 1
+        if stretches is not None:
+            while index + 1 < len(stretches) and stretches[index + 1].start <= 2 * order:
+                index += 1
+            new_place = stretches[index].place
+            if new_place == STACK and live.slot is not None:
+                new_place = live.slot.base
+            following = max(order + 1, min(following, (stretches[index].end + 1) >> 1))
+        if new_place != (STACK if 2 * order == block.start else place):
+            _add_move(moves, order, number, new_place)
+        place, order = new_place, min(following, limit)
+        if order == limit and 2 * order < block.end:
             _add_move(moves, order, number, STACK)
 
 
@@ -117,13 +125,6 @@ def _add_move(moves: list[list[tuple[i64, i64]] | None], order: i64, number: i64
 
 def _start_of(stretch: Stretch) -> int:
     return stretch.start
-
-
-def _place_at(live: Range, point: i64) -> i64:
-    if live.stretches is None:
-        return live.place
-    place = live.stretches[bisect_right(live.stretches, point, key=_start_of) - 1].place
-    return live.slot.base if place == STACK and live.slot is not None else place
 
 
 @final

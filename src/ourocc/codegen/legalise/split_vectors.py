@@ -14,7 +14,7 @@ from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.details import Access
 from ourocc.ir.rewriter import Rewriter
-from ourocc.ir.types import BASIC_VECTORS, VOID, Type, vector_of
+from ourocc.ir.types import BASIC_VECTORS, I32X4, VOID, Type, integer_of_size, vector_of
 from ourocc.ir.values import Function, Value, datum_of
 
 
@@ -118,19 +118,17 @@ class _Splitter(Rewriter):
         return self.piece(vector, index * vector.type.lane.size, vector.type.lane)
 
     def moves(self, type: Type) -> list[tuple[int, Type]]:
+        """The offsets and types of its pieces, for copying."""
+        wide = vector_of(type.lane, 16 // type.lane.size)
+        if wide is None or self.lacks(wide) or not self.target.has(ops.XOR, I32X4):
+            wide = None
         moves: list[tuple[int, Type]] = []
         offset = 0
         while offset < type.size:
-            part = vector_of(type.lane, 16 // type.lane.size)
-            if (
-                part is None
-                or offset + 16 > type.size
-                or not self.target.has(ops.XOR, BASIC_VECTORS[0])
-                or self.lacks(part)
-            ):
-                part = type.lane
-            moves.append((offset, part))
-            offset += part.size
+            left = min(type.size - offset, self.target.word.size)
+            part = integer_of_size(1 << int(left).bit_length() - 1)
+            moves.append((offset, wide if wide is not None and offset + 16 <= type.size else part))
+            offset += moves[-1][1].size
         return moves
 
     def put(self, slot: Value, value: Value) -> None:
