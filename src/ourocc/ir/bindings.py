@@ -15,6 +15,7 @@ from mypy_extensions import i64
 from ourocc.base.source import POSITION_MASK
 from ourocc.ir import ops
 from ourocc.ir.debug import POINT_SHIFT, Activation, Local, Point
+from ourocc.ir.types import VOID
 from ourocc.ir.values import Block, Function, Value, resolve
 
 
@@ -40,7 +41,7 @@ def activation_at(function: Function, position: i64) -> Activation:
 
 
 def unknown(function: Function) -> Value:
-    return function.module.leaves.undefined[0]
+    return function.module.leaves.undefined_of(VOID)
 
 
 def holder(value: Value) -> Value:

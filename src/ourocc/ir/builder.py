@@ -40,7 +40,7 @@ class Builder:
         return self.leaves.constant(type, number)
 
     def undefined(self, type: Type) -> Value:
-        return self.leaves.undefined[type.number]
+        return self.leaves.undefined_of(type)
 
     def address_of(self, symbol: Symbol) -> Value:
         """A leaf, unless the symbol is thread-local."""

@@ -151,7 +151,7 @@ class Resolver:
         """Without making phis, it is undefined wherever one would be needed that it lacks."""
         self.stamp += 1
         self.merges, self.phis, self.makes_phis = [], variable.phis, makes_phis
-        initial = variable.initial or self.function.module.leaves.undefined[variable.type.number]
+        initial = variable.initial or self.function.module.leaves.undefined_of(variable.type)
         pending: list[Block] = []
         for index, block in enumerate(variable.written_in):
             if block.order >= 0:

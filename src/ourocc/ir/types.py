@@ -9,6 +9,8 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+ODD_VECTOR_BIT: Final = 32
+
 
 @final
 class Type:
@@ -23,6 +25,9 @@ class Type:
         self.is_vector = lane is not None
         self.is_integer = lane is None and name[0] == "i"
         self.is_float = lane is None and name[0] == "f"
+        self.size_bit: i64 = (
+            ODD_VECTOR_BIT if lane else self.size if self.is_integer else 0
+        )  # see Leaves.sizes_seen
         self.mask: int = (1 << int(bits)) - 1
         self.largest: int = self.mask >> 1
         self.smallest: int = -self.largest - 1
@@ -66,6 +71,8 @@ ALL_TYPES: Final = [VOID, I8, I16, I32, I64, I128, F16, F32, F64, F80, F128, *BA
 
 def _list_vectors() -> None:
     """Of every lane, by every count from two up."""
+    for vector in BASIC_VECTORS:
+        vector.size_bit = 0
     made = {vector.name: vector for vector in ALL_TYPES}
     for lane in LANES:
         for count in range(2, LARGEST_VECTOR // lane.size + 1):

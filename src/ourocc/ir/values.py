@@ -193,6 +193,9 @@ class Leaves:
         self.pointer = pointer
         self.count: i64 = 0
         self.constants: list[dict[int, Value]] = [{} for _ in ALL_TYPES]
+        # The sizes of the integers that the module has ever had, and whether any odd vector: so
+        # legalising need not search every function for what few programs use.
+        self.sizes_seen: i64 = 0
         self.undefined = [self.make(ops.UNDEF, type, None) for type in ALL_TYPES]
 
     def make(self, op: i64, type: Type, detail: object) -> Value:
@@ -208,7 +211,12 @@ class Leaves:
         if leaf is None:
             leaf = table[number] = self.make(ops.CONST, type, None)
             leaf.number = number
+            self.sizes_seen |= type.size_bit
         return leaf
+
+    def undefined_of(self, type: Type) -> Value:
+        self.sizes_seen |= type.size_bit
+        return self.undefined[type.number]
 
     def address_of(self, symbol: Symbol) -> Value:
         if symbol.address is None:
@@ -277,6 +285,7 @@ class Function:
     def new_value(self, op: i64, type: Type, args: list[Value]) -> Value:
         value = Value(op, type, args, self.value_count)
         self.value_count += 1
+        self.module.leaves.sizes_seen |= type.size_bit
         return value
 
     def new_phi(self, block: Block, type: Type, args: list[Value]) -> Value:

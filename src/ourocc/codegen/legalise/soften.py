@@ -40,4 +40,5 @@ def _retype(function: Function, value: Value, soft: i64) -> bool:
     if soft >> value.type.number & 1 == 0:
         return False
     value.type = integer_of_size(value.type.size)
+    function.module.leaves.sizes_seen |= value.type.size_bit
     return True

@@ -18,7 +18,7 @@ def split_wide_integers(function: Function, word: Type) -> bool:
     Returns whether there were any.
     """
     wide = integer_of_size(2 * word.size)
-    for block in function.blocks:
+    for block in function.blocks if function.module.leaves.sizes_seen & wide.size_bit else []:
         is_concerned = _touches(block.terminator, wide)
         for phi in block.phis:
             is_concerned = is_concerned or phi.type is wide

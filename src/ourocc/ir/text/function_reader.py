@@ -199,7 +199,7 @@ class FunctionReader:
             line.refuse("an operand", word)
         type = type_named(line, name)
         if number == "undef":
-            return self.leaves.undefined[type.number]
+            return self.leaves.undefined_of(type)
         if not type.smallest <= line.number(number) <= type.mask:
             line.fail(f"'{number}' does not fit in {name}")
         return self.leaves.constant(type, line.number(number))
