@@ -71,6 +71,10 @@ def read_all(descriptor: int, name: str, expected: int, most: int) -> bytes:
     return b"".join(pieces)
 
 
+def _exists(path: str) -> bool:
+    return "\0" not in path and os.access(path, os.F_OK)
+
+
 def directory_of(path: str) -> str:
     """The part of `path` up to and with its last slash."""
     return path[: path.rfind("/") + 1]
@@ -120,20 +124,23 @@ class Headers:
     def _has_folder(self, path: str) -> bool:
         """One question to the system then answers for every header in a folder that is absent."""
         if path not in self.folders:
-            self.folders[path] = "\0" not in path and os.access(path, os.F_OK)
+            self.folders[path] = _exists(path)
         return self.folders[path]
 
     def load(self, path: str, position: i64) -> Header | None:
         if path in self.by_path:
             return self.by_path[path]
         header: Header | None = None
-        if "\0" not in path and os.access(path, os.F_OK):
+        # Asking first is quicker than failing to open it, unless it is likely to be there.
+        is_likely = self.memory is not None and path in self.memory.texts
+        if is_likely or _exists(path):
             try:
                 data, status = read_file(path)
             except IsADirectoryError:
                 pass
             except OSError as error:
-                raise CompileError(position, f"{path}: {error.strerror}") from None
+                if _exists(path):
+                    raise CompileError(position, f"{path}: {error.strerror}") from None
             else:
                 huge_pages.expect_more(8 * len(data))
                 header = self.new_header(path, data, status, True)

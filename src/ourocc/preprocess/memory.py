@@ -11,6 +11,7 @@ from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.language import Language
 from ourocc.base.source import NO_POSITION, KeptPositions, Sources
 from ourocc.preprocess.builtin_macros import new_builtins
+from ourocc.preprocess.expander import Stack
 from ourocc.preprocess.headers import Text
 from ourocc.preprocess.lexer import Dialect
 from ourocc.preprocess.macros import Macro
@@ -100,6 +101,7 @@ class HeaderMemory:
         self.time: i64 = 0  # the recorder's
         self.other_bytes: i64 = 0  # beside the words, macros and expansions
         # Of the present unit.
+        self.output = Stack()  # its room is kept
         self.inclusion_counts: dict[Text, int] = {}
         self.placed: list[Piece] = []  # those that gave it tokens, in order
 
@@ -109,6 +111,7 @@ class HeaderMemory:
             len(self.words.all) * _WORD_BYTES
             + len(self.macros) * _MACRO_BYTES
             + len(self.positions.expansions.starts) * _EXPANSION_BYTES
+            + len(self.output.items) * 8
             + self.other_bytes
         )
 
@@ -126,6 +129,7 @@ class HeaderMemory:
         self.dialect.diagnostics = Diagnostics(Sources())
         self.inclusion_counts = {}
         self.placed = []
+        self.output.size = 0
 
     def text_of(self, path: str, data: bytes, trigraphs: bool) -> Text:
         """Every unit reads every header, so only the very same bytes find an earlier text."""

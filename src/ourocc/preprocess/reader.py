@@ -70,7 +70,7 @@ class Reader(Expander):
         self.headers = Headers(options, memory)
         self.memory = memory
         self.files: list[OpenFile] = []
-        self.output = Stack()
+        self.output = Stack() if memory is None else memory.output
         self.dependencies: dict[str, bool] = {}  # whether each path is a system header
         self.inclusions: list[tuple[int, str]] = []  # depth and path, for -H
         self.pushed_macros: dict[str, list[Meaning | None]] = {}
