@@ -74,10 +74,10 @@ class Diagnostics:
 
     def pedantic(self, name: str, position: i64, message: str) -> bool:
         """A warning that ISO C requires, and that -pedantic-errors makes an error."""
-        return self._report(name, position, message, True)
+        return self._report(name, position & POSITION_MASK, message, True)
 
     def note(self, position: i64, message: str) -> None:
-        self.reports.append(("note", position, message))
+        self.reports.append(("note", position & POSITION_MASK, message))
 
     def _report(self, name: str, position: i64, message: str, is_pedantic: bool) -> bool:
         if self.policy.silent or not self.is_enabled(name):
