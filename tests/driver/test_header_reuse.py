@@ -29,6 +29,7 @@ def after_warming(first, last):
     pairs = compare([first, first, first, last, last])
     assert [warm for _, warm in pairs] == [fresh for fresh, _ in pairs]
     assert pairs[0][0].object is not None
+    assert not pairs[-1][0].has_crashed
     assert pairs[-1][0] != pairs[0][0]
     return pairs[-1][1]
 
@@ -207,6 +208,11 @@ USES = {
         "char pad = 1; const struct s a[9] = {{1}};",
         "",
     ),
+    "a note from the assembler": (
+        'static inline void f(void) { __asm__("nonsense"); }',
+        "void g(void) { f(); }",
+        "a.h:1:30: note: while assembling",
+    ),
     "blocks in several files": (
         "#ifdef INSIDE\n{ volatile int b = a; a += b; }\n#endif",
         "#define INSIDE\nint g(int a) { { volatile int c = a;\n"
@@ -300,6 +306,7 @@ def test_no_tree_outlives_its_unit(tmp_path, monkeypatch):
 @pytest.mark.parametrize("seed", range(4))
 def test_random_builds(seed):
     pairs = compare(draw_build(seed, 20))
+    assert not any(fresh.has_crashed for fresh, _ in pairs)
     assert [warm for _, warm in pairs] == [fresh for fresh, _ in pairs]
 
 
@@ -308,5 +315,7 @@ def test_random_builds(seed):
 )
 def test_the_fuzzer_finds_careless_reuse(module, name, monkeypatch, tmp_path):
     monkeypatch.setattr(module, name, lambda *_: True)
-    arguments = ["--seconds=0", f"--findings={tmp_path}", "--seed=11"]
-    assert "differs from a fresh compile" in CliRunner().invoke(fuzz_headers, arguments).output
+    arguments = ["--seconds=0", f"--findings={tmp_path}"]
+    runs = (CliRunner().invoke(fuzz_headers, [*arguments, f"--seed={n}"]) for n in range(50))
+    assert any("differs from a fresh compile" in run.output for run in runs)
+    assert list(tmp_path.glob("headers-*/0/unit.c"))

@@ -79,17 +79,13 @@ def has_fresh_names(p: Parser, piece: Piece, states: vec[i64]) -> bool:
     counting = piece.counting
     if counting is None:
         return True
-    words = counting.words
-    for index in range(len(words)):
-        word = words[index]
+    for word in counting.words:
+        # One that has been noted is written out somewhere, perhaps in this very piece.
         if word.terminal != tok.IDENTIFIER or word.noted_at != 0 or states[word.number] != 0:
             return False
-        for earlier in range(index):
-            if words[earlier] is word:
-                return False
         if find_builtin(word.text, p.language) is not None:
             return False
-    return True
+    return len(counting.words) < 2 or len(set(counting.words)) == len(counting.words)
 
 
 def _with(triples: vec[i64], word: Word, mask: i64, value: i64) -> vec[i64]:

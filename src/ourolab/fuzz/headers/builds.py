@@ -84,6 +84,7 @@ static inline __attribute__((optimize("stack-protector-all"))) int @f(int a) { r
 static inline __attribute__((always_inline)) int @f(int a) { return a ? "\\e"[0] : $n; }
 extern inline __attribute__((gnu_inline)) int @f(int a) { return a * $n; }
 inline int @f(int a) { return a - $n; }
+static inline int @f(int a) { __asm__(".warning \\"assembled\\""); return a; }
 static inline int @f(int a) { QUIET("-Wunused-variable") int idle; return a; }
 #pragma GCC diagnostic push | #pragma GCC diagnostic ignored "-Wunused-variable" | \
 static inline int @f(int a) { int idle; return a; } | #pragma GCC diagnostic pop
@@ -157,6 +158,8 @@ typedef union $u @t __attribute__((transparent_union));
 _OPTIONS = [
     "-O0",
     "-O1 -g",
+    "-O1 -g --emit-ir",
+    "-O2 -S",
     "-O2 -Wall",
     "-O2 -Wall -Wextra -g",
     "-O1 -Wshadow -Wundef -Wredundant-decls",

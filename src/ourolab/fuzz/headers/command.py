@@ -38,13 +38,14 @@ def fuzz_headers(seconds: float, seed: int, units: int, findings: Path) -> None:
         for number, (fresh, warm) in enumerate(compare(steps)):
             tried += 1
             compiled += fresh.object is not None
-            if fresh != warm:
+            if fresh != warm or warm.has_crashed:
                 folder = findings / f"headers-{each}"
                 _save(steps[: number + 1], folder, (fresh.messages, warm.messages))
-                click.echo(f"{folder}: unit {number} differs from a fresh compile")
+                fault = "crashes" if warm.has_crashed else "differs from a fresh compile"
+                click.echo(f"{folder}: unit {number} {fault}")
                 found += 1
                 break
         if time.monotonic() > deadline:
             break
-    click.echo(f"Seeds {seed} to {each}: {tried} units, {compiled} without errors, {found} differ")
+    click.echo(f"Seeds {seed} to {each}: {tried} units, {compiled} without errors, {found} found")
     sys.exit(1 if found else 0)

@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import tempfile
+import traceback
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,7 @@ class Result:
     messages: str
     dependencies: list[tuple[str, bool]]
     inclusions: list[tuple[int, str]]
+    has_crashed: bool = False
 
 
 def compile_unit(arguments: list[str]) -> Result:
@@ -28,8 +30,11 @@ def compile_unit(arguments: list[str]) -> Result:
     invocation.add_default_directories()
     source = invocation.inputs[0]
     translation = Translation(invocation, source, Path(source.text).read_bytes())
-    content = translation.run(iv.EMIT_OBJECT)
-    messages = render(translation.diagnostics)
+    try:
+        content = translation.run(min(invocation.stage, iv.EMIT_OBJECT))
+        messages = render(translation.diagnostics)
+    except Exception:
+        return Result(None, traceback.format_exc(), [], [], has_crashed=True)
     return Result(content, messages, list(translation.headers.items()), translation.inclusions)
 
 
