@@ -60,6 +60,19 @@ def mend_incremental_cache():
     ClassIR.deserialize = staticmethod(load_whole)
 
 
+def mark_error_paths():
+    """Returns a header that says that mypyc's ways out by an exception are cold.
+
+    They are most of the code. The C compiler then moves them away from the rest.
+    """
+    names = "CPy_AddTraceback CPy_AttributeError CPy_LargeIndexError CPy_TypeError"
+    names += " CPy_TypeErrorTraceback CPyError_OutOfMemory"
+    marks = [f"__typeof__({name}) {name} __attribute__((cold));\n" for name in names.split()]
+    path = Path("build/c/cold.h")
+    path.write_text("#include <CPy.h>\n" + "".join(marks))
+    return str(path)
+
+
 def in_batches(sources):
     """Join the modules' files, so that headers are read seldom and neighbours can be inlined."""
     batches, size = [], BATCH_BYTES
@@ -133,7 +146,7 @@ def extensions():
     # Link-time optimisation inlines the small accessors that every module calls.
     lacks_lto = MODE != "separate" and not can_build("-flto=auto")
     if MODE != "separate" and not lacks_lto:
-        flags.append("-flto=auto")
+        flags += ["-flto=auto", "--param=max-inline-insns-auto=30", "-include", mark_error_paths()]
     # The rest are one-function stubs that forward each import to its library.
     for extension in [library for library in found if library.name.endswith("__mypyc")]:
         extension.extra_compile_args = extension.extra_compile_args + flags
