@@ -129,7 +129,8 @@ def run_counted(
         json.dump([commands, jobs], order)
         order.flush()
         accountant = [sys.executable, "-IS", str(Path(__file__).with_name("accountant.py"))]
-        outcome = run([*accountant, order.name], folder, timeout, {"OUROCC_WARM": pool})
+        variables = {"OUROCC_WARM": pool}
+        outcome = run([*accountant, order.name], folder, timeout, variables, resource.RLIM_INFINITY)
         order.seek(0)
         return replace(outcome, **json.load(order)) if outcome.ok else outcome
 
