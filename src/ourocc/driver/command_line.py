@@ -45,8 +45,17 @@ _LEVELS: Final = {"": 1, "fast": 3, "g": 1, "s": 2, "z": 2}
 def parse_command_line(arguments: list[str]) -> Invocation:
     parser = _Parser(Invocation())
     parser.parse(arguments)
+    parser.invocation.option_words = parser.option_words.copy()
     parser.finish()
     return parser.invocation
+
+
+def without_inputs(invocation: Invocation) -> Invocation:
+    """The same options, in objects that no translation has changed."""
+    fresh = parse_command_line(invocation.option_words)
+    fresh.add_default_directories()
+    fresh.style = invocation.style  # which depends on where messages end up
+    return fresh
 
 
 def with_more_options(invocation: Invocation, options: list[str]) -> Invocation:
@@ -84,6 +93,7 @@ class _Parser:
     def __init__(self, invocation: Invocation) -> None:
         self.invocation = invocation
         self.remaining: list[str] = []  # the next argument is last
+        self.option_words: list[str] = []
         self.given = invocation.given
         self.target_name = ""  # as --target gave it
         self.color = "auto"
@@ -98,8 +108,10 @@ class _Parser:
             if argument.startswith("@") and os.path.exists(argument[1:]):
                 self.read_response_file(argument[1:])
             elif argument.startswith("-m"):
+                self.option_words.append(argument)
                 self.machine_options.append(argument)
             elif argument.startswith("-") and argument != "-":
+                self.option_words.append(argument)
                 self.option(argument)
             else:
                 self.add_file(argument)
@@ -186,6 +198,7 @@ class _Parser:
     def next_value(self, name: str) -> str:
         if not self.remaining:
             raise UsageError(f"missing argument to '{name}'")
+        self.option_words.append(self.remaining[-1])
         return self.remaining.pop()
 
     def owner(self, path: str) -> tuple[object, str]:

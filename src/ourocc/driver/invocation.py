@@ -94,6 +94,7 @@ class Invocation:
         self.link = LinkOptions()
         self.static_libgcc = False
         self.fixes_erratum_843419 = True  # of the Cortex-A53, which the linker works around
+        self.option_words: list[str] = []  # the command line, less its files
         self.given: list[str] = []  # the attributes that options have set, in order
         self.unwind_tables = False
         self.asynchronous_unwind_tables = True

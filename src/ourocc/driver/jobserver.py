@@ -2,7 +2,9 @@
 
 import os
 import stat
-from typing import final
+from typing import Final, final
+
+_MOST_JOBS: Final = 200  # each takes four descriptors
 
 
 @final
@@ -20,6 +22,8 @@ class Allowance:
 
     def permits(self, count: int) -> bool:
         """Whether `count` jobs may run."""
+        if count > _MOST_JOBS:
+            return False
         if self.pipe >= 0 and len(self.tokens) < count - 1:
             try:
                 self.tokens.append(os.read(self.pipe, 1))

@@ -1,104 +1,194 @@
-"""Translating several inputs at once, each in a child process."""
+"""Translating several inputs at once, in child processes.
+
+A child takes one input after another, so that it starts up and reads each header once.
+"""
 
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`, for 5 ms
+import gc
 import os
+import resource
 from typing import Final, final
 
+from ourocc.base import stopwatch
 from ourocc.base.host import memory_file
 from ourocc.driver import invocation as iv
 from ourocc.driver.children import awaited_signals, heed_lifeline, tie
+from ourocc.driver.command_line import without_inputs
 from ourocc.driver.files import hold_signals, release_signals, say, write_all
 from ourocc.driver.invocation import Invocation
 from ourocc.driver.jobs import INTERNAL_ERROR, Job
 from ourocc.driver.jobserver import Allowance
 
 _TOKEN_POLL_SECONDS: Final = 0.02
+_LARGEST_CHILD_KIB: Final = 256 << 10  # past this, it takes no more jobs
+_WORD: Final = 4
 
 
 @final
 class _Child:
-    """A process that runs one job. Its object and messages come back in files in memory."""
+    """It is sent a job's number. The object and the messages come back in files in memory."""
 
-    def __init__(self, job: Job, others: list[_Child], mask: list[int]) -> None:
-        self.job = job
+    def __init__(self, team: _Team) -> None:
+        self.index = -1  # of its job
         self.object = memory_file("object")
         self.messages = memory_file("messages")
         lifeline, held = os.pipe()
-        self.held = held
+        heard, orders = os.pipe()
+        self.held, self.orders = held, orders
         self.process = os.fork()
         if self.process == 0:
             status = INTERNAL_ERROR
             try:
-                release_signals(mask)
+                release_signals(team.mask)
                 heed_lifeline()
                 tie(lifeline, os.getpid())
                 # If the command has gone already, this is what cuts the line.
-                for descriptor in [held, *[other.held for other in others]]:
-                    os.close(descriptor)
+                for child in [self, *team.children.values()]:
+                    os.close(child.held)
+                    os.close(child.orders)
                 os.dup2(self.messages, 2)
-                job.run()
-                write_all(self.object, job.object)
-                status = job.status
+                status = self.work(team, heard)
             finally:
                 os._exit(status)
         os.close(lifeline)
+        os.close(heard)
 
-    def finish(self, wait_status: int) -> str:
-        """Take the results. Returns the messages."""
-        job = self.job
-        os.close(self.held)
-        job.object = _drain(self.object)
-        messages = _drain(self.messages).decode("utf-8", "surrogateescape")
-        job.status = os.waitstatus_to_exitcode(wait_status)
-        if job.status < 0:
-            messages += f"ourocc: error: {job.source.text}: ended by signal {-job.status}\n"
-            job.status = INTERNAL_ERROR
-        return messages
+    def work(self, team: _Team, orders: int) -> int:
+        """Returns the status of a job after which this process should take no other."""
+        is_first = True
+        while True:
+            order = os.read(orders, _WORD)
+            if not order:
+                return 0
+            planned = team.jobs[_number(order)]
+            if not is_first:
+                gc.collect(0)
+                stopwatch.begin_command()
+            is_first = False
+            job = Job(without_inputs(planned.invocation), planned.source)
+            job.run()
+            write_all(self.object, job.object)
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+            if job.status == INTERNAL_ERROR or peak > _LARGEST_CHILD_KIB:
+                return job.status
+            os.write(team.reporting, _word(os.getpid()) + _word(job.status))
+            os.kill(os.getppid(), _signal.SIGCHLD)
+
+    def begin(self, index: int) -> None:
+        self.index = index
+        os.write(self.orders, _word(index))
+
+    def close(self) -> None:
+        """This cuts its lifeline, which ends it."""
+        for descriptor in (self.held, self.orders, self.object, self.messages):
+            os.close(descriptor)
 
 
-def _drain(descriptor: int) -> bytes:
-    with open(descriptor, "rb") as file:
-        file.seek(0)
-        return file.read()
+@final
+class _Team:
+    """Ending signals are held throughout, so that make gets its tokens back."""
 
+    def __init__(self, jobs: list[Job], allowance: Allowance, mask: list[int]) -> None:
+        self.jobs = jobs
+        self.allowance = allowance
+        self.mask = mask
+        self.children: dict[int, _Child] = {}  # each has a job
+        self.messages: dict[int, str] = {}
+        self.started = 0
+        reports, reporting = os.pipe()
+        os.set_blocking(reports, False)
+        self.reports, self.reporting = reports, reporting
 
-def run_in_parallel(invocation: Invocation, jobs: list[Job]) -> None:
-    shares_output = invocation.stage < iv.EMIT_ASSEMBLY and invocation.stage != iv.CHECK
-    allowance = Allowance(1 if shares_output else invocation.jobs)
-    running: dict[int, tuple[int, _Child]] = {}
-    messages: dict[int, str] = {}
-    started = shown = 0
-    mask = hold_signals()  # until make has its tokens back
-    try:
-        awaited = awaited_signals(mask)
-        while shown < len(jobs):
-            while started < len(jobs) and allowance.permits(len(running) + 1):
-                child = _Child(jobs[started], [other for _, other in running.values()], mask)
-                running[child.process] = (started, child)
-                started += 1
-            allowance.shrink_to(len(running))
-            process, wait_status = os.waitpid(-1, os.WNOHANG)
-            if process in running:
-                index, child = running.pop(process)
-                messages[index] = child.finish(wait_status)
-            elif not process:
+    def run(self) -> None:
+        awaited = awaited_signals(self.mask)
+        shown = 0
+        while shown < len(self.jobs):
+            while self.started < len(self.jobs) and self.allowance.permits(len(self.children) + 1):
+                child = _Child(self)
+                self.children[child.process] = child
+                self.give_job(child)
+            self.allowance.shrink_to(len(self.children))
+            if not (self.take_report() or self.take_ending()):
                 arrived = _signal.sigtimedwait(awaited, _TOKEN_POLL_SECONDS)
                 if arrived is not None and arrived.si_signo != _signal.SIGCHLD:
                     os.kill(os.getpid(), arrived.si_signo)  # which ends us once it is released
                     return
-            while shown in messages:
-                _show(messages.pop(shown), mask)
+            while shown in self.messages:
+                self.show(self.messages.pop(shown))
                 shown += 1
+
+    def give_job(self, child: _Child) -> None:
+        child.begin(self.started)
+        self.started += 1
+
+    def take_report(self) -> bool:
+        try:
+            report = os.read(self.reports, 2 * _WORD)
+        except BlockingIOError:
+            return False
+        child = self.children.get(_number(report[:_WORD]))
+        if child is not None:
+            self.finish_job(child, _number(report[_WORD:]))
+            if self.started < len(self.jobs):
+                self.give_job(child)
+            else:
+                self.children.pop(child.process).close()
+                os.waitpid(child.process, 0)
+        return True
+
+    def take_ending(self) -> bool:
+        process, wait_status = os.waitpid(-1, os.WNOHANG)
+        if process in self.children:
+            child = self.children.pop(process)
+            self.finish_job(child, os.waitstatus_to_exitcode(wait_status))
+            child.close()
+        return process != 0
+
+    def finish_job(self, child: _Child, status: int) -> None:
+        job = self.jobs[child.index]
+        job.object, job.status = _drain(child.object), status
+        text = _drain(child.messages).decode("utf-8", "surrogateescape")
+        if status < 0:
+            text += f"ourocc: error: {job.source.text}: ended by signal {-status}\n"
+            job.status = INTERNAL_ERROR
+        self.messages[child.index] = text
+
+    def show(self, text: str) -> None:
+        """A reader that has stalled must not make the command deaf to signals."""
+        if text:
+            release_signals(self.mask)
+            say(2, text)
+            awaited_signals(self.mask)
+
+
+def run_in_parallel(invocation: Invocation, jobs: list[Job]) -> None:
+    """Messages are shown in the jobs' order."""
+    shares_output = invocation.stage < iv.EMIT_ASSEMBLY and invocation.stage != iv.CHECK
+    team = _Team(jobs, Allowance(1 if shares_output else invocation.jobs), hold_signals())
+    try:
+        team.run()
     finally:
-        allowance.close()
-        release_signals(mask)
+        team.allowance.close()
+        os.close(team.reports)
+        os.close(team.reporting)
+        release_signals(team.mask)
 
 
-def _show(text: str, mask: list[int]) -> None:
-    """A reader that has stalled must not make the command deaf to signals."""
-    if text:
-        release_signals(mask)
-        say(2, text)
-        awaited_signals(mask)
+def _word(number: int) -> bytes:
+    return number.to_bytes(_WORD, "little")
+
+
+def _number(word: bytes) -> int:
+    return int.from_bytes(word, "little")
+
+
+def _drain(descriptor: int) -> bytes:
+    """The file is left empty, for the next job."""
+    with open(descriptor, "r+b", buffering=0, closefd=False) as file:
+        file.seek(0)
+        content = file.read()
+        file.seek(0)
+        file.truncate()
+        return content
