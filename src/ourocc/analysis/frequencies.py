@@ -1,4 +1,7 @@
-"""Guesses how often each block runs, from the shape of the code (after Wu and Larus)."""
+"""How often each block runs, from the weights of edges or else the code's shape (Wu and Larus).
+
+Guesses are kept within modest bounds. What a profile has measured is taken as it is.
+"""
 
 from typing import Final
 
@@ -13,6 +16,17 @@ _COLD_SHARE: Final = 0.0005
 _LEAVING_SHARE: Final = 0.1  # of a loop; its exits share it
 _LEAST_LEAVING_SHARE: Final = 0.025
 _MOST_TRIPS: Final = 50.0
+_MOST_MEASURED_TRIPS: Final = 1e12
+_UNSEEN_COUNT: Final = 0.001  # of an edge that the profile never saw taken
+
+
+def is_measured(function: Function) -> bool:
+    """Whether its weights are counts from a profile."""
+    return function.symbol.entry_count > 0
+
+
+def highest_frequency(function: Function) -> float:
+    return max([block.frequency for block in function.blocks])
 
 
 def estimate_frequencies(function: Function) -> list[Loop]:
@@ -22,7 +36,13 @@ def estimate_frequencies(function: Function) -> list[Loop]:
     _find_cold_blocks(function)
     for loop in loops:
         loop.exit_count = _count_exits(loop)
+    has_counts, most_trips = is_measured(function), _MOST_TRIPS
     for block in function.blocks:
+        block.least_share = _COLD_SHARE
+        if has_counts and (weights := block.terminator.weights):
+            total = min(float(sum(weights)), _MOST_MEASURED_TRIPS)
+            block.least_share = _UNSEEN_COUNT / max(total, 1.0)
+            most_trips = max(most_trips, total)  # for a loop that only `exit` or `longjmp` left
         block.share = _share(block)
     for loop in loops:
         _propagate(loop.blocks)
@@ -31,21 +51,23 @@ def estimate_frequencies(function: Function) -> list[Loop]:
         for latch in header.predecessors:
             if loop.contains(latch):  # an edge back from outside it has no frequency yet
                 repeats += edge_frequency(latch, header)
-        loop.trips = 1.0 / max(1.0 - repeats, 1.0 / _MOST_TRIPS)
+        loop.trips = 1.0 / max(1.0 - repeats, 1.0 / most_trips)
     _propagate(function.blocks)
+    if has_counts and _has_tangled_cycle(function):
+        _solve(function, most_trips)
     return loops
 
 
 def edge_frequency(source: Block, target: Block) -> float:
+    return source.frequency * _chance(source, target)
+
+
+def _chance(source: Block, target: Block) -> float:
     if source.terminator.op == ops.BRANCH:
-        share = source.share if target is source.successors[0] else 1.0 - source.share
-    elif source.terminator.op == ops.SWITCH and (weights := source.terminator.weights):
-        share = max(weights[successor_index(source, target)] * source.share, _COLD_SHARE)
-    else:
-        share = (
-            _COLD_SHARE * source.share if target.is_cold and not source.is_cold else source.share
-        )
-    return source.frequency * share
+        return source.share if target is source.successors[0] else 1.0 - source.share
+    if weights := source.terminator.weights:
+        return max(weights[successor_index(source, target)] * source.share, source.least_share)
+    return _COLD_SHARE * source.share if target.is_cold and not source.is_cold else source.share
 
 
 def _propagate(blocks: list[Block]) -> None:
@@ -60,6 +82,33 @@ def _propagate(blocks: list[Block]) -> None:
         if block.loop is not None and block.loop.header is block:
             total *= block.loop.trips
         block.frequency = total
+
+
+def _has_tangled_cycle(function: Function) -> bool:
+    """One with several entries. It is no loop, so `_propagate` loses all that goes round it."""
+    for block in function.blocks:
+        for successor in block.successors:
+            if successor.order <= block.order and not successor.dominates(block):
+                return True
+    return False
+
+
+def _solve(function: Function, most_trips: float) -> None:
+    """Frequencies for any graph, unless it is too dense to be worth the time."""
+    from ourocc.analysis.markov import expected_visits
+
+    blocks = function.blocks
+    chances = [{to.order: _chance(block, to) for to in block.successors} for block in blocks]
+    visits = expected_visits(chances, most_trips)
+    if visits is None:
+        return
+    for block in blocks:
+        block.frequency = visits[block.order]
+    for loop in function.loops:
+        header = loop.header
+        entries = [edge_frequency(b, header) for b in header.predecessors if not loop.contains(b)]
+        if sum(entries) > 0.0:
+            loop.trips = header.frequency / sum(entries)
 
 
 def _count_exits(loop: Loop) -> int:
@@ -89,9 +138,10 @@ def _share(block: Block) -> float:
     weights = branch.weights
     if weights is not None:
         total = sum(weights)
-        if branch.op == ops.SWITCH:
+        if branch.op != ops.BRANCH:
             return 1.0 / max(total, 1)
-        return min(max(weights[0] / total, _COLD_SHARE), 1.0 - _COLD_SHARE) if total else 0.5
+        least = block.least_share
+        return min(max(weights[0] / total, least), 1.0 - least) if total else 0.5
     if branch.op != ops.BRANCH:
         warm = 0
         for successor in block.successors:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from mypy_extensions import i64
 
+from ourocc.analysis.hotness import has_hot_block
 from ourocc.asm.instructions import Instruction, Label, Mnemonic, Operand, register
 from ourocc.asm.streamer import CFI_END, CFI_START
 from ourocc.base.diagnostics import CompileError
@@ -169,10 +170,12 @@ class Emitter:
     def begin(self, blocks: list[MachineBlock]) -> Label:
         streamer, settings = self.streamer, self.settings
         symbol = self.function.source.symbol
-        is_cold = symbol.has(COLD) and settings.level > 1
+        is_unused = symbol.entry_count == 0 and not symbol.has(HOT)
+        is_cold = (symbol.has(COLD) or is_unused) and settings.level > 1
+        is_hot = symbol.has(HOT) or has_hot_block(self.function.source)
         name = ".text"
         if settings.level > 1 and "reorder-functions" not in settings.disabled_passes:
-            name += ".unlikely" if is_cold else ".hot" if symbol.has(HOT) else ""
+            name += ".unlikely" if is_cold else ".hot" if is_hot else ""
         if settings.function_sections or symbol.has(RETAINED):
             name += "." + symbol.name
         self.output.enter_section(symbol.section or name, "axR" if symbol.has(RETAINED) else "ax")

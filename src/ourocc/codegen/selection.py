@@ -10,7 +10,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from ourocc.analysis.frequencies import edge_frequency
+from ourocc.analysis.frequencies import edge_frequency, highest_frequency, is_measured
 from ourocc.asm.instructions import WRITE, Label, Mnemonic, Operand, register
 from ourocc.codegen.machine import (
     CALL,
@@ -55,6 +55,7 @@ class Selection:
         self.target = target
         self.output = output
         self.settings = output.settings
+        self.scale = 1.0  # which keeps measured frequencies apart, however high they are
         self.word = target.word
         self.table_register: i64 = 0  # the global offset table's address, where code needs it
         self.machine = MachineFunction(function)
@@ -88,6 +89,8 @@ class Selection:
 
     def copy_structure(self, loops: list[Loop]) -> None:
         machine = self.machine
+        if is_measured(self.function):
+            self.scale = min(_HOTTEST / highest_frequency(self.function), 1.0)
         twins: dict[Loop, MachineLoop] = {}
         for loop in reversed(loops):
             twins[loop] = MachineLoop(None if loop.parent is None else twins[loop.parent])
@@ -123,7 +126,11 @@ class Selection:
 
     def weight(self, frequency: float) -> i64:
         """For size, an instruction counts the same wherever it is."""
-        return ONCE if self.settings.for_size else 1 + int(min(frequency, _HOTTEST) * ONCE)
+        if self.settings.for_size:
+            return ONCE
+        if frequency > 1.0:
+            frequency = max(frequency * self.scale, 1.0)
+        return 1 + int(min(frequency, _HOTTEST) * ONCE)
 
     def number_epochs(self) -> None:
         """Mark each value with its epoch: within one, memory does not change."""

@@ -55,6 +55,7 @@ def without_inputs(invocation: Invocation) -> Invocation:
     fresh = parse_command_line(invocation.option_words)
     fresh.add_default_directories()
     fresh.style = invocation.style  # which depends on where messages end up
+    fresh.profile.has_one_input = invocation.profile.has_one_input
     return fresh
 
 
@@ -65,6 +66,8 @@ def with_more_options(invocation: Invocation, options: list[str]) -> Invocation:
     own.given, own.is_fast = invocation.given.copy(), invocation.is_fast
     own.unwind_tables = invocation.unwind_tables
     own.asynchronous_unwind_tables = invocation.asynchronous_unwind_tables
+    own.profile.is_used = invocation.profile.is_used
+    own.profile.promotes_calls = invocation.profile.promotes_calls
     parser = _Parser(own)
     for option in options:
         parser.option(option)
@@ -292,6 +295,8 @@ class _Parser:
         elif case == "threads":
             invocation.preprocessor.definitions.insert(0, "#define _REENTRANT 1")
             invocation.link.threads = True
+        elif case == "profile":
+            self.profile_option(name, value)
         elif case in ("warning", "pedantic", "color", "plain"):
             self.diagnostic_option(case, name, value)
         else:
@@ -306,6 +311,16 @@ class _Parser:
             for word in words:
                 # Given to the preprocessor itself, these two take the name of the file.
                 self.for_preprocessor.extend([word, "-MF"] if word in ("-MD", "-MMD") else [word])
+
+    def profile_option(self, name: str, value: str) -> None:
+        profile = self.invocation.profile
+        if name == "-fprofile-update=":
+            profile.update = one_of(name, value, ["atomic", "prefer-atomic", "single"])
+        elif name == "-fprofile-reproducible=":
+            profile.reproducible = one_of(name, value, ["multithreaded", "parallel-runs", "serial"])
+        else:
+            self.switch(name[:-1], True)
+            self.store("profile.used_path" if "use" in name else "profile.directory", value)
 
     def diagnostic_option(self, case: str, name: str, value: str) -> None:
         warnings = self.invocation.warnings
@@ -381,6 +396,8 @@ class _Parser:
                 invocation.settings.machine_options.append(option)
         if "--version" in invocation.assembler_arguments:
             invocation.queries.append("-Wa,--version")
+        files = [item for item in invocation.inputs if item.kind != iv.LINKER_OPTION]
+        invocation.profile.has_one_input = len(files) == 1
         language = invocation.language
         if "language.gnu89_inline" not in self.given:
             language.gnu89_inline = language.standard < 1999

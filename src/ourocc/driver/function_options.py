@@ -55,7 +55,7 @@ def _is_for_functions(invocation: Invocation, option: str) -> bool:
     head, equals, _ = without_negation(option).partition("=")
     name = head[2:] + equals
     if hints.is_among(name, table.NOT_FOR_FUNCTIONS):
-        if not hints.is_among(option, hints.ALREADY_SO) and _changes_types(invocation, option):
+        if not hints.is_among(option, hints.ALREADY_SO) and _changes_the_unit(invocation, option):
             raise UsageError(f"option '{option}' is not supported for a single function")
         return True
     if head + equals in hints.VALUED_OPTIMISATIONS or hints.is_among(name, hints.OPTIMISATIONS):
@@ -65,14 +65,16 @@ def _is_for_functions(invocation: Invocation, option: str) -> bool:
     return is_alignment or hints.is_among(name, listed)
 
 
-def _changes_types(invocation: Invocation, option: str) -> bool:
-    """Or the way that they are passed."""
+def _changes_the_unit(invocation: Invocation, option: str) -> bool:
+    """Its types, the way that they are passed, or how its profile is read."""
     traits = [
         (
             each.language.struct_packing,
             each.language.short_enums,
             each.language.short_wchar,
             each.settings.returns_records_in_registers,
+            each.profile.is_used,
+            each.profile.promotes_calls,
         )
         for each in (invocation, with_more_options(invocation, [option]))
     ]

@@ -41,7 +41,7 @@ tree-loop-im tree-loop-ivcanon tree-loop-optimize tree-lrs tree-partial-pre tree
 tree-pta tree-reassoc tree-scev-cprop tree-sink tree-slp-vectorize tree-slsr tree-sra
 tree-tail-merge tree-ter tree-vrp unroll-all-loops unroll-completely-grow-size unroll-loops
 unsafe-math-optimizations unswitch-loops var-tracking var-tracking-assignments var-tracking-uninit
-variable-expansion-in-unroller vect-cost-model version-loops-for-strides vpt web
+variable-expansion-in-unroller vect-cost-model version-loops-for-strides web
 """
 # These take a `no-` form too.
 SWITCHES: Final = """
@@ -91,8 +91,9 @@ VALUED: Final = {
 # These ask for what the compiler does anyway.
 ALREADY_SO: Final = """
 -fextended-identifiers
--fno-branch-probabilities -fno-harden-compares -fno-harden-conditional-branches -fno-lto
--fno-openacc -fno-openmp -fno-profile-arcs -fno-stack-check -fno-test-coverage -fno-wrapv-pointer
+-fno-auto-profile -fno-harden-compares -fno-harden-conditional-branches -fno-lto
+-fno-openacc -fno-openmp -fno-stack-check -fno-test-coverage -fno-wrapv-pointer
+-fno-profile-abs-path -fno-profile-reorder-functions -fno-profile-report -fprofile-correction
 -fpermitted-flt-eval-methods=c11 -fpermitted-flt-eval-methods=ts-18661-3 -fstack-check=no
 -fzero-call-used-regs=skip -masm=att -mieee-fp
 """

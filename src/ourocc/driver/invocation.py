@@ -83,6 +83,26 @@ class LinkOptions:
 
 
 @final
+class ProfileOptions:
+    def __init__(self) -> None:
+        self.generates = False
+        self.is_used = False
+        self.has_values: bool | None = None  # the targets of indirect calls; None leaves it to:
+        self.counts_values = False
+        self.reads_values = False
+        self.promotes_calls = True
+        self.directory = ""
+        self.used_path = ""  # as -fprofile-use gave it
+        self.prefix_path = ""
+        self.update = ""
+        self.reproducible = "serial"
+        self.is_partial = False
+        self.filters = ""
+        self.exclusions = ""
+        self.has_one_input = False
+
+
+@final
 class Invocation:
     def __init__(self) -> None:
         self.language = Language()
@@ -92,6 +112,7 @@ class Invocation:
         self.style = Style()
         self.dependencies = DependencyOptions()
         self.link = LinkOptions()
+        self.profile = ProfileOptions()
         self.static_libgcc = False
         self.fixes_erratum_843419 = True  # of the Cortex-A53, which the linker works around
         self.option_words: list[str] = []  # the command line, less its files

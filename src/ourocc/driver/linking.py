@@ -46,7 +46,7 @@ def linker_arguments(
     invocation: Invocation, objects: list[str], output: str, folder: str = ""
 ) -> list[str]:
     """`objects` stand for the sources among the inputs. The runtime's libraries are in `folder`."""
-    from ourocc.driver.runtime import GUEST_UNWINDER, HELPERS, UNWINDER
+    from ourocc.driver.runtime import GUEST_UNWINDER, HELPERS, PROFILER, UNWINDER
 
     link = invocation.link
     system = invocation.system()
@@ -83,6 +83,7 @@ def linker_arguments(
     if not (is_static or invocation.static_libgcc):
         unwinder = system.find_library_file("libgcc_s.so.1") or unwinder
     support = [os.path.join(folder, HELPERS), unwinder]
+    profiler, is_profiled = os.path.join(folder, PROFILER), invocation.profile.generates
     remaining = objects[::-1]
     for item in invocation.inputs:
         if item.is_source():
@@ -91,10 +92,13 @@ def linker_arguments(
             command += (
                 support[:1] if item.text != "-lgcc_s" and item.text != "-lgcc_eh" else support
             )
+        elif item.text == "-lgcov":  # GCC's own is for the objects that GCC has compiled
+            command += [item.text, profiler] if gcc and not is_profiled else [profiler]
         else:
             command.append(item.text)
     if link.default_libraries and not link.relocatable:
         libraries = ["-lpthread"] * link.threads + ["-lc"] * link.c_library
+        command += [profiler] * is_profiled
         command += [
             "--start-group",
             support[0],

@@ -43,6 +43,7 @@ OPTIONS: Final = {
     "-falign-loops=": (SPECIAL_VALUE, "alignment", "align the heads of loops"),
     "-fasm": (SWITCH, "language.asm_keywords", "asm, inline and typeof are keywords"),
     "-fasynchronous-unwind-tables": (SWITCH, "asynchronous_unwind_tables", "write .eh_frame"),
+    "-fbranch-probabilities": (SWITCH, "profile.is_used", "use a profile's counts of edges"),
     "-fbuiltin": (SWITCH, "language.builtins", "know the C library's functions"),
     "-fcf-protection": (SPECIAL, "cet", "mark branch targets, and suit a shadow stack"),
     "-fcf-protection=": (SPECIAL_VALUE, "cet", "full, branch, return or none"),
@@ -113,6 +114,19 @@ OPTIONS: Final = {
     "-fplan9-extensions": (SWITCH, "language.ms_extensions language.plan9_extensions", "Plan 9"),
     "-fplt": (SWITCH, "settings.uses_plt", "call libraries through the linkage table"),
     "-fpreprocessed": (SWITCH, "preprocessed", "expand no macros"),
+    "-fprofile-arcs": (SWITCH, "profile.generates", "count edges for a profile"),
+    "-fprofile-dir=": (VALUE, "profile.directory", "keep profiles in this folder"),
+    "-fprofile-exclude-files=": (VALUE, "profile.exclusions", "count no file that matches"),
+    "-fprofile-filter-files=": (VALUE, "profile.filters", "count only files that match"),
+    "-fprofile-generate": (SWITCH, "profile.generates profile.counts_values", "write a profile"),
+    "-fprofile-generate=": (SPECIAL_VALUE, "profile", "write it in this folder"),
+    "-fprofile-partial-training": (SWITCH, "profile.is_partial", "what never ran may matter"),
+    "-fprofile-prefix-path=": (VALUE, "profile.prefix_path", "leave it out of profiles' names"),
+    "-fprofile-reproducible=": (SPECIAL_VALUE, "profile", "serial, parallel-runs or multithreaded"),
+    "-fprofile-update=": (SPECIAL_VALUE, "profile", "single, atomic or prefer-atomic"),
+    "-fprofile-use": (SWITCH, "profile.is_used profile.reads_values", "optimise by a profile"),
+    "-fprofile-use=": (SPECIAL_VALUE, "profile", "by this one, or one in this folder"),
+    "-fprofile-values": (SWITCH, "profile.has_values", "profile indirect calls' targets"),
     "-freg-struct-return": (SWITCH, "settings.returns_records_in_registers", "on i686"),
     "-freorder-functions": (PASS, "reorder-functions", "put hot and cold ones in own sections"),
     "-frounding-math": (SWITCH, "language.rounding_math", "the rounding mode may change"),
@@ -153,6 +167,7 @@ OPTIONS: Final = {
     "-fuse-ld=": (VALUE, "link.linker", "link with ld.NAME"),
     "-fverify": (SWITCH, "settings.verify", "check the compiler's own work"),
     "-fvisibility=": (SPECIAL_VALUE, "visibility", "default, hidden, protected or internal"),
+    "-fvpt": (SWITCH, "profile.promotes_calls", "call by name what a profile finds likely"),
     "-fwhole-program": (SWITCH, "language.is_whole_program", "export only main"),
     "-fwrapv": (SWITCH, "language.signed_overflow_wraps", "signed arithmetic wraps"),
     "-fzero-initialized-in-bss": (SWITCH, "settings.zeros_in_bss", "keep zeros out of the file"),
@@ -320,7 +335,7 @@ FOR_FUNCTIONS: Final = (
 NOT_FOR_FUNCTIONS: Final = (
     "branch-probabilities excess-precision= harden-compares harden-conditional-branches "
     "live-patching live-patching= pack-struct pack-struct= pcc-struct-return reg-struct-return "
-    "short-enums short-wchar stack-check stack-check= tree-parallelize-loops= wrapv-pointer "
+    "short-enums short-wchar stack-check stack-check= tree-parallelize-loops= vpt wrapv-pointer "
 )
 
 # Build systems give these to C and C++ alike. As in GCC they bring a warning, in either form.
@@ -338,7 +353,9 @@ REFUSED: Final = [
     "-dN",
     "-dU",
     "-fanalyzer",
+    "-fauto-profile",
     "-flto",
+    "-fno-profile-",
     "-fopenacc",
     "-fopenmp",
     "-fprofile-",

@@ -24,7 +24,8 @@ from ourocc.link.script.tree import Pattern
 HELPERS: Final = "libourocc.a"
 UNWINDER: Final = "libourocc_eh.a"
 GUEST_UNWINDER: Final = "libourocc_eh_dynamic.a"  # which gives way to that one when it meets it
-LIBRARIES: Final = (HELPERS, UNWINDER, GUEST_UNWINDER)
+PROFILER: Final = "libourocc_profile.a"
+LIBRARIES: Final = (HELPERS, UNWINDER, GUEST_UNWINDER, PROFILER)
 _SEAL_SIZE: Final = 16
 
 # Each source, and the names that it may define. The first that fits is the one.
@@ -39,6 +40,7 @@ _SOURCES: Final = {
     ),
     UNWINDER: (("unwind", "_Unwind_* __gcc_personality_v0"),),
     GUEST_UNWINDER: (("unwind_dynamic", "_Unwind_* __gcc_personality_v0"),),
+    PROFILER: (("profile", "__ourocc_profile_* __gcov_dump __gcov_reset"),),
 }
 _FLAGS: Final = (
     "-c -O2 -fPIC -ffreestanding -nostdinc -fno-stack-protector -fvisibility=hidden "

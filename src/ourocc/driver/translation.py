@@ -77,6 +77,7 @@ class Translation:
     def __init__(self, invocation: Invocation, source: Input, data: bytes) -> None:
         self.invocation = invocation
         self.path = "<stdin>" if source.text == "-" else source.text
+        self.source = source.text
         self.kind = source.kind
         self.data = data
         self.status: os.stat_result | None = None
@@ -113,7 +114,7 @@ class Translation:
         if self.kind == iv.ASSEMBLY:
             return self._assemble(self.data)
         if self.kind == iv.IR:
-            return self._translate_module(self._read_module(), stage)
+            return self._translate_module(self._profiled(self._read_module(), stage), stage)
         tokens, words = self._preprocess(False)
         collector.pause()
         try:
@@ -214,7 +215,16 @@ class Translation:
         diagnostics.begin("lower")
         module = lower(unit, self.options, diagnostics)
         module.path = self._original_path()
-        return self._translate_module(module, stage)
+        return self._translate_module(self._profiled(module, stage), stage)
+
+    def _profiled(self, module: "Module", stage: i64) -> "Module":
+        profile, diagnostics = self.invocation.profile, self.diagnostics
+        if (profile.generates or profile.is_used) and stage > iv.CHECK:
+            from ourocc.driver.profiles import apply_profile_options
+
+            if not diagnostics.error_count:
+                apply_profile_options(module, self.invocation, self.source, diagnostics)
+        return module
 
     def _read_module(self) -> "Module":
         from ourocc.analysis.references import find_references

@@ -226,6 +226,8 @@ class CallSite:
         self.forwards_variadic = False  # the last argument was __builtin_va_arg_pack()
         self.placement: Placement | None = None  # once set, it describes the arguments instead
         self.forbidden: ForbiddenCall | None = None
+        # From a profile: the `profile_id` of each callee, or 0 for the rest, with its weight.
+        self.targets: list[tuple[int, int]] | None = None
 
 
 # The weights of a branch whose first edge is expected, or is not. Like all, they are never changed.

@@ -52,6 +52,7 @@ HOT: Final = 1 << 23
 NO_PLT: Final = 1 << 24  # calls go through the offset table
 UNTRACKED: Final = 1 << 25  # attribute nocf_check: no mark awaits an indirect call
 RETURNS_BY_JUMP: Final = 1 << 26  # attribute indirect_return
+UNCOUNTED: Final = 1 << 27  # attribute no_profile_instrument_function
 CAUGHT: Final = 1 << 28  # of a call site: see ops.CATCH
 ADDRESS_TAKEN: Final = 1 << 29  # mentioned other than as a callee, as of `callees_first`
 MAY_BE_NULL: Final = 1 << 30  # address 0 is an address like any other
@@ -76,6 +77,10 @@ class Symbol:
         # From attributes: for a pointer parameter or the RESULT, the parameters whose product,
         # times a number, is the size of what it points to.
         self.object_sizes: dict[int, tuple[list[int], int]] | None = None
+        # From a profile, for a function with a body.
+        self.entry_count = -1  # how often it was called; -1 if that was not measured
+        self.hot_count = 0  # the runs that make a block hot, in the program that it was part of
+        self.profile_id = 0  # what `CallSite.targets` knows it by, in any module
         # At most one of these three; none if it is only declared.
         self.function: Function | None = None
         self.data: Data | None = None

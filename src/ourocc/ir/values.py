@@ -82,7 +82,8 @@ class Value:
         """For a terminator whose edges are known to be taken in these proportions."""
         if self.op == ops.SWITCH:
             return cast(Cases, self.detail).weights
-        return cast("list[int] | None", self.detail) if self.op == ops.BRANCH else None
+        is_weighed = self.op == ops.BRANCH or self.op == ops.JUMP_INDIRECT
+        return cast("list[int] | None", self.detail) if is_weighed else None
 
     @property
     def home(self) -> Block:
@@ -145,6 +146,7 @@ class Block:
         self.frequency = 1.0  # runs for each run of the function
         # The chance of a branch's first edge. For a switch, of each unit of weight or warm edge.
         self.share = 1.0
+        self.least_share = 0.0  # of an edge that has a weight
         self.is_cold = False
 
     def is_terminated(self) -> bool:

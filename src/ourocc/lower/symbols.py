@@ -41,6 +41,7 @@ _TRAITS: Final = {
     "interrupt": objects.NEVER_INLINE | objects.OPAQUE,
     "malloc": objects.RETURNS_FRESH_MEMORY,
     "naked": objects.NAKED | objects.NEVER_INLINE | objects.OPAQUE,
+    "no_profile_instrument_function": objects.UNCOUNTED,
     "nocf_check": objects.UNTRACKED,
     "noinline": objects.NEVER_INLINE,
     "noipa": objects.NEVER_INLINE | objects.OPAQUE,

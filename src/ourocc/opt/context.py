@@ -17,6 +17,7 @@ class Interprocedural:
     def __init__(self) -> None:
         self.summaries: dict[Function, Summary] = {}  # of those that may now be inlined
         self.calls: dict[Function, list[Value]] = {}  # all, to those that only this module calls
+        self.by_profile_id: dict[int, Function] = {}  # filled when a profile first names a callee
 
 
 @final

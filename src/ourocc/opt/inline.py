@@ -13,6 +13,8 @@ from mypy_extensions import i64
 
 from ourocc.analysis.cache import require
 from ourocc.analysis.call_graph import references_of
+from ourocc.analysis.frequencies import is_measured
+from ourocc.analysis.hotness import count_of, heat_of, is_cold, is_hot
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.function_options import FunctionOptions
 from ourocc.base.settings import Settings
@@ -41,6 +43,10 @@ _LARGEST_SOLE_CALLEE: Final = 4000
 _LARGEST_CALLER: Final = 20000
 _LARGEST_FRAME: Final = 512
 _COLD: Final = 0.01
+# With a profile. What a call may add is in proportion to its count, between these.
+_GROWTH_IF_HOT: Final = 60
+_GROWTH_IF_HOTTEST: Final = 600
+_LEAST_SHARE_LEFT: Final = 8  # of a callee's count, since that of one call is only an estimate
 
 
 def inline_calls(function: Function, context: Context) -> bool:
@@ -122,10 +128,21 @@ class _Inliner(Rewriter):
                         candidates.append((value, callee))
         if candidates:
             require(self.function, analyses.FREQUENCIES)
+        if is_measured(self.function):  # the hottest are the first to use what room there is
+            ranks = sorted([(-each[0].home.frequency, at) for at, each in enumerate(candidates)])
+            candidates = [candidates[at] for _, at in ranks]
         for call, callee in candidates:
             if self.is_worthwhile(call, callee):
                 self.chosen[call] = callee
                 self.size += self.summaries[callee].cost
+                self.take_count(call, callee)
+
+    def take_count(self, call: Value, callee: Function) -> None:
+        """The copy's blocks get their counts from the call's, and the callee loses as much."""
+        if is_measured(self.function) and is_measured(callee):
+            before = callee.symbol.entry_count
+            left = before - int(min(count_of(self.function, call.home), float(before)))
+            callee.symbol.entry_count = max(left, before // _LEAST_SHARE_LEFT, 1)
 
     def demand_inlining(self, call: Value, symbol: symbols.Symbol) -> None:
         """A call that the source makes by name. One found through a pointer may stay a call."""
@@ -149,7 +166,10 @@ class _Inliner(Rewriter):
         symbol = callee.symbol
         if callee is self.function or not self.summaries[callee].can_be_copied:
             return False
-        if not _agree(call.site.signature, callee.signature) or call.site.forwards_variadic:
+        if (
+            not signatures_agree(call.site.signature, callee.signature)
+            or call.site.forwards_variadic
+        ):
             return False
         if call.site.traits & symbols.NEVER_INLINE:
             return False
@@ -195,21 +215,37 @@ class _Inliner(Rewriter):
             # A call in a function that must be copied many times is many calls.
             and not (caller.has(symbols.ALWAYS_INLINE) and caller.reference_count > 1)
         ):
+            if self.is_out_of_the_way(block) and growth > _GROWTH:
+                return False
             is_small = summary.cost <= _LARGEST_SOLE_CALLEE
             return is_small and (summary.frame <= _LARGEST_FRAME or block.frequency > 0.9)
-        if self.settings.for_size or block.frequency < _COLD or summary.frame > _LARGEST_FRAME:
+        has_counts = is_measured(self.function)
+        is_seldom = is_cold(self.function, block) if has_counts else block.frequency < _COLD
+        if self.settings.for_size or is_seldom or summary.frame > _LARGEST_FRAME:
             return False
         if not is_declared and ("inline-undeclared" in disabled or "inline-small" in disabled):
             return False
         limit: i64 = (
             _GROWTH_IF_DECLARED if is_declared else _GROWTH if self.settings.level > 1 else 0
         )
-        if block.frequency > 2.0 and self.settings.level > 1:
+        if block.frequency > 2.0 and self.settings.level > 1 and not has_counts:
             limit += _GROWTH_IN_A_LOOP
         for argument in call.args:
             if argument.op == ops.CONST or argument.op == ops.SLOT:
                 limit += _GROWTH_FOR_A_CONSTANT
-        return growth <= (3 * limit if self.settings.level > 2 else limit)
+        if has_counts and not is_hot(self.function, block):
+            return growth <= limit
+        if self.settings.level > 2:
+            limit *= 3
+        if has_counts and self.settings.level > 1:
+            earned = heat_of(self.function, block) * float(_GROWTH_IF_HOT)
+            limit = max(limit, int(min(earned, float(_GROWTH_IF_HOTTEST))))
+        return growth <= limit
+
+    def is_out_of_the_way(self, block: Block) -> bool:
+        """Whether a profile shows it to be a rare part of this function."""
+        is_rare = is_measured(self.function) and block.frequency < _COLD
+        return is_rare and not is_hot(self.function, block)
 
     def concerns(self, value: Value) -> bool:
         return value.op == ops.CALL and value in self.chosen
@@ -236,7 +272,7 @@ def _may_mix(caller: FunctionOptions, callee: FunctionOptions, common: FunctionO
     return is_kept and callee.meaning == caller.meaning
 
 
-def _agree(call: Signature, callee: Signature) -> bool:
+def signatures_agree(call: Signature, callee: Signature) -> bool:
     """A call without a prototype, or through a cast, may pass anything."""
     count = len(callee.parameters)
     if len(call.parameters) < count or call.has_chain != callee.has_chain:
@@ -374,7 +410,7 @@ class _Copier:
             if args[0].op == ops.GLOBAL and value.args[0].op != ops.GLOBAL:
                 self.function.has_new_direct_calls = True
             twin.detail = CallSite(site.signature, self.scope_for(site.scope), site.traits)
-            twin.site.forbidden = site.forbidden
+            twin.site.forbidden, twin.site.targets = site.forbidden, site.targets
             if site.forwards_variadic:
                 self.forward_variadic(twin)
         return twin

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, final
 
 from ourocc.analysis.cache import require
 from ourocc.analysis.call_graph import callees_first, calls_to_private_functions, drop_unreferenced
+from ourocc.analysis.frequencies import is_measured
 from ourocc.analysis.references import find_references
 from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.settings import Settings
@@ -59,6 +60,9 @@ class PassManager:
 
     def run_pipeline(self, is_optimising: bool) -> None:
         module = self.module
+        for function in module.functions():
+            if is_measured(function) and self.run_stage(pipeline.MEASURED, function):
+                find_references(function)
         for function in callees_first(module):
             self.observe("lower", function)
             if self.context_of(function).settings.level > 0 or _needs_early_stage(function):

@@ -47,6 +47,12 @@ if TYPE_CHECKING:
 PASSES: Final[dict[str, Pass]] = {}
 
 
+def _promote_calls(function: Function, context: Context) -> bool:
+    from ourocc.opt.profile.promote_calls import promote_calls  # few builds have a profile
+
+    return promote_calls(function, context)
+
+
 @final
 class Pass:
     """`run` returns whether it changed the function. If not, every analysis is kept."""
@@ -81,6 +87,9 @@ INLINE: Final[Pass] = Pass(
 INLINE_RECURSION: Final[Pass] = Pass(
     "inline-recursion", "inline a small function into itself, once",
     inline.inline_into_itself, level=2, grows=True, keeps=ORDER)
+PROMOTE_CALLS: Final[Pass] = Pass(
+    "promote-calls", "call by name what a profile finds behind a pointer",
+    _promote_calls, grows=True, needs=FREQUENCIES, keeps=ORDER)
 IPCP: Final[Pass] = Pass(
     "ipcp", "give a parameter the constant that all callers pass",
     adopt_constant_arguments, keeps=GRAPH)

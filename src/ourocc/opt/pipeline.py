@@ -43,6 +43,8 @@ SIMPLIFY: Final = _simplify(Step(p.GVN))
 _FOLD: Final = _simplify(Step(p.GVN, otherwise=p.GVN))
 _CLEAN_UP: Final = [Step(p.SIMPLIFY_CFG)]
 
+# Before the order of callees and callers is settled, since it adds calls.
+MEASURED: Final = [Step(p.PROMOTE_CALLS)]
 # Callees first: what makes a function smaller, and so pays wherever it is inlined.
 EARLY: Final = [
     Step(p.INLINE, otherwise=p.ALWAYS_INLINE),

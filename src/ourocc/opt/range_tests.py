@@ -5,12 +5,16 @@
 The second block does nothing but test, and both leave for the same block with the same values.
 """
 
+from typing import Final
+
 from ourocc.analysis.branch_facts import Fact, fact_of_edge
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import keep_only_successor, predecessor_index
 from ourocc.ir.values import Block, Function
 from ourocc.opt.context import Context
+
+_WEIGHT_BITS: Final = 40  # a product of measured counts can be far larger
 
 
 def merge_tests(function: Function, context: Context) -> bool:
@@ -56,6 +60,8 @@ def _merge(build: Builder, first: Block, second: Block) -> bool:
     if early is not None and late is not None:
         within = early[first.successors.index(second)] * late[second.successors.index(inside)]
         weights = [within, sum(early) * sum(late) - within]
+        excess = max(max(weights).bit_length() - _WEIGHT_BITS, 0)
+        weights = [weight >> excess for weight in weights]
         second.terminator.detail = weights if second.successors[0] is inside else weights[::-1]
     keep_only_successor(build.function, first, second)
     return True

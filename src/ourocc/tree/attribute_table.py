@@ -64,7 +64,7 @@ no_address_safety_analysis - f hint
 no_caller_saved_registers - F done x86
 no_icf - fv hint
 no_instrument_function - f done
-no_profile_instrument_function - f hint
+no_profile_instrument_function - f done
 no_reorder - fv done
 no_sanitize s*s fv hint
 no_sanitize_address - f hint

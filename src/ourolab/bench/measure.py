@@ -8,7 +8,7 @@ import filecmp
 import hashlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ourolab.bench.programs import HERE, Program
@@ -57,6 +57,10 @@ def measure(
     show: Callable[[str], None],
 ) -> None:
     """Fill in `builds`. The first is the reference, whose output the others must give."""
+    for build in _alive(builds):
+        if "-fprofile-use" in build.command and program.steps:
+            show(f"training {build.folder.name}")
+            _train(program, build, jobs)
     for _ in range(compiles):
         for build in _alive(builds):
             show(build.folder.name)
@@ -100,9 +104,23 @@ def _compile(program: Program, build: Build, jobs: int) -> None:
     build.peak_bytes = max(build.peak_bytes, outcome.peak_bytes)
 
 
+def _train(program: Program, build: Build, jobs: int) -> None:
+    """Leave in the build's folder the profile of one run, the same that will be timed."""
+    for stale in build.folder.glob("*.gcda"):
+        stale.unlink()
+    command = [word.replace("-fprofile-use", "-fprofile-generate") for word in build.command]
+    trainer = replace(build, command=command)
+    _compile(program, trainer, jobs)
+    for step in (_link, _run):
+        if not trainer.failure:
+            step(program, trainer)
+    build.failure = trainer.failure and f"training: {trainer.failure}"
+
+
 def _inspect(program: Program, build: Build) -> None:
     outputs, twin = _outputs(program), build.twin
-    if twin is not None and not twin.failure:
+    # Two training runs need not count alike, as when a program hashes addresses.
+    if twin is not None and not twin.failure and "-fprofile-use" not in build.command:
         _, different, missing = filecmp.cmpfiles(build.folder, twin.folder, outputs, shallow=False)
         if different or missing:
             build.failure = f"{[*different, *missing][0]} is not what a direct run makes"

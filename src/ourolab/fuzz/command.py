@@ -38,6 +38,7 @@ class Campaign:
     targets: list[Target]
     findings: Path
     check: str
+    is_profiled: bool = False
     agreed: Counter[str] = field(default_factory=Counter)  # functions, by target
     interpreted: int = 0  # cases that every pass left with their meaning
     runs: int = 0  # of those cases, after a pass
@@ -97,6 +98,7 @@ class Campaign:
             return None
         random = Random(seed)
         trial = Trial(self.compiler, draw_machine(random, target), folder)
+        trial.is_profiled = self.is_profiled
         cases = draw_cases(kind, random, trial.machine)
         expected = trial.expect(cases)
         for trial.our_file in ["main.c", "other.c"] if cases[0].other_unit else ["main.c"]:
@@ -142,6 +144,11 @@ def _reduced(trial: Trial, symptom: str, cases: list[Case]) -> str:
     type=click.Choice(ARCHITECTURES),
     help="May be repeated.  [default: each whose GCC and emulator are installed]",
 )
+@click.option(
+    "--profile",
+    is_flag=True,
+    help="Build each program with counters, then with its profile, then with an untrue one.",
+)
 @click.option("--seconds", default=60.0, show_default=True, help="Start no program after this.")
 @click.option("--seed", default=0, show_default=True, help="That of the first program.")
 @click.option("--count", type=click.IntRange(1), help="Stop after so many programs.")
@@ -160,6 +167,7 @@ def fuzz(
     cc: str,
     check: str,
     architectures: tuple[str, ...],
+    profile: bool,
     seconds: float,
     seed: int,
     count: int | None,
@@ -178,7 +186,7 @@ def fuzz(
         for target in targets:
             for program in _tools_of(target):
                 locate(program)
-    campaign = Campaign(command_words(cc), kinds or tuple(KINDS), targets, output, check)
+    campaign = Campaign(command_words(cc), kinds or tuple(KINDS), targets, output, check, profile)
     seeds = itertools.islice(itertools.count(seed), count)
     deadline = time.monotonic() + seconds
 

@@ -9,11 +9,18 @@ from ourolab.bisect.passes import blame_pass
 from ourolab.bisect.search import smallest_failing
 from ourolab.fuzz.cases import HARNESS, Case, simplified, sources
 from ourolab.fuzz.machines import Machine
+from ourolab.fuzz.profiles import falsify
 from ourolab.process import Outcome, locate, run
 from ourolab.suites.report import normalise
 
 DIFFERS = "the output differs from GCC's"
 _RUN_SECONDS = 20
+UNTRUE = "with an untrue profile"
+PROFILE_STAGES = {
+    "with counters": ["-fprofile-generate"],
+    "with its profile": ["-fprofile-use"],
+    UNTRUE: ["-fprofile-use"],
+}
 
 
 class OracleError(Exception):
@@ -26,6 +33,7 @@ class Trial:
     machine: Machine
     folder: Path
     our_file: str = "main.c"  # of two files, GCC compiles the other
+    is_profiled: bool = False
     messages: str = ""  # from our compiler's last run
 
     def commands(self) -> list[list[str]]:
@@ -64,6 +72,18 @@ class Trial:
 
     def compare(self, expected: bytes, *options: str) -> str:
         """The symptom that our build of the files shows, or ""."""
+        if not self.is_profiled:
+            return self.build_and_run(expected, *options)
+        for stale in self.folder.glob("*.gcda"):
+            stale.unlink()
+        for stage in PROFILE_STAGES:
+            for profile in self.folder.glob("*.gcda") if stage == UNTRUE else []:
+                falsify(profile)
+            if symptom := self.build_and_run(expected, *PROFILE_STAGES[stage], *options):
+                return f"{symptom}, {stage}"
+        return ""
+
+    def build_and_run(self, expected: bytes, *options: str) -> str:
         built = run([*self.commands()[2], *options], self.folder)
         self.messages = built.stderr
         if not built.ok:
@@ -91,7 +111,11 @@ class Trial:
 
     def conclude(self, symptom: str, expected: bytes) -> str:
         emulator = self.machine.target.emulator()
-        lines = [shlex.join(command) for command in self.commands()]
+        *oracle, ours = self.commands()
+        ours += [
+            word for stage, words in PROFILE_STAGES.items() if stage in symptom for word in words
+        ]
+        lines = [shlex.join(command) for command in [*oracle, ours]]
         lines += [shlex.join([*emulator, f"./{name}"]) for name in ("expected", "actual")]
         (self.folder / "repeat.sh").write_text("\n".join(lines) + "\n")
 
@@ -99,7 +123,10 @@ class Trial:
             seen = self.compare(expected, *options)
             return "test" if seen == symptom else "build" if seen else "", self.messages
 
-        return blame_pass(with_options)
+        culprit = blame_pass(with_options)
+        if self.is_profiled:  # leave the profile that shows the fault
+            self.compare(expected)
+        return culprit
 
     def drop_options(self, symptom: str, expected: bytes) -> None:
         for option in self.machine.own[1:]:

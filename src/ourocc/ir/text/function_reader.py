@@ -244,10 +244,10 @@ class FunctionReader:
             value.detail = fields.thing(line, "asm")
         elif value.op == ops.SWITCH:
             value.detail = _cases(line)
-        if (value.op == ops.BRANCH or value.op == ops.SWITCH) and line.accept("weights"):
+        if value.op in (ops.BRANCH, ops.SWITCH, ops.JUMP_INDIRECT) and line.accept("weights"):
             line.expect("=")
             weights = cast(list[int], fields.value(line, [words.SIZE]))
-            value.detail = weights if value.op == ops.BRANCH else Cases(value.cases, weights)
+            value.detail = Cases(value.cases, weights) if value.op == ops.SWITCH else weights
         value.position = line.position if self.function.module.source is None else 0
         if line.accept("at"):
             line.expect("=")

@@ -56,6 +56,7 @@ TRAIT_BITS: Final = {
     "noplt": symbols.NO_PLT,
     "nocf_check": symbols.UNTRACKED,
     "indirect_return": symbols.RETURNS_BY_JUMP,
+    "uncounted": symbols.UNCOUNTED,
     "caught": symbols.CAUGHT,
     "readonly": symbols.READ_ONLY,
     "thread_local": symbols.THREAD_LOCAL,
@@ -85,6 +86,9 @@ SYMBOLS: Final[Fields] = {
     "tls_model": TEXT,
     "alias_of": SYMBOL,
     "object_sizes": {NUMBER: ([SIZE], NUMBER)},
+    "entry_count": SIZE,
+    "hot_count": SIZE,
+    "profile_id": SIZE,
     "position": POSITION,
 }
 SLOTS: Final[Fields] = {
@@ -110,6 +114,7 @@ CALLS: Final[Fields] = {
     "traits": TRAITS,
     "forwards_variadic": FLAG,
     "forbidden": "forbidden",
+    "targets": [(SIZE, SIZE)],
 }
 _SHORTER: Final = {"alignment": "align", "alias_class": "class", "position": "at"}
 

@@ -5,6 +5,7 @@ from random import Random
 
 from ourolab.fuzz.cases import Case
 from ourolab.fuzz.generators import calls, flow, loops, memory, numbers, scopes, signatures
+from ourolab.fuzz.generators.callbacks import callbacks
 from ourolab.fuzz.machines import Machine
 from ourolab.fuzz.writer import Writer
 
@@ -13,6 +14,7 @@ GENERATORS: dict[str, Callable[[Writer], Case]] = {
     "copies": memory.copies,
     "scopes": scopes.scopes,
     "effects": calls.helpers,
+    "callbacks": callbacks,
     "loops": loops.loop,
     "floats": numbers.floats,
     "vectors": numbers.vectors,
