@@ -21,6 +21,7 @@ from ourocc.codegen.machine import (
     MachineBlock,
     MachineFunction,
     Step,
+    duplicate_step,
     pseudo,
 )
 from ourocc.codegen.tails import merge_tails
@@ -103,7 +104,7 @@ def _copy_dispatch(block: MachineBlock, openers: list[MachineBlock]) -> None:
     is_threaded = target.steps[-1].kind == DISPATCH and target.steps[-1].detail is None
     if is_threaded and len(target.steps) <= _LONGEST_COPIED_DISPATCH and target not in openers:
         if not any([step.kind in (ASSEMBLY, LABEL) for step in target.steps]):
-            block.steps[-1:] = target.steps
+            block.steps[-1:] = [duplicate_step(step) for step in target.steps]
             block.outgoing = target.outgoing
 
 

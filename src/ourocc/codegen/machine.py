@@ -99,11 +99,21 @@ def duplicate(operand: Operand) -> Operand:
     """Allocation edits operands in place, so no two steps may share one."""
     twin = Operand(operand.kind, operand.register, operand.size, operand.value)
     twin.index = operand.index
+    twin.index_size = operand.index_size
     twin.scale = operand.scale
     twin.segment = operand.segment
     twin.symbol = operand.symbol
     twin.modifier = operand.modifier
     twin.variant = operand.variant
+    return twin
+
+
+def duplicate_step(step: Step) -> Step:
+    """A peephole edits a step to suit its neighbours, so no two blocks may share one."""
+    twin = Step(step.kind, step.mnemonic, [duplicate(each) for each in step.operands], step.roles)
+    twin.reads, twin.writes, twin.prefixes = step.reads, step.writes, step.prefixes
+    twin.number, twin.detail, twin.has_folded_slot = step.number, step.detail, step.has_folded_slot
+    twin.position, twin.order = step.position, step.order
     return twin
 
 

@@ -1,7 +1,4 @@
-"""Does with one instruction what two of a block's do, now that registers are known.
-
-The steps may belong to other blocks too, so they are replaced and never changed.
-"""
+"""Does with one instruction what two of a block's do, now that registers are known."""
 
 from typing import Final
 
