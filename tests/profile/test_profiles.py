@@ -376,9 +376,8 @@ def test_a_missing_profile_is_a_warning(ourocc, tmp_path):
 
 def test_only_what_has_changed_loses_its_profile(train, ourocc, tmp_path):
     train(MIXED)
-    (tmp_path / "a.c").write_text(MIXED.replace("2 * x;", "x ? never(x) : 1;").replace(
-        "static int twice", "int never(int); void added(void) {}\nstatic int twice"
-    ))  # fmt: skip
+    changed = MIXED.replace("2 * x;", "x ? twice(x - 1) : 1;")
+    (tmp_path / "a.c").write_text(changed + "void added(void) {}")
     result = ourocc("-fprofile-use", "--passes=", "--emit-ir", "a.c")
     assert re.search(r"'twice' has changed .*-Wcoverage-mismatch", result.stderr)
     assert re.search(r"'added' is not in .*-Wmissing-profile", result.stderr)
@@ -460,3 +459,32 @@ def test_a_likely_callee_is_inlined_behind_a_test(train, ourocc):
         text = ourocc("-O2", "-fprofile-use", "--emit-ir", *options, "a.c").stdout
         assert bool(re.search(r"eq.i32 %\d+, @next", text)) == is_promoted
         assert "call.i32 @next" not in text
+
+
+@pytest.mark.parametrize(
+    ("values", "first_tests"),
+    [
+        ("[0 ... 79] = 7000, [80 ... 95] = 2000", [("eq", "7000"), ("eq", "2000")]),
+        ("[0 ... 29] = 9000, [30 ... 59] = 10000, [60 ... 89] = 11000", [("slt", "10000")]),
+    ],
+)
+def test_likely_cases_are_tested_first(train, ourocc, values, first_tests):
+    cases = "".join(f"case {1000 * n}: sink = {n}; break;" for n in range(1, 12))
+    train(f"""volatile int sink; int values[100] = {{{values}}};
+        __attribute__((noinline)) void choose(int n) {{ switch (n) {{ {cases} }} }}
+        int main(void) {{ for (int i = 0; i < 100; i++) if (values[i]) choose(values[i]); }}""")
+    text = ourocc("-O2", "-fprofile-use", "-c", "--dump-ir=legalise", "a.c").stderr
+    tests = re.findall(r"(\w+)\.i32 %0, (\d+)", text)
+    assert tests[: len(first_tests)] == first_tests
+
+
+def test_blocks_are_laid_out_from_hot_to_cold(train, ourocc):
+    train("""volatile int sink;
+        int main(void) {
+          for (int i = 0; i < 1000000; i++)
+            if (sink) asm("/* never */");
+            else if (i % 10000 == 0) asm("/* seldom */");
+            else if (i % 4 == 0) asm("/* often */");
+            else asm("/* mostly */");
+        }""")
+    assert re.findall(r"/\* (\w+)", assembly_of(ourocc)) == ["mostly", "often", "seldom", "never"]

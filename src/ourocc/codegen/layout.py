@@ -30,6 +30,7 @@ _COLD: Final = ONCE // 200
 _SELDOM: Final = ONCE // 16
 _LONGEST_COPIED_DISPATCH: Final = 12
 _INDEX_BITS: Final = 26
+_BAND_BITS: Final = 5  # measured chains are alike if their frequencies differ by fewer bits
 
 
 def drop_needless_steps(function: MachineFunction) -> None:
@@ -73,9 +74,9 @@ def arrange(
     blocks = _reverse_postorder(function)
     if settings.level == 0 or settings.for_size:
         return blocks
-    order = _chain(blocks)
+    order = _chain(blocks, function.hot_frequency)
     if settings.level > 1:
-        _align_loops(order)
+        _align_loops(order, function.hot_frequency)
     return order
 
 
@@ -131,8 +132,9 @@ def _reverse_postorder(function: MachineFunction) -> list[MachineBlock]:
     return postorder
 
 
-def _chain(blocks: list[MachineBlock]) -> list[MachineBlock]:
+def _chain(blocks: list[MachineBlock], hot: i64) -> list[MachineBlock]:
     """Join blocks along forward edges, hottest first (Pettis and Hansen). Cold chains go last."""
+    least: i64 = min(_COLD, hot) if hot else _COLD  # that is not cold
     edges: list[Edge] = []
     keys: list[int] = []
     for block in blocks:
@@ -150,18 +152,35 @@ def _chain(blocks: list[MachineBlock]) -> list[MachineBlock]:
         edge = edges[key & ((1 << _INDEX_BITS) - 1)]
         source, target = edge.source, edge.target
         if following[source.index] < 0 and not is_led[target.index]:
-            if (source.frequency < _COLD) == (target.frequency < _COLD):
+            if (source.frequency < least) == (target.frequency < least):
                 following[source.index] = target.index
                 is_led[target.index] = 1
+    heads = [head for head in blocks if not is_led[head.index]]
+    if hot:
+        heads = _hottest_first(heads, blocks, following)
     warm: list[MachineBlock] = []
     cold: list[MachineBlock] = []
-    for head in blocks:
-        if not is_led[head.index]:
-            index = head.index
-            while index >= 0:
-                (cold if head.frequency < _COLD else warm).append(blocks[index])
-                index = following[index]
+    for head in heads:
+        index = head.index
+        while index >= 0:
+            (cold if head.frequency < least else warm).append(blocks[index])
+            index = following[index]
     return warm + cold
+
+
+def _hottest_first(
+    heads: list[MachineBlock], blocks: list[MachineBlock], following: vec[i64]
+) -> list[MachineBlock]:
+    """In a few bands, so that hot code shares cache lines and neighbours stay near each other."""
+    heats: list[int] = []
+    for head in heads:
+        heat, index = head.frequency, head.index
+        while index >= 0:
+            heat, index = max(heat, blocks[index].frequency), following[index]
+        heats.append(max(int(heat), 1))
+    top = max(heats)
+    bands = [((top // heats[at]).bit_length() // _BAND_BITS, at) for at in range(1, len(heads))]
+    return [heads[0], *[heads[at] for _, at in sorted(bands)]]
 
 
 def _skips_an_arm(edge: Edge) -> bool:
@@ -170,15 +189,16 @@ def _skips_an_arm(edge: Edge) -> bool:
     return not is_last_way_in and 5 * edge.frequency < 3 * edge.target.frequency
 
 
-def _align_loops(order: list[MachineBlock]) -> None:
+def _align_loops(order: list[MachineBlock], hot: i64) -> None:
     """Align the blocks that are mostly reached by a backward jump."""
+    least = max(hot, 2 * ONCE)
     for index, block in enumerate(order):
         block.index = index
     for block in order:
         if block.steps[-1].kind != DISPATCH:
             for edge in block.outgoing:
                 target = edge.target
-                is_hot = edge.frequency > 2 * ONCE and 2 * edge.frequency > target.frequency
+                is_hot = edge.frequency > least and 2 * edge.frequency > target.frequency
                 if is_hot and target.index <= block.index:
                     target.alignment = 16
 

@@ -217,6 +217,7 @@ class MachineFunction:
         self.makes_calls = False
         self.has_assembly = False
         self.has_landings = False
+        self.hot_frequency: i64 = 0  # the least of a hot block; 0 without a profile
         self.moves_stack_pointer = False  # after the prologue, or otherwise looks at the frame
         self.needs_frame_pointer = False
         # An empty slot, always reached from the stack pointer, just above the outgoing arguments.

@@ -91,6 +91,8 @@ class Selection:
         machine = self.machine
         if is_measured(self.function):
             self.scale = min(_HOTTEST / highest_frequency(self.function), 1.0)
+            symbol = self.function.symbol
+            machine.hot_frequency = 1 + self.weight(symbol.hot_count / symbol.entry_count)
         twins: dict[Loop, MachineLoop] = {}
         for loop in reversed(loops):
             twins[loop] = MachineLoop(None if loop.parent is None else twins[loop.parent])

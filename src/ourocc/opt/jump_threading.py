@@ -10,8 +10,11 @@ from typing import Final
 from mypy_extensions import i64
 
 from ourocc.analysis.branch_facts import UNKNOWN, as_comparison, fact_of_edge
-from ourocc.ir import ops
+from ourocc.analysis.cache import require
+from ourocc.analysis.frequencies import edge_frequency, is_measured
+from ourocc.ir import analyses, ops
 from ourocc.ir.addresses import is_never_null
+from ourocc.ir.details import Cases
 from ourocc.ir.evaluate import integer_test
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.context import Context
@@ -20,6 +23,7 @@ from ourocc.opt.simplify_cfg import successor_for
 
 _MOST_COPIED: Final = 5
 _BRANCHES_LOOKED_BACK: Final = 4
+_LEAST_SHARE_LEFT: Final = 64
 
 
 def thread_jumps(function: Function, context: Context) -> bool:
@@ -27,6 +31,9 @@ def thread_jumps(function: Function, context: Context) -> bool:
     headers = {
         to for block in function.blocks for to in block.successors if to.order <= block.order
     }
+    has_counts = is_measured(function)
+    if has_counts:
+        require(function, analyses.FREQUENCIES)
     duplication = Duplication(function)
     most = 1 if context.settings.for_size else _MOST_COPIED
     for block in function.blocks.copy():
@@ -40,8 +47,25 @@ def thread_jumps(function: Function, context: Context) -> bool:
             if outcome is not None:
                 by_outcome.setdefault(outcome, []).append(source)
         for outcome, sources in by_outcome.items():
-            duplication.duplicate(block, sources, outcome)
+            flow = sum([edge_frequency(each, block) for each in sources]) if has_counts else 0.0
+            twin = duplication.duplicate(block, sources, outcome)
+            if has_counts:
+                twin.frequency = flow
+                _divert(block, outcome, flow)
     return duplication.finish()
+
+
+def _divert(block: Block, outcome: Block, flow: float) -> None:
+    """So much of the block's frequency no longer takes its edge to `outcome`."""
+    terminator = block.terminator
+    if terminator.weights is not None and block.frequency > 0.0:
+        weights, index = terminator.weights.copy(), block.successors.index(outcome)
+        taken = int(sum(weights) * min(flow / block.frequency, 1.0))
+        # The flow is an estimate, so an edge that was taken is never said to be unused.
+        weights[index] = max(weights[index] - taken, -(-weights[index] // _LEAST_SHARE_LEFT))
+        is_switch = terminator.op == ops.SWITCH
+        terminator.detail = Cases(terminator.cases, weights) if is_switch else weights
+    block.frequency = max(block.frequency - flow, 0.0)
 
 
 def _outcome(block: Block, index: i64, duplication: Duplication) -> Block | None:

@@ -8,6 +8,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from ourocc.analysis.frequencies import is_measured
 from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
@@ -20,6 +21,7 @@ _FEWEST_FOR_A_TABLE: Final = 5
 _ENTRIES_FOR_A_CASE: Final = 8  # the sparsest table worth having
 _ENTRIES_FOR_A_CASE_FOR_SIZE: Final = 3
 _LONGEST_CHAIN: Final = 3
+_MOST_TESTED_FIRST: Final = 3
 _CASES_TRIED: Final = 64  # past the longest table so far, before it is ended
 
 
@@ -40,6 +42,7 @@ class _Lowering:
         self.default = block.successors[0]
         self.weights = block.terminator.weights
         self.case_weights: dict[Case, int] = {}
+        self.has_counts = self.weights is not None and is_measured(function)
 
     def run(self) -> None:
         block, build = self.block, self.build
@@ -62,25 +65,34 @@ class _Lowering:
                 phi.args += [incoming[index][position]] * (len(target.predecessors) - len(phi.args))
 
     def test_likeliest(self, cases: list[Case], weights: list[int]) -> list[Case]:
-        """A case that is taken more often than not comes first. Returns the rest."""
+        """A case that is taken more often than all the rest comes first. Returns the rest."""
         counts, total = [0] * len(weights), sum(weights)
         for case in cases:
             counts[case.successor] += 1
         for case in cases:
             self.case_weights[case] = weights[case.successor] // counts[case.successor]
-        for case in cases:
-            rest = total - self.case_weights[case]
-            if self.case_weights[case] > rest:
-                miss = self.build.function.new_block()
-                self.dispatch([case], miss, self.value.type.smallest, self.value.type.largest, rest)
-                self.build.enter(miss)
-                return [other for other in cases if other is not case]
+        for _ in range(_MOST_TESTED_FIRST if self.has_counts else 1):
+            likely = [case for case in cases if 2 * self.case_weights[case] > total]
+            if not likely:
+                break
+            total -= self.case_weights[likely[0]]
+            miss = self.build.function.new_block()
+            self.dispatch(likely, miss, self.value.type.smallest, self.value.type.largest, total)
+            self.build.enter(miss)
+            cases = [case for case in cases if case is not likely[0]]
         return cases
 
     def weight(self, clusters: list[list[Case]]) -> int:
         if self.weights is None:
             return 0
         return sum([self.case_weights[case] for cases in clusters for case in cases])
+
+    def default_weight_within(self, cases: list[Case]) -> int:
+        """A profile does not tell the gaps among them from what lies outside, so each gets half."""
+        if self.weights is None or not self.has_counts:
+            return 0
+        covered = sum([case.high - case.low + 1 for case in cases])
+        return self.weights[0] // 2 if covered <= cases[-1].high - cases[0].low else 0
 
     def odds(self, first: int, second: int) -> list[int] | None:
         return None if self.weights is None else [first, second]
@@ -130,7 +142,7 @@ class _Lowering:
         """Branch on a value known to lie from `low` to `high`."""
         build = self.build
         if len(clusters) > _LONGEST_CHAIN:
-            middle = len(clusters) // 2
+            middle = self.middle_of(clusters)
             pivot = clusters[middle][0].low
             below, above = build.function.new_block(), build.function.new_block()
             odds = self.odds(self.weight(clusters[:middle]), self.weight(clusters[middle:]))
@@ -141,18 +153,32 @@ class _Lowering:
             self.search(clusters[middle:], pivot, high)
             return
         rest = 0 if self.weights is None else self.weight(clusters) + self.weights[0]
-        for cluster in sorted(clusters, key=len, reverse=True):
+        ranks = [self.weight([each]) if self.has_counts else len(each) for each in clusters]
+        for _, index in sorted([(-rank, index) for index, rank in enumerate(ranks)]):
+            cluster = clusters[index]
             miss = build.function.new_block()
             rest -= self.weight([cluster])
             self.dispatch(cluster, miss, low, high, rest)
             build.enter(miss)
         build.jump(self.default)
 
+    def middle_of(self, clusters: list[list[Case]]) -> int:
+        """Where to split them. Half of a share goes by number, so the search stays shallow."""
+        total = self.weight(clusters) if self.has_counts else 0
+        if total == 0:
+            return len(clusters) // 2
+        middle, below = 1, self.weight(clusters[:1])
+        while middle < len(clusters) - 1 and below / total + middle / len(clusters) < 1.0:
+            below += self.weight([clusters[middle]])
+            middle += 1
+        return middle
+
     def dispatch(self, cases: list[Case], miss: Block, low: int, high: int, rest: int) -> None:
         """`rest` is the weight of the way to `miss`."""
         build = self.build
         first, last = cases[0].low, cases[-1].high
-        odds = self.odds(self.weight([cases]), rest)
+        in_gaps = min(self.default_weight_within(cases), rest)
+        odds = self.odds(self.weight([cases]) + in_gaps, rest - in_gaps)
         if first == last:
             build.branch(
                 build.with_constant(ops.EQ, self.value, first), self.to(cases[0]), miss, odds
@@ -187,10 +213,14 @@ class _Lowering:
             bits = (2 << (case.high - case.low)) - 1 << (case.low - cases[0].low)
             masks[self.to(case)] = masks.get(self.to(case), 0) | bits
         count = build.resize(index, I32, False)
+        rest = self.weight([cases]) + self.default_weight_within(cases)
         for target, mask in masks.items():
             shifted = build.binary(ops.LSHR, build.constant(build.pointer, mask), count)
             miss = build.function.new_block()
-            build.branch(build.with_constant(ops.AND, shifted, 1), target, miss)
+            taken = self.weight([[case for case in cases if self.to(case) is target]])
+            rest -= taken
+            odds = [taken, rest] if self.has_counts else None
+            build.branch(build.with_constant(ops.AND, shifted, 1), target, miss, odds)
             build.enter(miss)
         build.jump(self.default)
 
@@ -205,6 +235,8 @@ class _Lowering:
         weights: dict[Block, int] = {}
         for case in cases if self.weights is not None else []:
             weights[self.to(case)] = weights.get(self.to(case), 0) + self.case_weights[case]
+        if in_gaps := self.default_weight_within(cases):
+            weights[self.default] = in_gaps
         index = self.build.resize(index, self.build.pointer, False)
         self.build.switch(index, entries, entries[0][2], weights or None)
 
