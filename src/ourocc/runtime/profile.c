@@ -416,7 +416,8 @@ static void act_with_lock(enum action action)
     int error = *__errno_location();
     long thread = syscall(GETTID), locker = 0;
     while (!__atomic_compare_exchange_n(&process->locker, &locker, thread, 0, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) {
-        if (locker == thread) /* a signal handler has interrupted the very same work */
+        /* A signal handler has interrupted the very same work, or `clone` has copied the lock. */
+        if (locker == thread || owner != syscall(GETPID))
             return;
         locker = 0;
         syscall(SCHED_YIELD);
