@@ -26,6 +26,7 @@ from ourocc.ir.symbols import Module
 from ourocc.ir.types import I32, I64
 from ourocc.ir.values import Function
 from ourocc.opt import pipeline
+from ourocc.opt.context import Interlude
 from ourocc.opt.manager import PassManager
 from ourocc.targets.choice import Targets
 from ourocc.targets.platform import Platform
@@ -35,9 +36,15 @@ if TYPE_CHECKING:
 
 
 def compile_module(
-    module: Module, platform: Platform, diagnostics: Diagnostics, streamer: Streamer
+    module: Module,
+    platform: Platform,
+    diagnostics: Diagnostics,
+    streamer: Streamer,
+    interlude: Interlude | None = None,
 ) -> None:
-    _Backend(module, platform, Output(streamer, module.options.settings, diagnostics)).run()
+    backend = _Backend(module, platform, Output(streamer, module.options.settings, diagnostics))
+    backend.manager.interlude = interlude
+    backend.run()
 
 
 def optimize_module(module: Module, platform: Platform, diagnostics: Diagnostics) -> None:
@@ -63,6 +70,7 @@ class _Backend:
         module, output = self.module, self.output
         streamer = output.streamer
         self.manager.optimize()
+        output.is_patchable = module.is_patchable
         streamer.unit_name(os.path.basename(module.path))
         debug = self.start_debugging_information()
         data = DataWriter(module, output)

@@ -13,7 +13,7 @@ _LARGEST_TO_KEEP = 128 << 20
 # These hold no code. Finding and loading their libraries would be a tenth of a short run.
 EMPTY_PACKAGES = (
     "analysis asm base check codegen codegen.allocation codegen.legalise context driver "
-    "driver.tools dwarf elf ir ir.rules link link.machines link.script lower opt opt.loops "
+    "driver.tools dwarf elf ir ir.rules link link.machines link.script lower lto opt opt.loops "
     "opt.vector parse preprocess targets targets.x86 targets.x86.select tree warn"
 )
 _TOOLS = {

@@ -104,7 +104,7 @@ def _are_apart(a: Value, b: Value) -> bool:
     if a.op == ops.SLOT or _is_fresh(a):
         return b.op in (ops.SLOT, ops.GLOBAL, ops.PARAM) or _is_fresh(b)
     if a.op == ops.GLOBAL and b.op == ops.GLOBAL:
-        return a.symbol.alias_of is None and b.symbol.alias_of is None
+        return not a.symbol.may_be_another() and not b.symbol.may_be_another()
     # Any other pointer might have been computed from the restricted one.
     are_independent = a.op in (ops.GLOBAL, ops.PARAM) and b.op in (ops.GLOBAL, ops.PARAM)
     return are_independent and (a.flags | b.flags) & ops.RESTRICT != 0

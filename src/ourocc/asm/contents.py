@@ -164,6 +164,7 @@ class ContentWriter:
                 if not (
                     (is_merged and (addend != 0 or fixup.is_relative))
                     or home.flags & SHF_TLS
+                    or symbol.is_pinned
                     or machine.needs_symbol(fixup, is_merged)
                 ):
                     addend += symbol.address()

@@ -82,8 +82,9 @@ def _add_symbols(
             image.os_abi = elf.ELFOSABI_GNU
         if label.binding != elf.STB_LOCAL or (label.is_needed and not label.is_defined()):
             exported.append(label)
-        elif label.is_defined() and (label.is_needed or not is_hidden_name(label.name)):
-            _add_symbol(symbols, label)
+        elif label.is_defined():
+            if label.is_needed or label.is_pinned or not is_hidden_name(label.name):
+                _add_symbol(symbols, label)
     for number, name in enumerate(groups):
         if name not in signatures:
             signatures[name] = label = Label(name)

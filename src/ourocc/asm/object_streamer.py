@@ -205,6 +205,9 @@ class ObjectStreamer(Streamer):
     ) -> None:
         self.enter(self.find_section(name, flags, kind, entry_size, group, linked).subsection(0))
 
+    def unique_section(self, name: str, flags: str) -> None:
+        self.enter(self.find_section(name, flags, unique=str(len(self.sections))).subsection(0))
+
     def is_in_code(self) -> bool:
         return self.out.section.flags & elf.SHF_EXECINSTR != 0
 

@@ -52,6 +52,7 @@ class Label(Expression):
         self.common_alignment: i64 = 0  # nonzero for a common symbol
         self.index: i64 = 0  # in the symbol table
         self.is_needed = False  # a relocation names it
+        self.is_pinned = False  # if defined it is in the table, and no section stands in for it
         self.is_weak_reference = False
         self.is_visiting = False  # guards against a definition in terms of itself
 

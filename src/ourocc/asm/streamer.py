@@ -86,6 +86,10 @@ class Streamer:
         """
         raise NotImplementedError
 
+    def unique_section(self, name: str, flags: str) -> None:
+        """Begin a section that is apart from any other of that name. Only for an object file."""
+        raise NotImplementedError
+
     def define(self, label: Label) -> None:
         raise NotImplementedError
 

@@ -97,6 +97,12 @@ class Settings:
     def may_branch_through_memory(self) -> bool:
         return self.indirect_thunk == "keep" and not self.branches_by_register
 
+    def recorded_path(self, path: str) -> str:
+        for old, new in reversed(self.debug_prefix_map):
+            if path.startswith(old):
+                return new + path[len(old) :]
+        return path
+
     def is_traced(self) -> bool:
         is_named = bool(self.dumped_passes or self.exempt_passes) or self.only_passes is not None
         is_watched = bool(self.dump_page) or bool(self.observers)

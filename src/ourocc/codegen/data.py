@@ -8,6 +8,7 @@ from ourocc.base.settings import FIXED_ADDRESS
 from ourocc.codegen.output import Output
 from ourocc.ir.symbols import (
     COMMON,
+    ELSEWHERE,
     INDIRECT_FUNCTION,
     READ_ONLY,
     RETAINED,
@@ -30,7 +31,7 @@ class DataWriter:
         self.section_flags = _flags_of_named_sections(module, output)
 
     def write(self, symbol: Symbol) -> None:
-        if symbol.data is not None:
+        if symbol.data is not None and not symbol.has(ELSEWHERE):
             try:
                 _emit_variable(symbol, symbol.data, self.section_flags, self.output)
             except AssemblyError as error:
@@ -54,7 +55,7 @@ def _flags_of_named_sections(module: Module, output: Output) -> dict[str, str]:
     for symbol in module.symbols.values():
         if symbol.section and symbol.function is not None:
             flags[symbol.section] = "ax"
-        elif symbol.section and symbol.data is not None:
+        elif symbol.section and symbol.data is not None and not symbol.has(ELSEWHERE):
             own = _section_of(symbol, symbol.data, output)[1]
             if ("T" in own) != ("T" in flags.get(symbol.section, own)):
                 output.diagnostics.error(
@@ -105,10 +106,10 @@ def _emit_variable(symbol: Symbol, data: Data, named: dict[str, str], output: Ou
     if output.settings.merges_constants and _is_mergeable_string(symbol, data):
         streamer.section(".rodata.str1.1", "aMS", "progbits", 1)
     elif name.startswith(".bss"):  # no `asm` could carry on there
-        streamer.section(name, flags)
+        output.open_section(name, flags, symbol)
         output.latest_section = output.latest_section or (".text", "ax")
     else:
-        output.enter_section(name, flags)
+        output.enter_section(name, flags, symbol)
     if symbol.alignment > 1:
         streamer.align(symbol.alignment)
     is_named = not symbol.name.startswith(".L")

@@ -178,7 +178,8 @@ class Emitter:
             name += ".unlikely" if is_cold else ".hot" if is_hot else ""
         if settings.function_sections or symbol.has(RETAINED):
             name += "." + symbol.name
-        self.output.enter_section(symbol.section or name, "axR" if symbol.has(RETAINED) else "ax")
+        flags = "axR" if symbol.has(RETAINED) else "ax"
+        self.output.enter_section(symbol.section or name, flags, symbol)
         is_fast = settings.level > 1 and not settings.for_size and not is_cold
         alignment = max(
             symbol.alignment,
@@ -336,8 +337,9 @@ class Emitter:
         streamer = self.streamer
         tables = {table.block: table for table in self.function.tables}
         for table in [tables[block] for block in blocks if block in tables] if tables else []:
-            own_section = ".rodata." + self.function.source.symbol.name
-            streamer.section(own_section if self.settings.function_sections else ".rodata", "a")
+            symbol = self.function.source.symbol
+            name = ".rodata." + symbol.name if self.settings.function_sections else ".rodata"
+            self.output.open_section(name, "a", symbol)
             size = 4 if table.is_relative else self.target.word.size
             streamer.align(size)
             streamer.define(table.label)

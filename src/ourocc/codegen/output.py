@@ -8,7 +8,7 @@ from ourocc.asm.instructions import Label
 from ourocc.asm.streamer import Streamer
 from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.settings import Settings
-from ourocc.ir.symbols import LOCAL, WEAK, WEAK_REFERENCE, Symbol
+from ourocc.ir.symbols import CODE_LABEL, LOCAL, USED, WEAK, WEAK_REFERENCE, Symbol
 
 
 @final
@@ -23,11 +23,22 @@ class Output:
         self.latest_section: tuple[str, str] | None = (".text", "ax")
         self.needs_executable_stack = False
         self.unwinds_by_jumping = False  # which leaves a shadow stack behind
+        self.is_patchable = False  # as in Module
 
-    def enter_section(self, name: str, flags: str) -> None:
+    def enter_section(self, name: str, flags: str, owner: Symbol) -> None:
         """For a function or a variable."""
         self.latest_section = name, flags
-        self.streamer.section(name, flags)
+        self.open_section(name, flags, owner)
+
+    def open_section(self, name: str, flags: str, owner: Symbol) -> None:
+        """For that, or a table that goes with it."""
+        if not self.is_patchable or owner.section:
+            self.streamer.section(name, flags)
+            return
+        settings = self.settings
+        is_apart = settings.function_sections if owner.is_function else settings.data_sections
+        # Its neighbours would have saved it from --gc-sections.
+        self.streamer.unique_section(name, flags + "R" * (owner.has(USED) and not is_apart))
 
     def resume_section(self) -> None:
         """Go back to that of the latest definition, unless an `asm` has come since."""
@@ -40,6 +51,7 @@ class Output:
         label = self.labels.get(symbol)
         if label is None:
             label = self.labels[symbol] = self.streamer.named(symbol.name)
+            label.is_pinned = self.is_patchable and not symbol.has(CODE_LABEL)
             if symbol.has(WEAK_REFERENCE) or symbol.linkage == LOCAL:
                 return label
             if symbol.linkage == WEAK:

@@ -297,10 +297,25 @@ class _Parser:
             invocation.link.threads = True
         elif case == "profile":
             self.profile_option(name, value)
+        elif case == "lto":
+            self.lto_option(name, value)
         elif case in ("warning", "pedantic", "color", "plain"):
             self.diagnostic_option(case, name, value)
         else:
             self.code_option(case, name, value)
+
+    def lto_option(self, name: str, value: str) -> None:
+        invocation = self.invocation
+        number = int(value) if value.isdecimal() and len(value) < 10 else -1
+        if name == "-flto-compression-level=":
+            if not 0 <= number <= 19:
+                raise UsageError(f"'{name}' takes a number from 0 to 19, not '{value}'")
+            invocation.ir_compression = min(number, 9)  # zlib has no more
+        elif number > 0 or value in ("auto", "jobserver"):
+            self.switch("-flto", True)
+            invocation.link.optimiser_jobs = max(number, 0)
+        else:
+            raise UsageError(f"'{name}' takes auto, jobserver or a number from 1, not '{value}'")
 
     def forward(self, case: str, words: list[str]) -> None:
         if case == "to linker":
@@ -401,6 +416,8 @@ class _Parser:
         language = invocation.language
         if "language.gnu89_inline" not in self.given:
             language.gnu89_inline = language.standard < 1999
+        if invocation.keeps_ir:  # the link finds out what the whole program is
+            language.is_whole_program = False
         if self.target_name:
             _check_environment(self.target_name, invocation)
         self.settle_machine()

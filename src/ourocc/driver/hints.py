@@ -90,8 +90,8 @@ VALUED: Final = {
 }
 # These ask for what the compiler does anyway.
 ALREADY_SO: Final = """
--fextended-identifiers
--fno-auto-profile -fno-harden-compares -fno-harden-conditional-branches -fno-lto
+-fextended-identifiers -flinker-output=nolto-rel
+-fno-auto-profile -fno-harden-compares -fno-harden-conditional-branches
 -fno-openacc -fno-openmp -fno-stack-check -fno-test-coverage -fno-wrapv-pointer
 -fno-profile-abs-path -fno-profile-reorder-functions -fno-profile-report -fprofile-correction
 -fpermitted-flt-eval-methods=c11 -fpermitted-flt-eval-methods=ts-18661-3 -fstack-check=no

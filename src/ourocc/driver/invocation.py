@@ -77,6 +77,9 @@ class LinkOptions:
         self.default_libraries = True
         self.c_library = True
         self.threads = False
+        self.optimises = True  # the objects that hold IR
+        self.optimiser_jobs: i64 = 0  # as in -flto=N; 0 leaves it to `Invocation.jobs`
+        self.reports_optimising = False
 
     def is_outside(self) -> bool:
         return self.linker not in ("", "ourocc")
@@ -113,6 +116,8 @@ class Invocation:
         self.dependencies = DependencyOptions()
         self.link = LinkOptions()
         self.profile = ProfileOptions()
+        self.keeps_ir = False  # in objects: -flto
+        self.ir_compression: i64 = 1
         self.static_libgcc = False
         self.fixes_erratum_843419 = True  # of the Cortex-A53, which the linker works around
         self.option_words: list[str] = []  # the command line, less its files

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Final, final
 from mypy_extensions import i64
 
 from ourocc.base import deferral
+from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.render import render
 from ourocc.driver import invocation as iv
+from ourocc.driver.command_line import without_inputs
 from ourocc.driver.dependencies import make_rule
 from ourocc.driver.files import describe, is_same_file, say, write_output
 from ourocc.driver.invocation import Input, Invocation, UsageError
@@ -36,13 +38,40 @@ def refuse_to_overwrite_inputs(invocation: Invocation, output: str) -> None:
                 raise UsageError(f"input file '{source.text}' is the same as the output file")
 
 
-@final
-class Job:
-    def __init__(self, invocation: Invocation, source: Input) -> None:
-        self.invocation = invocation
-        self.source = source
+class Task:
+    """Work that a child process can be given."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
         self.status = 0
         self.object = b""  # kept in memory when it is to be linked
+
+    def run_after_others(self) -> Task:
+        """Returns the task that has the results."""
+        raise NotImplementedError
+
+    def note_crash(self, path: str, diagnostics: Diagnostics, error: Exception) -> str:
+        """Returns what to say."""
+        if deferral.current:  # the worker retires, and a fresh process has the last word
+            raise RuntimeError("the compiler failed") from error
+        if isinstance(error, MemoryError):
+            self.status = FAILED
+            return "ourocc: error: out of memory\n"
+        self.status = INTERNAL_ERROR
+        return _internal_error(path, diagnostics, error)
+
+
+@final
+class Job(Task):
+    def __init__(self, invocation: Invocation, source: Input) -> None:
+        super().__init__(source.text)
+        self.invocation = invocation
+        self.source = source
+
+    def run_after_others(self) -> Task:
+        job = Job(without_inputs(self.invocation), self.source)
+        job.run()
+        return job
 
     def output_path(self) -> str:
         invocation = self.invocation
@@ -96,13 +125,7 @@ class Job:
         try:
             result = translation.run(self.invocation.stage)
         except Exception as error:
-            if deferral.current:  # the worker retires, and a fresh process has the last word
-                raise RuntimeError("the compiler failed") from error
-            if isinstance(error, MemoryError):
-                crash = "ourocc: error: out of memory\n"
-            else:
-                self.status = INTERNAL_ERROR
-                crash = _internal_error(translation, error)
+            crash = self.note_crash(translation.path, translation.diagnostics, error)
         if self.invocation.list_headers:
             say(2, "".join([f"{'.' * depth} {path}\n" for depth, path in translation.inclusions]))
         say(2, render(translation.diagnostics, self.invocation.style) + crash)
@@ -139,10 +162,9 @@ class Job:
         write_output(options.file or default, to_bytes(rule))
 
 
-def _internal_error(translation: Translation, error: Exception) -> str:
-    diagnostics = translation.diagnostics
+def _internal_error(path: str, diagnostics: Diagnostics, error: Exception) -> str:
     function = f"function '{diagnostics.function}', " if diagnostics.function else ""
-    where = f"{translation.path}: internal compiler error: {function}pass '{diagnostics.stage}'"
+    where = f"{path}: internal compiler error: {function}pass '{diagnostics.stage}'"
     text = f"{where}: {type(error).__name__}: {error}\n"
     if not os.environ.get("OUROCC_TRACEBACK"):
         return text + "This is a bug in ourocc. OUROCC_TRACEBACK=1 shows where it happened.\n"

@@ -127,7 +127,7 @@ def link(invocation: Invocation, jobs: list[Job]) -> tuple[bool, list[bytes]]:
     arguments = linker_arguments(invocation, list(objects), invocation.output or "a.out")
     if _only_shown(invocation, ["ourocc-ld", *arguments]):
         return True, []
-    succeeded, result = run_linker(arguments, Runtime(invocation.triple, objects))
+    succeeded, result = run_linker(arguments, Runtime(invocation.triple, objects, invocation))
     return succeeded, result.pieces
 
 

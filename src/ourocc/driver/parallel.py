@@ -15,10 +15,9 @@ from ourocc.base import stopwatch
 from ourocc.base.host import memory_file
 from ourocc.driver import invocation as iv
 from ourocc.driver.children import awaited_signals, heed_lifeline, tie
-from ourocc.driver.command_line import without_inputs
 from ourocc.driver.files import hold_signals, release_signals, say, write_all
 from ourocc.driver.invocation import Invocation
-from ourocc.driver.jobs import INTERNAL_ERROR, Job
+from ourocc.driver.jobs import INTERNAL_ERROR, Job, Task
 from ourocc.driver.jobserver import Allowance
 
 _TOKEN_POLL_SECONDS: Final = 0.02
@@ -67,8 +66,7 @@ class _Child:
                 gc.collect(0)
                 stopwatch.begin_command()
             is_first = False
-            job = Job(without_inputs(planned.invocation), planned.source)
-            job.run()
+            job = planned.run_after_others()
             write_all(self.object, job.object)
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
             if job.status == INTERNAL_ERROR or peak > _LARGEST_CHILD_KIB:
@@ -90,7 +88,7 @@ class _Child:
 class _Team:
     """Ending signals are held throughout, so that make gets its tokens back."""
 
-    def __init__(self, jobs: list[Job], allowance: Allowance, mask: list[int]) -> None:
+    def __init__(self, jobs: list[Task], allowance: Allowance, mask: list[int]) -> None:
         self.jobs = jobs
         self.allowance = allowance
         self.mask = mask
@@ -151,7 +149,7 @@ class _Team:
         job.object, job.status = _drain(child.object), status
         text = _drain(child.messages).decode("utf-8", "surrogateescape")
         if status < 0:
-            text += f"ourocc: error: {job.source.text}: ended by signal {-status}\n"
+            text += f"ourocc: error: {job.name}: ended by signal {-status}\n"
             job.status = INTERNAL_ERROR
         self.messages[child.index] = text
 
@@ -164,9 +162,13 @@ class _Team:
 
 
 def run_in_parallel(invocation: Invocation, jobs: list[Job]) -> None:
-    """Messages are shown in the jobs' order."""
     shares_output = invocation.stage < iv.EMIT_ASSEMBLY and invocation.stage != iv.CHECK
-    team = _Team(jobs, Allowance(1 if shares_output else invocation.jobs), hold_signals())
+    run_in_children([*jobs], 1 if shares_output else invocation.jobs)
+
+
+def run_in_children(tasks: list[Task], wanted: int) -> None:
+    """Messages are shown in the tasks' order. `wanted` is as for `Allowance`."""
+    team = _Team(tasks, Allowance(wanted), hold_signals())
     try:
         team.run()
     finally:

@@ -12,10 +12,10 @@ from ourocc.base.render import render
 from ourocc.driver import invocation as iv
 from ourocc.driver.command_line import parse_command_line
 from ourocc.driver.files import write_output
-from ourocc.driver.invocation import UsageError
+from ourocc.driver.invocation import Invocation, UsageError
 from ourocc.driver.system import package_directory
 from ourocc.elf.archive import Member, write_archive
-from ourocc.link.loader import Supplier
+from ourocc.link.loader import Optimiser, Supplier
 from ourocc.link.model import LinkError
 from ourocc.link.options import read_file
 from ourocc.link.script.tree import Pattern
@@ -50,14 +50,26 @@ _FLAGS: Final = (
 
 @final
 class Runtime(Supplier):
-    def __init__(self, triple: str, objects: dict[str, bytes]) -> None:
+    def __init__(
+        self, triple: str, objects: dict[str, bytes], invocation: Invocation | None = None
+    ) -> None:
         self.triple = triple
+        self.invocation = invocation  # of a link that the command itself makes
+        self.whole_program: Optimiser | None = None
         self.objects = objects  # just compiled, by the names that they have in the link
         self.stamp = ""
         self.patterns: dict[str, list[tuple[Pattern, str]]] = {}
 
     def file(self, path: str) -> bytes | None:
         return self.objects.get(path)
+
+    def optimiser(self) -> Optimiser | None:
+        invocation = self.invocation
+        if self.whole_program is None and invocation is not None and invocation.link.optimises:
+            from ourocc.driver.whole_program import WholeProgram
+
+            self.whole_program = WholeProgram(invocation)
+        return self.whole_program
 
     def is_library(self, path: str) -> bool:
         return path in _SOURCES

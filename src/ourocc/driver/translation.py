@@ -253,9 +253,19 @@ class Translation:
 
             optimize_module(module, self.target, diagnostics)
             return to_bytes(format_module(module, self.invocation.triple, diagnostics.sources))
+        if self.invocation.keeps_ir and stage >= iv.EMIT_OBJECT:
+            return self._compile_with_ir(module)
         from ourocc.backend import compile_module
 
         streamer = self._new_streamer(stage == iv.EMIT_ASSEMBLY)
         compile_module(module, self.target, diagnostics, streamer)
         diagnostics.begin("assemble")
         return b"" if diagnostics.error_count else streamer.finish()
+
+    def _compile_with_ir(self, module: "Module") -> bytes:
+        from ourocc.lto.recording import Recorder
+
+        invocation = self.invocation
+        recorder = Recorder(module, self.diagnostics, invocation.assembler_arguments)
+        recorder.has_bodies = not invocation.profile.generates  # that program is run only to train
+        return recorder.compile(self.target, self._new_streamer(False), invocation.ir_compression)

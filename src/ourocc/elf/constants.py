@@ -157,3 +157,5 @@ DF_1_ORIGIN: Final = 0x80
 DF_1_INTERPOSE: Final = 0x400
 DF_1_NODEFLIB: Final = 0x800
 DF_1_PIE: Final = 0x8000000
+
+IR_SECTION: Final = ".ourocc.lto"  # what -flto adds to an object

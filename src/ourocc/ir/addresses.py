@@ -49,7 +49,7 @@ def are_distinct_objects(a: Value, a_offset: int, b: Value, b_offset: int) -> bo
 def _is_own_object(base: Value, offset: int) -> bool:
     if base.op == ops.GLOBAL:
         symbol = base.symbol
-        is_shared = symbol.alias_of is not None or symbol.has(STRING_LITERAL | CODE_LABEL)
+        is_shared = symbol.may_be_another() or symbol.has(STRING_LITERAL | CODE_LABEL)
         if is_shared or symbol.linkage == WEAK or not symbol.is_defined():
             return False
         if symbol.is_function:

@@ -101,4 +101,5 @@ class Point:
 class SourceUnit:
     def __init__(self, entry: Entry) -> None:
         self.entry = entry  # its children are the types
+        self.directory = ""  # that it was compiled in, if that is not the current one
         self.variables: list[SourceVariable] = []

@@ -19,7 +19,7 @@ def call_library(
     build: Builder, name: str, result: Type, arguments: list[Value], traits: i64 = 0
 ) -> Value:
     symbol = build.function.module.declare(name, True, EXTERNAL)
-    if symbol.function is not None:
+    if symbol.function is not None or build.function.module.is_patchable:
         traits |= NEVER_INLINE  # the call has no scope, so its slots might share live ones' stack
     shapes = [scalar_shape(argument.type, SIGN_EXTENDED) for argument in arguments]
     site = CallSite(Signature(scalar_shape(result), shapes), None, traits)

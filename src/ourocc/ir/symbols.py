@@ -56,6 +56,9 @@ UNCOUNTED: Final = 1 << 27  # attribute no_profile_instrument_function
 CAUGHT: Final = 1 << 28  # of a call site: see ops.CATCH
 ADDRESS_TAKEN: Final = 1 << 29  # mentioned other than as a callee, as of `callees_first`
 MAY_BE_NULL: Final = 1 << 30  # address 0 is an address like any other
+# Traits of what link-time optimisation leaves where it is.
+ELSEWHERE: Final = 1 << 40  # another object of the link defines it; `data` is only to be read
+SHARES_ADDRESS: Final = 1 << 41  # another name may lead to its bytes
 
 RESULT: Final = -1  # in place of a parameter's index
 
@@ -94,9 +97,14 @@ class Symbol:
     def may_be_called_indirectly(self) -> bool:
         return self.linkage != LOCAL or self.has(USED | ADDRESS_TAKEN)
 
+    def may_be_another(self) -> bool:
+        return self.alias_of is not None or self.has(SHARES_ADDRESS)
+
     def is_defined(self) -> bool:
         if self.has(INLINE_ONLY | WEAK_REFERENCE):
             return False
+        if self.has(ELSEWHERE):
+            return True
         return self.function is not None or self.data is not None or self.alias_of is not None
 
 
@@ -144,6 +152,9 @@ class Module:
         self.constructors: list[tuple[int, Symbol]] = []  # with priority; 65535 is the default
         self.destructors: list[tuple[int, Symbol]] = []
         self.reserved_registers: list[str] = []  # global register variables
+        # With -flto a link may drop any definition, or replace any function by one that means the
+        # same. So code may assume no more of a callee than its IR and the ABI say.
+        self.is_patchable = False
 
     def options_of(self, function: Symbol) -> FunctionOptions:
         return function.options or self.options

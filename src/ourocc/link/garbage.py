@@ -13,7 +13,8 @@ from ourocc.link.state import Link
 _ROOT_KINDS: Final = (elf.SHT_INIT_ARRAY, elf.SHT_FINI_ARRAY, elf.SHT_PREINIT_ARRAY, elf.SHT_NOTE)
 
 
-def collect_garbage(link: Link) -> None:
+def collect_garbage(link: Link, only: set[InputSection] | None) -> None:
+    """If `only` some sections may go, every other keeps what it reaches."""
     options = link.options
     entry = options.last("entry") or link.script.entry
     names = [*options.values["undefined"], *options.values["require-defined"], *link.script.externs]
@@ -30,6 +31,7 @@ def collect_garbage(link: Link) -> None:
     marker = Marker(link, set(candidates))
     for section in candidates:
         is_root = section.kind in _ROOT_KINDS and section.group is None and section.linked is None
+        is_root = is_root or (only is not None and section not in only)
         if is_root or section.is_kept or section.flags & elf.SHF_GNU_RETAIN:
             marker.mark(section)
     for name in names:
@@ -43,7 +45,7 @@ def collect_garbage(link: Link) -> None:
         ):
             marker.mark_symbol(symbol)
     marker.spread()
-    if options.on("print-gc-sections"):
+    if options.on("print-gc-sections") and only is None:
         for section in candidates:
             if not section.is_live and section.size:
                 link.diagnostics.note(0, f"removing unused section {section.describe()}")

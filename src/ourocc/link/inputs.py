@@ -49,6 +49,7 @@ class ObjectFile(InputFile):
         self.sections: list[InputSection] = []
         self.first_global: i64 = 0
         self.groups: list[Group] = []
+        self.ir: InputSection | None = None  # from -flto
 
     def read_sections(self, file: ElfFile, machine: Machine) -> list[InputSection | None]:
         """Returns them by number, with None for the file's own bookkeeping."""
@@ -64,6 +65,10 @@ class ObjectFile(InputFile):
             section.entry_size, section.file = header.entry_size, self
             if header.flags & elf.SHF_COMPRESSED:
                 _decompress(section, file.word)
+            elif header.flags & elf.SHF_EXCLUDE and header.name == elf.IR_SECTION:
+                self.ir = section
+                numbered.append(None)
+                continue
             numbered.append(section)
             self.sections.append(section)
         for index, header in enumerate(file.sections):

@@ -44,6 +44,22 @@ from ourocc.link.symbols import defines_variable
 _MAX_SCRIPT_NESTING: Final = 20
 
 
+class Optimiser:
+    """Link-time optimisation, as the linker sees it. One serves every attempt at a link."""
+
+    def amend(self, link: Link) -> None:
+        """Once the inputs are loaded: add the code that an earlier attempt made."""
+        raise NotImplementedError
+
+    def droppable(self, link: Link) -> set[InputSection]:
+        """The sections that may go if nothing reaches them, even without --gc-sections."""
+        raise NotImplementedError
+
+    def optimise(self, link: Link) -> None:
+        """Once the symbols and the live sections are known. Raises Recall if it makes code."""
+        raise NotImplementedError
+
+
 class Supplier:
     """Files that are not on disk: the driver's fresh objects, and its runtime library."""
 
@@ -61,6 +77,10 @@ class Supplier:
     def member(self, name: str) -> bytes:
         raise NotImplementedError
 
+    def optimiser(self) -> Optimiser | None:
+        """Asked for only if an object holds IR."""
+        return None
+
 
 @final
 class Loader(Includer):
@@ -75,6 +95,7 @@ class Loader(Includer):
         self.groups: list[list[OpenArchive | SharedFile]] = []
         self.paths = options.files()  # every file that is read from disk
         self.recalled: set[str] = set()  # libraries that --as-needed must not drop
+        self.contents: dict[tuple[str, bool], bytes] = {}  # every attempt sees the same
         self.only_finds = False  # objects and libraries, without reading them
         self.has_read = False  # one of those, or one that the supplier gave
         self.supplied: set[str] = set()
@@ -227,7 +248,9 @@ class Loader(Includer):
         if data is not None:
             return data
         self.paths.append(path)
-        return read_file(path, abridges_library)
+        if (path, abridges_library) not in self.contents:
+            self.contents[path, abridges_library] = read_file(path, abridges_library)
+        return self.contents[path, abridges_library]
 
     # Scripts
 

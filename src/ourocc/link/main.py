@@ -11,7 +11,7 @@ from ourocc.link import binding, notes, versions
 from ourocc.link.dynamic import Dynamic
 from ourocc.link.garbage import collect_garbage
 from ourocc.link.layout import Layout
-from ourocc.link.loader import Loader, Supplier
+from ourocc.link.loader import Loader, Optimiser, Supplier
 from ourocc.link.machines.choice import EMULATIONS
 from ourocc.link.merging import merge_sections
 from ourocc.link.model import Blob, LinkError, Recall
@@ -81,12 +81,16 @@ def _answer(options: Options, result: Result) -> bool:
 def _link_with_recalls(
     options: Options, diagnostics: Diagnostics, supplier: Supplier, result: Result
 ) -> None:
-    """Where GNU ld fails because a library comes before its users, begin again and keep it."""
+    """Where GNU ld fails because a library comes before its users, begin again and keep it.
+
+    Link-time optimisation begins again too, with the code that it has made.
+    """
     recalled: set[str] = set()
+    contents: dict[tuple[str, bool], bytes] = {}
     reports, errors = len(diagnostics.reports), diagnostics.error_count
     while True:
         loader = Loader(options, diagnostics, supplier)
-        loader.recalled = recalled
+        loader.recalled, loader.contents = recalled, contents
         try:
             _link(loader, result)
             return
@@ -115,7 +119,12 @@ def _link(loader: Loader, result: Result) -> None:
         script.entry, script.commands = entry or script.entry, own + script.commands
 
     errors = diagnostics.error_count
-    passes = _Passes(link)
+    optimiser: Optimiser | None = None
+    if not options.is_relocatable and any([file.ir is not None for file in link.objects]):
+        optimiser = loader.supplier.optimiser()
+    if optimiser is not None:
+        optimiser.amend(link)
+    passes = _Passes(link, optimiser)
     result.workings = loader, passes
     pieces = passes.run()
     result.printed += "".join(link.printed)
@@ -139,8 +148,9 @@ def _link(loader: Loader, result: Result) -> None:
 
 @final
 class _Passes:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Link, optimiser: Optimiser | None) -> None:
         self.link = link
+        self.optimiser = optimiser
         self.is_final = not link.options.is_relocatable
         self.dynamic = Dynamic(link)
         self.slots = SlotWriter(link, self.dynamic.section)
@@ -205,7 +215,12 @@ class _Passes:
         self.unwinding.read()
         if link.options.on("gc-sections"):
             self.unwinding.note_needs()
-            collect_garbage(link)
+            collect_garbage(link, None)
+        elif self.optimiser is not None:
+            self.unwinding.note_needs()
+            collect_garbage(link, self.optimiser.droppable(link))
+        if self.optimiser is not None and not link.diagnostics.error_count:
+            self.optimiser.optimise(link)
         placer.place_orphans()
         link.sections = [section for section in link.sections if section.is_live]
         if self.is_final:

@@ -75,7 +75,7 @@ class LinkError(Exception):
 
 
 class Recall(Exception):
-    """The link would fail for want of these libraries, which --as-needed dropped."""
+    """The link must begin again, and keep these libraries, which --as-needed dropped."""
 
     def __init__(self, sonames: set[str]) -> None:
         super().__init__()

@@ -91,7 +91,7 @@ class SymbolTable:
                     file.symbols.append(self.add_global(file, cursor, section))
             else:
                 symbol = Symbol(cursor.name)
-                _define(symbol, file, cursor, section)
+                define(symbol, file, cursor, section)
                 file.symbols.append(symbol)
         for group, number in zip(file.groups, signatures, strict=True):
             group.signature = file.symbols[number]
@@ -182,16 +182,16 @@ class SymbolTable:
         elif cursor.section == records.COMMON:
             self.add_common(symbol, file, cursor)
         elif symbol.state < COMMON:
-            _define(symbol, file, cursor, section)
+            define(symbol, file, cursor, section)
         elif not is_weak and symbol.binding == elf.STB_WEAK:
             self.retired.pop(symbol, None)
-            _define(symbol, file, cursor, section)
+            define(symbol, file, cursor, section)
         elif symbol.state == COMMON and not is_weak:
             self.commons_met.append((symbol, file))
-            _define(symbol, file, cursor, section)
+            define(symbol, file, cursor, section)
         elif not is_weak and (symbol.section is not section or symbol.value != cursor.value):
             loser = Symbol(name)
-            _define(loser, file, cursor, section)
+            define(loser, file, cursor, section)
             self.duplicates.append((symbol, loser))
         return symbol
 
@@ -200,7 +200,7 @@ class SymbolTable:
             raise FormatError("a common symbol has an impossible size or alignment")
         if symbol.state < COMMON or symbol.binding == elf.STB_WEAK:
             library = symbol.file if symbol.state == SHARED else None
-            _define(symbol, file, cursor, None)
+            define(symbol, file, cursor, None)
             symbol.state = COMMON
             if isinstance(library, SharedFile):
                 _meet_common(symbol, library, symbol.shared_index, True)
@@ -223,7 +223,7 @@ class SymbolTable:
             if cursor.section != elf.SHN_UNDEF and cursor.section != records.COMMON:
                 symbol = self.intern(cursor.name)
                 if symbol.state != DEFINED:
-                    _define(symbol, file, cursor, None)
+                    define(symbol, file, cursor, None)
                     symbol.binding = elf.STB_WEAK  # the link's own definitions win
                     symbol.flags |= REFERENCED
 
@@ -370,7 +370,7 @@ def _tie(members: list[InputSection]) -> None:
         add_dependent(members[index - 1], members[index])
 
 
-def _define(
+def define(
     symbol: Symbol, file: InputFile, cursor: SymbolCursor, section: InputSection | None
 ) -> None:
     symbol.state, symbol.file, symbol.section = DEFINED, file, section

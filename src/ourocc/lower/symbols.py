@@ -212,6 +212,8 @@ def _apply_attribute(
         result.linkage = objects.WEAK
     elif name == "visibility" and is_exported(u, symbol):
         result.visibility = attribute.text(0)
+    elif name == "externally_visible" and is_exported(u, symbol):
+        result.traits |= objects.USED
     elif name == "section":
         result.section = attribute.text(0)
     elif name == "noinit" or name == "persistent":

@@ -20,6 +20,17 @@ class Interprocedural:
         self.by_profile_id: dict[int, Function] = {}  # filled when a profile first names a callee
 
 
+class Interlude:
+    """Link-time optimisation's turn at a module: after inlining, and before the late stage."""
+
+    def is_settled(self, function: Function) -> bool:
+        """Whether it has been through the early stage, and has nothing more to gain there."""
+        return False
+
+    def run(self, others: Interprocedural) -> None:
+        raise NotImplementedError
+
+
 @final
 class Context:
     """The settings and the target are the function's own, which its attributes may change."""

@@ -14,7 +14,7 @@ from ourocc.ir import analyses
 from ourocc.ir.symbols import ALWAYS_INLINE, MAY_BE_NULL, WEAK, Module
 from ourocc.ir.values import Function
 from ourocc.opt import passes, pipeline
-from ourocc.opt.context import Context, Interprocedural
+from ourocc.opt.context import Context, Interlude, Interprocedural
 from ourocc.opt.is_constant import report_forbidden_calls
 from ourocc.opt.passes import Pass
 from ourocc.opt.pipeline import Step
@@ -34,6 +34,7 @@ class PassManager:
         self.settings = module.options.settings
         self.others = Interprocedural()
         self.contexts: dict[Settings, Context] = {}
+        self.interlude: Interlude | None = None
         self.trace: Trace | None = None
         if self.settings.is_traced():
             from ourocc.opt.trace import Trace
@@ -65,13 +66,17 @@ class PassManager:
                 find_references(function)
         for function in callees_first(module):
             self.observe("lower", function)
-            if self.context_of(function).settings.level > 0 or _needs_early_stage(function):
+            if self.interlude is not None and self.interlude.is_settled(function):
+                self.summarise(function)
+            elif self.context_of(function).settings.level > 0 or _needs_early_stage(function):
                 self.run_stage(pipeline.EARLY, function)
                 self.summarise(function)
         drop_unreferenced(module)
         for function in self.privately_called() if is_optimising else []:
             if self.run_stage(pipeline.INTERPROCEDURAL, function):
                 find_references(function)
+        if self.interlude is not None:
+            self.interlude.run(self.others)
         for function in module.functions():
             if self.run_stage(pipeline.LATE, function):
                 require(function, analyses.USES)

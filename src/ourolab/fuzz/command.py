@@ -23,11 +23,11 @@ from ourolab.fuzz.trial import OracleError, Trial
 from ourolab.process import command_words, locate, processor_count
 from ourolab.suites.model import ARCHITECTURES, Target
 
-LINKS = "links"
-KINDS = [*GENERATORS, LINKS]
+LINKS, LTO = "links", "lto"
+KINDS = [*GENERATORS, LINKS, LTO]
 _LINKS_A_PROGRAM = 10  # a link takes a small part of the time that a program does
 OUTPUT, PASSES, BOTH = "output", "passes", "both"
-_NOT_INTERPRETED = (LINKS, "signatures")  # they test what comes after the passes
+_NOT_INTERPRETED = (LINKS, LTO, "signatures")  # they test what comes after the passes
 _SAMPLE_LENGTH = 30_000  # the characters of a program that are interpreted
 
 
@@ -56,8 +56,8 @@ class Campaign:
         name = f"{kind}-{target.architecture}-{seed}"
         with tempfile.TemporaryDirectory(prefix="ourolab-") as folder:
             try:
-                if kind == LINKS:
-                    finding = self.try_link(seed, target, Path(folder))
+                if kind in (LINKS, LTO):
+                    finding = self.try_link(seed, target, Path(folder), kind == LTO)
                 else:
                     finding = self.try_passes(kind, seed, target, Path(folder))
                     finding = finding or self.try_program(kind, seed, target, Path(folder))
@@ -72,8 +72,8 @@ class Campaign:
                 with self.lock:
                     self.found += 1
 
-    def try_link(self, seed: int, target: Target, folder: Path) -> str | None:
-        finding = links.try_seed(seed, self.compiler, target.architecture, folder)
+    def try_link(self, seed: int, target: Target, folder: Path, is_lto: bool) -> str | None:
+        finding = links.try_seed(seed, self.compiler, target.architecture, folder, is_lto)
         with self.lock:
             self.links += not finding
         return finding

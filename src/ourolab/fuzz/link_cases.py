@@ -79,6 +79,7 @@ class Generator:
         self.names = self.chance.sample(_NAMES, self.chance.randint(2, 7))
         self.has_thread_data = self.maybe(0.5)
         self.defined: list[str] = []
+        self.protection = "noipa"  # the attribute that leaves each call for the linker to bind
 
     def pick(self, *choices: str) -> str:
         return self.chance.choice(choices)
@@ -201,7 +202,9 @@ class Generator:
         if name[0] == "f":
             body = f"(int *tag) {{ *tag = {tag}; return 0; }}"
             if "weak" in attributes or own != name or not (self.maybe(0.15) and self.has_resolvers):
-                text += f"__attribute__(({', '.join([*attributes, 'noipa'])})) int {own}{body}"
+                text += (
+                    f"__attribute__(({', '.join([*attributes, self.protection])})) int {own}{body}"
+                )
             else:
                 attributes.append(f'ifunc("choose{tag}")')
                 text += f"static int chosen{tag}{body}\n"

@@ -1,4 +1,7 @@
-"""The linker's fuzzer: GCC makes objects, we and GNU ld each link them, and both results run."""
+"""The linker's fuzzer: GCC makes objects, we and GNU ld each link them, and both results run.
+
+For -flto the objects are ours, and GNU ld's link shows what their code does without it.
+"""
 
 import os
 import re
@@ -9,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ourolab.fuzz.link_cases import ARCHIVE, LIBRARY, Case, Generator, Module, source_of
+from ourolab.fuzz.lto_cases import LtoGenerator
 from ourolab.process import run
 from ourolab.suites.model import Target
 
@@ -23,10 +27,12 @@ class _Fault:
     detail: str
 
 
-def try_seed(seed: int, compiler: list[str], target: str, folder: Path) -> str | None:
+def try_seed(
+    seed: int, compiler: list[str], target: str, folder: Path, is_lto: bool = False
+) -> str | None:
     """Describes a disagreement, and leaves its reduced case and `repeat.sh` in `folder`."""
-    case = Generator(seed, target).case()
-    trial = _Trial(compiler, Target(target), folder)
+    case = (LtoGenerator if is_lto else Generator)(seed, target).case()
+    trial = _Trial(compiler, Target(target), folder, is_lto)
     fault = trial.compare(case)
     if fault is None:
         return None
@@ -58,7 +64,8 @@ def _lists(case: Case) -> Iterator[list[Any]]:
 class _Trial:
     """Sources and objects are in the folder, and each linker's outputs in a folder of its own."""
 
-    def __init__(self, compiler: list[str], target: Target, folder: Path) -> None:
+    def __init__(self, compiler: list[str], target: Target, folder: Path, is_lto: bool) -> None:
+        self.is_lto = is_lto
         self.folder = folder.resolve()
         self.triple = target.triple
         self.linkers = {
@@ -73,7 +80,10 @@ class _Trial:
             (self.folder / side).mkdir(exist_ok=True)
 
     def compare(self, case: Case) -> _Fault | None:
-        if not self.compile(case):
+        complaint = self.compile(case)
+        if "internal compiler error" in complaint and self.is_lto:
+            return _Fault("the compiler crashed", complaint)
+        if complaint:
             return None  # GCC refuses a few combinations of attributes and options
         for side in self.linkers:
             for path in (self.folder / side).iterdir():
@@ -95,21 +105,22 @@ class _Trial:
                     return _Fault("the dynamic tables differ", _difference(expected, found))
         return self.execute(case)
 
-    def compile(self, case: Case) -> bool:
+    def compile(self, case: Case) -> str:
+        """Returns any complaint."""
         for name, source, flags in _sources(case):
             if self.compiled.get(name) != (source, flags):
                 self.compiled.pop(name, None)
                 (self.folder / f"{name}.c").write_text(source)
-                if not run(self.compile_command(name, flags), self.folder, _SECONDS).ok:
-                    return False
+                if not (done := run(self.compile_command(name, flags), self.folder, _SECONDS)).ok:
+                    return done.complaint()
                 self.compiled[name] = source, flags.copy()
         for module in case.modules:
             if module.versions:
                 (self.folder / f"{module.name}.map").write_text("\n".join(module.versions) + "\n")
-        return True
+        return ""
 
     def compile_command(self, name: str, flags: list[str]) -> list[str]:
-        return [f"{self.triple}-gcc", "-w", "-c", *flags, f"{name}.c"]
+        return [*self.linkers["ours" if self.is_lto else "gnu"], "-w", "-c", *flags, f"{name}.c"]
 
     def command(self, case: Case, module: Module, side: str) -> list[str]:
         objects = [f"../{unit.name}.o" for unit in module.units]
@@ -118,6 +129,7 @@ class _Trial:
         present = {each.file for each in case.modules}
         inputs = [word for word in module.inputs if set(_FILE.findall(word)) <= present]
         words = [*objects, *inputs, *module.options, "-Wl,-rpath-link,."]
+        words += ["-fno-lto"] * (side == "gnu")
         if module is case.program:
             return [*self.linkers[side], "../main.o", *words, "-o", "program"]
         if module.kind == LIBRARY:
@@ -129,7 +141,7 @@ class _Trial:
         """Whether GNU ld's refusal is about the symbols, and not a limit that we need not share."""
         if "multiple definition" in complaint:
             return "*IND*" not in complaint  # `.symver f, f@OLD` frees f only if a script lists it
-        if "undefined reference" not in complaint:
+        if "undefined reference" not in complaint or self.is_lto:  # which drops unused code
             return False
         # We find some definitions that GNU ld misses. Every name is used, so a run is the proof.
         if module is not case.program:

@@ -12,7 +12,7 @@ from ourocc.codegen.output import Output
 from ourocc.codegen.target import Target
 from ourocc.dwarf import constants as dw
 from ourocc.ir.debug import Entry, SourceBlock, SourceFunction, SourceUnit, SourceVariable
-from ourocc.ir.symbols import THREAD_LOCAL, Symbol
+from ourocc.ir.symbols import ELSEWHERE, THREAD_LOCAL, Symbol
 
 
 @final
@@ -28,7 +28,7 @@ class DebugUnit:
         self.files: dict[str, int] = {}
         self.functions: list[Span] = []
         self.abstract: set[SourceFunction] = set()
-        directory = self.mapped(os.getcwd())
+        directory = source.directory or self.mapped(os.getcwd())
         if version == 5:  # with no file 0, an assembler writes the older line table
             output.streamer.source_file(0, self.mapped(path), directory)
         self.file_number(path)
@@ -37,10 +37,7 @@ class DebugUnit:
         self.entry.add(dw.AT_NAME, self.mapped(path)).add(dw.AT_COMP_DIR, directory)
 
     def mapped(self, path: str) -> str:
-        for old, new in reversed(self.output.settings.debug_prefix_map):
-            if path.startswith(old):
-                return new + path[len(old) :]
-        return path
+        return self.output.settings.recorded_path(path)
 
     def file_number(self, path: str) -> int:
         if path not in self.files:
@@ -67,7 +64,7 @@ class DebugUnit:
 
     def with_static_location(self, variable: SourceVariable) -> Entry:
         symbol = variable.static
-        if symbol is not None and symbol.data is not None:
+        if symbol is not None and (symbol.data is not None or symbol.has(ELSEWHERE)):
             if not symbol.has(THREAD_LOCAL) or (
                 self.target.thread_offset_modifier
                 and self.output.streamer.can_locate_thread_locals()

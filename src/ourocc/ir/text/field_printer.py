@@ -6,23 +6,26 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from ourocc.base.function_options import FunctionOptions
 from ourocc.base.source import POSITION_MASK
 from ourocc.ir.debug import Entry
-from ourocc.ir.details import NO_RESULT, SIGN_EXTENDED, Shape, Signature, scalar_shape
+from ourocc.ir.details import NO_RESULT, SIGN_EXTENDED, Access, Shape, Signature, scalar_shape
 from ourocc.ir.symbols import Symbol
 from ourocc.ir.text import vocabulary as words
 from ourocc.ir.text.positions import PositionWriter
 from ourocc.ir.text.vocabulary import KINDS, Fields
 from ourocc.ir.types import Type
+from ourocc.ir.values import Value
 
 _PLAIN_NAME: Final = re.compile(r"[A-Za-z0-9_.$]+")
+_as_json: Final = json.JSONEncoder().encode
 _TAGS: Final = {number: name for name, number in words.TAGS.items()}
 _ATTRIBUTES: Final = {number: name for name, number in words.ATTRIBUTES.items()}
 _BLANK_SIGNATURE: Final = Signature(NO_RESULT, [])
 
 
 def name_of(symbol: Symbol) -> str:
-    return "@" + (symbol.name if _PLAIN_NAME.fullmatch(symbol.name) else json.dumps(symbol.name))
+    return "@" + (symbol.name if _PLAIN_NAME.fullmatch(symbol.name) else _as_json(symbol.name))
 
 
 def trait_names(traits: int) -> list[str]:
@@ -35,14 +38,19 @@ class FieldPrinter:
         self.positions = positions  # without it, they are left out
         self.numbers: dict[object, int] = {}
         self.shared: list[tuple[str, object]] = []  # with their kinds, by number
+        # What has been written before. None of these things is ever changed.
+        self.leaves: dict[Value, str] = {}
+        self.accesses: dict[Access, dict[int, str]] = {}  # by the alignment that goes unsaid
+        self.shapes: dict[Shape, str] = {}
 
     def fields(self, owner: object, fields: Fields, blank: object) -> list[str]:
         written: list[str] = []
-        for attribute, sort in fields.items():
-            value = getattr(owner, attribute)
-            is_unseen = sort == words.POSITION and self.positions is None
-            if value is not owner and value != getattr(blank, attribute) and not is_unseen:
-                name = words.spelling(attribute)
+        for name, attribute in words.attributes_by_spelling(fields).items():
+            value, usual = getattr(owner, attribute), getattr(blank, attribute)
+            if value is usual or value is owner or value == usual:
+                continue
+            sort = fields[attribute]
+            if self.positions is not None or sort != words.POSITION:
                 written.append(name if value is True else f"{name}={self.value(value, sort)}")
         return written
 
@@ -60,7 +68,7 @@ class FieldPrinter:
                 "(" + ", ".join([self.value(v, s) for v, s in zip(value, sorts, strict=True)]) + ")"
             )
         if value is None or isinstance(value, (bool, str)):
-            return json.dumps(value)
+            return _as_json(value)
         if isinstance(value, int):
             return self.number(value, sort)
         if isinstance(value, Type):
@@ -93,7 +101,21 @@ class FieldPrinter:
             self.shared.append((kind_name, thing))
         return f"!{self.numbers[thing]}"
 
+    def access(self, access: Access, alignment: int) -> str:
+        texts = self.accesses.get(access)
+        if texts is None:
+            texts = self.accesses[access] = {}
+        if alignment not in texts:
+            texts[alignment] = " ".join(self.fields(access, words.ACCESSES, Access(alignment)))
+        return texts[alignment]
+
     def shape(self, shape: Shape) -> str:
+        text = self.shapes.get(shape)
+        if text is None:
+            text = self.shapes[shape] = self.new_shape(shape)
+        return text
+
+    def new_shape(self, shape: Shape) -> str:
         usual = scalar_shape(shape.type)
         if shape.is_aggregate or (shape.size, shape.alignment) != (usual.size, usual.alignment):
             return self.thing(shape, "shape")
@@ -113,8 +135,16 @@ class FieldPrinter:
         """A line for each shared thing. Writing one may mention more."""
         lines: list[str] = []
         while len(lines) < len(self.shared):
-            name, thing = self.shared[len(lines)]
-            fields = self.fields(thing, KINDS[name].fields, KINDS[name].blank)
-            word = words.SHAPES[thing.kind] if isinstance(thing, Shape) else name
-            lines.append(" ".join([f"!{len(lines)} = {word}", *fields]))
+            lines.append(self.definition(len(lines)))
         return lines
+
+    def definition(self, number: int) -> str:
+        name, thing = self.shared[number]
+        fields = self.fields(thing, KINDS[name].fields, KINDS[name].blank)
+        word = words.SHAPES[thing.kind] if isinstance(thing, Shape) else name
+        return " ".join([f"!{number} = {word}", *fields])
+
+    def options(self, own: FunctionOptions, usual: FunctionOptions) -> list[str]:
+        """Those that differ."""
+        known, values = words.option_values(usual), sorted(words.option_values(own).items())
+        return [f"{k}={self.value(v, words.ANY)}" for k, v in values if v != known[k]]

@@ -1,20 +1,20 @@
 """Reads fields by their sorts, and finds the symbols and shared things that they mention."""
 
-import re
+from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
 from typing import Final, cast, final
 
 from mypy_extensions import i64
 
-from ourocc.ir.details import SCALAR, SIGN_EXTENDED, Shape, Signature, scalar_shape
+from ourocc.ir.details import SCALAR, SIGN_EXTENDED, Access, Shape, Signature, scalar_shape
 from ourocc.ir.symbols import Module, Symbol
 from ourocc.ir.text import vocabulary as words
-from ourocc.ir.text.positions import Place
+from ourocc.ir.text.positions import PLACE
 from ourocc.ir.text.scanner import END, Line
 from ourocc.ir.text.vocabulary import KINDS, Fields
 from ourocc.ir.types import ALL_TYPES, BASIC_VECTORS, Type
+from ourocc.ir.values import Value
 
-POSITION: Final = re.compile(r"(?:nowhere|(\d{1,9}):(\d{1,10}):(\d{1,9}))(?:/(\d{1,9}))?")
 _TYPES: Final = {type.name: type.number for type in ALL_TYPES}
 _TRUTHS: Final = {"false": 0, "true": 1}
 _DEEPEST_LIST: Final = 2
@@ -34,8 +34,14 @@ def symbol_name(line: Line, word: str) -> str:
 class FieldReader:
     def __init__(self, module: Module) -> None:
         self.module = module
-        self.positions: dict[Place, int] = {}
+        self.options = module.options  # that a function's own are changes to
+        self.is_debugged = False
+        self.find_symbol: Callable[[str], Symbol | None] = module.symbols.get
+        self.positions: dict[str, int] = {}  # by their spellings
         self.shared: dict[str, tuple[str, object]] = {}  # with their kinds, by name
+        # What has been read before, by its text.
+        self.leaves: dict[str, Value] = {}
+        self.accesses: dict[str, Access] = {}
         self.scalars: dict[str, Shape] = {}
         self.parts: dict[str, list[str]] = {}  # the shared things that each one holds
         self.held: list[str] = []  # by the one being read
@@ -63,6 +69,8 @@ class FieldReader:
             self.fill(line, thing, KINDS[kind].fields)
             line.expect(END)
         self.held = []
+
+    def refuse_cycles(self, lines: list[Line]) -> None:
         try:
             TopologicalSorter(self.parts).prepare()
         except CycleError as error:
@@ -71,7 +79,7 @@ class FieldReader:
 
     def read(self, line: Line, fields: Fields) -> dict[str, object]:
         """As many of these fields as come next."""
-        attributes = {words.spelling(attribute): attribute for attribute in fields}
+        attributes = words.attributes_by_spelling(fields)
         values: dict[str, object] = {}
         while line.peek() in attributes:
             attribute = attributes[line.take()]
@@ -83,21 +91,26 @@ class FieldReader:
         return values
 
     def fill(self, line: Line, owner: object, fields: Fields) -> None:
+        if line.peek() == END:
+            return
         for attribute, value in self.read(line, fields).items():
             setattr(owner, attribute, value)
 
     def value(self, line: Line, sort: object) -> object:
+        if isinstance(sort, str):
+            return self.single(line, sort)
         if isinstance(sort, dict):
             return dict(cast(list[tuple[object, object]], self.value(line, list(sort.items()))))
         if isinstance(sort, list):
             return [self.value(line, sort[0]) for _ in line.items("[", "]")]
-        if isinstance(sort, tuple):
-            parts: list[object] = []
-            for each in sort:
-                line.expect("," if parts else "(")
-                parts.append(self.value(line, each))
-            line.expect(")")
-            return tuple(parts)
+        parts: list[object] = []
+        for each in cast(tuple[object, ...], sort):
+            line.expect("," if parts else "(")
+            parts.append(self.value(line, each))
+        line.expect(")")
+        return tuple(parts)
+
+    def single(self, line: Line, sort: str) -> object:
         if sort == words.TRAITS:
             bits = {
                 line.choice(line.take(), words.TRAIT_BITS, "a trait") for _ in line.items("[", "]")
@@ -107,9 +120,9 @@ class FieldReader:
             return self.anything(line, 0)
         if sort == "shape":
             return self.shape(line)
-        return self.thing(line, str(sort)) if sort in KINDS else self.word(line, line.take(), sort)
+        return self.thing(line, sort) if sort in KINDS else self.word(line, line.take(), sort)
 
-    def word(self, line: Line, word: str, sort: object) -> object:
+    def word(self, line: Line, word: str, sort: str) -> object:
         if sort == words.FLAG:
             return bool(line.choice(word, _TRUTHS, "true or false"))
         if sort == words.TAG or sort == words.ATTRIBUTE:
@@ -143,18 +156,17 @@ class FieldReader:
         return line.text(word) if word.startswith('"') else line.number(word)
 
     def symbol(self, line: Line, word: str) -> Symbol:
-        symbol = self.module.symbols.get(symbol_name(line, word))
+        symbol = self.find_symbol(symbol_name(line, word))
         if symbol is None:
             line.fail(f"'{word}' is not declared")
         return symbol
 
     def position(self, line: Line, word: str) -> int:
-        match = POSITION.fullmatch(word)
-        if match is None:
-            line.refuse("a position", word)
-        in_source = self.positions.get(place_of(match)) if match[1] else 0
-        if in_source is None:
+        in_source = 0 if word == "nowhere" else self.positions.get(word)
+        if in_source is None and PLACE.fullmatch(word):
             line.fail(f"no file has the position '{word}'")
+        if in_source is None:
+            line.refuse("a position", word)
         return in_source
 
     def thing(self, line: Line, kind: str) -> object:
@@ -197,7 +209,3 @@ class FieldReader:
         signature = Signature(self.shape(line), parameters, named_count)
         self.fill(line, signature, words.SIGNATURES)
         return signature
-
-
-def place_of(match: re.Match[str]) -> Place:
-    return int(match[1]), int(match[2]), int(match[3])

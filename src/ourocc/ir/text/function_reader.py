@@ -14,13 +14,12 @@ from ourocc.ir.text import vocabulary as words
 from ourocc.ir.text.field_reader import FieldReader, type_named
 from ourocc.ir.text.printer import natural_alignment
 from ourocc.ir.text.scanner import END, Line
-from ourocc.ir.types import VOID
+from ourocc.ir.types import VOID, Type
 from ourocc.ir.values import Block, Function, Value
 from ourocc.ir.verifier import MalformedIR, verify
 
-_OPERAND: Final = re.compile(r"[%$@]|undef:|-?\d|b\d")
 _CASE: Final = re.compile(r"(-?\d{1,40})\.\.(-?\d{1,40}):(\d{1,9})")
-_BLOCK: Final = re.compile(r"b\d+:")
+_operations: Final[dict[str, tuple[int, Type]]] = {}  # with their types, as they have been spelled
 
 
 @final
@@ -33,15 +32,14 @@ class FunctionReader:
         self.leaves = function.module.leaves
         self.blocks: dict[str, Block] = {}
         self.values = {f"%{at}": parameter for at, parameter in enumerate(function.parameters)}
-        self.lines: dict[Value, Line] = {}
+        self.lines: list[tuple[Value, Line]] = []
         self.sources: dict[Value, list[Block]] = {}  # of each phi's arguments
-        self.accesses: dict[str, Access] = {}
         self.activations: list[Activation] = []
         self.locals: dict[tuple[SourceVariable, Activation], Local] = {}
         self.bindings: dict[Value, list[Line]] = {}  # those just before each instruction
 
     def read(self, heading: Line, lines: list[Line]) -> None:
-        starts = [at for at, line in enumerate(lines) if _BLOCK.fullmatch(line.peek())]
+        starts = [at for at, line in enumerate(lines) if _is_heading(line.peek())]
         if not starts:
             heading.fail("the function has no blocks")
         for start, end in pairwise([*starts, len(lines)]):
@@ -49,20 +47,23 @@ class FunctionReader:
         for line in lines[: starts[0]]:
             self.read_preamble(line)
             line.expect(END)
-        for value, line in self.lines.items():
+        for value, line in self.lines:
             self.read_operands(value, line)
-        if self.function.module.source is not None and not self.activations:
+        if self.fields.is_debugged and not self.activations:
             heading.fail("with debugging information, a function needs an activation")
-        for value, line in self.lines.items():
-            for binding in self.bindings.get(value, []):
-                self.read_binding(binding, value)
+        for value, line in self.lines:
+            if self.bindings and value in self.bindings:
+                for binding in self.bindings[value]:
+                    self.read_binding(binding, value)
             self.read_details(value, line)
         for block in self.function.blocks:
             self.match_phis(block)
+
+    def verify(self, heading: Line) -> None:
         try:
             verify(self.function)
         except MalformedIR as error:
-            self.lines.get(cast(Value, error.value), heading).fail(error.rule)
+            dict(self.lines).get(cast(Value, error.value), heading).fail(error.rule)
 
     def name(self, line: Line, name: str, value: Value) -> None:
         if self.values.setdefault(name, value) is not value:
@@ -98,19 +99,23 @@ class FunctionReader:
         name = line.take() if line.peek().startswith("%") else ""
         if name:
             line.expect("=")
-        operation, dot, type = line.take().partition(".")
-        op = line.choice(operation, words.OPERATIONS, "an operation")
-        value = self.function.new_value(op, type_named(line, type) if dot else VOID, [])
+        word = line.take()
+        if word not in _operations:
+            operation, dot, type = word.partition(".")
+            op = line.choice(operation, words.OPERATIONS, "an operation")
+            _operations[word] = op, type_named(line, type) if dot else VOID
+        op, result = _operations[word]
+        value = self.function.new_value(op, result, [])
         if name:
             self.name(line, name, value)
         self.function.has_member_marks |= op == ops.MEMBER
-        self.lines[value] = line
+        self.lines.append((value, line))
         return value
 
     def read_preamble(self, line: Line) -> None:
         function, fields, word = self.function, self.fields, line.take()
         if word == "options":
-            function.symbol.options = self.read_options(line)
+            function.symbol.options = read_options(line, fields)
         elif word == "restrict":
             for _ in line.items("[", "]"):
                 parameter = self.operand(line)
@@ -136,40 +141,17 @@ class FunctionReader:
         else:
             line.refuse("a slot or a block", word)
 
-    def read_options(self, line: Line) -> FunctionOptions:
-        usual = self.function.module.options
-        settings, language = usual.settings.copy(), usual.language.copy()
-        known = words.option_values(usual)
-        features: set[str] = set()
-        while line.peek():
-            name = line.take()
-            if name not in known:
-                line.refuse("an option", name)
-            line.expect("=")
-            value, old = self.fields.value(line, words.ANY), known[name]
-            if isinstance(old, set) and isinstance(value, list):
-                value = {str(each) for each in value}
-            if type(value) is not (bool if old is None else type(old)):
-                line.fail(f"the value does not suit '{name}'")
-            if name == "named_features":
-                features = cast(set[str], value)
-            else:
-                setattr(settings if hasattr(settings, name) else language, name, value)
-        options = FunctionOptions(language, settings)
-        options.named_features = features
-        return options
-
     def activation(self, line: Line, number: str) -> Activation:
-        index = line.size(number or "0")
+        index = line.size(number) if number else 0
         if index >= len(self.activations):
             line.fail("the position's activation has not been listed")
         return self.activations[index]
 
     def position(self, line: Line, block: Block | None) -> int:
         """With a point of its own, after those that the block has so far."""
-        word = line.take()
-        in_source = self.fields.position(line, word)
-        activation = self.activation(line, word.partition("/")[2])
+        place, _, number = line.take().partition("/")
+        in_source = self.fields.position(line, place)
+        activation = self.activation(line, number)
         return in_source | new_point(self.function, block, activation)
 
     def read_binding(self, line: Line, before: Value) -> None:
@@ -188,10 +170,14 @@ class FunctionReader:
 
     def operand(self, line: Line) -> Value:
         word = line.take()
+        value = self.values.get(word) or self.fields.leaves.get(word)
+        if value is None:
+            value = self.fields.leaves[word] = self.leaf(line, word)
+        return value
+
+    def leaf(self, line: Line, word: str) -> Value:
         if word.startswith("@"):
             return self.leaves.address_of(self.fields.symbol(line, word))
-        if word in self.values:
-            return self.values[word]
         if word.startswith(("%", "$")):
             line.fail(f"'{word}' is not defined")
         number, colon, name = word.partition(":")
@@ -211,7 +197,7 @@ class FunctionReader:
         return self.blocks[word]
 
     def read_operands(self, value: Value, line: Line) -> None:
-        has_more = _OPERAND.match(line.peek()) is not None
+        has_more = _is_operand(line.peek())
         while has_more:
             if value.op == ops.PHI:
                 self.sources.setdefault(value, []).append(self.block(line))
@@ -248,28 +234,82 @@ class FunctionReader:
             line.expect("=")
             weights = cast(list[int], fields.value(line, [words.SIZE]))
             value.detail = Cases(value.cases, weights) if value.op == ops.SWITCH else weights
-        value.position = line.position if self.function.module.source is None else 0
+        value.position = 0 if fields.is_debugged else line.position
         if line.accept("at"):
             line.expect("=")
             value.position = self.position(line, None if value.op == ops.PHI else value.block)
         line.expect(END)
 
     def access(self, value: Value, line: Line) -> Access:
+        start, end = line.index, len(line.words)
+        if end - start >= 3 and line.words[end - 3] == "at":
+            end -= 3
+        alignment = natural_alignment(value)
+        text = f"{alignment} {' '.join(line.words[start:end])}"
+        access = self.fields.accesses.get(text)
+        if access is not None:
+            line.index = end
+            return access
         given = self.fields.read(line, words.ACCESSES)
-        given.setdefault("alignment", natural_alignment(value))
-        access = Access(**given)  # type: ignore[arg-type]
-        return self.accesses.setdefault(str(given), access)
+        given.setdefault("alignment", alignment)
+        access = self.fields.accesses[text] = Access(**given)  # type: ignore[arg-type]
+        return access
 
     def match_phis(self, block: Block) -> None:
         """The predecessors take the order that the first phi gives them."""
         for phi in block.phis:
             sources = self.sources.get(phi, [])
+            if phi is not block.phis[0] and sources == block.predecessors:
+                continue
             if len(sources) != len(block.predecessors) or set(sources) != set(block.predecessors):
-                self.lines[phi].fail("a phi must name each predecessor once")
+                dict(self.lines)[phi].fail("a phi must name each predecessor once")
             if phi is block.phis[0]:
                 block.predecessors = sources
-            arguments = dict(zip(sources, phi.args, strict=True))
-            phi.args = [arguments[source] for source in block.predecessors]
+            else:
+                arguments = dict(zip(sources, phi.args, strict=True))
+                phi.args = [arguments[source] for source in block.predecessors]
+
+
+def _is_heading(word: str) -> bool:
+    return word.endswith(":") and word.startswith("b") and word[1:-1].isdecimal()
+
+
+def _is_operand(word: str) -> bool:
+    """Or a block."""
+    first = word[:1]
+    if first == "b" or first == "-":
+        return word[1:2].isdecimal()
+    return (
+        first == "%"
+        or first == "@"
+        or first == "$"
+        or first.isdecimal()
+        or word.startswith("undef:")
+    )
+
+
+def read_options(line: Line, fields: FieldReader) -> FunctionOptions:
+    usual = fields.options
+    settings, language = usual.settings.copy(), usual.language.copy()
+    known = words.option_values(usual)
+    features: set[str] = set()
+    while line.peek():
+        name = line.take()
+        if name not in known:
+            line.refuse("an option", name)
+        line.expect("=")
+        value, old = fields.value(line, words.ANY), known[name]
+        if isinstance(old, set) and isinstance(value, list):
+            value = {str(each) for each in value}
+        if type(value) is not (bool if old is None else type(old)):
+            line.fail(f"the value does not suit '{name}'")
+        if name == "named_features":
+            features = cast(set[str], value)
+        else:
+            setattr(settings if hasattr(settings, name) else language, name, value)
+    options = FunctionOptions(language, settings)
+    options.named_features = features
+    return options
 
 
 def _cases(line: Line) -> Cases:

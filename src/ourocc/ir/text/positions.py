@@ -4,6 +4,7 @@ Debugging information compares positions, to tell which block of the source an i
 So within a stretch lines only rise, and stretches are numbered in their positions' order.
 """
 
+import re
 from typing import Final, final
 
 from librt.vecs import append, vec
@@ -11,7 +12,7 @@ from mypy_extensions import i64
 
 from ourocc.base.source import FIRST_MACRO_POSITION, Region, SourceFile, Sources
 
-Place = tuple[int, int, int]  # file, line and column
+PLACE: Final = re.compile(r"\d{1,9}:\d{1,10}:\d{1,9}")  # file, line and column
 
 _MARK: Final = "\0"  # around a position's number, until all are known; text is written escaped
 
@@ -42,14 +43,21 @@ class PositionWriter:
         return paths, "".join(parts)
 
 
-def make_positions(paths: list[str], places: set[Place], sources: Sources) -> dict[Place, int]:
+def make_positions(paths: list[str], spellings: set[str], sources: Sources) -> dict[str, int]:
     """Each file gets only the lines that are named. A place that cannot be had is left out."""
     widths: list[dict[int, int]] = [{} for _ in paths]
-    ordered = sorted([place for place in places if 0 < place[0] <= len(paths) and place[2] > 0])
-    for number, line, column in ordered:
+    places: list[tuple[int, int, int, str]] = []
+    for spelling in spellings:
+        parts = spelling.split(":")
+        if 0 < int(parts[0]) <= len(paths) and int(parts[2]) > 0:
+            places.append((int(parts[0]), int(parts[1]), int(parts[2]), spelling))
+    places.sort()
+    for number, line, column, _ in places:
         widths[number - 1][line] = column
     starts: dict[tuple[int, int], int] = {}
     for index, path in enumerate(paths):
+        if not widths[index]:
+            continue
         file = sources.add(path, b"")
         file.regions, file.region_starts = [], vec[i64]()
         offset: i64 = 0
@@ -62,7 +70,7 @@ def make_positions(paths: list[str], places: set[Place], sources: Sources) -> di
                 offset += width
         sources.next_position += offset
     return {
-        (number, line, column): starts[number, line] + column - 1
-        for number, line, column in ordered
+        spelling: starts[number, line] + column - 1
+        for number, line, column, spelling in places
         if (number, line) in starts
     }

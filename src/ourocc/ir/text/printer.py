@@ -31,9 +31,9 @@ def format_module(module: Module, triple: str, sources: Sources) -> str:
     lines = [" ".join(["module", json.dumps(module.path), triple, *heading])]
     for symbol in module.symbols.values():
         if symbol.function is not None:
-            lines += [line for line, _ in _FunctionPrinter(symbol.function, fields).lines()]
+            lines += [line for line, _ in FunctionPrinter(symbol.function, fields).lines()]
         else:
-            lines.append(_declaration(symbol, fields))
+            lines.append(declaration(symbol, fields, True))
     text = "\n".join(lines + fields.definitions()) + "\n"
     if positions is None:
         return text
@@ -49,7 +49,7 @@ def format_function(function: Function) -> str:
 def lines_of(function: Function) -> list[tuple[str, Value | None]]:
     """As `format_function`, with the instruction that each line is."""
     fields = FieldPrinter(None)
-    printer = _FunctionPrinter(function, fields)
+    printer = FunctionPrinter(function, fields)
     return [*printer.lines(), *[(line, None) for line in fields.definitions()]]
 
 
@@ -57,10 +57,10 @@ def _heading(symbol: Symbol) -> str:
     return " ".join([words.LINKAGES[symbol.linkage], *trait_names(symbol.traits), name_of(symbol)])
 
 
-def _declaration(symbol: Symbol, fields: FieldPrinter) -> str:
+def declaration(symbol: Symbol, fields: FieldPrinter, with_data: bool) -> str:
     parts = ["declare" if symbol.is_function else "data", _heading(symbol)]
     parts += fields.fields(symbol, words.SYMBOLS, _BLANK_SYMBOL)
-    if symbol.data is not None:
+    if symbol.data is not None and with_data:
         parts.append("[" + ", ".join([_chunk(chunk) for chunk in symbol.data.chunks]) + "]")
     return " ".join(parts)
 
@@ -82,7 +82,7 @@ def natural_alignment(access: Value) -> int:
 
 
 @final
-class _FunctionPrinter:
+class FunctionPrinter:
     """Numbers values and blocks as they appear, so that the text does not show history."""
 
     def __init__(self, function: Function, fields: FieldPrinter) -> None:
@@ -91,6 +91,8 @@ class _FunctionPrinter:
         self.is_debugged = fields.positions is not None and bool(function.points)
         self.activations: dict[Activation, str] = {}  # the line for each that is mentioned
         self.activation_numbers: dict[Activation, int] = {}
+        self.last_position: i64 = -1
+        self.last_spelling = ""
         self.blocks = {block: f"b{index}" for index, block in enumerate(function.blocks)}
         self.names = {slot: f"${index}" for index, slot in enumerate(function.slots)}
         defined = function.parameters.copy()
@@ -114,11 +116,10 @@ class _FunctionPrinter:
             for local, value in (block.bindings or {}).items() if self.is_debugged else []:
                 code.append(("  holds " + self.binding(local, value), None))
             for value in [*block.phis, *block.body, block.terminator]:
-                code += [
-                    ("  bind " + self.binding(*each), None)
-                    for each in bindings.get(value, {}).items()
-                ]
-                code.append(("  " + self.instruction(value, block), value))
+                if bindings and value in bindings:
+                    for local, bound in bindings[value].items():
+                        code.append(("  bind " + self.binding(local, bound), None))
+                code.append((self.instruction(value, block), value))
         lines += ["  " + line for line in self.activations.values()]
         return [*[(line, None) for line in lines], *code, ("}", None)]
 
@@ -129,9 +130,7 @@ class _FunctionPrinter:
         function, fields = self.function, self.fields
         module, lines = function.module, []
         if function.symbol.options is not None:
-            usual = words.option_values(module.options)
-            own = sorted(words.option_values(function.symbol.options).items())
-            changed = [f"{k}={fields.value(v, words.ANY)}" for k, v in own if v != usual[k]]
+            changed = fields.options(function.symbol.options, module.options)
             lines.append(" ".join(["options", *changed]))
         restricted = [self.names[each] for each in function.parameters if each.flags & ops.RESTRICT]
         if restricted:
@@ -146,19 +145,24 @@ class _FunctionPrinter:
 
     def activation_number(self, activation: Activation) -> int:
         """A caller's comes before its callee's."""
-        if activation not in self.activations:
+        number = self.activation_numbers.get(activation)
+        if number is None:
             call = self.position(activation.call_position) if self.activations else "nowhere"
             source = self.fields.thing(activation.source, "source")
             self.activations[activation] = f"activation {source} {call}"
-            self.activation_numbers[activation] = len(self.activation_numbers)
-        return self.activation_numbers[activation]
+            number = self.activation_numbers[activation] = len(self.activation_numbers)
+        return number
 
     def within(self, text: str, activation: Activation) -> str:
         number = self.activation_number(activation)
         return f"{text}/{number}" if number else text
 
     def position(self, position: i64) -> str:
-        return self.within(self.fields.position(position), activation_at(self.function, position))
+        if position != self.last_position:
+            place = self.fields.position(position)
+            self.last_spelling = self.within(place, activation_at(self.function, position))
+            self.last_position = position
+        return self.last_spelling
 
     def binding(self, local: Local, bound: Value) -> str:
         variable = self.within(self.fields.thing(local.variable, "variable"), local.activation)
@@ -172,42 +176,56 @@ class _FunctionPrinter:
         return leaf.op != ops.SLOT
 
     def operand(self, value: Value) -> str:
-        if value.op == ops.CONST:
-            number = str(value.number) if value.type.is_integer else hex(value.number)
-            return f"{number}:{value.type.name}"
-        if value.op == ops.UNDEF:
-            return f"undef:{value.type.name}"
-        if value.op == ops.GLOBAL:
-            return name_of(value.symbol)
-        return self.names.get(value, f"%missing{value.id}")
+        if value.op != ops.CONST and value.op != ops.UNDEF and value.op != ops.GLOBAL:
+            return self.names.get(value) or f"%missing{value.id}"
+        text = self.fields.leaves.get(value)
+        if text is None:
+            text = self.fields.leaves[value] = _leaf(value)
+        return text
 
     def instruction(self, value: Value, block: Block) -> str:
-        operands = [self.operand(argument) for argument in value.args]
-        if value.op == ops.PHI:
-            sources = [self.blocks.get(source, "missing") for source in block.predecessors]
-            operands = [f"{source} {text}" for source, text in zip(sources, operands, strict=False)]
-        if value is block.terminator:
-            operands += [self.blocks[successor] for successor in block.successors]
-        parts = [ops.NAMES[value.op] + ("" if value.type is VOID else "." + value.type.name)]
+        """With its indentation."""
+        parts = ["  "]
         if _is_named(value):
-            parts.insert(0, self.names[value] + " =")
-        if operands:
-            parts.append(", ".join(operands))
+            parts.append(self.names[value])
+            parts.append(" = ")
+        parts.append(ops.NAMES[value.op])
+        if value.type is not VOID:
+            parts.append(".")
+            parts.append(value.type.name)
+        gap = " "
+        for index, argument in enumerate(value.args):
+            parts.append(gap)
+            if value.op == ops.PHI and index < len(block.predecessors):
+                parts.append(self.blocks.get(block.predecessors[index], "missing"))
+                parts.append(" ")
+            parts.append(self.operand(argument))
+            gap = ", "
+        if value is block.terminator:
+            for successor in block.successors:
+                parts.append(gap)
+                parts.append(self.blocks[successor])
+                gap = ", "
         if value.number:
-            is_operation = value.op in words.BY_OPERATION
-            parts.append(f"#{ops.NAMES[value.number] if is_operation else value.number}")
-        parts += [name for name, flag in words.FLAGS.items() if value.flags & flag]
-        parts += self.details(value)
-        if value.weights is not None:
-            parts.append("weights=" + self.fields.value(value.weights, [words.SIZE]))
+            parts.append(" #")
+            parts.append(
+                ops.NAMES[value.number] if value.op in words.BY_OPERATION else str(value.number)
+            )
+        if value.flags:
+            parts += [" " + name for name, flag in words.FLAGS.items() if value.flags & flag]
+        if value.detail is not None:
+            parts += [" " + each for each in self.details(value) if each]
+            if value.weights is not None:
+                parts.append(" weights=" + self.fields.value(value.weights, [words.SIZE]))
         if value.position and self.is_debugged:
-            parts.append("at=" + self.position(value.position))
-        return " ".join(parts)
+            parts.append(" at=")
+            parts.append(self.position(value.position))
+        return "".join(parts)
 
     def details(self, value: Value) -> list[str]:
         detail, fields = value.detail, self.fields
         if isinstance(detail, Access):
-            return fields.fields(detail, words.ACCESSES, Access(natural_alignment(value)))
+            return [fields.access(detail, natural_alignment(value))]
         if isinstance(detail, CallSite):
             own = fields.fields(detail, words.CALLS, _BLANK_CALL)
             return [fields.signature(detail.signature), *own]
@@ -219,6 +237,15 @@ class _FunctionPrinter:
             cases = [f"{case.low}..{case.high}:{case.successor}" for case in value.cases]
             return [f"[{', '.join(cases)}]"]
         return []
+
+
+def _leaf(value: Value) -> str:
+    if value.op == ops.GLOBAL:
+        return name_of(value.symbol)
+    if value.op == ops.UNDEF:
+        return f"undef:{value.type.name}"
+    number = str(value.number) if value.type.is_integer else hex(value.number)
+    return f"{number}:{value.type.name}"
 
 
 def _is_named(value: Value) -> bool:

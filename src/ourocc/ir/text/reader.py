@@ -7,9 +7,9 @@ from ourocc.base.function_options import FunctionOptions
 from ourocc.base.source import SourceFile, Sources
 from ourocc.ir.symbols import Chunk, Data, Module, Symbol, address_chunk
 from ourocc.ir.text import vocabulary as words
-from ourocc.ir.text.field_reader import POSITION, FieldReader, place_of, symbol_name, type_named
+from ourocc.ir.text.field_reader import FieldReader, symbol_name, type_named
 from ourocc.ir.text.function_reader import FunctionReader
-from ourocc.ir.text.positions import Place, make_positions
+from ourocc.ir.text.positions import PLACE, make_positions
 from ourocc.ir.text.scanner import END, Line, scan
 from ourocc.ir.types import Type
 from ourocc.ir.values import Function
@@ -41,11 +41,13 @@ class _Reader:
     def read(self, lines: list[Line], sources: Sources) -> None:
         heading = lines.pop(0) if lines and lines[0].accept("module") else None
         self.sort_lines(lines)
-        places = _places(lines if heading is None else [heading, *lines])
+        places = places_in(lines if heading is None else [heading, *lines])
         self.fields.positions = make_positions(self.paths, places, sources)
         self.fields.define_all(self.shared)
+        self.fields.refuse_cycles(self.shared)
         if heading is not None:
             self.read_heading(heading)
+        self.fields.is_debugged = self.module.source is not None
         for symbol, line in self.symbols:
             self.read_symbol(symbol, line)
 
@@ -71,18 +73,9 @@ class _Reader:
             raise CompileError(self.symbols[-1][1].position, "the function has no closing '}'")
 
     def declare(self, line: Line) -> Symbol:
-        word = line.take()
-        if word not in ("function", "declare", "data"):
-            line.refuse("'function', 'declare' or 'data'", word)
-        linkage = line.choice(line.take(), _LINKAGES, "a linkage")
-        traits = 0
-        while line.peek() in words.TRAIT_BITS:
-            traits |= words.TRAIT_BITS[line.take()]
-        name = symbol_name(line, line.take())
-        if name in self.module.symbols:
-            line.fail(f"'@{name}' is declared twice")
-        symbol = self.module.declare(name, word != "data", linkage)
-        symbol.traits = traits
+        symbol = begin_symbol(line)
+        if self.module.symbols.setdefault(symbol.name, symbol) is not symbol:
+            line.fail(f"'@{symbol.name}' is declared twice")
         self.symbols.append((symbol, line))
         return symbol
 
@@ -102,41 +95,67 @@ class _Reader:
         line.expect(END)
 
     def read_symbol(self, symbol: Symbol, line: Line) -> None:
-        fields = self.fields
-        symbol.position = line.position if self.module.source is None else 0
+        symbol.position = 0 if self.fields.is_debugged else line.position
         if symbol in self.bodies:
-            function = Function(self.module, symbol, fields.signature(line))
-            fields.fill(line, symbol, words.SYMBOLS)
-            line.expect("{")
-            line.expect(END)
-            FunctionReader(function, fields).read(line, self.bodies[symbol])
-            return
-        fields.fill(line, symbol, words.SYMBOLS)
-        if line.peek() == "[" and not symbol.is_function:
-            chunks = [self.read_chunk(line) for _ in line.items("[", "]")]
-            symbol.data = Data(chunks)
-            starts = [chunk.offset for chunk in chunks[1:]] + [symbol.size]
-            if any([c.offset + c.size > limit for c, limit in zip(chunks, starts, strict=False)]):
-                line.fail("the parts of the data overlap, or pass its size")
-        line.expect(END)
-
-    def read_chunk(self, line: Line) -> Chunk:
-        start, _, content = line.take().partition(":")
-        offset = line.size(start)
-        if not content.startswith("i"):
-            try:
-                return Chunk(offset, bytes.fromhex(content))
-            except ValueError:
-                line.refuse("bytes in hexadecimal", content)
-        size, symbol = type_named(line, content).size, self.fields.symbol(line, line.take())
-        chunk = address_chunk(
-            offset, size, symbol, line.number(line.take()) if line.accept("+") else 0
-        )
-        if line.accept("-"):
-            chunk.minus = self.fields.symbol(line, line.take())
-        return chunk
+            read_function(symbol, line, self.bodies[symbol], self.fields).verify(line)
+        else:
+            self.fields.fill(line, symbol, words.SYMBOLS)
+            read_data(symbol, line, self.fields)
 
 
-def _places(lines: list[Line]) -> set[Place]:
-    matches = [POSITION.fullmatch(word) for line in lines for word in line.words if ":" in word]
-    return {place_of(match) for match in matches if match is not None and match[1]}
+def begin_symbol(line: Line) -> Symbol:
+    """As far as its name."""
+    word = line.take()
+    if word not in ("function", "declare", "data"):
+        line.refuse("'function', 'declare' or 'data'", word)
+    linkage = line.choice(line.take(), _LINKAGES, "a linkage")
+    traits = 0
+    while line.peek() in words.TRAIT_BITS:
+        traits |= words.TRAIT_BITS[line.take()]
+    symbol = Symbol(symbol_name(line, line.take()), word != "data", linkage, 0)
+    symbol.traits = traits
+    return symbol
+
+
+def read_function(
+    symbol: Symbol, heading: Line, body: list[Line], fields: FieldReader
+) -> FunctionReader:
+    """From just after its name."""
+    reader = FunctionReader(Function(fields.module, symbol, fields.signature(heading)), fields)
+    fields.fill(heading, symbol, words.SYMBOLS)
+    heading.expect("{")
+    heading.expect(END)
+    reader.read(heading, body)
+    return reader
+
+
+def read_data(symbol: Symbol, line: Line, fields: FieldReader) -> None:
+    """What follows a declaration's fields."""
+    if line.peek() == "[" and not symbol.is_function:
+        chunks = [_read_chunk(line, fields) for _ in line.items("[", "]")]
+        symbol.data = Data(chunks)
+        starts = [chunk.offset for chunk in chunks[1:]] + [symbol.size]
+        if any([c.offset + c.size > limit for c, limit in zip(chunks, starts, strict=False)]):
+            line.fail("the parts of the data overlap, or pass its size")
+    line.expect(END)
+
+
+def _read_chunk(line: Line, fields: FieldReader) -> Chunk:
+    start, _, content = line.take().partition(":")
+    offset = line.size(start)
+    if not content.startswith("i"):
+        try:
+            return Chunk(offset, bytes.fromhex(content))
+        except ValueError:
+            line.refuse("bytes in hexadecimal", content)
+    size, symbol = type_named(line, content).size, fields.symbol(line, line.take())
+    chunk = address_chunk(offset, size, symbol, line.number(line.take()) if line.accept("+") else 0)
+    if line.accept("-"):
+        chunk.minus = fields.symbol(line, line.take())
+    return chunk
+
+
+def places_in(lines: list[Line]) -> set[str]:
+    marked = {word for line in lines for word in line.words if word.count(":") == 2}
+    spellings = {word.partition("/")[0] for word in marked}
+    return {spelling for spelling in spellings if PLACE.fullmatch(spelling)}

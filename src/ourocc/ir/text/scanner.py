@@ -10,7 +10,8 @@ from mypy_extensions import i64
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.source import SourceFile
 
-_WORD: Final = re.compile(r'@?"(?:[^"\\]|\\.)*"|;.*|[^\s(){}\[\],=";]+|\S')
+_QUOTED: Final = re.compile(r'(@?"(?:[^"\\]|\\.)*"|"|;.*)')  # or a comment
+_MARKS: Final = [(mark, f" {mark} ") for mark in "(){}[],="]
 _NUMBER: Final = re.compile(r"-?(?:0x[0-9a-f]+|0|[1-9][0-9]{0,99})")
 END: Final = ""
 
@@ -58,6 +59,8 @@ class Line:
             self.expect(closing)
 
     def number(self, word: str) -> int:
+        if word.isdecimal() and "1" <= word < ":" and len(word) < 19:  # as most are
+            return int(word)
         if not _NUMBER.fullmatch(word):
             self.refuse("a number", word)
         return int(word, 0)
@@ -89,12 +92,26 @@ class Line:
         return choices[word]
 
 
+def words_of(line: str) -> list[str]:
+    if '"' not in line and ";" not in line:
+        for mark, spaced in _MARKS:
+            line = line.replace(mark, spaced)
+        return line.split()
+    words: list[str] = []
+    parts: list[str] = _QUOTED.split(line)
+    for index, part in enumerate(parts):
+        if index & 1 == 0:
+            words += words_of(part)
+        elif part[0] != ";":
+            words.append(part)
+    return words
+
+
 def scan(file: SourceFile) -> list[Line]:
     lines: list[Line] = []
     position = file.start
     for raw in file.data.split(b"\n"):
-        found: list[str] = _WORD.findall(raw.decode("utf-8-sig", "surrogateescape"))
-        words = [word for word in found if word[0] != ";"]
+        words = words_of(raw.decode("utf-8-sig", "surrogateescape"))
         if words:
             lines.append(Line(words, position + len(raw) - len(raw.lstrip())))
         position += len(raw) + 1

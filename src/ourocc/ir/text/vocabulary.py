@@ -67,6 +67,8 @@ TRAIT_BITS: Final = {
     "weakref": symbols.WEAK_REFERENCE,
     "retain": symbols.RETAINED,
     "may_be_null": symbols.MAY_BE_NULL,
+    "elsewhere": symbols.ELSEWHERE,
+    "shares_address": symbols.SHARES_ADDRESS,
 }
 
 MODULE: Final[Fields] = {
@@ -119,8 +121,17 @@ CALLS: Final[Fields] = {
 _SHORTER: Final = {"alignment": "align", "alias_class": "class", "position": "at"}
 
 
-def spelling(attribute: str) -> str:
-    return _SHORTER.get(attribute) or attribute.removeprefix("is_").removeprefix("has_")
+_attributes: Final[dict[int, dict[str, str]]] = {}  # by the identity of one of these tables
+
+
+def attributes_by_spelling(fields: Fields) -> dict[str, str]:
+    found = _attributes.get(id(fields))
+    if found is None:
+        found = _attributes[id(fields)] = {
+            _SHORTER.get(name) or name.removeprefix("is_").removeprefix("has_"): name
+            for name in fields
+        }
+    return found
 
 
 def option_values(options: FunctionOptions) -> dict[str, object]:
@@ -200,7 +211,13 @@ KINDS: Final = {
     "entry": Kind(
         lambda: Entry(0),
         True,
-        {"tag": TAG, "attributes": [(ATTRIBUTE, ANY)], "children": ["entry"], "position": POSITION},
+        {
+            "tag": TAG,
+            "attributes": [(ATTRIBUTE, ANY)],
+            "children": ["entry"],
+            "offset": SIZE,
+            "position": POSITION,
+        },
     ),
     "variable": Kind(
         lambda: SourceVariable(Entry(0)),
