@@ -16,8 +16,8 @@ from ourocc.codegen.function import generate
 from ourocc.codegen.legalise.leaves import align_slots
 from ourocc.codegen.legalise.operations import legalise_operations
 from ourocc.codegen.legalise.soften import soften
-from ourocc.codegen.legalise.split_vectors import split_vectors
 from ourocc.codegen.legalise.switches import lower_switches
+from ourocc.codegen.legalise.vector.splitting import split_vectors
 from ourocc.codegen.legalise.wide import split_wide_integers
 from ourocc.codegen.output import Output
 from ourocc.codegen.target import Target

@@ -80,6 +80,7 @@ def made_of(name: str, files: dict[str, str]) -> Path:
     def write(_: Path, tree: Path) -> None:
         tree.mkdir()
         for file, text in files.items():
+            (tree / file).parent.mkdir(parents=True, exist_ok=True)
             (tree / file).write_text(text)
 
     return _cached(f"{name}-{zlib.crc32(repr(files).encode()):08x}", write)

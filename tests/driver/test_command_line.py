@@ -18,7 +18,7 @@ def test_every_entry_of_the_table_names_an_attribute():
         if kind not in (table.SPECIAL, table.SPECIAL_VALUE, table.FEATURE, table.PASS):
             for path in paths.split():
                 owner = Invocation()
-                for name in path.split("."):
+                for name in path.lstrip("!").split("."):
                     assert hasattr(owner, name), path
                     owner = getattr(owner, name)
 

@@ -39,7 +39,7 @@ int main(void) { printf("%x\\n", by_attribute(7)); }
 def test_vector_registers_can_be_ruled_out(ourocc, target, option, register):
     def text(pragma):
         flags = [f"--target={target}-linux-gnu", "-O2", "-fverify", "-S", "-o-", "-"]
-        return ourocc(*flags, input=COPIES % pragma).stdout.replace("\t", " ")
+        return ourocc(*flags, input=COPIES % pragma).stdout.replace("\t", " ").split("\nf:")[1]
 
     assert register in text("") and register not in text(f'#pragma GCC target("{option}")')
 

@@ -57,6 +57,11 @@ def can_swap(store: Value, access: Value) -> bool:
     return _is_constant(origin) or _are_apart(written, origin)
 
 
+def never_feeds(store: Value, load: Value) -> bool:
+    """Whether the load sees nothing that the store wrote on any trip, and so may go above it."""
+    return can_swap(store, load) or not _types_may_alias(store.access, load.access)
+
+
 def may_observe(reader: Value, store: Value) -> bool:
     """Whether an instruction that reads memory may see what a STORE wrote."""
     origin = origin_of(store.args[0])

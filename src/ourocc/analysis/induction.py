@@ -9,6 +9,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.ir import ops
+from ourocc.ir.types import I32
 from ourocc.ir.values import Block, Value
 
 OPAQUE: Final = 1000  # the depth of what is not a plain polynomial
@@ -45,13 +46,23 @@ _INVARIANT: Final = Recurrence(0, False, True, 0)
 
 @final
 class Induction:
-    """Of one loop. `steps` has the header's counters; `rising` is one that never wraps unsigned."""
+    """Of one loop. `steps` has the header's counters; `rising` is one that never wraps unsigned.
+
+    If it `assumes`, it takes extensions of `int`s to keep their strides, and lists those that
+    might not.
+    """
 
     def __init__(
-        self, blocks: list[Block], steps: dict[Value, Value], rising: Value | None
+        self,
+        blocks: list[Block],
+        steps: dict[Value, Value],
+        rising: Value | None,
+        assumes: bool = False,
     ) -> None:
         self.blocks = set(blocks)
         self.rising = rising
+        self.assumes = assumes
+        self.assumed: list[Value] = []
         self.recurrences: dict[Value, Recurrence] = {}
         for phi, step in steps.items():
             is_exact = step.flags & ops.NO_SIGNED_WRAP != 0
@@ -83,6 +94,9 @@ class Induction:
             stride = None if stride is None else stride << last.number
         elif (op == ops.SEXT and left.is_exact) or (op == ops.ZEXT and first is self.rising):
             is_exact = True
+        elif (op == ops.SEXT or op == ops.ZEXT) and self.assumes and stride and first.type is I32:
+            is_exact = False
+            self.assumed.append(value)
         elif op != ops.TRUNC:
             return
         if stride is not None and value.type.wrap(stride) != stride:

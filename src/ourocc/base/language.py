@@ -32,6 +32,14 @@ class Language:
         self.inline_atomics = True
         self.struct_packing: i64 = 0  # as if by `#pragma pack`
         self.math_errno = True
+        self.trapping_math = True  # a program may test the floating-point exceptions
+        self.signed_zeros = True
+        self.finite_math = False
+        self.associative_math = False
+        self.reciprocal_math = False
+        self.unsafe_math = False  # library functions may be replaced by what is only as near
+        self.limited_complex = False  # products and quotients are by the plain formulae
+        self.contraction = ""  # "fast", "on" or "off"; empty leaves it to the dialect
         self.rounding_math = False  # the rounding mode may change
         self.signalling_nans = False
         self.excess_precision = ""  # "fast" or "standard"; empty leaves it to the dialect
@@ -49,6 +57,13 @@ class Language:
 
     def has_gnu89_inline(self) -> bool:
         return self.gnu89_inline or self.standard < 1999
+
+    def may_reassociate(self) -> bool:
+        return self.associative_math and not self.signed_zeros and not self.trapping_math
+
+    def may_contract(self) -> bool:
+        """As in GCC 12, `on` is `off`."""
+        return self.contraction == "fast" if self.contraction else self.gnu or self.unsafe_math
 
     def copy(self) -> "Language":
         from copy import copy

@@ -7,7 +7,9 @@ from mypy_extensions import i64
 from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.source import NO_POSITION, Sources, is_from_macro
 
-_COLORS: Final = {"error": "1;31", "warning": "1;35", "note": "1;36"}
+_COLORS: Final = {"error": "1;31", "warning": "1;35", "note": "1;36"} | dict.fromkeys(
+    ["optimized", "missed"], "1;32"
+)
 _MAX_BACKTRACE: Final = 10
 _MAX_QUOTED_BYTES: Final = 240
 

@@ -27,6 +27,11 @@ class Settings:
         self.inline_functions = True
         self.tail_calls = True
         self.vectorises = True
+        self.vectorises_statements = True
+        self.unrolls_loops: bool | None = None  # None leaves it to the level, as for the next
+        self.unswitches_loops: bool | None = None
+        self.preferred_vector_width = ""  # in bits
+        self.remarks: list[str] = []  # the kinds that -fopt-info asks for
         self.replaces_loops = True  # with calls to `memset` and its kin
         self.jump_tables = True
         self.disabled_passes: set[str] = set()  # and lesser transformations, by name

@@ -24,6 +24,7 @@ from ourocc.codegen.machine import (
     Step,
 )
 from ourocc.codegen.output import Output
+from ourocc.codegen.reloads import forward_spills
 from ourocc.codegen.target import Target
 from ourocc.ir.details import InlineAsm
 from ourocc.ir.symbols import COLD, HOT, NAKED, RETAINED
@@ -127,6 +128,8 @@ class Emitter:
         symbol = function.source.symbol
         if symbol.has(NAKED) and any([slot.size for slot in function.slots]):
             raise CompileError(symbol.position, "a 'naked' function has no frame for its variables")
+        if settings.level > 1 and any([slot.is_spill for slot in function.slots]):
+            forward_spills(function)
         drop_needless_steps(function)
         openers = place_prologues(function, self.saved | self.target.fixed_registers)
         if self.epilogue_length() > (1 if settings.for_size else 2):
@@ -228,6 +231,8 @@ class Emitter:
     def emit_block(self, block: MachineBlock, opens: bool, following: MachineBlock | None) -> None:
         if block.alignment > 1 and self.aligns_as_asked:
             self.streamer.align(block.alignment)
+        elif block.loop_size and self.target.fetch_size:
+            self.streamer.align(self.target.fetch_size, block.loop_size - 1)
         elif block.alignment > 1:
             self.streamer.align(min(block.alignment, self.target.loop_alignment), 10)
         if self.frame_is_open != (block.has_frame and not opens):

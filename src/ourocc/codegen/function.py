@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ourocc.analysis.frequencies import estimate_frequencies
 from ourocc.base.settings import Settings
 from ourocc.codegen.allocation.allocator import allocate_registers
+from ourocc.codegen.clobbers import note_clobbers
 from ourocc.codegen.frames import plan_frameless_blocks
 from ourocc.codegen.legalise.leaves import hoist_from_loops
 from ourocc.codegen.machine import MachineFunction
@@ -45,6 +46,8 @@ def _allocate_and_emit(
     output.diagnostics.begin("allocate", name)
     _allocate(machine, target, settings, tracking)
     output.diagnostics.begin("emit", name)
+    if settings.level > 1:
+        note_clobbers(machine, output)
     emitter = target.new_emitter(machine, output)
     if debug is not None and tracking is not None:
         from ourocc.codegen.debug.recording import Recorder

@@ -9,6 +9,7 @@ from ourocc.base.settings import Settings
 from ourocc.codegen.machine import (
     ASSEMBLY,
     BRANCH,
+    CALL,
     COPY,
     DEFINE,
     DISPATCH,
@@ -29,6 +30,8 @@ from ourocc.codegen.tails import merge_tails
 _COLD: Final = ONCE // 200
 _SELDOM: Final = ONCE // 16
 _LONGEST_COPIED_DISPATCH: Final = 12
+_SHORT_LOOP_BLOCKS: Final = 3
+_SHORT_LOOP_STEPS: Final = 16
 _INDEX_BITS: Final = 26
 _BAND_BITS: Final = 5  # measured chains are alike if their frequencies differ by fewer bits
 
@@ -199,8 +202,19 @@ def _align_loops(order: list[MachineBlock], hot: i64) -> None:
             for edge in block.outgoing:
                 target = edge.target
                 is_hot = edge.frequency > least and 2 * edge.frequency > target.frequency
+                is_hot = is_hot and (
+                    target is not block or 5 * edge.frequency > 4 * block.frequency
+                )
                 if is_hot and target.index <= block.index:
                     target.alignment = 16
+                    if block.index - target.index < _SHORT_LOOP_BLOCKS:
+                        target.loop_size = _size_if_short(order[target.index : block.index + 1])
+
+
+def _size_if_short(blocks: list[MachineBlock]) -> i64:
+    steps = [step for block in blocks for step in block.steps]
+    is_short = len(steps) <= _SHORT_LOOP_STEPS and not any([step.kind == CALL for step in steps])
+    return 4 * len(steps) if is_short else 0
 
 
 def align_as_asked(order: list[MachineBlock], settings: Settings, usual: i64) -> None:
@@ -208,6 +222,7 @@ def align_as_asked(order: list[MachineBlock], settings: Settings, usual: i64) ->
     for index, block in enumerate(order):
         block.index = index
         block.alignment = 1 if settings.loop_alignment else min(block.alignment, usual)
+        block.loop_size = 0
     for index, block in enumerate(order):
         following = order[index + 1] if index + 1 < len(order) else None
         targets = [edge.target for edge in block.outgoing]

@@ -187,6 +187,7 @@ class MachineBlock:
         self.is_shared = False  # it is the ending of several blocks, so of no one source line
         self.has_frame = True
         self.alignment: i64 = 1
+        self.loop_size: i64 = 0  # in bytes, by a guess, if it heads a short and hot loop
         self.start: i64 = 0  # its first point
         self.end: i64 = 0  # the point after its last
 

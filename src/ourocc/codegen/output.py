@@ -22,6 +22,7 @@ class Output:
         self.asm_count: i64 = 0  # for %= in templates
         self.latest_section: tuple[str, str] | None = (".text", "ax")
         self.needs_executable_stack = False
+        self.clobbers: dict[Symbol, int] = {}  # of the functions so far, where they are known
         self.unwinds_by_jumping = False  # which leaves a shadow stack behind
         self.is_patchable = False  # as in Module
 

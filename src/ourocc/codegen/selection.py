@@ -275,6 +275,12 @@ class Selection:
         return number
 
     def is_alias(self, value: Value) -> bool:
+        if value.type.is_vector:
+            return (
+                value.op == ops.BITCAST
+                and value.args[0].type.is_vector
+                and not value.args[0].has(ops.LEAF)
+            )
         return value.has(ops.RESIZE) and self.target.is_free_conversion(value)
 
     def existing_register(self, value: Value) -> i64:

@@ -38,10 +38,10 @@ class Snippet:
         self.operands.append(operand)
         self.arguments.append(address)
 
-    def run(self, template: str) -> list[Value]:
+    def run(self, template: str, clobbers: list[str] | None = None) -> list[Value]:
         """Returns the outputs."""
         build = self.build
-        statement = InlineAsm(template, self.operands, ["memory", "cc"])
+        statement = InlineAsm(template, self.operands, ["memory", "cc", *(clobbers or [])])
         assembly = build.assembly(statement, self.arguments)
         outputs = [operand for operand in self.operands if operand.is_output]
         return [build.result(assembly, index, each.type) for index, each in enumerate(outputs)]

@@ -43,10 +43,14 @@ class Target:
         self.widest_move: Type = self.word  # for copying memory
         self.function_alignment: i64 = 16  # of code that is to be fast
         self.loop_alignment: i64 = 16
+        self.fetch_size: i64 = 0  # a short loop is slower if it crosses a multiple of this
         self.exchanges_pairs = False  # `expand` has a compare-and-exchange of two words
         self.needs_alignment = False  # loads and stores must not be misaligned
         self.soft_types: list[Type] = []  # floats and vectors that live in integer registers
         self.wide_vectors: list[Type] = []  # that have registers, beyond the basic ones
+        self.vector_width: i64 = 0  # of those that are worth making, in bytes
+        self.may_gain_avx2 = False  # by asking the processor at run time
+        self.shuffles_halves = False  # it can pick two lanes of four from each of two vectors
         self.exception_register: i64 = 0  # where an unwinder leaves the exception
         self.thread_offset_modifier: i64 = 0  # for a thread-local variable's DWARF location
         self.thread_offset_bias: i64 = 0  # what the linker takes from that offset
@@ -75,10 +79,17 @@ class Target:
         """Whether `select` takes this instruction. If not, it is rewritten into others."""
         raise NotImplementedError
 
-    def has(self, op: i64, type: Type) -> bool:
+    def has(self, op: i64, type: Type, result: Type | None = None) -> bool:
         """Whether it supports this operation where all the operands are of one type."""
-        operands = [Value(ops.UNDEF, type, [], 0)] * (len(ops.TYPINGS[op].split()) - 2)
-        return self.supports(Value(op, truth_of(type) if ops.is_test(op) else type, operands, 0))
+        operands = [Value(ops.UNDEF, type, [], 0)] * ops.ARITIES[op]
+        is_truth = ops.is_test(op) or op == ops.FLOAT_TO_SINT
+        return self.supports(
+            Value(op, result or (truth_of(type) if is_truth else type), operands, 0)
+        )
+
+    def can_mask(self, mask: Type) -> bool:
+        """Whether it has masked loads and stores with such a mask."""
+        return False
 
     def expand(self, build: Builder, value: Value) -> Value | None:
         """Build the target's own way to do what it cannot select, or else return `value`."""

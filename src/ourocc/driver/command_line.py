@@ -185,6 +185,9 @@ class _Parser:
         settings = self.invocation.settings
         if kind == table.SWITCH or kind == table.INVERSE:
             self.store(target, on == (kind == table.SWITCH))
+            if on and name == "-ffast-math":
+                self.store("language.rounding_math language.signalling_nans", False)
+                self.invocation.language.excess_precision = "fast"
         elif kind == table.PASS:  # a new set, since a function's settings share the old one
             others = settings.disabled_passes - {target}
             settings.disabled_passes = others if on else others | {target}
@@ -210,9 +213,9 @@ class _Parser:
 
     def store(self, paths: str, value: object) -> None:
         for path in paths.split():
-            owner, attribute = self.owner(path)
-            setattr(owner, attribute, value)
-            self.given.append(path)
+            owner, attribute = self.owner(path.lstrip("!"))
+            setattr(owner, attribute, not value if path[0] == "!" else value)
+            self.given.append(path.lstrip("!"))
 
     def store_text(self, path: str, name: str, text: str) -> None:
         owner, attribute = self.owner(path)
@@ -366,6 +369,12 @@ class _Parser:
             self.invocation.settings.only_passes = value.split(",") if value else []
         elif case == "excess":
             language.excess_precision = one_of(name, value, ["fast", "standard"])
+        elif case == "contraction":
+            language.contraction = one_of(name, value, ["fast", "off", "on"])
+        elif case == "vector width":
+            settings.preferred_vector_width = one_of(name, value, ["128", "256", "512", "none"])
+        elif case == "remarks":
+            settings.remarks = settings.remarks + _remarks(name + value)
         elif case == "fill":
             language.automatic_fill = one_of(name, value, ["uninitialized", "zero", "pattern"])
         elif case == "visibility":
@@ -454,8 +463,9 @@ class _Parser:
             settings.keep_frame_pointer = settings.level == 0 or is_asked_for
         if "language.keeps_order" not in given:
             language.keeps_order = settings.level == 0
-        if "language.math_errno" not in given:
-            language.math_errno = not invocation.is_fast
+        for path in table.FAST_MATH.split():
+            if path.lstrip("!") not in given:
+                setattr(language, path.partition(".")[2], invocation.is_fast != (path[0] == "!"))
         if "language.exceptions" not in given:
             language.exceptions = language.traps_unwind
         if language.signed_overflow_wraps and language.signed_overflow_traps:
@@ -464,6 +474,15 @@ class _Parser:
             language.signed_overflow_traps = last.endswith("traps")
         has_tables = invocation.unwind_tables or invocation.asynchronous_unwind_tables
         settings.unwind_tables = has_tables or language.exceptions or language.traps_unwind
+
+
+def _remarks(option: str) -> list[str]:
+    """Only the vectoriser makes any."""
+    words = option.split("-")[3:]
+    kinds = ["optimized", "missed"] if "all" in words else [w for w in words if w != "vec"]
+    if "vec" not in words or not set(words) <= {"vec", "all", "optimized", "missed"}:
+        raise UsageError(f"option '{option}' is not supported; -fopt-info-vec[-missed|-all] is")
+    return kinds or ["optimized"]
 
 
 def _check_environment(name: str, invocation: Invocation) -> None:

@@ -10,37 +10,37 @@ from ourocc.driver.invocation import UsageError, one_of
 
 # These take `-f` or `-fno-`. The attribute `optimize` takes them too.
 OPTIMISATIONS: Final = """
-aggressive-loop-optimizations allocation-dce allow-store-data-races associative-math auto-inc-dec
+aggressive-loop-optimizations allocation-dce allow-store-data-races auto-inc-dec
 bit-tests branch-count-reg caller-saves code-hoisting combine-stack-adjustments compare-elim
-conserve-stack cprop-registers cse-follow-jumps cse-skip-blocks cx-fortran-rules cx-limited-range
+conserve-stack cprop-registers cse-follow-jumps cse-skip-blocks cx-fortran-rules
 dce defer-pop delayed-branch delete-dead-exceptions devirtualize devirtualize-speculatively dse
-early-inlining expensive-optimizations finite-loops finite-math-only float-store force-addr
+early-inlining expensive-optimizations finite-loops float-store force-addr
 forward-propagate fp-int-builtin-inexact function-cse gcse gcse-after-reload gcse-las gcse-lm
 gcse-sm graphite graphite-identity guess-branch-probability hoist-adjacent-loads if-conversion2
 indirect-inlining ipa-bit-cp ipa-cp-clone ipa-icf ipa-icf-functions ipa-icf-variables ipa-modref
-ipa-profile ipa-pta ipa-ra ipa-reference ipa-reference-addressable ipa-sra ipa-stack-alignment
+ipa-profile ipa-pta ipa-reference ipa-reference-addressable ipa-sra ipa-stack-alignment
 ipa-strict-aliasing ipa-vrp ira-hoist-pressure ira-loop-pressure ira-share-save-slots
 ira-share-spill-slots isolate-erroneous-paths-attribute isolate-erroneous-paths-dereference ivopts
 lifetime-dse live-range-shrinkage loop-interchange loop-nest-optimize loop-optimize
 loop-parallelize-all loop-unroll-and-jam lra-remat modulo-sched modulo-sched-allow-regmoves
 move-loop-invariants move-loop-stores optimize-register-move optimize-strlen partial-inlining
 peel-loops peephole peephole2 predictive-commoning prefetch-loop-arrays printf-return-value
-reciprocal-math ree regmove rename-registers reorder-blocks reorder-blocks-and-partition
+ree regmove rename-registers reorder-blocks reorder-blocks-and-partition
 rerun-cse-after-loop rerun-loop-opt reschedule-modulo-scheduled-loops sched-critical-path-heuristic
 sched-dep-count-heuristic sched-group-heuristic sched-interblock sched-last-insn-heuristic
 sched-pressure sched-rank-heuristic sched-spec sched-spec-insn-heuristic sched-spec-load
 sched-spec-load-dangerous sched-stalled-insns sched-stalled-insns-dep sched2-use-superblocks
 schedule-fusion schedule-insns schedule-insns2 section-anchors sel-sched-pipelining
 sel-sched-pipelining-outer-loops sel-sched-reschedule-pipelined selective-scheduling
-selective-scheduling2 shrink-wrap-separate signed-zeros split-ivs-in-unroller split-loops
+selective-scheduling2 shrink-wrap-separate split-ivs-in-unroller split-loops
 split-paths split-wide-types split-wide-types-early ssa-backprop ssa-phiopt stdarg-opt
-store-merging strength-reduce strict-volatile-bitfields thread-jumps tracer trapping-math
+strength-reduce strict-volatile-bitfields thread-jumps tracer
 tree-bit-ccp tree-builtin-call-dce tree-ccp tree-ch tree-coalesce-vars tree-copy-prop tree-cselim
 tree-dce tree-dominator-opts tree-forwprop tree-fre tree-loop-distribution tree-loop-if-convert
 tree-loop-im tree-loop-ivcanon tree-loop-optimize tree-lrs tree-partial-pre tree-phiprop tree-pre
-tree-pta tree-reassoc tree-scev-cprop tree-sink tree-slp-vectorize tree-slsr tree-sra
-tree-tail-merge tree-ter tree-vrp unroll-all-loops unroll-completely-grow-size unroll-loops
-unsafe-math-optimizations unswitch-loops var-tracking var-tracking-assignments var-tracking-uninit
+tree-pta tree-reassoc tree-scev-cprop tree-sink tree-slsr tree-sra
+tree-tail-merge tree-ter tree-vrp unroll-all-loops unroll-completely-grow-size
+var-tracking var-tracking-assignments var-tracking-uninit
 variable-expansion-in-unroller vect-cost-model version-loops-for-strides web
 """
 # These take a `no-` form too.
@@ -61,7 +61,6 @@ thread undefined unreachable vla-bound vptr
 _COST_MODELS: Final = "cheap dynamic unlimited very-cheap"
 # With the values that each takes; any, if none is listed.
 VALUED_OPTIMISATIONS: Final = {
-    "-ffp-contract=": "fast off on",
     "-finline-limit=": _NUMBER,
     "-fira-algorithm=": "CB priority",
     "-fira-region=": "all mixed one",
@@ -83,7 +82,6 @@ VALUED: Final = {
     "-malign-jumps=": _NUMBER,
     "-malign-loops=": _NUMBER,
     "-mbranch-cost=": "0 1 2 3 4 5",
-    "-mprefer-vector-width=": "128 256 512 none",
     "-mstringop-strategy=": (
         "byte_loop libcall loop rep_4byte rep_8byte rep_byte unrolled_loop vector_loop"
     ),

@@ -99,6 +99,10 @@ def linker_arguments(
     if link.default_libraries and not link.relocatable:
         libraries = ["-lpthread"] * link.threads + ["-lc"] * link.c_library
         command += [profiler] * is_profiled
+        if (
+            invocation.language.unsafe_math and not link.shared
+        ):  # a library must not change its host
+            command += ["-u", "__ourocc_fast_math"]
         command += [
             "--start-group",
             support[0],

@@ -18,6 +18,15 @@ SPECIAL: Final = 6  # the second column is a case in `command_line.py`
 SPECIAL_VALUE: Final = 7
 PASS: Final = 8  # the -fno- form adds the second column to `Settings.disabled_passes`
 
+# An attribute that is marked with `!` gets the opposite value.
+_UNSAFE_MATH: Final = (
+    "language.unsafe_math language.associative_math language.reciprocal_math "
+    "!language.signed_zeros !language.trapping_math"
+)
+FAST_MATH: Final = (
+    _UNSAFE_MATH + " language.finite_math language.limited_complex !language.math_errno"
+)
+
 OPTIONS: Final = {
     "-###": (ON, "dry_run", "show the commands and run nothing"),
     "-ansi": (SPECIAL, "standard", "as -std=c89"),
@@ -42,13 +51,16 @@ OPTIONS: Final = {
     "-falign-labels=": (SPECIAL_VALUE, "alignment", "align every target of a jump"),
     "-falign-loops=": (SPECIAL_VALUE, "alignment", "align the heads of loops"),
     "-fasm": (SWITCH, "language.asm_keywords", "asm, inline and typeof are keywords"),
+    "-fassociative-math": (SWITCH, "language.associative_math", "regroup sums and products"),
     "-fasynchronous-unwind-tables": (SWITCH, "asynchronous_unwind_tables", "write .eh_frame"),
+    "-favx2-twins": (PASS, "avx2-twin", "at -O3, let loops use AVX2 if the processor has it"),
     "-fbranch-probabilities": (SWITCH, "profile.is_used", "use a profile's counts of edges"),
     "-fbuiltin": (SWITCH, "language.builtins", "know the C library's functions"),
     "-fcf-protection": (SPECIAL, "cet", "mark branch targets, and suit a shadow stack"),
     "-fcf-protection=": (SPECIAL_VALUE, "cet", "full, branch, return or none"),
     "-fcommon": (SWITCH, "language.common", "merge tentative definitions"),
     "-fcrossjumping": (PASS, "merge-tails", "let blocks share their endings"),
+    "-fcx-limited-range": (SWITCH, "language.limited_complex", "plain complex * and /"),
     "-fdata-sections": (SWITCH, "settings.data_sections", "a section a variable"),
     "-fdebug-prefix-map=": (SPECIAL_VALUE, "prefix map", "OLD=NEW in debugging information"),
     "-fdelete-null-pointer-checks": (SWITCH, "settings.null_is_no_address", "nothing is at 0"),
@@ -62,9 +74,11 @@ OPTIONS: Final = {
     "-fexceptions": (SWITCH, "language.exceptions", "let exceptions pass through C"),
     "-fexcess-precision=": (SPECIAL_VALUE, "excess", "on the x87: fast, or standard"),
     "-fexec-charset=": (SPECIAL_VALUE, "charset", "the encoding of plain literals"),
-    "-ffast-math": (INVERSE, "language.math_errno", "as -fno-math-errno; results stay exact"),
+    "-ffast-math": (SWITCH, FAST_MATH, "take every liberty with floating point"),
     "-ffile-prefix-map=": (SPECIAL_VALUE, "prefix map", "OLD=NEW in every recorded path"),
+    "-ffinite-math-only": (SWITCH, "language.finite_math", "no NaNs or infinities occur"),
     "-ffixed-": (VALUE, "settings.fixed_registers", "leave this register alone"),
+    "-ffp-contract=": (SPECIAL_VALUE, "contraction", "fast fuses products with sums; off, on"),
     "-ffreestanding": (OFF, "language.hosted language.builtins", "assume no C library"),
     "-ffunction-sections": (SWITCH, "settings.function_sections", "a section a function"),
     "-fgnu89-inline": (SWITCH, "language.gnu89_inline", "GNU's old rules for inline"),
@@ -80,6 +94,7 @@ OPTIONS: Final = {
     "-finstrument-functions": (SWITCH, "language.instruments_functions", "trace calls"),
     "-fipa-cp": (PASS, "ipcp", "pass on constants that all callers give"),
     "-fipa-pure-const": (PASS, "function-attrs", "work out which functions have no effects"),
+    "-fipa-ra": (PASS, "ipa-ra", "keep values in registers that a callee leaves alone"),
     "-fjump-tables": (SWITCH, "settings.jump_tables", "use tables for switch"),
     "-fkeep-inline-functions": (SWITCH, "language.keeps_inline_functions", "even unused"),
     "-fkeep-static-functions": (SWITCH, "language.keeps_unused_statics", "even unused"),
@@ -104,6 +119,7 @@ OPTIONS: Final = {
     "-fno-stack-protector": (SPECIAL, "protector", "guard no frame"),
     "-fnon-call-exceptions": (SWITCH, "language.traps_unwind", "let them come from faults"),
     "-fomit-frame-pointer": (INVERSE, "settings.keep_frame_pointer", "free its register"),
+    "-fopt-info-": (SPECIAL_VALUE, "remarks", "vec: say what was vectorised; vec-missed: why not"),
     "-foptimize-sibling-calls": (SWITCH, "settings.tail_calls", "jump to last calls"),
     "-fpack-struct": (SPECIAL, "packing", "pack every struct"),
     "-fpack-struct=": (SPECIAL_VALUE, "packing", "align members to at most this"),
@@ -131,6 +147,7 @@ OPTIONS: Final = {
     "-fprofile-use": (SWITCH, "profile.is_used profile.reads_values", "optimise by a profile"),
     "-fprofile-use=": (SPECIAL_VALUE, "profile", "by this one, or one in this folder"),
     "-fprofile-values": (SWITCH, "profile.has_values", "profile indirect calls' targets"),
+    "-freciprocal-math": (SWITCH, "language.reciprocal_math", "divide by multiplying"),
     "-freg-struct-return": (SWITCH, "settings.returns_records_in_registers", "on i686"),
     "-freorder-functions": (PASS, "reorder-functions", "put hot and cold ones in own sections"),
     "-frounding-math": (SWITCH, "language.rounding_math", "the rounding mode may change"),
@@ -142,6 +159,7 @@ OPTIONS: Final = {
     "-fsignaling-nans": (SWITCH, "language.signalling_nans", "NaNs may trap"),
     "-fsigned-bitfields": (SWITCH, "language.signed_bit_fields", "plain bit-fields are signed"),
     "-fsigned-char": (SWITCH, "char_is_signed", "plain char is signed"),
+    "-fsigned-zeros": (SWITCH, "language.signed_zeros", "the sign of a zero matters"),
     "-fsingle-precision-constant": (SWITCH, "language.float_constants", "1.0 is a float"),
     "-fsso-struct=": (SPECIAL_VALUE, "storage order", "big-endian, little-endian or native"),
     "-fstack-clash-protection": (SWITCH, "settings.probes_stack", "touch each new stack page"),
@@ -150,6 +168,7 @@ OPTIONS: Final = {
     "-fstack-protector-explicit": (SPECIAL, "protector", "guard those marked stack_protect"),
     "-fstack-protector-strong": (SPECIAL, "protector", "guard those that pointers reach"),
     "-fstack-reuse=": (SPECIAL_VALUE, "reuse", "all, named_vars or none"),
+    "-fstore-merging": (PASS, "merge-stores", "join stores to adjacent bytes"),
     "-fstrict-aliasing": (SWITCH, "language.strict_aliasing", "tell objects apart by type"),
     "-fstrict-overflow": (INVERSE, "language.signed_overflow_wraps", "the reverse of -fwrapv"),
     "-fsyntax-only": (SPECIAL, "stage", "check the sources and write nothing"),
@@ -157,16 +176,29 @@ OPTIONS: Final = {
     "-ftls-model=": (SPECIAL_VALUE, "tls", "as the attribute tls_model, on every variable"),
     "-ftoplevel-reorder": (INVERSE, "language.keeps_order", "and drop unused statics"),
     "-ftrack-macro-expansion=": (VALUE, "style.macro_tracking", "0 reports at a macro's use"),
+    "-ftrapping-math": (SWITCH, "language.trapping_math", "the exception flags matter"),
     "-ftrapv": (SWITCH, "language.signed_overflow_traps", "abort on signed overflow"),
     "-ftree-dse": (PASS, "dse", "remove stores that nothing reads"),
     "-ftree-loop-distribute-patterns": (SWITCH, "settings.replaces_loops", "call memset for them"),
-    "-ftree-loop-vectorize": (SWITCH, "settings.vectorises", "as -ftree-vectorize"),
+    "-ftree-loop-vectorize": (SWITCH, "settings.vectorises", "do several trips at once"),
+    "-ftree-slp-vectorize": (
+        SWITCH,
+        "settings.vectorises_statements",
+        "do like statements at once",
+    ),
     "-ftree-switch-conversion": (PASS, "switch-to-table", "look constants up in tables"),
-    "-ftree-vectorize": (SWITCH, "settings.vectorises", "do simple loops 16 bytes at a time"),
+    "-ftree-vectorize": (
+        SWITCH,
+        "settings.vectorises settings.vectorises_statements",
+        "both kinds",
+    ),
     "-ftrivial-auto-var-init=": (SPECIAL_VALUE, "fill", "uninitialized, zero or pattern"),
     "-funit-at-a-time": (INVERSE, "language.keeps_order", "as -ftoplevel-reorder"),
+    "-funroll-loops": (SWITCH, "settings.unrolls_loops", "make four trips for each test"),
+    "-funsafe-math-optimizations": (SWITCH, _UNSAFE_MATH, "allow results that are only near"),
     "-funsigned-bitfields": (INVERSE, "language.signed_bit_fields", "or unsigned"),
     "-funsigned-char": (INVERSE, "char_is_signed", "plain char is unsigned"),
+    "-funswitch-loops": (SWITCH, "settings.unswitches_loops", "take unchanging tests out"),
     "-funwind-tables": (SWITCH, "unwind_tables", "write .eh_frame"),
     "-fuse-ld=": (VALUE, "link.linker", "link with ld.NAME"),
     "-fverify": (SWITCH, "settings.verify", "check the compiler's own work"),
@@ -253,6 +285,7 @@ OPTIONS: Final = {
     "-mstackrealign": (SWITCH, "settings.realigns_stack", "callers may misalign the stack"),
     "-mxsave": (FEATURE, "xsave", "xgetbv and its kin"),
     "-MT": (VALUE, "dependencies.targets", "the rule's target"),
+    "-mprefer-vector-width=": (SPECIAL_VALUE, "vector width", "128 keeps loops off AVX's width"),
     "-mtune=": (VALUE, "settings.tuning", "a processor; the code is the same for all"),
     "-mvzeroupper": (SWITCH, "settings.clears_upper_halves", "before leaving AVX code"),
     "-no-pie": (OFF, "link.pie", "make an executable with fixed addresses"),
@@ -325,9 +358,12 @@ OPTIONS: Final = {
 # Those of OPTIONS that the attribute `optimize` can give, less their `-f`.
 FOR_FUNCTIONS: Final = (
     "align-functions= align-jumps= align-labels= align-loops= asynchronous-unwind-tables "
+    "associative-math cx-limited-range finite-math-only fp-contract= reciprocal-math signed-zeros "
+    "store-merging tree-slp-vectorize unroll-loops unswitch-loops "
+    "trapping-math unsafe-math-optimizations "
     "crossjumping delete-null-pointer-checks exceptions fast-math if-conversion inline "
     "inline-atomics inline-functions inline-functions-called-once inline-small-functions ipa-cp "
-    "ipa-pure-const jump-tables math-errno non-call-exceptions omit-frame-pointer "
+    "ipa-pure-const ipa-ra jump-tables math-errno non-call-exceptions omit-frame-pointer "
     "optimize-sibling-calls patchable-function-entry= plt reorder-functions rounding-math "
     "semantic-interposition shrink-wrap signaling-nans single-precision-constant "
     "stack-clash-protection stack-protector stack-protector-all stack-protector-explicit "

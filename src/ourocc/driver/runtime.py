@@ -35,6 +35,7 @@ _SOURCES: Final = {
         ("atomics", "__atomic_* __sync_* __aarch64_* __clear_cache"),
         ("complex", "__mul?c3 __div?c3 __powi?f2"),
         ("floats", "__*[ht]f[23] __extend?f?f2 __trunc?f?f2 __fix*f?i __float*i?f __sfp_*"),
+        ("fast_math", "__ourocc_fast_math"),
         ("processor", "__cpu_model __cpu_features2 __cpu_indicator_init"),
         ("integers", "__*[sdt]i[234]"),
     ),
@@ -44,7 +45,7 @@ _SOURCES: Final = {
 }
 _FLAGS: Final = (
     "-c -O2 -fPIC -ffreestanding -nostdinc -fno-stack-protector -fvisibility=hidden "
-    "-fasynchronous-unwind-tables"
+    "-fasynchronous-unwind-tables -ffp-contract=off"
 )
 
 

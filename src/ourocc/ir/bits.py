@@ -38,6 +38,8 @@ def possible_bits(value: Value, depth: i64 = _DEPTH) -> int:
         return _shifted_bits(value, depth)
     if ops.has(op, ops.BIT_COUNT):
         return 2 * int(type.bits) - 1
+    if op == ops.UDIV and args[1].op == ops.CONST and args[1].number > 1:
+        return _up_to(type.unsigned(possible_bits(args[0], depth)) // args[1].number)
     if op == ops.UREM or op == ops.UDIV:
         return _up_to(possible_bits(args[1 if op == ops.UREM else 0], depth))
     if op == ops.ADD or op == ops.MUL:

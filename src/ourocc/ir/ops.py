@@ -58,6 +58,9 @@ SCALAR_ACCESS: Final = 1 << 36
 BLOCK_ACCESS: Final = 1 << 37
 ATOMIC_UPDATE: Final = 1 << 38
 EXTREMUM: Final = 1 << 39
+SATURATES: Final = 1 << 40
+ROUNDS: Final = 1 << 41
+RESHAPES: Final = 1 << 42  # its result has another count of lanes
 
 # Unions. `has` asks for any one of their parts.
 WRITES: Final = HAS_EFFECT | MODIFIES_MEMORY
@@ -72,6 +75,7 @@ _INTEGER: Final = PURE | INTEGER_ARITHMETIC
 _FLOAT: Final = PURE | FLOAT_ARITHMETIC
 _EQUALITY: Final = PURE | EQUALITY | COMMUTES
 _FLOAT_TEST: Final = PURE | FLOAT_TEST | RAISES_FLAGS
+_RESHAPING: Final = PURE | MOVES_LANES | RESHAPES
 _ON_FRAME: Final = UNIQUE | NEEDS_FRAME_POINTER
 
 # Bits of Value.flags.
@@ -89,15 +93,17 @@ SIZE_AT_RUN_TIME: Final = 4
 
 TRAMPOLINE_SIZE: Final = 32
 
-COUNT: Final = 116
+COUNT: Final = 144
 NAMES: Final = [""] * COUNT
 TYPINGS: Final = [""] * COUNT
 TRAITS: Final = vec[i64]([0] * COUNT)
+ARITIES: Final = vec[i64]([0] * COUNT)
 
 
 def _row(op: i64, name: str, typing: str, traits: i64) -> None:
     assert not NAMES[op], "two operations have one number"
     NAMES[op], TYPINGS[op], TRAITS[op] = name, typing, traits
+    ARITIES[op] = typing.count(" ") - 1
 
 
 NONE: Final = 0  # stands for no operation
@@ -183,6 +189,12 @@ FSQRT: Final = 36
 _row(FSQRT, "fsqrt", "F -> F", _FLOAT | RAISES_FLAGS)
 FMA: Final = 107  # a * b + c, rounded once
 _row(FMA, "fma", "F F F -> F", _FLOAT | RAISES_FLAGS)
+FLOOR: Final = 116
+_row(FLOOR, "floor", "F -> F", _FLOAT | RAISES_FLAGS | ROUNDS)
+CEIL: Final = 117
+_row(CEIL, "ceil", "F -> F", _FLOAT | RAISES_FLAGS | ROUNDS)
+FTRUNC: Final = 118
+_row(FTRUNC, "ftrunc", "F -> F", _FLOAT | RAISES_FLAGS | ROUNDS)
 
 # On vectors alone: a scalar does the same with a select.
 SMIN: Final = 108
@@ -199,6 +211,24 @@ FMAX: Final = 113
 _row(FMAX, "fmax", "G G -> G", PURE | EXTREMUM | RAISES_FLAGS)
 ABS: Final = 114
 _row(ABS, "abs", "J -> J", PURE)
+SADD_SATURATE: Final = 119
+_row(SADD_SATURATE, "sadd_saturate", "J J -> J", PURE | SATURATES | COMMUTES)
+UADD_SATURATE: Final = 120
+_row(UADD_SATURATE, "uadd_saturate", "J J -> J", PURE | SATURATES | COMMUTES)
+SSUB_SATURATE: Final = 121
+_row(SSUB_SATURATE, "ssub_saturate", "J J -> J", PURE | SATURATES)
+USUB_SATURATE: Final = 122
+_row(USUB_SATURATE, "usub_saturate", "J J -> J", PURE | SATURATES)
+DISTANCE: Final = 123
+_row(DISTANCE, "distance", "J J -> J", PURE | COMMUTES)
+AVERAGE: Final = 124
+_row(AVERAGE, "average", "J J -> J", PURE | COMMUTES)
+SMUL_LOW: Final = 125  # of the low halves of each lane
+_row(SMUL_LOW, "smul_low", "J J -> J", PURE | COMMUTES)
+UMUL_LOW: Final = 126
+_row(UMUL_LOW, "umul_low", "J J -> J", PURE | COMMUTES)
+BLEND: Final = 127  # (mask, where it is -1, where it is 0)
+_row(BLEND, "blend", "truth V V -> V", PURE)
 REDUCE: Final = 115  # by the operation `number`
 _row(REDUCE, "reduce", "J -> lane", PURE | MOVES_LANES)
 REDUCTIONS: Final = (ADD, MUL, AND, OR, XOR, SMIN, SMAX, UMIN, UMAX)
@@ -277,6 +307,39 @@ _row(INSERT, "insert", "V lane -> V", PURE | MOVES_LANES)
 SHUFFLE: Final = 70  # byte i of `number` picks lane i
 _row(SHUFFLE, "shuffle", "V V -> V", PURE | MOVES_LANES)
 
+LOOK_UP: Final = 128  # (table, indices), of bytes
+_row(LOOK_UP, "look_up", "J J -> J", PURE | MOVES_LANES)
+
+# From one shape of vector to another. A part begins at lane `number`.
+PART: Final = 129
+_row(PART, "part", "V -> any", _RESHAPING)
+SEXT_PART: Final = 130
+_row(SEXT_PART, "sext_part", "J -> any", _RESHAPING)
+ZEXT_PART: Final = 131
+_row(ZEXT_PART, "zext_part", "J -> any", _RESHAPING)
+FLOAT_PART: Final = 132
+_row(FLOAT_PART, "float_part", "V -> any", _RESHAPING | RAISES_FLAGS)
+SMUL_PART: Final = 133
+_row(SMUL_PART, "smul_part", "J J -> any", _RESHAPING | COMMUTES)
+UMUL_PART: Final = 134
+_row(UMUL_PART, "umul_part", "J J -> any", _RESHAPING | COMMUTES)
+JOIN: Final = 135
+_row(JOIN, "join", "V V -> any", _RESHAPING)
+PACK_SIGNED: Final = 136
+_row(PACK_SIGNED, "pack_signed", "J J -> any", _RESHAPING)
+PACK_UNSIGNED: Final = 137
+_row(PACK_UNSIGNED, "pack_unsigned", "J J -> any", _RESHAPING)
+PACK_FLOATS: Final = 138
+_row(PACK_FLOATS, "pack_floats", "G G -> any", _RESHAPING | RAISES_FLAGS)
+SSUM: Final = 139
+_row(SSUM, "ssum", "J -> any", _RESHAPING)
+USUM: Final = 140
+_row(USUM, "usum", "J -> any", _RESHAPING)
+DOT: Final = 141
+_row(DOT, "dot", "J J -> any", _RESHAPING | COMMUTES)
+JOINS: Final = (JOIN, PACK_SIGNED, PACK_UNSIGNED, PACK_FLOATS)
+SUMS: Final = (SSUM, USUM, DOT)
+
 # Answered after inlining.
 IS_CONSTANT: Final = 71
 _row(IS_CONSTANT, "is_constant", "any -> int", PURE | QUESTION)
@@ -304,6 +367,12 @@ COMPARE_EXCHANGE: Final = 81  # (address, expected, desired)
 _row(COMPARE_EXCHANGE, "compare_exchange", "ptr T T -> T", BARRIER | ATOMIC_UPDATE)
 FENCE: Final = 82
 _row(FENCE, "fence", "-> void", BARRIER)
+
+# These touch only the lanes that their mask has, displaced by `number`.
+MASKED_LOAD: Final = 142  # (address, mask); the other lanes are 0
+_row(MASKED_LOAD, "masked_load", "ptr truth -> V", READS)
+MASKED_STORE: Final = 143  # (address, mask, value)
+_row(MASKED_STORE, "masked_store", "ptr any any -> void", WRITES)
 
 # Calls and the stack.
 CALL: Final = 83  # (callee, [where an aggregate goes], arguments, [chain])

@@ -6,7 +6,7 @@ from ourocc.ir import ops
 from ourocc.ir.details import Access, CallSite
 from ourocc.ir.dominators import find_dominators
 from ourocc.ir.text.printer import format_function
-from ourocc.ir.types import Type
+from ourocc.ir.types import F32, F64, I8, I32, Type, truth_of
 from ourocc.ir.typings import has_its_typing
 from ourocc.ir.values import Block, Function, Value
 
@@ -108,6 +108,10 @@ class _Verifier:
         types = [argument.type for argument in value.args]
         if value.has(ops.ACCESS):
             return isinstance(value.detail, Access)
+        if value.has(ops.RESHAPES):
+            return _has_its_shape(value.op, types[0], value.type, value.number)
+        if value.op == ops.MASKED_STORE:
+            return types[2].is_vector and types[1] is truth_of(types[2])
         if value.has(ops.MOVES_LANES):
             return _names_its_lanes(value)
         if value.op == ops.CALL and value.site.placement is None:
@@ -124,8 +128,29 @@ class _Verifier:
         return types + [self.pointer] * signature.has_chain
 
 
+def _has_its_shape(op: int, source: Type, to: Type, first: int) -> bool:
+    if op in ops.JOINS:
+        is_counted = to.lanes == 2 * source.lanes and first == 0
+    elif op in ops.SUMS:
+        is_counted = to.size == source.size and first == 0
+    else:
+        is_counted = 0 <= first <= source.lanes - to.lanes
+    if not to.is_vector or not is_counted:
+        return False
+    if op == ops.PART or op == ops.JOIN:
+        return to.lane is source.lane
+    if op == ops.FLOAT_PART or op == ops.PACK_FLOATS:
+        narrow, wide = (source, to) if op == ops.FLOAT_PART else (to, source)
+        return narrow.lane in (I32, F32) and wide.lane is F64
+    if op in ops.JOINS:
+        return to.lane.is_integer and to.size == source.size
+    return to.lane.is_integer and to.lane.size > source.lane.size
+
+
 def _names_its_lanes(value: Value) -> bool:
     number, lanes = value.number, int(value.args[0].type.lanes)
+    if value.op == ops.LOOK_UP:
+        return value.type.lane is I8 and lanes % 16 == 0
     if value.op == ops.REDUCE:
         return number in ops.REDUCTIONS
     if value.op != ops.SHUFFLE:

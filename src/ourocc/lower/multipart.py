@@ -177,7 +177,8 @@ def complex_operation(
     x = x if len(x) == 2 else [x[0], f.build.constant(x[0].type, 0)]
     if len(y) == 1:
         return [operated(f, operator, part, each, y[0]) for each in x]
-    if operator == tok.SLASH and part.kind == ty.FLOAT:
+    is_careful = part.kind == ty.FLOAT and not f.language.limited_complex
+    if operator == tok.SLASH and is_careful:
         return _by_runtime(f, "div", type, x + y)
     (a, b), (c, d) = x, y
     is_product = operator == tok.STAR
@@ -186,11 +187,7 @@ def complex_operation(
     if not is_product:
         norm = _sum_of_products(f, tok.PLUS, part, c, c, d, d)
         return [operated(f, tok.SLASH, part, each, norm) for each in (real, imaginary)]
-    return (
-        _with_infinities(f, type, [real, imaginary], x + y)
-        if part.kind == ty.FLOAT
-        else [real, imaginary]
-    )
+    return _with_infinities(f, type, [real, imaginary], x + y) if is_careful else [real, imaginary]
 
 
 def _sum_of_products(

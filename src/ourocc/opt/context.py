@@ -4,10 +4,15 @@ from __future__ import annotations
 
 from typing import final
 
+from mypy_extensions import i64
+
+from ourocc.base.diagnostics import Diagnostics
+from ourocc.base.function_options import FunctionOptions
 from ourocc.base.settings import Settings
-from ourocc.codegen.target import Target
+from ourocc.base.source import POSITION_MASK
 from ourocc.ir.values import Function, Value
 from ourocc.opt.summary import Summary
+from ourocc.targets.choice import Targets
 
 
 @final
@@ -35,7 +40,21 @@ class Interlude:
 class Context:
     """The settings and the target are the function's own, which its attributes may change."""
 
-    def __init__(self, settings: Settings, target: Target, others: Interprocedural) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        targets: Targets,
+        others: Interprocedural,
+        diagnostics: Diagnostics,
+    ) -> None:
         self.settings = settings
-        self.target = target
+        self.targets = targets
+        self.target = targets.of(settings)
         self.others = others
+        self.diagnostics = diagnostics
+        self.twin_options: FunctionOptions | None = None  # for the AVX2 twins of its loops
+
+    def remark(self, kind: str, position: i64, message: str) -> None:
+        """On vectorising, for -fopt-info. The kind is "optimized" or "missed"."""
+        if kind in self.settings.remarks:
+            self.diagnostics.reports.append((kind, position & POSITION_MASK, message))

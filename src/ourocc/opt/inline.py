@@ -40,6 +40,7 @@ _GROWTH_IN_A_LOOP: Final = 28  # on top of those
 _GROWTH_FOR_A_CONSTANT: Final = 4
 _GROWTH_BY_RECURSION: Final = 60
 _LARGEST_SOLE_CALLEE: Final = 4000
+_LARGEST_WRAPPER: Final = 150
 _LARGEST_CALLER: Final = 20000
 _LARGEST_FRAME: Final = 512
 _COLD: Final = 0.01
@@ -217,7 +218,9 @@ class _Inliner(Rewriter):
         ):
             if self.is_out_of_the_way(block) and growth > _GROWTH:
                 return False
-            is_small = summary.cost <= _LARGEST_SOLE_CALLEE
+            # Two large bodies gain nothing by being one, and would compete for registers.
+            is_wrapper = self.size <= _LARGEST_WRAPPER
+            is_small = summary.cost <= _LARGEST_SOLE_CALLEE // (1 if is_wrapper else 3)
             return is_small and (summary.frame <= _LARGEST_FRAME or block.frequency > 0.9)
         has_counts = is_measured(self.function)
         is_seldom = is_cold(self.function, block) if has_counts else block.frequency < _COLD

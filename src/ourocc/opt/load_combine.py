@@ -28,7 +28,7 @@ def combine_bytes(function: Function, context: Context) -> bool:
 
 
 @final
-class _Byte:
+class Byte:
     """Byte `index` of a value; or, for a load, of the memory at its address."""
 
     def __init__(self, source: Value, index: int) -> None:
@@ -36,40 +36,43 @@ class _Byte:
         self.index = index
 
 
-def _bytes_of(value: Value, depth: i64) -> list[_Byte | None]:
+def bytes_of(value: Value, depth: i64 = _DEPTH) -> list[Byte | None]:
     """Where each byte comes from; None for one that is zero."""
     op, size = value.op, value.type.size
-    nothing: list[_Byte | None] = [None] * size
+    nothing: list[Byte | None] = [None] * size
     if depth and op == ops.ZEXT:
-        return (_bytes_of(value.args[0], depth - 1) + nothing)[:size]
+        return (bytes_of(value.args[0], depth - 1) + nothing)[:size]
     if depth and op == ops.TRUNC:
-        return _bytes_of(value.args[0], depth - 1)[:size]
+        return bytes_of(value.args[0], depth - 1)[:size]
     if depth and op == ops.BSWAP:
-        return _bytes_of(value.args[0], depth - 1)[::-1]
+        return bytes_of(value.args[0], depth - 1)[::-1]
     if depth and (op == ops.OR or op == ops.ADD or op == ops.XOR):
         pairs = list(
             zip(
-                _bytes_of(value.args[0], depth - 1),
-                _bytes_of(value.args[1], depth - 1),
+                bytes_of(value.args[0], depth - 1),
+                bytes_of(value.args[1], depth - 1),
                 strict=True,
             )
         )
         if all([a is None or b is None for a, b in pairs]):
             return [a or b for a, b in pairs]
-    elif depth and op in (ops.SHL, ops.LSHR, ops.ROTL, ops.AND) and value.args[1].op == ops.CONST:
+    elif depth and (value.has(ops.TAKES_COUNT) or op == ops.AND) and value.args[1].op == ops.CONST:
         number = value.args[1].number
         if op == ops.AND:
             masks = (number & value.type.mask).to_bytes(size, "little")
             if not masks.translate(None, b"\0\xff"):
-                inner = _bytes_of(value.args[0], depth - 1)
+                inner = bytes_of(value.args[0], depth - 1)
                 return [byte if mask else None for byte, mask in zip(inner, masks, strict=True)]
         elif number % 8 == 0 and 0 < number < 8 * size:
-            inner = _bytes_of(value.args[0], depth - 1)
+            inner = bytes_of(value.args[0], depth - 1)
+            if op == ops.ASHR:
+                signs = [Byte(value, index) for index in range(size - number // 8, size)]
+                return [*inner[number // 8 :], *signs]
             if op == ops.LSHR:
                 return (inner + nothing)[number // 8 :][:size]
             return ((inner if op == ops.ROTL else nothing) + inner)[size - number // 8 :][:size]
     start = value.number if op == ops.LOAD else 0
-    return [_Byte(value, start + index) for index in range(size)]
+    return [Byte(value, start + index) for index in range(size)]
 
 
 @final
@@ -90,7 +93,7 @@ class _Combiner(Rewriter):
         return value.op == ops.OR and value.args[0].op == ops.OR and value.type.is_integer
 
     def rewrite(self, value: Value) -> Value | None:
-        found = _bytes_of(value, _DEPTH)
+        found = bytes_of(value)
         known = [byte for byte in found if byte is not None]
         count = len(known)
         if count not in (2, 4, 8) or None in found[:count] or known[0].source is value:
@@ -107,7 +110,7 @@ class _Combiner(Rewriter):
         whole = self.build.unary(ops.BSWAP, whole) if is_swapped else whole
         return self.build.resize(whole, value.type, False)
 
-    def whole(self, known: list[_Byte], first: int) -> Value | None:
+    def whole(self, known: list[Byte], first: int) -> Value | None:
         source, type = known[0].source, integer_of_size(len(known))
         loads = {byte.source for byte in known}
         if len(loads) == 1:

@@ -169,7 +169,7 @@ class PassManager:
         settings = self.module.options_of(function.symbol).settings
         context = self.contexts.get(settings)
         if context is None:
-            context = Context(settings, self.targets.of(settings), self.others)
+            context = Context(settings, self.targets, self.others, self.diagnostics)
             self.contexts[settings] = context
         return context
 

@@ -10,10 +10,14 @@ from ourocc.ir.analyses import DOMINATORS, ESCAPES, FREQUENCIES, GRAPH, LOOPS, O
 from ourocc.ir.values import Function
 from ourocc.opt import inline, object_sizes
 from ourocc.opt.context import Context
+from ourocc.opt.contract import contract
 from ourocc.opt.drop_unreachable import drop_impossible_branches
 from ourocc.opt.dse import remove_dead_stores
 from ourocc.opt.duplicate_returns import duplicate_returns
 from ourocc.opt.expand_libcalls import expand_library_calls
+from ourocc.opt.expand_math import expand_math, expand_square_roots
+from ourocc.opt.extend_loads import extend_loads
+from ourocc.opt.fast_math import relax_arithmetic
 from ourocc.opt.function_attrs import infer_effects
 from ourocc.opt.gvn import number_values
 from ourocc.opt.if_convert import convert_branches
@@ -24,21 +28,27 @@ from ourocc.opt.ipcp import adopt_constant_arguments
 from ourocc.opt.is_constant import answer_is_constant
 from ourocc.opt.jump_threading import thread_jumps
 from ourocc.opt.load_combine import combine_bytes
+from ourocc.opt.loops.exit_test import replace_exit_tests
 from ourocc.opt.loops.idioms import replace_loop_idioms
 from ourocc.opt.loops.licm import hoist_invariants
 from ourocc.opt.loops.promote import promote_memory
 from ourocc.opt.loops.rotate import rotate_loops
 from ourocc.opt.loops.strength_reduce import reduce_strength
-from ourocc.opt.loops.unroll import unroll_loops
+from ourocc.opt.loops.unroll import unroll_loops, unroll_unless_vectorisable
+from ourocc.opt.loops.unroll_partly import unroll_partly
+from ourocc.opt.loops.unswitch import unswitch_loops
 from ourocc.opt.loops.widen_iv import widen_counters
 from ourocc.opt.mark_tail_calls import mark_private_frame
+from ourocc.opt.merge_stores import merge_stores
 from ourocc.opt.range_tests import merge_tests
 from ourocc.opt.simplify_cfg import simplify_cfg
 from ourocc.opt.simplify_printf import simplify_printing
 from ourocc.opt.sink import sink
+from ourocc.opt.split_tests import split_tests
 from ourocc.opt.sroa import split_aggregates
 from ourocc.opt.switch_to_table import tabulate_switches
 from ourocc.opt.tail_recursion import loop_last_calls
+from ourocc.opt.vector.straight import vectorise_statements
 from ourocc.opt.vector.vectorise import vectorise_loops
 
 if TYPE_CHECKING:
@@ -132,8 +142,20 @@ SIMPLIFY_PRINTF: Final[Pass] = Pass(
     "simplify-printf", "call puts and its kin where nothing is formatted",
     simplify_printing, needs=USES, keeps=GRAPH)
 EXPAND_LIBCALLS: Final[Pass] = Pass(
-    "expand-libcalls", "do sqrt, fma, and memcmp for equality, in line",
+    "expand-libcalls", "do memcmp for equality in line",
     expand_library_calls, grows=True)
+EXPAND_MATH: Final[Pass] = Pass(
+    "expand-math", "use instructions for floor, fma and their kin",
+    expand_math)
+EXPAND_SQRT: Final[Pass] = Pass(
+    "expand-sqrt", "call sqrt only to set errno",
+    expand_square_roots, grows=True)
+FAST_MATH: Final[Pass] = Pass(
+    "fast-math", "take the liberties with floats that options allow",
+    relax_arithmetic, keeps=GRAPH)
+CONTRACT: Final[Pass] = Pass(
+    "contract", "fuse products with sums",
+    contract, level=2, keeps=GRAPH)
 DROP_UNREACHABLE: Final[Pass] = Pass(
     "drop-unreachable", "forget the edges to __builtin_unreachable",
     drop_impossible_branches)
@@ -153,6 +175,15 @@ LOOP_ROTATE: Final[Pass] = Pass(
 LOOP_UNROLL: Final[Pass] = Pass(
     "loop-unroll", "write out every trip of a short loop",
     unroll_loops, level=2, grows=True)
+EARLY_UNROLL: Final[Pass] = Pass(
+    "early-unroll", "the same, unless the loop suits vectors",
+    unroll_unless_vectorisable, level=2, grows=True)
+PARTIAL_UNROLL: Final[Pass] = Pass(
+    "partial-unroll", "make four trips of a counted loop for each test",
+    unroll_partly, grows=True, keeps=ORDER)
+UNSWITCH: Final[Pass] = Pass(
+    "unswitch", "make two loops of one whose branch never changes",
+    unswitch_loops, grows=True, keeps=ORDER)
 LICM: Final[Pass] = Pass(
     "licm", "hoist what a loop does not change",
     hoist_invariants, grows=True, needs=ORDER)
@@ -170,7 +201,19 @@ LOOP_IDIOMS: Final[Pass] = Pass(
     replace_loop_idioms, level=2, needs=USES | ORDER | ESCAPES, keeps=ORDER)
 VECTORISE: Final[Pass] = Pass(
     "vectorise", "do several trips of a loop at once",
-    vectorise_loops, level=2, grows=True, needs=USES | ORDER | ESCAPES, keeps=ORDER)
+    vectorise_loops, level=2, grows=True, needs=USES | LOOPS | ESCAPES, keeps=ORDER)
+SLP: Final[Pass] = Pass(
+    "slp", "do like statements at once",
+    vectorise_statements, level=2, needs=USES, keeps=GRAPH)
+MERGE_STORES: Final[Pass] = Pass(
+    "merge-stores", "join stores to adjacent bytes",
+    merge_stores, level=2, keeps=GRAPH)
+EXIT_TEST: Final[Pass] = Pass(
+    "exit-test", "drop a counter that only ends a loop",
+    replace_exit_tests, level=2, grows=True, needs=USES, keeps=ORDER)
+SPLIT_TESTS: Final[Pass] = Pass(
+    "split-tests", "branch on each of two comparisons that & or | joins",
+    split_tests, level=2, needs=USES, keeps=ORDER)
 
 COUNT_CALLS: Final[Pass] = Pass(
     "count-calls", "tell the profiler of each call, for -pg",
@@ -191,4 +234,7 @@ MARK_TAIL_CALLS: Final[Pass] = Pass(
 SINK: Final[Pass] = Pass(
     "sink", "move computations down to where they are wanted",
     sink, needs=LOOPS, keeps=GRAPH)
+EXTEND_LOADS: Final[Pass] = Pass(
+    "extend-loads", "let a load do its sign extension",
+    extend_loads, level=2, needs=USES, keeps=GRAPH)
 # fmt: on

@@ -42,6 +42,7 @@ SIMPLIFY: Final = _simplify(Step(p.GVN))
 # What a builtin's answer rules out must go at every level, as it may not even link.
 _FOLD: Final = _simplify(Step(p.GVN, otherwise=p.GVN))
 _CLEAN_UP: Final = [Step(p.SIMPLIFY_CFG)]
+_HOIST_AGAIN: Final = [*SIMPLIFY, Step(p.LICM)]
 
 # Before the order of callees and callers is settled, since it adds calls.
 MEASURED: Final = [Step(p.PROMOTE_CALLS)]
@@ -52,7 +53,7 @@ EARLY: Final = [
     Step(p.INLINE, SIMPLIFY, HAS_NEW_CALLS, p.ALWAYS_INLINE),
     Step(p.INLINE, SIMPLIFY, HAS_NEW_CALLS, p.ALWAYS_INLINE),
     Step(p.MEMBER_SIZES, SIMPLIFY, HAS_MEMBER_MARKS),
-    Step(p.JUMP_THREADING, SIMPLIFY),
+    Step(p.JUMP_THREADING, [*SIMPLIFY, Step(p.JUMP_THREADING, SIMPLIFY)]),
     Step(p.SWITCH_TO_TABLE, SIMPLIFY),
     Step(p.TAIL_RECURSION, SIMPLIFY),
     Step(p.DSE),
@@ -67,10 +68,13 @@ LATE: Final = [
     Step(p.INLINE_RECURSION, SIMPLIFY),
     Step(p.SIMPLIFY_PRINTF),
     Step(p.EXPAND_LIBCALLS, SIMPLIFY),
+    Step(p.EXPAND_MATH, SIMPLIFY),
+    Step(p.FAST_MATH, SIMPLIFY),
     Step(p.DROP_UNREACHABLE, _CLEAN_UP),
     Step(p.LOOP_ROTATE, SIMPLIFY, HAS_CYCLE),
-    Step(p.LOOP_UNROLL, SIMPLIFY, HAS_CYCLE),
+    Step(p.EARLY_UNROLL, [*SIMPLIFY, Step(p.EARLY_UNROLL, SIMPLIFY)], HAS_CYCLE),
     Step(p.LICM, when=HAS_CYCLE),
+    Step(p.UNSWITCH, [*_HOIST_AGAIN, Step(p.UNSWITCH, _HOIST_AGAIN)], HAS_CYCLE),
     Step(p.STRENGTH_REDUCE, when=HAS_CYCLE),
     Step(p.PROMOTE, when=HAS_CYCLE),
     Step(p.GVN, when=HAS_NESTED_LOOPS),  # what was hoisted from different places may be the same
@@ -81,6 +85,14 @@ LATE: Final = [
     Step(p.SIMPLIFY_CFG, when=HAS_CYCLE),
     Step(p.LOOP_IDIOMS, SIMPLIFY, HAS_CYCLE),
     Step(p.VECTORISE, SIMPLIFY, HAS_CYCLE),
+    Step(p.LOOP_UNROLL, SIMPLIFY, HAS_CYCLE),
+    Step(p.PARTIAL_UNROLL, SIMPLIFY, HAS_CYCLE),
+    Step(p.EXIT_TEST, when=HAS_CYCLE),
+    Step(p.SPLIT_TESTS),
+    Step(p.MERGE_STORES),
+    Step(p.SLP),
+    Step(p.EXPAND_SQRT, _CLEAN_UP),
+    Step(p.CONTRACT),
 ]
 INSTRUMENT: Final = [Step(p.COUNT_CALLS), Step(p.STACK_PROTECTOR), Step(p.PROBE_ALLOCA)]
 # Once the ABI has taken aggregates apart, they need not be in memory.
@@ -89,4 +101,5 @@ BEFORE_SELECTION: Final = [
     Step(p.DUPLICATE_RETURNS, _CLEAN_UP),
     Step(p.MARK_TAIL_CALLS),
     Step(p.SINK),
+    Step(p.EXTEND_LOADS),
 ]

@@ -20,14 +20,11 @@ _FIXED: Final = {
     "__BYTE_ORDER__": "__ORDER_LITTLE_ENDIAN__",
     "__CHAR_BIT__": "8",
     "__ELF__": "1",
-    "__FINITE_MATH_ONLY__": "0",
     "__FLOAT_WORD_ORDER__": "__ORDER_LITTLE_ENDIAN__",
     "__FLT_EVAL_METHOD_TS_18661_3__": "0",
     "__FLT_EVAL_METHOD__": "0",
     "__FLT_RADIX__": "2",
     "__GCC_ATOMIC_TEST_AND_SET_TRUEVAL": "1",
-    "__GCC_IEC_559": "2",
-    "__GCC_IEC_559_COMPLEX": "2",
     "__GNUC_EXECUTION_CHARSET_NAME": '"UTF-8"',
     "__GNUC_WIDE_EXECUTION_CHARSET_NAME": '"UTF-32LE"',
     "__ORDER_BIG_ENDIAN__": "4321",
@@ -97,8 +94,14 @@ def standard_macros(language: Language, is_assembly: bool) -> dict[str, str]:
 
 def optimisation_macros(language: Language, settings: Settings) -> list[str]:
     """Those that `#pragma GCC optimize` can change."""
+    is_exact = language.trapping_math or language.signed_zeros or language.math_errno
     pairs = [
+        ("__ASSOCIATIVE_MATH__", language.may_reassociate()),
+        ("__FAST_MATH__", language.unsafe_math and language.finite_math and not is_exact),
         ("__NO_MATH_ERRNO__", not language.math_errno),
+        ("__NO_SIGNED_ZEROS__", not language.signed_zeros),
+        ("__NO_TRAPPING_MATH__", not language.trapping_math),
+        ("__RECIPROCAL_MATH__", language.reciprocal_math),
         ("__OPTIMIZE_SIZE__", settings.for_size),
         ("__OPTIMIZE__", settings.level > 0),
         ("__ROUNDING_MATH__", language.rounding_math),
@@ -133,6 +136,13 @@ def gnu_macros(layout: DataLayout, language: Language, settings: Settings) -> di
             macros[name] = "1"
     for name in optimisation_macros(language, settings):
         macros[name] = "1"
+    is_exact = language.signed_zeros and not (language.finite_math or language.reciprocal_math)
+    is_exact = (
+        is_exact and not language.unsafe_math and (language.gnu or not language.may_contract())
+    )
+    macros["__FINITE_MATH_ONLY__"] = str(int(language.finite_math))
+    macros["__GCC_IEC_559"] = "2" if is_exact else "0"
+    macros["__GCC_IEC_559_COMPLEX"] = "2" if is_exact and not language.limited_complex else "0"
     if settings.stack_protector:
         name, number = _PROTECTORS[settings.stack_protector]
         macros[f"__SSP{name}__"] = str(number)

@@ -15,17 +15,21 @@ from rich.table import Table
 from rich.text import Text
 
 from ourolab.bench.measure import Build, counting, measure
-from ourolab.bench.programs import WHOLE_PROGRAMS
+from ourolab.bench.programs import LOOPS, WHOLE_PROGRAMS
 from ourolab.bench.small import LIBRARIES, PROBES
 from ourolab.process import command_words
 from ourolab.sources import conda_gcc
 from ourolab.suites.model import ARCHITECTURES, Target
 
-PROGRAMS = WHOLE_PROGRAMS | LIBRARIES | PROBES
-# The compiler was tuned on the first five. The rest show how well that carries over.
+PROGRAMS = WHOLE_PROGRAMS | LOOPS | LIBRARIES | PROBES
+# What the compiler was not tuned on shows how well its tuning carries over.
 GROUPS = {
     "first-five": list(WHOLE_PROGRAMS)[:5],
-    "other-four": list(WHOLE_PROGRAMS)[5:],
+    "other-four": list(WHOLE_PROGRAMS)[5:9],
+    "tuned": list(WHOLE_PROGRAMS)[9:14],
+    "untuned": list(WHOLE_PROGRAMS)[14:],
+    "tuned-loops": list(LOOPS)[:15],
+    "untuned-loops": list(LOOPS)[15:],
     "small-files": list(LIBRARIES),
     "probes": list(PROBES),
 }

@@ -19,7 +19,7 @@ class Case:
     trial: str  # the statement that runs it, and prints a line that begins with its name
     functions: int = 1  # how many it defines
     other_unit: str = ""  # what it puts in a second file
-    element_sizes: tuple[int, ...] = ()  # for `try_loop`: of p and of r, negative for floats
+    element_sizes: tuple[int, ...] = ()  # of p and of r, negative for floats; then any spread
 
 
 def optional(text: str, simpler: str = "") -> str:

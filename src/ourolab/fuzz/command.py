@@ -186,7 +186,8 @@ def fuzz(
         for target in targets:
             for program in _tools_of(target):
                 locate(program)
-    campaign = Campaign(command_words(cc), kinds or tuple(KINDS), targets, output, check, profile)
+    compiler = [] if check == PASSES else command_words(cc)
+    campaign = Campaign(compiler, kinds or tuple(KINDS), targets, output, check, profile)
     seeds = itertools.islice(itertools.count(seed), count)
     deadline = time.monotonic() + seconds
 

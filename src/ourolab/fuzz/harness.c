@@ -93,3 +93,22 @@ NOIPA void try_loop(const char *name, function *f, int size, int r_size) {
     }
     end(name);
 }
+
+/* As try_loop, but each array has `spread` elements for each of up to 127 trips. */
+NOIPA void try_arrays(const char *name, function *f, int size, int r_size, int spread) {
+    static const signed char lengths[] = {0, 1, 3, 4, 7, 8, 16, 17, 33, 64, 70, 127};
+    static const short leads[] = {530, 0, 530, 1, -1, 530, 4, -16, 530, 33, 64};
+    static u64 area[1100];
+    int step = size < 0 ? -size : size, r_step = r_size < 0 ? -r_size : r_size;
+    begin();
+    for (int trial = 0; trial < 24; trial++) {
+        int n = lengths[trial % 12], count = n * spread, lead = leads[trial % 11];
+        unsigned char *p = (unsigned char *)area + 24 * step, *q = p + lead * step;
+        unsigned char *r = trial / 12 ? page : page + PAGE - count * r_step;
+        if (!trial) fill(area, 1100, size);
+        fill(r, count, r_size), fill(p, count, size);
+        mix(f(p, q, r, n, draw()));
+        mix_bytes(area, 1100 * step), mix_bytes(r, count * r_step);
+    }
+    end(name);
+}

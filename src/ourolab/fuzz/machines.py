@@ -11,7 +11,7 @@ _LEVELS = ["-O0", "-O1", "-O1", "-Os", "-Os", "-O3", "-O3", *["-O2"] * 5]
 # None of these changes what a correct program prints, so GCC is not given them.
 _OPTIONS = """-g -fPIC -fno-omit-frame-pointer -fstack-protector-strong -fstack-clash-protection
     -fno-strict-aliasing -fwrapv -fno-inline -fexceptions -ffunction-sections -fno-jump-tables
-    -ftrivial-auto-var-init=pattern -fno-plt""".split()
+    -ftrivial-auto-var-init=pattern -fno-plt -fno-trapping-math -funroll-loops""".split()
 # Each with the processor's feature that running it takes.
 _MACHINE_OPTIONS = {
     "x86_64": {
@@ -50,7 +50,7 @@ def draw_machine(random: Random, target: Target) -> Machine:
     own = [random.choice(_LEVELS), *(each for each in _OPTIONS if random.random() < 0.1)]
     if "-fPIC" not in own and random.random() < 0.2:
         own += ["-fno-pie", "-no-pie"]
-    shared = ["-fexcess-precision=standard"]
+    shared = ["-fexcess-precision=standard", "-ffp-contract=off"]
     options, feature = random.choice(list(_MACHINE_OPTIONS[target.architecture].items()))
     if random.random() < 0.5 and (not feature or feature in _processor_features()):
         shared += options.split()

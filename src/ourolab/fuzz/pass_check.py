@@ -56,7 +56,7 @@ class _Watcher:
         # One case speaks for all that share a function of the harness.
         users = (probe for probe, names in self.entered.items() if function.symbol.name in names)
         user = next(users, None)
-        if user is not None and (form := _form_of(function)) != self.forms[function]:
+        if user is not None and (form := _form_of(function)) != self.forms.get(function):
             self.forms[function] = form
             self.verdict.runs += 1
             self.run(user, module, name)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
+from ourocc.opt.vector.twin import HAS_AVX2
 from ourolab.interpreter.frames import run
 from ourolab.interpreter.memory import Object
 from ourolab.interpreter.outcomes import defined
@@ -15,6 +16,7 @@ from ourolab.interpreter.program import Program
 _PLAIN_TRIALS = 4
 # The elements to go through, and how many of them q is ahead of p.
 _LOOP_TRIALS = [(0, 0), (1, 2), (5, 1), (9, -4), (19, 44)]
+_ARRAY_TRIALS = [(3, 1), (17, 2), (16, 0), (67, 280)]
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Probe:
         symbols = program.module.symbols
         function, hashed = symbols[self.name].function, program.object_of(symbols["hash"])
         assert function is not None and hashed is not None
+        if HAS_AVX2 in symbols and (answer := program.object_of(symbols[HAS_AVX2])):
+            answer.content[0] = 1  # as its constructor would find
         seen: list[object] = []
         for arguments, areas in self.inputs(program):
             seen.append(defined(run(program, function, [*arguments]), "the result"))
@@ -48,10 +52,14 @@ class Probe:
             area = memory.holding("the harness's area", _elements(random, 16, 8), 128)
             p = area.start
             yield [p, p, p + 16, _draw(random), _draw(random)], [area]
-        for count, lead in _LOOP_TRIALS if self.element_sizes else []:
-            size, r_size = self.element_sizes
-            area = memory.holding("the array of p and q", _elements(random, 144, size), 16)
-            r = memory.holding("the array r", _elements(random, count, r_size), abs(r_size))
+        if not self.element_sizes:
+            return
+        size, r_size, spread = [*self.element_sizes, 1][:3]
+        for count, lead in _LOOP_TRIALS if spread == 1 else _ARRAY_TRIALS:
+            area = memory.holding("the array of p and q", _elements(random, 144 * spread, size), 16)
+            r = memory.holding(
+                "the array r", _elements(random, count * spread, r_size), abs(r_size)
+            )
             p = area.start + 20 * abs(size)
             yield [p, p + lead * abs(size), r.start, count, _draw(random)], [area, r]
 

@@ -140,7 +140,8 @@ class Writer:
         head = f"NOIPA u64 {self.name}(void *p, void *q, void *{restrict}r, u64 x, u64 y)"
         self.define(head, body)
         arguments = ", ".join([f'"{self.name}"', self.name, *map(str, element_sizes)])
-        trial = f"try_{'loop' if element_sizes else 'plain'}({arguments});"
+        driver = "arrays" if element_sizes[2:] else "loop" if element_sizes else "plain"
+        trial = f"try_{driver}({arguments});"
         text = "\n".join(self.definitions)
         return Case(self.name, text, trial, self.functions, element_sizes=element_sizes)
 

@@ -2,7 +2,8 @@
 
 import operator
 from collections.abc import Callable
-from math import isqrt
+from fractions import Fraction
+from math import ceil, floor, isqrt, trunc
 
 from ourocc.base import floats
 from ourocc.base.floats import Format, format_of
@@ -98,6 +99,28 @@ def _to_integer(is_signed: bool) -> Meaning:
     return meaning
 
 
+def saturated(number: int, type: Type, is_signed: bool) -> int:
+    low, high = (type.smallest, type.largest) if is_signed else (0, type.mask)
+    return min(max(number, low), high)
+
+
+def _low_half(bits: int, type: Type, is_signed: bool) -> int:
+    modulus = 1 << type.bits // 2
+    return (bits + modulus // 2) % modulus - modulus // 2 if is_signed else bits % modulus
+
+
+def _rounded(function: Callable[[Fraction], int]) -> Meaning:
+    def meaning(type: Type, _: Type, a: int) -> int:
+        format = format_of(type.bits)
+        if not format.is_finite(a):
+            return a
+        mantissa, exponent = format.split(a)
+        whole = format.round(abs(function(mantissa * Fraction(2) ** exponent)))
+        return format.negate(whole) if format.is_negative(a) else whole
+
+    return meaning
+
+
 _NO_BIT = Poison("a count of the zeros of zero")
 
 MEANINGS: dict[int, Meaning] = {
@@ -129,6 +152,17 @@ MEANINGS: dict[int, Meaning] = {
     ops.FABS: _on_floats(Format.magnitude),
     ops.FSQRT: _on_floats(square_root),
     ops.FMA: _on_floats(fused),
+    ops.FLOOR: _rounded(floor),
+    ops.CEIL: _rounded(ceil),
+    ops.FTRUNC: _rounded(trunc),
+    ops.SADD_SATURATE: lambda t, _, a, b: saturated(signed(a, t) + signed(b, t), t, True),
+    ops.SSUB_SATURATE: lambda t, _, a, b: saturated(signed(a, t) - signed(b, t), t, True),
+    ops.UADD_SATURATE: lambda t, _, a, b: saturated(a + b, t, False),
+    ops.USUB_SATURATE: lambda t, _, a, b: saturated(a - b, t, False),
+    ops.DISTANCE: lambda t, _, a, b: abs(a - b),
+    ops.AVERAGE: lambda t, _, a, b: (a + b + 1) // 2,
+    ops.SMUL_LOW: lambda t, _, a, b: _low_half(a, t, True) * _low_half(b, t, True),
+    ops.UMUL_LOW: lambda t, _, a, b: _low_half(a, t, False) * _low_half(b, t, False),
     ops.SMIN: _on_signed(min),
     ops.SMAX: _on_signed(max),
     ops.UMIN: _on_unsigned(min),

@@ -243,6 +243,8 @@ class _Frame:
         op, args = value.op, value.args
         if value.has(ops.ACCESS):
             return self.access(value)
+        if op == ops.MASKED_LOAD or op == ops.MASKED_STORE:
+            return self.access_lanes(value)
         if op == ops.CALL:
             return self.make_call(value)
         if op == ops.MATERIALIZE:
@@ -289,6 +291,22 @@ class _Frame:
             memory.store(address, value.type, self.updated(value, old), how, within)
             return old
         return 0
+
+    def access_lanes(self, value: Value) -> int:
+        is_store, args = value.op == ops.MASKED_STORE, value.args
+        type = args[2].type if is_store else value.type
+        mask, content = [defined(self.get(each), "a mask") for each in (args[1], args[-1])]
+        lane, within, result = type.lane, self.provenance(args[0]), 0
+        for index in range(type.lanes):
+            shift, at = index * lane.bits, self.address(args[0], value.number + index * lane.size)
+            if mask >> shift & lane.mask and is_store:
+                self.memory.store(at, lane, content >> shift & lane.mask, UNALIGNED, within)
+            elif mask >> shift & lane.mask:
+                bits = self.memory.load(at, lane, UNALIGNED, within)
+                result |= (
+                    self.memory.arbitrary(lane) if isinstance(bits, Poison) else bits
+                ) << shift
+        return result
 
     def updated(self, update: Value, old: Datum) -> Datum:
         type, operand = update.type, self.get(update.args[1])

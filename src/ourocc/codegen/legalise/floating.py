@@ -47,8 +47,9 @@ def expand(build: Builder, value: Value) -> Value:
         return build.emit(ops.FLOAT_CONVERT, F16, [result]) if value.type is F16 else result
     if op == ops.FLOAT_TO_SINT or op == ops.FLOAT_TO_UINT:
         return _to_integer(build, args[0], value.type, op == ops.FLOAT_TO_SINT)
-    if op == ops.FSQRT:
-        return call_library(build, f"sqrtf{type.bits}", type, args)
+    if op == ops.FSQRT or value.has(ops.ROUNDS):
+        name = "sqrt" if op == ops.FSQRT else "trunc" if op == ops.FTRUNC else ops.NAMES[op]
+        return call_library(build, name + _suffix(type), type, args)
     if value.flags & ops.QUIET and (op == ops.FLT or op == ops.FLE):
         # The runtime's comparisons of order all signal, so they must not see a NaN.
         is_ordered = build.with_constant(ops.EQ, build.test(ops.UNORDERED, args[0], args[1]), 0)
@@ -61,11 +62,14 @@ def expand(build: Builder, value: Value) -> Value:
     return call_runtime(build, f"{name}{mode(type)}3", type, args)
 
 
+def _suffix(type: Type) -> str:
+    return "f" if type is F32 else "" if type is F64 else "l" if type is F80 else "f128"
+
+
 def _fused(build: Builder, args: list[Value]) -> Value:
     type = args[0].type
     if type is not F16:
-        suffix = "f" if type is F32 else "" if type is F64 else "l" if type is F80 else "f128"
-        return call_library(build, "fma" + suffix, type, args)
+        return call_library(build, "fma" + _suffix(type), type, args)
     exact = _fused(build, [build.convert(ops.FLOAT_CONVERT, each, F128) for each in args])
     return build.convert(ops.FLOAT_CONVERT, exact, F16)
 

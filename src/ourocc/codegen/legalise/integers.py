@@ -28,10 +28,29 @@ def expand(build: Builder, value: Value, word: Type) -> Value:
         left, right = [build.resize(argument, word, op == ops.SMUL_HIGH) for argument in args]
         high = build.with_constant(ops.LSHR, build.binary(ops.MUL, left, right), type.bits)
         return build.resize(high, type, False)
+    if ops.has(op, ops.HIGH_PRODUCT):
+        return _high_product(build, args[0], args[1], op == ops.SMUL_HIGH)
     if ops.has(op, ops.DIVISION):
         name = {ops.SDIV: "div", ops.UDIV: "udiv", ops.SREM: "mod", ops.UREM: "umod"}[op]
         return call_runtime(build, f"{name}{mode(type)}3", type, args)
     raise NotImplementedError(f"{ops.NAMES[op]} of {type.name}")
+
+
+def _high_product(build: Builder, left: Value, right: Value, is_signed: bool) -> Value:
+    """From the four products of their halves, none of which overflows."""
+    half, down = int(left.type.bits) // 2, ops.ASHR if is_signed else ops.LSHR
+    mask = left.type.mask >> half
+    a, c = build.with_constant(down, left, half), build.with_constant(down, right, half)
+    b, d = build.with_constant(ops.AND, left, mask), build.with_constant(ops.AND, right, mask)
+    carry = build.with_constant(ops.LSHR, build.binary(ops.MUL, b, d), half)
+    first = build.binary(ops.ADD, build.binary(ops.MUL, a, d), carry)
+    second = build.binary(
+        ops.ADD, build.binary(ops.MUL, b, c), build.with_constant(ops.AND, first, mask)
+    )
+    carries = [build.with_constant(down, each, half) for each in (first, second)]
+    return build.binary(
+        ops.ADD, build.binary(ops.MUL, a, c), build.binary(ops.ADD, carries[0], carries[1])
+    )
 
 
 def select_by_branching(build: Builder, condition: Value, first: Value, second: Value) -> Value:

@@ -6,8 +6,9 @@ What a rewrite builds may itself be unsupported, so the pass repeats until nothi
 from typing import final
 
 from ourocc.base.settings import Settings
-from ourocc.codegen.legalise import atomics, crowded_asm, floating, integers, memory, vectors
+from ourocc.codegen.legalise import atomics, crowded_asm, floating, integers, memory
 from ourocc.codegen.legalise.division import divide_by_constant
+from ourocc.codegen.legalise.vector import lanes
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.rewriter import Rewriter
@@ -26,6 +27,8 @@ class OperationLegaliser(Rewriter):
         op = value.op
         if op == ops.COPY or op == ops.FILL:
             return True
+        if op == ops.MASKED_LOAD or op == ops.MASKED_STORE:
+            return not self.target.can_mask(value.args[1].type)
         if op == ops.ASM:
             return crowded_asm.is_crowded(value, self.target)
         if op == ops.RESULT:
@@ -58,6 +61,8 @@ class OperationLegaliser(Rewriter):
             return crowded_asm.move_operands_to_memory(build, value)
         if op == ops.RESULT:
             return crowded_asm.load_result(build, value)
+        if op == ops.MASKED_LOAD or op == ops.MASKED_STORE:
+            return lanes.expand(build, value, self.target)
         if self.is_misaligned(value):
             return memory.split_misaligned(build, value, self.loaded_pieces)
         is_on_memory = value.has(ops.ACCESS)
@@ -71,7 +76,7 @@ class OperationLegaliser(Rewriter):
             return integers.select_by_branching(build, value.args[0], value.args[1], value.args[2])
         operand = value.args[0].type
         if operand.is_vector or value.type.is_vector:
-            return vectors.expand(build, value, self.target)
+            return lanes.expand(build, value, self.target)
         if operand.is_float or value.type.is_float:
             return floating.expand(build, value)
         if ops.has(op, ops.DIVISION) and self.has_cheaper_division(value):

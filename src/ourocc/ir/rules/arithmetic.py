@@ -121,7 +121,7 @@ def _divide(build: Builder, value: Value) -> Value | None:
         factor = _exact_factor(left)
         if factor and right.op == ops.CONST and right.number and factor % right.number == 0:
             return build.with_constant(ops.MUL, left.args[0], factor // right.number * is_quotient)
-        if is_nonnegative(right) and is_nonnegative(left):
+        if is_nonnegative(right) and (is_nonnegative(left) or _counts_up_from_zero(left)):
             return build.binary(ops.UDIV if is_quotient else ops.UREM, left, right)
         return None
     divisor = value.type.unsigned(right.number) if right.op == ops.CONST else 0
@@ -130,6 +130,20 @@ def _divide(build: Builder, value: Value) -> Value | None:
     if is_quotient:
         return build.with_constant(ops.LSHR, left, divisor.bit_length() - 1)
     return build.with_constant(ops.AND, left, divisor - 1)
+
+
+def _counts_up_from_zero(phi: Value) -> bool:
+    """Or from above it. It could become negative only by becoming poison."""
+    if phi.op != ops.PHI or len(phi.args) != 2:
+        return False
+    start, step = phi.args if phi.args[0].op == ops.CONST else phi.args[::-1]
+    is_step = has_constant(step, ops.ADD) and step.args[0] is phi and step.args[1].number > 0
+    return (
+        is_step
+        and step.flags & ops.NO_SIGNED_WRAP != 0
+        and start.op == ops.CONST
+        and start.number >= 0
+    )
 
 
 def _exact_factor(value: Value) -> int:

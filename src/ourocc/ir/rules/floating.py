@@ -58,6 +58,13 @@ def _without_negation(build: Builder, value: Value) -> Value | None:
     return None
 
 
+def fused_operands(fma: Value) -> tuple[list[Value], bool, bool]:
+    """Without their negations; then whether the product is negated, and whether the addend is."""
+    a, b, addend = fma.args
+    plain = [each.args[0] if each.op == ops.FNEG else each for each in fma.args]
+    return plain, (a.op == ops.FNEG) != (b.op == ops.FNEG), addend.op == ops.FNEG
+
+
 def chooses_extremum(condition: Value, first: Value, second: Value) -> bool:
     """Whether choosing so is `a < b ? a : b` or `a < b ? b : a`, which some machines can do."""
     if condition.op != ops.FLT or condition.flags & ops.QUIET:

@@ -27,7 +27,7 @@ _ROUTINES: Final = ("memcpy", "memmove", "memset")
 def replace_loop_idioms(function: Function, context: Context) -> bool:
     chosen: list[tuple[Block, list[Value]]] = []
     for block in function.blocks:
-        if is_simple_loop(block):
+        if block in block.successors and is_simple_loop([block]):
             effects = [value for value in block.body if has_effect(value)]
             if not effects or (
                 len(effects) == 1 and _may_call_for(effects[0], function, context.settings)
@@ -36,7 +36,7 @@ def replace_loop_idioms(function: Function, context: Context) -> bool:
     changed = False
     if chosen:
         for block, effects in chosen:
-            changed = _replace(CountedLoop(function, block), effects) or changed
+            changed = _replace(CountedLoop(function, [block]), effects) or changed
         apply_replacements(function)
         order_blocks(function)
     return changed
@@ -75,7 +75,7 @@ def _call_instead(loop: CountedLoop, store: Value, repeats: Value) -> bool:
     back = build.with_constant(ops.MUL, repeats, -size if stride < 0 else 0)
     length = build.with_constant(ops.MUL, build.with_constant(ops.ADD, repeats, 1), size)
     to = loop.first_address(store)
-    if content.block is not loop.block:
+    if not loop.contains(content):
         name, source = "memset", _repeated_byte(loop, content)
     elif content.op == ops.LOAD and content.access.is_plain:
         name, source = _copied_from(loop, content, store, to)

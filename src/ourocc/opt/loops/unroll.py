@@ -9,6 +9,7 @@ from typing import Final
 
 from ourocc.analysis.induction import is_step
 from ourocc.ir import ops
+from ourocc.ir.addresses import origin_of
 from ourocc.ir.bindings import append_bindings, copy_points, moved, rebind
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import apply_replacements, keep_only_successor, predecessor_index
@@ -19,18 +20,33 @@ from ourocc.opt.duplication import can_duplicate
 from ourocc.opt.misalignment import cost_of_splitting
 
 _MOST_TRIPS: Final = 16
-_MOST_INSTRUCTIONS: Final = 64  # three times that at -O3
+_MOST_INSTRUCTIONS: Final = 48  # four times that at -O3
 
 
 def unroll_loops(function: Function, context: Context) -> bool:
-    most = _MOST_INSTRUCTIONS * (3 if context.settings.level > 2 else 1)
+    return _unroll_all(function, context, False)
+
+
+def unroll_unless_vectorisable(function: Function, context: Context) -> bool:
+    has_vectors = context.settings.vectorises and context.target.vector_width > 0
+    return _unroll_all(function, context, has_vectors)
+
+
+def _unroll_all(function: Function, context: Context, spares_vectors: bool) -> bool:
+    most = _MOST_INSTRUCTIONS * (4 if context.settings.level > 2 else 1)
     changed = False
     for block in function.blocks:
         is_loop = block.terminator.op == ops.BRANCH and block in block.successors
-        if is_loop and len(block.predecessors) == 2 and can_duplicate(block, most):
-            trips = _trip_count(block)
-            cost = len(block.body) - 2 + cost_of_splitting(block, context.target)
-            if 0 < trips * cost <= most:
+        trips = _trip_count(block) if is_loop and len(block.predecessors) == 2 else 0
+        if (
+            trips
+            and can_duplicate(block, 2 * most)
+            and not (spares_vectors and _suits_vectors(block, trips))
+        ):
+            if (
+                trips == 1
+                or trips * (_cost(block) + cost_of_splitting(block, context.target)) <= most
+            ):
                 _unroll(function, block, trips)
                 changed = True
     if changed:
@@ -38,12 +54,41 @@ def unroll_loops(function: Function, context: Context) -> bool:
     return changed
 
 
+def _cost(block: Block) -> int:
+    """Of a trip, less what becomes a constant or a displacement once the counters are constants."""
+    again = predecessor_index(block, block)
+    known = {phi for phi in block.phis if is_step(phi.args[again], phi)}
+    cost = 0
+    for value in block.body:
+        is_known = all([each in known or each.block is not block for each in value.args])
+        if (
+            is_known
+            and value.has(ops.INTEGER_ARITHMETIC | ops.RESIZE | ops.TEST)
+            and not value.has(ops.DIVISION)
+        ):
+            known.add(value)
+        elif not value.has(ops.RESIZE):
+            cost += 1 if value.has(ops.PURE | ops.SCALAR_ACCESS) else 4
+    return max(cost, 1)
+
+
+def _suits_vectors(block: Block, trips: int) -> bool:
+    """An array in the frame is better off as values, which it can be once this is unrolled."""
+    accesses = [value for value in block.body if not value.has(ops.PURE)]
+    for access in accesses:
+        if not access.has(ops.SCALAR_ACCESS) or origin_of(access.args[0]).op == ops.SLOT:
+            return False
+    is_storing = any([access.op == ops.STORE for access in accesses])
+    has_floats = any([phi.type.is_float for phi in block.phis])
+    return bool(accesses) and not has_floats and trips >= (8 if is_storing else 16)
+
+
 def _trip_count(block: Block) -> int:
     """0 unless the loop compares a counter's next value with a constant."""
     test, again = block.terminator.args[0], predecessor_index(block, block)
     if not ops.is_comparison(test.op) or test.args[1].op != ops.CONST:
         return 0
-    following = test.args[0]
+    following = test.args[0].args[0] if test.args[0].op == ops.TRUNC else test.args[0]
     counter = following.args[0] if following.op == ops.ADD else following
     if (
         counter not in block.phis
@@ -56,7 +101,8 @@ def _trip_count(block: Block) -> int:
     number = counter.args[1 - again].number
     for trips in range(1, _MOST_TRIPS + 1):
         number = counter.type.wrap(number + following.args[1].number)
-        holds = integer_test(test.op, counter.type, number, test.args[1].number)
+        type = test.args[0].type
+        holds = integer_test(test.op, type, type.wrap(number), test.args[1].number)
         if holds != (block.successors[0] is block):
             return trips
     return 0

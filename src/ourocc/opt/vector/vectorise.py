@@ -1,179 +1,189 @@
-"""Loop vectorisation: does a counted loop's work sixteen bytes at a time, and leaves it the trips
-that remain.
+"""Loop vectorisation: does a counted loop's trips several at a time, and leaves it the rest.
 
     for (i = 0; i < n; i++) a[i] += b[i]    ->    for (; i + 4 <= n; i += 4) a[i:4] += b[i:4]; ...
 
-Every access must go forward through elements of one size, no store may reach what a nearby trip
-accesses, and every operation must be one that the target has for vectors. Floats are never summed
-in another order, so results do not change.
+Each lane does just what its trip would have, so results do not change. trip.py says why that holds
+of branches, dependences.py of memory, reductions.py of sums, and lanes.py of narrow lanes. The
+vector loop is built in blocks that nothing reaches, and is put to use only if it costs less.
 """
 
 from typing import Final, final
 
-from ourocc.analysis.alias import can_swap, size_of
-from ourocc.ir import ops
+from mypy_extensions import i64
+
+from ourocc.analysis.cache import require
+from ourocc.analysis.frequencies import is_measured
+from ourocc.analysis.hotness import is_cold
+from ourocc.base.floats import format_of
+from ourocc.codegen.legalise.vector.forms import NoForm
+from ourocc.ir import analyses, ops
 from ourocc.ir.cfg import apply_replacements, order_blocks
-from ourocc.ir.values import Block, Function, Value
+from ourocc.ir.details import LIKELY, UNLIKELY
+from ourocc.ir.types import I32
+from ourocc.ir.values import Function, Loop, Value
 from ourocc.opt.context import Context
 from ourocc.opt.loops.counted import CountedLoop, is_simple_loop
-from ourocc.opt.vector.lanes import VECTOR_SIZE, Lanes, extremum_of, has_vectors
+from ourocc.opt.vector.expressions import sharing
+from ourocc.opt.vector.plan import Plan
+from ourocc.opt.vector.rounds import Round, advanced
+from ourocc.opt.vector.shapes import Shape, Trials
+from ourocc.opt.vector.trip import obstacle_in
+from ourocc.opt.vector.twin import call_outlined, has_avx2, twin_options
 
-_LONGEST_BODY: Final = 64
-_MOST_CHECKS: Final = 3  # for overlap, at run time; three times that at -O3
+_MOST_BLOCKS: Final = 16
+_LONGEST_BODY: Final = 160  # three times that at -O3, as is the next
+_MOST_CHECKS: Final = 6  # for overlap, at run time
+_FEWEST_TRIPS: Final = 4.0
+_MOSTLY: Final = [7, 1]
 
 
 def vectorise_loops(function: Function, context: Context) -> bool:
-    if not context.settings.vectorises or not has_vectors(context.target):
+    if not context.settings.vectorises or not context.target.vector_width:
         return False
-    blocks = [block for block in function.blocks if is_simple_loop(block) and _is_uniform(block)]
-    changed = False
-    for block in blocks:
-        loop = CountedLoop(function, block)
-        most_checks = _MOST_CHECKS * (3 if context.settings.level > 2 else 1)
-        changed = (loop.is_counted() and _Vectoriser(loop, context).run(most_checks)) or changed
-    if blocks:
+    changed = tried = False
+    if function.symbol.entry_count > 0:
+        require(function, analyses.FREQUENCIES)
+    # In the order that they run: what is built for one may use the results of those before it.
+    loops = [loop for loop in reversed(function.loops) if loop.height == 1]
+    for blocks, reason in [(loop.blocks, _obstacle(function, loop, context)) for loop in loops]:
+        position = blocks[-1].terminator.position
+        if not reason:
+            tried = True
+            try:
+                width = _Vectoriser(
+                    CountedLoop(function, blocks, function.module.pointer is not I32), context
+                ).run()
+                context.remark("optimized", position, f"loop vectorized using {width} byte vectors")
+                changed = True
+            except NoForm as refusal:
+                reason = str(refusal)
+        if reason:
+            context.remark("missed", position, f"couldn't vectorize loop: {reason}")
+    if tried:
         apply_replacements(function)
         order_blocks(function)
     return changed
 
 
-def _is_uniform(block: Block) -> bool:
-    sizes: set[int] = set()
-    for value in block.body:
-        if (value.op == ops.LOAD or value.op == ops.STORE) and value.access.is_plain:
-            sizes.add(size_of(value))
-        elif not value.has(ops.PURE):
-            return False
-    return len(sizes) == 1 and max(sizes) <= 8 and len(block.body) <= _LONGEST_BODY
+def _obstacle(function: Function, loop: Loop, context: Context) -> str:
+    blocks = loop.blocks
+    if is_measured(function) and (is_cold(function, loop.header) or loop.trips < _FEWEST_TRIPS):
+        return "the profile shows that it makes few trips"
+    longest = _LONGEST_BODY * (3 if context.settings.level > 2 else 1)
+    if len(blocks) > _MOST_BLOCKS or sum([len(block.body) for block in blocks]) > longest:
+        return "it is too long"
+    if not is_simple_loop(blocks):
+        return "it has several ways out, or round"
+    return obstacle_in(blocks)
 
 
 @final
 class _Vectoriser:
     def __init__(self, loop: CountedLoop, context: Context) -> None:
+        if not loop.is_counted():
+            raise NoForm("its trips cannot be counted before it starts")
         self.loop = loop
         self.context = context
         self.build = loop.build
-        self.accesses = [value for value in loop.block.body if not value.has(ops.PURE)]
-        self.size = size_of(self.accesses[0])
-        self.totals = [phi for phi in loop.block.phis if phi not in loop.strides]
+        self.start = loop.begin_detour()
+        sharing(self.build, self.start)
+        self.repeats = loop.repeats()
+        self.plan = Plan(loop, loop.function.module.options_of(loop.function.symbol).language)
+        self.trips = self.build.with_constant(ops.ADD, self.repeats, 1)
+        self.limit = self.repeats if self.plan.leaves_last else self.trips
+        self.done = self.build.constant(self.trips.type, 0)
+        self.carried = {
+            phi: loop.initial(phi) for phi in loop.header.phis if phi not in loop.strides
+        }
 
-    def run(self, most_checks: int) -> bool:
-        loop, build, function = self.loop, self.build, self.loop.function
-        if not all([loop.stride(access.args[0]) == self.size for access in self.accesses]):
-            return False
-        updates = [phi.args[loop.again] for phi in self.totals]
-        if not all([value in loop.strides or value in updates for value in loop.escaping()]):
-            return False
-        if not all([self.is_reduction(phi) for phi in self.totals]):
-            return False
-        start = loop.begin_detour()
-        repeats = loop.repeats()
-        trips = build.with_constant(ops.ADD, repeats, 1)
-        done = build.with_constant(ops.AND, trips, -(VECTOR_SIZE // self.size))
-        checks = self.overlap_checks()
-        if checks is None or len(checks) > most_checks or done.is_constant(0):
-            return False
-        rest = function.new_block()
-        for condition in [done, *checks]:
-            following = function.new_block()
-            build.branch(condition, following, rest)
+    def run(self) -> i64:
+        """Returns the size of the vectors."""
+        loop, build, plan = self.loop, self.build, self.plan
+        is_bold = self.context.settings.level > 2
+        if len(plan.dependences.doubts) > _MOST_CHECKS * (3 if is_bold else 1):
+            raise NoForm("too many of its arrays may overlap")
+        trials = Trials(plan, self.limit, self.done, self.carried)
+        shapes = trials.shapes(self.context, twin_options(loop.function, self.context))
+        tests = loop.is_as_assumed(self.repeats)
+        tests += plan.dependences.checks(shapes[0].count, self.repeats)
+        tests += [build.test(ops.FEQ, each, each) for each in plan.trip.ordered]
+        is_long = build.with_constant(ops.UGE, self.limit, shapes[-1].count)
+        if any([test.is_constant(0) for test in tests]):
+            raise NoForm("a check that it needs would always fail")
+        build.table = None
+        rest = loop.function.new_block()
+        for test in dict.fromkeys([is_long, *tests]):
+            following = loop.function.new_block()
+            build.branch(test, following, rest, _MOSTLY if test is is_long else LIKELY)
             build.enter(following)
         skips = len(rest.predecessors)
-        results = self.vector_loop(build.with_constant(ops.MUL, done, self.size))
-        if results is None:
-            return False
+        for shape in shapes:
+            self.add_loop(shape, len(shapes) > 1)
+        loop.expect_few_trips()
         resumed = [
-            results.get(phi.args[loop.again]) or loop.after(phi, done) for phi in self.phis()
+            advanced(build, plan, phi, self.done)
+            if phi in loop.strides or phi in plan.steps
+            else self.carried[phi]
+            for phi in loop.header.phis
         ]
-        is_finished = build.test(ops.EQ, done, trips)
-        build.terminate(ops.BRANCH, [is_finished], [loop.join_exit(repeats, results), rest])
-        for phi, value in zip(self.phis(), resumed, strict=True):
-            arguments = [loop.initial(phi)] * skips + [value]
-            phi.args[1 - loop.again] = function.new_phi(rest, phi.type, arguments)
-        build.enter(rest)
-        loop.take_detour(start)
-        return True
-
-    def phis(self) -> list[Value]:
-        return self.loop.block.phis
-
-    def is_reduction(self, phi: Value) -> bool:
-        """Whether it gathers a result in a way that can be done in any order."""
-        loop, update = self.loop, phi.args[self.loop.again]
-        if not phi.type.is_integer or phi.type.size != self.size or update.block is not loop.block:
-            return False
-        if loop.uses_within[update] != 1:
-            return False
-        if update.op == ops.SELECT:
-            test = update.args[0]
-            is_order = test.has(ops.ORDER) and test.uses == 1 and phi.uses == 2
-            return is_order and phi in test.args and set(test.args) == set(update.args[1:])
-        chain = phi
-        for value in loop.block.body:
-            if chain.uses == 1 and chain is not update and chain in value.args:
-                is_taken_from = value.op == ops.SUB and value.args[0] is chain
-                if (ops.ADD if is_taken_from else value.op) != _gathering(update):
-                    return False
-                chain = value
-        return chain is update and chain is not phi
-
-    def overlap_checks(self) -> list[Value] | None:
-        """What must be true at run time; None if it cannot be.
-
-        An access is done for several trips before a later one is done for the first of them. That
-        goes wrong only if the later one is a little ahead in memory.
-        """
-        build, checks = self.build, {}
-        for index, later in enumerate(self.accesses):
-            for earlier in self.accesses[:index]:
-                store, other = (later, earlier) if later.op == ops.STORE else (earlier, later)
-                if store.op != ops.STORE or can_swap(store, other):
-                    continue
-                key = (later.args[0], earlier.args[0], later.number - earlier.number)
-                lead = build.binary(ops.SUB, self.loop.first(key[0]), self.loop.first(key[1]))
-                lead = build.with_constant(ops.ADD, lead, key[2] - 1)
-                is_clear = build.with_constant(ops.UGE, lead, VECTOR_SIZE - 1)
-                if is_clear.is_constant(0):
-                    return None
-                if is_clear.op != ops.CONST:
-                    checks[key] = is_clear
-        return list(checks.values())
-
-    def vector_loop(self, length: Value) -> dict[Value, Value] | None:
-        """Returns what each reduction's update comes to; None if the target cannot do the work."""
-        loop, build, function = self.loop, self.build, self.loop.function
-        body, after = function.new_block(), function.new_block()
-        addresses = [loop.first(access.args[0]) for access in self.accesses]
-        lanes = Lanes(loop, body, self.size, self.context.target)
-        for phi in self.totals:
-            is_sum = _gathering(phi.args[loop.again]) in (ops.ADD, ops.XOR)
-            lanes.carry(
-                phi, lanes.spread(build.constant(phi.type, 0) if is_sum else loop.initial(phi))
+        if plan.leaves_last:
+            build.jump(rest)
+        else:
+            results = {loop.update(each.phi): self.carried[each.phi] for each in plan.reductions}
+            is_finished = build.test(ops.EQ, self.done, self.trips)
+            build.terminate(
+                ops.BRANCH, [is_finished], [loop.join_exit(self.repeats, results), rest]
             )
-        position = function.new_phi(body, length.type, [build.constant(length.type, 0)])
-        inside = lanes.build
-        for access, address in zip(self.accesses, addresses, strict=True):
-            lanes.access(access, inside.binary(ops.OFFSET, address, position))
-        for phi in self.totals:
-            lanes.of(phi).args.append(lanes.of(phi.args[loop.again]))
-        if not lanes.is_native():
-            return None
-        position.args.append(inside.with_constant(ops.ADD, position, VECTOR_SIZE))
-        build.jump(body)
-        inside.branch(inside.test(ops.NE, position.args[1], length), body, after)
-        build.enter(after)
-        return {phi.args[loop.again]: self.gather(phi, lanes) for phi in self.totals}
+        for phi, value in zip(loop.header.phis, resumed, strict=True):
+            arguments = [loop.initial(phi)] * skips + [value]
+            phi.args[1 - loop.again] = loop.function.new_phi(rest, phi.type, arguments)
+        build.enter(rest)
+        loop.take_detour(self.start)
+        return shapes[0].width
 
-    def gather(self, phi: Value, lanes: Lanes) -> Value:
-        build, update, total = self.build, phi.args[self.loop.again], self.loop.initial(phi)
-        op = extremum_of(update) if update.op == ops.SELECT else _gathering(update)
-        result = build.compute(ops.REDUCE, phi.type, [lanes.of(update)], op)
-        # The lanes of the others began with the initial value.
-        return build.binary(op, total, result) if op == ops.ADD or op == ops.XOR else result
+    def add_loop(self, shape: Shape, may_skip: bool) -> None:
+        build, function, before = self.build, self.loop.function, self.carried
+        trips = build.binary(ops.SUB, self.limit, self.done)
+        trips = build.with_constant(ops.AND, trips, -shape.count)
+        merge, condition = function.new_block(), trips if may_skip else build.constant(I32, 1)
+        if shape.options is not None:
+            condition = trips = build.select(has_avx2(build), trips, build.constant(trips.type, 0))
+        round = Round(self.plan, shape.target, shape.width, shape.count, self.done, before)
+        results = round.run(trips)
+        outputs = [*results.values(), *([round.failed] if round.failed is not None else [])]
+        self.done = build.binary(ops.ADD, self.done, trips)
+        if shape.options is None:
+            build.branch(condition, round.before, merge, _MOSTLY)
+            build.enter(round.after)
+        else:
+            calling = function.new_block()
+            build.branch(condition, calling, merge, _MOSTLY)
+            build.enter(calling)
+            outputs = call_outlined(
+                build, [round.before, round.body, round.after], outputs, shape.options
+            )
+        if round.failed is not None:
+            self.set_errno(outputs.pop())
+        build.jump(merge)
+        build.enter(merge)
+        self.carried = before.copy()
+        for phi, value in zip(results, outputs, strict=True):
+            is_merged = len(merge.predecessors) > 1
+            self.carried[phi] = (
+                function.new_phi(merge, phi.type, [before[phi], value]) if is_merged else value
+            )
 
-
-def _gathering(update: Value) -> int:
-    """The operation that joins partial results, or NONE."""
-    if update.op == ops.SUB:
-        return ops.ADD
-    return int(update.op) if update.op in (ops.ADD, ops.AND, ops.OR, ops.XOR) else ops.NONE
+    def set_errno(self, has_failed: Value) -> None:
+        """By making the call fail once, if it would have on any trip."""
+        build, call = self.build, self.plan.trip.root
+        assert call is not None
+        failing, onward = self.loop.function.new_block(), self.loop.function.new_block()
+        build.branch(has_failed, failing, onward, UNLIKELY)
+        build.enter(failing)
+        build.call(
+            call.args[0],
+            [build.constant(call.type, format_of(call.type.bits).round(-1))],
+            call.site,
+        )
+        build.jump(onward)
+        build.enter(onward)

@@ -47,7 +47,7 @@ def _is_repeated(steps: list[Step], index: i64) -> bool:
         if step.mnemonic.name in _COMPARISONS:
             is_alike = step.mnemonic is comparison.mnemonic
             return is_alike and _key(step.operands) == _key(comparison.operands)
-        if not _is_simple(step):
+        if not _is_simple(step) or step.mnemonic.name in ("adds", "subs"):
             break
         for position, operand in enumerate(step.operands):
             is_changed = operand.kind == MEMORY or step.role(position) & WRITE

@@ -33,7 +33,7 @@ _FEATURE_MACROS: Final = {
     "aes": "__ARM_FEATURE_AES",
     "crc": "__ARM_FEATURE_CRC32",
     "dotprod": "__ARM_FEATURE_DOTPROD",
-    "fp": "__ARM_FEATURE_FMA __ARM_FP=14",
+    "fp": "__ARM_FEATURE_FMA __ARM_FP=14 __FP_FAST_FMA __FP_FAST_FMAF",
     "lse": "__ARM_FEATURE_ATOMICS",
     "sha2": "__ARM_FEATURE_SHA2",
     "sha3": "__ARM_FEATURE_SHA3 __ARM_FEATURE_SHA512",

@@ -24,7 +24,7 @@ from ourocc.targets.aarch64.constraints import A64Dialect
 from ourocc.targets.aarch64.emitter import A64Emitter
 from ourocc.targets.aarch64.keywords import CONDITIONS
 from ourocc.targets.aarch64.relocations import GOT
-from ourocc.targets.aarch64.select import conditions, floats, integers, memory
+from ourocc.targets.aarch64.select import conditions, floats, integers, memory, vectors
 from ourocc.targets.aarch64.table import TABLE
 from ourocc.targets.risc.rules import RiscRules
 
@@ -40,6 +40,7 @@ class A64Target(RiscRules):
         self.has_vectors = "simd" in features
         self.has_lse = "lse" in features
         self.needs_alignment = is_strict
+        self.vector_width = 16 if self.has_vectors and not is_strict else 0
         self.exchanges_pairs = True
         self.loop_alignment = 8
         self.widest_move = I64X2 if self.has_floats else I64
@@ -102,7 +103,7 @@ class A64Target(RiscRules):
         if op == ops.SELECT or op == ops.BITCAST:
             return op == ops.BITCAST or type.is_integer or type is F32 or type is F64
         if type.is_vector or operand.is_vector:
-            return self.has_vectors and floats.supports_vector(value)
+            return self.has_vectors and vectors.supports(value)
         if type.is_float or operand.is_float:
             if op == ops.FLOAT_CONVERT:
                 return type.size <= 8 and operand.size <= 8
@@ -164,7 +165,7 @@ class A64Target(RiscRules):
         elif op == ops.SELECT:
             conditions.select_choice(self, selection, value)
         elif value.type.is_vector or value.args[0].type.is_vector:
-            floats.select_vector(selection, value)
+            vectors.select(selection, value)
         elif ops.is_test(op):
             conditions.select_test(self, selection, value)
         elif value.has(ops.INTEGER_ARITHMETIC) or op == ops.SEXT or op == ops.ZEXT:

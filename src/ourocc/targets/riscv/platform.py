@@ -28,7 +28,7 @@ _TUNINGS: Final = (
 _FEATURE_MACROS: Final = {
     "a": "__riscv_atomic",
     "c": "__riscv_compressed",
-    "d": "__riscv_fdiv __riscv_fsqrt",
+    "d": "__riscv_fdiv __riscv_fsqrt __FP_FAST_FMA __FP_FAST_FMAF",
     "m": "__riscv_div __riscv_mul __riscv_muldiv",
 }
 

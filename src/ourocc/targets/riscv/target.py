@@ -96,7 +96,8 @@ class RiscvTarget(RiscRules):
         if op == ops.SELECT or op == ops.BITCAST:
             return True
         if not type.is_integer or not operand.is_integer:
-            return "d" in self.features and 4 <= type.size <= 8 and 4 <= operand.size <= 8
+            is_native = 4 <= type.size <= 8 and 4 <= operand.size <= 8
+            return "d" in self.features and is_native and not value.has(ops.ROUNDS)
         if op == ops.SMUL_HIGH or op == ops.UMUL_HIGH:
             return type is I64
         if ops.has(op, ops.DIVISION):

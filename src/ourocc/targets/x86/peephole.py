@@ -6,7 +6,7 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from ourocc.asm.instructions import IMMEDIATE, REGISTER, memory, register
+from ourocc.asm.instructions import IMMEDIATE, MEMORY, REGISTER, memory, register
 from ourocc.codegen.machine import BRANCH, COPY, JUMP, KEEPS_FLAGS, NOTHING, PLAIN, Step
 from ourocc.targets.x86.registers import RSP, XMM0
 from ourocc.targets.x86.select import vocabulary as x
@@ -37,6 +37,8 @@ def improve(steps: list[Step], for_size: bool) -> None:
             else:
                 flags_are_live = False
             tests_for_zero = wants_carry = False
+        elif index > 1 and _zeroes_again(steps[index - 2], steps[index - 1], step):
+            step.kind = NOTHING
         elif len(step.operands) == 2 and _is_general(step, 1):
             size = step.operands[1].size
             if step.mnemonic is x.MOV.of(size):
@@ -46,6 +48,18 @@ def improve(steps: list[Step], for_size: bool) -> None:
     if for_size:
         for step in steps:
             _count_by_one(step)
+
+
+def _zeroes_again(earlier: Step, store: Step, step: Step) -> bool:
+    """Whether it clears a vector register that has just been cleared, and only stored since."""
+    if (
+        step.mnemonic is not x.XORPS
+        or earlier.mnemonic is not x.XORPS
+        or store.mnemonic is not x.MOVUPS
+    ):
+        return False
+    registers = {operand.register for operand in earlier.operands + step.operands}
+    return len(registers) == 1 and store.operands[1].kind == MEMORY and earlier.kind == PLAIN
 
 
 def _count_by_one(step: Step) -> None:

@@ -99,6 +99,7 @@ class X86Platform(Platform):
             names += " __i686__ __i686 __pentiumpro__" if has_i686_instructions(settings) else ""
         if has_sse_floats(settings):
             names += " __SSE_MATH__ __SSE2_MATH__"
+            names += " __FP_FAST_FMA __FP_FAST_FMAF" if "fma" in settings.features else ""
         macros = {name: "1" for name in names.split() + self.feature_macros(settings)}
         if settings.marks_branch_targets or settings.suits_shadow_stack:
             macros["__CET__"] = str(settings.marks_branch_targets + 2 * settings.suits_shadow_stack)

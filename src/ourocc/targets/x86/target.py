@@ -51,6 +51,7 @@ from ourocc.targets.x86.select import (
     operands,
     sse,
     thread_locals,
+    vectors,
     x87,
 )
 from ourocc.targets.x86.select import memory as accesses
@@ -69,6 +70,7 @@ class X86Target(Target):
         self.has_sse_floats = has_sse_floats(settings)
         self.has_sse_vectors = self.has_sse2 if self.is_wide else "sse" in settings.features
         self.has_avx = self.has_sse2 and "avx" in settings.features
+        self.fetch_size = 64 if self.is_wide else 0
         self.frame_pointer = RBP
         self.fixed_registers = 1 << RSP
         self.tail_register = R11 if self.is_wide else RCX
@@ -81,7 +83,10 @@ class X86Target(Target):
         is_old = settings.architecture in ("i386", "i486")
         self.exchanges_pairs = "cx16" in settings.features if self.is_wide else not is_old
         if self.has_sse2:
-            self.widest_move = I64X2
+            self.widest_move, self.shuffles_halves = I64X2, True
+            is_long = "avx2" in settings.features and settings.preferred_vector_width != "128"
+            self.vector_width = 32 if is_long else 16
+            self.may_gain_avx2 = self.is_wide and not self.has_avx
         if self.has_avx:
             self.wide_vectors = [each.lane.vectors[2 * each.lanes - 2] for each in BASIC_VECTORS]
         if settings.stack_boundary:
@@ -150,10 +155,11 @@ class X86Target(Target):
         if op == ops.BITCAST:
             return True
         if type.is_vector or operand.is_vector:
-            return self.has_sse2 and sse.supports_vector(value, word, settings.features)
+            return self.has_sse2 and vectors.supports(value, word, settings.features)
         if type.is_float or operand.is_float:
-            if op == ops.FMA:
-                return self.has_sse_floats and "fma" in settings.features and 4 <= type.size <= 8
+            if op == ops.FMA or value.has(ops.ROUNDS):
+                needed = "fma" if op == ops.FMA else "sse4.1"
+                return self.has_sse_floats and needed in settings.features and 4 <= type.size <= 8
             if op == ops.UINT_TO_FLOAT or op == ops.FLOAT_TO_UINT:
                 return False
             return _is_convertible(type, word) and _is_convertible(operand, word)
@@ -166,6 +172,9 @@ class X86Target(Target):
         if op == ops.CLZ or op == ops.CTZ:
             return operand.size >= 4
         return op != ops.ROTL or type.size <= word
+
+    def can_mask(self, mask: Type) -> bool:
+        return self.has_avx and mask.lane.size in (4, 8)
 
     def enter_function(self, selection: Selection) -> None:
         if selection.table_register:
@@ -234,6 +243,8 @@ class X86Target(Target):
             accesses.select_atomic(selection, value)
         elif op == ops.PREFETCH:
             accesses.select_prefetch(selection, value)
+        elif op == ops.MASKED_LOAD or op == ops.MASKED_STORE:
+            vectors.select_masked(selection, value)
         elif op == ops.TRAP:
             selection.emit(mnemonic("ud2"), [])
         else:
@@ -259,7 +270,7 @@ def _select_pure(selection: Selection, value: Value) -> None:
     if op == ops.BITCAST:
         selection.copy(selection.register_of(operand), selection.register_of(value), type)
     elif type.is_vector or operand.type.is_vector:
-        sse.select_vector(selection, value)
+        vectors.select(selection, value)
     elif value.has(ops.INTEGER_ARITHMETIC):
         if (op != ops.ADD and op != ops.SUB) or not conditions.select_carry(selection, value):
             integers.select(selection, value)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from random import Random
 
 from ourolab.fuzz.cases import Case
-from ourolab.fuzz.generators import calls, flow, loops, memory, numbers, scopes, signatures
+from ourolab.fuzz.generators import arrays, calls, flow, loops, memory, numbers, scopes, signatures
 from ourolab.fuzz.generators.callbacks import callbacks
 from ourolab.fuzz.machines import Machine
 from ourolab.fuzz.writer import Writer
@@ -16,6 +16,7 @@ GENERATORS: dict[str, Callable[[Writer], Case]] = {
     "effects": calls.helpers,
     "callbacks": callbacks,
     "loops": loops.loop,
+    "arrays": arrays.arrays,
     "floats": numbers.floats,
     "vectors": numbers.vectors,
     "integers": numbers.integers,

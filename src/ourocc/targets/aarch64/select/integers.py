@@ -5,6 +5,7 @@ from typing import Final
 from mypy_extensions import i64
 
 from ourocc.asm.instructions import Operand, immediate, register
+from ourocc.codegen.carries import lower_half, upper_operands
 from ourocc.codegen.machine import Step
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
@@ -74,7 +75,9 @@ def takes_immediate(user: Value, constant: Value) -> bool:
 def select(target: RiscTarget, selection: Selection, value: Value) -> None:
     op = value.op
     result = general(selection, value)
-    if op == ops.ADD or op == ops.OFFSET or op == ops.SUB:
+    if (op == ops.ADD or op == ops.SUB) and (low := lower_half(selection, value)) is not None:
+        _halves(selection, low, value)
+    elif op == ops.ADD or op == ops.OFFSET or op == ops.SUB:
         _sum(selection, value, result)
     elif op == ops.SEXT or op == ops.ZEXT:
         _extension(target, selection, value, result)
@@ -157,6 +160,15 @@ def _folding_merit(selection: Selection, value: Value) -> i64:
     if _is_folded_product(selection, value):
         return 2
     return 1 if is_folded_shift(selection, value) or is_folded_extension(selection, value) else 0
+
+
+def _halves(selection: Selection, low: Value, high: Value) -> None:
+    size, is_sum = high.type.size, high.op == ops.ADD
+    lower = [general(selection, each) for each in [low, *low.args]]
+    upper = [source(selection, each, size) for each in upper_operands(selection, high)]
+    emit(selection, "adds" if is_sum else "subs", lower)
+    emit(selection, "adc" if is_sum else "sbc", [general(selection, high), *upper])
+    selection.skip(low)
 
 
 def _sum(selection: Selection, value: Value, result: Operand) -> None:

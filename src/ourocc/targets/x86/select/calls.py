@@ -7,6 +7,7 @@ from mypy_extensions import i64
 from ourocc.asm.instructions import MEMORY, REGISTER, Operand, immediate, memory, register, target
 from ourocc.base.layout import align_up
 from ourocc.base.settings import FIXED_ADDRESS
+from ourocc.codegen.clobbers import clobbered_by
 from ourocc.codegen.legalise.memory import moves_covering
 from ourocc.codegen.machine import CALL, LEAVE, duplicate
 from ourocc.codegen.selection import Selection
@@ -18,7 +19,7 @@ from ourocc.ir.linkage import binds_locally
 from ourocc.ir.symbols import NO_PLT, RETURNS_BY_JUMP, RETURNS_TWICE, UNTRACKED
 from ourocc.ir.values import Value
 from ourocc.targets.x86.hardening import end_branch
-from ourocc.targets.x86.registers import RAX, RBX, RCX, RDI, RSI, RSP, ST0
+from ourocc.targets.x86.registers import R11, RAX, RBX, RCX, RDI, RSI, RSP, ST0
 from ourocc.targets.x86.relocations import PLT
 from ourocc.targets.x86.select import x87
 from ourocc.targets.x86.select.memory import store_to
@@ -29,7 +30,7 @@ from ourocc.targets.x86.select.operands import (
     table_entry,
     table_register,
 )
-from ourocc.targets.x86.select.vocabulary import AND, EVERY_REGISTER, JMP, LEA, MOV, MOVUPS, OR
+from ourocc.targets.x86.select.vocabulary import AND, EVERY_REGISTER, JMP, LEA, MOV, MOVUPS, OR, SSE
 from ourocc.targets.x86.table import NOTRACK, REP, mnemonic
 
 _CALL: Final = mnemonic("call")
@@ -67,7 +68,7 @@ def select_call(selection: Selection, call: Value) -> None:
         selection.copy(table_register(selection), RBX, word)
         reads |= 1 << RBX
     step = selection.emit(_CALL, [callee])
-    step.kind, step.reads, step.writes = CALL, reads, caller_saved(selection)
+    step.kind, step.reads, step.writes = CALL, reads, _changed_by(selection, call, placement)
     step.number = placement.popped_size
     step.has_folded_slot = not selection.settings.may_branch_through_memory()
     step.prefixes = _prefix(selection, call, callee)
@@ -81,6 +82,16 @@ def select_call(selection: Selection, call: Value) -> None:
             selection.copy(place.register, selection.register_of(results[index]), place.type)
     if old_stack:
         selection.copy(old_stack, RSP, word)
+
+
+def _changed_by(selection: Selection, call: Value, placement: Placement) -> i64:
+    """The emitter has uses of its own for %r11 in a prologue, and for vectors' upper halves."""
+    changed = clobbered_by(call, selection.output) | 1 << R11
+    for place in placement.results:  # a cast may have given the call other results than its callee
+        changed |= 1 << place.register if place.register < ST0 else 0
+    if "avx" in selection.settings.features:
+        changed |= SSE.mask
+    return caller_saved(selection) & (changed if selection.word.size == 8 else -1)
 
 
 def _prefix(selection: Selection, call: Value, callee: Operand) -> i64:

@@ -7,7 +7,8 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from ourocc.asm.instructions import MEMORY, Operand, immediate, register
+from ourocc.asm.instructions import MEMORY, READ, WRITE, Operand, immediate, register
+from ourocc.codegen.carries import lower_half, upper_operands
 from ourocc.codegen.machine import BRANCH, pseudo
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
@@ -52,7 +53,14 @@ def select_branch(selection: Selection, branch: Value) -> None:
 
 
 def select_test(selection: Selection, value: Value) -> None:
-    set_from_flags(selection, _compare(selection, value), selection.register_of(value))
+    """The result is cleared first where that can be, since `set` waits for the rest of it."""
+    result = selection.register_of(value)
+    if not value.has(ops.COMPARISON) or selection.word.size == 4 or selection.settings.level < 2:
+        set_from_flags(selection, _compare(selection, value), result)
+        return
+    selection.emit(x.MOV.of(4), [immediate(0), register(result, 4)])
+    step = selection.emit(x.SET[_compare(selection, value)], [register(result, 1)])
+    step.number, step.roles = x.READS_FLAGS, READ | WRITE
 
 
 def set_from_flags(selection: Selection, condition: i64, result: i64) -> None:
@@ -90,6 +98,10 @@ def select_choice(selection: Selection, value: Value) -> None:
 
 def select_carry(selection: Selection, value: Value) -> bool:
     """Select a sum or a difference with `a < b` as one that takes the carry, if it is one."""
+    low = lower_half(selection, value)
+    if low is not None:
+        _select_halves(selection, low, value)
+        return True
     for side in range(1 if value.op == ops.SUB else 0, 2):
         test = value.args[side]
         if test.op == ops.ZEXT and test.uses == 1:
@@ -105,6 +117,21 @@ def select_carry(selection: Selection, value: Value) -> bool:
                 step.number = x.READS_FLAGS
                 return True
     return False
+
+
+def _select_halves(selection: Selection, low: Value, high: Value) -> None:
+    size, is_sum = high.type.size, high.op == ops.ADD
+    (a, b), (c, d) = low.args, upper_operands(selection, high)
+    if is_sum and selection.can_fold_load(c) and not is_immediate(d):
+        c, d = d, c
+    sources = [source(selection, b, size), source(selection, d, size)]
+    results = [selection.operand(low), selection.operand(high)]
+    selection.move_into(a, results[0].register)
+    selection.move_into(c, results[1].register)
+    _sets_flags(selection, x.ADD if is_sum else x.SUB, size, [sources[0], results[0]])
+    stem = _ADC if is_sum else _SBB
+    selection.emit(stem.of(size), [sources[1], results[1]]).number = x.READS_FLAGS
+    selection.skip(low)
 
 
 def _merit(selection: Selection, arm: Value) -> i64:

@@ -204,8 +204,8 @@ def source(selection: Selection, value: Value, size: i64) -> Operand:
 
 def register_or_memory(selection: Selection, value: Value, size: i64) -> Operand:
     if value.type.size >= size and selection.can_fold_load(value):
-        # Packed instructions fault on memory that is not aligned.
-        if size < 16 or value.access.alignment >= 16:
+        # Before AVX, packed instructions fault on memory that is not aligned.
+        if size < 16 or value.access.alignment >= 16 or "avx" in selection.settings.features:
             return accessed(selection, value)
     if value.op == ops.CONST and not value.type.is_integer:
         return pooled(selection, value.number, max(size, 4))

@@ -80,6 +80,7 @@ JUMP_IF: Final = [mnemonic("j" + name) for name in CONDITION_NAMES]
 JMP: Final = mnemonic("jmp")
 MOVAPS: Final = mnemonic("movaps")
 MOVUPS: Final = mnemonic("movups")
+XORPS: Final = mnemonic("xorps")
 # By the size of the source.
 ZERO_EXTEND: Final = [mnemonic(name) for name in ("nop", "movzbl", "movzwl", "nop", "movl")]
 SIGN_EXTEND_FROM: Final = [Sized(stem) for stem in ("", "movsb", "movsw", "", "movsl")]

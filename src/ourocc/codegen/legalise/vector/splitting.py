@@ -9,7 +9,13 @@ from typing import final
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
-from ourocc.codegen.legalise.vectors import has_vector_form, lane_of_result, reduced, slot_for
+from ourocc.codegen.legalise.vector.lanes import (
+    by_forms,
+    lane_of_result,
+    masked_lanes,
+    reduced,
+    slot_for,
+)
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.details import Access
@@ -88,6 +94,10 @@ class _Splitter(Rewriter):
         self.spills = {}
         if value.has(ops.SCALAR_ACCESS) and value.access.order == 0:
             self.transfer(value)
+            return None
+        if op == ops.MASKED_LOAD or op == ops.MASKED_STORE:
+            for index, lane in enumerate(masked_lanes(build, value, self.lane)):
+                self.store(self.home(value), index * lane.type.size, lane)
             return None
         if not value.has(ops.PURE):
             raise _refusal(value)
@@ -187,7 +197,9 @@ class _Splitter(Rewriter):
     def wide_piece(self, value: Value, index: int, size: i64) -> Value | None:
         """The lanes from `index` on that fill so many bytes, if the target can do them at once."""
         build, count = self.build, size // value.type.lane.size
-        if index + count > value.type.lanes or value.op == ops.SHUFFLE:
+        if index + count > value.type.lanes or (
+            value.has(ops.MOVES_LANES) and value.op != ops.SPLAT
+        ):
             return None
         types = [
             vector_of(each.type.lane, count) or VOID if each.type.is_vector else each.type
@@ -195,17 +207,13 @@ class _Splitter(Rewriter):
         ]
         if any([type is VOID or self.lacks(type) for type in types]):
             return None
-        part = build.make(
-            value.op, types[0], [build.undefined(type) for type in types[1:]], 0, None
-        )
+        args = [
+            self.piece(each, index * each.type.lane.size, type) if each.type.is_vector else each
+            for each, type in zip(value.args, types[1:], strict=True)
+        ]
+        part = build.make(value.op, types[0], args, 0, None)
         part.flags = value.flags
-        if not self.target.supports(part) and not has_vector_form(part, self.target):
-            return None
-        for place, argument in enumerate(value.args):
-            if argument.type.is_vector:
-                argument = self.piece(argument, index * argument.type.lane.size, types[place + 1])
-            part.args[place] = argument
-        return build.append(part)
+        return by_forms(build, part, self.target)
 
 
 def _within(alignment: i64, offset: int) -> Access:

@@ -1,0 +1,1 @@
+"""Vector operations and types that the target lacks."""
