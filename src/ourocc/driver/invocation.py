@@ -90,7 +90,8 @@ class ProfileOptions:
     def __init__(self) -> None:
         self.generates = False
         self.is_used = False
-        self.has_values: bool | None = None  # the targets of indirect calls; None leaves it to:
+        # Values are the targets of indirect calls. The first of these overrides the other two.
+        self.has_values: bool | None = None
         self.counts_values = False
         self.reads_values = False
         self.promotes_calls = True
@@ -102,7 +103,7 @@ class ProfileOptions:
         self.is_partial = False
         self.filters = ""
         self.exclusions = ""
-        self.has_one_input = False
+        self.has_one_input = False  # which bears on the name of its profile
 
 
 @final

@@ -206,7 +206,8 @@ class _Inliner(Rewriter):
         if growth <= 0 and (is_declared or "inline-small" not in disabled):
             return True
         block, caller = call.home, self.function.symbol
-        if self.size > _LARGEST_CALLER or self.function.returns_twice:
+        room = 2 * _LARGEST_CALLER if is_hot(self.function, block) else _LARGEST_CALLER
+        if self.size > room or self.function.returns_twice:
             return False
         if (
             symbol.linkage == symbols.LOCAL

@@ -69,7 +69,8 @@ struct header {
 extern struct unit __start___ourocc_profile_units[] __attribute__((weak, visibility("hidden")));
 extern struct unit __stop___ourocc_profile_units[] __attribute__((weak, visibility("hidden")));
 #define EACH_UNIT(unit) \
-    for (struct unit *unit = __start___ourocc_profile_units; unit < __stop___ourocc_profile_units; unit++)
+    for (struct unit *unit = __start___ourocc_profile_units; \
+         unit < __stop___ourocc_profile_units; unit++)
 
 static struct site *sites_of(const struct unit *unit)
 {
@@ -83,10 +84,12 @@ static u64 *addresses_of(const struct unit *unit)
 
 /* Counting callees */
 
-/* Misra and Gries's algorithm: no count is too high, or too low by more than a ninth of the calls. */
-static inline __attribute__((always_inline)) void count_call(struct site *site, u64 callee, int is_atomic)
+/* After Misra and Gries: no count is too high, or too low by more than a ninth of the calls. */
+static inline __attribute__((always_inline))
+void count_call(struct site *site, u64 callee, int is_atomic)
 {
-#define ADD(place, amount) (is_atomic ? __atomic_add_fetch(&(place), amount, __ATOMIC_RELAXED) : ((place) += amount))
+#define ADD(place, amount) \
+    (is_atomic ? __atomic_add_fetch(&(place), amount, __ATOMIC_RELAXED) : ((place) += amount))
     struct target *const end = site->targets + TARGETS;
     ADD(site->calls, 1);
     for (struct target *target = site->targets; target < end; target++)
@@ -95,10 +98,9 @@ static inline __attribute__((always_inline)) void count_call(struct site *site, 
             return;
         }
     for (struct target *target = site->targets; target < end; target++) {
-        u64 found = target->callee;
-        if (!found && __atomic_compare_exchange_n(&target->callee, &found, callee, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-            found = callee;
-        if (found == callee) {
+        if (!target->callee)
+            __sync_bool_compare_and_swap(&target->callee, 0, callee);
+        if (target->callee == callee) {
             ADD(target->count, 1);
             return;
         }
@@ -153,9 +155,9 @@ static struct names gather_names(void)
     if ((names.entries = allocate(names.size * sizeof *names.entries)))
         EACH_UNIT(unit)
             for (word i = 0; i < unit->layout->function_count; i++) {
-                u64 address = addresses_of(unit)[i];
-                if (address)
-                    *entry_for(&names, address) = (struct name){address, unit->layout->functions[i].identity};
+                struct name name = {addresses_of(unit)[i], unit->layout->functions[i].identity};
+                if (name.address)
+                    *entry_for(&names, name.address) = name;
             }
     return names;
 }
@@ -310,7 +312,8 @@ static int is_profile_of(const struct layout *layout, const struct header *heade
 }
 
 /* Adds to what the locked file holds. Returns whether the sum was written. */
-static int merge(const struct unit *unit, long file, const char *path, u64 total, const struct names *names)
+static int merge(const struct unit *unit, long file, const char *path, u64 total,
+                 const struct names *names)
 {
     const struct layout *layout = unit->layout;
     word size = sizeof(struct header) + (words_in(layout) + layout->counter_count) * sizeof(u64)
@@ -321,7 +324,8 @@ static int merge(const struct unit *unit, long file, const char *path, u64 total
     u64 *words = (u64 *)(header + 1), *counters = words + words_in(layout);
     word length = syscall(LSEEK, file, 0L, 2L);
     syscall(LSEEK, file, 0L, 0L);
-    if (length != size || !transfer(READ, file, header, size) || !is_profile_of(layout, header, size)) {
+    int is_read = length == size && transfer(READ, file, header, size);
+    if (!is_read || !is_profile_of(layout, header, size)) {
         if (length) {
             complain(path, ": replacing a profile that is damaged, or is of another build\n");
             syscall(FTRUNCATE, file, 0L);
@@ -333,8 +337,9 @@ static int merge(const struct unit *unit, long file, const char *path, u64 total
     }
     for (word i = 0; i < layout->counter_count; i++)
         counters[i] += unit->counters[i];
+    struct site *sites = (struct site *)(counters + layout->counter_count);
     for (word i = 0; i < layout->site_count; i++)
-        merge_site((struct site *)(counters + layout->counter_count) + i, sites_of(unit) + i, names);
+        merge_site(sites + i, sites_of(unit) + i, names);
     header->magic = MAGIC;
     header->total += total;
     header->seal = seal_of(header, size);
@@ -354,7 +359,8 @@ static void write_units(void)
             total += unit->counters[i];
     EACH_UNIT(unit) {
         find_path(&path, unit->path);
-        long file = names.entries && path.length < PATH_MAX ? open_with_folders(path.characters) : -1;
+        int can_write = names.entries && path.length < PATH_MAX;
+        long file = can_write ? open_with_folders(path.characters) : -1;
         while (file >= 0 && syscall(FLOCK, file, (long)LOCK_EX) < 0 && *__errno_location() == EINTR)
             continue;
         if (file < 0 || !merge(unit, file, path.characters, total, &names))
@@ -414,12 +420,11 @@ static void act_with_lock(enum action action)
 {
     struct process *process = &__ourocc_profile_process;
     int error = *__errno_location();
-    long thread = syscall(GETTID), locker = 0;
-    while (!__atomic_compare_exchange_n(&process->locker, &locker, thread, 0, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) {
+    long thread = syscall(GETTID), locker;
+    while ((locker = __sync_val_compare_and_swap(&process->locker, 0, thread))) {
         /* A signal handler has interrupted the very same work, or `clone` has copied the lock. */
         if (locker == thread || owner != syscall(GETPID))
             return;
-        locker = 0;
         syscall(SCHED_YIELD);
     }
     if (action == JOIN) {
