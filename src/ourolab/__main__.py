@@ -7,6 +7,7 @@ def main() -> None:
     try:
         import click
 
+        from ourolab.bench.builds import builds
         from ourolab.bench.command import bench
         from ourolab.bench.jobs import jobs
         from ourolab.bisect.command import bisect
@@ -21,7 +22,7 @@ def main() -> None:
         linux(sys.argv[3:], prog_name="ourolab test linux")
     lab = click.Group(
         "ourolab",
-        [bench, bisect, fuzz, fuzz_headers, jobs, reduce, test],
+        [bench, bisect, builds, fuzz, fuzz_headers, jobs, reduce, test],
         help="Test and time C compilers.",
     )
     lab(prog_name="ourolab")

@@ -121,16 +121,27 @@ def run(
 
 
 def run_counted(
-    commands: list[list[str]], folder: Path, timeout: float, jobs: int = 1, is_warm: bool = True
+    commands: list[list[str]],
+    folder: Path,
+    timeout: float,
+    jobs: int = 1,
+    is_warm: bool = True,
+    environment: Mapping[str, str] | None = None,
+    sandbox: Sequence[str] = (),
 ) -> Outcome:
-    """Run commands until one fails. ourocc's workers start cold, are counted, and end with them."""
+    """Run commands until one fails. ourocc's workers start cold, are counted, and end with them.
+
+    `sandbox` is a command to run them all under, which lets them write in `folder`.
+    """
     pool = "0" if not is_warm or os.environ.get("OUROCC_WARM") == "0" else uuid.uuid4().hex
-    with tempfile.NamedTemporaryFile("w+") as order:
+    with tempfile.NamedTemporaryFile("w+", prefix=".", dir=folder) as order:
         json.dump([commands, jobs], order)
         order.flush()
         accountant = [sys.executable, "-IS", str(Path(__file__).with_name("accountant.py"))]
-        variables = {"OUROCC_WARM": pool}
-        outcome = run([*accountant, order.name], folder, timeout, variables, resource.RLIM_INFINITY)
+        variables = {**(environment or {}), "OUROCC_WARM": pool}
+        command = [*sandbox, *accountant, order.name]
+        # SQLite's and CPython's tests make sparse files of many gigabytes.
+        outcome = run(command, folder, timeout, variables, resource.RLIM_INFINITY)
         order.seek(0)
         return replace(outcome, **json.load(order)) if outcome.ok else outcome
 

@@ -5,7 +5,9 @@ import subprocess
 from dataclasses import replace
 
 import pytest
+from click.testing import CliRunner
 
+from ourolab.bench.builds import builds
 from ourolab.projects import recipes
 from ourolab.projects.attempt import Attempt, Conditions, attempt
 from ourolab.projects.judge import ProjectJudge, verdicts
@@ -64,6 +66,23 @@ def test_the_sandbox_has_no_other_compiler_no_root_and_only_loopback(project):
     results = attempt(recipe, [shutil.which("true")], CONDITIONS, project / "work", True).results
     failed = {name for name, result in results.items() if result == "failed"}
     assert failed == {"gcc", "assembler", "root", "network"} and results["half"] == "passed"
+
+
+@pytest.mark.parametrize(
+    ("build", "fault"),
+    [
+        ("$CC -DBUG=0 -c toy.c", ""),
+        ("$CC -DBUG=${#OUROCC_WARM} -c toy.c", "zlib/tree/toy.o"),
+        ("echo $OUROCC_WARM", "zlib/build.log"),
+    ],
+)
+def test_a_warm_build_is_timed_and_held_to_a_direct_one(project, monkeypatch, build, fault):
+    monkeypatch.delenv("OUROCC_WARM", raising=False)
+    monkeypatch.setitem(recipes.RECIPES, "zlib", replace(TOY, build=build))
+    result = CliRunner().invoke(builds, ["zlib", "--cc", "gcc -w", "--gcc", "never", "--direct"])
+    errors = [line.split()[1] for line in result.output.splitlines() if line.startswith("ERROR")]
+    assert (errors, result.exit_code) == (fault.split(), bool(fault))
+    assert "gcc (direct)" in result.output
 
 
 def test_tests_that_a_crash_cut_short_are_failures():

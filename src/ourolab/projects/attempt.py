@@ -1,12 +1,12 @@
 """One project, built and tested with one compiler."""
 
-import resource
 import shlex
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ourolab.process import run, run_or_stop
+from ourolab.process import run_counted, run_or_stop
 from ourolab.projects.recipes import FAILED, HERE, PASSED, Recipe
 from ourolab.projects.sandbox import sandbox
 from ourolab.sources import cache_folder, debian_source
@@ -30,11 +30,17 @@ class Conditions:
 class Attempt:
     results: dict[str, str] = field(default_factory=dict)  # by test; a step counts as one
     seconds: dict[str, float] = field(default_factory=dict)  # CPU time, by step begun afresh
+    wall_seconds: dict[str, float] = field(default_factory=dict)
     complaint: str = ""  # the end of the output of a step that failed
 
 
 def attempt(
-    recipe: Recipe, compiler: list[str], conditions: Conditions, folder: Path, hides_others: bool
+    recipe: Recipe,
+    compiler: list[str],
+    conditions: Conditions,
+    folder: Path,
+    hides_others: bool,
+    steps: Sequence[str] = STEPS,
 ) -> Attempt:
     """Work in `folder`, which gets each step's log. A build that is already there is resumed."""
     tree = folder / "tree"
@@ -46,30 +52,27 @@ def attempt(
             run_or_stop(["cp", "-a", debian_source(name), name], folder)
     visible = [HERE, cache_folder(), Path(sys.prefix)]
     # A job in the background inherits an ignored SIGINT, which fails tests of signals.
-    shell = [*sandbox(folder, compiler[0], visible, hides_others), "env", "--default-signal"]
-    shell += ["bash", "-c"]
+    shell = ["env", "--default-signal", "-C", str(tree), "bash", "-c"]
+    box = sandbox(folder, compiler[0], visible, hides_others)
     environment = _environment(compiler, conditions, folder)
     outcome = Attempt()
-    for step in STEPS:
+    for step in steps:
         mark = folder / "configured"
         if step == "configure" and mark.exists():
             outcome.results[step] = PASSED
             continue
         log = folder / f"{step}.log"
-        # The last `exit` keeps the shell as process 1, to collect the CPU time of daemons.
         lines = [f"exec >{shlex.quote(str(log))} 2>&1", '. "$LAB/prelude.sh"']
-        lines += [] if step == "test" else ["trap await_daemons EXIT"]
-        script = "\n".join([*lines, getattr(recipe, step), "exit"])
-        # SQLite's and CPython's tests make sparse files of many gigabytes.
-        ran = run([*shell, script], tree, _STEP_SECONDS, environment, resource.RLIM_INFINITY)
+        command = [*shell, "\n".join([*lines, getattr(recipe, step)])]
+        ran = run_counted([command], folder, _STEP_SECONDS, environment=environment, sandbox=box)
         output = log.read_text(errors="replace") if log.exists() else ran.stderr
         if is_fresh or step == "test":
-            outcome.seconds[step] = ran.cpu_seconds
+            outcome.seconds[step], outcome.wall_seconds[step] = ran.cpu_seconds, ran.wall_seconds
         if step == "test":
             outcome.results |= recipe.read_results(output)
         outcome.results[step] = PASSED if ran.ok else FAILED
         if not ran.ok:
-            outcome.complaint = output[-4000:]
+            outcome.complaint = output[-4000:] or ran.ending()
             break
         mark.touch()
     return outcome

@@ -19,12 +19,3 @@ sample() {
   awk -v share="$SHARE" -v seed="$SEED" \
     'int((NR + seed) * share / 100) != int((NR + seed - 1) * share / 100)'
 }
-
-# Only a process that has ended has its CPU time counted, and ourocc's workers stay some seconds.
-await_daemons() {
-    for _ in {1..20}; do
-        set -- /proc/[0-9]*
-        [ $# -gt 1 ] || break
-        sleep 0.5
-    done
-}
