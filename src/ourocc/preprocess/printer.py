@@ -64,7 +64,7 @@ class _Printer:
     def print(self, tokens: vec[i64]) -> str:
         out = self.out
         previous = self.words.all[END]
-        previous_end: i64 = 0
+        previous_position: i64 = 0
         for token in tokens:
             word = self.words.of(token)
             position = token >> POSITION_SHIFT
@@ -82,16 +82,14 @@ class _Printer:
                 elif token & STARTS_LINE:
                     self.after_comment(position, previous)
                 elif token & AFTER_SPACE or (
-                    position != previous_end and self.joins(previous, word)
+                    self.joins(previous, word) and not self.touch(previous_position, previous, word)
                 ):
                     out.append(ord(" "))
                 out.write(word.text if kind != EMBEDDED else word.text.translate(_spellings())[1:])
                 if kind == COMMENT:
                     self.line += word.text.count("\n")
                 self.line_is_empty = False
-                previous = word
-                # Tokens that touched in the source can touch again.
-                previous_end = position + len(word.text)
+                previous, previous_position = word, position
         self.end_line()
         return out.getvalue()
 
@@ -136,6 +134,13 @@ class _Printer:
             if self.sources.is_system(self.sources.outermost_use(position)):
                 flags += " 3 4"
             self.out.write(f"# {self.line} {quote(self.path)}{flags}\n")
+
+    def touch(self, position: i64, left: Word, right: Word) -> bool:
+        """Whether the source has the two with no space between, and so they read rightly."""
+        position = self.sources.spelling(position)
+        file = self.sources.file_at(position)
+        both = to_bytes(left.text + right.text)
+        return file.data[position - file.start : position - file.start + len(both)] == both
 
     def joins(self, left: Word, right: Word) -> bool:
         """Whether two words would read differently with no space between them."""
