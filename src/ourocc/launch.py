@@ -9,7 +9,7 @@ import sys
 STACK_BYTES = 1 << 30
 # The sockets of a place in a pool of workers, as server/client.h leaves them.
 CLAIM, LISTENER = 128, 129
-_LARGEST_TO_KEEP = 128 << 20
+_LARGEST_TO_KEEP = 256 << 20  # over a unit that is all headers, or its project would never be warm
 # These hold no code. Finding and loading their libraries would be a tenth of a short run.
 EMPTY_PACKAGES = (
     "analysis asm base check codegen codegen.allocation codegen.legalise context driver "

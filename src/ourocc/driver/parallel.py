@@ -11,7 +11,7 @@ import os
 import resource
 from typing import Final, final
 
-from ourocc.base import stopwatch
+from ourocc.base import huge_pages, stopwatch
 from ourocc.base.host import memory_file
 from ourocc.driver import invocation as iv
 from ourocc.driver.children import awaited_signals, heed_lifeline, tie
@@ -63,6 +63,7 @@ class _Child:
                 return 0
             planned = team.jobs[_number(order)]
             if not is_first:
+                huge_pages.expect_more_jobs()
                 gc.collect(0)
                 stopwatch.begin_command()
             is_first = False
