@@ -56,6 +56,18 @@ def optimize_module(module: Module, platform: Platform, diagnostics: Diagnostics
     manager.finish()
 
 
+def discard_module(module: Module) -> None:
+    """Once it is compiled, break its cycles, so that the memory is freed without the collector."""
+    for symbol in module.symbols.values():
+        symbol.function, symbol.data, symbol.address = None, None, None
+    entries = [] if module.source is None else [module.source.entry]
+    while entries:
+        entry = entries.pop()
+        entry.attributes.clear()
+        entries += entry.children
+    module.source = None
+
+
 @final
 class _Backend:
     def __init__(self, module: Module, platform: Platform, output: Output) -> None:

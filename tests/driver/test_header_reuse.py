@@ -319,3 +319,39 @@ def test_the_fuzzer_finds_careless_reuse(module, name, monkeypatch, tmp_path):
     runs = (CliRunner().invoke(fuzz_headers, [*arguments, f"--seed={n}"]) for n in range(50))
     assert any("differs from a fresh compile" in run.output for run in runs)
     assert list(tmp_path.glob("headers-*/0/unit.c"))
+
+
+def test_text_keeps_the_space_that_a_macro_leaves_after_a_declaration():
+    files = {"a.h": "#define NONE\n#define END ; NONE\nint a END/**/int b END\n"}
+    files["a.h"] += "#define LAST() ; NONE\nint c LAST()int d = X;\n"
+    first, last = (step(INCLUDE, f"-E -P -DX={value}", files) for value in (1, 2))
+    assert b"int c ; int d = 2;" in after_warming(first, last).object
+
+
+def test_text_is_not_lexed_again(tmp_path, monkeypatch, calls):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "unit.c").write_text("#include <stdio.h>\n")
+    tokens, results = calls(Lexer, "next"), []
+    memories.forget()
+    for _ in range(3):
+        tokens.clear()
+        results.append((compile_unit(["-E", "unit.c"]), len(tokens)))
+    assert results[2][0] == results[0][0] and results[2][1] < results[0][1] / 5
+
+
+def test_a_unit_that_follows_others_is_mostly_freed_without_the_collector(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    line = "struct s# { struct s# *next; }; int f#(struct s# *p) { int n = !p->next; return n; }"
+    (tmp_path / "unit.c").write_text("".join(line.replace("#", str(n)) for n in range(50)))
+    memories.forget()
+    left = []
+    for _ in range(2):
+        gc.collect()
+        gc.disable()
+        try:
+            assert compile_unit(["-g", "unit.c"]).object
+            left.append(gc.collect())
+        finally:
+            gc.enable()
+    memories.forget()
+    assert left[1] < left[0] / 4

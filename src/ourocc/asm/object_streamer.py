@@ -364,6 +364,12 @@ class ObjectStreamer(Streamer):
             self.diagnostics.error(self.out.source, str(fault))
         return b""
 
+    def discard(self) -> None:
+        for section in self.sections.values():
+            section.subsections, section.relocations, section.pieces = [], [], []
+        for label in self.labels.values():
+            label.size = None
+
     def settle(self) -> None:
         """Lay everything out, and write the tables that describe the result."""
         if self.reader is not None:

@@ -182,3 +182,6 @@ class Streamer:
     def finish(self) -> bytes:
         """The object file, or the assembly text."""
         raise NotImplementedError
+
+    def discard(self) -> None:
+        """After `finish`, break the cycles, so that the memory is freed without the collector."""

@@ -6,10 +6,14 @@ job that is cut short has done nothing, and can be run again.
 
 from __future__ import annotations
 
+import os
+import stat
 from typing import TYPE_CHECKING, Final, final
 
 if TYPE_CHECKING:
     from collections.abc import Callable
+
+_STARTS_PROCESS: Final = ("os.exec", "os.fork", "os.posix_spawn")
 
 
 class NeedsOwnProcess(Exception):
@@ -43,3 +47,31 @@ def prepare_input(most: int) -> None:
     """Call this before reading standard input."""
     if current:
         current[0].fetch_input(most)
+
+
+def is_null_device(status: os.stat_result) -> bool:
+    return stat.S_ISCHR(status.st_mode) and status.st_rdev == os.makedev(1, 3)
+
+
+def watch(event: str, details: tuple[object, ...]) -> None:
+    """A worker's audit hook. It leaves rather than do what cannot be done twice.
+
+    That is to write a file, to start a process, or to read from a pipe or a device. The command
+    then runs directly.
+    """
+    if event == "open" and current:
+        path, _, flags = details
+        if not isinstance(path, (str, bytes)) or not isinstance(flags, int):
+            return
+        try:
+            status = os.stat(path)
+            is_plain = stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
+            is_harmless = is_plain or is_null_device(status)
+        except PermissionError:  # the caller's session may have a key that ours has not
+            is_harmless = False
+        except (OSError, ValueError):
+            is_harmless = True
+        if flags & os.O_ACCMODE != os.O_RDONLY or not is_harmless:
+            os._exit(0)
+    elif event in _STARTS_PROCESS:
+        os._exit(0)

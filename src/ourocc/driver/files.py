@@ -6,6 +6,7 @@ import stat
 from typing import Final
 
 from ourocc.base import deferral
+from ourocc.base.deferral import is_null_device
 
 # SIGIO is how a child or a worker learns that its command has ended.
 ENDING_SIGNALS: Final[list[int]] = [
@@ -56,10 +57,6 @@ def describe(error: OSError) -> str:
 def is_same_file(one: str, other: str) -> bool:
     """Only a regular file can be lost by writing to it."""
     return os.path.isfile(one) and os.path.exists(other) and os.path.samefile(one, other)
-
-
-def is_null_device(status: os.stat_result) -> bool:
-    return stat.S_ISCHR(status.st_mode) and status.st_rdev == os.makedev(1, 3)
 
 
 def unique_name() -> str:

@@ -22,12 +22,11 @@ def key_of(invocation: Invocation) -> str:
         invocation.triple,
         invocation.language.__getstate__(),
         [invocation.settings.level, *sorted(invocation.settings.features)],
-        "".join(options.predefined) + " ".join(options.predefined.values()),
-        [options.prefix_map, options.trigraphs, options.char_is_signed],
+        [options.prefix_map, options.trigraphs, options.char_is_signed, options.for_text],
         [warnings.switches, warnings.errors, warnings.levels],
         [warnings.silent, warnings.all_are_errors, warnings.pedantic_errors],
     ]
-    return repr(parts)
+    return repr(parts) + options.predefined
 
 
 def borrow(key: str, invocation: Invocation, diagnostics: Diagnostics) -> HeaderMemory | None:

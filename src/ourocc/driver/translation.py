@@ -1,7 +1,7 @@
 """One input, through the stages. Each stage is imported when a run first needs it."""
 
 import os
-from typing import TYPE_CHECKING, final
+from typing import TYPE_CHECKING, Final, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from ourocc.ir.symbols import Module
     from ourocc.preprocess.memory import HeaderMemory
     from ourocc.tree.nodes import TranslationUnit
+
+_latest_predefined: Final[dict[str, str]] = {}  # one entry, by all that it was made from
 
 
 @final
@@ -83,6 +85,7 @@ class Translation:
         self.status: os.stat_result | None = None
         self.memory: HeaderMemory | None = None  # while it is borrowed
         self.memory_key = ""
+        self.frees_as_it_goes = False  # which is wasted on a unit that no other follows
         self.diagnostics = Diagnostics(Sources(), invocation.warnings)
         if invocation.time_report:
             self.diagnostics.stopwatch = Stopwatch()
@@ -134,21 +137,45 @@ class Translation:
         options.features = _CompilerFeatures(self.options)
         options.char_is_signed = layout.char_is_signed
         options.wchar_is_signed = layout.wchar_is_signed and not invocation.language.short_wchar
-        options.predefined = standard_macros(invocation.language, options.assembly)
-        if invocation.gnu_macros:
-            options.predefined.update(gnu_macros(layout, invocation.language, invocation.settings))
-            options.predefined.update(self.target.macros(invocation.settings))
-        # Without dollars, what kind of word `$` is depends on where it is first met.
-        if not for_text and not options.already_preprocessed and options.dollars:
+        options.predefined = self._predefined()
+        if self._may_reuse_headers():
             self.memory_key = memories.key_of(invocation)
             self.memory = memories.borrow(self.memory_key, invocation, self.diagnostics)
         memory = self.memory
+        self.frees_as_it_goes = memory is not None
         words = Words() if memory is None else memory.words
         preprocessor = Preprocessor(words, self.diagnostics, invocation.language, options, memory)
         self.headers = preprocessor.dependencies
         self.inclusions = preprocessor.inclusions
         self.diagnostics.begin("preprocess")
         return preprocessor.run(self.path, self.data, self.status), words
+
+    def _predefined(self) -> str:
+        invocation = self.invocation
+        language, settings = invocation.language, invocation.settings
+        is_assembly = self.kind == iv.ASSEMBLY_WITH_CPP
+        choices = (invocation.triple, invocation.char_is_signed, invocation.gnu_macros, is_assembly)
+        key = repr([choices, language.__getstate__(), settings.__getstate__()])
+        text = _latest_predefined.get(key)
+        if text is None:
+            macros = standard_macros(language, is_assembly)
+            if invocation.gnu_macros:
+                macros.update(gnu_macros(self.target.layout, language, settings))
+                macros.update(self.target.macros(settings))
+            text = "".join([f"#define {name} {value}\n" for name, value in macros.items()])
+            _latest_predefined.clear()
+            _latest_predefined[key] = text
+        return text
+
+    def _may_reuse_headers(self) -> bool:
+        options = self.invocation.preprocessor
+        # These are shown in no piece's tokens, or in the order of the words.
+        shows_more = (
+            options.keep_comments or options.keep_definitions or self.invocation.dump_macros
+        )
+        # Without dollars, what kind of word `$` is depends on where it is first met.
+        has_dollars = options.dollars and not options.assembly
+        return has_dollars and not shows_more and not options.already_preprocessed
 
     def _give_memory_back(self) -> None:
         if self.memory is not None:
@@ -161,11 +188,14 @@ class Translation:
         invocation = self.invocation
         tokens, words = self._preprocess(True)
         if invocation.dependencies.replace_output:
-            return b""
-        if invocation.dump_macros and invocation.stage == iv.PREPROCESS:
-            return print_macros(words)
-        markers = invocation.preprocessor.line_markers
-        return print_tokens(tokens, words, self.diagnostics.sources, markers)
+            text = b""
+        elif invocation.dump_macros and invocation.stage == iv.PREPROCESS:
+            text = print_macros(words)
+        else:
+            markers = invocation.preprocessor.line_markers
+            text = print_tokens(tokens, words, self.diagnostics.sources, markers)
+        self._give_memory_back()
+        return text
 
     def _assemble(self, text: bytes) -> bytes:
         from ourocc.asm.object_streamer import ObjectStreamer
@@ -215,6 +245,8 @@ class Translation:
         diagnostics.begin("lower")
         module = lower(unit, self.options, diagnostics)
         module.path = self._original_path()
+        if self.frees_as_it_goes and not self.keeps_unit:
+            unit.discard()
         return self._translate_module(self._profiled(module, stage), stage)
 
     def _profiled(self, module: "Module", stage: i64) -> "Module":
@@ -255,12 +287,16 @@ class Translation:
             return to_bytes(format_module(module, self.invocation.triple, diagnostics.sources))
         if self.invocation.keeps_ir and stage >= iv.EMIT_OBJECT:
             return self._compile_with_ir(module)
-        from ourocc.backend import compile_module
+        from ourocc.backend import compile_module, discard_module
 
         streamer = self._new_streamer(stage == iv.EMIT_ASSEMBLY)
         compile_module(module, self.target, diagnostics, streamer)
         diagnostics.begin("assemble")
-        return b"" if diagnostics.error_count else streamer.finish()
+        result = b"" if diagnostics.error_count else streamer.finish()
+        if self.frees_as_it_goes:
+            discard_module(module)
+            streamer.discard()
+        return result
 
     def _compile_with_ir(self, module: "Module") -> bytes:
         from ourocc.lto.recording import Recorder

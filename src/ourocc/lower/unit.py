@@ -46,6 +46,7 @@ def lower(unit: TranslationUnit, reader: OptionReader, diagnostics: Diagnostics)
     restore_source_order(u)
     if u.describer is not None:
         u.describer.finish()
+        u.describer = None  # which refers back, and would leave the tree to the collector
     return u.module
 
 

@@ -129,7 +129,7 @@ def _file_name(reader: Reader, name: str, position: i64) -> str:
 def _date_or_time(reader: Reader, name: str, position: i64) -> str:
     reader.diagnostics.warn("date-time", position, f"'{name}' prevents reproducible builds")
     if name == "__TIMESTAMP__":
-        return time.ctime(reader.files[-1].header.modified)
+        return time.ctime(reader.files[-1].header.modified())
     epoch = os.environ.get("SOURCE_DATE_EPOCH")
     if epoch is None:
         now = time.ctime(reader.start_time)

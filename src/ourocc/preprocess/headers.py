@@ -39,12 +39,22 @@ class Text:
 
 @final
 class Header:
-    def __init__(self, path: str, text: Text) -> None:
+    def __init__(self, path: str, text: Text, status: os.stat_result | None = None) -> None:
         self.path = path
         self.text = text
-        self.identity = ""  # the same for every path to one file
-        self.modified = 0.0
+        self.status = status
         self.guard: Word | None = None  # the macro that, once defined, leaves the file empty
+
+    def identity(self) -> str:
+        """The same for every path to one file."""
+        return "" if self.status is None else _identity(self.status)
+
+    def modified(self) -> float:
+        return 0.0 if self.status is None else self.status.st_mtime
+
+
+def _identity(status: os.stat_result) -> str:
+    return f"{status.st_dev}:{status.st_ino}"
 
 
 def read_file(path: str, most: int = MAX_FILE_SIZE + 1) -> tuple[bytes, os.stat_result]:
@@ -157,13 +167,8 @@ class Headers:
         trigraphs = self.options.trigraphs
         if self.options.input_charset:
             data = to_bytes(data.decode(self.options.input_charset, "surrogateescape"))
-        header = Header(
-            path, self.text_of(path, data, trigraphs) if may_keep else Text(data, trigraphs)
-        )
-        if status is not None:
-            header.identity = f"{status.st_dev}:{status.st_ino}"
-            header.modified = status.st_mtime
-        return header
+        text = self.text_of(path, data, trigraphs) if may_keep else Text(data, trigraphs)
+        return Header(path, text, status)
 
 
 def _distinct_directories(paths: list[str], seen: set[str]) -> list[str]:
@@ -174,7 +179,7 @@ def _distinct_directories(paths: list[str], seen: set[str]) -> list[str]:
             status = os.stat(path)
         except OSError:
             continue
-        identity = f"{status.st_dev}:{status.st_ino}"
+        identity = _identity(status)
         if stat.S_ISDIR(status.st_mode) and identity not in seen:
             seen.add(identity)
             kept.append(path.rstrip("/") + "/")

@@ -31,7 +31,7 @@ class PreprocessorOptions:
         self.directories: list[str] = []
         self.system_directories: list[str] = []
         self.embed_directories: list[str] = []
-        self.predefined: dict[str, str] = {}
+        self.predefined = ""  # as directives
         self.definitions: list[str] = []  # the directives that -D and -U stand for
         self.macro_files: list[str] = []
         self.forced_includes: list[str] = []

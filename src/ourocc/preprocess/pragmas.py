@@ -40,7 +40,7 @@ def run_pragma(reader: Reader, tokens: vec[i64], position: i64) -> None:
     if name == "once":
         if len(reader.files) == 1:
             reader.diagnostics.warn("", position, "#pragma once in main file")
-        reader.headers.once.add(reader.files[-1].header.identity)
+        reader.headers.once.add(reader.files[-1].header.identity())
     elif name == "push_macro" or name == "pop_macro":
         _push_or_pop(reader, name, _string(reader, operands, name, position))
     elif name == "GCC poison":
@@ -181,7 +181,7 @@ def _dependency(reader: Reader, tokens: vec[i64], position: i64) -> None:
     header = reader.find_header(name, False, position)[0]
     if header is None:
         raise CompileError(position, f"#pragma GCC dependency: cannot find {text}")
-    if header.modified > reader.files[-1].header.modified:
+    if header.modified() > reader.files[-1].header.modified():
         reader.diagnostics.warn("", position, f"current file is older than {text}")
 
 

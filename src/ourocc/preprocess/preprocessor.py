@@ -88,6 +88,7 @@ class Preprocessor(Reader):
             self._prelude()
         self.mark("", self.lexer.start)
         self.output.push(self._read_file())
+        self.reuse = None  # which refers back, and would leave every header to the collector
         for macro in self.main_macros:
             if not macro.is_used:
                 message = f"macro '{macro.name.text}' is not used"
@@ -100,8 +101,7 @@ class Preprocessor(Reader):
         memory = self.memory
         for macro in builtin_macros.new_builtins(self.words) if memory is None else memory.builtins:
             macro.name.macro = macro
-        lines = [f"#define {name} {value}\n" for name, value in options.predefined.items()]
-        self._read_text("<built-in>", "".join(lines), True)
+        self._read_text("<built-in>", options.predefined, True)
         self._read_text("<command-line>", "\n".join(options.definitions), False)
         for name in options.macro_files:
             size = self.output.size

@@ -179,9 +179,9 @@ class Reader(Expander):
                 raise CompileError(position, f"{name[1:-1]}: No such file or directory")
             self.dependencies.setdefault(name[1:-1], name[0] == "<" or self.in_system_header())
             return
-        is_spent = header.identity in self.headers.once
+        is_spent = len(self.headers.once) > 0 and header.identity() in self.headers.once
         if directive == "import":
-            self.headers.once.add(header.identity)
+            self.headers.once.add(header.identity())
             is_spent = is_spent or header.path in self.dependencies
         if is_spent or (header.guard is not None and header.guard.macro is not None):
             return

@@ -44,7 +44,7 @@ class Reuse:
         reader = self.reader
         file = reader.files[-1]
         inclusion = file.inclusion
-        if inclusion is None or not reader.settle():
+        if inclusion is None or not self._is_at_rest():
             return
         context = self._context()
         lexer = file.lexer
@@ -68,8 +68,13 @@ class Reuse:
     def after_token(self, word: i64) -> None:
         if self.inclusion is not None and self.ends.is_last(word):
             self.ends.restart()
-            if self.reader.settle():
+            if self._is_at_rest():
                 self.end_piece()
+
+    def _is_at_rest(self) -> bool:
+        """Whether the lexer's tokens come next, and no macro has left a space that would show."""
+        reader = self.reader
+        return reader.settle() and (reader.spacing == 0 or not reader.options.for_text)
 
     def _context(self) -> str:
         """What `#line` and pragmas have changed, of all that a piece can consult."""
@@ -175,7 +180,7 @@ class Reuse:
         # A macro that is only alike could bring to light what a system header's has hidden.
         has_hidden = diagnostics.system_count != self.system_count and not reader.in_system_header()
         has_spoken = diagnostics.remark_count() != self.remark_count
-        return not (self.recorder.is_spoilt or has_hidden or has_spoken) and reader.settle()
+        return not (self.recorder.is_spoilt or has_hidden or has_spoken) and self._is_at_rest()
 
     def _recorded_piece(self) -> Piece:
         reader, recorder = self.reader, self.recorder

@@ -6,12 +6,11 @@ import fcntl
 import os
 import resource
 import select
-import stat
 import sys
 
-from ourocc.base import deferral, stopwatch
+from ourocc.base import deferral, huge_pages, stopwatch
 from ourocc.driver.children import tie
-from ourocc.driver.files import is_null_device, say, temporary_beside
+from ourocc.driver.files import say, temporary_beside
 from ourocc.launch import CLAIM, LISTENER, command_named
 from ourocc.server import peers
 
@@ -19,15 +18,15 @@ _READY, _WANTS_INPUT, _FINISHED = 1, 2, 3
 _PATIENCE_SECONDS = 2.0
 _LINE, _SPOOL, _INPUT, _LIFELINE = range(LISTENER + 1, LISTENER + 5)
 _EXTRAS = 5  # the descriptors that follow the caller's own
-_STARTS_PROCESS = ("os.exec", "os.fork", "os.posix_spawn")
 _variables: list[bytes] = [b""]  # those of the latest job
 _borrowed: list[int] = []  # the numbers of the caller's descriptors
 
 
 def prepare_process() -> None:
+    huge_pages.expect_more_jobs()
     sys.dont_write_bytecode = True
     sys.stderr = _Messages()
-    sys.addaudithook(_watch)
+    sys.addaudithook(deferral.watch)
 
 
 def answer(listener: _socket.socket) -> bool:
@@ -154,29 +153,6 @@ def _let_go() -> None:
 
 def _packed(*numbers: int) -> bytes:
     return b"".join([number.to_bytes(8, sys.byteorder) for number in numbers])
-
-
-def _watch(event: str, details: tuple[object, ...]) -> None:
-    """Leave, and so have the command run directly, rather than do what cannot be done twice.
-
-    That is to write a file, to start a process, or to read from a pipe or a device.
-    """
-    if event == "open" and deferral.current:
-        path, _, flags = details
-        if not isinstance(path, (str, bytes)) or not isinstance(flags, int):
-            return
-        try:
-            status = os.stat(path)
-            is_plain = stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
-            is_harmless = is_plain or is_null_device(status)
-        except PermissionError:  # the caller's session may have a key that ours has not
-            is_harmless = False
-        except (OSError, ValueError):
-            is_harmless = True
-        if flags & os.O_ACCMODE != os.O_RDONLY or not is_harmless:
-            os._exit(0)
-    elif event in _STARTS_PROCESS:
-        os._exit(0)
 
 
 class _Messages(_io._TextIOBase):

@@ -601,6 +601,12 @@ class FunctionDefinition:
             function.needs_chain = True
             function = function.outer
 
+    def discard(self) -> None:
+        self.body = Compound(0, [])
+        self.parameters = self.captured = self.sizes = []
+        self.labels, self.gotos, self.nested = [], [], []
+        self.name_object = None
+
 
 @final
 class TranslationUnit:
@@ -611,3 +617,15 @@ class TranslationUnit:
         self.linked: dict[str, Symbol] = {}
         self.assembly: list[Asm] = []
         self.typedefs: list[Symbol] = []  # at file scope
+
+    def discard(self) -> None:
+        """Break most of the cycles. The collector would take several times as long over them."""
+        types: list[ty.Type] = []
+        for symbol in self.symbols + self.typedefs:
+            types.append(symbol.type)
+            if symbol.aliased_type is not None:
+                types.append(symbol.aliased_type)
+            if symbol.definition is not None:
+                symbol.definition.discard()
+            symbol.definition, symbol.initialiser = None, None
+        ty.discard(types)

@@ -220,6 +220,34 @@ class TagWatch:
         return names
 
 
+_DISCARDED: Final = Type(VOID, UNKNOWN, 1)
+
+
+def discard(waiting: list[Type]) -> None:
+    """Break the cycles in these types, and in all that they lead to."""
+    while waiting:
+        type = waiting.pop()
+        if type.plain is _DISCARDED:
+            continue
+        waiting.append(type.base)
+        waiting.append(type.bare)
+        waiting.append(type.plain)
+        if type.cached_pointer is not None:
+            waiting.append(type.cached_pointer)
+        if type.cached_const is not None:
+            waiting.append(type.cached_const)
+        if type.signature is not None:
+            waiting += type.signature.parameters
+        tag = type.tag
+        if tag is not None and type.plain is type:
+            for field in tag.fields:
+                waiting.append(field.type)
+            waiting += tag.waiting_variants
+        type.base = type.bare = type.plain = _DISCARDED
+        type.cached_pointer = type.cached_const = None
+        type.tag, type.signature, type.typedef = None, None, None
+
+
 def variant(type: Type) -> Type:
     copy = Type(type.kind, type.size, type.alignment)
     copy.qualifiers = type.qualifiers

@@ -160,6 +160,8 @@ _OPTIONS = [
     "-O1 -g",
     "-O1 -g --emit-ir",
     "-O2 -S",
+    "-O2 -E",
+    "-E -P -Wall",
     "-O2 -Wall",
     "-O2 -Wall -Wextra -g",
     "-O1 -Wshadow -Wundef -Wredundant-decls",
