@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 import zlib
 from pathlib import Path
 
@@ -159,3 +160,13 @@ def test_options(project):
 def test_chance_programs_agree(cross, ourocc_command, tmp_path, seed):
     links = pytest.importorskip("ourolab.fuzz.links")
     assert links.try_seed(seed, ourocc_command, cross.target, tmp_path, True) is None
+
+
+def test_a_caller_assumes_nothing_of_code_that_the_link_may_replace(project):
+    text = """
+        __attribute__((noinline)) static int triple(int x) { return x * 3; }
+        int f(int x, int y) { return triple(x) + y; }"""
+    for flags, saves in ((["-fno-lto"], False), ([], True)):
+        project.compile(*flags, a=text)
+        code = subprocess.run(["objdump", "-d", "a.o"], capture_output=True, text=True).stdout
+        assert ("push" in code) == saves

@@ -16,6 +16,7 @@ def note_clobbers(function: MachineFunction, output: Output) -> None:
     if placement is None or function.has_assembly or symbol.has(OPAQUE | NAKED):
         return
     is_own = is_final(symbol, settings) and binds_locally(symbol, settings)
+    is_own = is_own and not function.source.module.is_patchable
     if not is_own or settings.patchable_entry or settings.return_thunk != "keep":
         return
     for block in function.blocks:
