@@ -10,6 +10,8 @@ from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.function_options import FunctionOptions
 from ourocc.base.settings import Settings
 from ourocc.base.source import POSITION_MASK
+from ourocc.ir import ops
+from ourocc.ir.types import F64
 from ourocc.ir.values import Function, Value
 from ourocc.opt.summary import Summary
 from ourocc.targets.choice import Targets
@@ -50,6 +52,7 @@ class Context:
         self.settings = settings
         self.targets = targets
         self.target = targets.of(settings)
+        self.has_fma = self.target.has(ops.FMA, F64)
         self.others = others
         self.diagnostics = diagnostics
         self.twin_options: FunctionOptions | None = None  # for the AVX2 twins of its loops

@@ -9,14 +9,15 @@ only if all its uses can be, and in its own block; of two products in one sum, t
 from ourocc.analysis.cache import require
 from ourocc.ir import analyses, ops
 from ourocc.ir.builder import Builder
-from ourocc.ir.types import F64
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.context import Context
 
 
 def contract(function: Function, context: Context) -> bool:
-    language = function.module.options_of(function.symbol).language
-    if not context.target.has(ops.FMA, F64) or not language.may_contract():
+    if (
+        not context.has_fma
+        or not function.module.options_of(function.symbol).language.may_contract()
+    ):
         return False
     require(function, analyses.USES)
     changed = False

@@ -2,7 +2,8 @@
 
     x = load.i16 p; y = sext x; use x    ->    y = sext (load.i16 p); use (trunc y)
 
-The rewrite rules would undo this, so it comes last.
+The rewrite rules would undo this, so it comes last. Uses need not be counted anew: a load with no
+other use merely gets a truncation that has none.
 """
 
 from ourocc.ir import ops
@@ -13,11 +14,13 @@ from ourocc.opt.context import Context
 def extend_loads(function: Function, context: Context) -> bool:
     changed = False
     for block in function.blocks:
-        chosen = [
-            value for value in block.body if value.op == ops.SEXT and _is_shared(value, block)
-        ]
-        if chosen:
-            _extend(function, block, {each.args[0]: each for each in chosen})
+        extensions: dict[Value, Value] | None = None
+        for value in block.body:
+            if value.op == ops.SEXT and _is_shared(value, block):
+                extensions = extensions or {}
+                extensions[value.args[0]] = value
+        if extensions is not None:
+            _extend(function, block, extensions)
             changed = True
     return changed
 
@@ -25,7 +28,7 @@ def extend_loads(function: Function, context: Context) -> bool:
 def _is_shared(extension: Value, block: Block) -> bool:
     load = extension.args[0]
     is_plain = load.op == ops.LOAD and load.access.is_plain and load.type.is_integer
-    return is_plain and load.uses > 1 and load.block is block and extension.type.size <= 8
+    return is_plain and load.uses != 1 and load.block is block and extension.type.size <= 8
 
 
 def _extend(function: Function, block: Block, extensions: dict[Value, Value]) -> None:

@@ -14,14 +14,13 @@ from ourocc.ir.types import Type, integer_of_size
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.context import Context
 from ourocc.opt.load_combine import bytes_of
-from ourocc.opt.store_runs import Insertions, store_runs
+from ourocc.opt.store_runs import Insertions, may_have_runs, store_runs
 
 
 def merge_stores(function: Function, context: Context) -> bool:
     changed = False
     for block in function.blocks:
-        runs = store_runs(block, False) if len(block.body) > 1 else []
-        if not runs:
+        if not may_have_runs(block) or not (runs := store_runs(block, False)):
             continue
         require(function, analyses.ESCAPES)
         edits = Insertions(block)

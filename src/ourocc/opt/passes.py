@@ -236,5 +236,5 @@ SINK: Final[Pass] = Pass(
     sink, needs=LOOPS, keeps=GRAPH)
 EXTEND_LOADS: Final[Pass] = Pass(
     "extend-loads", "let a load do its sign extension",
-    extend_loads, level=2, needs=USES, keeps=GRAPH)
+    extend_loads, level=2, keeps=GRAPH)
 # fmt: on

@@ -10,11 +10,22 @@ from ourocc.ir.values import Block, Value
 _FARTHEST: Final = 400  # instructions that an access may be moved past
 
 
+def may_have_runs(block: Block) -> bool:
+    """Whether a store goes through the same pointer as one of the two before it."""
+    last: Value | None = None
+    earlier: Value | None = None
+    for value in block.body:
+        if value.op == ops.STORE:
+            if value.args[0] is last or value.args[0] is earlier:
+                return True
+            earlier, last = last, value.args[0]
+    return False
+
+
 def store_runs(block: Block, by_type: bool) -> list[list[Value]]:
     """Each in the order of its addresses, from one pointer; of one type, if that is asked."""
     groups: dict[tuple[Value, Type | None], list[Value]] = {}
-    stores = [value for value in block.body if value.op == ops.STORE]
-    for store in stores if len(stores) > 1 else []:
+    for store in [value for value in block.body if value.op == ops.STORE]:
         type = store.args[1].type
         if store.access.is_plain and type.size <= 8 and not type.is_vector:
             groups.setdefault((store.args[0], type if by_type else None), []).append(store)

@@ -20,7 +20,7 @@ from ourocc.ir.shuffles import BLOCK
 from ourocc.ir.types import Type, integer_of_size
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.context import Context
-from ourocc.opt.store_runs import Insertions, store_runs
+from ourocc.opt.store_runs import Insertions, may_have_runs, store_runs
 from ourocc.opt.vector.costs import STEP, cost_of
 from ourocc.opt.vector.expressions import Expressions, sharing
 from ourocc.opt.vector.lanes import Lanes
@@ -36,8 +36,7 @@ def vectorise_statements(function: Function, context: Context) -> bool:
         return False
     changed = False
     for block in function.blocks:
-        runs = store_runs(block, True) if len(block.body) > 1 else []
-        if not runs:
+        if not may_have_runs(block) or not (runs := store_runs(block, True)):
             continue
         require(function, analyses.ESCAPES)
         edits = Insertions(block)
