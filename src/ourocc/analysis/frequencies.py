@@ -5,12 +5,13 @@ Guesses are kept within modest bounds. What a profile has measured is taken as i
 
 from typing import Final
 
+from ourocc.analysis.branch_odds import guess_odds
 from ourocc.analysis.loops import find_loops
 from ourocc.ir import analyses, ops
 from ourocc.ir.calls import call_has
 from ourocc.ir.cfg import successor_index
 from ourocc.ir.symbols import COLD
-from ourocc.ir.values import Block, Function, Loop, Value
+from ourocc.ir.values import Block, Function, Loop
 
 _COLD_SHARE: Final = 0.0005
 _LEAVING_SHARE: Final = 0.1  # of a loop; its exits share it
@@ -156,31 +157,5 @@ def _share(block: Block) -> float:
         return 1.0 - leaving if stays else leaving
     if first.is_cold != second.is_cold:
         return _COLD_SHARE if first.is_cold else 1.0 - _COLD_SHARE
-    odds = _odds_of(branch.args[0]) * _appeal(first) / _appeal(second)
+    odds = guess_odds(block)
     return odds / (1.0 + odds)
-
-
-def _odds_of(condition: Value) -> float:
-    """Things are seldom equal, and seldom negative."""
-    op = condition.op
-    if not ops.is_test(op):
-        return 1.5 if condition.type.size == 8 else 1.0
-    if op == ops.UNORDERED or condition.has(ops.OVERFLOW_TEST):
-        return 0.05
-    if op == ops.EQ or op == ops.FEQ:
-        return 0.55
-    if op == ops.NE or op == ops.FNE:
-        return 1.8
-    if ops.has(op, ops.SIGNED_ORDER) and condition.args[1].op == ops.CONST:
-        if -1 <= condition.args[1].number <= 1:
-            return 0.5 if op == ops.SLT or op == ops.SLE else 2.0
-    return 1.0
-
-
-def _appeal(arm: Block) -> float:
-    """An arm that makes a call tends to be the exception."""
-    if len(arm.predecessors) == 1:
-        for value in arm.body:
-            if value.op == ops.CALL:
-                return 0.5
-    return 1.0

@@ -35,9 +35,14 @@ def _gives_carry(low: Value, test: Value) -> bool:
     return test.args[0] is low and test.args[1] in low.args
 
 
+def _is_carry(value: Value) -> bool:
+    return (value.args[0] if value.op == ops.ZEXT else value).op == ops.ULT
+
+
 def upper_operands(selection: Selection, high: Value) -> tuple[Value, Value]:
     """Its c and d."""
     upper = high.args[0]
     if upper.op == high.op and selection.can_fold(upper) and upper.block is selection.block:
-        return upper.args[0], upper.args[1]
+        if not any([_is_carry(operand) for operand in upper.args]):  # that has its own `adc`
+            return upper.args[0], upper.args[1]
     return upper, selection.function.module.leaves.constant(high.type, 0)

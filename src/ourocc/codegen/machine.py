@@ -186,6 +186,7 @@ class MachineBlock:
         self.is_pinned = False  # its address is taken
         self.is_shared = False  # it is the ending of several blocks, so of no one source line
         self.has_frame = True
+        self.returns_twice = False  # something in it does
         self.alignment: i64 = 1
         self.loop_size: i64 = 0  # in bytes, by a guess, if it heads a short and hot loop
         self.start: i64 = 0  # its first point

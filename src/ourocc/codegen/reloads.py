@@ -14,6 +14,8 @@ def forward_spills(function: MachineFunction) -> None:
                     held = latest.operands[latest.operands[0].kind == MEMORY]
                     step.operands[0] = register(held.register, step.number)
                     latest = None
+                elif latest is not None and _stores_again(step, latest):
+                    step.kind = NOTHING
                 else:
                     base = min(step.operands[0].register, step.operands[1].register)
                     latest = (
@@ -30,6 +32,13 @@ def _reloads(step: Step, latest: Step) -> bool:
         source.kind == MEMORY and source.register == slot.register and source.value == slot.value
     )
     return is_same and step.number == latest.number and held.kind == REGISTER
+
+
+def _stores_again(step: Step, latest: Step) -> bool:
+    places = {operand.register for operand in step.operands + latest.operands}
+    offsets = step.operands[1].value, latest.operands[0].value + latest.operands[1].value
+    is_store = step.operands[1].kind == MEMORY and step.number == latest.number
+    return is_store and len(places) == 2 and offsets[0] == offsets[1]
 
 
 def _disturbs(step: Step, latest: Step) -> bool:

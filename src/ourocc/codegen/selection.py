@@ -11,6 +11,7 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from ourocc.analysis.frequencies import edge_frequency, highest_frequency, is_measured
+from ourocc.analysis.second_returns import returns_twice
 from ourocc.asm.instructions import WRITE, Label, Mnemonic, Operand, register
 from ourocc.codegen.machine import (
     CALL,
@@ -104,6 +105,8 @@ class Selection:
             if block.label is not None:
                 twin.label = self.output.label(block.label)
                 twin.is_pinned = True
+            if self.function.returns_twice:
+                twin.returns_twice = any([returns_twice(value) for value in block.body])
         # Each block's edges keep the IR's order, both incoming and outgoing.
         for block in self.function.blocks:
             twin = self.machine_block(block)

@@ -207,7 +207,7 @@ class _Inliner(Rewriter):
             return True
         block, caller = call.home, self.function.symbol
         room = 2 * _LARGEST_CALLER if is_hot(self.function, block) else _LARGEST_CALLER
-        if self.size > room or self.function.returns_twice:
+        if self.size > room:
             return False
         if (
             symbol.linkage == symbols.LOCAL

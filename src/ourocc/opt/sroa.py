@@ -8,6 +8,8 @@ another. Each access is then a run of whole pieces, which shifts put together or
 Pieces start as zero, not undefined. Padding, and a bit-field's neighbours, are copied without ever
 being written, and an undefined value may look different to each of its users: a byte that was
 stored would then differ from the one that is loaded back.
+
+A slot that a `longjmp` may come back to read stays in memory, where it has its latest value.
 """
 
 from typing import Final, final
@@ -15,6 +17,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.analysis.alias import size_of
+from ourocc.analysis.second_returns import revived_slots
 from ourocc.ir import ops
 from ourocc.ir.addresses import split_address
 from ourocc.ir.details import Access
@@ -73,9 +76,12 @@ def _must_stay_whole(type: Type) -> bool:
 
 def split_aggregates(function: Function, context: Context) -> bool:
     """Returns whether any slot was split."""
-    if function.returns_twice or not function.slots:
+    if not function.slots:
         return False
     splitter = _Splitter(function)
+    if function.returns_twice:
+        for address in revived_slots(function):
+            splitter.layouts[address.slot.index].is_splittable = False
     splitter.choose_pieces()
     if not any([layout.is_splittable for layout in splitter.layouts]) or not splitter.run():
         return False

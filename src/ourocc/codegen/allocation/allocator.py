@@ -23,9 +23,7 @@ def allocate_registers(
     liveness = Liveness(function)
     if tracking is not None:
         tracking.note_ranges(liveness)
-    # After a longjmp, values that seemed dead are read again: nothing may take their place.
-    if not function.source.returns_twice:
-        coalesce(liveness)
+    coalesce(liveness)
     ranges = weigh(liveness)
     registers = Registers(liveness, target.callee_saved)
     if settings.for_size or settings.level == 0:

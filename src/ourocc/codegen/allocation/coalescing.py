@@ -23,14 +23,28 @@ def coalesce(liveness: Liveness) -> None:
             copies.append(index - (liveness.block_of[index].frequency << _STEP_BITS))
         index += 1
     copies.sort()
+    revived = _revived(liveness)
     for key in copies:
         step = liveness.steps[key & ((1 << _STEP_BITS) - 1)]
         source = _representative(liveness.range_of(step.operands[0].register))
         destination = _representative(liveness.range_of(step.operands[1].register))
+        if revived and (source in revived or destination in revived):
+            continue
         if source is destination or _merge(source, destination):
             step.kind = NOTHING
     if copies:
         _rename(liveness)
+
+
+def _revived(liveness: Liveness) -> set[Range]:
+    """After a longjmp, values that seemed dead are read again: nothing may take their place."""
+    if not liveness.function.source.returns_twice or not liveness.ranges:
+        return set()
+    returns = Range(liveness.ranges[0].virtual, 0)
+    for block in liveness.function.blocks:
+        if block.returns_twice:
+            returns.cover(block.start, block.end)
+    return {live for live in liveness.ranges if live.meets(returns)}
 
 
 def _joins_virtuals(copy: Step) -> bool:

@@ -20,6 +20,7 @@ from ourocc.ir.values import Block, Function, Value
 _FEWEST_FOR_A_TABLE: Final = 5
 _ENTRIES_FOR_A_CASE: Final = 8  # the sparsest table worth having
 _ENTRIES_FOR_A_CASE_FOR_SIZE: Final = 3
+_MOST_ADDED_ENTRIES: Final = 3
 _LONGEST_CHAIN: Final = 3
 _MOST_TESTED_FIRST: Final = 3
 _CASES_TRIED: Final = 64  # past the longest table so far, before it is ended
@@ -38,6 +39,7 @@ class _Lowering:
         self.block = block
         self.settings = settings
         self.value = block.terminator.args[0]
+        self.cases = [case for case in block.terminator.cases if case.successor != 0]
         self.targets = block.successors
         self.default = block.successors[0]
         self.weights = block.terminator.weights
@@ -46,7 +48,7 @@ class _Lowering:
 
     def run(self) -> None:
         block, build = self.block, self.build
-        cases = _merged([case for case in block.terminator.cases if case.successor != 0])
+        cases = _merged(self.cases)
         incoming: list[list[Value]] = []
         for target in self.targets:
             index = predecessor_index(target, block)
@@ -184,6 +186,9 @@ class _Lowering:
                 build.with_constant(ops.EQ, self.value, first), self.to(cases[0]), miss, odds
             )
             return
+        is_table = self.bit_test_end(cases, 0) < len(cases) and len(cases) > 1
+        if is_table and 0 < first <= _MOST_ADDED_ENTRIES and self.is_lowest(cases[0]):
+            first = 0  # a few more entries, for the default, cost less than a subtraction
         index = build.with_constant(ops.SUB, self.value, first)
         inside = self.to(cases[0]) if len(cases) == 1 else build.function.new_block()
         if first <= low and high <= last:
@@ -198,10 +203,13 @@ class _Lowering:
             )
         if len(cases) > 1:
             build.enter(inside)
-            if self.bit_test_end(cases, 0) == len(cases):
-                self.test_bits(cases, index)
+            if is_table:
+                self.jump_through_table(cases, index, first)
             else:
-                self.jump_through_table(cases, index)
+                self.test_bits(cases, index)
+
+    def is_lowest(self, case: Case) -> bool:
+        return not any([each.high >= 0 and each.low < case.low for each in self.cases])
 
     def to(self, case: Case) -> Block:
         return self.targets[case.successor]
@@ -224,9 +232,9 @@ class _Lowering:
             build.enter(miss)
         build.jump(self.default)
 
-    def jump_through_table(self, cases: list[Case], index: Value) -> None:
+    def jump_through_table(self, cases: list[Case], index: Value, first: int) -> None:
         entries: list[tuple[int, int, Block]] = []
-        first = expected = cases[0].low
+        expected = first
         for case in cases:
             if case.low > expected:
                 entries.append((expected - first, case.low - 1 - first, self.default))

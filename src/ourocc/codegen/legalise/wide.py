@@ -47,6 +47,7 @@ class _Splitter:
         self.bits: int = word.bits
         self.upper_operands: dict[Value, dict[int, int]] = {}
         self.halves: dict[Value, tuple[Value, Value]] = {}
+        self.low_product: Value | None = None  # of the block's latest wide product
 
     def run(self) -> None:
         function = self.function
@@ -72,11 +73,14 @@ class _Splitter:
         body = block.body
         block.body = []
         build.enter(block)
+        self.low_product = None
         for value in body:
             resolve_arguments(value)
             build.position = value.position
             if value.op == ops.ASM:
                 self.split_asm(build.append(value))
+            elif value.op == ops.MUL and self.is_low_product(value):
+                value.replacement = self.low_product
             elif not _touches(value, self.wide):
                 build.append(value)
             elif value.op == ops.RESULT:
@@ -89,6 +93,10 @@ class _Splitter:
             self.split_asm(block.terminator)
         elif _touches(block.terminator, self.wide):
             block.terminator.args = [self.any_bit(block.terminator.args[0])]
+
+    def is_low_product(self, value: Value) -> bool:
+        low = self.low_product
+        return low is not None and low.op == ops.MUL and set(low.args) == set(value.args)
 
     def split_asm(self, value: Value) -> None:
         """A wide operand names its low half. The high half becomes a further operand."""
@@ -220,7 +228,7 @@ class _Splitter:
 
     def multiply(self, a: Value, a_high: Value, b: Value, b_high: Value) -> tuple[Value, Value]:
         build = self.build
-        low = build.binary(ops.MUL, a, b)
+        low = self.low_product = build.binary(ops.MUL, a, b)
         if self.is_sign_of(a_high, a) and self.is_sign_of(b_high, b):
             return low, build.binary(ops.SMUL_HIGH, a, b)
         high = build.binary(ops.UMUL_HIGH, a, b)  # next to `low`, as one instruction may give both

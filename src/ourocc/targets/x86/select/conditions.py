@@ -53,9 +53,10 @@ def select_branch(selection: Selection, branch: Value) -> None:
 
 
 def select_test(selection: Selection, value: Value) -> None:
-    """The result is cleared first where that can be, since `set` waits for the rest of it."""
+    """A result that will not be spilled is cleared first, since `set` waits for the rest of it."""
     result = selection.register_of(value)
-    if not value.has(ops.COMPARISON) or selection.word.size == 4 or selection.settings.level < 2:
+    is_brief = value.uses == 1 and selection.word.size == 8 and selection.settings.level > 1
+    if not value.has(ops.COMPARISON) or not is_brief:
         set_from_flags(selection, _compare(selection, value), result)
         return
     selection.emit(x.MOV.of(4), [immediate(0), register(result, 4)])

@@ -95,9 +95,9 @@ def _overwriting_merit(selection: Selection, operand: Value) -> i64:
     if operand.op == ops.CONST:
         return 0 if is_immediate(operand) or not operand.type.is_integer else 3
     if selection.can_fold_load(operand):
-        return 2
-    if not selection.dies_here(operand):
         return 1
+    if not selection.dies_here(operand):
+        return 2
     return 4 if operand.op == ops.PHI else 3
 
 

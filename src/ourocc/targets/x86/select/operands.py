@@ -60,7 +60,7 @@ def is_scaled(selection: Selection, value: Value) -> bool:
     """Whether it is a shift that an address can do instead."""
     if value.op != ops.SHL or value.args[1].op != ops.CONST or not 1 <= value.args[1].number <= 3:
         return False
-    return value.home.loop is selection.block.loop and not selection.is_wanted(value)
+    return not selection.is_wanted(value)
 
 
 def address(selection: Selection, pointer: Value, displacement: int = 0) -> Operand:
@@ -69,7 +69,11 @@ def address(selection: Selection, pointer: Value, displacement: int = 0) -> Oper
         return _indexed(selection, pointer, distance, 0)
     pointer, displacement = _without_constant(pointer, displacement)
     if _is_sum(pointer) and not selection.is_wanted(pointer):
-        if pointer.block is selection.block or selection.can_fold(pointer):
+        is_into_array = (
+            pointer.args[0].op in (ops.GLOBAL, ops.SLOT)
+            and pointer.home.loop is selection.block.loop
+        )
+        if pointer.block is selection.block or selection.can_fold(pointer) or is_into_array:
             return _indexed(selection, pointer.args[0], pointer.args[1], displacement)
     return _based(selection, pointer, displacement, False)
 
