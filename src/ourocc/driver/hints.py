@@ -37,7 +37,7 @@ split-paths split-wide-types split-wide-types-early ssa-backprop ssa-phiopt stda
 strength-reduce strict-volatile-bitfields thread-jumps tracer
 tree-bit-ccp tree-builtin-call-dce tree-ccp tree-ch tree-coalesce-vars tree-copy-prop tree-cselim
 tree-dce tree-dominator-opts tree-forwprop tree-fre tree-loop-distribution tree-loop-if-convert
-tree-loop-im tree-loop-ivcanon tree-loop-optimize tree-lrs tree-partial-pre tree-phiprop tree-pre
+tree-loop-im tree-loop-ivcanon tree-loop-optimize tree-lrs tree-partial-pre tree-phiprop
 tree-pta tree-reassoc tree-scev-cprop tree-sink tree-slsr tree-sra
 tree-tail-merge tree-ter tree-vrp unroll-all-loops unroll-completely-grow-size
 var-tracking var-tracking-assignments var-tracking-uninit

@@ -168,6 +168,7 @@ OPTIONS: Final = {
     "-fstack-protector-explicit": (SPECIAL, "protector", "guard those marked stack_protect"),
     "-fstack-protector-strong": (SPECIAL, "protector", "guard those that pointers reach"),
     "-fstack-reuse=": (SPECIAL_VALUE, "reuse", "all, named_vars or none"),
+    "-ftree-pre": (PASS, "load-pre", "load only on the ways that lack the value"),
     "-fstore-merging": (PASS, "merge-stores", "join stores to adjacent bytes"),
     "-fstrict-aliasing": (SWITCH, "language.strict_aliasing", "tell objects apart by type"),
     "-fstrict-overflow": (INVERSE, "language.signed_overflow_wraps", "the reverse of -fwrapv"),
@@ -359,7 +360,7 @@ OPTIONS: Final = {
 FOR_FUNCTIONS: Final = (
     "align-functions= align-jumps= align-labels= align-loops= asynchronous-unwind-tables "
     "associative-math cx-limited-range finite-math-only fp-contract= reciprocal-math signed-zeros "
-    "store-merging tree-slp-vectorize unroll-loops unswitch-loops "
+    "store-merging tree-pre tree-slp-vectorize unroll-loops unswitch-loops "
     "trapping-math unsafe-math-optimizations "
     "crossjumping delete-null-pointer-checks exceptions fast-math if-conversion inline "
     "inline-atomics inline-functions inline-functions-called-once inline-small-functions ipa-cp "

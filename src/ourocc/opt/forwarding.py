@@ -13,7 +13,8 @@ from ourocc.ir import ops
 from ourocc.ir.values import Block, Function, Value, datum_of
 
 _BUDGET: Final = 120  # blocks and writes looked at for one load
-_MOST_WAYS_IN: Final = 4
+MOST_WAYS_IN: Final = 4
+_FURTHEST_BACK: Final = 40  # instructions, on one of them
 
 
 @final
@@ -81,37 +82,18 @@ class Forwarding:
 
     def values_from_predecessors(self, load: Value, block: Block) -> list[Value] | None:
         """What the load would give as each edge is taken, if each way in has just seen it."""
-        if not 2 <= len(block.predecessors) <= _MOST_WAYS_IN or load.args[0].block is block:
+        if not 2 <= len(block.predecessors) <= MOST_WAYS_IN or load.args[0].block is block:
             return None
         self.budget = _BUDGET
         if not self.spares(self.current, 0, load):
             return None
         values: list[Value] = []
         for source in block.predecessors:
-            value = (
-                self.value_at_end(source, load) if source.tree_entry < block.tree_entry else None
-            )
+            value = value_at_end(source, load) if source.tree_entry < block.tree_entry else None
             if value is None:
                 return None
             values.append(value)
         return values
-
-    def value_at_end(self, block: Block, load: Value) -> Value | None:
-        address = load.args[0]
-        while not orders_memory(block.terminator):
-            for earlier in reversed(block.body):
-                self.budget -= 1
-                op = earlier.op
-                if (op == ops.LOAD or op == ops.STORE) and earlier.args[0] is address:
-                    value = datum_of(earlier)
-                    if earlier.number == load.number and earlier.access.is_plain:
-                        return value if value.type is load.type else None
-                if self.budget < 0 or (orders_memory(earlier) and may_clobber(earlier, load)):
-                    return None
-            if len(block.predecessors) != 1 or block is address.block:
-                break
-            block = block.predecessors[0]
-        return None
 
     def is_undisturbed(self, earlier: Value, load: Value, block: Block) -> bool:
         self.budget = _BUDGET
@@ -156,6 +138,27 @@ class Forwarding:
         if self.old_writes is None:
             self.old_writes = _writes_of(self.old_body, self.terminator)
         return self.old_writes
+
+
+def value_at_end(block: Block, load: Value) -> Value | None:
+    """What the load would give there, if the only way to there has just seen it."""
+    address = load.args[0]
+    budget: i64 = _FURTHEST_BACK
+    while not orders_memory(block.terminator):
+        for earlier in reversed(block.body):
+            budget -= 1
+            op = earlier.op
+            if (op == ops.LOAD or op == ops.STORE) and earlier.args[0] is address:
+                value = datum_of(earlier)
+                if earlier.number == load.number and earlier.access.is_plain:
+                    return value if value.type is load.type else None
+            if budget < 0 or (orders_memory(earlier) and may_clobber(earlier, load)):
+                return None
+        budget -= 1
+        if len(block.predecessors) != 1 or block is address.block or budget < 0:
+            break
+        block = block.predecessors[0]
+    return None
 
 
 def _writes_of(body: list[Value], terminator: Value) -> list[Value]:

@@ -28,6 +28,7 @@ from ourocc.opt.ipcp import adopt_constant_arguments
 from ourocc.opt.is_constant import answer_is_constant
 from ourocc.opt.jump_threading import thread_jumps
 from ourocc.opt.load_combine import combine_bytes
+from ourocc.opt.load_pre import move_partly_redundant_loads
 from ourocc.opt.loops.exit_test import replace_exit_tests
 from ourocc.opt.loops.idioms import replace_loop_idioms
 from ourocc.opt.loops.licm import hoist_invariants
@@ -162,6 +163,9 @@ DROP_UNREACHABLE: Final[Pass] = Pass(
 LOAD_COMBINE: Final[Pass] = Pass(
     "load-combine", "find wide loads and byte swaps",
     combine_bytes, level=2, keeps=GRAPH)
+LOAD_PRE: Final[Pass] = Pass(
+    "load-pre", "load only on the way in that lacks the value",
+    move_partly_redundant_loads, level=2, grows=True, needs=ESCAPES, keeps=GRAPH)
 RANGE_TESTS: Final[Pass] = Pass(
     "range-tests", "make one branch of two that test a range's ends",
     merge_tests, needs=USES)

@@ -91,6 +91,7 @@ LATE: Final = [
     Step(p.SPLIT_TESTS),
     Step(p.MERGE_STORES),
     Step(p.SLP),
+    Step(p.LOAD_PRE),
     Step(p.EXPAND_SQRT, _CLEAN_UP),
     Step(p.CONTRACT),
 ]
