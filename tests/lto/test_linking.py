@@ -46,6 +46,21 @@ def test_archives_from_the_systems_tools(project, flags):
     project.execute()
 
 
+def test_a_weak_reference_holds_back_only_its_user(project):
+    main = """
+        int f(void); static int maybe(void) __attribute__((weakref("absent")));
+        __attribute__((noinline)) int g(void) { return maybe ? maybe() : f(); }
+        int main(void) { return f() - g(); }"""
+    assert project.run(main=main, b=F % 1) == {"main"}
+
+
+def test_two_names_that_wrapping_makes_one(project):
+    main = "int f(void), g(void), __wrap_g(void); int main(void) { return f() + g() - __wrap_g(); }"
+    objects = project.compile(main=main, b=F % 0, c="int __wrap_g(void) { return 3; }")
+    assert project.link(*objects, "-Wl,--wrap=g") == set() and "one symbol" in project.report
+    project.execute()
+
+
 def test_wrap_and_defsym(project):
     project.compile(
         main=CALLER % 11,

@@ -44,9 +44,8 @@ class _Recompilation(Task):
             diagnostics.stopwatch = Stopwatch()
         done = Task(self.name)
         try:
-            done.object = recompile(
-                self.program, self.plan, self.invocation.triple, diagnostics
-            ).encoded()
+            patch = recompile(self.program, self.plan, self.invocation.triple, diagnostics)
+            done.object = patch.encoded()
         except Exception as error:
             say(2, done.note_crash(self.name, diagnostics, error))
         if diagnostics.stopwatch is not None:

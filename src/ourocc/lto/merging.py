@@ -63,7 +63,8 @@ class _Import(Origin):
         symbol = self.symbols.get(name)
         if symbol is None:
             symbol = self.symbols[name] = self.merger.symbol_for(self, name)
-            self.names[symbol] = name
+            if name in self.unit.declarations and self.names.setdefault(symbol, name) != name:
+                raise Unusable(f"'{name}' and '{self.names[symbol]}' are one symbol")  # by --wrap
         return symbol
 
     def declaration(self, name: str, with_data: bool) -> Symbol:
@@ -148,11 +149,8 @@ class Merger:
 
     def name_for(self, unit: Unit, name: str, target: model.Symbol | None) -> str:
         """A plain name has its usual meaning, since passes call `puts` and the like by name."""
-        if (
-            target is not None
-            and target.binding != elf.STB_LOCAL
-            and name not in self.module.symbols
-        ):
+        is_free = name not in self.module.symbols
+        if is_free and target is not None and target.binding != elf.STB_LOCAL:
             if unit is self.home or target is self.program.usual_meaning(name):
                 return name
         if target is not None:
@@ -212,10 +210,8 @@ class Merger:
         if not program.has_own_bytes(target):
             symbol.traits |= symbols.SHARES_ADDRESS
         # Some headers call a variable const that its own file writes to.
-        is_writable = section is None or section.flags & elf.SHF_WRITE != 0
-        if is_writable and not (section is not None and section.name.startswith(".data.rel.ro")):
-            if symbol.data is None:
-                symbol.traits &= ~symbols.READ_ONLY
+        if symbol.data is None and (section is None or _is_writable(section)):
+            symbol.traits &= ~symbols.READ_ONLY
         if target.kind == elf.STT_GNU_IFUNC:
             symbol.traits |= symbols.INDIRECT_FUNCTION
         if not symbol.has(symbols.ELSEWHERE) or section is None:
@@ -229,11 +225,13 @@ class Merger:
                 symbol.traits |= found[0].effects.get(found[1], 0)
 
 
+def _is_writable(section: model.Chunk) -> bool:
+    return section.flags & elf.SHF_WRITE != 0 and not section.name.startswith(".data.rel.ro")
+
+
 def _weaken(symbol: Symbol, said: Symbol) -> None:
-    if (
-        said.is_function != symbol.is_function
-        or (said.traits ^ symbol.traits) & symbols.THREAD_LOCAL
-    ):
+    differences = said.traits ^ symbol.traits
+    if said.is_function != symbol.is_function or differences & symbols.THREAD_LOCAL:
         raise Unusable(f"files disagree on what kind of thing '{said.name}' is")
     symbol.traits &= said.traits | ~_PROMISES
     symbol.traits |= said.traits & _CAUTIONS

@@ -63,27 +63,27 @@ def unpacked(values: list[Any]) -> Outline:
 
 def outline_of(function: Function, summary: Summary, settings: Settings) -> Outline | None:
     """None for a function that can neither gain from another file nor serve one."""
-    outline, symbol = Outline(), function.symbol
-    is_much_called = (
-        is_measured(function) and symbol.entry_count * _LEAST_HEAT_OFFERED >= symbol.hot_count
-    )
-    is_small = summary.cost <= (
-        _ROOM_IF_HOTTEST if is_much_called else _scaled(_LARGEST_OFFER, settings)
-    )
-    is_reached = symbol.linkage != symbols.LOCAL or (
-        is_much_called and symbol.may_be_called_indirectly()
-    )
-    is_plain = summary.can_be_copied and not summary.likes_own_frame and not function.labels
-    if is_reached and is_small and is_plain and not symbol.has(_NEVER_IMPORTED):
-        outline.cost, outline.profile_id = summary.cost, symbol.profile_id
+    outline = Outline()
+    if _is_offered(function, summary, settings):
+        outline.cost, outline.profile_id = summary.cost, function.symbol.profile_id
     if is_measured(function) or any([_is_unseen(each, settings) for each in function.references]):
         _find_needs(function, settings, outline)
-    if outline.cost == NOT_OFFERED and not (
-        outline.callees or outline.targets or outline.constants
-    ):
+    has_needs = outline.callees or outline.targets or outline.constants
+    if outline.cost == NOT_OFFERED and not has_needs:
         return None
     outline.size = function.size()
     return outline
+
+
+def _is_offered(function: Function, summary: Summary, settings: Settings) -> bool:
+    symbol = function.symbol
+    if not summary.can_be_copied or summary.likes_own_frame or function.labels:
+        return False
+    if symbol.has(_NEVER_IMPORTED):
+        return False
+    if is_measured(function) and symbol.entry_count * _LEAST_HEAT_OFFERED >= symbol.hot_count:
+        return symbol.may_be_called_indirectly() and summary.cost <= _ROOM_IF_HOTTEST
+    return symbol.linkage != symbols.LOCAL and summary.cost <= _scaled(_LARGEST_OFFER, settings)
 
 
 def _is_unseen(symbol: Symbol, settings: Settings) -> bool:

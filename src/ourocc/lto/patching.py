@@ -4,6 +4,8 @@ A symbol that the patch defines is moved to the new code, with its aliases, and 
 every reference follows it, and the old section is left for the collection of garbage.
 """
 
+from typing import Final
+
 from ourocc.elf import constants as elf
 from ourocc.elf.reader import ElfFile, SymbolCursor
 from ourocc.elf.records import decode_name
@@ -14,6 +16,8 @@ from ourocc.link.symbols import define
 from ourocc.lto.merging import Place
 from ourocc.lto.recompiling import DEBUG_INFO, Patch
 from ourocc.lto.units import Program, is_definition
+
+_MADE_BY_THE_LINKER: Final = b"_GLOBAL_OFFSET_TABLE_"
 
 
 def _symbols_of(file: ElfFile) -> SymbolCursor:
@@ -35,11 +39,7 @@ def missing_name(program: Program, patch: Patch) -> str:
 
 def _can_be_had(symbol: Symbol) -> bool:
     """If an object needs it already, then the link either finds it or does without."""
-    if (
-        symbol.state == DEFINED
-        or symbol.flags & REQUIRED
-        or symbol.name == b"_GLOBAL_OFFSET_TABLE_"
-    ):
+    if symbol.state == DEFINED or symbol.flags & REQUIRED or symbol.name == _MADE_BY_THE_LINKER:
         return True
     file = symbol.file
     return symbol.state == SHARED and isinstance(file, SharedFile) and not file.is_indirect

@@ -32,9 +32,8 @@ class Patch:
         self.refusal = ""  # why it is not to be used
 
     def encoded(self) -> bytes:
-        return (
-            json.dumps([self.places, self.functions, self.refusal]).encode() + b"\n" + self.object
-        )
+        facts = json.dumps([self.places, self.functions, self.refusal])
+        return facts.encode() + b"\n" + self.object
 
 
 def decoded(data: bytes) -> Patch:

@@ -87,6 +87,8 @@ class Recorder(Interlude):
             symbol, summary = function.symbol, others.summaries.get(function)
             settings = module.options_of(symbol).settings
             is_fixed = bool(symbol.section) or symbol.has(symbols.OPAQUE) or function in tied
+            # The object has a weak reference's target, and not its name.
+            is_fixed |= any([each.has(symbols.WEAK_REFERENCE) for each in function.references])
             if summary is not None and settings.level > 0 and not is_fixed:
                 outline = outline_of(function, summary, settings)
                 if outline is not None:

@@ -113,13 +113,11 @@ class Program:
     def meaning(self, unit: Unit, name: str) -> Symbol | None:
         """None if the unit's code never came to use the name."""
         index = unit.indices.get(name)
-        symbol = None if index is None else self.file_of(unit).symbols[index]
+        if index is None:
+            return None
+        symbol = self.file_of(unit).symbols[index]
         # On some targets a block's label is in the table, but a new copy of it is another label.
-        return (
-            None
-            if symbol is not None and name.startswith(".L") and not is_definition(symbol)
-            else symbol
-        )
+        return None if name.startswith(".L") and not is_definition(symbol) else symbol
 
     def usual_meaning(self, name: str) -> Symbol:
         """To an object that does not define it."""
