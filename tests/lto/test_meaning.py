@@ -173,6 +173,7 @@ def test_compatible_types_alias_across_files(project):
         ("-mpopcnt", "return __builtin_popcount(x) == 31;"),
         ("-ffixed-r15", "return 1;"),
         ("-fstack-protector-all", "return 1;"),
+        ("-ffast-math", "return 1;"),
         ("-O0", "return 1;"),
     ],
 )
@@ -260,6 +261,19 @@ def test_calls_that_the_code_generator_adds(cross):
         long double half(long double x) { return x / 2; }""",
     )
     assert again == {"main"}
+
+
+def test_a_loop_that_inlining_lets_be_vectorised(project):
+    main = """
+        int mix(int, int), a[999], b[999] = {[500] = 5}; volatile int n = 999;
+        int main(void) {
+            for (int i = 0, end = n; i < end; i++) a[i] = mix(a[i], b[i]);
+            return a[500] != 15;
+        }"""
+    assert project.run("-O3", main=main, b="int mix(int x, int y) { return x + y * 3; }") == {
+        "main"
+    }
+    assert "ymm" in project.gnu.tool("objdump", "-d")
 
 
 def test_replaced_code_unwinds(project):

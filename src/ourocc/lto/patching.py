@@ -32,7 +32,8 @@ def missing_name(program: Program, patch: Patch) -> str:
     for index in range(cursor.first_global, cursor.count):
         cursor.read(index)
         name = decode_name(cursor.name)
-        if name not in patch.places and not _can_be_had(program.usual_meaning(name)):
+        is_new = cursor.section == elf.SHN_UNDEF and name not in patch.places
+        if is_new and not _can_be_had(program.usual_meaning(name)):
             return name
     return ""
 
