@@ -449,6 +449,16 @@ def test_hot_calls_are_inlined_and_cold_ones_are_not(train, ourocc):
     assert re.findall(r"call @(\w+)", ourocc("-O2", "--emit-ir", "a.c").stdout) == ["large"]
 
 
+def test_only_hot_loops_are_unrolled(train, ourocc):
+    loop = "for (int i = 0; i < n; i++) h = h * 7 % 1001;"
+    train(f"""volatile int count = 100;
+        __attribute__((noipa)) int hot(int h, int n) {{ {loop} return h; }}
+        __attribute__((noipa)) int tepid(int h, int n) {{ {loop} return h; }}
+        int main(void) {{ return !(hot(1, 100000 * count) + tepid(1, count)); }}""")
+    text = ourocc("-O2", "-fprofile-use", "--emit-ir", "a.c").stdout
+    assert [body.count("srem") for body in text.split("\nfunction ")[1:]] == [5, 1, 0]
+
+
 def test_a_likely_callee_is_inlined_behind_a_test(train, ourocc):
     train(MIXED)
     for options, is_promoted in [

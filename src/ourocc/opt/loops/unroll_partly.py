@@ -13,6 +13,7 @@ from ourocc.ir.cfg import order_blocks
 from ourocc.ir.values import Function, Value
 from ourocc.opt.context import Context
 from ourocc.opt.loops.counted import CountedLoop, has_few_trips, is_simple_loop
+from ourocc.opt.loops.growth import is_wanted, may_grow
 
 _TIMES: Final = 4
 _LONGEST_BODY: Final = 14  # three times that with -funroll-loops
@@ -20,7 +21,7 @@ _LONGEST_BODY: Final = 14  # three times that with -funroll-loops
 
 def unroll_partly(function: Function, context: Context) -> bool:
     settings = context.settings
-    if not (settings.level > 2 if settings.unrolls_loops is None else settings.unrolls_loops):
+    if not is_wanted(function, settings.unrolls_loops, settings.level):
         return False
     longest = _LONGEST_BODY * (3 if settings.unrolls_loops else 1)
     changed = False
@@ -29,7 +30,7 @@ def unroll_partly(function: Function, context: Context) -> bool:
             is_plain = all(
                 [v.has(ops.PURE | ops.SCALAR_ACCESS) and not v.type.is_vector for v in block.body]
             )
-            if is_plain and not has_few_trips(block):
+            if is_plain and not has_few_trips(block) and may_grow(function, block):
                 loop = CountedLoop(function, [block])
                 if loop.is_counted():
                     _unroll(loop)

@@ -17,13 +17,14 @@ from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.context import Context
 from ourocc.opt.duplication import Duplication, can_duplicate
 from ourocc.opt.loops.facts import LoopFacts, innermost_loops
+from ourocc.opt.loops.growth import is_wanted, may_grow
 
 _LONGEST_LOOP: Final = 80
 
 
 def unswitch_loops(function: Function, context: Context) -> bool:
     settings = context.settings
-    if not (settings.level > 2 if settings.unswitches_loops is None else settings.unswitches_loops):
+    if not is_wanted(function, settings.unswitches_loops, settings.level):
         return False
     require(function, analyses.FREQUENCIES)
     duplication = Duplication(function)
@@ -32,7 +33,7 @@ def unswitch_loops(function: Function, context: Context) -> bool:
     for facts, block in chosen:
         # A loop that one of the others leads straight into would gain a second way in.
         is_apart = facts.entry not in copied
-        if block is not None and is_apart:
+        if block is not None and is_apart and may_grow(function, facts.loop.header):
             _unswitch(facts, block, duplication)
             copied.update(facts.loop.blocks)
     changed = duplication.finish()
