@@ -47,7 +47,7 @@ class _Splitter:
         self.bits: int = word.bits
         self.upper_operands: dict[Value, dict[int, int]] = {}
         self.halves: dict[Value, tuple[Value, Value]] = {}
-        self.low_product: Value | None = None  # of the block's latest wide product
+        self.low_product: Value | None = None  # of the latest wide product
 
     def run(self) -> None:
         function = self.function
@@ -73,14 +73,13 @@ class _Splitter:
         body = block.body
         block.body = []
         build.enter(block)
-        self.low_product = None
         for value in body:
             resolve_arguments(value)
             build.position = value.position
             if value.op == ops.ASM:
                 self.split_asm(build.append(value))
-            elif value.op == ops.MUL and self.is_low_product(value):
-                value.replacement = self.low_product
+            elif value.op == ops.MUL and (low := self.known_product(value)) is not None:
+                value.replacement = low
             elif not _touches(value, self.wide):
                 build.append(value)
             elif value.op == ops.RESULT:
@@ -94,9 +93,11 @@ class _Splitter:
         elif _touches(block.terminator, self.wide):
             block.terminator.args = [self.any_bit(block.terminator.args[0])]
 
-    def is_low_product(self, value: Value) -> bool:
+    def known_product(self, product: Value) -> Value | None:
         low = self.low_product
-        return low is not None and low.op == ops.MUL and set(low.args) == set(value.args)
+        if low is None or low.op != ops.MUL or low.block is not self.build.block:
+            return None
+        return low if set(low.args) == set(product.args) else None
 
     def split_asm(self, value: Value) -> None:
         """A wide operand names its low half. The high half becomes a further operand."""
