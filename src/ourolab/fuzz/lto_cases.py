@@ -122,15 +122,17 @@ class LtoGenerator(Generator):
         storage = self.pick("", "", "__thread ", "const ", "const ")
         value = f" = {{{self.fresh()}, 7}}" if storage or self.maybe(0.5) else ""
         text = f"{storage}u64 {name}[2]{value};"
-        names = [name]
         # When GNU ld copies a library's variable, it leaves the other names behind.
         if value and not is_shared and self.maybe(0.5):
-            names.append(name + "_too")
             text += f'\nextern {storage}u64 {name}_too[2] __attribute__((alias("{name}")));'
-        self.declarations += [
-            f"extern {storage}u64 {each}[{self.pick('', '2')}];" for each in names
-        ]
-        (self.constants if "const" in storage else self.arrays).extend(names)
+            # Only through a call, since a file that declares both may take them to be apart.
+            text += f"\nu64 {name}_get(void) {{ return {name}_too[0]; }}"
+            self.declarations.append(f"u64 {name}_get(void);")
+            if "const" not in storage:
+                use = f"({{{{ u64 a = {name}_get(); {name}[0] += 3; a ^ {name}_get(); }}}})"
+                self.callees += [(use, 0)] * 2
+        self.declarations.append(f"extern {storage}u64 {name}[{self.pick('', '2')}];")
+        (self.constants if "const" in storage else self.arrays).append(name)
         return Item(text)
 
     def function(self, units: list[Unit]) -> None:
@@ -150,7 +152,8 @@ class LtoGenerator(Generator):
             text += f"\n__typeof__({name}) *const {name}_at = {name};"
             self.declarations.append(f"extern __typeof__({name}) {name}_too, *const {name}_at;")
             self.callees += [(f"{name}{end}({arguments})", depth) for end in ("_too", "_at")]
-            self.callees.append((f"({name}_at == {name})", 0))
+            held = f"({{{{ void *volatile a = {name}_too; a == {name}; }}}})"
+            self.callees += [(f"({name}_at == {name})", 0), (held, 0)]
         self.callees.append((call, depth))
         first = call.format(self.chance.getrandbits(16), self.chance.getrandbits(7))
         unit.items.append(
