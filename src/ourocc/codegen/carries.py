@@ -12,12 +12,15 @@ _WINDOW: Final = 6
 def lower_half(selection: Selection, high: Value) -> Value | None:
     """For `(c + d) + (a + b < a)`, or `(c - d) - (a < b)`: the operation on a and b.
 
-    The caller selects that with it, so nothing but the test may use it before `high`.
+    The caller selects that with it, so nothing but the test may use it before `high`, and the
+    test must not be selected. It is if a later address has taken `high` apart.
     """
     op, (upper, test) = high.op, high.args
     if test.op == ops.ZEXT and test.uses == 1:
         test = test.args[0]
     if test.op != ops.ULT or test.uses != 1 or high.type.size < 4:
+        return None
+    if selection.is_wanted(test) or selection.is_wanted(high.args[1]):
         return None
     body, index = selection.block.body, selection.index
     for at in range(index - 1, max(index - _WINDOW, -1), -1):
@@ -25,7 +28,8 @@ def lower_half(selection: Selection, high: Value) -> Value | None:
         if low.op == op and low.type is high.type and _gives_carry(low, test):
             between = [value for value in body[at + 1 : index] if value is not test]
             is_used = low is upper or any([low in value.args for value in between])
-            return None if is_used or test not in body[at:index] else low
+            is_taken = is_used or selection.is_skipped(low)
+            return None if is_taken or test not in body[at:index] else low
     return None
 
 

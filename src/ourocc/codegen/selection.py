@@ -333,6 +333,9 @@ class Selection:
         """The instruction in hand has done the work of an earlier one with an effect."""
         self.registers[value.id] = -1
 
+    def is_skipped(self, value: Value) -> bool:
+        return self.registers[value.id] < 0
+
     def previous(self) -> Value | None:
         """The instruction just before the one in hand, which is no terminator."""
         return self.block.body[self.index - 1] if self.index else None
