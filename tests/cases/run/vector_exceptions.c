@@ -18,6 +18,13 @@ __attribute__((noipa)) void roots(float *to, const float *from, int n) {
     for (int i = 0; i < n; i++) to[i] = sqrtf(from[i]);
 }
 
+__attribute__((noipa)) void until_failure(float *restrict to, const float *from, int n) {
+    for (int i = 0; i < n; i++) {
+        float root = sqrtf(from[i]);
+        to[i] = errno ? -1 : root;
+    }
+}
+
 int main(void) {
     for (int i = 0; i < N; i++) in[i] = i % 3 ? 4 : i % 2 ? 0 : -1;
     feclearexcept(FE_ALL_EXCEPT), errno = 0;
@@ -30,5 +37,8 @@ int main(void) {
     if (errno || out[0] != 3) return __LINE__;
     in[2] = -1;
     roots(out, in, N);
-    return errno == EDOM && isnan(out[2]) && out[3] == 3 ? 0 : __LINE__;
+    if (errno != EDOM || !isnan(out[2]) || out[3] != 3) return __LINE__;
+    errno = 0;
+    until_failure(out, in, N);
+    return out[1] == 3 && out[2] == -1 && out[3] == -1 ? 0 : __LINE__;
 }

@@ -56,6 +56,13 @@ class Dependences:
                 raise NoForm("a store does not move steadily")
             for other in trip.loads + trip.stores[:index]:
                 self.compare(store, other)
+        if trip.root is not None and any([self.may_be_errno(load) for load in trip.loads]):
+            raise NoForm("it may read errno, which it also sets")
+
+    def may_be_errno(self, load: Place) -> bool:
+        """That is set only after the last round. It is in no array."""
+        stream = self.streams.get(load)
+        return load.type.is_integer and (stream is None or stream.stride == 0)
 
     def compare(self, store: Place, other: Place) -> None:
         pairs = [(a, b) for a in store.accesses for b in other.accesses]
@@ -73,8 +80,8 @@ class Dependences:
             self.doubts[ours, theirs] = (0, 0)
         elif ours.base is theirs.base:
             # They meet if the other comes so many trips after the store.
-            nearest = lead // stride
-            for later in range(nearest - 1, nearest + 2):
+            nearest, span = lead // stride, other.type.size // abs(stride) + 1
+            for later in range(nearest - span, nearest + span + 1):
                 if -store.type.size < lead - later * stride < other.type.size:
                     if later > 0 or (later == 0 and is_fed) or not is_load:
                         self.most_trips = min(self.most_trips, abs(later))

@@ -165,7 +165,7 @@ class Lanes:
             return self.compared_size(args)
         if op == ops.ABS:
             is_small = ranges.fits(args[0], 2, True) and self.floor(value) <= 2
-            return min(value.type.size, 2 if is_small else 8)
+            return min(value.type.size, 2) if is_small else value.type.size
         if value.has(ops.SHIFT) and args[1].op != ops.CONST:
             return value.type.size
         if op == ops.LSHR or op == ops.ASHR:

@@ -11,7 +11,7 @@ from ourocc.codegen.legalise.vector import arithmetic, reshaping, shuffling
 from ourocc.codegen.target import Target
 from ourocc.ir import ops, shuffles
 from ourocc.ir.builder import Builder
-from ourocc.ir.types import I32, Type, integer_of_size, truth_of
+from ourocc.ir.types import I32, Type, integer_of_size, truth_of, vector_of
 from ourocc.ir.values import Value
 
 
@@ -76,7 +76,10 @@ class Forms:
         return self.cast(vector, self.type_of(integer_of_size(size), vector.type.size))
 
     def type_of(self, lane: Type, size: i64) -> Type:
-        return lane.vectors[size // lane.size - 2]
+        type = vector_of(lane, size // lane.size)
+        if type is None:
+            raise NoForm(f"there is no vector of {size} bytes of {lane.name}")
+        return type
 
     def part(self, vector: Value, start: int, size: i64 = 16) -> Value:
         """So many bytes, from that byte on."""
