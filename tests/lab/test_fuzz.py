@@ -60,10 +60,16 @@ def test_a_fault_is_found_and_reduced(tmp_path):
     assert len(lines) == 2 and lines[0] != lines[1]
 
 
-def verdict_on(body):
+def verdict_on(body, *options):
     head = "NOIPA u64 f(void *p, void *q, void *r, u64 x, u64 y)"
     source = f"{HARNESS.read_text()}\n{head} {{ {body} }}"
-    return check_passes(source, ["-w"], [Probe("f")])
+    return check_passes(source, ["-w", *options], [Probe("f")])
+
+
+def test_variables_stay_true_when_a_nest_of_loops_is_rotated():
+    trip = "hide(i); v = k ? 0 : 5; for (int j = 0; j < 9; j++) {}"
+    body = f"int k = 1, v = 1; for (int i = 0; i < 9; i++) {{ {trip} }} return 0;"
+    assert verdict_on(body, "-O2").culprit == ""
 
 
 def test_a_pass_is_named_though_the_output_would_be_right(monkeypatch):

@@ -30,10 +30,15 @@ def repair_bindings(
         for point in block.points or []:
             if point.value is not None and holder(point.value).block is not block:
                 point.value = _on_entry(block, point.value, variable_of, asked)
+    claims: dict[tuple[Block, Local], Value] = {}
     for block, bindings in lasts.items():
         for merge in resolver.merges_of([block, *twins[block]]) if bindings else []:
             for local, value in bindings.items():
-                bind_on_entry(merge, local, _on_entry(merge, value, variable_of, asked))
+                # The copies of several blocks may meet there, as for a nest of loops.
+                if claims.setdefault((merge, local), value) is not value:
+                    claims[merge, local] = unknown(variables.function)
+    for (merge, local), value in claims.items():
+        bind_on_entry(merge, local, _on_entry(merge, value, variable_of, asked))
     for variable, placeholders in asked.items():
         resolver.resolve(variable, placeholders, False)
 
