@@ -66,10 +66,17 @@ def verdict_on(body, *options):
     return check_passes(source, ["-w", *options], [Probe("f")])
 
 
-def test_variables_stay_true_when_a_nest_of_loops_is_rotated():
-    trip = "hide(i); v = k ? 0 : 5; for (int j = 0; j < 9; j++) {}"
+@pytest.mark.parametrize(
+    "trip",
+    [
+        "hide(i); v = k ? 0 : 5; for (int j = 0; j < 3; j++) {}",  # a nest is rotated
+        "((u64 *)p)[i] = x * y;",  # code is hoisted, and then the loop unrolled
+        "*(u64 *)p |= 1;",  # or sunk
+    ],
+)
+def test_variables_stay_true_for_a_debugger(trip):
     body = f"int k = 1, v = 1; for (int i = 0; i < 9; i++) {{ {trip} }} return 0;"
-    assert verdict_on(body, "-O2").culprit == ""
+    assert verdict_on(body, "-O3").culprit == ""
 
 
 def test_a_pass_is_named_though_the_output_would_be_right(monkeypatch):

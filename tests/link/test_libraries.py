@@ -206,6 +206,15 @@ def test_an_older_version_is_still_a_strong_definition(tools):
     assert answer(tools, program(tools, "int f();", "f()"), "./l.so") == 2
 
 
+def test_an_older_version_has_the_visibility_of_its_name(tools):
+    Path("map").write_text("A { v; f; };")
+    old = tools.compile("o.c", 'int v = 2; __asm__(".symver v, v@A");', "-fPIC")
+    text = '__attribute__((weak, visibility("protected"))) int v = 1; f() { return v; }'
+    near = tools.compile("n.c", text, "-fPIE")
+    tools.link("-shared", old, near, "-Wl,--version-script=map", "-o", "l.so")
+    assert answer(tools, program(tools, "int f();", "f()"), "./l.so") == 2
+
+
 def test_a_library_shares_an_older_version_of_a_variable(tools):
     Path("map").write_text("A { v; f; };")
     text = 'int v = 2; __asm__(".symver v, v@A"); f() { return v; }'

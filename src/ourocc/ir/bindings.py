@@ -98,6 +98,17 @@ def append_bindings(function: Function, source: Block, to: Block) -> None:
     source.bindings = source.points = None
 
 
+def renew_points(function: Function, block: Block) -> None:
+    """Before it joins another block, so that code that has moved between them stays a stranger."""
+    points, block.points = block.points, None
+    twins = copy_points(function, points, block)
+    for value in [*block.body, block.terminator]:
+        index = value.position >> POINT_SHIFT
+        if value.position and index not in twins and not value.has(ops.PURE):
+            twins[index] = new_point(function, None, function.points[index].activation)
+        value.position = moved(value.position, twins)
+
+
 def rebind(block: Block, copies: dict[Value, Value]) -> None:
     if block.bindings is not None:
         for local, value in block.bindings.items():

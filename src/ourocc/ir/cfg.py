@@ -9,7 +9,7 @@ from mypy_extensions import i64
 
 from ourocc.base.searching import index_near
 from ourocc.ir import analyses, ops
-from ourocc.ir.bindings import append_bindings, rebind
+from ourocc.ir.bindings import append_bindings, rebind, renew_points
 from ourocc.ir.details import Case, Cases
 from ourocc.ir.types import VOID
 from ourocc.ir.values import Block, Function, resolve_arguments
@@ -133,12 +133,13 @@ def merge_predecessors(function: Function, block: Block, sources: list[Block]) -
 
 def move_code(function: Function, source: Block, to: Block) -> None:
     """`to` goes on with the body of `source`, and takes over its terminator and successors."""
+    if function.points:
+        renew_points(function, source)
+        append_bindings(function, source, to)
     for value in source.body:
         value.block = to
     to.body += source.body
     source.body = []
-    if function.points:
-        append_bindings(function, source, to)
     to.terminator = source.terminator
     to.terminator.block = to
     to.successors = source.successors

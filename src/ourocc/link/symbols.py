@@ -166,12 +166,7 @@ class SymbolTable:
         else:
             symbol = self.intern(name)
         symbol.flags |= REFERENCED
-        visibility, before = cursor.other & 3, symbol.other & 3
-        if visibility and (not before or visibility < before):
-            symbol.other = symbol.other & ~3 | visibility
-            if symbol.state == SHARED:  # a library's definition cannot serve a hidden reference
-                symbol.state, symbol.file = UNDEFINED, None
-
+        _restrict(symbol, cursor.other & 3)
         if is_reference:
             if not is_weak:
                 symbol.flags |= REQUIRED
@@ -262,14 +257,25 @@ class SymbolTable:
     def bind_versioned(self, objects: list[ObjectFile]) -> None:
         """Join retired names to their versions, and `name@version` to a later `name@@version`."""
         meant = {plain: self.by_name[twin] for plain, twin in self.retired.items()}
-        for plain in meant:
+        for plain, older in meant.items():
             plain.flags |= LOCALIZED
+            _restrict(older, plain.other & 3)
         for own, version in self.default_versions.items():
             symbol = self.by_name[own.name + b"@" + version]
             if symbol is not own and symbol.state < COMMON:
                 symbol.flags, meant[symbol] = 0, own
+                _restrict(own, symbol.other & 3)
         for file in objects if meant else []:
             file.symbols = [meant.get(each, each) for each in file.symbols]
+
+
+def _restrict(symbol: Symbol, visibility: i64) -> None:
+    """A symbol has the narrowest visibility that any of its names is given."""
+    before = symbol.other & 3
+    if visibility and (not before or visibility < before):
+        symbol.other = symbol.other & ~3 | visibility
+        if symbol.state == SHARED:  # a library's definition cannot serve a hidden reference
+            symbol.state, symbol.file = UNDEFINED, None
 
 
 def definition_in(library: SharedFile, symbol: Symbol) -> i64:

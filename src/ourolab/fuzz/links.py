@@ -153,7 +153,7 @@ class _Trial:
         path = module.file if module.kind == LIBRARY else "program"
         listing = run(["readelf", "-dW", "--dyn-syms", path], self.folder / side).stdout.decode()
         needed = re.findall(r"NEEDED.*\[(libm\d\.so)\]", listing)
-        exported = re.findall(r" \d+ ([fvt]\d\S*)$", listing, re.MULTILINE)
+        exported = re.findall(r"(?:GLOBAL|WEAK) .* \d+ ([fvt]\d\S*)$", listing, re.MULTILINE)
         return needed + (sorted(exported) if module.kind == LIBRARY else [])
 
     def run_commands(self, case: Case) -> list[list[str]]:

@@ -115,7 +115,7 @@ class _Copies:
                 f"{one} = {other};",
                 f"{one} = {w.condition()} ? a : {other};",
                 f"{one}.odd[{w.index(4)}] = {other}.odd[{w.index(4)}];",
-                f"{{ int c = memcmp({self.address()}, {self.address()}, {size}); {_SIGN} }}",
+                _SIGN.format(f"memcmp({self.address()}, {self.address()}, {size})"),
             ]
         )
 
@@ -174,7 +174,7 @@ class _Copies:
         )
 
 
-_SIGN = "h = h * 33 + (c > 0) - (c < 0);"
+_SIGN = "h = h * 33 + ({0} > 0) - ({0} < 0);"  # only that is defined
 
 
 def copies(w: Writer) -> Case:
