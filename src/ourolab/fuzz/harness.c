@@ -13,6 +13,8 @@ void *mmap(void *, __SIZE_TYPE__, int, int, int, long);
 void *memcpy(void *, const void *, __SIZE_TYPE__), *memmove(void *, const void *, __SIZE_TYPE__);
 void *memset(void *, int, __SIZE_TYPE__);
 int memcmp(const void *, const void *, __SIZE_TYPE__);
+int *__errno_location(void) __attribute__((const));
+#define errno (*__errno_location())
 
 static u64 hash, state;
 static unsigned char *page; /* with a guard page on either side */
@@ -103,7 +105,7 @@ NOIPA void try_arrays(const char *name, function *f, int size, int r_size, int s
     begin();
     for (int trial = 0; trial < 24; trial++) {
         int n = lengths[trial % 12], count = n * spread, lead = leads[trial % 11];
-        unsigned char *p = (unsigned char *)area + 24 * step, *q = p + lead * step;
+        unsigned char *p = (unsigned char *)area + 40 * step, *q = p + lead * step;
         unsigned char *r = trial / 12 ? page : page + PAGE - count * r_step;
         if (!trial) fill(area, 1100, size);
         fill(r, count, r_size), fill(p, count, size);

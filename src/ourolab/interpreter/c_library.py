@@ -1,5 +1,6 @@
 """The few functions of the C library that test programs call."""
 
+import errno
 import math
 import re
 from collections.abc import Callable
@@ -25,7 +26,11 @@ _NO_LIMIT = 1 << 62
 
 def call_library(program: Program, name: str, call: Value, arguments: list[int]) -> int:
     if real := _REAL_FUNCTION.fullmatch(name):
-        return _real_function(real[1], format_of(call.type.bits), arguments[0])
+        format, x = format_of(call.type.bits), arguments[0]
+        number = _real_function(real[1], format, x)
+        if format.is_nan(number) and not format.is_nan(x):
+            program.errno.content[:] = errno.EDOM.to_bytes(4, "little")
+        return number
     function = getattr(_Library(program, [each.type for each in call.args[1:]]), "c_" + name, None)
     if function is None:
         raise Unsupported(f"the function '{name}'")
@@ -63,6 +68,9 @@ class _Library:
         while len(text) < most and (byte := self.memory.read(address + len(text), 1)) != end:
             text += byte
         return text
+
+    def c___errno_location(self) -> int:
+        return self.program.errno.start
 
     # Memory
 

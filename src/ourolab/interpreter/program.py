@@ -16,6 +16,7 @@ class Program:
         self.memory = Memory(module.pointer)
         self.steps = steps  # how many more instructions may run
         self.depth = 0  # of calls
+        self.errno = self.memory.holding("errno", bytes(4), 4)
         self.output = bytearray()
         self.objects: dict[Symbol, Object] = {}
         self.code: dict[int, Symbol] = {}  # functions and labels, by address

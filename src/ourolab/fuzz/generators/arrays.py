@@ -1,12 +1,24 @@
 """What vectors are for: loops and runs of like statements, over arrays of different types."""
 
 from ourolab.fuzz.cases import Case, optional
-from ourolab.fuzz.terms import I64, INT, SMALL, U64, UNSIGNED, Integer, Term, any_of, common_type
+from ourolab.fuzz.terms import (
+    I64,
+    INT,
+    SMALL,
+    U64,
+    UNSIGNED,
+    WIDE,
+    Integer,
+    Term,
+    any_of,
+    common_type,
+)
 from ourolab.fuzz.writer import Writer
 
 _SPREAD = 4  # elements for each trip
 _LONGEST = 127
 _ELEMENTS = [*SMALL, *SMALL, INT, INT, UNSIGNED, I64, U64]
+_SHIFTS = [-1, -1, 1, 2, 5, -2, -4, -5, -8, -9, -16, -17, -18]  # of a load, from the store
 _REALS = {"float": -4, "double": -8}
 
 
@@ -21,6 +33,7 @@ class _Arrays:
         self.types = {"a": first, "b": first, "c": first if w.chance(0.5) else random.choice(kinds)}
         self.strides = {name: random.choice([1] * 8 + [-1, 2, 2, 3, 4]) for name in "abc"}
         self.written = random.choice("ac")
+        self.is_wide = w.machine.word_bits == 64 and w.chance(0.15)  # it uses __int128
 
     def name_of(self, array: str) -> str:
         type = self.types[array]
@@ -31,7 +44,7 @@ class _Arrays:
         if stride < 0:
             return f"{array}[n - 1 - @]"
         if member is None and array != "c" and self.w.chance(0.15):
-            return f"({array} + {random.choice([-1, 1, 2, 5])})[{stride} * @]"
+            return f"({array} + {random.choice(_SHIFTS)})[{stride} * @]"
         member = random.randrange(stride) if member is None else member
         return f"{array}[{stride} * @ + {member}]"
 
@@ -50,13 +63,26 @@ class _Arrays:
             return Term(f"(int){self.real(1)}", INT, -(1 << 15), 1 << 15)
         if array != "c" and self.w.chance(0.04):
             return any_of(f"{array}[{self.random.choice(['0', '(y & 3) * @', '@ ^ 1'])}]", type)
+        if array != "c" and type.bits < 32 and self.w.chance(0.06):
+            return self.several(array)
         return any_of(self.item(array), type)
+
+    def several(self, array: str) -> Term:
+        """The last of the elements that one load reads."""
+        type, size = self.types[array], self.random.choice([4, 8])
+        assert isinstance(type, Integer)
+        at = f"{array} - {abs(self.random.choice(_SHIFTS))} + {abs(self.strides[array])} * @"
+        word = f"({{ u64 w = 0; __builtin_memcpy(&w, {at}, {size}); w; }})"
+        return any_of(f"({type.name})({word} >> {8 * size - type.bits})", type)
 
     def integer(self, depth: int) -> Term:
         if depth == 0:
             return self.w.leaf()
         if self.w.chance(0.3):
             return self.w.term(1)
+        if self.is_wide and self.w.chance(0.3):
+            gap = f"((__int128){self.leaf()} - {self.leaf()})"
+            return any_of(f"({{ __int128 gap = {gap}; (u64)(gap < 0 ? -gap : gap); }})", U64)
         a, b = self.integer(depth - 1), self.integer(self.random.randrange(depth))
         term = (
             self.idiom(a, b)
@@ -148,6 +174,13 @@ class _Arrays:
         members = members[: -1 if members[1:] and self.w.chance(0.2) else None]
         return " ".join(f"{self.item(array, each)} = {self.value_for(array)};" for each in members)
 
+    def root(self, depth: int) -> str:
+        """Once errno is set it stays so, and no NaN is stored."""
+        if not isinstance(self.types[self.written], str):
+            return self.stores(depth)
+        root = f"double root = __builtin_sqrt({self.real(0)} + 31);"
+        return f"{{ {root} {self.item(self.written, 0)} = errno ? 7 : root; }}"
+
     def branch(self, depth: int) -> str:
         arms = [self.random.choice([self.stores, self.stores, self.reduction])(0) for _ in "ab"]
         return (
@@ -158,7 +191,8 @@ class _Arrays:
     def reduction(self, depth: int) -> str:
         random, total = self.random, self.random.choice(["s", "t"])
         value = self.integer(random.choice([0, 1, 1, 2]))
-        forms = [f"{total} = (u64){total} {sign} {value};" for sign in "++++-^&|*"]
+        wrapping = "unsigned __int128" if self.is_wide else "u64"
+        forms = [f"{total} = ({wrapping}){total} {sign} {value};" for sign in "++++-^&|*"]
         forms += [f"if ({value} {order} {total}) {total} = {value};" for order in "<>"]
         return random.choice([*forms, f"{total} = {value};"])
 
@@ -174,7 +208,7 @@ def _loop(w: Writer, arrays: _Arrays, carried: Integer) -> str:
     w.values += [any_of("before", carried)] * w.chance(0.1) + [
         Term("(int)@", INT, 0, _LONGEST)
     ] * w.chance(0.3)
-    w.statements = [*[arrays.stores] * 5, *[arrays.reduction, arrays.branch] * 2]
+    w.statements = [*[arrays.stores] * 4, arrays.root, *[arrays.reduction, arrays.branch] * 2]
     body = w.block(random.choice([1, 1, 1, 2, 3]), 0)
     if any(value.text == "before" for value in w.values):
         body += f"before = {arrays.leaf()};\n"
@@ -206,9 +240,10 @@ def arrays(w: Writer) -> Case:
     text = f"int n = x;\n{data.name_of('a')} *a = p, *b = q;\n"
     text += f"{data.name_of('c')} *c = ({data.name_of('c')} *)r + {shift} * n;\n"
     text += f"{key.name} k = y;\n{carried.name} before = y >> 3;\nfloat f = (signed char)y;\n"
-    text += f"{random.choice(_ELEMENTS).name} s = y >> 5;\n{random.choice(_ELEMENTS).name} t = 0;\n"
+    s, t = random.choice(_ELEMENTS), random.choice(WIDE if data.is_wide else _ELEMENTS)
+    text += f"{s.name} s = y >> 5;\n{t.name} t = 0;\n" + "errno = 0;\n" * ("errno" in body)
     sizes = [
         _REALS[t] if isinstance(t, str) else t.bits // 8 for t in (data.types["a"], data.types["c"])
     ]
-    text += f"{body}h = (u64)s * 3 + t + before;\n"
+    text += f"{body}h = (u64)s * 3 + t + before;\n" + "h += t >> 64;\n" * data.is_wide
     return w.finish(text, (*sizes, _SPREAD), random.choice(["", "restrict "]))

@@ -174,13 +174,21 @@ def _atomic(w: Writer) -> str:
     return f"{{ u64 t = {random.choice(forms)}; h = h * 33 + t; }}"
 
 
+def _carried(w: Writer) -> str:
+    """The upper half of a sum or a difference is an address."""
+    sign, carry = w.random.choice([("+", "low < a"), ("-", "a < b")])
+    halves = f"low = a {sign} b, high = (unsigned long)(p + 1) {sign} ({carry})"
+    uses = "h += hide(high) - (unsigned long)p; h += *(unsigned char *)high + low;"
+    return f"{{ unsigned long a = {w.term(1)}, b = {w.term(1)}, {halves}; {uses} }}"
+
+
 def integers(w: Writer) -> Case:
     is_wide = w.machine.word_bits == 64 and w.chance(0.5)
     w.terms.types += WIDE * 2 * is_wide
     start = w.variables(1, 4)
     if w.chance(0.6):
         start += _bit_fields(w)
-    w.statements.append(lambda _: _atomic(w))
+    w.statements += [lambda _: _atomic(w), lambda _: _carried(w)]
     w.statements.append(lambda _: f"h += (u64)({w.terms.draw(3)} {'/ 3 ' * is_wide}>> 1);")
     w.allow_control()
     body = w.block(7, 2)
