@@ -14,7 +14,7 @@ from ourocc.ir.types import Type, integer_of_size
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.context import Context
 from ourocc.opt.load_combine import bytes_of
-from ourocc.opt.store_runs import Insertions, may_have_runs, store_runs
+from ourocc.opt.store_runs import LONGEST_GROUP, Insertions, may_have_runs, store_runs
 
 
 def merge_stores(function: Function, context: Context) -> bool:
@@ -25,8 +25,9 @@ def merge_stores(function: Function, context: Context) -> bool:
         require(function, analyses.ESCAPES)
         edits = Insertions(block)
         for run in runs:
-            while len(run) > 1:
-                run = run[_merge_first(function, edits, run, context) :]
+            at = 0
+            while at < len(run) - 1:
+                at += _merge_first(function, edits, run[at : at + LONGEST_GROUP], context)
         if edits.removed:
             edits.apply()
             changed = True

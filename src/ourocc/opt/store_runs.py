@@ -8,6 +8,7 @@ from ourocc.ir.types import Type
 from ourocc.ir.values import Block, Value
 
 _FARTHEST: Final = 400  # instructions that an access may be moved past
+LONGEST_GROUP: Final = 32  # stores that are looked at together, from a run of any length
 
 
 def may_have_runs(block: Block) -> bool:

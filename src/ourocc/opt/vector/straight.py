@@ -20,7 +20,7 @@ from ourocc.ir.shuffles import BLOCK
 from ourocc.ir.types import Type, integer_of_size
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.context import Context
-from ourocc.opt.store_runs import Insertions, may_have_runs, store_runs
+from ourocc.opt.store_runs import LONGEST_GROUP, Insertions, may_have_runs, store_runs
 from ourocc.opt.vector.costs import STEP, cost_of
 from ourocc.opt.vector.expressions import Expressions, sharing
 from ourocc.opt.vector.lanes import Lanes
@@ -41,8 +41,9 @@ def vectorise_statements(function: Function, context: Context) -> bool:
         require(function, analyses.ESCAPES)
         edits = Insertions(block)
         for run in runs:
-            while len(run) > 1:
-                run = run[_vectorise_first(function, edits, run, context) :]
+            at = 0
+            while at < len(run) - 1:
+                at += _vectorise_first(function, edits, run[at : at + LONGEST_GROUP], context)
         if edits.removed:
             edits.apply()
             changed = True
