@@ -69,7 +69,8 @@ class Watch:
                 variables.had.setdefault((event, local.variable), set()).add(bits)
 
     def event(self, instruction: Value) -> object:
-        operands = [self.bits_of(each) for each in instruction.args[1:]]
+        """With types, since a `memcpy` may become a store at the position of another."""
+        operands = [(each.type, self.bits_of(each)) for each in instruction.args[1:]]
         return instruction.position & POSITION_MASK, *operands
 
     def check(self, instruction: Value, variable: SourceVariable, bits: int | None) -> None:
