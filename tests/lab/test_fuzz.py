@@ -67,15 +67,16 @@ def verdict_on(body, *options):
 
 
 @pytest.mark.parametrize(
-    "trip",
+    ("count", "trip", "result"),
     [
-        "hide(i); v = k ? 0 : 5; for (int j = 0; j < 3; j++) {}",  # a nest is rotated
-        "((u64 *)p)[i] = x * y;",  # code is hoisted, and then the loop unrolled
-        "*(u64 *)p |= 1;",  # or sunk
+        (9, "hide(i); v = k ? 0 : 5; for (int j = 0; j < 3; j++) {}", 0),  # a nest is rotated
+        (9, "((u64 *)p)[i] = x * y;", 0),  # code is hoisted, and then the loop unrolled
+        (9, "*(u64 *)p |= 1;", 0),  # or sunk
+        ("(int)x % 8", "((int *)p)[i] = 3; v = i;", "v"),  # the counter is widened
     ],
 )
-def test_variables_stay_true_for_a_debugger(trip):
-    body = f"int k = 1, v = 1; for (int i = 0; i < 9; i++) {{ {trip} }} return 0;"
+def test_variables_stay_true_for_a_debugger(count, trip, result):
+    body = f"int k = 1, v = 1; for (int i = 0; i < {count}; i++) {{ {trip} }} return {result};"
     assert verdict_on(body, "-O3").culprit == ""
 
 

@@ -40,7 +40,9 @@ class Probe:
         if HAS_AVX2 in symbols and (answer := program.object_of(symbols[HAS_AVX2])):
             answer.content[0] = 1  # as its constructor would find
         seen: list[object] = []
-        for arguments, areas in self.inputs(program):
+        for trial, (arguments, areas) in enumerate(self.inputs(program)):
+            if program.variables is not None:
+                program.variables.trial = trial
             seen.append(defined(run(program, function, [*arguments]), "the result"))
             seen += [program.memory.read(a.start, len(a.content)) for a in [*areas, hashed]]
         return seen

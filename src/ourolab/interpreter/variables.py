@@ -22,6 +22,7 @@ class Variables:
 
     def __init__(self) -> None:
         self.is_first_run = True
+        self.trial = 0  # which of a run's calls is under way
         self.had: dict[tuple[object, SourceVariable], set[int | None]] = {}  # None: anything
         self.masks: dict[SourceVariable, int] = {}
         self.timelines: dict[Block, dict[Value, dict[Local, Value]]] = {}
@@ -71,7 +72,7 @@ class Watch:
     def event(self, instruction: Value) -> object:
         """With types, since a `memcpy` may become a store at the position of another."""
         operands = [(each.type, self.bits_of(each)) for each in instruction.args[1:]]
-        return instruction.position & POSITION_MASK, *operands
+        return self.variables.trial, instruction.position & POSITION_MASK, *operands
 
     def check(self, instruction: Value, variable: SourceVariable, bits: int | None) -> None:
         had = self.variables.had.get((self.event(instruction), variable), {None})

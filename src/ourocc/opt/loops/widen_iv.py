@@ -52,6 +52,7 @@ def _widened(build: Builder, counter: Value) -> Value:
     for source, value in zip(header.predecessors, counter.args, strict=True):
         build.enter(source)
         wide.args.append(step if value is old_step else build.convert(ops.SEXT, value, word))
+    build.position = 0  # the step's would make a debugger take it for done
     narrow = counter.replacement = build.make(ops.TRUNC, I32, [wide], 0, None)
     narrow.block, narrow.flags = header, ops.NO_SIGNED_WRAP
     header.body.insert(0, narrow)
