@@ -17,13 +17,12 @@ from ourocc.codegen.legalise.leaves import align_slots
 from ourocc.codegen.legalise.operations import legalise_operations
 from ourocc.codegen.legalise.soften import soften
 from ourocc.codegen.legalise.switches import lower_switches
-from ourocc.codegen.legalise.vector.splitting import split_vectors
 from ourocc.codegen.legalise.wide import split_wide_integers
 from ourocc.codegen.output import Output
 from ourocc.codegen.target import Target
 from ourocc.ir import analyses
 from ourocc.ir.symbols import Module
-from ourocc.ir.types import I32, I64
+from ourocc.ir.types import I32, I64, ODD_VECTOR_BIT
 from ourocc.ir.values import Function
 from ourocc.opt import pipeline
 from ourocc.opt.context import Interlude
@@ -159,7 +158,7 @@ class _Backend:
         lowering.run()
         function.known, function.frame_is_private = 0, False
         manager.observe("abi", function)
-        if split_vectors(function, target) or lowering.took_aggregates_apart:
+        if _split_vectors(function, target) or lowering.took_aggregates_apart:
             function.known = 0
             manager.run_stage(pipeline.AFTER_ABI, function)
             require(function, analyses.USES)
@@ -180,3 +179,11 @@ class _Backend:
         align_slots(function, target.stack_alignment)
         function.known = 0
         manager.observe("legalise", function)
+
+
+def _split_vectors(function: Function, target: Target) -> bool:
+    if not function.module.leaves.sizes_seen & ODD_VECTOR_BIT:
+        return False
+    from ourocc.codegen.legalise.vector.splitting import split_vectors  # it is slow to load
+
+    return split_vectors(function, target)

@@ -47,10 +47,9 @@ from ourocc.opt.simplify_printf import simplify_printing
 from ourocc.opt.sink import sink
 from ourocc.opt.split_tests import split_tests
 from ourocc.opt.sroa import split_aggregates
+from ourocc.opt.store_runs import may_have_runs
 from ourocc.opt.switch_to_table import tabulate_switches
 from ourocc.opt.tail_recursion import loop_last_calls
-from ourocc.opt.vector.straight import vectorise_statements
-from ourocc.opt.vector.vectorise import vectorise_loops
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -58,10 +57,28 @@ if TYPE_CHECKING:
 PASSES: Final[dict[str, Pass]] = {}
 
 
+# These are loaded only if a function may need them, since that takes a while.
+
+
 def _promote_calls(function: Function, context: Context) -> bool:
-    from ourocc.opt.profile.promote_calls import promote_calls  # few builds have a profile
+    from ourocc.opt.profile.promote_calls import promote_calls
 
     return promote_calls(function, context)
+
+
+def _vectorise_loops(function: Function, context: Context) -> bool:
+    from ourocc.opt.vector.vectorise import vectorise_loops
+
+    return vectorise_loops(function, context)
+
+
+def _vectorise_statements(function: Function, context: Context) -> bool:
+    blocks = [block for block in function.blocks if may_have_runs(block)]
+    if not blocks:
+        return False
+    from ourocc.opt.vector.straight import vectorise_statements
+
+    return vectorise_statements(function, blocks, context)
 
 
 @final
@@ -205,10 +222,10 @@ LOOP_IDIOMS: Final[Pass] = Pass(
     replace_loop_idioms, level=2, needs=USES | ORDER | ESCAPES, keeps=ORDER)
 VECTORISE: Final[Pass] = Pass(
     "vectorise", "do several trips of a loop at once",
-    vectorise_loops, level=2, grows=True, needs=USES | LOOPS | ESCAPES, keeps=ORDER)
+    _vectorise_loops, level=2, grows=True, needs=USES | LOOPS | ESCAPES, keeps=ORDER)
 SLP: Final[Pass] = Pass(
     "slp", "do like statements at once",
-    vectorise_statements, level=2, needs=USES, keeps=GRAPH)
+    _vectorise_statements, level=2, needs=USES, keeps=GRAPH)
 MERGE_STORES: Final[Pass] = Pass(
     "merge-stores", "join stores to adjacent bytes",
     merge_stores, level=2, keeps=GRAPH)

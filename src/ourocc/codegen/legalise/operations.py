@@ -8,9 +8,9 @@ from typing import final
 from ourocc.base.settings import Settings
 from ourocc.codegen.legalise import atomics, crowded_asm, floating, integers, memory
 from ourocc.codegen.legalise.division import divide_by_constant
-from ourocc.codegen.legalise.vector import lanes
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
+from ourocc.ir.builder import Builder
 from ourocc.ir.rewriter import Rewriter
 from ourocc.ir.values import Function, Value
 
@@ -62,7 +62,7 @@ class OperationLegaliser(Rewriter):
         if op == ops.RESULT:
             return crowded_asm.load_result(build, value)
         if op == ops.MASKED_LOAD or op == ops.MASKED_STORE:
-            return lanes.expand(build, value, self.target)
+            return _by_lanes(build, value, self.target)
         if self.is_misaligned(value):
             return memory.split_misaligned(build, value, self.loaded_pieces)
         is_on_memory = value.has(ops.ACCESS)
@@ -76,7 +76,7 @@ class OperationLegaliser(Rewriter):
             return integers.select_by_branching(build, value.args[0], value.args[1], value.args[2])
         operand = value.args[0].type
         if operand.is_vector or value.type.is_vector:
-            return lanes.expand(build, value, self.target)
+            return _by_lanes(build, value, self.target)
         if operand.is_float or value.type.is_float:
             return floating.expand(build, value)
         if ops.has(op, ops.DIVISION) and self.has_cheaper_division(value):
@@ -91,3 +91,9 @@ def legalise_operations(function: Function, target: Target, settings: Settings) 
     while legaliser.run():
         changed = True
     return changed
+
+
+def _by_lanes(build: Builder, value: Value, target: Target) -> Value | None:
+    from ourocc.codegen.legalise.vector.lanes import expand  # it is slow to load
+
+    return expand(build, value, target)

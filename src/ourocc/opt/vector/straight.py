@@ -20,7 +20,7 @@ from ourocc.ir.shuffles import BLOCK
 from ourocc.ir.types import Type, integer_of_size
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.context import Context
-from ourocc.opt.store_runs import LONGEST_GROUP, Insertions, may_have_runs, store_runs
+from ourocc.opt.store_runs import LONGEST_GROUP, Insertions, store_runs
 from ourocc.opt.vector.costs import STEP, cost_of
 from ourocc.opt.vector.expressions import Expressions, sharing
 from ourocc.opt.vector.lanes import Lanes
@@ -31,12 +31,12 @@ _MOST_LANES: Final = 16
 _SUMS: Final = {ops.SUB: ops.ADD, ops.FSUB: ops.FADD}
 
 
-def vectorise_statements(function: Function, context: Context) -> bool:
+def vectorise_statements(function: Function, blocks: list[Block], context: Context) -> bool:
     if not context.settings.vectorises_statements or not context.target.vector_width:
         return False
     changed = False
-    for block in function.blocks:
-        if not may_have_runs(block) or not (runs := store_runs(block, True)):
+    for block in blocks:
+        if not (runs := store_runs(block, True)):
             continue
         require(function, analyses.ESCAPES)
         edits = Insertions(block)

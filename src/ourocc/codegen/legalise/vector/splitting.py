@@ -23,7 +23,6 @@ from ourocc.ir.rewriter import Rewriter
 from ourocc.ir.types import (
     BASIC_VECTORS,
     I32X4,
-    ODD_VECTOR_BIT,
     VOID,
     Type,
     integer_of_size,
@@ -34,8 +33,6 @@ from ourocc.ir.values import Function, Value, datum_of
 
 def split_vectors(function: Function, target: Target) -> bool:
     """Returns whether there were any."""
-    if not function.module.leaves.sizes_seen & ODD_VECTOR_BIT:
-        return False
     splitter = _Splitter(function, target)
     phis = [phi for block in function.blocks for phi in block.phis if splitter.lacks(phi.type)]
     for block in function.blocks:
