@@ -73,10 +73,14 @@ def remove_dead_code(function: Function) -> None:
 
 def _keep_used(values: list[Value]) -> None:
     kept: i64 = 0
+    has_gap = False
     for value in values:
         if value.uses:
             value.uses &= _ROOT - 1
-            values[kept] = value
+            if has_gap:
+                values[kept] = value
             kept += 1
-    while len(values) > kept:
-        values.pop()
+        else:
+            has_gap = True
+    if has_gap:
+        del values[kept:]

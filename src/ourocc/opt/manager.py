@@ -34,6 +34,7 @@ class PassManager:
         self.settings = module.options.settings
         self.others = Interprocedural()
         self.contexts: dict[Settings, Context] = {}
+        self.latest_context: Context | None = None  # each step asks for it
         self.interlude: Interlude | None = None
         self.trace: Trace | None = None
         if self.settings.is_traced():
@@ -167,10 +168,12 @@ class PassManager:
 
     def context_of(self, function: Function) -> Context:
         settings = self.module.options_of(function.symbol).settings
-        context = self.contexts.get(settings)
-        if context is None:
-            context = Context(settings, self.targets, self.others, self.diagnostics)
-            self.contexts[settings] = context
+        context = self.latest_context
+        if context is None or context.settings is not settings:
+            context = self.contexts.get(settings)
+            if context is None:
+                context = Context(settings, self.targets, self.others, self.diagnostics)
+            self.latest_context = self.contexts[settings] = context
         return context
 
     def begin(self, name: str, function: Function) -> None:
