@@ -13,7 +13,8 @@ static void characters(void *context, const char *start, int length) { hash = ha
 int main(void) {
   char *end = text + sprintf(text, "<catalogue xmlns:p='urn:prices'>\n");
   while (end < text + sizeof text - 1000) {
-    end += sprintf(end, "<item id='%u' kind=\"k%u\"><name>Caf\xc3\xa9 &amp; ", noise(20), noise(4));
+    end += sprintf(end, "<item id='%u' ", noise(20));
+    end += sprintf(end, "kind=\"k%u\"><name>Caf\xc3\xa9 &amp; ", noise(4));
     for (unsigned words = noise(4); words--;) end += sprintf(end, "%x ", noise(1 + noise(4)));
     end += sprintf(end, "</name>\n  <p:cost p:unit='&#8364;'>%u</p:cost><!-- note --></item>\n", noise(12));
   }

@@ -180,7 +180,7 @@ def _vorbis() -> Program:
 
 def _expat() -> Program:
     folder = debian_source("expat") / "expat/lib"
-    macros = "BYTEORDER 1234", "XML_DTD", "XML_GE 1", "XML_NS", "XML_DEV_URANDOM"
+    macros = "BYTEORDER 1234", "XML_DTD 1", "XML_GE 1", "XML_NS 1", "XML_DEV_URANDOM 1"
     made = made_of("expat", {"expat_config.h": "".join(f"#define {each}\n" for each in macros)})
     return _driven(
         "markup", _named(folder, "xmlparse xmlrole xmltok"), [f"-I{folder}", f"-I{made}"]
