@@ -4,7 +4,8 @@ from typing import final
 
 from mypy_extensions import i64
 
-from ourocc.base.source import NO_POSITION, POSITION_MASK, Sources
+from ourocc.base.marks import Fix, Marks
+from ourocc.base.source import NO_POSITION, POSITION_MASK, Sources, is_from_macro
 from ourocc.base.stopwatch import Stopwatch
 from ourocc.base.warnings import ERROR, IGNORED, WarningPolicy, belongs_to
 
@@ -16,6 +17,7 @@ class CompileError(Exception):
         super().__init__(message)
         self.position = position
         self.message = message
+        self.insertion = ""  # what would mend it, at `position`
 
 
 @final
@@ -25,6 +27,8 @@ class Diagnostics:
         self.policy = policy or WarningPolicy()
         self.error_count: i64 = 0
         self.reports: list[tuple[str, i64, str]] = []  # severity, position, message
+        self.marks: dict[tuple[str, i64, str], Marks] = {}  # of the reports that have any
+        self.stack_usage: list[str] | None = None  # the lines for -fstack-usage, if it is on
         # Work that leaves these as they were can be left undone. Neither counts what is off.
         self.unseen_count: i64 = 0  # of the reports that a pragma has silenced
         self.system_count: i64 = 0  # of those that a system header has
@@ -46,12 +50,28 @@ class Diagnostics:
         self.error_count += 1
         self.reports.append(("error", position & POSITION_MASK, message))
 
+    def _latest_marks(self) -> Marks:
+        return self.marks.setdefault(self.reports[-1], Marks())
+
+    def underline(self, start: i64, end: i64) -> None:
+        """Add a range of one file to the latest report."""
+        if start < end and self.sources.file_at(start) is self.sources.file_at(end - 1):
+            self._latest_marks().ranges.append((start, end))
+
+    def suggest(self, position: i64, size: i64, text: str) -> None:
+        """Add a fix to the latest report. A macro's text serves other uses, and so gets none."""
+        if position != NO_POSITION and not is_from_macro(position):
+            start = self.sources.own(position)
+            self._latest_marks().fixes = [Fix(start, start + size, text)]
+
     def remark_count(self) -> i64:
         """How many reports there are, or would be but for pragmas."""
         return len(self.reports) + self.unseen_count
 
     def take_back(self, count: i64) -> None:
         """Forget all but the first `count` reports."""
+        for report in self.reports[count:]:
+            self.marks.pop(report, None)
         del self.reports[count:]
         self.error_count = len([report for report in self.reports if report[0] == "error"])
 

@@ -1,7 +1,7 @@
 """The -W names, and which of them are on.
 
-The table holds every name that GCC 12 takes for C, so that existing builds run. Each entry lists
-the groups that turn it on: "default" is always on, and "a+b" needs both.
+Every name that GCC 12 takes for C is taken, so that existing builds run. The table has those that
+are checked, each with the groups that turn it on: "default" is always on, and "a+b" needs both.
 """
 
 from typing import Final, final
@@ -17,52 +17,37 @@ WARNINGS: Final = {
     "address": "all",
     "address-of-packed-member": "default",
     "aggregate-return": "",
-    "aggressive-loop-optimizations": "default",
     "all": "",
-    "alloc-size-larger-than": "default",
-    "alloc-zero": "",
     "alloca": "",
-    "alloca-larger-than": "",
     "arith-conversion": "",
-    "array-bounds": "all",
     "array-compare": "all",
     "array-parameter": "all",
-    "attribute-alias": "default",
     "attribute-warning": "default",
     "attributes": "default",
     "bad-function-cast": "",
-    "bidi-chars": "",
     "bool-compare": "all",
     "bool-operation": "all",
     "builtin-declaration-mismatch": "default",
     "builtin-macro-redefined": "default",
-    "c++-compat": "",
-    "c11-c2x-compat": "",
-    "c90-c99-compat": "",
-    "c99-c11-compat": "",
     "cast-align": "",
     "cast-function-type": "extra",
     "cast-qual": "",
     "char-subscripts": "all",
-    "clobbered": "extra",
     "comment": "all",
     "conversion": "",
     "coverage-mismatch": "default",
     "cpp": "default",
     "dangling-else": "parentheses",
-    "dangling-pointer": "all",
     "date-time": "",
     "declaration-after-statement": "",
     "deprecated": "default",
     "deprecated-declarations": "default",
     "designated-init": "default",
-    "disabled-optimization": "",
     "discarded-array-qualifiers": "default",
     "discarded-qualifiers": "default",
     "div-by-zero": "default",
     "double-promotion": "",
     "duplicate-decl-specifier": "all",
-    "duplicated-branches": "",
     "duplicated-cond": "",
     "empty-body": "extra",
     "endif-labels": "default",
@@ -76,51 +61,33 @@ WARNINGS: Final = {
     "format-contains-nul": "format",
     "format-extra-args": "format",
     "format-nonliteral": "format=2",
-    "format-overflow": "format",
     "format-security": "format=2",
     "format-signedness": "",
-    "format-truncation": "format",
-    "format-y2k": "format=2",
     "format-zero-length": "format",
     "format=2": "",
     "frame-address": "all",
     "frame-larger-than": "",
-    "free-nonheap-object": "default",
     "if-not-aligned": "default",
-    "ignored-attributes": "default",
     "ignored-qualifiers": "extra",
     "implicit": "all",
     "implicit-fallthrough": "extra",
     "implicit-function-declaration": "default implicit",
     "implicit-int": "default implicit",
     "incompatible-pointer-types": "default",
-    "infinite-recursion": "all",
-    "init-self": "",
-    "inline": "",
     "int-conversion": "default",
     "int-in-bool-context": "all",
     "int-to-pointer-cast": "default",
     "invalid-memory-model": "default",
-    "invalid-pch": "",
-    "jump-misses-init": "",
-    "larger-than": "",
     "logical-not-parentheses": "all",
     "logical-op": "",
     "long-long": "",
-    "lto-type-mismatch": "default",
     "main": "all",
-    "maybe-uninitialized": "all",
     "memset-elt-size": "all",
     "memset-transposed-args": "all",
     "misleading-indentation": "all",
-    "mismatched-dealloc": "all",
-    "missing-attributes": "all",
     "missing-braces": "all",
     "missing-declarations": "",
     "missing-field-initializers": "extra",
-    "missing-format-attribute": "",
-    "missing-include-dirs": "",
-    "missing-noreturn": "",
     "missing-parameter-type": "extra",
     "missing-profile": "default",
     "missing-prototypes": "",
@@ -129,19 +96,11 @@ WARNINGS: Final = {
     "nested-externs": "",
     "nonnull": "format",
     "nonnull-compare": "all",
-    "normalized": "",
-    "null-dereference": "",
-    "odr": "default",
     "old-style-declaration": "extra",
     "old-style-definition": "",
     "overflow": "default",
-    "overlength-strings": "pedantic",
     "override-init": "extra",
     "override-init-side-effects": "default",
-    "packed": "",
-    "packed-bitfield-compat": "default",
-    "packed-not-aligned": "all",
-    "padded": "",
     "parentheses": "all",
     "pedantic": "",
     "pointer-arith": "pedantic",
@@ -150,14 +109,14 @@ WARNINGS: Final = {
     "pointer-to-int-cast": "default",
     "pragmas": "default",
     "prio-ctor-dtor": "default",
-    "psabi": "default",
     "redundant-decls": "",
     "restrict": "all",
     "return-local-addr": "default",
     "return-type": "all",
-    "scalar-storage-order": "default",
     "sequence-point": "all",
     "shadow": "",
+    "shadow=compatible-local": "shadow=local",
+    "shadow=local": "shadow",
     "shift-count-negative": "default",
     "shift-count-overflow": "default",
     "shift-negative-value": "extra",
@@ -168,36 +127,23 @@ WARNINGS: Final = {
     "sizeof-array-div": "all",
     "sizeof-pointer-div": "all",
     "sizeof-pointer-memaccess": "all",
-    "stack-protector": "",
     "stack-usage": "",
     "strict-aliasing": "all",
-    "strict-overflow": "all",
     "strict-prototypes": "",
-    "string-compare": "extra",
-    "stringop-overflow": "default",
-    "stringop-overread": "default",
-    "stringop-truncation": "all",
-    "suggest-attribute": "",
     "switch": "all",
     "switch-bool": "default",
     "switch-default": "",
     "switch-enum": "",
     "switch-outside-range": "default",
     "switch-unreachable": "default",
-    "sync-nand": "",
     "system-headers": "",
     "tautological-compare": "all",
-    "traditional": "",
-    "traditional-conversion": "",
     "trampolines": "",
     "trigraphs": "default",
     "type-limits": "extra",
     "undef": "",
     "uninitialized": "all extra",
     "unknown-pragmas": "all",
-    "unreachable-code": "",
-    "unsafe-loop-optimizations": "",
-    "unsuffixed-float-constants": "",
     "unused": "all",
     "unused-but-set-parameter": "extra+unused",
     "unused-but-set-variable": "unused",
@@ -210,16 +156,51 @@ WARNINGS: Final = {
     "unused-result": "default",
     "unused-value": "unused",
     "unused-variable": "unused",
-    "use-after-free": "all",
     "varargs": "default",
     "variadic-macros": "pedantic",
-    "vector-operation-performance": "",
     "vla": "",
-    "vla-larger-than": "",
     "vla-parameter": "all",
     "volatile-register-var": "all",
     "write-strings": "",
-    "zero-length-bounds": "all",
+}
+# The rest of GCC's names.
+UNCHECKED: Final = """
+NSObject-attribute abi aggressive-loop-optimizations alloc-size-larger-than alloc-zero
+alloca-larger-than analyzer-double-fclose analyzer-double-free
+analyzer-exposure-through-output-file analyzer-file-leak analyzer-free-of-non-heap
+analyzer-malloc-leak analyzer-mismatching-deallocation analyzer-null-argument
+analyzer-null-dereference analyzer-possible-null-argument analyzer-possible-null-dereference
+analyzer-shift-count-negative analyzer-shift-count-overflow analyzer-stale-setjmp-buffer
+analyzer-tainted-allocation-size analyzer-tainted-array-index analyzer-tainted-divisor
+analyzer-tainted-offset analyzer-tainted-size analyzer-too-complex
+analyzer-unsafe-call-within-signal-handler analyzer-use-after-free
+analyzer-use-of-pointer-in-stale-stack-frame analyzer-use-of-uninitialized-value
+analyzer-write-to-const analyzer-write-to-string-literal array-bounds attribute-alias bidi-chars
+c++-compat c11-c2x-compat c90-c99-compat c99-c11-compat cannot-profile chkp clobbered
+coverage-invalid-line-number dangling-pointer disabled-optimization duplicated-branches format-diag
+format-overflow format-truncation format-y2k free-nonheap-object hsa ignored-attributes
+infinite-recursion init-self inline invalid-pch jump-misses-init larger-than lto-type-mismatch
+maybe-uninitialized mismatched-dealloc missing-attributes missing-format-attribute
+missing-include-dirs missing-noreturn narrowing normalized null-dereference odr openacc-parallelism
+openmp-simd overlength-strings packed packed-bitfield-compat packed-not-aligned padded psabi
+scalar-storage-order stack-protector strict-overflow string-compare stringop-overflow
+stringop-overread stringop-truncation suggest-attribute suggest-final-methods suggest-final-types
+sync-nand traditional traditional-conversion trivial-auto-var-init tsan unreachable-code
+unsafe-loop-optimizations unsuffixed-float-constants use-after-free vector-operation-performance
+vla-larger-than zero-length-bounds
+"""
+_SIZE_UNITS: Final = {"": 1, "kB": 10**3, "KB": 1 << 10, "KiB": 1 << 10} | {
+    letter + unit: base ** (power + 2)
+    for power, letter in enumerate("MGTPE")
+    for unit, base in (("B", 1000), ("iB", 1024))
+}
+_ALIASES: Final = {
+    "comments": "comment",
+    "shadow-compatible-local": "shadow=compatible-local",
+    "shadow-local": "shadow=local",
+    "shadow=compatible-local": "shadow=compatible-local",
+    "shadow=global": "shadow",
+    "shadow=local": "shadow=local",
 }
 
 
@@ -231,6 +212,8 @@ class WarningPolicy:
         self.switches: dict[str, bool] = {}
         self.errors: dict[str, bool] = {}
         self.levels: dict[str, str] = {}  # the text after `=`, as in -Wimplicit-fallthrough=5
+        self.limits: dict[str, int] = {}  # in bytes, as in -Wstack-usage=4096
+        self.unchecked_errors: list[str] = []  # the -Werror=NAME that can never stop a build
         self.silent = False
         self.all_are_errors = False
         self.pedantic_errors = False
@@ -247,7 +230,19 @@ class WarningPolicy:
         sets_severity = name.startswith("error=") or name.startswith("error-")
         name, level = split_level(name[len("error=") :] if sets_severity else name)
         if name not in WARNINGS:
-            return not on and not sets_severity  # turning off what does not exist is harmless
+            if name in self.unchecked_errors and (sets_severity or not on):
+                self.unchecked_errors.remove(name)
+            if not is_warning_name(name):
+                return not on and not sets_severity  # turning off what does not exist is harmless
+            if on and sets_severity:
+                self.unchecked_errors.append(name)
+            return True
+        if on and level and name in ("frame-larger-than", "stack-usage"):
+            unit = level.lstrip("0123456789")
+            if unit == level or unit not in _SIZE_UNITS or len(level) > 30:
+                return False
+            self.limits[name] = int(level.removesuffix(unit)) * _SIZE_UNITS[unit]
+            level = ""
         if sets_severity:
             self.errors[name] = on
         if on or not sets_severity:
@@ -287,8 +282,14 @@ class WarningPolicy:
 
 
 def split_level(option: str) -> tuple[str, str]:
-    name, _, level = option.partition("=")
-    return ("comment" if name == "comments" else name), level
+    if option in _ALIASES:
+        return _ALIASES[option], ""
+    name, _, level = option.replace("larger-than-", "larger-than=").partition("=")
+    return name, level
+
+
+def is_warning_name(name: str) -> bool:
+    return name in WARNINGS or name in UNCHECKED.split()
 
 
 def belongs_to(name: str, group: str) -> bool:

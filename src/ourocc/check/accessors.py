@@ -30,7 +30,7 @@ from ourocc.tree.queries import enclosing_object, has_side_effects, is_big_endia
 from ourocc.tree.spelling import quoted
 from ourocc.tree.types import Field, Type, qualified, wrap
 from ourocc.warn import lint
-from ourocc.warn.suggestions import did_you_mean
+from ourocc.warn.suggestions import nearest
 
 
 def unary(p: Parser, operator: i64, operand: Expression, position: i64) -> Expression:
@@ -166,16 +166,21 @@ def find_member(p: Parser, type: Type, name: str, position: i64) -> Field:
         raise CompileError(position, f"invalid use of undefined type {quoted(type.bare)}")
     field = type.members.by_name.get(name)
     if field is None:
-        hint = did_you_mean(name, list(type.members.by_name))
-        raise CompileError(position, f"{quoted(type.bare)} has no member named '{name}'{hint}")
+        meant = nearest(name, list(type.members.by_name))
+        hint = f"; did you mean '{meant}'?" if meant else ""
+        p.error(position, f"{quoted(type.bare)} has no member named '{name}'{hint}")
+        written = p.tokens[p.index - 1]
+        if meant and p.words.of(written).text == name:
+            p.diagnostics.suggest(tok.position_of(written), len(tok.to_bytes(name)), meant)
+        raise CompileError(position, "")
     return field
 
 
 def member(p: Parser, record: Expression, name: str, position: i64) -> Expression:
     if record.type.kind == ty.POINTER and record.type.base.is_record:
-        raise CompileError(
-            position, f"request for member '{name}' in a pointer; did you mean to use '->'?"
-        )
+        p.error(position, f"request for member '{name}' in a pointer; did you mean to use '->'?")
+        p.diagnostics.suggest(position, 1, "->")
+        raise CompileError(position, "")
     while True:
         field = find_member(p, record.type, name, position)
         type = qualified(field.type, record.type.qualifiers & ~(ty.ATOMIC | ty.RESTRICT))
@@ -190,9 +195,10 @@ def pointed_member(p: Parser, operand: Expression, name: str, position: i64) -> 
     pointer = rvalue(p, operand)
     if pointer.type.kind != ty.POINTER:
         hint = "; did you mean to use '.'?" if pointer.type.is_record else ""
-        raise CompileError(
-            position, f"invalid type argument of '->' (have {quoted(pointer.type)}){hint}"
-        )
+        p.error(position, f"invalid type argument of '->' (have {quoted(pointer.type)}){hint}")
+        if hint:
+            p.diagnostics.suggest(position, 2, ".")
+        raise CompileError(position, "")
     return member(p, Dereference(pointer.type.base, position, pointer), name, position)
 
 

@@ -40,6 +40,7 @@ from ourocc.tree.queries import (
 from ourocc.tree.spelling import quoted, spell_qualifiers, tag_keyword
 from ourocc.tree.types import Field, Type, innermost_element
 from ourocc.warn import lint
+from ourocc.warn.extents import underline
 
 # What an assignment's constraints are being applied to. An argument is its number, from 1.
 ASSIGNING: Final = 0
@@ -275,26 +276,31 @@ def assignable(p: Parser, node: Expression, type: Type, use: i64, callee: str = 
     elif type.kind == ty.POINTER and source.is_integer:
         if not is_null_pointer_constant(node):
             action = _describe(source, type, use, callee)
-            p.violation(
-                "int-conversion",
-                node.position,
-                f"{action} makes pointer from integer without a cast",
+            _object_to(
+                p, "int-conversion", node, f"{action} makes pointer from integer without a cast"
             )
     elif source.kind == ty.POINTER and type.is_integer:
         if type.kind != ty.BOOL:
             action = _describe(source, type, use, callee)
-            p.violation(
-                "int-conversion",
-                node.position,
-                f"{action} makes integer from pointer without a cast",
+            _object_to(
+                p, "int-conversion", node, f"{action} makes integer from pointer without a cast"
             )
     elif not _is_assignable_otherwise(p, node, type):
         if use > 0 and type.kind == ty.UNION and type.members.is_transparent:
             for field in type.members.fields:
                 if _suits_transparent_member(node, field.type):
                     return _union_holding(p, type, field, node)
-        raise CompileError(node.position, _incompatibility(source, type, use, callee))
+        p.error(node.position, _incompatibility(source, type, use, callee))
+        underline(p, node)
+        raise CompileError(node.position, "")
     return convert(node, type)
+
+
+def _object_to(p: Parser, warning: str, node: Expression, message: str) -> bool:
+    is_shown = p.violation(warning, node.position, message)
+    if is_shown:
+        underline(p, node)
+    return is_shown
 
 
 def _anonymous_part(record: Expression, wanted: Type) -> Expression | None:
@@ -349,7 +355,7 @@ def _check_pointers(p: Parser, node: Expression, type: Type, use: i64, callee: s
             message = f"{action} from incompatible pointer type"
             if use <= 0:
                 message = f"{action}: incompatible pointer type"
-            if p.violation("incompatible-pointer-types", position, message) and use > 0:
+            if _object_to(p, "incompatible-pointer-types", node, message) and use > 0:
                 p.note(
                     position, f"expected {quoted(type)} but argument is of type {quoted(node.type)}"
                 )
@@ -364,7 +370,7 @@ def _check_pointers(p: Parser, node: Expression, type: Type, use: i64, callee: s
         if source.kind == ty.ARRAY:
             p.warn("discarded-array-qualifiers", position, message)
         else:
-            p.violation("discarded-qualifiers", position, message)
+            _object_to(p, "discarded-qualifiers", node, message)
 
 
 def _differ_only_in_sign(first: Type, second: Type) -> bool:

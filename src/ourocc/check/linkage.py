@@ -18,7 +18,7 @@ from ourocc.tree.nodes import Attribute, Symbol, find_attribute, joined
 from ourocc.tree.spelling import quoted
 from ourocc.tree.types import Signature, Type, function_returning
 from ourocc.warn.declaration_lint import check_shadowing
-from ourocc.warn.suggestions import suggest_name
+from ourocc.warn.suggestions import report_unknown
 
 
 def _conflict(p: Parser, position: i64, message: str, earlier: Symbol) -> CompileError:
@@ -220,9 +220,10 @@ def declare_implicitly(p: Parser, word: Word, position: i64) -> Binding:
         p.error(position, describe_missing_intrinsic(name))
     elif symbol is None or not symbol.is_implicit:
         if p.language.standard >= 1999 or p.asks_about_implicit("implicit-function-declaration"):
-            if builtin is None and not p.diagnostics.policy.silent:
-                message += suggest_name(p, name, nodes.FUNCTION_NAME)
-            p.violation("implicit-function-declaration", position, message)
+            if p.diagnostics.policy.silent:
+                p.violation("implicit-function-declaration", position, message)
+            else:
+                report_unknown(p, name, nodes.FUNCTION_NAME, position, message)
     if symbol is None:
         type = function_returning(p.types.integer, Signature([], False, False))
         if builtin is not None:

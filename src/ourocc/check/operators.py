@@ -47,6 +47,7 @@ from ourocc.tree.queries import (
 from ourocc.tree.spelling import quoted
 from ourocc.tree.types import Type, minimum, qualified, wrap
 from ourocc.warn import lint
+from ourocc.warn.extents import underline
 
 
 def integer(p: Parser, value: int, position: i64) -> IntegerConstant:
@@ -144,7 +145,10 @@ def _invalid(
     p: Parser, operator: i64, left: Expression, right: Expression, position: i64
 ) -> CompileError:
     have = f"(have {quoted(left.type.bare)} and {quoted(right.type.bare)})"
-    return CompileError(position, f"invalid operands to binary {p.words.all[operator].text} {have}")
+    p.error(position, f"invalid operands to binary {p.words.all[operator].text} {have}")
+    underline(p, left)
+    underline(p, right)
+    return CompileError(position, "")
 
 
 def _needs_integers(operator: i64) -> bool:

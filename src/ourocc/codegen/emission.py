@@ -62,6 +62,10 @@ class Emitter:
         """The distance from the canonical frame address up to a slot."""
         raise NotImplementedError
 
+    def stack_size(self) -> i64:
+        """From the canonical frame address down to the end of the fixed frame."""
+        raise NotImplementedError
+
     def no_op(self) -> None:
         raise NotImplementedError
 

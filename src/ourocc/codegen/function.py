@@ -54,6 +54,10 @@ def _allocate_and_emit(
 
         emitter.recorder = Recorder(debug, tracking, emitter)
     emitter.emit_function()
+    if output.diagnostics.policy.limits or output.diagnostics.stack_usage is not None:
+        from ourocc.codegen.stack_usage import report_stack_usage
+
+        report_stack_usage(machine, emitter.stack_size(), output.diagnostics)
 
 
 def _select(function: Function, target: Target, output: Output) -> Selection:

@@ -20,6 +20,7 @@ from ourocc.base.source import is_from_macro
 from ourocc.context import keywords as kw
 from ourocc.context import usage
 from ourocc.context.pragmas import Pragmas
+from ourocc.context.strays import conflict_marker, report_stray
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.lexer import lex_pragma
 from ourocc.preprocess.tokens import Meaning, Word, Words, position_of
@@ -195,7 +196,7 @@ class Parser:
                 if word.kind == tok.PRAGMA:
                     self.pragmas.obey(lex_pragma(self.words, self.diagnostics, token))
                 else:
-                    self.error(position_of(token), _describe_stray(word.text))
+                    report_stray(self.diagnostics, position_of(token), word.text)
             self.index += 1
 
     def rewind(self, index: i64) -> None:
@@ -225,8 +226,10 @@ class Parser:
     def expect(self, punctuator: i64) -> None:
         if self.kind != punctuator:
             error = self.expected(f"'{self.words.all[punctuator].text}'")
-            if punctuator in (tok.SEMICOLON, tok.RPAREN, tok.RBRACKET):
+            is_closer = punctuator in (tok.SEMICOLON, tok.RPAREN, tok.RBRACKET)
+            if is_closer and error.message.startswith("expected"):
                 error.position = self.end_of_previous_token()
+                error.insertion = self.words.all[punctuator].text
             raise error
         self.advance()
 
@@ -240,11 +243,16 @@ class Parser:
     def end_of_previous_token(self) -> i64:
         token = self.tokens[max(self.index - 1, 0)]
         start = position_of(token)
-        return start if is_from_macro(start) else start + len(self.words.of(token).text)
+        return (
+            start if is_from_macro(start) else start + len(tok.to_bytes(self.words.of(token).text))
+        )
 
     def expected(self, what: str) -> CompileError:
         if self.kind == tok.END:
             return CompileError(self.end_of_previous_token(), f"expected {what} at end of input")
+        marker = conflict_marker(self.diagnostics.sources, self.position)
+        if marker:
+            return CompileError(marker, "version control conflict marker in file")
         found = f"'{self.word.text}'"
         if self.kind == tok.NUMBER:
             found = "numeric constant"
@@ -262,6 +270,13 @@ class Parser:
 
     def error(self, position: i64, message: str) -> None:
         self.diagnostics.error(position, message)
+
+    def report(self, error: CompileError) -> None:
+        """One without a message has been reported already."""
+        if error.message:
+            self.error(error.position, error.message)
+        if error.insertion:
+            self.diagnostics.suggest(error.position, 0, error.insertion)
 
     def note(self, position: i64, message: str) -> None:
         if position:
@@ -337,13 +352,6 @@ def wants_lint(diagnostics: Diagnostics) -> bool:
     """Whether anything asks for a warning that is off by default."""
     policy = diagnostics.policy
     return not policy.silent and (any(policy.switches.values()) or diagnostics.is_enabled("unused"))
-
-
-def _describe_stray(text: str) -> str:
-    for character in text:
-        if character in "\"'":
-            return f"missing terminating {character} character"
-    return f"stray '{text}' in program"
 
 
 def binding_to_hide(word: Word) -> Binding | None:

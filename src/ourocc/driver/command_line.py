@@ -302,7 +302,7 @@ class _Parser:
             self.profile_option(name, value)
         elif case == "lto":
             self.lto_option(name, value)
-        elif case in ("warning", "pedantic", "color", "plain"):
+        elif case in ("warning", "pedantic", "color", "plain", "format"):
             self.diagnostic_option(case, name, value)
         else:
             self.code_option(case, name, value)
@@ -348,6 +348,9 @@ class _Parser:
         elif case == "color":
             default = "never" if name.startswith("-fno-") else "always"
             self.color = one_of(name, value or default, ["always", "never", "auto"])
+        elif case == "format":
+            formats = "text json json-file json-stderr sarif sarif-file sarif-stderr".split()
+            self.invocation.style.format = one_of(name, value, formats)
         elif case == "plain":
             self.color = "never"
             self.invocation.style.carets = False

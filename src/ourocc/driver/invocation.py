@@ -120,6 +120,7 @@ class Invocation:
         self.keeps_ir = False  # in objects: -flto
         self.ir_compression: i64 = 1
         self.static_libgcc = False
+        self.stack_usage = False
         self.fixes_erratum_843419 = True  # of the Cortex-A53, which the linker works around
         self.option_words: list[str] = []  # the command line, less its files
         self.given: list[str] = []  # the attributes that options have set, in order

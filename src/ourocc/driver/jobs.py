@@ -101,10 +101,15 @@ class Job(Task):
             data, status = read_file(self.source.text)
         translation = self._translation_of(data)
         translation.status = status
+        if invocation.stack_usage and invocation.stage >= iv.EMIT_ASSEMBLY and self._is_c():
+            translation.diagnostics.stack_usage = []
         result = self._translate(translation)
         if result is None:
             self.status = self.status or FAILED
             return
+        if translation.diagnostics.stack_usage is not None:
+            usage = "".join(translation.diagnostics.stack_usage)
+            write_output(self._auxiliary_path(".su"), to_bytes(usage))
         if invocation.keep_temporaries:
             self._keep_temporaries(data)
         if invocation.dependencies.wanted and self.source.kind not in (iv.ASSEMBLY, iv.IR):
@@ -128,10 +133,43 @@ class Job(Task):
             crash = self.note_crash(translation.path, translation.diagnostics, error)
         if self.invocation.list_headers:
             say(2, "".join([f"{'.' * depth} {path}\n" for depth, path in translation.inclusions]))
-        say(2, render(translation.diagnostics, self.invocation.style) + crash)
+        say(2, self._report(translation.diagnostics) + crash)
         if translation.diagnostics.stopwatch is not None:
             say(2, translation.diagnostics.stopwatch.report())
         return result
+
+    def _is_c(self) -> bool:
+        return self.source.kind in (iv.C, iv.C_HEADER, iv.PREPROCESSED_C)
+
+    def _report(self, diagnostics: Diagnostics) -> str:
+        """Returns what is for standard error."""
+        style, policy = self.invocation.style, self.invocation.warnings
+        if self._is_c() and self.invocation.stage != iv.PREPROCESS and not policy.silent:
+            # Only a note, so that the build goes on; and first, so that it is no other's note.
+            options = ", ".join([f"'-Werror={name}'" for name in policy.unchecked_errors])
+            if options:
+                message = f"{options} will stop nothing: ourocc has no such check"
+                diagnostics.reports.insert(0, ("note", 0, message))
+        if style.format == "text":
+            return render(diagnostics, style)
+        from ourocc.base.structured import as_json, as_sarif
+
+        is_json = style.format.startswith("json")
+        text = as_json(diagnostics, style) if is_json else as_sarif(diagnostics, style)
+        if not style.format.endswith("-file"):
+            return text
+        suffix = os.path.splitext(self.source.text)[1] + (".gcc.json" if is_json else ".sarif")
+        write_output(self._auxiliary_path(suffix), to_bytes(text))
+        return ""
+
+    def _auxiliary_path(self, suffix: str) -> str:
+        """GCC's name for a file that is made along with the object."""
+        invocation = self.invocation
+        if invocation.stage == iv.LINK:
+            return f"{invocation.output or 'a'}-{stem(self.source.text)}{suffix}"
+        if invocation.output == os.devnull:
+            return stem(self.source.text) + suffix
+        return self._beside_output(suffix)
 
     def _beside_output(self, suffix: str) -> str:
         output = self.invocation.output
@@ -145,9 +183,7 @@ class Job(Task):
         if self.source.kind == iv.C:
             stages = [(iv.PREPROCESS, ".i"), (iv.EMIT_ASSEMBLY, ".s")]
         for stage, suffix in stages:
-            path = self._beside_output(suffix)
-            if invocation.stage == iv.LINK:
-                path = f"{invocation.output or 'a'}-{stem(self.source.text)}{suffix}"
+            path = self._auxiliary_path(suffix)
             if stage < invocation.stage:
                 write_output(path, self._translation_of(data).run(stage) or b"")
 

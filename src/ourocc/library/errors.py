@@ -69,4 +69,4 @@ def _describe(
         else:
             place = diagnostics.sources.locate(position)
             described.append(Diagnostic(severity, message, place.path, place.line, place.column))
-    return render_reports(diagnostics.sources, reports, style).rstrip("\n"), described
+    return render_reports(diagnostics, reports, style).rstrip("\n"), described

@@ -271,3 +271,17 @@ class Scanner:
                     self.link.diagnostics.note(0, note)
             for place in shown[1:4]:
                 self.link.diagnostics.note(0, f"{place}: also refers to it")
+            self.advise(symbol.describe())
+
+    def advise(self, name: str) -> None:
+        from ourocc.base.standard_names import library_of
+
+        option = library_of(name)
+        if option:
+            self.link.diagnostics.note(
+                0, f"to link '{name}', put '{option}' after the files that use it"
+            )
+        elif name == "main":
+            self.link.diagnostics.note(
+                0, "a program needs a 'main'; to compile without linking, use '-c'"
+            )

@@ -31,7 +31,7 @@ from ourocc.tree.types import (
     qualified,
 )
 from ourocc.warn.declaration_lint import check_function_declarator
-from ourocc.warn.suggestions import suggest_name
+from ourocc.warn.suggestions import report_unknown_type
 
 # Whether a declarator has a name.
 NAMED: Final = 0
@@ -62,8 +62,8 @@ def type_name(p: Parser, allows_storage: bool = False) -> TypeName:
     specs = specifiers.declaration_specifiers(p)
     if specs.is_empty:
         if p.kind == tok.IDENTIFIER:
-            hint = suggest_name(p, p.word.text, nodes.TYPEDEF)
-            raise CompileError(p.position, f"unknown type name '{p.word.text}'{hint}")
+            report_unknown_type(p)
+            raise CompileError(p.position, "")
         raise p.expected("specifier-qualifier-list")
     if not specs.has_type:
         implicit_int(p, specs.position, "type name")
@@ -304,7 +304,8 @@ def _parameter(p: Parser, parameters: ParameterList) -> Symbol:
     specs = specifiers.declaration_specifiers(p)
     if specs.is_empty:
         if p.kind == tok.IDENTIFIER and binding_of(p.word) is None:
-            raise CompileError(p.position, f"unknown type name '{p.word.text}'")
+            report_unknown_type(p)
+            raise CompileError(p.position, "")
         raise p.expected("declaration specifiers or '...'")
     specs.attributes = joined(leading, specs.attributes)
     parsed = declarator(p, specs.type, PARAMETER)

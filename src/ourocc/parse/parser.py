@@ -75,8 +75,7 @@ def _translation_unit(p: Parser, omission: Omission | None) -> None:
             except CompileError as error:
                 recover(p, checkpoint, error, tok.END)
     except CompileError as error:
-        if error.message:
-            p.error(error.position, error.message)
+        p.report(error)
         return
     _finish_unit(p)
 

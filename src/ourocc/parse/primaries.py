@@ -24,7 +24,7 @@ from ourocc.tree.nodes import Entry, Expression, Initialiser, IntegerConstant, N
 from ourocc.tree.spelling import quoted
 from ourocc.tree.types import Type, qualified
 from ourocc.warn import lint
-from ourocc.warn.suggestions import suggest_name
+from ourocc.warn.suggestions import report_unknown
 
 
 def primary(p: Parser) -> Expression:
@@ -108,11 +108,11 @@ def _declare_on_use(p: Parser, word: Word, builtin: Builtin | None, position: i6
         return declare_implicitly(p, word, position)
     if p.body is not None and name in p.body.undeclared:
         raise CompileError(position, "")
-    hint = suggest_name(p, name, nodes.OBJECT)
     where = "here (not in a function)" if p.body is None else "(first use in this function)"
     if p.body is not None:
         p.body.undeclared.add(name)
-    raise CompileError(position, f"'{name}' undeclared {where}{hint}")
+    report_unknown(p, name, nodes.OBJECT, position, f"'{name}' undeclared {where}")
+    raise CompileError(position, "")
 
 
 def _function_name(p: Parser, word: Word, position: i64) -> Expression:

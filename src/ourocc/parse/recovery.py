@@ -35,8 +35,7 @@ def recover(p: Parser, checkpoint: Checkpoint, error: CompileError, closer: i64)
     """
     if p.nesting > MAX_NESTING or (p.kind == tok.END and closer != tok.END):
         raise error
-    if error.message:
-        p.error(error.position, error.message)
+    p.report(error)
     mark = len(p.bindings)
     while mark and p.bindings[mark - 1].depth > checkpoint.depth:
         mark -= 1

@@ -9,7 +9,7 @@ from ourocc.base.source import is_from_macro
 from ourocc.check.accessors import measured
 from ourocc.check.attribute_rules import attributed_typedef, checked_alignment, suitable
 from ourocc.context import keywords as kw
-from ourocc.context.state import Parser, TagBinding, begins_type_name, binding_of, is_typedef_name
+from ourocc.context.state import Parser, begins_type_name, binding_of, is_typedef_name
 from ourocc.context.syntax import Specifiers
 from ourocc.parse import attribute_syntax, declarators, enums, expressions, records
 from ourocc.preprocess import tokens as tok
@@ -18,10 +18,10 @@ from ourocc.tree import nodes
 from ourocc.tree import types as ty
 from ourocc.tree.attribute_table import without_underscores
 from ourocc.tree.nodes import Attribute, Member, Symbol, joined
-from ourocc.tree.spelling import spell_qualifiers, tag_keyword
+from ourocc.tree.spelling import spell_qualifiers
 from ourocc.tree.types import Type, innermost_element, qualified
 from ourocc.warn import lint
-from ourocc.warn.suggestions import suggest_name
+from ourocc.warn.suggestions import report_unknown_type
 
 
 def qualifier_of(kind: i64) -> i64:
@@ -198,11 +198,7 @@ def _typedef_name(p: Parser) -> Type | None:
     if binding is None:
         if not _is_unknown_type_name(p, True):
             return None
-        hint = suggest_name(p, p.word.text, nodes.TYPEDEF)
-        tag = p.word.tag
-        if isinstance(tag, TagBinding):
-            hint = f"; use '{tag_keyword(tag.type.kind)}' keyword to refer to the type"
-        p.error(p.position, f"unknown type name '{p.word.text}'{hint}")
+        report_unknown_type(p)
         p.advance()
         return p.types.integer
     symbol = binding.symbol

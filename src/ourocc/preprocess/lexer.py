@@ -205,7 +205,8 @@ class Lexer:
             text += character
             end += size
         if end == start:
-            return self._word(STRAY, start, start + 1)
+            character = to_text(self.data[start : start + 4])[0]
+            return self._word(STRAY, start, start + len(to_bytes(character)))
         self.offset = end
         return self.words.intern(IDENTIFIER, text).number
 

@@ -7,7 +7,7 @@ from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.source import is_from_macro
-from ourocc.base.warnings import ERROR, IGNORED, WARNING, WARNINGS, split_level
+from ourocc.base.warnings import ERROR, IGNORED, WARNING, WARNINGS, is_warning_name, split_level
 from ourocc.preprocess.literals import unquote
 from ourocc.preprocess.macros import Macro
 from ourocc.preprocess.reader import Reader
@@ -202,7 +202,7 @@ def _diagnostic(reader: Reader, operands: list[str], position: i64) -> None:
         name = split_level(operands[1].strip('"').removeprefix("-W"))[0]
         if name in WARNINGS:
             diagnostics.set_severity(_takes_effect_at(reader, position), name, severity)
-        else:
+        elif not is_warning_name(name):
             diagnostics.warn("pragmas", position, f"unknown warning option {operands[1]}")
 
 

@@ -6,6 +6,8 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from ourocc.base.marks import token_end
+from ourocc.base.source import is_from_macro
 from ourocc.context.state import Parser
 from ourocc.tree import types as ty
 from ourocc.tree.nodes import (
@@ -30,9 +32,17 @@ from ourocc.tree.queries import (
 )
 from ourocc.tree.spelling import quoted
 from ourocc.tree.types import Type
+from ourocc.warn.extents import underline
 
 _PRINTING: Final = ("printf", "gnu_printf")
 _SCANNING: Final = ("scanf", "gnu_scanf")
+_LENGTHS: Final = {
+    "size_t": "z",
+    "ssize_t": "z",
+    "ptrdiff_t": "t",
+    "intmax_t": "j",
+    "uintmax_t": "j",
+}
 
 
 def check_call(p: Parser, call: Call) -> None:
@@ -100,6 +110,8 @@ def _check_format(p: Parser, call: Call, attribute: Attribute) -> None:
     for data in _format_strings(node, 0):
         if data is not None:
             text = data.partition(b"\0")[0].decode("latin-1")
+            if data[len(text) :].strip(b"\0") and isinstance(without_conversions(node), AddressOf):
+                p.warn("format-contains-nul", node.position, "embedded '\\0' in format")
             checker = _Checker(p, call, first, node.position, attribute.identifier in _SCANNING)
             has_spare_arguments.append(checker.run(text))
         elif first > len(call.arguments):
@@ -124,6 +136,9 @@ class _Checker:
         self.next = first - 1  # negative when the arguments are in a va_list
         self.position = position
         self.is_scanning = is_scanning
+        self.checks_signs = p.diagnostics.is_enabled("format-signedness")
+        self.text = ""
+        self.index: i64 = 0  # of the directive in hand
         last = call.arguments[-1]
         if isinstance(last, Intrinsic) and last.name == "va_arg_pack":
             self.next = -1
@@ -135,8 +150,10 @@ class _Checker:
         """Returns whether arguments are left over."""
         if not text:
             self.p.warn("format-zero-length", self.position, "zero-length format string")
+        self.text = text
         index = text.find("%")
         while index >= 0:
+            self.index = index
             end = index + 1
             while (
                 end < len(text)
@@ -171,6 +188,8 @@ class _Checker:
             self.warn(f"unknown conversion '{directive}' in format")
             self.next = -1
         elif not (self.is_scanning and "*" in directive):
+            if len(directive) > 2 and not self.is_scanning:
+                self.check_flags(directive)
             if self.is_scanning and "m" in directive:
                 type = types.pointer_to(type)
             is_indirect = self.is_scanning or letter in "snS"
@@ -214,10 +233,60 @@ class _Checker:
         if not _suits(node.type, wanted) and not (
             bit_field_of(as_written(node)) and node.type.size >= wanted.size
         ):
-            self.warn(
-                f"format '{directive}' expects argument of type {quoted(wanted)}, but "
-                f"argument {self.next} has type {quoted(node.type.bare)}"
-            )
+            self.mismatch("format", directive, wanted, node)
+        elif self.checks_signs and _differs_in_sign(node, wanted):
+            self.mismatch("format-signedness", directive, wanted, node)
+
+    def mismatch(self, warning: str, directive: str, wanted: Type, node: Expression) -> None:
+        p = self.p
+        message = (
+            f"format '{directive}' expects argument of type {quoted(wanted)}, but "
+            f"argument {self.next} has type {quoted(node.type.bare)}"
+        )
+        is_width = wanted is p.types.integer and "*" in directive and not self.is_scanning
+        better = "" if is_width else _directive_for(node.type, directive, self.is_scanning)
+        if better and better != directive:
+            message += f"; use '{better}'"
+        place = self.place_of(directive)
+        if p.warn(warning, place or self.position, message):
+            underline(p, node)
+            if place:
+                p.diagnostics.underline(place, place + len(directive))
+                if better and better != directive:
+                    p.diagnostics.suggest(place, len(directive), better)
+
+    def place_of(self, directive: str) -> i64:
+        """Where it is written, if that is in the format's first literal; or else 0."""
+        sources = self.p.diagnostics.sources
+        if is_from_macro(self.position):
+            return 0
+        start = sources.own(self.position)
+        file = sources.file_at(start)
+        literal = file.data[start - file.start : token_end(sources, start) - file.start]
+        parts = literal.split(b"%", self.text.count("%", 0, self.index) + 1)
+        if len(parts) < self.text.count("%", 0, self.index) + 2:
+            return 0
+        is_there = parts[-1].startswith(directive[1:].encode("latin-1"))
+        return start + len(literal) - len(parts[-1]) - 1 if is_there else 0
+
+    def check_flags(self, directive: str) -> None:
+        letter, inner = directive[-1], directive[1:-1]
+        flags = inner[: len(inner) - len(inner.lstrip("-+ #0"))]
+        allowed = "-" + " +" * (letter in "diaAeEfFgG") + "0" * (letter not in "csCSpnm")
+        allowed += "#" * (letter in "oxXbBaAeEfFgGm")
+        for flag in flags:
+            if flag not in allowed:
+                return self.warn(f"'{flag}' flag used with '%{letter}' format")
+            if flags.count(flag) > 1:
+                return self.warn(f"repeated '{flag}' flag in format")
+        if "." in inner and letter in "cCpn":
+            self.warn(f"precision used with '%{letter}' format")
+        elif " " in flags and "+" in flags:
+            self.warn("' ' flag ignored with '+' flag in format")
+        elif "0" in flags and "-" in flags:
+            self.warn("'0' flag ignored with '-' flag in format")
+        elif "0" in flags and "." in inner and letter in "diouxX":
+            self.warn(f"'0' flag ignored with precision and '%{letter}' format")
 
 
 def _suits(given: Type, wanted: Type) -> bool:
@@ -233,3 +302,41 @@ def _suits(given: Type, wanted: Type) -> bool:
         if wanted.is_integer
         else given.plain is wanted.plain
     )
+
+
+def _differs_in_sign(node: Expression, wanted: Type) -> bool:
+    given = node.type
+    if given.kind == ty.POINTER and wanted.kind == ty.POINTER:
+        given, wanted = given.base, wanted.base
+    elif isinstance(node, IntegerConstant) or as_written(node).type.width < given.width:
+        return False
+    is_number = given.kind == ty.INTEGER and wanted.kind == ty.INTEGER and not given.is_character
+    return is_number and given.is_unsigned != wanted.is_unsigned
+
+
+def _directive_for(type: Type, directive: str, is_scanning: bool) -> str:
+    """`directive` with the length and letter that suit an argument of `type`, if any do."""
+    letter = directive[-1]
+    head = directive[:-1].rstrip("hlLqjzZt")
+    if letter in "n[" or "m" in head or (is_scanning and type.kind != ty.POINTER):
+        return ""
+    reads_number = is_scanning and letter in "diouxX"
+    if type.kind == ty.POINTER and type.base.is_character and not reads_number:
+        return head + "s"
+    if is_scanning:
+        type = type.base
+    if type.kind == ty.POINTER:
+        return "" if "*" in head else "%p"
+    if type.kind == ty.FLOAT:
+        length = {"float": "", "double": "l" * is_scanning, "long double": "L"}.get(type.plain.name)
+        return "" if length is None else head + length + (letter if letter in "aAeEFgG" else "f")
+    if type.kind != ty.INTEGER and type.kind != ty.ENUM:
+        return ""
+    length = _LENGTHS.get("" if type.typedef is None else type.typedef.name)
+    if length is None:
+        if not 0 <= type.rank - ty.CHAR_RANK < 5:
+            return ""
+        length = ["hh", "h", "", "l", "ll"][type.rank - ty.CHAR_RANK]
+    if letter not in "oxX":
+        letter = "u" if type.is_unsigned and type.kind == ty.INTEGER else "d"
+    return (head if "*" in head else head.partition(".")[0]) + length + letter

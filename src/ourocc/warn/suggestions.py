@@ -1,11 +1,13 @@
-"""What a misspelt name may have been meant to be."""
+"""What an unknown name may need: another spelling, or a header."""
 
 from __future__ import annotations
 
 from mypy_extensions import i64
 
-from ourocc.context.state import Parser, begins_type_name, binding_of
+from ourocc.context.state import Parser, TagBinding, begins_type_name, binding_of
+from ourocc.preprocess.tokens import to_bytes
 from ourocc.tree import nodes
+from ourocc.tree.spelling import tag_keyword
 
 
 def _distance(first: str, second: str) -> int:
@@ -24,8 +26,8 @@ def _distance(first: str, second: str) -> int:
     return previous[-1]
 
 
-def did_you_mean(name: str, candidates: list[str]) -> str:
-    """The end of a message that offers the nearest candidate, if any is near."""
+def nearest(name: str, candidates: list[str]) -> str:
+    """Empty if none is near."""
     best = ""
     limit = 2 * ((len(name) + 1) // 3) + 1
     letters = set(name.lower())
@@ -39,15 +41,73 @@ def did_you_mean(name: str, candidates: list[str]) -> str:
         distance = _distance(name, candidate)
         if distance < limit:
             best, limit = candidate, distance
-    return f"; did you mean '{best}'?" if best else ""
+    return best
 
 
-def suggest_name(p: Parser, name: str, kind: i64) -> str:
-    """Offer a typedef, a function or (for any other `kind`) a value in scope."""
-    if p.diagnostics.error_count > 50:
-        return ""
+def report_unknown(p: Parser, name: str, kind: i64, position: i64, message: str) -> None:
+    """An error, or for a function a warning, with what would mend it."""
+    from ourocc.base.standard_names import header_of
+
+    header = header_of(name) if p.language.hosted else ""
+    meant = ""
     if name.startswith(("__m512", "__mmask")):
-        return "; AVX-512 is not supported"
+        message += "; AVX-512 is not supported"
+    elif not header and p.diagnostics.error_count <= 50:
+        meant = _nearest_in_scope(p, name, kind)
+    if meant:
+        message += f"; did you mean '{meant}'?"
+    if kind != nodes.FUNCTION_NAME:
+        p.error(position, message)
+    elif not p.violation("implicit-function-declaration", position, message):
+        return
+    if meant:
+        p.diagnostics.suggest(position, len(to_bytes(name)), meant)
+    elif header:
+        _suggest_header(p, name, header, position)
+
+
+def report_unknown_type(p: Parser) -> None:
+    """Of the token in hand."""
+    message, tag = f"unknown type name '{p.word.text}'", p.word.tag
+    if isinstance(tag, TagBinding):
+        keyword = tag_keyword(tag.type.kind)
+        p.error(p.position, f"{message}; use '{keyword}' keyword to refer to the type")
+        p.diagnostics.suggest(p.position, 0, keyword + " ")
+    else:
+        report_unknown(p, p.word.text, nodes.TYPEDEF, p.position, message)
+
+
+def _suggest_header(p: Parser, name: str, header: str, position: i64) -> None:
+    sources = p.diagnostics.sources
+    position = sources.outermost_use(position)
+    file = sources.file_at(position)
+    before = file.data[: position - file.start]
+    if f"<{header}>".encode() in before:
+        p.note(position, f"'{name}' is in <{header}>, unless '-std=' or a feature macro hides it")
+        return
+    place = file.start + _end_of_includes(before)
+    p.note(place, f"'{name}' is in <{header}>; add '#include <{header}>'")
+    p.diagnostics.suggest(place, 0, f"#include <{header}>\n")
+
+
+def _end_of_includes(text: bytes) -> i64:
+    """The offset just after the last `#include` that holds wherever the text's end does, or 0."""
+    ends = [0]  # the latest for each open condition
+    offset = 0
+    for line in text.split(b"\n")[:-1]:
+        offset += len(line) + 1
+        directive = line.replace(b" ", b"").replace(b"\t", b"")
+        if directive.startswith(b"#if"):
+            ends.append(ends[-1])
+        elif directive.startswith((b"#endif", b"#el")) and len(ends) > 1:
+            ends[-1:] = [] if directive.startswith(b"#endif") else [ends[-2]]
+        elif directive.startswith(b"#include") and line.count(b"/*") == line.count(b"*/"):
+            ends[-1] = offset
+    return ends[-1]
+
+
+def _nearest_in_scope(p: Parser, name: str, kind: i64) -> str:
+    """A typedef, a function or (for any other `kind`) a value."""
     p.needs_whole_unit = True
     candidates = []
     for word in p.words.all:
@@ -60,4 +120,4 @@ def suggest_name(p: Parser, name: str, kind: i64) -> str:
         ):
             if not binding.symbol.is_implicit:
                 candidates.append(word.text)
-    return did_you_mean(name, sorted(candidates))
+    return nearest(name, sorted(candidates))

@@ -262,6 +262,9 @@ class RiscEmitter(Emitter):
 
     # The frame
 
+    def stack_size(self) -> i64:
+        return self.frame_size
+
     def frame_offset(self, slot: FrameSlot) -> i64:
         if slot.incoming_offset >= 0:
             return slot.incoming_offset - self.spill_size

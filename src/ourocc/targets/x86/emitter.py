@@ -93,6 +93,9 @@ class X86Emitter(Emitter):
             instruction, operands = avx.encoded(instruction, operands)
         self.emit(instruction, operands)
 
+    def stack_size(self) -> i64:
+        return self.frame_end
+
     def frame_offset(self, slot: FrameSlot) -> i64:
         if slot.incoming_offset >= 0:
             return slot.incoming_offset
