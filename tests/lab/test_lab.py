@@ -97,6 +97,28 @@ def test_verdicts_log_baseline_and_junit(write, tmp_path):
     assert invoke(suite_command.test, *arguments).exit_code == 0
 
 
+def test_warnings_are_tallied_by_option(write):
+    write(
+        "w.c",
+        """/* { dg-options "-Wall" } */
+int main(void) {
+    int both; /* { dg-warning "unused" } */
+#if BUG
+    1 + 1; /* { dg-bogus "no effect" } */
+#else
+    int one; /* { dg-warning "unused" } */
+    int known; /* { dg-bogus "unused" "" { xfail *-*-* } } */
+#endif
+}
+""",
+    )
+    result = invoke(suite_command.test, "w.c", "--cc", BAD, "--oracle", GOOD, "-k", "warnings")
+    assert result.exit_code == 1
+    assert re.search(r"unused-variable +50.0% +1 of 2 +0 bogus", result.output)
+    assert re.search(r"unused-value +- +0 of 0 +1 bogus", result.output)
+    assert invoke(suite_command.test, "w.c", "--cc", GOOD, "--oracle", GOOD).exit_code == 0
+
+
 def test_a_command_that_hangs_is_ended(tmp_path):
     assert run([sys.executable, "-c", "import time; time.sleep(600)"], tmp_path, 0.1).timed_out
 

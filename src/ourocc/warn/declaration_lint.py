@@ -10,27 +10,31 @@ from ourocc.context.syntax import Declarator, Specifiers
 from ourocc.preprocess.tokens import Word
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
+from ourocc.tree.compatibility import compatible
 from ourocc.tree.nodes import FunctionDefinition, Symbol, find_attribute
 from ourocc.tree.types import Signature, Type
 
 
 def check_shadowing(p: Parser, symbol: Symbol, hidden: Binding) -> None:
     earlier = hidden.symbol
-    if earlier.kind == nodes.FUNCTION_NAME and symbol.type.base.kind != ty.FUNCTION:
-        return
-    if (
-        earlier.position
-        and not p.diagnostics.sources.is_system(earlier.position)
-        and p.diagnostics.is_enabled("shadow")
+    if earlier.kind == nodes.FUNCTION_NAME and ty.FUNCTION not in (
+        symbol.type.kind,
+        symbol.type.base.kind,
     ):
-        what = (
-            "a parameter"
-            if earlier.kind == nodes.PARAMETER
-            else "a previous local"
-            if hidden.depth
-            else "a global declaration"
-        )
-        if p.warn("shadow", symbol.position, f"declaration of '{symbol.name}' shadows {what}"):
+        return
+    name, what = "shadow", "a global declaration"
+    if hidden.depth:
+        what = "a parameter" if earlier.kind == nodes.PARAMETER else "a previous local"
+        if not p.diagnostics.is_enabled("shadow"):
+            name = (
+                "shadow=compatible-local"
+                if compatible(earlier.type, symbol.type)
+                else "shadow=local"
+            )
+    if not p.diagnostics.is_enabled(name) or not earlier.position:
+        return
+    if not p.diagnostics.sources.is_system(earlier.position):
+        if p.warn(name, symbol.position, f"declaration of '{symbol.name}' shadows {what}"):
             p.note(earlier.position, "shadowed declaration is here")
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from ourolab.sources import debian_source, gcc_testsuite
 from ourolab.suites.dejagnu import read_test
 from ourolab.suites.model import Goal, Target, Test
+from ourolab.suites.warnings import is_about_warnings
 
 CSMITH_FLAGS = ["-w", "-I/usr/include/csmith"]
 _DG_FOLDERS = ["", "atomic", "cpp", "format", "noncompile", "tls", "torture", "weak"]
@@ -53,6 +54,28 @@ def _common(target: Target) -> Iterator[Test]:
     for folder in ("", "cpp", "torture"):
         for test in _gcc_tests("c-c++-common/" + folder, Goal.COMPILE, [], target):
             yield replace(test, takes_levels=folder == "torture")
+
+
+def _warnings(target: Target) -> Iterator[Test]:
+    if target.architecture != "x86_64":
+        return
+    strict = ["-ansi", "-pedantic-errors"]
+    for folder in ("gcc.dg", "gcc.dg/cpp", "gcc.dg/format", "c-c++-common", "c-c++-common/cpp"):
+        defaults = strict if folder in ("gcc.dg", "gcc.dg/cpp") else []
+        for test in _gcc_tests(folder, Goal.COMPILE, defaults, target):
+            if is_about_warnings(test.sources[0].read_text(errors="replace")):
+                yield _for_warnings(test)
+
+
+def _for_warnings(test: Test) -> Test:
+    return replace(
+        test,
+        name=test.name + " warnings",
+        goal=Goal.PREPROCESS if test.goal is Goal.PREPROCESS else Goal.COMPILE,
+        sources=test.sources[:1],
+        flags=["-fdiagnostics-plain-output", *test.flags],
+        compares_warnings=True,
+    )
 
 
 def _intrinsics(target: Target) -> Iterator[Test]:
@@ -101,6 +124,8 @@ def local_tests(path: Path, target: Target) -> Iterator[Test]:
     for source in sorted(path.rglob("*.c")) if path.is_dir() else [path]:
         test = read_test(source.resolve(), str(source), target, Goal.RUN, [])
         yield replace(test, compares_output=test.goal is Goal.RUN, takes_levels=True)
+        if is_about_warnings(source.read_text(errors="replace")):
+            yield _for_warnings(test)
 
 
 SUITES: dict[str, Callable[[Target], Iterator[Test]]] = {
@@ -111,6 +136,7 @@ SUITES: dict[str, Callable[[Target], Iterator[Test]]] = {
     "dg-run": partial(_dg, "run"),
     "dg-compile": partial(_dg, "compile"),
     "dg-reject": partial(_dg, "reject"),
+    "warnings": _warnings,
     "common": _common,
     "intrinsics": _intrinsics,
     "tcc": _tcc,

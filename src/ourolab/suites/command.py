@@ -15,7 +15,7 @@ from ourolab.process import command_words, locate, processor_count
 from ourolab.projects.attempt import Conditions
 from ourolab.projects.judge import ProjectJudge
 from ourolab.projects.recipes import RECIPES
-from ourolab.suites import report
+from ourolab.suites import report, warnings
 from ourolab.suites.catalog import SUITES, csmith_tests, local_tests
 from ourolab.suites.judge import Judge, Status
 from ourolab.suites.model import ARCHITECTURES, Target, Test
@@ -116,6 +116,9 @@ def test(
                 file.write(f"# {times}\n")
                 click.echo(times)
         file.write("".join(f"# {line}\n" for line in report.summary(verdicts, sys.maxsize)))
+    tallies = [each.tally for suite in verdicts.values() for each in suite if each.tally]
+    if tallies:
+        click.echo("\n".join(warnings.table(tallies, warnings.usual_options(compilers[1]))))
     click.echo("\n".join(report.summary(verdicts, 10)))
     if junit:
         report.write_junit(junit, verdicts)

@@ -18,6 +18,7 @@ from pathlib import Path
 from ourolab.process import run, run_or_stop
 from ourolab.sources import cache_folder, csmith_program
 from ourolab.suites.model import Goal, Target, Test
+from ourolab.suites.warnings import Tally, compare, warnings_in
 
 _STOP_OPTIONS = {Goal.PREPROCESS: "-E", Goal.COMPILE: "-S", Goal.ASSEMBLE: "-c"}
 _ERROR_PLACE = re.compile(r"^([^:\n]+):(\d+):(?:\d+:)? (?:fatal )?error: ", re.MULTILINE)
@@ -37,6 +38,7 @@ class Verdict:
     reason: str = ""
     log: str = ""
     seconds: float = 0.0
+    tally: Tally | None = None
 
 
 @dataclass
@@ -46,6 +48,7 @@ class Behaviour:
     failure: str = ""  # empty if it reached the test's goal
     crashed: bool = False
     error_places: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     output_digest: str = ""
     log: str = ""
 
@@ -63,8 +66,23 @@ class Judge:
             return Verdict(test.name, Status.SKIP, test.skip)
         start = time.monotonic()
         with tempfile.TemporaryDirectory(prefix="ourolab-", ignore_cleanup_errors=True) as name:
-            status, reason, log = self._judge(test, Path(name))
-        return Verdict(test.name, status, reason, log, time.monotonic() - start)
+            if test.compares_warnings:
+                verdict = self._judge_warnings(test, Path(name))
+            else:
+                verdict = Verdict(test.name, *self._judge(test, Path(name)))
+        return replace(verdict, seconds=time.monotonic() - start)
+
+    def _judge_warnings(self, test: Test, folder: Path) -> Verdict:
+        expected = self._expected(test, folder)
+        if expected.failure and not expected.error_places:
+            return Verdict(test.name, Status.SKIP, "GCC fails it")
+        ours = self._observe(self.compiler, test, folder, self.timeout)
+        tally, differences = compare(test.sources[0], ours.warnings, expected.warnings)
+        if not differences and not ours.crashed:
+            return Verdict(test.name, Status.PASS, tally=tally)
+        reason = ours.failure if ours.crashed else differences[0]
+        log = "\n".join([*differences, ours.log])
+        return Verdict(test.name, Status.FAIL, reason, log, tally=tally)
 
     def _judge(self, test: Test, folder: Path) -> tuple[Status, str, str]:
         if test.csmith_seed is not None:
@@ -107,7 +125,7 @@ class Judge:
         if is_fixed:
             entry.parent.mkdir(exist_ok=True)
             with tempfile.NamedTemporaryFile("w", dir=entry.parent, delete=False) as file:
-                json.dump(asdict(behaviour), file)
+                json.dump({name: value for name, value in asdict(behaviour).items() if value}, file)
             Path(file.name).replace(entry)
         return behaviour
 
@@ -120,6 +138,8 @@ class Judge:
             command.append("-latomic")
         built = run(command, folder, self.timeout * 6, {"SOURCE_DATE_EPOCH": "0"})
         behaviour = Behaviour(log=f"{shlex.join(command)}\n{built.stderr[:4000]}")
+        if test.compares_warnings:
+            behaviour.warnings = warnings_in(built.stderr)
         if not built.ok:
             behaviour.failure = built.complaint()
             behaviour.crashed = built.status != 1 or "Traceback" in built.stderr

@@ -23,6 +23,7 @@ class Test:
     sources: list[Path]
     flags: list[str] = field(default_factory=list)
     is_rejected: bool = False  # it must be refused, first on a line where GCC has an error
+    compares_warnings: bool = False  # it must bring GCC's warnings, and no others
     compares_output: bool = False  # it must print what it prints when built by GCC
     takes_levels: bool = False
     csmith_seed: int | None = None  # the source is generated
