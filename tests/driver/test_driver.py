@@ -52,7 +52,7 @@ def test_compiled_and_interpreted_write_the_same_object(ourocc, interpreted_comm
 def test_errors_come_in_order_and_leave_no_output(ourocc, tmp_path):
     write(tmp_path, a_c="#error first\n", b_c="int b;", c_c="\n#error second\n")
     lines = ourocc("-c", "a.c", "b.c", "c.c", status=1).stderr.splitlines()
-    assert lines[:3] == ["a.c:1:2: error: #error first", "    1 | #error first", "      |  ^"]
+    assert lines[:3] == ["a.c:1:2: error: #error first", "    1 | #error first", "      |  ^~~~~"]
     assert lines[3].startswith("c.c:2:2: error:")
     assert sorted(os.listdir(tmp_path)) == ["a.c", "b.c", "b.o", "c.c"]
 
