@@ -1,0 +1,1 @@
+"""Judges debugging information by what gdb shows of real programs."""
