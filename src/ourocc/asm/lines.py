@@ -65,7 +65,10 @@ class LineTable:
     def sections(self) -> list[Section]:
         return list(dict.fromkeys([subsection.section for subsection in self.rows]))
 
-    def write(self, out: Subsection, machine: Machine, version: i64) -> None:
+    def write(
+        self, out: Subsection, names: Subsection | None, machine: Machine, version: i64
+    ) -> None:
+        """From version 5, paths go in `names`, where tools that rewrite them expect them."""
         content = out.content
         start: i64 = len(content)
         put32(content, 0)
@@ -76,29 +79,36 @@ class LineTable:
         put32(content, 0)
         content.write(b"\1\1\1" if version >= 4 else b"\1\1")
         content.write(bytes([_LINE_BASE & 0xFF, _LINE_RANGE, _OPCODE_BASE]) + _ARGUMENT_COUNTS)
-        self.write_names(content, version)
+        self.write_names(out, names)
         patch(content, header, len(content) - header - 4, 4)
         for section in self.sections():
             rows = [row for part in section.subsections for row in self.rows.get(part, [])]
             _write_sequence(out, section, rows, machine.format.word)
         patch(content, start, len(content) - start - 4, 4)
 
-    def write_names(self, out: BytesWriter, version: i64) -> None:
+    def write_names(self, out: Subsection, names: Subsection | None) -> None:
         first = self.files.get(0) or self.files.get(1) or ("", "")
         files = [first] + [self.files.get(n + 1, ("", "?")) for n in range(max(self.files or [0]))]
         directories = {self.working_directory: 0}
-        entries: list[bytes] = []
-        for directory, name in files:
-            number = directories.setdefault(directory, len(directories)) if directory else 0
-            entries.append(encode_name(name) + b"\0" + encoded(number, False))
-        names = [encode_name(directory) + b"\0" for directory in directories]
-        if version >= 5:
-            # The formats: a directory is a string; a file is a string and a directory's number.
-            out.write(b"\1\1\x08" + encoded(len(names), False) + b"".join(names))
-            out.write(b"\2\1\x08\2\x0f" + encoded(len(entries), False) + b"".join(entries))
-        else:
-            out.write(b"".join(names[1:]) + b"\0")
-            out.write(b"".join([entry + b"\0\0" for entry in entries[1:]]) + b"\0")
+        for directory, _ in files:
+            if directory:
+                directories.setdefault(directory, len(directories))
+        content = out.content
+        if names is None:
+            content.write(b"".join([encode_name(each) + b"\0" for each in directories][1:]) + b"\0")
+        else:  # the format comes first: a directory is a path
+            content.write(b"\1\1\x1f" + encoded(len(directories), False))
+            for directory in directories:
+                _write_path(out, names, directory)
+            content.write(b"\2\1\x1f\2\x0f" + encoded(len(files), False))  # a file has a directory
+        for directory, name in files[1:] if names is None else files:
+            number = encoded(directories.get(directory, 0), False)
+            if names is None:
+                content.write(encode_name(name) + b"\0" + number + b"\0\0")
+            else:
+                _write_path(out, names, name)
+                content.write(number)
+        content.write(b"\0" if names is None else b"")
 
     def write_unit(
         self,
@@ -152,6 +162,11 @@ class LineTable:
 def _reference(out: Subsection, size: i64, label: Label, addend: i64) -> None:
     out.add_fixup(size, label, addend)
     put(out.content, 0, size)
+
+
+def _write_path(out: Subsection, names: Subsection, path: str) -> None:
+    _reference(out, 4, names.place(Label("")), 0)
+    names.content.write(encode_name(path) + b"\0")
 
 
 def _write_sequence(out: Subsection, section: Section, rows: list[Row], word: i64) -> None:

@@ -394,7 +394,10 @@ class ObjectStreamer(Streamer):
             version = self.options.dwarf_version or (5 if 0 in self.lines.files else 3)
             table = self.find_section(".debug_line").subsections[-1]
             start = table.place(Label(""))
-            self.lines.write(table, self.machine, version)
+            names: Subsection | None = None
+            if version >= 5:
+                names = self.find_section(".debug_line_str", "MS", "progbits", 1).subsections[-1]
+            self.lines.write(table, names, self.machine, version)
             if ".debug_info" not in self.sections:
                 self.describe_unit(start, version)
         tables = [

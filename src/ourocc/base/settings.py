@@ -23,6 +23,7 @@ class Settings:
     def __init__(self) -> None:
         self.level: i64 = 0
         self.for_size = False
+        self.for_debugging = False  # -Og, whose level is 1
         self.relocation_model: i64 = PIE
         self.inline_functions = True
         self.tail_calls = True
@@ -67,6 +68,7 @@ class Settings:
         self.floating_unit = ""  # -mfpmath
         self.returns_records_in_registers = False
         self.debug = False
+        self.describes_macros = False
         self.dwarf_version: i64 = 5
         self.tls_model = ""  # for variables that name none
         self.debug_prefix_map: list[tuple[str, str]] = []

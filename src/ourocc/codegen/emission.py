@@ -251,7 +251,7 @@ class Emitter:
         if opens:
             self.frame_is_open = True
             if recorder is not None:
-                recorder.forget_places()
+                recorder.note_prologue(block)
             if not is_naked:
                 self.prologue()
         self.improve(block.steps)
@@ -269,6 +269,8 @@ class Emitter:
                     self.call_and_catch(step, step.detail)
                 else:
                     self.call(step)
+                    if recorder is not None:
+                        recorder.note_return_from(step, block)
             elif kind == machine.COPY:
                 self.copy(step.operands[0], step.operands[1], step.number)
             elif kind == machine.JUMP:
@@ -280,6 +282,8 @@ class Emitter:
             elif kind == machine.LEAVE:
                 if not is_naked:
                     self.leave(step)
+                    if recorder is not None:
+                        recorder.note_return_from(step, block)
             else:
                 self.emit_unusual(step, block, following)
 

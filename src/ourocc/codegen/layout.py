@@ -52,6 +52,7 @@ def share_epilogues(function: MachineFunction) -> None:
     returns = [b for b in function.blocks if b.has_frame and _is_return(b.steps[-1])]
     if len(returns) > 1:
         shared = function.new_block(sum([block.frequency for block in returns]))
+        shared.is_shared = True
         shared.steps.append(returns[0].steps[-1])
         for block in returns:
             block.steps[-1] = pseudo(JUMP)

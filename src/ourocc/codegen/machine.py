@@ -74,7 +74,7 @@ class Step:
         self.number: i64 = 0
         self.detail: object = None
         self.position: i64 = 0
-        self.order: i64 = 0  # with -g, its index as liveness numbered it; 0 if it came later
+        self.order: i64 = 0  # with -g, its row in the timetable of variables; 0 if it has none
         self.has_folded_slot = False
 
     def role(self, operand: i64) -> i64:

@@ -65,6 +65,7 @@ class Selection:
         self.asm_outputs: dict[Value, dict[i64, i64]] = {}
         self.steps: list[Step] = []
         self.caught_call: Step | None = None
+        self.calls: dict[Step, Value] = {}  # for a debugger
         self.block = function.entry
         self.current = function.entry.terminator
         self.index: i64 = 0  # of `current` in its block
@@ -178,9 +179,15 @@ class Selection:
             self.catch(value)
         else:
             self.target.select(self, value)
-            if value.op == ops.CALL and value.site.traits & CAUGHT:
-                self.caught_call = [step for step in self.steps if step.kind == CALL][-1]
+            if value.op == ops.CALL and (value.site.traits & CAUGHT or self.function.points):
+                self.note_call(value, [step for step in self.steps if step.kind == CALL][-1])
         self.flush(backwards)
+
+    def note_call(self, call: Value, step: Step) -> None:
+        if call.site.traits & CAUGHT:
+            self.caught_call = step
+        if self.settings.level > 0:
+            self.calls[step] = call
 
     def flush(self, backwards: list[Step]) -> None:
         steps = self.steps

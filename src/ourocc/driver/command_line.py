@@ -387,7 +387,7 @@ class _Parser:
             if value not in _LEVELS and not (value.isdecimal() and len(value) < 10):
                 raise UsageError(f"option '-O{value}' is not supported")
             settings.level = _LEVELS[value] if value in _LEVELS else min(int(value), 3)
-            settings.for_size = value in ("s", "z")
+            settings.for_size, settings.for_debugging = value in ("s", "z"), value == "g"
             self.invocation.is_fast = value == "fast"
         elif case == "relocation":
             model = SHARED_LIBRARY if name.lower().endswith("pic") else PIE

@@ -13,7 +13,7 @@ _PROTECTORS: Final = {
     "-fstack-protector-explicit": levels.PROTECT_MARKED,
     "-fstack-protector-strong": levels.PROTECT_STRONG,
 }
-# What may follow -g. Every level gives lines, types and variables, and none gives macros.
+# What may follow -g. Every level gives lines, types and variables.
 _DEBUG_ON: Final = ",1,2,3,gdb,gdb1,gdb2,gdb3,dwarf,dwarf-4,dwarf-5"
 _DEBUG_AS_IT_IS: Final = (
     "column-info no-record-gcc-switches no-split-dwarf no-strict-dwarf no-variable-location-views "
@@ -27,6 +27,8 @@ def set_generator_option(settings: Settings, case: str, name: str, value: str) -
             settings.debug = not value.endswith("0")
             if value.startswith("dwarf-"):
                 settings.dwarf_version = int(value[-1])
+            elif value[-1:].isdecimal():
+                settings.describes_macros = value.endswith("3")
         elif value not in _DEBUG_AS_IT_IS.split():
             raise UsageError(f"option '-g{value}' is not supported")
     elif case == "protector":

@@ -23,6 +23,7 @@ from ourocc.targets.platform import Platform, load
 if TYPE_CHECKING:
     from ourocc.asm.streamer import Streamer
     from ourocc.ir.symbols import Module
+    from ourocc.preprocess.macro_log import MacroLog
     from ourocc.preprocess.memory import HeaderMemory
     from ourocc.tree.nodes import TranslationUnit
 
@@ -95,6 +96,7 @@ class Translation:
             self.target.layout.char_is_signed = invocation.char_is_signed
         self.headers: dict[str, bool] = {}  # whether each is the system's
         self.inclusions: list[tuple[int, str]] = []
+        self.macro_log: MacroLog | None = None
         self.keeps_unit = False
         self.unit: TranslationUnit | None = None
 
@@ -145,6 +147,10 @@ class Translation:
         self.frees_as_it_goes = memory is not None
         words = Words() if memory is None else memory.words
         preprocessor = Preprocessor(words, self.diagnostics, invocation.language, options, memory)
+        if invocation.settings.describes_macros:
+            from ourocc.preprocess.macro_log import MacroLog
+
+            self.macro_log = preprocessor.macro_log = MacroLog(words, self.diagnostics.sources)
         self.headers = preprocessor.dependencies
         self.inclusions = preprocessor.inclusions
         self.diagnostics.begin("preprocess")
@@ -173,6 +179,7 @@ class Translation:
         shows_more = (
             options.keep_comments or options.keep_definitions or self.invocation.dump_macros
         )
+        shows_more = shows_more or self.invocation.settings.describes_macros
         # Without dollars, what kind of word `$` is depends on where it is first met.
         has_dollars = options.dollars and not options.assembly
         return has_dollars and not shows_more and not options.already_preprocessed
@@ -245,6 +252,8 @@ class Translation:
         diagnostics.begin("lower")
         module = lower(unit, self.options, diagnostics)
         module.path = self._original_path()
+        if module.source is not None and self.macro_log is not None:
+            module.source.macros = self.macro_log.events()
         if self.frees_as_it_goes and not self.keeps_unit:
             unit.discard()
         return self._translate_module(self._profiled(module, stage), stage)

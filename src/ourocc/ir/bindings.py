@@ -2,21 +2,24 @@
 
 A binding lasts until the next of that variable, down the dominator tree. Wherever paths with
 different bindings meet, the block has one on entry: to a phi, or to `undef` for "unknown".
-A binding is no use of its value, so it never changes the code; if the value dies it is unknown.
+A binding is no use of its value, so it never changes the code; if a pure value dies, it stays
+as a formula that a debugger can work out from its operands.
 Only an edit of the graph has anything to keep up, and those in cfg.py do it with these.
 """
 
 from __future__ import annotations
 
-from typing import final
+from typing import Final, final
 
 from mypy_extensions import i64
 
 from ourocc.base.source import POSITION_MASK
 from ourocc.ir import ops
 from ourocc.ir.debug import POINT_SHIFT, Activation, Local, Point
-from ourocc.ir.types import VOID
+from ourocc.ir.types import VOID, Type
 from ourocc.ir.values import Block, Function, Value, resolve
+
+DEEPEST_FORMULA: Final = 4
 
 
 def new_point(
@@ -50,6 +53,28 @@ def holder(value: Value) -> Value:
     while value.op == ops.TRUNC and value.args and not value.type.is_vector:
         value = resolve(value.args[0])
     return value
+
+
+def is_formula(value: Value) -> bool:
+    """Whether it is no longer computed, but a debugger could work it out."""
+    if value.flags & ops.REMOVED == 0 or not value.args or value.type.is_vector:
+        return False
+    return (
+        value.has(ops.INTEGER_ARITHMETIC | ops.COMPARISON | ops.RESIZE) or value.op == ops.BITCAST
+    )
+
+
+def with_operands(formula: Value, args: list[Value]) -> Value:
+    if all([new is resolve(old) for new, old in zip(args, formula.args, strict=True)]):
+        return formula
+    return new_formula(formula.op, formula.type, args)
+
+
+def new_formula(op: i64, type: Type, args: list[Value]) -> Value:
+    """It is in no block and takes no number, so that the code stays as it would be."""
+    formula = Value(op, type, args, 0)
+    formula.flags = ops.REMOVED
+    return formula
 
 
 def bind_on_entry(block: Block, local: Local, value: Value) -> None:
@@ -112,10 +137,18 @@ def renew_points(function: Function, block: Block) -> None:
 def rebind(block: Block, copies: dict[Value, Value]) -> None:
     if block.bindings is not None:
         for local, value in block.bindings.items():
-            block.bindings[local] = copies.get(holder(value), value)
+            block.bindings[local] = _among_copies(holder(value), copies, DEEPEST_FORMULA)
     for point in block.points or []:
         if point.value is not None:
-            point.value = copies.get(holder(point.value), point.value)
+            point.value = _among_copies(holder(point.value), copies, DEEPEST_FORMULA)
+
+
+def _among_copies(value: Value, copies: dict[Value, Value], depth: i64) -> Value:
+    """Whatever is too deep to be translated is also too deep for a debugger to be told of."""
+    value = resolve(value)
+    if value in copies or depth == 0 or not is_formula(value):
+        return copies.get(value, value)
+    return with_operands(value, [_among_copies(each, copies, depth - 1) for each in value.args])
 
 
 @final

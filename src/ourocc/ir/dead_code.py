@@ -81,6 +81,7 @@ def _keep_used(values: list[Value]) -> None:
                 values[kept] = value
             kept += 1
         else:
+            value.flags |= ops.REMOVED
             has_gap = True
     if has_gap:
         del values[kept:]

@@ -45,6 +45,12 @@ class SourceVariable:
         self.entry = entry  # its name and type; each activation adds a location
         self.static: Symbol | None = None
         self.indirections: i64 = 0  # loads that lead from the tracked value to the variable's
+        self.is_length = False  # of an array: it has no name, and its entry is among the types
+        # For a piece of a variable whose memory was turned into values.
+        self.whole: SourceVariable | None = None
+        self.whole_size = 0
+        self.offset = 0
+        self.size = 0
 
 
 @final
@@ -102,4 +108,5 @@ class SourceUnit:
     def __init__(self, entry: Entry) -> None:
         self.entry = entry  # its children are the types
         self.directory = ""  # that it was compiled in, if that is not the current one
+        self.macros: list[tuple[int, int, str]] = []  # for -g3: DWARF's operation, a line, a text
         self.variables: list[SourceVariable] = []

@@ -76,7 +76,9 @@ class Slot:
         self.name = name
         self.holds_array = False  # for the stack protector, as is the next
         self.buffer_size = 0  # of the largest array of characters in it
-        self.is_kept = False  # though unused: at -O0, declaring a buffer earns a guard, as in GCC
+        self.is_kept = (
+            False  # though unused: for a debugger, or for a buffer at -O0 to earn a guard
+        )
         self.is_guard = False
         self.incoming_offset: i64 = -1  # if it lies among the arguments on the caller's stack
         self.escapes = True  # until alias analysis shows otherwise
@@ -85,6 +87,7 @@ class Slot:
     def take_contents_of(self, other: Slot) -> None:
         """For a slot that stands in for another."""
         self.holds_array, self.buffer_size = other.holds_array, other.buffer_size
+        self.is_kept = other.is_kept
 
 
 # How a narrow integer is widened when it is passed.

@@ -85,6 +85,7 @@ NO_SIGNED_WRAP: Final = 1
 QUIET: Final = 2  # FLT, FLE: a quiet NaN raises no exception
 SIGNAL_ONLY: Final = 4  # FENCE: orders the compiler, not the processor
 RESTRICT: Final = 8  # PARAM: while the function runs, only this pointer reaches what it changes
+REMOVED: Final = 16  # dead code elimination has taken it out, though a debug value may name it
 
 # What an OBJECT_SIZE asks. The first two are __builtin_object_size's second argument.
 SIZE_OF_MEMBER: Final = 1

@@ -33,6 +33,7 @@ class Describer:
         self.wrapped: dict[tuple[int, Entry | None], Entry] = {}
         self.unfilled: list[tuple[Entry, Type]] = []  # records may refer to each other at length
         self.watched: dict[Symbol, SourceVariable] = {}  # those that are in no memory
+        self.lengths: dict[Symbol, SourceVariable] = {}
 
     def begin_function(self, f: Lowering) -> None:
         symbol = f.definition.symbol
@@ -45,7 +46,7 @@ class Describer:
 
     def watch(self, f: Lowering, symbol: Symbol, variable: Variable) -> None:
         """Have each write to it bind the source's variable."""
-        if symbol.name:
+        if symbol.name or symbol.is_length:
             described = self.watched[symbol] = self.local_variable(symbol)
             variable.local = debug.Local(described, f.function.points[0].activation)
             variable.phis = {}
@@ -54,6 +55,8 @@ class Describer:
         sources, body = self.u.diagnostics.sources, f.function.points[0].activation.source.body
         for parameter in f.definition.parameters:
             self.describe_local(parameter, body, f.function)
+        for size in f.definition.sizes:
+            self.describe_local(size, body, f.function)
         open_blocks = [body]
         for compound in f.declaring_blocks:
             block = body
@@ -73,19 +76,31 @@ class Describer:
             body.variables.append(SourceVariable(Entry(dw.TAG_UNSPECIFIED_PARAMETERS)))
 
     def describe_local(self, symbol: Symbol, block: SourceBlock, function: Function) -> None:
-        if symbol.kind > nodes.PARAMETER or not symbol.name or symbol.linkage:
+        if symbol.kind > nodes.PARAMETER or not (symbol.name or symbol.is_length) or symbol.linkage:
             return
         variable = self.watched.pop(symbol, None) or self.local_variable(symbol)
         block.variables.append(variable)
         home = symbol.home
         if isinstance(home, Global):
             variable.static = home.symbol
-        elif isinstance(home, Place) and home.address is not None and home.offset == 0:
-            variable.indirections += 1
-            local = debug.Local(variable, function.points[0].activation)
-            bind_on_entry(function.entry, local, home.address)
+        elif isinstance(home, Place) and home.offset == 0:
+            address = home.address or home.mirror
+            if address is not None:
+                variable.indirections += 1
+                local = debug.Local(variable, function.points[0].activation)
+                bind_on_entry(function.entry, local, address)
+
+    def length(self, symbol: Symbol) -> SourceVariable:
+        variable = self.lengths.get(symbol)
+        if variable is None:
+            entry = self.unit.entry.child(dw.TAG_VARIABLE).add(dw.AT_ARTIFICIAL, True)
+            variable = self.lengths[symbol] = SourceVariable(_typed(entry, self.type(symbol.type)))
+            variable.is_length = True
+        return variable
 
     def local_variable(self, symbol: Symbol) -> SourceVariable:
+        if symbol.is_length:
+            return self.length(symbol)
         tag = dw.TAG_FORMAL_PARAMETER if symbol.kind == nodes.PARAMETER else dw.TAG_VARIABLE
         variable = SourceVariable(self.declaration(tag, symbol, symbol.type))
         variable.indirections = 1 if symbol.type.size == ty.VARIABLE else 0
@@ -153,13 +168,23 @@ class Describer:
             elif type.kind == ty.FUNCTION:
                 self.fill_function(entry, type)
             elif type.kind == ty.ARRAY or type.kind == ty.VECTOR:
-                self.fill_array(entry, type)
+                self.fill_array(entry, type, self.type(type.base))
             else:
-                name = type.name or (
-                    "complex " + type.base.name if type.kind == ty.COMPLEX else "int"
-                )
-                entry.add(dw.AT_NAME, name).add(dw.AT_BYTE_SIZE, type.size)
-                entry.add(dw.AT_ENCODING, _encoding(type))
+                _fill_base(entry, type)
+        return entry
+
+    def big_endian(self, type: Type) -> Entry | None:
+        """As a member of a record whose numbers are stored in that order."""
+        if type.kind != ty.ARRAY and not (type.is_arithmetic and type.size > 1):
+            return self.type(type)
+        entry = self.named.get((type, dw.END_BIG))
+        if entry is None:
+            entry = self.named[type, dw.END_BIG] = self.unit.entry.child(dw.TAG_BASE_TYPE)
+            if type.kind == ty.ARRAY:
+                self.fill_array(entry, type, self.big_endian(type.base))
+            else:
+                _fill_base(entry, type.base if type.kind == ty.ENUM else type.plain)
+                entry.add(dw.AT_ENDIANITY, dw.END_BIG)
         return entry
 
     def fill_tagged(self, entry: Entry, type: Type) -> None:
@@ -188,7 +213,9 @@ class Describer:
         for field in record.members.fields:
             if field.is_bit_field and not field.name:
                 continue
-            member = _typed(entry.child(dw.TAG_MEMBER), self.type(field.type))
+            is_swapped = record.members.is_big_endian and not field.is_bit_field
+            type = self.big_endian(field.type) if is_swapped else self.type(field.type)
+            member = _typed(entry.child(dw.TAG_MEMBER), type)
             if field.name:
                 member.add(dw.AT_NAME, field.name)
             if field.is_bit_field:
@@ -207,18 +234,25 @@ class Describer:
         if type.function.is_variadic:
             entry.child(dw.TAG_UNSPECIFIED_PARAMETERS)
 
-    def fill_array(self, entry: Entry, type: Type) -> None:
+    def fill_array(self, entry: Entry, type: Type, element: Entry | None) -> None:
         entry.tag = dw.TAG_ARRAY_TYPE
         if type.kind == ty.VECTOR:
             entry.add(dw.AT_GNU_VECTOR, True)
-        _typed(entry, self.type(type.base))
+        _typed(entry, element)
         bounds = entry.child(dw.TAG_SUBRANGE_TYPE)
         if type.length >= 0:
             bounds.add(dw.AT_COUNT, type.length)
+        elif type.length_variable is not None:
+            bounds.add(dw.AT_COUNT, self.length(type.length_variable).entry)
 
 
 def _typed(entry: Entry, type: Entry | None) -> Entry:
     return entry if type is None else entry.add(dw.AT_TYPE, type)
+
+
+def _fill_base(entry: Entry, type: Type) -> None:
+    name = type.name or ("complex " + type.base.name if type.kind == ty.COMPLEX else "int")
+    entry.add(dw.AT_NAME, name).add(dw.AT_BYTE_SIZE, type.size).add(dw.AT_ENCODING, _encoding(type))
 
 
 def _encoding(type: Type) -> int:

@@ -122,7 +122,7 @@ def _lane(f: Lowering, node: Lane) -> Place:
     index = expressions.scalar(f, node.index)
     if vector.variable is not None:
         place = Place(node.type, None, 1)
-        place.variable = vector.variable
+        place.variable, place.mirror = vector.variable, vector.mirror
         place.lane = index
         return place
     if vector.address is None:

@@ -39,6 +39,7 @@ class Place(Home):
         self.offset = 0
         self.alignment = alignment  # of address + offset
         self.variable: Variable | None = None
+        self.mirror: Value | None = None  # a slot that gets each write too, for a debugger
         self.shadow: Variable | None = None  # follows the writes to memory, for a warning
         self.lane: Value | None = None  # which lane of the variable's vector
         self.register = ""

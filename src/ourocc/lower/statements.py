@@ -183,10 +183,8 @@ def _fill(f: Lowering, place: Place, byte: int) -> None:
     if place.variable is None:
         fill_all_but_padding(f, place, byte)
     else:
-        f.write(
-            place.variable,
-            f.build.constant(place.variable.type, int.from_bytes(bytes([byte]) * 16, "little")),
-        )
+        filling = int.from_bytes(bytes([byte]) * 16, "little")
+        storage.store(f, place, f.build.constant(place.variable.type, filling))
 
 
 def expect_nonlocal_jumps(f: Lowering, guard: Guard | None) -> None:

@@ -77,11 +77,14 @@ def allocate(f: Lowering, symbol: Symbol, scope: Scope | None) -> Place:
         type, alignment, is_pinned = f.types.void_pointer, f.pointer.size, False
     place = symbol.home = Place(type, None, alignment)
     scalar = value_type(type)
-    is_inspected = f.settings.level == 0 and symbol.name != "" and not symbol.is_register
-    is_inspected = is_inspected and not f.function.symbol.has(objects.NAKED)
+    is_shown = (symbol.name != "" or symbol.is_length) and not f.function.symbol.has(objects.NAKED)
+    is_inspected = is_shown and f.settings.level == 0 and not symbol.is_register
+    is_kept = is_shown and f.settings.for_debugging
     if scalar is not ir.VOID and not (is_pinned or is_inspected or f.definition.calls_setjmp):
         place.variable = f.variables.new(scalar)
-        if f.owner.describer is not None:
+        if is_kept:
+            place.mirror = f.function.new_slot(type.size, alignment, scope, symbol.name)
+        elif f.owner.describer is not None:
             f.owner.describer.watch(f, symbol, place.variable)
     else:
         if (
@@ -96,10 +99,11 @@ def allocate(f: Lowering, symbol: Symbol, scope: Scope | None) -> Place:
         size = type.size if symbol.initialiser is None else max(type.size, symbol.initialiser.size)
         place.address = f.function.new_slot(size, place.alignment, scope, symbol.name)
         place.address.slot.holds_array = is_array or (type.is_record and type.members.holds_array)
+        place.address.slot.is_kept = is_kept
         if f.owner.reader.has_protector:
             from ourocc.lower.buffers import note_buffers
 
-            place.address.slot.is_kept = is_inspected
+            place.address.slot.is_kept = is_kept or is_inspected
             note_buffers(place.address.slot, type)
     return place
 
@@ -198,6 +202,10 @@ def store(f: Lowering, place: Place, value: Value) -> None:
                 b.store(address, 0, value, UNALIGNED)
                 value = b.load(vector.type, slot, 0, UNALIGNED)
         f.write(place.variable, value)
+        if place.mirror is not None:
+            b.store(
+                place.mirror, 0, value, details.Access(place.mirror.slot.alignment, volatile=True)
+            )
     elif place.address is None:
         operand = AsmOperand("r" if value.type.is_integer else "X", value.type, False)
         operand.register = place.register

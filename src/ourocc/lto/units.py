@@ -28,7 +28,8 @@ from ourocc.lto.section import Names, Pages, Stored, default_options
 # that they ask, or they say how to compile and not what, or `can_host` and the inliner check them.
 # Files must agree on every other option, including any that is added later.
 _FREE_TO_DIFFER: Final = """
-architecture asm_keywords common data_sections debug default_visibility dwarf_version features
+architecture asm_keywords common data_sections debug default_visibility describes_macros
+dwarf_version features for_debugging
 for_size function_alignment function_sections gnu gnu89_inline jump_alignment keeps_idents
 keeps_inline_functions keeps_unused_statics label_alignment lax_vector_conversions level
 loop_alignment ms_extensions plan9_extensions relocation_model semantic_interposition standard

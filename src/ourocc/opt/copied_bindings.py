@@ -6,10 +6,19 @@ from mypy_extensions import i64
 
 from ourocc.base.source import POSITION_MASK
 from ourocc.ir import ops
-from ourocc.ir.bindings import bind_on_entry, holder, last_bindings, new_point, unknown
+from ourocc.ir.bindings import (
+    DEEPEST_FORMULA,
+    bind_on_entry,
+    holder,
+    is_formula,
+    last_bindings,
+    new_point,
+    unknown,
+    with_operands,
+)
 from ourocc.ir.debug import POINT_SHIFT, Activation, Local
 from ourocc.ir.ssa import Variable, Variables
-from ourocc.ir.values import NO_ARGUMENTS, Block, Function, Value
+from ourocc.ir.values import NO_ARGUMENTS, Block, Function, Value, resolve
 
 
 def repair_bindings(
@@ -25,11 +34,10 @@ def repair_bindings(
     for block in variables.function.blocks:
         if block.bindings is not None:
             for local, value in block.bindings.items():
-                if holder(value).block is not block:
-                    block.bindings[local] = _on_entry(block, value, variable_of, asked)
+                block.bindings[local] = _seen_in(block, value, False, variable_of, asked)
         for point in block.points or []:
-            if point.value is not None and holder(point.value).block is not block:
-                point.value = _on_entry(block, point.value, variable_of, asked)
+            if point.value is not None:
+                point.value = _seen_in(block, point.value, False, variable_of, asked)
     claims: dict[tuple[Block, Local], Value] = {}
     for block, bindings in lasts.items():
         for merge in resolver.merges_of([block, *twins[block]]) if bindings else []:
@@ -38,19 +46,28 @@ def repair_bindings(
                 if claims.setdefault((merge, local), value) is not value:
                     claims[merge, local] = unknown(variables.function)
     for (merge, local), value in claims.items():
-        bind_on_entry(merge, local, _on_entry(merge, value, variable_of, asked))
+        bind_on_entry(merge, local, _seen_in(merge, value, True, variable_of, asked))
     for variable, placeholders in asked.items():
         resolver.resolve(variable, placeholders, False)
 
 
-def _on_entry(
+def _seen_in(
     block: Block,
     value: Value,
+    is_inherited: bool,
     variable_of: dict[Value, Variable],
     asked: dict[Variable, list[Value]],
+    depth: i64 = DEEPEST_FORMULA,
 ) -> Value:
-    variable = variable_of.get(holder(value))
-    if variable is None:
+    """`is_inherited` says that the binding is from before the block, so from none of its code."""
+    own = holder(value) if depth == DEEPEST_FORMULA else resolve(value)
+    if depth and is_formula(own):
+        args = [
+            _seen_in(block, each, is_inherited, variable_of, asked, depth - 1) for each in own.args
+        ]
+        return with_operands(own, args)
+    variable = variable_of.get(own)
+    if variable is None or (own.block is block and not is_inherited):
         return value
     placeholder = Value(ops.PARAM, variable.type, NO_ARGUMENTS, 0)
     placeholder.block = block
@@ -103,12 +120,22 @@ class InlinedBindings:
                 twin.points.append(point)
 
     def value(self, old: Value, copies: dict[Value, Value]) -> Value:
-        old = holder(old)
-        is_shared = old.has(ops.LEAF) and old.op != ops.SLOT
-        return old if is_shared else copies.get(old) or unknown(self.caller)
+        return _in_caller(holder(old), copies, DEEPEST_FORMULA) or unknown(self.caller)
 
     def leave(self, after: Block) -> None:
         """Its variables end here, so that nothing need follow them further."""
         for local in self.locals.values():
             if local.activation is self.activations[self.root]:
                 bind_on_entry(after, local, unknown(self.caller))
+
+
+def _in_caller(old: Value, copies: dict[Value, Value], depth: i64) -> Value | None:
+    if depth == 0 or not is_formula(old):
+        return old if old.has(ops.LEAF) and old.op != ops.SLOT else copies.get(old)
+    args: list[Value] = []
+    for argument in old.args:
+        copy = _in_caller(resolve(argument), copies, depth - 1)
+        if copy is None:
+            return None
+        args.append(copy)
+    return with_operands(old, args)

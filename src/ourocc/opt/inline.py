@@ -203,6 +203,8 @@ class _Inliner(Rewriter):
             return False
         growth = summary.cost - cost_of(call)
         is_declared, disabled = symbol.has(symbols.DECLARED_INLINE), self.settings.disabled_passes
+        if self.settings.for_debugging and not is_declared:
+            return False
         if growth <= 0 and (is_declared or "inline-small" not in disabled):
             return True
         block, caller = call.home, self.function.symbol

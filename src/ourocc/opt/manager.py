@@ -152,6 +152,8 @@ class PassManager:
         settings = self.context_of(function).settings
         if settings.level < each.level or (each.grows and settings.for_size):
             return False
+        if settings.for_debugging and each not in passes.FOR_DEBUGGING:
+            return False
         if settings.disabled_passes and each.name in settings.disabled_passes:
             return False
         return self.trace is None or self.trace.allows(each.name, function)

@@ -259,3 +259,6 @@ EXTEND_LOADS: Final[Pass] = Pass(
     "extend-loads", "let a load do its sign extension",
     extend_loads, level=2, keeps=GRAPH)
 # fmt: on
+
+# What -Og runs of the optional passes. None of them moves code, or removes a store.
+FOR_DEBUGGING: Final = {INLINE, SROA, SIMPLIFY_CFG, GVN, EXPAND_MATH, EXPAND_SQRT, FAST_MATH}

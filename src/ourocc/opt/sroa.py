@@ -26,6 +26,7 @@ from ourocc.ir.ssa import Variable, Variables
 from ourocc.ir.types import Type, integer_of_size
 from ourocc.ir.values import Function, Value, datum_of
 from ourocc.opt.context import Context
+from ourocc.opt.split_bindings import SplitBindings
 
 _LARGEST_SLOT: Final = 512
 _LARGEST_COPY: Final = 128
@@ -83,8 +84,16 @@ def split_aggregates(function: Function, context: Context) -> bool:
         for address in revived_slots(function):
             splitter.layouts[address.slot.index].is_splittable = False
     splitter.choose_pieces()
-    if not any([layout.is_splittable for layout in splitter.layouts]) or not splitter.run():
+    if not any([layout.is_splittable for layout in splitter.layouts]):
         return False
+    if function.points:
+        splitter.bindings = SplitBindings(function)
+        for address in function.slots:
+            splitter.bindings.watch(address, splitter.layouts[address.slot.index].pieces)
+    if not splitter.run():
+        return False
+    if splitter.bindings is not None:
+        splitter.bindings.finish()
     splitter.variables.finish()
     return True
 
@@ -96,10 +105,13 @@ class _Splitter(Rewriter):
         self.variables = Variables(function)
         self.layouts: list[_Layout] = []
         self.copies: list[Value] = []
+        self.bindings: SplitBindings | None = None
         for address in function.slots:
             address.slot.index = len(self.layouts)
             self.layouts.append(_Layout(address.slot.size))
-            self.layouts[-1].is_splittable &= address.slot.incoming_offset < 0
+            self.layouts[-1].is_splittable &= (
+                address.slot.incoming_offset < 0 and not address.slot.is_kept
+            )
 
     def layout_at(self, pointer: Value) -> _Layout | None:
         """Of the slot that this is a constant offset into, if it may yet be split."""
@@ -257,7 +269,10 @@ class _Splitter(Rewriter):
             if piece.type.size != value.type.size:
                 part = build.with_constant(ops.LSHR, self.as_integer(value), 8 * offset)
                 part = build.resize(part, integer_of_size(piece.type.size), False)
-            self.variables.write(piece, build.block, build.convert(ops.BITCAST, part, piece.type))
+            part = build.convert(ops.BITCAST, part, piece.type)
+            self.variables.write(piece, build.block, part)
+            if piece.local is not None and self.bindings is not None:
+                self.bindings.note_write(build.block, build.position, piece.local, part)
             offset += piece.type.size
 
     def as_integer(self, value: Value) -> Value:

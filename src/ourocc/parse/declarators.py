@@ -9,7 +9,7 @@ from mypy_extensions import i64, mypyc_attr
 from ourocc.base.diagnostics import CompileError
 from ourocc.check.attribute_rules import attributed_type, attributed_typedef, suitable
 from ourocc.check.conversions import convert, usable
-from ourocc.check.operators import computed_size, operate, size_of
+from ourocc.check.operators import computed_size, name_of, operate, size_of
 from ourocc.context import keywords as kw
 from ourocc.context.state import Parser, TagBinding, binding_of, binding_to_hide, is_typedef_name
 from ourocc.context.syntax import Declarator, ParameterList, Specifiers, TypeName
@@ -456,8 +456,11 @@ def _array(p: Parser, result: Declarator, step: _Step) -> Type:
     type = array_of(element, ty.VARIABLE if length is None else length)
     if type.size == ty.VARIABLE:
         size_t = p.types.size_t
-        size = operate(
-            p, tok.STAR, size_t, convert(node, size_t), size_of(p, element, position), position
-        )
+        count = convert(node, size_t)
+        if length is None:
+            type.length_variable = type.bare.length_variable = computed_size(p, count)
+            type.length_variable.is_length = True
+            count = name_of(p, type.length_variable, position)
+        size = operate(p, tok.STAR, size_t, count, size_of(p, element, position), position)
         type.size_variable = type.bare.size_variable = computed_size(p, size)
     return type

@@ -42,7 +42,7 @@ def run_pragma(reader: Reader, tokens: vec[i64], position: i64) -> None:
             reader.diagnostics.warn("", position, "#pragma once in main file")
         reader.headers.once.add(reader.files[-1].header.identity())
     elif name == "push_macro" or name == "pop_macro":
-        _push_or_pop(reader, name, _string(reader, operands, name, position))
+        _push_or_pop(reader, name, _string(reader, operands, name, position), position)
     elif name == "GCC poison":
         _poison(reader, operands)
     elif name == "GCC system_header":
@@ -93,7 +93,7 @@ def _string(reader: Reader, tokens: vec[i64], name: str, position: i64) -> str:
     return text
 
 
-def _push_or_pop(reader: Reader, action: str, name: str) -> None:
+def _push_or_pop(reader: Reader, action: str, name: str, position: i64) -> None:
     saved = reader.pushed_macros.setdefault(name, [])
     word = reader.words.lookup(name)
     if action == "push_macro":
@@ -102,6 +102,8 @@ def _push_or_pop(reader: Reader, action: str, name: str) -> None:
         macro = saved.pop()
         if word is not None:
             word.macro = macro
+            if reader.macro_log is not None:
+                reader.macro_log.note(word, position)
 
 
 def listed_options(earlier: str, operands: list[str], takes_numbers: bool) -> str:

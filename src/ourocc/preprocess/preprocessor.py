@@ -275,6 +275,8 @@ class Preprocessor(Reader):
         if name.macro is not None:
             self._check_redefinition(cast(Macro, name.macro), macro)
         name.macro = macro
+        if self.macro_log is not None:
+            self.macro_log.note(name, macro.position)
         if len(self.files) == 1:
             self.main_macros.append(macro)
         if self.options.keep_definitions:
@@ -295,6 +297,8 @@ class Preprocessor(Reader):
             message = f"undefining '{name.text}'"
             self.diagnostics.warn("builtin-macro-redefined", position_of(token), message)
         name.macro = None
+        if self.macro_log is not None:
+            self.macro_log.note(name, position_of(token))
         self._end_directive("undef")
         if self.options.keep_definitions:
             self.emit(VERBATIM, f"#undef {name.text}", position_of(token))

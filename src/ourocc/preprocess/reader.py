@@ -30,6 +30,7 @@ from ourocc.preprocess.tokens import (
 )
 
 if TYPE_CHECKING:
+    from ourocc.preprocess.macro_log import MacroLog
     from ourocc.preprocess.memory import HeaderMemory, Inclusion
 
 
@@ -73,6 +74,7 @@ class Reader(Expander):
         self.output = Stack() if memory is None else memory.output
         self.dependencies: dict[str, bool] = {}  # whether each path is a system header
         self.inclusions: list[tuple[int, str]] = []  # depth and path, for -H
+        self.macro_log: MacroLog | None = None
         self.pushed_macros: dict[str, list[Meaning | None]] = {}
         # The options of `#pragma GCC optimize` and `target`: those pushed, then the present.
         self.function_options = [("", "")]
@@ -94,6 +96,8 @@ class Reader(Expander):
         self.lexer.keep_comments = self.options.keep_comments
         self.files.append(OpenFile(header, directory, self.lexer))
         self.files[-1].inclusion = inclusion
+        if self.macro_log is not None:
+            self.macro_log.enter(header.path, included_at)
         self.mark(" 1" if len(self.files) > 1 else "", file.start)
         if not is_system and not self.options.trigraphs and self.diagnostics.policy.is_on("all"):
             self._warn_of_trigraphs()
@@ -108,6 +112,8 @@ class Reader(Expander):
             offset = self.lexer.data.find(b"?", offset + 1)
 
     def leave(self) -> None:
+        if self.macro_log is not None:
+            self.macro_log.leave()
         unterminated: list[int] = []
         conditional = self.files.pop().conditional
         while conditional is not None:

@@ -128,6 +128,7 @@ class Symbol:
         self.is_referenced = False  # used outside sizeof and its kin
         self.is_modified = False
         self.is_address_taken = False
+        self.is_length = False  # of a variable-length array, which a debugger will want
         self.is_captured = False  # a nested function uses it
         self.reads: i64 = 0
 

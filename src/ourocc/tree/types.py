@@ -73,6 +73,7 @@ class Type:
         self.tag: Tag | None = None
         self.signature: Signature | None = None
         self.size_variable: nodes.Symbol | None = None  # holds a VARIABLE size, in bytes
+        self.length_variable: nodes.Symbol | None = None  # and an array's VARIABLE length
         self.typedef: nodes.Symbol | None = None
         self.cached_pointer: Type | None = None
         self.cached_const: Type | None = None
@@ -263,6 +264,7 @@ def variant(type: Type) -> Type:
     copy.tag = type.tag
     copy.signature = type.signature
     copy.size_variable = type.size_variable
+    copy.length_variable = type.length_variable
     copy.typedef = type.typedef
     copy.base = type.base
     copy.plain = type.plain

@@ -53,7 +53,7 @@ def _lua() -> Program:
     sources = sorted((debian_source("lua5.4") / "src").glob("*.c"))
     return Program(
         [path for path in sources if path.name != "luac.c"],
-        ["-DLUA_USE_POSIX", f"-I{HERE}"],
+        ["-DLUA_USE_POSIX", "-Dluai_makeseed(L)=1", f"-I{HERE}"],
         [Step([str(HERE / "mix.lua")])],
         ["-lm"],
     )

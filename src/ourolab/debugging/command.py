@@ -9,6 +9,7 @@ import click
 from rich import box
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from ourolab.bench.programs import WHOLE_PROGRAMS, Program
 from ourolab.debugging.stops import mark, marks_in
@@ -78,7 +79,10 @@ def _watch(program: Program, sources: list[Path], compiler: str, folder: Path) -
 
 
 def _table(programs: tuple[str, ...], tallies: dict[str, list[Tally]]) -> Table:
-    table = Table("visible, wrong", "stops", "variables", *tallies, box=box.SIMPLE_HEAD)
+    names = [Text(compiler.rpartition("/")[2]) for compiler in tallies]
+    table = Table("visible, wrong", "stops", "variables", box=box.SIMPLE_HEAD)
+    for heading in names:
+        table.add_column(heading)
     rows = [[each[index] for each in tallies.values()] for index in range(len(programs))]
     totals = [
         Tally(

@@ -8,9 +8,17 @@ stored or passed the same thing.
 from ourocc.base.source import POSITION_MASK
 from ourocc.dwarf.constants import AT_NAME
 from ourocc.ir import ops
-from ourocc.ir.bindings import activation_at, holder, last_bindings, timeline
+from ourocc.ir.bindings import (
+    DEEPEST_FORMULA,
+    activation_at,
+    holder,
+    is_formula,
+    last_bindings,
+    timeline,
+)
 from ourocc.ir.debug import POINT_SHIFT, Local, SourceVariable
-from ourocc.ir.values import Block, Function, Value
+from ourocc.ir.evaluate import evaluate_binary, evaluate_unary
+from ourocc.ir.values import Block, Function, Value, resolve
 from ourolab.interpreter.memory import Memory
 from ourolab.interpreter.outcomes import Datum, UndefinedBehaviour
 
@@ -86,10 +94,26 @@ class Watch:
 
     def bits_of(self, value: Value) -> int | None:
         """None for poison, and for what may be an address, as those differ from run to run."""
+        if is_formula(value):
+            return self.work_out(value)
         bits = value.number & value.type.mask if value.op == ops.CONST else self.values.get(value)
         if not isinstance(bits, int) or self.memory.has(bits):
             return None
         return bits
+
+    def work_out(self, formula: Value) -> int | None:
+        args = [resolve(each) for each in formula.args]
+        type, numbers = args[0].type, []
+        for argument in args:
+            bits = self.bits_of(argument)
+            if bits is None or not argument.type.is_integer:
+                return None
+            numbers.append(argument.type.wrap(bits))
+        if len(numbers) == 1:
+            result = evaluate_unary(formula.op, formula.type, type, numbers[0])
+        else:
+            result = evaluate_binary(formula.op, type, numbers[0], numbers[1])
+        return None if result is None else result & formula.type.mask
 
 
 def _shown_in(function: Function, block: Block) -> dict[Value, _Shown]:
@@ -111,7 +135,14 @@ def _shown_in(function: Function, block: Block) -> dict[Value, _Shown]:
             shown[instruction] = [
                 (local, value)
                 for local, value in own
-                if value not in to_come and (value.block is None or value.block.dominates(block))
+                if _is_at_hand(value, block, to_come, DEEPEST_FORMULA)
             ]
         to_come.remove(instruction)
     return shown
+
+
+def _is_at_hand(value: Value, block: Block, to_come: set[Value], depth: int) -> bool:
+    if is_formula(value):
+        args = map(resolve, value.args)
+        return depth > 0 and all(_is_at_hand(each, block, to_come, depth - 1) for each in args)
+    return value not in to_come and (value.block is None or value.block.dominates(block))

@@ -30,15 +30,33 @@ class Relocated:
 
 
 @final
+class Location:
+    """A DWARF expression. If it has an address, it begins by pushing that."""
+
+    def __init__(self, expression: bytes, address: Label | None = None) -> None:
+        self.expression = expression
+        self.address = address
+
+    def then(self, more: bytes) -> "Location":
+        return Location(self.expression + more, self.address)
+
+    def is_same(self, other: "Location | None") -> bool:
+        return (
+            other is not None
+            and self.address is other.address
+            and self.expression == other.expression
+        )
+
+
+@final
 class Span:
     """Code from one label to another; and in a location list, where a variable is meanwhile."""
 
-    def __init__(self, base: Label, start: Label) -> None:
+    def __init__(self, base: Label, start: Label, location: Location | None = None) -> None:
         self.base = base  # the start of the function
         self.start = start
         self.end = start
-        self.address: Label | None = None  # if set, the expression begins by pushing this
-        self.expression = b""
+        self.location = location
 
 
 @final
@@ -57,17 +75,21 @@ class Sections:
         self.range_lists.append((self.streamer.temporary(), spans))
         return Relocated(dw.FORM_SEC_OFFSET, 4, self.range_lists[-1][0])
 
-    def locations(self, spans: list[Span]) -> Relocated:
-        self.location_lists.append((self.streamer.temporary(), spans))
-        return Relocated(dw.FORM_SEC_OFFSET, 4, self.location_lists[-1][0])
-
     def start_of(self, section: str) -> Label:
         label = self.streamer.temporary()
         self.streamer.section(section, "", "progbits")
         self.streamer.define(label)
         return label
 
-    def write(self, unit: Entry) -> None:
+    def shared_string(self, text: str) -> Relocated:
+        """Tools that rewrite a unit's paths need them to be kept apart."""
+        label = self.streamer.temporary()
+        self.streamer.section(".debug_str", "MS", "progbits", 1)
+        self.streamer.define(label)
+        self.streamer.data(text.encode("utf-8", "surrogateescape") + b"\0")
+        return Relocated(dw.FORM_STRP, 4, label)
+
+    def write(self, unit: Entry, functions: list[Span]) -> None:
         streamer = self.streamer
         unit.add(dw.AT_STMT_LIST, Relocated(dw.FORM_SEC_OFFSET, 4, self.start_of(".debug_line")))
         self.lay_out(unit)
@@ -75,7 +97,10 @@ class Sections:
         for shape, code in self.abbreviations.items():
             streamer.data(encoded(code, False) + shape + b"\0\0")
         streamer.data(b"\0")
-        self.start_of(".debug_info")
+        start = streamer.temporary()
+        self.write_address_ranges(start, functions)
+        streamer.section(".debug_info", "", "progbits")
+        streamer.define(start)
         length = int(self.size - 4).to_bytes(4, "little")
         streamer.data(length + bytes([self.version, 0]))
         if self.version == 5:
@@ -122,6 +147,10 @@ class Sections:
         if isinstance(value, str):
             self.add_bytes(value.encode("utf-8", "surrogateescape") + b"\0")
             return dw.FORM_STRING
+        if isinstance(value, Location):
+            value = (
+                value.expression if value.address is None else self.pushing(value, value.address)
+            )
         if isinstance(value, bytes):
             self.add_bytes(encoded(len(value), False) + value)
             return dw.FORM_EXPRLOC
@@ -129,6 +158,9 @@ class Sections:
             self.pieces.append(value)
             self.size += 4
             return dw.FORM_REF4
+        if isinstance(value, list):  # of spans; readers expect these lists in the entries' order
+            self.location_lists.append((self.streamer.temporary(), value))
+            value = Relocated(dw.FORM_SEC_OFFSET, 4, self.location_lists[-1][0])
         assert isinstance(value, Relocated)
         if value.form == dw.FORM_EXPRLOC:
             length = len(value.before) + value.size + len(value.after)
@@ -137,6 +169,11 @@ class Sections:
         self.size += value.size
         self.add_bytes(value.after)
         return value.form
+
+    def pushing(self, location: Location, address: Label) -> Relocated:
+        relocated = Relocated(dw.FORM_EXPRLOC, self.address_size, address)
+        relocated.before, relocated.after = bytes([dw.OP_ADDR]), location.expression
+        return relocated
 
     def write_pieces(self) -> None:
         run = BytesWriter()
@@ -198,14 +235,27 @@ class Sections:
             streamer.data(bytes(2 * size))
 
     def write_expression(self, span: Span) -> None:
-        if not span.expression:
+        location, streamer = span.location, self.streamer
+        if location is None:
             return
-        size = len(span.expression) + (0 if span.address is None else 1 + self.address_size)
-        streamer = self.streamer
+        size = len(location.expression) + (0 if location.address is None else 1 + self.address_size)
         streamer.data(
             encoded(size, False) if self.version == 5 else int(size).to_bytes(2, "little")
         )
-        if span.address is not None:
+        if location.address is not None:
             streamer.data(bytes([dw.OP_ADDR]))
-            streamer.address(self.address_size, span.address)
-        streamer.data(span.expression)
+            streamer.address(self.address_size, location.address)
+        streamer.data(location.expression)
+
+    def write_address_ranges(self, unit: Label, spans: list[Span]) -> None:
+        """The index from addresses to units, without which some readers find no line."""
+        streamer, size = self.streamer, self.address_size
+        self.start_of(".debug_aranges")
+        length = 12 + 2 * size * (len(spans) + 1)
+        streamer.data(int(length).to_bytes(4, "little") + b"\2\0")
+        streamer.address(4, unit)
+        streamer.data(bytes([size, 0, 0, 0, 0, 0]))
+        for span in spans:
+            streamer.address(size, span.start)
+            streamer.address(size, span.end, 0, span.start)
+        streamer.data(bytes(2 * size))

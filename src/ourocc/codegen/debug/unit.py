@@ -7,10 +7,12 @@ from mypy_extensions import i64
 
 from ourocc import __version__
 from ourocc.base.source import POSITION_MASK
+from ourocc.codegen.debug.macros import write_macros
 from ourocc.codegen.debug.sections import Relocated, Sections, Span
 from ourocc.codegen.output import Output
 from ourocc.codegen.target import Target
 from ourocc.dwarf import constants as dw
+from ourocc.dwarf.dialects import Dialect
 from ourocc.ir.debug import Entry, SourceBlock, SourceFunction, SourceUnit, SourceVariable
 from ourocc.ir.symbols import ELSEWHERE, THREAD_LOCAL, Symbol
 
@@ -28,13 +30,17 @@ class DebugUnit:
         self.files: dict[str, int] = {}
         self.functions: list[Span] = []
         self.abstract: set[SourceFunction] = set()
-        directory = source.directory or self.mapped(os.getcwd())
+        self.dialect = Dialect(version)
+        self.calls: list[tuple[Entry, Symbol]] = []
+        self.callees: dict[Symbol, Entry] = {}
+        self.lengths: dict[SourceVariable, list[Span]] = {}
+        self.path = self.mapped(path)
+        self.directory = source.directory or self.mapped(os.getcwd())
         if version == 5:  # with no file 0, an assembler writes the older line table
-            output.streamer.source_file(0, self.mapped(path), directory)
+            output.streamer.source_file(0, self.path, self.directory)
         self.file_number(path)
         language = dw.LANG_C11 if version == 5 else dw.LANG_C99
         self.entry.add(dw.AT_PRODUCER, f"ourocc {__version__}").add(dw.AT_LANGUAGE, language)
-        self.entry.add(dw.AT_NAME, self.mapped(path)).add(dw.AT_COMP_DIR, directory)
 
     def mapped(self, path: str) -> str:
         return self.output.settings.recorded_path(path)
@@ -58,7 +64,9 @@ class DebugUnit:
         return function.entry
 
     def add_abstract_block(self, entry: Entry, block: SourceBlock) -> None:
-        entry.children += [self.with_static_location(variable) for variable in block.variables]
+        entry.children += [
+            self.with_static_location(each) for each in block.variables if not each.is_length
+        ]
         for inner in block.children:
             self.add_abstract_block(entry.child(dw.TAG_LEXICAL_BLOCK), inner)
 
@@ -83,7 +91,26 @@ class DebugUnit:
             expression.after = bytes([dw.OP_FORM_TLS_ADDRESS])
         return expression
 
+    def callee(self, symbol: Symbol) -> Entry:
+        if symbol not in self.callees:
+            entry = self.callees[symbol] = self.entry.child(dw.TAG_SUBPROGRAM)
+            entry.add(dw.AT_NAME, symbol.name).add(dw.AT_EXTERNAL, True)
+            entry.add(dw.AT_DECLARATION, True)
+        return self.callees[symbol]
+
     def finish(self) -> None:
+        self.entry.add(dw.AT_NAME, self.sections.shared_string(self.path))
+        self.entry.add(dw.AT_COMP_DIR, self.sections.shared_string(self.directory))
+        for site, symbol in self.calls:
+            site.add(self.dialect.origin, self.callee(symbol))
+        for length, spans in self.lengths.items():
+            if spans:
+                length.entry.add(dw.AT_LOCATION, spans)
+        if self.source.macros:
+            self.entry.add(
+                self.dialect.macros,
+                write_macros(self.source.macros, self.sections, self.file_number),
+            )
         self.entry.children += [self.with_static_location(each) for each in self.source.variables]
         if self.functions:
             start = self.functions[0].start
@@ -96,4 +123,4 @@ class DebugUnit:
             pending += entry.children
             if entry.position:
                 self.add_position(entry, entry.position, dw.AT_DECL_FILE, dw.AT_DECL_LINE)
-        self.sections.write(self.entry)
+        self.sections.write(self.entry, self.functions)

@@ -3,6 +3,7 @@
 from ourocc.base.settings import Settings
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
+from ourocc.ir.bindings import rebind
 from ourocc.ir.builder import Builder
 from ourocc.ir.values import Function, Loop, Value
 
@@ -31,6 +32,8 @@ def align_slots(function: Function, stack_alignment: int) -> None:
         for index, argument in enumerate(user.args):
             user.args[index] = computed.get(argument, argument)
     entry.body += body
+    for block in function.blocks if function.points else []:
+        rebind(block, computed)
 
 
 def hoist_from_loops(function: Function, target: Target, settings: Settings) -> None:

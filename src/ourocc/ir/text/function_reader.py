@@ -6,7 +6,7 @@ from typing import Final, cast, final
 
 from ourocc.base.function_options import FunctionOptions
 from ourocc.ir import ops
-from ourocc.ir.bindings import bind_on_entry, new_point
+from ourocc.ir.bindings import DEEPEST_FORMULA, bind_on_entry, is_formula, new_formula, new_point
 from ourocc.ir.debug import Activation, Local, SourceFunction, SourceVariable
 from ourocc.ir.details import Access, CallSite, Case, Cases
 from ourocc.ir.symbols import Symbol
@@ -163,10 +163,25 @@ class FunctionReader:
         activation, block = self.activation(line, number), before.home
         local = self.locals.setdefault((variable, activation), Local(variable, activation))
         if is_on_entry:
-            bind_on_entry(block, local, self.operand(line))
+            bind_on_entry(block, local, self.formula(line, DEEPEST_FORMULA))
         else:
-            new_point(self.function, block, activation, local, self.operand(line))
+            new_point(self.function, block, activation, local, self.formula(line, DEEPEST_FORMULA))
         line.expect(END)
+
+    def formula(self, line: Line, depth: int) -> Value:
+        if not line.accept("("):
+            return self.operand(line)
+        if depth == 0:
+            line.fail("the formula is nested too deeply")
+        operation, _, type = line.take().partition(".")
+        op = line.choice(operation, words.OPERATIONS, "an operation")
+        formula = new_formula(op, type_named(line, type), [self.formula(line, depth - 1)])
+        while line.accept(","):
+            formula.args.append(self.formula(line, depth - 1))
+        if not is_formula(formula) or len(formula.args) != ops.ARITIES[op]:
+            line.fail("a debugger cannot work that out")
+        line.expect(")")
+        return formula
 
     def operand(self, line: Line) -> Value:
         word = line.take()

@@ -7,7 +7,7 @@ from mypy_extensions import i64
 
 from ourocc.base.source import Sources
 from ourocc.ir import ops
-from ourocc.ir.bindings import activation_at, holder, timeline
+from ourocc.ir.bindings import DEEPEST_FORMULA, activation_at, holder, is_formula, timeline
 from ourocc.ir.debug import Activation, Local
 from ourocc.ir.details import NO_RESULT, Access, CallSite, InlineAsm, Shape, Signature, Slot
 from ourocc.ir.symbols import EXTERNAL, Chunk, Module, Symbol
@@ -15,7 +15,7 @@ from ourocc.ir.text import vocabulary as words
 from ourocc.ir.text.field_printer import FieldPrinter, name_of, trait_names
 from ourocc.ir.text.positions import PositionWriter
 from ourocc.ir.types import VOID, integer_of_size
-from ourocc.ir.values import Block, Function, Value
+from ourocc.ir.values import Block, Function, Value, resolve
 
 _BLANK_SYMBOL: Final = Symbol("", True, EXTERNAL, 0)
 _BLANK_SLOT: Final = Slot(0, 1, None, "")
@@ -166,9 +166,16 @@ class FunctionPrinter:
 
     def binding(self, local: Local, bound: Value) -> str:
         variable = self.within(self.fields.thing(local.variable, "variable"), local.activation)
-        value = holder(bound)
+        return f"{variable} {self.formula(holder(bound), DEEPEST_FORMULA) or 'undef:void'}"
+
+    def formula(self, value: Value, depth: i64) -> str:
+        """Empty if it cannot be told."""
+        if depth and is_formula(value):
+            operands = [self.formula(resolve(each), depth - 1) for each in value.args]
+            operation = f"{ops.NAMES[value.op]}.{value.type.name}"
+            return f"({operation} {', '.join(operands)})" if all(operands) else ""
         is_known = value in self.names or (value.has(ops.LEAF) and self.is_in_module(value))
-        return f"{variable} {self.operand(value) if is_known else 'undef:void'}"
+        return self.operand(value) if is_known else ""
 
     def is_in_module(self, leaf: Value) -> bool:
         if leaf.op == ops.GLOBAL:

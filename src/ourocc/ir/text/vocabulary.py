@@ -207,7 +207,11 @@ KINDS: Final = {
             "is_upper_half": FLAG,
         },
     ),
-    "unit": Kind(lambda: SourceUnit(Entry(0)), True, {"entry": "entry", "variables": ["variable"]}),
+    "unit": Kind(
+        lambda: SourceUnit(Entry(0)),
+        True,
+        {"entry": "entry", "variables": ["variable"], "macros": [(SIZE, SIZE, TEXT)]},
+    ),
     "entry": Kind(
         lambda: Entry(0),
         True,
@@ -222,7 +226,16 @@ KINDS: Final = {
     "variable": Kind(
         lambda: SourceVariable(Entry(0)),
         True,
-        {"entry": "entry", "static": SYMBOL, "indirections": SIZE},
+        {
+            "entry": "entry",
+            "static": SYMBOL,
+            "indirections": SIZE,
+            "is_length": FLAG,
+            "whole": "variable",
+            "whole_size": SIZE,
+            "offset": SIZE,
+            "size": SIZE,
+        },
     ),
     "block": Kind(
         lambda: SourceBlock(0, 0),

@@ -88,7 +88,9 @@ def _merge_into_access(steps: list[Step], index: i64) -> bool:
     else:
         merged.append(immediate(amount))
     steps[at] = Step(PLAIN, access.mnemonic, merged, access.roles)
-    steps[at].position = access.position
+    steps[at].position, steps[at].order = access.position, access.order
+    for between in steps[at + 1 : index]:
+        between.order = 0  # a debugger would find the pointer moved too soon
     return True
 
 
@@ -140,5 +142,5 @@ def _paired(first: Step, second: Step) -> Step | None:
     operands = [register(a.register, size), register(b.register, size), a_place]
     mnemonic = TABLE.mnemonic(name)
     pair = Step(PLAIN, mnemonic, operands, mnemonic.roles(3))
-    pair.position = first.position
+    pair.position, pair.order = first.position, first.order
     return pair

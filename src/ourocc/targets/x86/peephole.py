@@ -103,6 +103,7 @@ def _merge_into_lea(copy: Step, add: Step) -> None:
     elif addend.kind != IMMEDIATE:
         return
     copy.kind = NOTHING
+    add.order = copy.order if copy.position else 0  # a debugger must not take the copy as made
     add.mnemonic = x.LEA.of(to.size)
     add.operands[0] = address
 
