@@ -81,6 +81,11 @@ class _Backend:
         module, output = self.module, self.output
         streamer = output.streamer
         self.manager.optimize()
+        interlude = self.manager.interlude
+        if output.settings.sanitisers and not (interlude is not None and interlude.makes_patch()):
+            from ourocc.opt.sanitise.start_up import start_sanitisers
+
+            start_sanitisers(module, output.diagnostics.sources)
         output.is_patchable = module.is_patchable
         streamer.unit_name(os.path.basename(module.path))
         debug = self.start_debugging_information()

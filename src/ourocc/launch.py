@@ -20,6 +20,7 @@ EMPTY_PACKAGES = (
 _TOOLS = {
     "ourocc-ar": "archiver",
     "ourocc-as": "assembler",
+    "ourocc-gcov": "reporter",
     "ourocc-ld": "linker",
     "ourocc-ranlib": "indexer",
 }

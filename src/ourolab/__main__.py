@@ -11,6 +11,7 @@ def main() -> None:
         from ourolab.bench.command import bench
         from ourolab.bench.jobs import jobs
         from ourolab.bisect.command import bisect
+        from ourolab.coverage import coverage
         from ourolab.debugging.command import debug
         from ourolab.fuzz.command import fuzz
         from ourolab.fuzz.headers.command import fuzz_headers
@@ -23,7 +24,7 @@ def main() -> None:
         linux(sys.argv[3:], prog_name="ourolab test linux")
     lab = click.Group(
         "ourolab",
-        [bench, bisect, builds, debug, fuzz, fuzz_headers, jobs, reduce, test],
+        [bench, bisect, builds, coverage, debug, fuzz, fuzz_headers, jobs, reduce, test],
         help="Test and time C compilers.",
     )
     lab(prog_name="ourolab")

@@ -84,7 +84,7 @@ def test_response_files_nest_but_not_for_ever(tmp_path, monkeypatch):
     ("text", "message"),
     [
         ("-fcomon", "did you mean '-fcommon'"),
-        ("-fsanitize=address", "not supported"),
+        ("-fsanitize=hwaddress", "not supported"),
         ("-Wbogus", "unrecognized"),
         ("-Werror=bogus", "unrecognized"),
         ("-std=c++17", "unrecognized"),

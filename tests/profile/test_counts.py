@@ -67,7 +67,7 @@ def test_every_edge_is_worked_out_from_the_counters(seed):
     random = Random(seed)
     graph = CountedGraph(random_function(random, 0.3))
     counts, counters = walk(random, graph, 20)
-    assert graph.edge_counts(counters) == list(counts.values())
+    assert graph.flow().edge_counts(counters) == list(counts.values())
 
 
 @given(st.integers())

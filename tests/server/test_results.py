@@ -51,6 +51,7 @@ LINES = [
     "echo __DATE__ | SOURCE_DATE_EPOCH=86400 ourocc -E -P -",
     "echo 'int main(void) { return 7; }' | ourocc -run -",
     "ourocc -Wall a.c b.c -o both",
+    "ourocc --coverage -c b.c -o counted.o && ourocc-gcov -b counted.o",
     "ourocc -E b.c -o $'odd \\xff name'",
 ]
 

@@ -11,7 +11,7 @@ from ourocc.ir.addresses import origin_of, split_address
 from ourocc.ir.calls import call_has
 from ourocc.ir.dead_code import has_effect
 from ourocc.ir.details import ALIASES_ANYTHING, Access
-from ourocc.ir.symbols import READ_ONLY, RETURNS_FRESH_MEMORY, STRING_LITERAL
+from ourocc.ir.symbols import ONLY_REPORTS, READ_ONLY, RETURNS_FRESH_MEMORY, STRING_LITERAL
 from ourocc.ir.values import Value, datum_of
 
 
@@ -37,6 +37,8 @@ def may_clobber(writer: Value, access: Value) -> bool:
     if writer.has(ops.TRANSFER) and writer.access.order == 0:
         pointer, displacement = place_of(writer)
         return _may_overlap(pointer, displacement, size_of(writer), writer.access, access, origin)
+    if writer.op == ops.CALL and writer.site.traits & ONLY_REPORTS:
+        return False
     return origin.op != ops.SLOT or origin.slot.escapes
 
 

@@ -90,6 +90,14 @@ class Settings:
         self.return_thunk = "keep"
         self.branches_by_register = False  # never through memory
         self.patchable_entry = ""  # as in -fpatchable-function-entry
+        self.notes_lines = False  # -ftest-coverage
+        # Sanitisers. The first four are sets of the bits in sanitisers.py.
+        self.sanitisers: i64 = 0
+        self.recovering_sanitisers: i64 = 0  # after whose report the program carries on
+        self.trapping_sanitisers: i64 = 0
+        self.sanitised_parts: i64 = 0
+        self.shadow_offset = 0
+        self.most_inline_checks: i64 = 0  # a function with as many accesses calls ASan to check
         # For those who work on the compiler.
         self.verify = False  # check the IR after each pass, and each register allocation
         self.pass_limit: i64 = -1

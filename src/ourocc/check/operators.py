@@ -246,7 +246,9 @@ def _scaled(p: Parser, pointer: Type, index: Expression, position: i64) -> Expre
             return index
         if isinstance(index, IntegerConstant):
             return IntegerConstant(type, position, wrap(index.value * size.value, type))
-    return Binary(type, position, tok.STAR, index, size)
+    distance = Binary(type, position, tok.STAR, index, size)
+    distance.flags = nodes.IN_BYTES
+    return distance
 
 
 def _difference(p: Parser, left: Expression, right: Expression, position: i64) -> Expression:
@@ -254,12 +256,13 @@ def _difference(p: Parser, left: Expression, right: Expression, position: i64) -
     size = _element_size(p, left.type, position)
     _element_size(p, right.type, position)
     distance = operate(p, tok.MINUS, type, convert(left, type), convert(right, type), position)
+    distance.flags |= nodes.IN_BYTES
     if isinstance(size, IntegerConstant) and size.value <= 1:
         if size.value == 0:
             raise CompileError(position, "arithmetic on pointer to an empty aggregate")
         return distance
     result = operate(p, tok.SLASH, type, distance, size, position)
-    result.flags |= nodes.SYNTHETIC
+    result.flags |= nodes.SYNTHETIC | nodes.IN_BYTES
     return result
 
 

@@ -119,6 +119,8 @@ def _emit_variable(symbol: Symbol, data: Data, named: dict[str, str], output: Ou
     _emit_content(symbol, data, output, streamer)
     if is_named:
         streamer.end_symbol(label)
+    if symbol.padding:
+        streamer.zeros(symbol.padding)
 
 
 def _emit_content(symbol: Symbol, data: Data, output: Output, streamer: Streamer) -> None:

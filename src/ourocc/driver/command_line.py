@@ -300,6 +300,8 @@ class _Parser:
             invocation.link.threads = True
         elif case == "profile":
             self.profile_option(name, value)
+        elif case == "sanitise":
+            invocation.sanitiser_options.append(name + value)
         elif case == "lto":
             self.lto_option(name, value)
         elif case in ("warning", "pedantic", "color", "plain", "format"):
@@ -397,6 +399,8 @@ class _Parser:
                 settings.relocation_model = FIXED_ADDRESS
         else:
             set_generator_option(settings, case, name, value)
+            if case == "parameter" and value.startswith(("asan", "tsan")):
+                self.invocation.sanitiser_options.append(value.replace("_", "-"))
 
     def set_standard(self, name: str) -> None:
         language = self.invocation.language
@@ -433,6 +437,10 @@ class _Parser:
         if self.target_name:
             _check_environment(self.target_name, invocation)
         self.settle_machine()
+        if invocation.sanitiser_options:
+            from ourocc.driver.sanitisers import settle_sanitisers
+
+            settle_sanitisers(invocation)
         self.settle_code()
         if not language.gnu and language.standard < 2023:
             invocation.preprocessor.trigraphs = True

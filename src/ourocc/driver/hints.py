@@ -45,19 +45,12 @@ variable-expansion-in-unroller vect-cost-model version-loops-for-strides web
 """
 # These take a `no-` form too.
 SWITCHES: Final = """
--fdebug-types-section -ffat-lto-objects -fmerge-all-constants -fsanitize-recover
+-fdebug-types-section -ffat-lto-objects -fmerge-all-constants
 -fuse-linker-plugin -fverbose-asm -maccumulate-outgoing-args -mavx256-split-unaligned-load
 -mavx256-split-unaligned-store -mfused-madd -minline-all-stringops -minline-stringops-dynamically
 -momit-leaf-frame-pointer -mprefer-avx128 -mskip-rax-setup -mstv -no-integrated-cpp -pipe
 """
 _NUMBER: Final = "a number"
-_SANITIZERS: Final = """
-address alignment all bool bounds bounds-strict builtin enum float-cast-overflow
-float-divide-by-zero hwaddress integer-divide-by-zero kernel-address kernel-hwaddress leak
-nonnull-attribute null object-size pointer-compare pointer-overflow pointer-subtract return
-returns-nonnull-attribute shadow-call-stack shift shift-base shift-exponent signed-integer-overflow
-thread undefined unreachable vla-bound vptr
-"""
 _COST_MODELS: Final = "cheap dynamic unlimited very-cheap"
 # With the values that each takes; any, if none is listed.
 VALUED_OPTIMISATIONS: Final = {
@@ -75,10 +68,7 @@ VALUED: Final = {
     "-fdiagnostics-urls=": "always auto never",
     "-flto-partition=": "1to1 balanced max none one",
     "-fmessage-length=": _NUMBER,
-    "-fno-sanitize-recover=": _SANITIZERS,
-    "-fno-sanitize=": _SANITIZERS,
     "-frandom-seed=": "",
-    "-fsanitize-recover=": _SANITIZERS,
     "-malign-jumps=": _NUMBER,
     "-malign-loops=": _NUMBER,
     "-mbranch-cost=": "0 1 2 3 4 5",
@@ -90,8 +80,8 @@ VALUED: Final = {
 ALREADY_SO: Final = """
 -fextended-identifiers -flinker-output=nolto-rel
 -fno-auto-profile -fno-harden-compares -fno-harden-conditional-branches
--fno-openacc -fno-openmp -fno-stack-check -fno-test-coverage -fno-wrapv-pointer
--fno-profile-abs-path -fno-profile-reorder-functions -fno-profile-report -fprofile-correction
+-fno-openacc -fno-openmp -fno-stack-check -fno-wrapv-pointer
+-fno-profile-reorder-functions -fno-profile-report -fprofile-correction
 -fpermitted-flt-eval-methods=c11 -fpermitted-flt-eval-methods=ts-18661-3 -fstack-check=no
 -fzero-call-used-regs=skip -masm=att -mieee-fp
 """
@@ -120,8 +110,7 @@ def is_hint(argument: str, positive: str) -> bool:
         if not value.isdecimal():
             raise UsageError(f"'{head}=' takes a number, not '{value}'")
     elif choices:
-        for each in value.split(",") if choices == _SANITIZERS else [value]:
-            one_of(head + equals, each, choices.split())
+        one_of(head + equals, value, choices.split())
     return True
 
 

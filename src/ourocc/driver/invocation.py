@@ -103,6 +103,8 @@ class ProfileOptions:
         self.is_partial = False
         self.filters = ""
         self.exclusions = ""
+        self.notes_path = ""  # for coverage, as is the next
+        self.has_absolute_paths = False
         self.has_one_input = False  # which bears on the name of its profile
 
 
@@ -117,6 +119,7 @@ class Invocation:
         self.dependencies = DependencyOptions()
         self.link = LinkOptions()
         self.profile = ProfileOptions()
+        self.sanitiser_options: list[str] = []  # in order, with their parameters
         self.keeps_ir = False  # in objects: -flto
         self.ir_compression: i64 = 1
         self.static_libgcc = False
@@ -170,6 +173,8 @@ class Invocation:
             if self.language.hosted:
                 options.implicit_include = "stdc-predef.h"
         options.system_directories += self.last_directories
+        if self.settings.sanitisers and self.standard_includes:  # for <sanitizer/...>
+            options.system_directories += [p + "/include" for p in self.system().gcc_directories()]
         for paths in [options.quote_directories, options.directories, options.system_directories]:
             for index, path in enumerate(paths):
                 if path.startswith("="):

@@ -84,6 +84,12 @@ def linker_arguments(
         unwinder = system.find_library_file("libgcc_s.so.1") or unwinder
     support = [os.path.join(folder, HELPERS), unwinder]
     profiler, is_profiled = os.path.join(folder, PROFILER), invocation.profile.generates
+    sanitisers: list[str] = []
+    if invocation.settings.sanitisers and link.default_libraries and not link.relocatable:
+        from ourocc.driver.sanitisers import sanitiser_libraries
+
+        before_inputs, sanitisers = sanitiser_libraries(invocation)
+        command += before_inputs
     remaining = objects[::-1]
     for item in invocation.inputs:
         if item.is_source():
@@ -98,7 +104,7 @@ def linker_arguments(
             command.append(item.text)
     if link.default_libraries and not link.relocatable:
         libraries = ["-lpthread"] * link.threads + ["-lc"] * link.c_library
-        command += [profiler] * is_profiled
+        command += sanitisers + [profiler] * is_profiled
         if (
             invocation.language.unsafe_math and not link.shared
         ):  # a library must not change its host

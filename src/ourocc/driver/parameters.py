@@ -15,8 +15,9 @@ _WORDS: Final = {
     "vrp1-mode": "ranger vrp",
     "vrp2-mode": "ranger vrp",
 }
-# With the least and the most, if GCC has them. All but ssp-buffer-size are the limits and costs
-# of its own passes, or the spacing of stack probes: ours suits every guard that it allows.
+# With the least and the most, if GCC has them. All but ssp-buffer-size and the sanitisers' are the
+# limits and costs of its own passes, or the spacing of stack probes: ours suits every guard that it
+# allows.
 _NUMBERS: Final = """
 aarch64-autovec-preference:0:4 aarch64-double-recp-precision:1:5 aarch64-float-recp-precision:1:5
 aarch64-loop-vect-issue-rate-niters:0:65536 aarch64-mops-memcpy-size-threshold

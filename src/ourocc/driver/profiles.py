@@ -5,14 +5,14 @@ import os
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.source import NO_POSITION
 from ourocc.driver import invocation as iv
-from ourocc.driver.files import describe
+from ourocc.driver.files import describe, write_output
 from ourocc.driver.invocation import Invocation, ProfileOptions
 from ourocc.driver.jobs import stem
 from ourocc.ir import symbols
 from ourocc.ir.symbols import Module
-from ourocc.ir.values import Function
+from ourocc.ir.values import Function, Value
 from ourocc.opt.profile.annotate import Annotator
-from ourocc.opt.profile.format import DamagedProfile, identity_of, read_profile
+from ourocc.opt.profile.format import DamagedProfile, Record, identity_of, read_profile
 from ourocc.opt.profile.instrument import PREFIX, instrument
 from ourocc.preprocess.headers import read_file
 
@@ -32,11 +32,39 @@ def apply_profile_options(
         if not os.path.isfile(path):
             path = _path_of(name, path or options.directory, options.prefix_path)
         _use(module, functions, path, options, diagnostics)
+    returns = None
+    if module.options.settings.notes_lines:
+        returns = _write_notes(module, functions, name, options, diagnostics)
     if options.generates and module.functions():
         is_atomic = options.update != "single" if options.update else invocation.link.threads
         path = _path_of(name, options.directory, options.prefix_path)
         has_values = options.counts_values if options.has_values is None else options.has_values
-        instrument(module, functions, path, has_values, is_atomic)
+        instrument(module, functions, path, has_values, is_atomic, returns)
+
+
+def _write_notes(
+    module: Module,
+    functions: dict[int, Function],
+    name: str,
+    options: ProfileOptions,
+    diagnostics: Diagnostics,
+) -> tuple[Record, list[Value]]:
+    """Returns what the profile needs beyond its usual counters."""
+    from ourocc.coverage.notes import UNIT, checksum_of, write_notes
+    from ourocc.coverage.noting import Noter
+
+    if functions and not module.source_marks:
+        raise CompileError(NO_POSITION, "'-ftest-coverage' needs C, and this is IR")
+    noter = Noter(diagnostics.sources, options.has_absolute_paths)
+    for identity, function in functions.items():
+        noter.add(identity, function)
+    module.source_marks.clear()
+    data = write_notes(noter.notes)
+    try:
+        write_output(options.notes_path or name + ".gcno", data)
+    except OSError as error:
+        raise CompileError(NO_POSITION, describe(error)) from None
+    return Record(UNIT, checksum_of(data), len(noter.counted_calls), 0), noter.counted_calls
 
 
 def _name_of(invocation: Invocation, source: str) -> str:

@@ -35,6 +35,10 @@ def answer(invocation: Invocation, query: str) -> str:
 
         return VERSION_BANNER
     if name == "-print-file-name":
+        from ourocc.driver.runtime import PROFILER, Runtime
+
+        if value == PROFILER:
+            return Runtime(invocation.triple, {}).archive_path(PROFILER)
         is_ours = value in ("include", "")
         return package_directory(value) if is_ours else find_start_file(invocation, value)
     if name == "-print-libgcc-file-name":

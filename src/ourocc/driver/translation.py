@@ -260,7 +260,8 @@ class Translation:
 
     def _profiled(self, module: "Module", stage: i64) -> "Module":
         profile, diagnostics = self.invocation.profile, self.diagnostics
-        if (profile.generates or profile.is_used) and stage > iv.CHECK:
+        is_wanted = profile.generates or profile.is_used or self.invocation.settings.notes_lines
+        if is_wanted and stage > iv.CHECK:
             from ourocc.driver.profiles import apply_profile_options
 
             if not diagnostics.error_count:

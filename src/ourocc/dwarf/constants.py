@@ -79,6 +79,7 @@ ATE_GNU_COMPLEX_INTEGER: Final = 0x80
 
 OP_ADDR: Final = 0x03
 OP_DEREF: Final = 0x06
+OP_PLUS_UCONST: Final = 0x23
 OP_CONST4U: Final = 0x0C
 OP_CONST8U: Final = 0x0E
 OP_CONSTS: Final = 0x11

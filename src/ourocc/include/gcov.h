@@ -1,7 +1,7 @@
 #ifndef _GCOV_H
 #define _GCOV_H
 
-/* For programs built with -fprofile-generate. */
+/* For programs built with --coverage or -fprofile-generate. */
 
 /* Sets every counter to zero. */
 extern void __gcov_reset(void);

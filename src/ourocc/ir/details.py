@@ -74,6 +74,7 @@ class Slot:
         self.alignment = alignment
         self.scope = scope
         self.name = name
+        self.line = 0  # of its declaration, for ASan's reports
         self.holds_array = False  # for the stack protector, as is the next
         self.buffer_size = 0  # of the largest array of characters in it
         self.is_kept = (
@@ -81,6 +82,8 @@ class Slot:
         )
         self.is_guard = False
         self.incoming_offset: i64 = -1  # if it lies among the arguments on the caller's stack
+        # Once ASan has moved it: the slot that holds its frame's address, and its offset there.
+        self.moved_to: tuple[Slot, int] | None = None
         self.escapes = True  # until alias analysis shows otherwise
         self.index: i64 = 0  # scratch
 

@@ -14,6 +14,7 @@ from ourocc.ir.values import Leaves
 
 if TYPE_CHECKING:
     from ourocc.ir.debug import SourceUnit
+    from ourocc.ir.source_marks import SourceMarks
     from ourocc.ir.values import Function, Value
 
 # Linkage.
@@ -56,6 +57,10 @@ UNCOUNTED: Final = 1 << 27  # attribute no_profile_instrument_function
 CAUGHT: Final = 1 << 28  # of a call site: see ops.CATCH
 ADDRESS_TAKEN: Final = 1 << 29  # mentioned other than as a callee, as of `callees_first`
 MAY_BE_NULL: Final = 1 << 30  # address 0 is an address like any other
+# For the sanitisers.
+UNSANITISED: Final = 1 << 34  # data that gets no red zone, or the function that starts a library
+ONLY_REPORTS: Final = 1 << 35  # of a call site: it writes nothing that the program reads
+MARKS_LIFETIME: Final = 1 << 36  # of a call site: see lifetimes.py
 # Traits of what link-time optimisation leaves where it is.
 ELSEWHERE: Final = 1 << 40  # another object of the link defines it; `data` is only to be read
 SHARES_ADDRESS: Final = 1 << 41  # another name may lead to its bytes
@@ -75,6 +80,7 @@ class Symbol:
         self.section = ""
         self.tls_model = ""
         self.size = 0  # of data; 0 if unknown
+        self.padding = 0  # ASan's red zone after it, which only writing it out sees
         self.alignment: i64 = 1
         self.options: FunctionOptions | None = None  # of a definition, if not the module's
         # From attributes: for a pointer parameter or the RESULT, the parameters whose product,
@@ -145,6 +151,7 @@ class Module:
         self.has_c99_library = True  # likewise `floorf`, which C89 leaves to the program
         self.path = ""  # of the source file
         self.source: SourceUnit | None = None  # only with -g
+        self.source_marks: dict[Symbol, SourceMarks] = {}  # only with -ftest-coverage
         self.symbols: dict[str, Symbol] = {}  # output follows this order
         self.assembly: list[tuple[str, i64]] = []  # file-scope `asm`, with its position
         # What must be written in this order: definitions, and `asm` by its index in `assembly`.

@@ -9,7 +9,7 @@ from ourocc.ir.details import AsmOperand, InlineAsm
 from ourocc.ir.values import Value
 from ourocc.lower import expressions, places, statements, storage
 from ourocc.lower.representation import value_type
-from ourocc.lower.state import Lowering, Place
+from ourocc.lower.state import FOR_ADDRESS, Lowering, Place
 from ourocc.tree import types as ty
 from ourocc.tree.nodes import Asm, AsmArgument, Expression, Lane, Name, common_guard
 from ourocc.tree.queries import allows_only_memory, bit_field_of, enclosing_object, is_lvalue
@@ -90,7 +90,7 @@ def lower_asm(f: Lowering, node: Asm) -> None:
         if not (operand.in_memory or operand.is_output or value_type(value.type) is ir.VOID):
             arguments.append(expressions.scalar(f, value))
             continue
-        place = places.place_of(f, value)
+        place = places.place_of(f, value, FOR_ADDRESS)
         if operand.in_memory:
             arguments.append(f.address(place))
         elif operand.is_read:

@@ -11,7 +11,7 @@ from ourocc.lower import atomics, expressions, multipart, places, storage
 from ourocc.lower.flow_lint import note_read
 from ourocc.lower.operations import converted, narrowed, operated
 from ourocc.lower.representation import value_type
-from ourocc.lower.state import Lowering, Place
+from ourocc.lower.state import FOR_WRITING, Lowering, Place
 from ourocc.preprocess import tokens as tok
 from ourocc.tree import types as ty
 from ourocc.tree.nodes import Assignment, Name, Update
@@ -26,7 +26,7 @@ def _as_stored(f: Lowering, place: Place, value: Value) -> Value:
 
 def assign(f: Lowering, node: Assignment, is_used: bool) -> Value:
     value = expressions.scalar(f, node.value)
-    place = places.place_of(f, node.target)
+    place = places.place_of(f, node.target, FOR_WRITING)
     storage.store(f, place, value)
     return _as_stored(f, place, value) if is_used else value
 
@@ -40,7 +40,7 @@ def assign_aggregate(f: Lowering, node: Assignment) -> Place:
     ):
         volatile, source = source, storage.new_memory(f, node.type)
         storage.copy_memory(f, source, volatile)
-    place = places.place_of(f, node.target)
+    place = places.place_of(f, node.target, FOR_WRITING)
     storage.copy_memory(f, place, source)
     return source if place.type.qualifiers & (ty.VOLATILE | ty.ATOMIC) else place
 
@@ -62,7 +62,10 @@ def _store_any(f: Lowering, place: Place, values: list[Value]) -> None:
 
 def _updated(f: Lowering, node: Update, old: list[Value], operand: list[Value]) -> list[Value]:
     type, working = node.type, node.working_type
+    checks = None if f.checks is None else f.checks.arithmetic
     if working.kind == ty.VECTOR:
+        if checks is not None:
+            checks.on_parts(f, node, node.operator, old, operand)
         return [
             operated(f, node.operator, working.base, lane, operand[i]) for i, lane in enumerate(old)
         ]
@@ -73,7 +76,12 @@ def _updated(f: Lowering, node: Update, old: list[Value], operand: list[Value]) 
         return multipart.convert_parts(
             f, multipart.complex_operation(f, node.operator, working, left, operand), working, type
         )
-    result = operated(f, node.operator, working, converted(f, old[0], type, working), operand[0])
+    value = converted(f, old[0], type, working)
+    if checks is not None:
+        checks.operation(f, node, node.operator, working, node.operand.type, value, operand[0])
+    result = operated(f, node.operator, working, value, operand[0])
+    if checks is not None:
+        checks.conversion(f, node.position, result, working, type)
     return [converted(f, result, working, type)]
 
 

@@ -26,6 +26,7 @@ _OF_SETTINGS: Final = {
     "stack_protect",
     "zero_call_used_regs",
 }
+_OF_SANITISERS: Final = ("no_sanitize", "no_address_safety_analysis")
 
 
 def function_options(u: UnitLowering, symbol: Symbol) -> FunctionOptions:
@@ -52,6 +53,8 @@ def function_options(u: UnitLowering, symbol: Symbol) -> FunctionOptions:
 def _is_heeded(attribute: Attribute, settings: Settings) -> bool:
     if attribute.name == "no_instrument_function":  # a kernel puts it on every inline function
         return settings.counts_calls
+    if attribute.name.startswith(_OF_SANITISERS):
+        return settings.sanitisers != 0
     return attribute.name in _OF_SETTINGS
 
 
@@ -78,6 +81,10 @@ def _apply(settings: Settings, name: str, text: str, machine: str) -> None:
         settings.realigns_stack = True
     elif name == "no_instrument_function":
         settings.counts_calls = False
+    elif name.startswith(_OF_SANITISERS):
+        from ourocc.base.sanitisers import excused_by
+
+        settings.sanitisers &= ~excused_by(name, text)
     elif name == "patchable_function_entry":
         settings.patchable_entry = text
     elif (name, text) != ("zero_call_used_regs", "skip"):

@@ -86,6 +86,8 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
         type = passed_type(argument.type)
         parameters.append(shapes.shape(type))
         arguments.append(_argument(f, argument, type))
+    if f.checks is not None:
+        f.checks.pointers.call(f, node, arguments if into is None else arguments[1:])
     if f.function.symbol.options is not None:
         refuse_zmm(f, [node.type, *[argument.type for argument in node.arguments]], node.position)
     signature = shapes.signature(declared, result, parameters, chain is not None)
@@ -105,6 +107,8 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     else:
         value = b.call(callee, arguments, site)
     b.position = position
+    if f.marker is not None:
+        f.marker.call(value)
     if traits & objects.NO_RETURN:
         b.unreachable()
     elif node.type.rank == ty.BIT_PRECISE_RANK and node.type.is_integer:

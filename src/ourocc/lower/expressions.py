@@ -20,7 +20,7 @@ from ourocc.lower import (
 from ourocc.lower.flow_lint import note_read
 from ourocc.lower.operations import compared, converted, operated, unary_operated
 from ourocc.lower.representation import value_type
-from ourocc.lower.state import Lowering, Place
+from ourocc.lower.state import FOR_ADDRESS, Lowering, Place
 from ourocc.lower.symbols import base_symbol, label_symbol
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.operators import is_comparison, is_shift
@@ -60,10 +60,19 @@ def scalar(f: Lowering, node: Expression) -> Value:
         home = node.symbol.home
         if isinstance(home, Place) and home.variable is not None:
             return f.read(home.variable)
-        return storage.load(f, storage.place_of_symbol(f, node.symbol))
+        return loaded(f, node, storage.place_of_symbol(f, node.symbol))
     f.descend(node.position)
     value = _compute(f, node)
+    if f.marker is not None:
+        f.marker.expression(node)
     f.depth -= 1
+    return value
+
+
+def loaded(f: Lowering, node: Expression, place: Place) -> Value:
+    value = storage.load(f, place)
+    if f.checks is not None:
+        f.checks.arithmetic.loaded(f, node, value)
     return value
 
 
@@ -74,7 +83,7 @@ def _compute(f: Lowering, node: Expression) -> Value:
     if isinstance(node, Conversion):
         return _conversion(f, node)
     if isinstance(node, Member) or isinstance(node, Dereference):
-        return storage.load(f, places.place_of(f, node))
+        return loaded(f, node, places.place_of(f, node))
     if isinstance(node, AddressOf):
         return _address(f, node.operand)
     if isinstance(node, Call):
@@ -113,7 +122,7 @@ def _compute(f: Lowering, node: Expression) -> Value:
 def _address(f: Lowering, node: Expression) -> Value:
     if f.definition.measures_members and isinstance(node, Dereference):
         return scalar(f, node.pointer)
-    address = f.address(places.place_of(f, node))
+    address = f.address(places.place_of(f, node, FOR_ADDRESS))
     if f.definition.measures_members and is_part(node):
         return f.build.compute(ops.MEMBER, f.pointer, [address], member_size(node))
     return address
@@ -125,7 +134,10 @@ def _unary(f: Lowering, node: Unary) -> Value:
         return f.build.with_constant(ops.XOR, conditions.truth_value(f, operand), 1)
     if operator < nodes.REAL_PART:
         type = node.type.base if node.type.kind == ty.VECTOR else node.type
-        return unary_operated(f, operator, type, scalar(f, operand))
+        value = scalar(f, operand)
+        if f.checks is not None and operator == nodes.NEGATE:
+            f.checks.arithmetic.negation(f, node, value)
+        return unary_operated(f, operator, type, value)
     if is_lvalue(operand) and not operand.type.qualifiers & ty.ATOMIC:
         return storage.load(f, places.place_of(f, node))
     return multipart.parts_of(f, operand)[operator - nodes.REAL_PART]
@@ -137,7 +149,10 @@ def _conversion(f: Lowering, node: Conversion) -> Value:
     if source.kind == ty.COMPLEX:
         return multipart.convert_parts(f, multipart.parts_of(f, operand), source, type)[0]
     if source.kind != ty.VECTOR and type.kind != ty.VECTOR:
-        return converted(f, scalar(f, operand), source, type)
+        value = scalar(f, operand)
+        if f.checks is not None:
+            f.checks.arithmetic.conversion(f, node.position, value, source, type)
+        return converted(f, value, source, type)
     if value_type(source) is not ir.VOID:
         return f.build.convert(ops.BITCAST, scalar(f, operand), value_type(type))
     return storage.load(f, multipart.reinterpreted(f, operand, type))
@@ -166,7 +181,10 @@ def _binary(f: Lowering, node: Binary) -> Value:
         left = left.left
     value = scalar(f, left)
     while chain:
-        value = _apply(f, chain.pop(), value)
+        value = _apply(f, chain[-1], value)
+        if f.marker is not None:
+            f.marker.expression(chain[-1])
+        chain.pop()
     return value
 
 
@@ -180,6 +198,8 @@ def right_operand(f: Lowering, operator: i64, node: Expression) -> Value:
 def _apply(f: Lowering, node: Binary, left: Value) -> Value:
     b, operator = f.build, node.operator
     right = right_operand(f, operator, node.right)
+    if f.checks is not None:
+        f.checks.arithmetic.binary(f, node, left, right)
     type = node.left.type
     if type.kind == ty.VECTOR:
         type = type.base
@@ -194,6 +214,8 @@ def _apply(f: Lowering, node: Binary, left: Value) -> Value:
 def evaluate(f: Lowering, node: Expression) -> None:
     """For its effects alone."""
     f.descend(node.position)
+    if f.marker is not None:
+        f.marker.effect(node)
     if isinstance(node, Binary) and node.operator == tok.COMMA:
         for operand in chain_of(node):
             evaluate(f, operand)
@@ -220,7 +242,7 @@ def evaluate(f: Lowering, node: Expression) -> None:
         if is_read:
             places.snapshot(f, node)
         elif not isinstance(node, Name):
-            places.place_of(f, node)
+            places.place_of(f, node, FOR_ADDRESS)
     elif value_type(node.type) is not ir.VOID:
         scalar(f, node)
     else:

@@ -26,6 +26,14 @@ def lower_function(u: UnitLowering, definition: FunctionDefinition, symbol: obje
     b.position = definition.symbol.position
     if u.describer is not None:
         u.describer.begin_function(f)
+    if u.settings.notes_lines:
+        from ourocc.lower.coverage import Marker
+
+        f.marker = Marker(b, definition)
+    if f.settings.sanitisers:
+        from ourocc.lower.sanitise.checks import begin_checks
+
+        begin_checks(f)
     f.function.has_member_marks = definition.measures_members
     if symbol.options is not None:
         calls.refuse_zmm(f, [definition.symbol.type.base, *definition.passed_types], b.position)
@@ -40,6 +48,10 @@ def lower_function(u: UnitLowering, definition: FunctionDefinition, symbol: obje
     end = b.block if b.is_reachable else None
     if end is not None:
         b.position = definition.body.end_position
+        if f.marker is not None:
+            f.marker.end(definition.symbol.type.base.kind == ty.VOID)
+        if f.checks is not None:
+            f.checks.arithmetic.returning(f)
         is_main = definition.symbol.name == "main" and f.function.signature.result.type is ir.I32
         storage.instrument(f, "exit")
         b.return_(f.integer(0) if is_main else None)
@@ -111,7 +123,7 @@ def _place_parameters(f: Lowering) -> None:
             storage.store(f, storage.home_of(f, symbol), value)
         elif value_type(passed) is ir.VOID:
             copy = Place(type, value, min(type.alignment, f.pointer.size))
-            if symbol.is_captured or type.alignment > 16:
+            if symbol.is_captured or type.alignment > 16 or f.guards_stack:
                 storage.copy_memory(f, storage.home_of(f, symbol), copy)
             else:
                 symbol.home = copy

@@ -18,7 +18,7 @@ from ourocc.lower.processor import processor_intrinsic
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering
 from ourocc.tree import types as ty
-from ourocc.tree.nodes import Intrinsic
+from ourocc.tree.nodes import Expression, Intrinsic
 from ourocc.tree.types import BIGGEST_ALIGNMENT, Type
 
 _COUNTS: Final = {"clz": ops.CLZ, "ctz": ops.CTZ, "popcount": ops.POPCOUNT}
@@ -37,8 +37,12 @@ def lower_intrinsic(f: Lowering, node: Intrinsic) -> Value:
     if name == "constant_p":
         if f.settings.level == 0:
             return f.integer(0)
-        return b.compute(ops.IS_CONSTANT, ir.I32, [expressions.scalar(f, node.arguments[0])])
+        return b.compute(ops.IS_CONSTANT, ir.I32, [_examined(f, node.arguments[0])])
+    if name.endswith("object_size"):
+        return _ask(f, node, [_examined(f, argument) for argument in node.arguments])
     arguments = [expressions.scalar(f, argument) for argument in node.arguments]
+    if f.checks is not None:
+        f.checks.arithmetic.builtin(f, node, arguments)
     if name.startswith(("cpu_", "ia32_")):
         return processor_intrinsic(f, name, arguments)
     if name in ("expect", "extract_return_addr", "frob_return_addr"):
@@ -51,6 +55,14 @@ def lower_intrinsic(f: Lowering, node: Intrinsic) -> Value:
     if name in ("abs", "bswap", "clrsb", "clz", "ctz", "ffs", "parity", "popcount"):
         return b.resize(_on_bits(b, name, arguments[0]), value_type(node.type), False)
     return _ask(f, node, arguments)
+
+
+def _examined(f: Lowering, node: Expression) -> Value:
+    """An operand that C does not evaluate, so that no sanitiser may object to it."""
+    checks, f.checks = f.checks, None
+    value = expressions.scalar(f, node)
+    f.checks = checks
+    return value
 
 
 def _on_bits(b: Builder, name: str, x: Value) -> Value:

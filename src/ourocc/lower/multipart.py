@@ -14,7 +14,7 @@ from ourocc.ir.values import Value
 from ourocc.lower import assignments, expressions, places, storage
 from ourocc.lower.operations import compared, converted, is_nonzero, operated, unary_operated
 from ourocc.lower.representation import value_type, whole_vector
-from ourocc.lower.state import Lowering, Place
+from ourocc.lower.state import FOR_WRITING, Lowering, Place
 from ourocc.lower.symbols import library_function
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.operators import is_comparison, is_shift
@@ -79,6 +79,8 @@ def _compute(f: Lowering, node: Expression) -> list[Value]:
         return _binary(f, node)
     if isinstance(node, Unary):
         parts = parts_of(f, node.operand)
+        if f.checks is not None and node.operator == nodes.NEGATE:
+            f.checks.arithmetic.on_parts(f, node, node.operator, parts, parts)
         if node.operator == nodes.CONJUGATE:
             return [parts[0], unary_operated(f, nodes.NEGATE, type.base, parts[1])]
         return [unary_operated(f, node.operator, type.base, part) for part in parts]
@@ -94,7 +96,7 @@ def _compute(f: Lowering, node: Expression) -> list[Value]:
         return convert_parts(f, parts, operand.type, type)
     if isinstance(node, Assignment):
         parts = parts_of(f, node.value)
-        storage.store_parts(f, places.place_of(f, node.target), parts)
+        storage.store_parts(f, places.place_of(f, node.target, FOR_WRITING), parts)
         return parts
     if isinstance(node, Update):
         return assignments.update_parts(f, node)
@@ -150,6 +152,8 @@ def _binary(f: Lowering, node: Binary) -> list[Value]:
         )
     left, right = parts_of(f, node.left), right_parts(f, operator, node.right)
     if not is_comparison(operator):
+        if f.checks is not None:
+            f.checks.arithmetic.on_parts(f, node, operator, left, right)
         return [operated(f, operator, type.base, lane, right[i]) for i, lane in enumerate(left)]
     tests = [compared(b, operator, type.base, lane, right[i]) for i, lane in enumerate(left)]
     if tests[0].type.is_vector:

@@ -20,7 +20,7 @@ from ourocc.lower import (
     storage,
 )
 from ourocc.lower.representation import value_type
-from ourocc.lower.state import Lowering, Place
+from ourocc.lower.state import FOR_PART, FOR_READING, Lowering, Place
 from ourocc.lower.symbols import string_symbol
 from ourocc.preprocess import tokens as tok
 from ourocc.tree import nodes
@@ -46,17 +46,19 @@ from ourocc.tree.nodes import (
 from ourocc.tree.types import Type, innermost_element
 
 
-def place_of(f: Lowering, node: Expression) -> Place:
+def place_of(f: Lowering, node: Expression, use: i64 = FOR_READING) -> Place:
     """An rvalue gets a temporary. The result may be shared, so do not change it."""
     if isinstance(node, Name):
         return storage.place_of_symbol(f, node.symbol)
     f.descend(node.position)
     if isinstance(node, Member):
-        place = _member(f, node)
+        place = _member(f, node, use)
     elif isinstance(node, Dereference):
-        place = _pointed_to(f, node)
+        place = _pointed_to(f, node, use)
     else:
         place = _other_place(f, node)
+    if f.checks is not None and isinstance(node, (Member, Dereference)):
+        f.checks.pointers.accessed(f, node, place, use)
     f.depth -= 1
     return place
 
@@ -72,9 +74,9 @@ def _moved(f: Lowering, place: Place, type: Type, distance: Value, stride: i64) 
     return part
 
 
-def _member(f: Lowering, node: Member) -> Place:
+def _member(f: Lowering, node: Member, use: i64) -> Place:
     field, type = node.field, node.record.type
-    record = place_of(f, node.record)
+    record = place_of(f, node.record, use | FOR_PART)
     if field.offset_variable is not None:
         distance = storage.load(f, storage.home_of(f, field.offset_variable))
         record = _moved(f, record, type, distance, field.alignment)
@@ -94,19 +96,23 @@ def _member(f: Lowering, node: Member) -> Place:
     return place
 
 
-def _pointed_to(f: Lowering, node: Dereference) -> Place:
+def _pointed_to(f: Lowering, node: Dereference, use: i64) -> Place:
     pointer, type = node.pointer, node.type
     f.note_possible_fault()
     base = pointer.left if isinstance(pointer, Binary) and pointer.operator == tok.PLUS else pointer
     if not isinstance(base, AddressOf):
-        return Place(type, expressions.scalar(f, pointer), type.alignment)
+        address = expressions.scalar(f, pointer)
+        if f.checks is not None:
+            f.checks.pointers.followed(f, node, address, use)
+        return Place(type, address, type.alignment)
     # An element keeps what is known of its array: that it is packed, or inside a union.
-    array = place_of(f, base.operand)
-    distance = (
-        expressions.scalar(f, pointer.right)
-        if base is not pointer and isinstance(pointer, Binary)
-        else f.word(0)
-    )
+    array = place_of(f, base.operand, use | FOR_PART)
+    if base is pointer or not isinstance(pointer, Binary):
+        distance = f.word(0)
+    elif f.checks is None:
+        distance = expressions.scalar(f, pointer.right)
+    else:
+        distance = f.checks.pointers.subscript(f, node, base.operand, pointer.right, use)
     place = _moved(f, array, type, distance, type.size)
     if (
         array.type.kind != ty.ARRAY

@@ -22,11 +22,20 @@ from ourocc.tree.nodes import FunctionDefinition, Guard, Home, Label, Name, Symb
 from ourocc.tree.types import MAX_ALIGNMENT, Field, Type, wrap_to_width
 
 if TYPE_CHECKING:
+    from ourocc.lower.coverage import Marker
     from ourocc.lower.debug import Describer
+    from ourocc.lower.sanitise.checks import Checks
+    from ourocc.lower.sanitise.lifetimes import Lifetimes
     from ourocc.tree.nodes import Compound
 
 MAX_DEPTH: Final = 60_000
 _FILLS: Final = {"zero": 0, "pattern": 0xFE}
+
+# What a place is wanted for, which decides how a sanitiser checks the way to it.
+FOR_READING: Final = 0
+FOR_WRITING: Final = 1
+FOR_ADDRESS: Final = 2
+FOR_PART: Final = 4  # with one of those: it is a member or an element that is wanted
 
 
 @final
@@ -111,6 +120,7 @@ class UnitLowering:
         self.strings: dict[bytes, objects.Symbol] = {}
         self.local_count: i64 = 0
         self.describer: Describer | None = None
+        self.checks: Checks | None = None
         self.warns_uninitialised = diagnostics.is_enabled("uninitialized")
         self.warns_fallthrough = diagnostics.is_enabled("implicit-fallthrough")
         # The calls that the compiler makes to these bind as the program declared them to.
@@ -144,6 +154,10 @@ class Lowering:
         self.is_strict_aliasing = language.strict_aliasing
         # The byte that a variable without an initialiser starts out with, if any.
         self.automatic_fill: i64 = _FILLS.get(language.automatic_fill, -1)
+        self.checks: Checks | None = None  # with a sanitiser, as are the next two
+        self.lifetimes: Lifetimes | None = None
+        self.guards_stack = False
+        self.marker: Marker | None = None  # with -ftest-coverage
         self.block_scope: Scope | None = None
         self.scope: Scope | None = None  # of the current statement's temporaries
         self.guard: Guard | None = None

@@ -46,6 +46,8 @@ def lower_statement(f: Lowering, node: Statement) -> None:
             f.guard = node.guard
         return
     b.position = node.position
+    if f.marker is not None:
+        f.marker.statement(node)
     if isinstance(node, Compound):
         _block(f, node, None, None)
     elif isinstance(node, If):
@@ -55,6 +57,10 @@ def lower_statement(f: Lowering, node: Statement) -> None:
         if b.block is not block:
             b.jump(block)
             b.enter(block)
+            if f.marker is not None:
+                f.marker.code(node.position)
+            if f.lifetimes is not None:
+                f.lifetimes.land(f, node)
     elif isinstance(node, Goto):
         _goto(f, node)
     elif isinstance(node, Loop):
@@ -99,6 +105,8 @@ def _block(f: Lowering, block: Compound, value: Expression | None, into: Place |
                 global_symbol(f.owner, symbol)
             elif symbol.kind == nodes.OBJECT and not symbol.is_static and not symbol.is_captured:
                 storage.allocate(f, symbol, f.scope)
+    if f.lifetimes is not None:
+        f.lifetimes.enter(f, block)
     previous: Statement | None = None
     for statement in block.statements:
         if f.owner.warns_fallthrough:
@@ -116,6 +124,8 @@ def _block(f: Lowering, block: Compound, value: Expression | None, into: Place |
     if f.guard is not guard:
         f.build.position = block.end_position
         leave_guards(f, f.guard, guard)
+    if f.lifetimes is not None:
+        f.lifetimes.leave(f)
     f.depth -= 1
     f.scope, f.block_scope, f.guard = outer_scope, outer_block_scope, guard
     return result
@@ -209,6 +219,8 @@ def _goto(f: Lowering, node: Goto) -> None:
         return
     if node.guard is not label.guard:
         leave_guards(f, node.guard, common_guard(node.guard, label.guard))
+    if f.lifetimes is not None:
+        f.lifetimes.jump(f, label)
     f.build.jump(f.destination(label).block)
 
 
@@ -221,6 +233,8 @@ def _return(f: Lowering, node: Expression | None) -> None:
             expressions.evaluate(f, node)
         elif value_type(type) is not ir.VOID:
             value = expressions.scalar(f, node)
+            if f.checks is not None:
+                f.checks.pointers.returned(f, value)
         elif type.size == ty.VARIABLE:
             places.compute_into(f, Place(type, f.function.parameters[0], type.alignment), node)
         elif f.guard or stack or node.type.qualifiers & ~ty.CONST or type.kind == ty.COMPLEX:
@@ -230,6 +244,10 @@ def _return(f: Lowering, node: Expression | None) -> None:
     # The stack is freed here too, since the function may be inlined.
     free_temporaries(f, stack)
     leave_guards(f, f.guard, None)
+    if f.lifetimes is not None and (value is None or value_type(type) is not ir.VOID):
+        f.lifetimes.leave_all(f)  # but the return itself reads an aggregate
+    if f.checks is not None:
+        f.checks.arithmetic.returning(f)
     if f.build.is_reachable:
         storage.instrument(f, "exit")
         f.build.return_(value)
@@ -341,6 +359,8 @@ def _switch(f: Lowering, node: Switch) -> None:
         free_temporaries(f, stack)
         cases = [(label.low, label.high, f.destination(label).block) for label in node.cases]
         default = exit if node.default is None else f.destination(node.default).block
+        if f.marker is not None:
+            f.marker.choice(node.position)
         if value.op == ops.CONST:
             b.jump(_chosen(cases, default, wrap(value.number, node.value.type)))
         else:

@@ -98,6 +98,8 @@ def allocate(f: Lowering, symbol: Symbol, scope: Scope | None) -> Place:
             place.alignment = max(alignment, 16)
         size = type.size if symbol.initialiser is None else max(type.size, symbol.initialiser.size)
         place.address = f.function.new_slot(size, place.alignment, scope, symbol.name)
+        if f.guards_stack and symbol.name:
+            place.address.slot.line = f.owner.diagnostics.sources.locate(symbol.position).line
         place.address.slot.holds_array = is_array or (type.is_record and type.members.holds_array)
         place.address.slot.is_kept = is_kept
         if f.owner.reader.has_protector:

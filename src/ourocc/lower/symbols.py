@@ -18,6 +18,7 @@ from ourocc.lower.state import Destination, Global, UnitLowering
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
 from ourocc.tree.basic_types import Types
+from ourocc.tree.function_attributes import listed_in
 from ourocc.tree.nodes import (
     Attribute,
     Expression,
@@ -218,6 +219,12 @@ def _apply_attribute(
         result.section = attribute.text(0)
     elif name == "noinit" or name == "persistent":
         result.section = "." + name
+    elif name == "no_sanitize" and not result.is_function and u.settings.sanitisers:
+        from ourocc.base.sanitisers import ADDRESS, excused_by
+
+        result.traits |= (
+            objects.UNSANITISED if excused_by(name, listed_in(attribute)) & ADDRESS else 0
+        )
     elif name == "tls_model":
         result.tls_model = attribute.text(0)
     elif name == "symver" and (symbol.is_defined or symbol.has("alias")):

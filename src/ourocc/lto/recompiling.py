@@ -114,6 +114,9 @@ class _Chooser(Interlude):
     def is_settled(self, function: Function) -> bool:
         return not self.imports_of(function)
 
+    def makes_patch(self) -> bool:
+        return True
+
     def run(self, others: Interprocedural) -> None:
         for function in self.module.functions():
             symbol = function.symbol

@@ -34,6 +34,10 @@ class Interlude:
         """Whether it has been through the early stage, and has nothing more to gain there."""
         return False
 
+    def makes_patch(self) -> bool:
+        """Whether the module is only some functions, for an object that has the rest."""
+        return False
+
     def run(self, others: Interprocedural) -> None:
         raise NotImplementedError
 

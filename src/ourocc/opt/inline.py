@@ -274,6 +274,8 @@ def _may_mix(caller: FunctionOptions, callee: FunctionOptions, common: FunctionO
     """
     if callee.settings.level == 0 or not callee.settings.features <= caller.settings.features:
         return False
+    if callee.settings.sanitisers != caller.settings.sanitisers:
+        return False
     is_kept = callee.promises == caller.promises or callee.promises == common.promises
     return is_kept and callee.meaning == caller.meaning
 
@@ -314,6 +316,7 @@ class _Copier:
             scope = self.scope_for(slot.scope)
             address.link = self.function.new_slot(slot.size, slot.alignment, scope, slot.name)
             address.link.slot.take_contents_of(slot)
+            address.link.slot.line = slot.line
         self.pass_arguments()
         for block in callee.blocks:
             block.copy = None

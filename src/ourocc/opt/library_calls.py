@@ -40,6 +40,8 @@ def simplify_library_call(
         return None
     if name == "memcmp":
         return _compare_memory(build, args[0], args[1], args[2].number, settings)
+    if args[2].number not in _SCALAR_SIZES and "inline-memory-calls" in settings.disabled_passes:
+        return None  # a sanitiser's library checks the call, and for overlap too
     if call.type is not build.pointer or not _write_memory(build, name, args, settings):
         return None
     return build.offset(args[0], args[2].number) if name == "mempcpy" else args[0]

@@ -134,6 +134,8 @@ class PassManager:
     def holds(self, condition: int, function: Function) -> bool:
         if condition == pipeline.HAS_NEW_CALLS:
             return function.has_new_direct_calls
+        if condition == pipeline.IS_SANITISED:
+            return self.settings.sanitisers != 0
         if condition == pipeline.HAS_MEMBER_MARKS:
             return function.has_member_marks
         if condition == pipeline.HAS_DEFERRED_BUILTINS:

@@ -81,6 +81,30 @@ def _vectorise_statements(function: Function, context: Context) -> bool:
     return vectorise_statements(function, blocks, context)
 
 
+def _drop_checks(function: Function, context: Context) -> bool:
+    from ourocc.opt.sanitise.drop_checks import drop_checks  # likewise a sanitiser
+
+    return drop_checks(function, context)
+
+
+def _trace_coverage(function: Function, context: Context) -> bool:
+    from ourocc.opt.sanitise.coverage import trace_coverage
+
+    return trace_coverage(function, context)
+
+
+def _check_addresses(function: Function, context: Context) -> bool:
+    from ourocc.opt.sanitise.addresses import check_addresses
+
+    return check_addresses(function, context)
+
+
+def _check_threads(function: Function, context: Context) -> bool:
+    from ourocc.opt.sanitise.threads import check_threads
+
+    return check_threads(function, context)
+
+
 @final
 class Pass:
     """`run` returns whether it changed the function. If not, every analysis is kept."""
@@ -236,6 +260,18 @@ SPLIT_TESTS: Final[Pass] = Pass(
     "split-tests", "branch on each of two comparisons that & or | joins",
     split_tests, level=2, needs=USES, keeps=ORDER)
 
+DROP_CHECKS: Final[Pass] = Pass(
+    "drop-checks", "answer the sanitisers' tests that cannot fail",
+    _drop_checks, needs=ORDER | DOMINATORS, keeps=GRAPH)
+TRACE_COVERAGE: Final[Pass] = Pass(
+    "trace-coverage", "tell a fuzzer of blocks and comparisons, for -fsanitize-coverage",
+    _trace_coverage, level=0)
+CHECK_ADDRESSES: Final[Pass] = Pass(
+    "check-addresses", "check each access and guard the stack, for -fsanitize=address",
+    _check_addresses, level=0, needs=USES | ORDER)
+CHECK_THREADS: Final[Pass] = Pass(
+    "check-threads", "report each access, for -fsanitize=thread",
+    _check_threads, level=0, needs=ESCAPES)
 COUNT_CALLS: Final[Pass] = Pass(
     "count-calls", "tell the profiler of each call, for -pg",
     count_calls, level=0, keeps=GRAPH)

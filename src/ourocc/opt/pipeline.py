@@ -15,6 +15,7 @@ HAS_MEMBER_MARKS: Final = 2
 HAS_DEFERRED_BUILTINS: Final = 3
 HAS_CYCLE: Final = 4
 HAS_NESTED_LOOPS: Final = 5
+IS_SANITISED: Final = 6  # the module is
 
 
 @final
@@ -52,6 +53,7 @@ EARLY: Final = [
     *SIMPLIFY,
     Step(p.INLINE, SIMPLIFY, HAS_NEW_CALLS, p.ALWAYS_INLINE),
     Step(p.INLINE, SIMPLIFY, HAS_NEW_CALLS, p.ALWAYS_INLINE),
+    Step(p.DROP_CHECKS, [*SIMPLIFY, Step(p.DROP_CHECKS, SIMPLIFY)], IS_SANITISED),
     Step(p.MEMBER_SIZES, SIMPLIFY, HAS_MEMBER_MARKS),
     Step(p.JUMP_THREADING, [*SIMPLIFY, Step(p.JUMP_THREADING, SIMPLIFY)]),
     Step(p.SWITCH_TO_TABLE, SIMPLIFY),
@@ -95,7 +97,14 @@ LATE: Final = [
     Step(p.EXPAND_SQRT, _CLEAN_UP),
     Step(p.CONTRACT),
 ]
-INSTRUMENT: Final = [Step(p.COUNT_CALLS), Step(p.STACK_PROTECTOR), Step(p.PROBE_ALLOCA)]
+INSTRUMENT: Final = [
+    Step(p.TRACE_COVERAGE, when=IS_SANITISED),
+    Step(p.CHECK_ADDRESSES, when=IS_SANITISED),
+    Step(p.CHECK_THREADS, when=IS_SANITISED),
+    Step(p.COUNT_CALLS),
+    Step(p.STACK_PROTECTOR),
+    Step(p.PROBE_ALLOCA),
+]
 # Once the ABI has taken aggregates apart, they need not be in memory.
 AFTER_ABI: Final = [*SIMPLIFY, Step(p.DSE)]
 BEFORE_SELECTION: Final = [

@@ -6,10 +6,14 @@ Both comparisons were made before, so neither was poison. Machines branch on a c
 than it takes them to make a number of it.
 """
 
+from typing import Final
+
 from ourocc.ir import ops
 from ourocc.ir.cfg import add_edge, order_blocks, predecessor_index, split_edge
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.context import Context
+
+_VERY_RARE: Final = 4000  # as the failure of a sanitiser's check is
 
 
 def split_tests(function: Function, context: Context) -> bool:
@@ -29,11 +33,17 @@ def _condition(block: Block) -> Value:
 
 
 def _is_compound(block: Block) -> bool:
-    """A branch with weights is left whole, since nothing says how they would be shared."""
-    if block.terminator.op != ops.BRANCH or block.terminator.detail is not None:
+    """Nothing says how weights would be shared, unless what either test settles is very rare."""
+    if block.terminator.op != ops.BRANCH:
         return False
-    condition = _condition(block)
-    return (condition.op == ops.AND or condition.op == ops.OR) and _is_truth(condition, 3)
+    condition, weights = _condition(block), block.terminator.weights
+    if condition.op != ops.AND and condition.op != ops.OR:
+        return False
+    if weights is not None:
+        settled, open = weights if condition.op == ops.OR else weights[::-1]
+        if settled * _VERY_RARE >= open:
+            return False
+    return _is_truth(condition, 3)
 
 
 def _is_truth(value: Value, depth: int) -> bool:
@@ -55,5 +65,7 @@ def _split(function: Function, block: Block) -> Block:
     add_edge(second, settled)
     second.successors = [settled, open] if is_either else [open, settled]
     second.terminator.op, second.terminator.args = ops.BRANCH, [condition.args[1]]
+    weights = block.terminator.weights
+    second.terminator.detail = None if weights is None else weights.copy()
     block.terminator.args = [condition.args[0]]
     return second

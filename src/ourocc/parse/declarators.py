@@ -462,5 +462,6 @@ def _array(p: Parser, result: Declarator, step: _Step) -> Type:
             type.length_variable.is_length = True
             count = name_of(p, type.length_variable, position)
         size = operate(p, tok.STAR, size_t, count, size_of(p, element, position), position)
+        size.flags |= nodes.ARRAY_SIZE
         type.size_variable = type.bare.size_variable = computed_size(p, size)
     return type

@@ -117,6 +117,10 @@ def gnu_macros(layout: DataLayout, language: Language, settings: Settings) -> di
     macros["__GNUC_MINOR__"] = minor
     macros["__GNUC_PATCHLEVEL__"] = patch
     macros["__VERSION__"] = f'"{GCC_VERSION} compatible, ourocc {__version__}"'
+    if settings.sanitisers:
+        from ourocc.base.sanitisers import macros_of
+
+        macros.update(dict.fromkeys(macros_of(settings.sanitisers), "1"))
     for name, holds in [
         ("linux", language.gnu),
         ("unix", language.gnu),

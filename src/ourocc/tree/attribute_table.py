@@ -60,17 +60,17 @@ ms_abi - F done x86
 ms_hook_prologue - f refused x86
 ms_struct - r done x86
 naked - f done
-no_address_safety_analysis - f hint
+no_address_safety_analysis - f done
 no_caller_saved_registers - F done x86
 no_icf - fv hint
 no_instrument_function - f done
 no_profile_instrument_function - f done
 no_reorder - fv done
-no_sanitize s*s fv hint
-no_sanitize_address - f hint
-no_sanitize_coverage - f hint
-no_sanitize_thread - f hint
-no_sanitize_undefined - f hint
+no_sanitize s*s fv done
+no_sanitize_address - f done
+no_sanitize_coverage - f done
+no_sanitize_thread - f done
+no_sanitize_undefined - f done
 no_split_stack - f hint
 no_stack_limit - f hint
 no_stack_protector - f done

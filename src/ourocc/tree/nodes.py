@@ -45,6 +45,8 @@ SYNTHETIC: Final = 32  # the source does not spell it, so it earns no warning
 FOLDING_FLAGS: Final = LOOSELY_CONSTANT | OVERFLOWED  # an operator's result inherits these
 CONSTANT_TEST: Final = 64  # `__builtin_constant_p`, whose `?:` may drop any operand
 EXCESS_PRECISION: Final = 128  # see excess.py
+IN_BYTES: Final = 256  # the product that scales an index, or the difference of two pointers
+ARRAY_SIZE: Final = 512  # the product of a variable length and the size of an element
 
 
 # Shared by every list that is usually empty. Such a list is replaced, never changed in place.

@@ -58,6 +58,10 @@ def _spell(type: Type, keeps_typedefs: bool) -> str:
     return f"{name} {inner}" if inner.startswith(("*", "(*")) else name + inner
 
 
+def without_typedefs(type: Type) -> str:
+    return _spell(type, False)
+
+
 def quoted(type: Type) -> str:
     """The type in quotes, and what its typedefs stand for."""
     written = _spell(type, True)

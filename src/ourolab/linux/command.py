@@ -17,6 +17,8 @@ from ourolab.suites.model import ARCHITECTURES, Target
 # What x86-64's defconfig has only if the toolchain passes a probe.
 _HARDENING = """MITIGATION_RETPOLINE=y MITIGATION_RETHUNK=y UNWINDER_ORC=y X86_KERNEL_IBT=y
     STACKPROTECTOR_STRONG=y CALL_PADDING=y""".split()
+_SANITISERS = """SYSFS=y SLUB_TINY=n KASAN=y KASAN_GENERIC=y KASAN_INLINE=y KASAN_STACK=y UBSAN=y
+    UBSAN_BOUNDS=y UBSAN_SHIFT=y UBSAN_BOOL=y UBSAN_SIGNED_WRAP=n""".split()
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Built:
 @click.option("--cc", help="The compiler to test, in one or more words.  [default: ourocc]")
 @click.option("--ld", default="ourocc-ld", show_default=True, help="The linker to test.")
 @click.option("--defconfig", is_flag=True, help="x86-64's full kernel, booted to BusyBox.")
+@click.option("--sanitise", is_flag=True, help="With KASAN and UBSAN, and faults for them to find.")
 @click.option("--compare", is_flag=True, help="Build with GCC too, and give the ratios.")
 @click.option(
     "--keep",
@@ -49,6 +52,7 @@ def linux(
     cc: str | None,
     ld: str,
     defconfig: bool,
+    sanitise: bool,
     compare: bool,
     keep: Path | None,
     jobs: int,
@@ -57,31 +61,36 @@ def linux(
     """Build Linux 6.12 and boot it under QEMU."""
     if defconfig and architecture != "x86_64":
         raise click.UsageError("--defconfig is for x86_64 only")
+    if defconfig and sanitise:
+        raise click.UsageError("--sanitise is for the small configuration only")
     target, machine = Target(architecture), MACHINES[architecture]
     tested = Toolchain(target, command_words(cc or target.compiler()), command_words(ld))
     command_words(machine.emulator)  # better missed now than after the build
+    options = _HARDENING if defconfig else machine.small_configuration() + _SANITISERS * sanitise
     source = linux_source()
     # It is removed only on success, since the logs are in it.
     folder = keep or Path(tempfile.mkdtemp(prefix="ourolab-linux-"))
     kernel = Kbuild(source, folder / "tested", machine.arch, tested, jobs)
-    ours = _build(kernel, machine, defconfig)
+    ours = _build(kernel, machine, defconfig, options)
     click.echo(f"Built: {ours}")
     if ours.objtool_warnings:
         raise click.ClickException("\n".join(["objtool objects:", *ours.objtool_warnings]))
     guest = guests.shell(kernel) if defconfig else guests.self_test(kernel)
     guests.boot(kernel, machine, guest, timeout)
     click.echo("Booted: every check passed")
+    if sanitise:
+        guests.boot(kernel, machine, guests.with_planted_faults(kernel, guest), timeout)
+        click.echo("Booted again: every planted fault was reported")
     if compare:
         gnu = Toolchain(target, command_words(target.oracle()), command_words(f"{tested.prefix}ld"))
         reference = Kbuild(source, folder / "gcc", machine.arch, gnu, jobs)
-        _compare(ours, _build(reference, machine, defconfig))
+        _compare(ours, _build(reference, machine, defconfig, options))
     if keep is None:
         shutil.rmtree(folder)
 
 
-def _build(kernel: Kbuild, machine: Machine, defconfig: bool) -> Built:
+def _build(kernel: Kbuild, machine: Machine, defconfig: bool, options: list[str]) -> Built:
     is_whole = not (kernel.folder / "include/config/kernel.release").exists()
-    options = _HARDENING if defconfig else machine.small_configuration()
     if is_whole or kernel.lacks(options):
         kernel.configure("defconfig" if defconfig else "tinyconfig", options, "olddefconfig")
     outcome = kernel.make(Path(machine.image).name, "modules")

@@ -14,8 +14,15 @@ from ourolab.sources import debian_source
 _HERE = Path(__file__).parent
 _VERDICT = "ourolab: every check passed"
 # On a busy host, a PC's kernel would take its late timer for a broken one.
-_BOOT_OPTIONS = "panic=-1 panic_on_warn=1 oops=panic no_timer_check"
+_BOOT_OPTIONS = "panic=-1 oops=panic no_timer_check"
 _MODULES = ["test_static_key_base.ko", "test_static_keys.ko"]
+_PLANTED_REPORTS = (
+    "KASAN: slab-out-of-bounds in read_past",
+    "KASAN: stack-out-of-bounds in read_past",
+    "KASAN: global-out-of-bounds in read_past",
+    "KASAN: slab-use-after-free in read_past",
+    "UBSAN: shift-out-of-bounds",
+)
 _BUSYBOX = """STATIC=y LFS=y BUSYBOX=y SH_IS_ASH=y ASH=y ASH_ECHO=y ASH_TEST=y FEATURE_SH_MATH=y
     CAT=y CP=y GREP=y GZIP=y GUNZIP=y IFCONFIG=y MOUNT=y NPROC=y PING=y FEATURE_FANCY_PING=y
     FEATURE_INSTALLER=y POWEROFF=y SHA256SUM=y FEATURE_MD5_SHA1_SUM_CHECK=y UMOUNT=y"""
@@ -25,6 +32,7 @@ _BUSYBOX = """STATIC=y LFS=y BUSYBOX=y SH_IS_ASH=y ASH=y ASH_ECHO=y ASH_TEST=y F
 class Guest:
     files: dict[str, Path]  # by their names in the root folder, where `init` is the first program
     disk: Path | None = None
+    reports: tuple[str, ...] = ()  # that the kernel must make; with none, any warning is a panic
 
 
 def self_test(kernel: Kbuild) -> Guest:
@@ -33,6 +41,15 @@ def self_test(kernel: Kbuild) -> Guest:
     run_or_stop(command, kernel.folder)
     modules = {name: kernel.folder / "lib" / name for name in _MODULES}
     return Guest({"init": kernel.folder / "self-test", **modules})
+
+
+def with_planted_faults(kernel: Kbuild, guest: Guest) -> Guest:
+    folder = kernel.folder / "planted"
+    folder.mkdir(exist_ok=True)
+    shutil.copyfile(_HERE / "planted.c", folder / "planted.c")
+    (folder / "Kbuild").write_text("obj-m := planted.o\n")
+    kernel.make("planted.ko", f"M={folder}")
+    return Guest({**guest.files, "planted.ko": folder / "planted.ko"}, reports=_PLANTED_REPORTS)
 
 
 def shell(kernel: Kbuild) -> Guest:
@@ -53,7 +70,8 @@ def shell(kernel: Kbuild) -> Guest:
 
 
 def boot(kernel: Kbuild, machine: Machine, guest: Guest, timeout: float) -> None:
-    """On two processors, with no network device. Any warning of the kernel's is a panic."""
+    """On two processors, with no network device."""
+    on_warning = "kasan_multi_shot" if guest.reports else "panic_on_warn=1"
     log = kernel.folder / "boot.log"
     log.write_bytes(b"")
     command = [
@@ -62,7 +80,7 @@ def boot(kernel: Kbuild, machine: Machine, guest: Guest, timeout: float) -> None
         *"-accel tcg,thread=single -smp 2 -m 512".split(),
         *"-nic none -display none -monitor none -no-reboot".split(),
         *["-serial", f"file:{log.name}", "-kernel", machine.image, "-initrd", _pack(kernel, guest)],
-        *["-append", f"console={machine.console} {_BOOT_OPTIONS}"],
+        *["-append", f"console={machine.console} {_BOOT_OPTIONS} {on_warning}"],
     ]
     if guest.disk is not None:
         path = str(guest.disk).replace(",", ",,")
@@ -72,6 +90,9 @@ def boot(kernel: Kbuild, machine: Machine, guest: Guest, timeout: float) -> None
     if _VERDICT not in lines or not outcome.ok or any("Kernel panic" in line for line in lines):
         ending = "\n".join([*lines[-25:], outcome.stderr])
         raise click.ClickException(f"the boot failed (QEMU: {outcome.ending()})\n{ending}See {log}")
+    for report in guest.reports:
+        if not any(report in line for line in lines):
+            raise click.ClickException(f"the kernel did not report '{report}'\nSee {log}")
 
 
 def _pack(kernel: Kbuild, guest: Guest) -> str:

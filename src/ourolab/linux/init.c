@@ -96,13 +96,15 @@ static bool modules_load(void) {
     return loads("/test_static_key_base.ko") && loads("/test_static_keys.ko");
 }
 
+static bool planted_faults_load(void) { return access("/planted.ko", F_OK) || loads("/planted.ko"); }
+
 #define CHECK(test) (errno = 0, test() || (printf("ourolab: not true: %s (%m)\n", #test), false))
 
 int main(void) {
     setvbuf(stdout, NULL, _IONBF, 0);
     if (CHECK(proc_describes_the_kernel) && CHECK(both_processors_run) &&
         CHECK(children_have_their_own_memory) && CHECK(faults_are_caught) &&
-        CHECK(time_passes) && CHECK(modules_load))
+        CHECK(time_passes) && CHECK(modules_load) && CHECK(planted_faults_load))
         puts("ourolab: every check passed");
     tcdrain(STDOUT_FILENO);
     return reboot(RB_POWER_OFF);

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from ourolab.sources import debian_source, gcc_testsuite
-from ourolab.suites.dejagnu import read_test
+from ourolab.suites.dejagnu import read_test, with_expected_ending
 from ourolab.suites.model import Goal, Target, Test
 from ourolab.suites.warnings import is_about_warnings
 
@@ -88,6 +88,14 @@ def _intrinsics(target: Target) -> Iterator[Test]:
                 yield replace(test, flags=["-w", *test.flags])
 
 
+def _sanitised(kind: str, flags: list[str], target: Target) -> Iterator[Test]:
+    for folder in ("c-c++-common/", "gcc.dg/"):
+        for test in _gcc_tests(folder + kind, Goal.COMPILE, [], target):
+            if test.goal is Goal.RUN:
+                test = with_expected_ending(test, target)
+                yield replace(test, flags=["-w", *flags, *test.flags], takes_levels=True)
+
+
 def _tcc(_: Target) -> Iterator[Test]:
     folder = debian_source("tcc") / "tests"
     for path in sorted(folder.glob("tests2/*.c")):
@@ -139,6 +147,8 @@ SUITES: dict[str, Callable[[Target], Iterator[Test]]] = {
     "warnings": _warnings,
     "common": _common,
     "intrinsics": _intrinsics,
+    "asan": partial(_sanitised, "asan", ["-fsanitize=address", "-g"]),
+    "ubsan": partial(_sanitised, "ubsan", []),
     "tcc": _tcc,
     "mcpp": _mcpp,
 }

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -18,6 +19,7 @@ _EVERYWHERE = """c alloca c99_runtime double64 double64plus exceptions fenv fenv
     pie_enabled pthread ptr32plus return_address size20plus size32plus stdint_types tls tls_native
     tls_runtime trampolines wchar 4byte_wchar_t""".split()
 _X86 = ["sse", "sse2", "sse_runtime", "sse2_runtime", "__float128", "x86"]
+_LEVELS = ["-O0", "-O1", "-O2", "-O3", "-Os"]
 _ADDED_OPTIONS = {"bind_pic_locally": ["-fPIE"], "c99_runtime": ["-std=c99"]}
 
 
@@ -34,8 +36,12 @@ def tcl_words(text: str) -> list[str]:
                 index += 2 if text[index] == "\\" else 1
             words.append(text[start : index - (depth == 0)].strip())
         else:
-            words.append(match[3] or re.sub(r"\\(.)", r"\1", match[1]))
+            words.append(match[3] or re.sub(r"\\(.)", _unescaped, match[1]))
     return words
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return {"n": "\n", "r": "\r", "t": "\t"}.get(escape[1], escape[1])
 
 
 def holds(selector: str, target: Target) -> bool:
@@ -116,3 +122,22 @@ def read_test(path: Path, name: str, target: Target, goal: Goal, defaults: list[
         skip = "tests GCC's internals"
     flags = [flag for flag in flags if not flag.startswith("-fdump-")]
     return Test(name, goal, sources, flags, is_rejected, skip=skip)
+
+
+def with_expected_ending(test: Test, target: Target) -> Test:
+    """Adds the directives that say how a sanitised program ends, and what it prints."""
+    for directive, rest in _DIRECTIVE.findall(test.sources[0].read_text(errors="replace")):
+        first, *others = tcl_words(rest) or [""]
+        if directive == "dg-shouldfail":
+            test = replace(test, fails=True)
+        elif directive == "dg-output" and _applies(others, target):
+            test = replace(test, output_pattern=test.output_pattern + first)
+        elif directive == "dg-set-target-env-var":
+            test = replace(test, environment={**test.environment, first: others[0]})
+        elif directive == "dg-skip-if" and len(others) > 1 and holds(others[0], target):
+            skipped, *spared = [_options(each) or [""] for each in others[1:]]
+            levels = [each for each in _LEVELS if each not in skipped]
+            if skipped == ["*"]:
+                levels = spared[0] if spared else [""]
+            test = replace(test, only_levels=levels)
+    return test

@@ -9,19 +9,23 @@ import json
 import re
 import shlex
 import shutil
+import sys
 import tempfile
 import time
 from dataclasses import asdict, dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 
-from ourolab.process import run, run_or_stop
+from ourolab.process import Outcome, run, run_or_stop
 from ourolab.sources import cache_folder, csmith_program
 from ourolab.suites.model import Goal, Target, Test
 from ourolab.suites.warnings import Tally, compare, warnings_in
 
 _STOP_OPTIONS = {Goal.PREPROCESS: "-E", Goal.COMPILE: "-S", Goal.ASSEMBLE: "-c"}
 _ERROR_PLACE = re.compile(r"^([^:\n]+):(\d+):(?:\d+:)? (?:fatal )?error: ", re.MULTILINE)
+_SEARCH = """import re, sys
+text = open("printed", errors="replace", newline="").read()
+sys.exit(not re.search(sys.argv[1], text, re.DOTALL))"""
 _TOKEN = re.compile(rb'"(?:\\.|[^"\\\n])*"|\w+|\S')
 
 
@@ -87,6 +91,8 @@ class Judge:
     def _judge(self, test: Test, folder: Path) -> tuple[Status, str, str]:
         if test.csmith_seed is not None:
             shutil.copy(csmith_program(test.csmith_seed), folder / test.sources[0])
+        if test.only_levels and not set(test.only_levels) & set(test.flags):
+            return Status.SKIP, "for another level", ""
         if not test.is_rejected and not test.compares_output:
             ours = self._observe(self.compiler, test, folder, self.timeout)
             if not ours.failure:
@@ -150,11 +156,23 @@ class Judge:
         elif test.goal is Goal.PREPROCESS:
             behaviour.output_digest = _digest(b" ".join(_TOKEN.findall(output.read_bytes())))
         elif test.goal is Goal.RUN and not test.is_rejected:
-            ran = run([*self.target.emulator(), "./output"], folder, limit)
+            ran = run([*self.target.emulator(), "./output"], folder, limit, test.environment)
             behaviour.failure = "" if ran.ok else f"the program failed: {ran.ending()}"
+            if test.fails:
+                behaviour.failure = "the program did not fail" if ran.ok else ""
+            if not behaviour.failure and not _prints(ran, test.output_pattern, folder, limit):
+                behaviour.failure = "the output is not as expected"
             behaviour.output_digest = _digest(ran.stdout)
             behaviour.log += ran.stdout[-2000:].decode(errors="replace") + ran.stderr[-2000:]
         return behaviour
+
+
+def _prints(ran: Outcome, pattern: str, folder: Path, limit: float) -> bool:
+    """A pattern of many lines can take hours to fail, so the search is a process with a limit."""
+    if not pattern:
+        return True
+    (folder / "printed").write_bytes(ran.stdout + ran.stderr.encode())
+    return run([sys.executable, "-ISc", _SEARCH, pattern], folder, limit).ok
 
 
 def _digest(output: bytes) -> str:

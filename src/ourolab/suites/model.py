@@ -26,6 +26,10 @@ class Test:
     compares_warnings: bool = False  # it must bring GCC's warnings, and no others
     compares_output: bool = False  # it must print what it prints when built by GCC
     takes_levels: bool = False
+    fails: bool = False  # the program must end in failure
+    output_pattern: str = ""  # what it prints must have a match for this
+    environment: dict[str, str] = field(default_factory=dict)
+    only_levels: list[str] = field(default_factory=list)  # if it is not for all
     csmith_seed: int | None = None  # the source is generated
     skip: str = ""  # why it is left out
 

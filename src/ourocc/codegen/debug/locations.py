@@ -18,6 +18,7 @@ from ourocc.dwarf import constants as dw
 from ourocc.dwarf.leb128 import encoded
 from ourocc.ir import ops
 from ourocc.ir.bindings import DEEPEST_FORMULA, is_formula
+from ourocc.ir.details import Slot
 from ourocc.ir.symbols import CODE_LABEL, THREAD_LOCAL
 from ourocc.ir.values import Function, Value, resolve
 
@@ -142,10 +143,20 @@ class Locator:
         return bytes([dw.OP_FBREG]) + encoded(offset, True)
 
     def address_of(self, slot: Value) -> Location | None:
+        if slot.slot.moved_to is not None:
+            return self.in_guarded_frame(*slot.slot.moved_to)
         slots, index = self.emitter.function.slots, slot.slot.index
         # Each frame slot follows the first, which is the emitter's, in the order of the IR's.
         is_kept = 0 < index <= len(self.function.slots) and self.function.slots[index - 1] is slot
         return Location(self.in_frame(slots[index].base)) if is_kept else None
+
+    def in_guarded_frame(self, holder: Slot, offset: int) -> Location | None:
+        then = _DEREF + bytes([dw.OP_PLUS_UCONST]) + encoded(offset, False)
+        for each in self.function.slots:
+            if each.slot is holder:
+                address = self.address_of(each)
+                return None if address is None else address.then(then)
+        return None
 
     def computed(self, value: Value, depth: i64) -> Location | None:
         size = value.type.size

@@ -1,1 +1,1 @@
-"""The commands that stand in for binutils: as, ld, ar and ranlib."""
+"""The commands that stand in for as, ld, ar, ranlib and gcov."""

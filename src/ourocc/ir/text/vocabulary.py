@@ -67,6 +67,9 @@ TRAIT_BITS: Final = {
     "weakref": symbols.WEAK_REFERENCE,
     "retain": symbols.RETAINED,
     "may_be_null": symbols.MAY_BE_NULL,
+    "unsanitised": symbols.UNSANITISED,
+    "only_reports": symbols.ONLY_REPORTS,
+    "marks_lifetime": symbols.MARKS_LIFETIME,
     "elsewhere": symbols.ELSEWHERE,
     "shares_address": symbols.SHARES_ADDRESS,
 }
@@ -96,6 +99,7 @@ SYMBOLS: Final[Fields] = {
 SLOTS: Final[Fields] = {
     "name": TEXT,
     "scope": "scope",
+    "line": SIZE,
     "holds_array": FLAG,
     "buffer_size": SIZE,
     "is_kept": FLAG,

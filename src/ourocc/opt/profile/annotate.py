@@ -41,7 +41,7 @@ class Annotator:
         # A process that `fork` made did not enter the functions that it began in.
         symbol.entry_count = max(min(record.counters[0], _LARGEST_COUNT), 1)
         symbol.hot_count, symbol.profile_id = self.hot_count, record.identity
-        counts = graph.edge_counts(record.counters)
+        counts = graph.flow().edge_counts(record.counters)
         # Where counts were lost in a race, an edge that seems never to be taken may have been.
         least = int(any([count < 0 for count in counts]))
         first = 0

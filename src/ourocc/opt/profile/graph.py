@@ -15,6 +15,7 @@ from ourocc.ir import ops
 from ourocc.ir.calls import callee_of
 from ourocc.ir.symbols import CAUGHT
 from ourocc.ir.values import Block, Function, Value
+from ourocc.opt.profile.flow import Flow
 from ourocc.opt.profile.format import hash_words
 
 _MAY_LEAVE: Final = (ops.CALL, ops.ASM, ops.SAVE_CONTEXT, ops.RESUME_CONTEXT, ops.TRAP)
@@ -59,24 +60,10 @@ class CountedGraph:
         ends = [source.order << 32 | target.order for source, target in self.edges]
         return hash_words([len(ends), *ends, *self.counted])
 
-    def edge_counts(self, counters: list[int]) -> list[int]:
-        """For each of `edges`. Some may be negative, if threads raced for the counters."""
-        counts = [0] * len(self.edges)
-        surplus = [0] * len(self.blocks)  # of what is known to flow in, over what flows out
-        surplus[0] = counters[0]
-        known = list(zip(self.counted, counters[1:], strict=True))
-        for index, count in known:
-            self.note(index, count, counts, surplus)
-        for block, index in reversed(self.descend()):
-            leads_out = self.edges[index][0] is block
-            self.note(index, surplus[block.order] * (1 if leads_out else -1), counts, surplus)
-        return counts
-
-    def note(self, index: int, count: int, counts: list[int], surplus: list[int]) -> None:
-        source, target = self.edges[index]
-        counts[index] = count
-        surplus[source.order] -= count
-        surplus[target.order] += count
+    def flow(self) -> Flow:
+        edges: list[tuple[int, int]] = [(a.order, b.order) for a, b in self.edges]
+        steps: list[tuple[int, int]] = [(block.order, index) for block, index in self.descend()]
+        return Flow(edges, self.counted, steps[::-1])
 
     def descend(self) -> list[tuple[Block, int]]:
         """The blocks below the roots, parents first, each with the edge to its parent."""

@@ -34,9 +34,17 @@ _REPLACE_THE_PROCESS: Final = "execl execle execlp execv execve execveat execvp 
 
 
 def instrument(
-    module: Module, functions: dict[int, Function], path: str, has_values: bool, is_atomic: bool
+    module: Module,
+    functions: dict[int, Function],
+    path: str,
+    has_values: bool,
+    is_atomic: bool,
+    returns: tuple[Record, list[Value]] | None,
 ) -> None:
-    """`functions` are those to count, by their identities."""
+    """`functions` are those to count, by their identities.
+
+    For coverage, `returns` has a last record, with a counter for the returns of each of some calls.
+    """
     callees_first(module)  # which finds the addresses that are taken
     counts = _define(module, "counts", [], 0, 0)
     graphs = {identity: CountedGraph(function) for identity, function in functions.items()}
@@ -48,16 +56,25 @@ def instrument(
     ]
     # The runtime finds the counters, then the sites, then the functions' addresses.
     counter, site = 0, sum([record.counter_count for record in records])
+    after_calls: dict[Value, int] = {}
+    if returns is not None:
+        after_calls = {call: site + number for number, call in enumerate(returns[1])}
+        site += len(after_calls)
     address = site + SITE_WORDS * sum([record.site_count for record in records])
     for record in records:
         function, graph = functions[record.identity], graphs[record.identity]
         counting = _Counting(function, counts, is_atomic)
         counting.count_edges(graph, counter)
+        if after_calls:
+            counting.count_returns(after_calls)
         if has_values:
             counting.count_targets(graph.indirect_calls, site)
             counting.note_address(address)
         counter += record.counter_count
         site += SITE_WORDS * record.site_count
+        address += 1
+    if returns is not None:
+        records.append(returns[0])
         address += 1
     counts.size = WORD * max(address, 1)
     replacers = set(_REPLACE_THE_PROCESS.split())
@@ -95,15 +112,26 @@ class _Counting:
             self.count_at(target, start, first + 1 + number)
 
     def count_at(self, block: Block, index: int, place: int) -> None:
+        rest = _cut(self.build, block, index)
+        self.count(place)
+        block.body += rest
+
+    def count(self, place: int) -> None:
         build, one = self.build, self.build.constant(I64, 1)
-        rest = _cut(build, block, index)
         if self.is_atomic:
             counter = build.offset(self.counts, WORD * place)
             build.emit(ops.FETCH_AND_MODIFY, I64, [counter, one], ops.ADD, _ATOMIC)
         else:
             count = build.load(I64, self.counts, WORD * place, _PLAIN)
             build.store(self.counts, WORD * place, build.binary(ops.ADD, count, one), _PLAIN)
-        block.body += rest
+
+    def count_returns(self, places: dict[Value, int]) -> None:
+        for block in self.function.blocks:
+            for value in _cut(self.build, block, 0):
+                block.body.append(value)
+                if value in places:
+                    self.build.position = value.position & POSITION_MASK
+                    self.count(places[value])
 
     def count_targets(self, calls: list[Value], first: int) -> None:
         build = self.build

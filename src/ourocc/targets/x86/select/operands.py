@@ -30,6 +30,7 @@ from ourocc.targets.x86.table import mnemonic
 
 # Small enough that a symbol's address or a frame offset can be added without overflow.
 LARGEST_DISPLACEMENT: Final = 1 << 24
+_LARGEST_FROM_REGISTER: Final = (1 << 31) - 4096  # with room for the parts of a wide value
 
 
 def is_direct(symbol: Symbol, settings: Settings, word: Type) -> bool:
@@ -65,6 +66,8 @@ def is_scaled(selection: Selection, value: Value) -> bool:
 
 def address(selection: Selection, pointer: Value, displacement: int = 0) -> Operand:
     if not -LARGEST_DISPLACEMENT < displacement < LARGEST_DISPLACEMENT:
+        if abs(displacement) < _LARGEST_FROM_REGISTER and not ops.is_leaf(pointer.op):
+            return memory(selection.register_of(pointer), displacement)
         distance = selection.function.module.leaves.constant(pointer.type, displacement)
         return _indexed(selection, pointer, distance, 0)
     pointer, displacement = _without_constant(pointer, displacement)

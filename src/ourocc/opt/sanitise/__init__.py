@@ -1,0 +1,1 @@
+"""The sanitisers that watch optimised code, and the removal of needless checks."""
