@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, final
 
+from ourocc import __version__
 from ourocc.analysis.cache import require
 from ourocc.asm.streamer import Streamer
 from ourocc.base.diagnostics import CompileError, Diagnostics
@@ -104,6 +105,9 @@ class _Backend:
         if debug is not None:
             output.diagnostics.begin("debugging information")
             debug.finish()
+        if output.settings.has_options_section:
+            streamer.section(".GCC.command.line", "MS", "progbits", 1)
+            streamer.data(os.fsencode(f"ourocc {__version__} {output.settings.recorded_options}\0"))
         self.target.finish_module(output)
         streamer.section(
             ".note.GNU-stack", "x" if output.needs_executable_stack else "", "progbits"

@@ -28,7 +28,7 @@ def test_types_and_globals(ourocc, tmp_path, level):
     assert "$2 = 9" in shown and '"hello"' in shown
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2", "-O2 -gdwarf-4"])
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-O2 -gdwarf-4", "-gdwarf-2", "-O2 -gdwarf-3 -gz"])
 def test_an_inlined_call_is_a_frame(ourocc, tmp_path, level):
     shown = debug(ourocc, tmp_path, level, "break 9", "run", "continue", "backtrace")
     frames = [line for line in shown.splitlines() if line.startswith("#")]
@@ -37,7 +37,7 @@ def test_an_inlined_call_is_a_frame(ourocc, tmp_path, level):
     assert "main (" in frames[2]
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2", "-O2 -gdwarf-4"])
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-O2 -gdwarf-4", "-gdwarf-2", "-O2 -gdwarf-3 -gz"])
 def test_a_variable_is_right_or_optimised_out(ourocc, tmp_path, level):
     commands = ["break 9", "run", "continue", "info locals", "up", "info locals"]
     lines = debug(ourocc, tmp_path, level, *commands).splitlines()

@@ -40,6 +40,7 @@ SOURCES = {
 TEXTS = {
     "script": "SECTIONS { .text 0x7000 : { *(.text*) } }",
     "clash": "SECTIONS { .text 0x7000 : { *(.text*) } .bss 0x7000 : { *(.bss) } }",
+    "memory": "MEMORY { rom : o = 0x7000, l = 4K } SECTIONS { .text : { *(.text*) } > rom }",
     "search": "SEARCH_DIR(lib)",
     "list": "{ f; };",
     "versions": "V1 { f; absent; };",
@@ -62,6 +63,13 @@ TABLE = r"""
 --build-id=0x12:34-56              | m.o                   | Build ID: 123456\n
 --no-check-sections                | m.o -T clash          | !overlap
 --compress-debug-sections=zlib     | m.o                   | debug_info .* C
+--copy-dt-needed-entries           | user.o outer.so -L lib | !undefined|missing
+--cref                             | m.o twin.o -z muldefs | \nf +m\.o\n +twin\.o
+--error-execstack                  | m.o stack.o           | error: .*stack
+--error-rwx-segments               | m.o -N                | error: .*written and executed
+--package-metadata=[1]             | m.o                   | FDO.*\[1\]
+--print-memory-usage               | m.o -T memory         | rom: +\d+ B +4 KB +\d\.\d\d%
+--no-warn-textrel                  | -shared writer.o      | !read-only
 --default-script=script            | m.o                   | \.text +PROGBITS +0+7000
 --default-symver                   | -shared m.o           | f@@a\.out
 --define-common                    | -r m.o                | !COM large
@@ -197,8 +205,10 @@ TABLE = r"""
 -z textoff                         | -shared writer.o      | !read-only
 """
 ROWS = [[cell.strip() for cell in row.split(" | ")] for row in TABLE.strip().splitlines()]
-# The first two are tested with their targets. The rest do nothing here, or only to GNU ld's speed.
-ELSEWHERE = {"fix-cortex-a53-843419", "warn-mismatch", "O", "plugin", "plugin-opt", "combreloc"}
+# The first three are tested with their targets. The rest do nothing, or only to GNU ld's speed.
+ELSEWHERE = set(
+    "fix-cortex-a53-843419 force-bti warn-mismatch O plugin plugin-opt combreloc".split()
+)
 
 
 @pytest.fixture(scope="module")
@@ -260,7 +270,7 @@ def test_every_option_has_a_row():
     assert offered - plain(word for row in ROWS for word in row[0].split()) == ELSEWHERE
 
 
-@pytest.mark.parametrize("option", ["--no-define-common", "--no-shared", "--cref", "-F x"])
+@pytest.mark.parametrize("option", ["--no-define-common", "--no-shared", "--icf=safe", "-F x"])
 def test_refused_by_name(inputs, monkeypatch, option):
     monkeypatch.chdir(inputs)
     assert "error: " in describe(f"m.o {option}")

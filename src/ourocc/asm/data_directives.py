@@ -47,6 +47,12 @@ _STRINGS: Final = {
     ".string32": (4, True),
     ".string64": (8, True),
 }
+# The size of each of their units.
+_BLOCKS: Final = {
+    stem + suffix: size
+    for stem in (".dcb", ".ds")
+    for suffix, size in (("", 2), (".b", 1), (".w", 2), (".l", 4))
+}
 _FLOATS: Final = {".hfloat": 16, ".float": 32, ".single": 32, ".double": 64, ".tfloat": 80}
 _ALIGNMENTS: Final = (
     ".p2align",
@@ -72,6 +78,11 @@ def run(parser: Parser, name: str, scanner: Scanner) -> bool:
     elif name == ".zero" or name == ".skip" or name == ".space":
         count = scanner.expression()
         _repeat(parser, count, bytes([scanner.optional_integer(0) & 0xFF]))
+    elif name in _BLOCKS:
+        count, width = scanner.expression(), _BLOCKS[name]
+        _repeat(parser, count, _bytes_of(scanner.optional_integer(0), width))
+    elif name == ".nop" and scanner.peek() == END:
+        parser.syntax.instruction(parser, "nop", scanner)
     elif name == ".fill":
         count = scanner.expression()
         width = min(scanner.optional_integer(1), 8)

@@ -22,7 +22,7 @@ from ourocc.elf.records import (
 
 
 def write_object(
-    machine: Machine, sections: list[Section], labels: list[Label], unit_name: str
+    machine: Machine, sections: list[Section], labels: list[Label], unit_name: str, compresses: bool
 ) -> bytes:
     format = machine.format
     image = FileImage(format, elf.ET_REL)
@@ -55,6 +55,8 @@ def write_object(
         image.sections.append(header)
     for section in sections:
         image.sections.append(_header(section))
+        if compresses and section.name.startswith(".debug") and not section.flags & elf.SHF_ALLOC:
+            image.sections[-1].compress(format.word)
         if section.relocations:
             image.sections.append(_relocations(section, machine, count))
     image.sections.extend(symbols.sections(count))

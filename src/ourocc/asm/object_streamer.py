@@ -357,7 +357,13 @@ class ObjectStreamer(Streamer):
                 self.spelling(label)
             if not self.diagnostics.error_count:
                 labels = list(self.labels.values())
-                return write_object(self.machine, sections, labels, self.file_symbol)
+                return write_object(
+                    self.machine,
+                    sections,
+                    labels,
+                    self.file_symbol,
+                    self.options.compresses_debugging,
+                )
         except CompileError as error:
             self.diagnostics.error(error.position, error.message)
         except AssemblyError as fault:

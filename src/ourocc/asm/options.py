@@ -14,8 +14,9 @@ INSTRUCTIONS_BANNER: Final = (
 )
 
 _WITH_VALUE: Final = ("-o", "-I", "--defsym", "--target")
+_COMPRESS: Final = "compress-debug-sections"
 # These ask for what is done anyway.
-_HARMLESS: Final = ("--no-pad-sections", "--nocompress-debug-sections", "-Qy")
+_HARMLESS: Final = ("--no-pad-sections", "-Qy")
 
 
 @final
@@ -35,6 +36,7 @@ class Options:
         self.hides_warnings = False
         self.has_fatal_warnings = False
         self.stack_flags: str | None = None  # of a .note.GNU-stack to add
+        self.compresses_debugging = False
         self.marks_lines = False  # make a line table for the assembly source itself
         self.dwarf_version: i64 = 0  # 0 to choose by whether there is a file 0
         rest = arguments[::-1]
@@ -82,6 +84,8 @@ class Options:
             self.has_fatal_warnings = name == "fatal-warnings"
         elif name == "noexecstack" or name == "execstack":
             self.stack_flags = "x" if name == "execstack" else ""
+        elif name.removeprefix("no").removesuffix("=zlib").removesuffix("=none") == _COMPRESS:
+            self.compresses_debugging = name in (_COMPRESS, _COMPRESS + "=zlib")
         elif name == "g" or name == "gen-debug":
             self.marks_lines = True
         elif name in ("gdwarf2", "gdwarf-2", "gdwarf-3", "gdwarf-4", "gdwarf-5"):

@@ -37,7 +37,17 @@ _RELATIONS: Final = {
     ".ifgt": (False, False, True),
     ".ifge": (False, True, True),
 }
-_LISTING: Final = (".list", ".nolist", ".title", ".sbttl", ".psize", ".eject", ".line")
+_LISTING: Final = (
+    ".list",
+    ".nolist",
+    ".title",
+    ".sbttl",
+    ".psize",
+    ".eject",
+    ".line",
+    ".func",
+    ".endfunc",
+)
 
 
 @final

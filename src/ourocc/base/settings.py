@@ -16,6 +16,8 @@ PROTECT_BUFFERS: Final = 2
 PROTECT_STRONG: Final = 3
 PROTECT_ALL: Final = 4
 
+ZEROINGS: Final = "all all-arg all-gpr all-gpr-arg skip used used-arg used-gpr used-gpr-arg"
+
 
 @final
 @mypyc_attr(serializable=True)
@@ -70,6 +72,11 @@ class Settings:
         self.debug = False
         self.describes_macros = False
         self.dwarf_version: i64 = 5
+        self.debug_compression = ""
+        self.has_options_section = False
+        self.names_options_in_producer = False
+        self.recorded_options = ""  # for those two
+        self.has_tls_descriptors = False  # on x86
         self.tls_model = ""  # for variables that name none
         self.debug_prefix_map: list[tuple[str, str]] = []
         self.saves_every_register = False
@@ -86,6 +93,8 @@ class Settings:
         self.marks_branch_targets = False
         self.marks_entry: bool | None = None  # None leaves it to how the function is used
         self.suits_shadow_stack = False
+        self.signs_returns = ""  # on AArch64: "non-leaf" or "all"
+        self.zeroed_registers = "skip"  # as in -fzero-call-used-regs=
         self.indirect_thunk = "keep"  # or "thunk-extern"
         self.return_thunk = "keep"
         self.branches_by_register = False  # never through memory

@@ -253,7 +253,7 @@ def _fold_library_call(name: str, call: Call) -> Expression | None:
 def _object_size(p: Parser, name: str, call: Call) -> Expression:
     kind = _make_constant(p, call.arguments, 1, 0, 3, name)
     pointer, function = call.arguments[0], p.function()
-    size = bytes_left(pointer, kind & 1 == 1, 0)
+    size = bytes_left(pointer, kind & 1 == 1, 0, p.language.strict_flexible_arrays)
     if size is not None:
         return IntegerConstant(call.type, call.position, max(size, 0))
     if function is None or has_side_effects(pointer):

@@ -49,6 +49,7 @@ class Emitter:
         self.aligns_as_asked = asked != 0 and settings.level > 0 and not settings.for_size
         self.recorder: Recorder | None = None
         self.landings: LandingTable | None = None
+        self.tabled: set[MachineBlock] = set()  # that need a mark, as a jump table leads to them
         self.patched: Label | None = None
         self.frame_is_open = False  # as the unwind table has it at this point
 
@@ -69,9 +70,17 @@ class Emitter:
     def no_op(self) -> None:
         raise NotImplementedError
 
+    def mark_entry(self) -> None:
+        """Say that an indirect call may arrive here."""
+        self.mark_branch_target()
+
     def mark_branch_target(self) -> None:
-        """Say that an indirect jump or call may arrive here."""
+        """Say that an indirect jump may arrive here."""
         raise CompileError(0, "option '-fcf-protection' is not supported for this target")
+
+    def zero(self, registers: list[int], is_thorough: bool) -> None:
+        """If `is_thorough`, also those that the allocator does not know of."""
+        raise NotImplementedError
 
     def prologue(self) -> None:
         raise NotImplementedError
@@ -210,7 +219,7 @@ class Emitter:
         if settings.marks_branch_targets:
             marks = settings.marks_entry
             if symbol.may_be_called_indirectly() if marks is None else marks:
-                self.mark_branch_target()
+                self.mark_entry()
         self.patched = patched or self.pad(padding)
         if patched is not None:
             self.pad(padding)
@@ -244,7 +253,7 @@ class Emitter:
             self.describe_frame(self.frame_is_open)
         if block.label is not None:
             self.streamer.define(block.label)
-        if block.is_pinned and self.settings.marks_branch_targets:
+        if self.settings.marks_branch_targets and (block.is_pinned or block in self.tabled):
             self.mark_branch_target()
         recorder = self.recorder
         is_naked = self.function.source.symbol.has(NAKED)
@@ -281,11 +290,29 @@ class Emitter:
                 continue
             elif kind == machine.LEAVE:
                 if not is_naked:
+                    if self.settings.zeroed_registers != "skip" and not step.operands:
+                        self.zero_before(step)
                     self.leave(step)
                     if recorder is not None:
                         recorder.note_return_from(step, block)
             else:
                 self.emit_unusual(step, block, following)
+
+    def zero_before(self, leave: Step) -> None:
+        """The choices that end in -arg get the other registers zeroed too."""
+        choice, function, target = self.settings.zeroed_registers, self.function, self.target
+        mask = target.caller_saved & ~leave.reads & ~function.reserved
+        if choice.startswith("used"):
+            assert function.source.placement is not None
+            received = [place.register for place in function.source.placement.arguments]
+            mask &= function.clobbered | machine.mask_of(
+                [each for each in received if 0 <= each < 63]
+            )
+        if "gpr" in choice:
+            mask &= target.bank_of(target.word).mask
+        if not self.settings.saves_every_register:
+            registers: list[int] = [number for number in range(63) if mask >> number & 1]
+            self.zero(registers, choice in ("all", "all-arg"))
 
     def call_and_catch(self, step: Step, landing: Landing) -> None:
         """An unwinder restores what a return would, so the two ways can join at once."""

@@ -95,6 +95,8 @@ def _may_delay_prologue(machine: MachineFunction, settings: Settings) -> bool:
     """Only on entry is a register sure to be free for a loop of probes."""
     if settings.saves_every_register or "shrink-wrap" in settings.disabled_passes:
         return False
+    if settings.signs_returns == "all":
+        return False
     if not settings.probes_stack:
         return True
     return sum([slot.size for slot in machine.slots]) + machine.outgoing_size < PAGE

@@ -8,6 +8,7 @@ from ourocc.asm.instructions import Label
 from ourocc.asm.streamer import Streamer
 from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.settings import Settings
+from ourocc.elf import constants as elf
 from ourocc.ir.symbols import CODE_LABEL, LOCAL, USED, WEAK, WEAK_REFERENCE, Symbol
 
 
@@ -40,6 +41,15 @@ class Output:
         is_apart = settings.function_sections if owner.is_function else settings.data_sections
         # Its neighbours would have saved it from --gc-sections.
         self.streamer.unique_section(name, flags + "R" * (owner.has(USED) and not is_apart))
+
+    def note_features(self, property: int, features: int, word_size: i64) -> None:
+        """Tell the linker of the protections that all of this object's code suits."""
+        if features:
+            header = [4, 8 + int(word_size), elf.NT_GNU_PROPERTY_TYPE_0]
+            self.streamer.section(".note.gnu.property", "a", "note")
+            self.streamer.align(word_size)
+            self.streamer.data(_words(header) + b"GNU\0" + _words([property, 4, features]))
+            self.streamer.data(bytes(word_size - 4))
 
     def resume_section(self) -> None:
         """Go back to that of the latest definition, unless an `asm` has come since."""
@@ -80,3 +90,7 @@ class Output:
             self.streamer.align(len(content))
             self.streamer.define(label)
             self.streamer.data(content)
+
+
+def _words(numbers: list[int]) -> bytes:
+    return b"".join([number.to_bytes(4, "little") for number in numbers])

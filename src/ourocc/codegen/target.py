@@ -32,6 +32,7 @@ class Target:
         self.directive = ""  # that makes the assembler accept this target's instructions
         self.word = word
         self.callee_saved: i64 = 0
+        self.caller_saved: i64 = 0
         self.fixed_registers: i64 = 0  # such as the stack pointer
         self.reserved_registers: i64 = 0  # by the program
         self.tail_register: i64 = 0  # no argument takes it, and no epilogue restores it

@@ -102,6 +102,7 @@ class _Parser:
         self.color = "auto"
         self.for_preprocessor: list[str] = []
         self.machine_options: list[str] = []  # whose meaning depends on the target
+        self.spec_files: list[str] = []
         self.response_files = 0
 
     def parse(self, arguments: list[str]) -> None:
@@ -146,11 +147,17 @@ class _Parser:
     def option(self, argument: str) -> None:
         if argument.startswith(("--print-", "--std=", "--pedantic", "--static", "--shared")):
             argument = argument[1:]
+        long_name, _, given = argument.partition("=")
+        if long_name in table.LONG_NAMES:
+            is_apart = long_name == "--specs" and not given
+            argument = table.LONG_NAMES[long_name] + (
+                self.next_value(long_name) if is_apart else given
+            )
         positive = without_negation(argument)
         if positive in table.OPTIONS and self.switch(positive, positive == argument):
             return
         name = _find(argument)
-        if not name or (name in ("-e", "-u") and argument in ("-export-dynamic", "-undefined")):
+        if not name or argument == "-undefined":
             self.unlisted(argument, positive)
             return
         kind, target, _ = table.OPTIONS[name]
@@ -294,7 +301,12 @@ class _Parser:
             is_joined = name == "-l" or (name == "-T" and "=" in value)
             self.forward("to linker", [name + value] if is_joined else [name, value])
         elif case == "linker flag":
-            self.forward("to linker", ["--export-dynamic" if name == "-rdynamic" else name])
+            self.forward("to linker", ["--export-dynamic" if name.endswith("dynamic") else name])
+        elif case == "temporaries":
+            invocation.keep_temporaries = True
+            invocation.keeps_temporaries_here = one_of(name, value, ["cwd", "obj"]) == "cwd"
+        elif case == "specs":
+            self.spec_files.append(value)
         elif case == "threads":
             invocation.preprocessor.definitions.insert(0, "#define _REENTRANT 1")
             invocation.link.threads = True
@@ -359,7 +371,10 @@ class _Parser:
         elif value == "fatal-errors":
             self.invocation.style.max_errors = 1
         elif not warnings.switch(value or "extra"):
-            raise UsageError(f"unrecognized command-line option '-W{value}'")
+            head, equals, _ = value.partition("=")
+            if f"-W{head}{equals}" not in table.FOR_CPLUSPLUS.split():
+                raise UsageError(f"unrecognized command-line option '-W{value}'")
+            self.invocation.cplusplus_options.append("-W" + value)
 
     def code_option(self, case: str, name: str, value: str) -> None:
         language = self.invocation.language
@@ -370,6 +385,8 @@ class _Parser:
             language.disabled_builtins.add(value)
         elif case == "packing":
             language.struct_packing = int(one_of(name, value or "1", ["1", "2", "4", "8", "16"]))
+        elif case == "flexible":
+            language.strict_flexible_arrays = int(one_of(name, value or "3", ["0", "1", "2", "3"]))
         elif case == "passes":
             self.invocation.settings.only_passes = value.split(",") if value else []
         elif case == "excess":
@@ -414,8 +431,13 @@ class _Parser:
 
     def finish(self) -> None:
         """Settle what depends on several options, whatever their order."""
-        self.parse(self.for_preprocessor)
         invocation = self.invocation
+        if self.spec_files:
+            from ourocc.driver.specs import options_from
+
+            self.parse(options_from(self.spec_files, invocation))
+        self.parse(self.for_preprocessor)
+        self.settle_records()
         for option in self.machine_options:
             if option.endswith("fix-cortex-a53-843419"):
                 if not invocation.triple.startswith("aarch64"):
@@ -453,6 +475,17 @@ class _Parser:
             if not invocation.dependencies.replace_output:
                 raise UsageError("'-MG' needs '-M' or '-MM'")
 
+    def settle_records(self) -> None:
+        """What objects say of the options, and how their debugging sections are stored."""
+        invocation, settings = self.invocation, self.invocation.settings
+        if settings.has_options_section or settings.names_options_in_producer:
+            settings.recorded_options = " ".join(
+                [each for each in self.option_words if _is_recorded(each)]
+            )
+        if settings.debug_compression:
+            option = "--compress-debug-sections=" + settings.debug_compression
+            invocation.assembler_arguments.insert(0, option)
+
     def settle_machine(self) -> None:
         """The defaults and the refusals that depend on the target."""
         invocation, given, triple = self.invocation, self.given, self.invocation.triple
@@ -485,6 +518,13 @@ class _Parser:
             language.signed_overflow_traps = last.endswith("traps")
         has_tables = invocation.unwind_tables or invocation.asynchronous_unwind_tables
         settings.unwind_tables = has_tables or language.exceptions or language.traps_unwind
+
+
+def _is_recorded(option: str) -> bool:
+    """Those that shape the code, and hold no path."""
+    if not option.startswith(("-f", "-g", "-m", "-O", "-std=")) or "/" in option:
+        return False
+    return not any([part in option for part in ("-prefix-map", "diagnostics", "gcc-switches")])
 
 
 def _remarks(option: str) -> list[str]:

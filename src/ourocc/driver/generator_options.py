@@ -14,11 +14,8 @@ _PROTECTORS: Final = {
     "-fstack-protector-strong": levels.PROTECT_STRONG,
 }
 # What may follow -g. Every level gives lines, types and variables.
-_DEBUG_ON: Final = ",1,2,3,gdb,gdb1,gdb2,gdb3,dwarf,dwarf-4,dwarf-5"
-_DEBUG_AS_IT_IS: Final = (
-    "column-info no-record-gcc-switches no-split-dwarf no-strict-dwarf no-variable-location-views "
-    "z=none"
-)
+_DEBUG_ON: Final = ",1,2,3,gdb,gdb1,gdb2,gdb3,dwarf,dwarf-2,dwarf-3,dwarf-4,dwarf-5"
+_DEBUG_AS_IT_IS: Final = "column-info no-split-dwarf no-strict-dwarf no-variable-location-views"
 
 
 def set_generator_option(settings: Settings, case: str, name: str, value: str) -> None:
@@ -29,6 +26,10 @@ def set_generator_option(settings: Settings, case: str, name: str, value: str) -
                 settings.dwarf_version = int(value[-1])
             elif value[-1:].isdecimal():
                 settings.describes_macros = value.endswith("3")
+        elif value in ("z", "z=zlib", "z=none"):
+            settings.debug_compression = value[2:] or "zlib"
+        elif value.removeprefix("no-") == "record-gcc-switches":
+            settings.names_options_in_producer = not value.startswith("no-")
         elif value not in _DEBUG_AS_IT_IS.split():
             raise UsageError(f"option '-g{value}' is not supported")
     elif case == "protector":
@@ -36,6 +37,10 @@ def set_generator_option(settings: Settings, case: str, name: str, value: str) -
     elif case == "tls":
         models = ["global-dynamic", "initial-exec", "local-dynamic", "local-exec"]
         settings.tls_model = one_of(name, value, models)
+    elif case == "descriptors":
+        settings.has_tls_descriptors = one_of(name, value, ["gnu", "gnu2"]) == "gnu2"
+    elif case == "zeroing":
+        settings.zeroed_registers = one_of(name, value, levels.ZEROINGS.split())
     elif case == "cet":
         kind = one_of(name, value or "full", ["branch", "full", "none", "return"])
         settings.marks_branch_targets = kind in ("branch", "full")

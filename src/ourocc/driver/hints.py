@@ -48,6 +48,7 @@ SWITCHES: Final = """
 -fdebug-types-section -ffat-lto-objects -fmerge-all-constants
 -fuse-linker-plugin -fverbose-asm -maccumulate-outgoing-args -mavx256-split-unaligned-load
 -mavx256-split-unaligned-store -mfused-madd -minline-all-stringops -minline-stringops-dynamically
+-fopenmp-simd -fpch-deps -fpch-preprocess -no-canonical-prefixes -static-libstdc++
 -momit-leaf-frame-pointer -mprefer-avx128 -mskip-rax-setup -mstv -no-integrated-cpp -pipe
 """
 _NUMBER: Final = "a number"
@@ -78,12 +79,12 @@ VALUED: Final = {
 }
 # These ask for what the compiler does anyway.
 ALREADY_SO: Final = """
--fextended-identifiers -flinker-output=nolto-rel
+-feliminate-unused-debug-types -fextended-identifiers -flinker-output=nolto-rel
 -fno-auto-profile -fno-harden-compares -fno-harden-conditional-branches
 -fno-openacc -fno-openmp -fno-stack-check -fno-wrapv-pointer
 -fno-profile-reorder-functions -fno-profile-report -fprofile-correction
 -fpermitted-flt-eval-methods=c11 -fpermitted-flt-eval-methods=ts-18661-3 -fstack-check=no
--fzero-call-used-regs=skip -masm=att -mieee-fp
+-masm=att -mieee-fp
 """
 
 

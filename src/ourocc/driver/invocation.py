@@ -81,9 +81,6 @@ class LinkOptions:
         self.optimiser_jobs: i64 = 0  # as in -flto=N; 0 leaves it to `Invocation.jobs`
         self.reports_optimising = False
 
-    def is_outside(self) -> bool:
-        return self.linker not in ("", "ourocc")
-
 
 @final
 class ProfileOptions:
@@ -149,6 +146,7 @@ class Invocation:
         self.time_report = False
         self.list_headers = False
         self.keep_temporaries = False
+        self.keeps_temporaries_here = False
         self.verbose = False
         self.dry_run = False
         self.jobs: i64 = 0  # 0 takes one a processor
@@ -163,10 +161,26 @@ class Invocation:
             known = self._system = System(self.triple, self.sysroot)
         return known
 
+    def prefixes(self) -> list[str]:
+        """Of -B. One that names a folder gets its slash."""
+        return [
+            os.path.join(each, "") if os.path.isdir(each) else each
+            for each in self.program_directories
+        ]
+
+    def prefixed(self, name: str) -> str:
+        """The first file that -B leads to, if there is one."""
+        paths = [each + name for each in self.prefixes()]
+        return next((path for path in paths if os.path.isfile(path)), "")
+
+    def links_outside(self) -> bool:
+        return self.link.linker != "ourocc" and bool(self.link.linker or self.prefixed("ld"))
+
     def add_default_directories(self) -> None:
         """Complete the header search path from the environment and the system."""
         options = self.preprocessor
         options.directories += _from_environment("CPATH")
+        options.system_directories += [each + "include" for each in self.prefixes()]
         options.system_directories += _from_environment("C_INCLUDE_PATH")
         if self.standard_includes:
             options.system_directories += self.system().include_directories()

@@ -25,6 +25,8 @@ FAILED: Final = 1
 INTERNAL_ERROR: Final = 4
 
 _SUFFIXES: Final = {iv.EMIT_IR: ".ir", iv.EMIT_ASSEMBLY: ".s", iv.EMIT_OBJECT: ".o", iv.LINK: ".o"}
+# A header is only checked: a warm worker reuses its work on the header itself.
+_PRECOMPILED: Final = b"ourocc reads the header itself. This file only stands in for GCC's.\n"
 
 
 def stem(path: str) -> str:
@@ -79,10 +81,15 @@ class Job(Task):
             return invocation.output or "-"
         if invocation.output and invocation.stage != iv.LINK:
             return invocation.output
+        if self.is_precompiled():
+            return self.source.text + ".gch"
         if invocation.stage == iv.EMIT_IR or self.source.kind == iv.ASSEMBLY_WITH_CPP:
             if invocation.stage < iv.EMIT_OBJECT:
                 return "-"
         return stem(self.source.text) + _SUFFIXES[invocation.stage]
+
+    def is_precompiled(self) -> bool:
+        return self.source.kind == iv.C_HEADER and self.invocation.stage > iv.CHECK
 
     def run(self) -> None:
         try:
@@ -128,7 +135,9 @@ class Job(Task):
         crash = ""
         result: bytes | None = None
         try:
-            result = translation.run(self.invocation.stage)
+            result = translation.run(iv.CHECK if self.is_precompiled() else self.invocation.stage)
+            if result is not None and self.is_precompiled():
+                result = _PRECOMPILED
         except Exception as error:
             crash = self.note_crash(translation.path, translation.diagnostics, error)
         if self.invocation.list_headers:
@@ -184,6 +193,7 @@ class Job(Task):
             stages = [(iv.PREPROCESS, ".i"), (iv.EMIT_ASSEMBLY, ".s")]
         for stage, suffix in stages:
             path = self._auxiliary_path(suffix)
+            path = os.path.basename(path) if invocation.keeps_temporaries_here else path
             if stage < invocation.stage:
                 write_output(path, self._translation_of(data).run(stage) or b"")
 

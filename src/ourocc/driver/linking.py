@@ -25,9 +25,8 @@ _GCC_LIBRARIES: Final = ("-lgcc", "-lgcc_eh", "-lgcc_s", "-latomic", "-lssp_nons
 
 
 def find_program(invocation: Invocation, name: str) -> str:
-    for directory in invocation.program_directories:
-        if os.access(os.path.join(directory, name), os.X_OK):
-            return os.path.join(directory, name)
+    if invocation.prefixed(name):
+        return invocation.prefixed(name)
     if name in ("ar", "as", "ld", "ranlib"):
         beside = os.path.join(os.path.dirname(os.path.abspath(sys.argv[0])), "ourocc-" + name)
         return beside if os.access(beside, os.X_OK) else "ourocc-" + name
@@ -36,10 +35,7 @@ def find_program(invocation: Invocation, name: str) -> str:
 
 
 def find_start_file(invocation: Invocation, name: str) -> str:
-    for directory in invocation.program_directories:
-        if os.path.exists(os.path.join(directory, name)):
-            return os.path.join(directory, name)
-    return invocation.system().find_library_file(name) or name
+    return invocation.prefixed(name) or invocation.system().find_library_file(name) or name
 
 
 def linker_arguments(
@@ -55,6 +51,8 @@ def linker_arguments(
     command = ["-m", system.emulation, "-o", output]
     if invocation.sysroot:
         command.append("--sysroot=" + invocation.sysroot)
+    if invocation.settings.debug_compression:
+        command.append("--compress-debug-sections=" + invocation.settings.debug_compression)
     if link.relocatable:
         command.append("-r")
     else:
@@ -68,7 +66,8 @@ def linker_arguments(
             command += ["-dynamic-linker", system.loader()]
     gcc = system.gcc_directories()
     environment = [path for path in os.environ.get("LIBRARY_PATH", "").split(":") if path]
-    for directory in link.directories + environment + gcc + system.library_directories():
+    prefixes = [each for each in invocation.prefixes() if each.endswith("/")]
+    for directory in link.directories + prefixes + environment + gcc + system.library_directories():
         command.append("-L" + directory)
     has_start_files = link.start_files and not link.relocatable
     if has_start_files:
@@ -125,7 +124,7 @@ def link(invocation: Invocation, jobs: list[Job]) -> tuple[bool, list[bytes]]:
     from ourocc.driver.runtime import Runtime
     from ourocc.driver.tools.linker import run_linker
 
-    if invocation.link.is_outside():
+    if invocation.links_outside():
         return _link_outside(invocation, jobs, Runtime(invocation.triple, {}))
     objects: dict[str, bytes] = {}
     taken = {item.text for item in invocation.inputs}
@@ -159,7 +158,7 @@ def _link_outside(
     output = os.path.join(folder, os.path.basename(invocation.output) or "a.out")
     objects = [f"{folder}/{stem(job.source.text)[:200]}-{at}.o" for at, job in enumerate(jobs)]
     libraries = [f"{folder}/{name}" for name in LIBRARIES]
-    command = [find_program(invocation, "ld." + invocation.link.linker)]
+    command = [find_program(invocation, ("ld." + invocation.link.linker).rstrip("."))]
     command += linker_arguments(invocation, objects, output, folder)
     if _only_shown(invocation, command):
         return True, []

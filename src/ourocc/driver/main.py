@@ -44,7 +44,7 @@ def _main(invocation: Invocation) -> int:
 
         say(2, INSTRUCTIONS_BANNER + "\n")
     jobs = _plan(invocation)
-    links_outside = invocation.stage == iv.LINK and invocation.link.is_outside()
+    links_outside = invocation.stage == iv.LINK and invocation.links_outside()
     if (len(jobs) > 1 or invocation.run or links_outside) and not invocation.dry_run:
         deferral.require_own_process()  # these start or become other processes
     status = 0 if invocation.dry_run else _run(invocation, jobs)
@@ -82,10 +82,16 @@ def _plan(invocation: Invocation) -> list[Job]:
         raise UsageError("no input files")
     if invocation.run and (stage != iv.LINK or invocation.output or not invocation.run_arguments):
         raise UsageError("'-run' takes a source file, and makes no output")
+    if stage >= iv.EMIT_OBJECT and invocation.prefixed("as"):
+        raise UsageError(
+            f"'-B' leads to {invocation.prefixed('as')}, but no other assembler is run"
+        )
+    if stage == iv.LINK and any([item.kind == iv.C_HEADER for item in files]):
+        if any([item.kind != iv.C_HEADER for item in files]):
+            raise UsageError("a header cannot be precompiled in a command that links")
+        stage = invocation.stage = iv.EMIT_OBJECT
     jobs: list[Job] = []
     for item in files:
-        if item.kind == iv.C_HEADER and stage > iv.CHECK:
-            raise UsageError(f"{item.text}: precompiled headers are not supported")
         if _is_translated(item, stage):
             jobs.append(Job(invocation, item))
         elif not os.path.exists(item.text):

@@ -30,7 +30,7 @@ FAST_MATH: Final = (
 OPTIONS: Final = {
     "-###": (ON, "dry_run", "show the commands and run nothing"),
     "-ansi": (SPECIAL, "standard", "as -std=c89"),
-    "-B": (VALUE, "program_directories", "look here first for the linker and start files"),
+    "-B": (VALUE, "program_directories", "look here first for ld, libraries and include/"),
     "-C": (ON, "preprocessor.keep_comments", "with -E, keep comments"),
     "-c": (SPECIAL, "stage", "write object files"),
     "-D": (SPECIAL_VALUE, "define", "define NAME or NAME=TEXT"),
@@ -46,6 +46,7 @@ OPTIONS: Final = {
     "-e": (SPECIAL_VALUE, "linker pair", "the entry point"),
     "--embed-dir=": (VALUE, "preprocessor.embed_directories", "search here for #embed"),
     "--emit-ir": (SPECIAL, "stage", "write the optimised IR"),
+    "-export-dynamic": (SPECIAL, "linker flag", "as -rdynamic"),
     "-falign-functions=": (SPECIAL_VALUE, "alignment", "align them to N bytes"),
     "-falign-jumps=": (SPECIAL_VALUE, "alignment", "align what only a jump reaches"),
     "-falign-labels=": (SPECIAL_VALUE, "alignment", "align every target of a jump"),
@@ -164,6 +165,7 @@ OPTIONS: Final = {
     "-fprofile-use=": (SPECIAL_VALUE, "profile", "by this one, or one in this folder"),
     "-fprofile-values": (SWITCH, "profile.has_values", "profile indirect calls' targets"),
     "-freciprocal-math": (SWITCH, "language.reciprocal_math", "divide by multiplying"),
+    "-frecord-gcc-switches": (SWITCH, "settings.has_options_section", "in .GCC.command.line"),
     "-freg-struct-return": (SWITCH, "settings.returns_records_in_registers", "on i686"),
     "-freorder-functions": (PASS, "reorder-functions", "put hot and cold ones in own sections"),
     "-frounding-math": (SWITCH, "language.rounding_math", "the rounding mode may change"),
@@ -196,6 +198,8 @@ OPTIONS: Final = {
     "-ftree-pre": (PASS, "load-pre", "load only on the ways that lack the value"),
     "-fstore-merging": (PASS, "merge-stores", "join stores to adjacent bytes"),
     "-fstrict-aliasing": (SWITCH, "language.strict_aliasing", "tell objects apart by type"),
+    "-fstrict-flex-arrays": (SPECIAL, "flexible", "only [] ends a struct with more elements"),
+    "-fstrict-flex-arrays=": (SPECIAL_VALUE, "flexible", "1: also [0] and [1]; 2: also [0]"),
     "-fstrict-overflow": (INVERSE, "language.signed_overflow_wraps", "the reverse of -fwrapv"),
     "-fsyntax-only": (SPECIAL, "stage", "check the sources and write nothing"),
     "-ftest-coverage": (SWITCH, "settings.notes_lines", "write the notes that ourocc-gcov reads"),
@@ -234,7 +238,8 @@ OPTIONS: Final = {
     "-fwhole-program": (SWITCH, "language.is_whole_program", "export only main"),
     "-fwrapv": (SWITCH, "language.signed_overflow_wraps", "signed arithmetic wraps"),
     "-fzero-initialized-in-bss": (SWITCH, "settings.zeros_in_bss", "keep zeros out of the file"),
-    "-g": (SPECIAL_VALUE, "debug", "describe the program to a debugger, in DWARF 5 or 4"),
+    "-fzero-call-used-regs=": (SPECIAL_VALUE, "zeroing", "on return: used, all, or their -gpr"),
+    "-g": (SPECIAL_VALUE, "debug", "describe the program to a debugger, in DWARF 2 to 5"),
     "-H": (ON, "list_headers", "list headers as they are read"),
     "--help": (SPECIAL, "query", "list the options"),
     "-I": (VALUE, "preprocessor.directories", "search this folder for headers"),
@@ -313,6 +318,7 @@ OPTIONS: Final = {
     "-mxsave": (FEATURE, "xsave", "xgetbv and its kin"),
     "-MT": (VALUE, "dependencies.targets", "the rule's target"),
     "-mprefer-vector-width=": (SPECIAL_VALUE, "vector width", "128 keeps loops off AVX's width"),
+    "-mtls-dialect=": (SPECIAL_VALUE, "descriptors", "gnu2 reaches thread-locals by descriptors"),
     "-mtune=": (VALUE, "settings.tuning", "a processor; the code is the same for all"),
     "-mvzeroupper": (SWITCH, "settings.clears_upper_halves", "before leaving AVX code"),
     "-no-pie": (OFF, "link.pie", "make an executable with fixed addresses"),
@@ -360,8 +366,10 @@ OPTIONS: Final = {
     "-S": (SPECIAL, "stage", "write assembly"),
     "-s": (SPECIAL, "linker flag", "strip the output"),
     "-save-temps": (ON, "keep_temporaries", "keep each input's .i and .s beside its output"),
+    "-save-temps=": (SPECIAL_VALUE, "temporaries", "obj is the same; cwd keeps them here"),
     "-shared": (ON, "link.shared", "make a shared library"),
     "-shared-libgcc": (OFF, "static_libgcc", "use the shared unwinder (the default)"),
+    "-specs=": (SPECIAL_VALUE, "specs", "take the options that this spec file adds"),
     "-static": (ON, "link.static", "link statically"),
     "-static-libasan": (SPECIAL, "sanitise", "link it statically"),
     "-static-liblsan": (SPECIAL, "sanitise", "link it statically"),
@@ -392,6 +400,28 @@ OPTIONS: Final = {
     "-z": (SPECIAL_VALUE, "linker pair", "a keyword for the linker"),
 }
 
+# GCC's long spellings. Each takes a value, after `=` or as the next word, if its short form does.
+LONG_NAMES: Final = {
+    "--assemble": "-S",
+    "--compile": "-c",
+    "--debug": "-g",
+    "--define-macro": "-D",
+    "--imacros": "-imacros",
+    "--include": "-include",
+    "--include-directory": "-I",
+    "--language": "-x",
+    "--library-directory": "-L",
+    "--optimize": "-O",
+    "--output": "-o",
+    "--pipe": "-pipe",
+    "--prefix": "-B",
+    "--preprocess": "-E",
+    "--save-temps": "-save-temps",
+    "--specs": "-specs=",
+    "--undefine-macro": "-U",
+    "--verbose": "-v",
+}
+
 # Those of OPTIONS that the attribute `optimize` can give, less their `-f`.
 FOR_FUNCTIONS: Final = (
     "align-functions= align-jumps= align-labels= align-loops= asynchronous-unwind-tables "
@@ -419,7 +449,14 @@ NOT_FOR_FUNCTIONS: Final = (
 FOR_CPLUSPLUS: Final = (
     "-faligned-new -fcheck-new -fenforce-eh-specs -ffor-scope -fimplicit-templates "
     "-foperator-names -fpermissive -frtti -fsized-deallocation -ftemplate-depth= "
-    "-fthreadsafe-statics -fuse-cxa-atexit -fvisibility-inlines-hidden"
+    "-fthreadsafe-statics -fuse-cxa-atexit -fvisibility-inlines-hidden "
+    "-Wabi-tag -Wcatch-value -Wcatch-value= -Wclass-memaccess -Wconditionally-supported "
+    "-Wconversion-null -Wctor-dtor-privacy -Wdelete-incomplete -Wdelete-non-virtual-dtor "
+    "-Wdeprecated-copy -Wdeprecated-copy-dtor -Weffc++ -Wextra-semi -Winvalid-offsetof "
+    "-Wliteral-suffix -Wmismatched-tags -Wnoexcept -Wnoexcept-type -Wnon-template-friend "
+    "-Wnon-virtual-dtor -Wold-style-cast -Woverloaded-virtual -Wpessimizing-move "
+    "-Wpmf-conversions -Wrange-loop-construct -Wredundant-move -Wregister -Wreorder -Wsign-promo "
+    "-Wstrict-null-sentinel -Wsuggest-override -Wuseless-cast -Wzero-as-null-pointer-constant"
 )
 
 # The beginnings of GCC's options that are refused as unsupported rather than as unknown.
@@ -440,6 +477,5 @@ REFUSED: Final = [
     "-fstack-",
     "-m",
     "-p",
-    "-specs",
     "-traditional",
 ]

@@ -27,6 +27,7 @@ GUEST_UNWINDER: Final = "libourocc_eh_dynamic.a"  # which gives way to that one 
 PROFILER: Final = "libourocc_profile.a"
 LIBRARIES: Final = (HELPERS, UNWINDER, GUEST_UNWINDER, PROFILER)
 _SEAL_SIZE: Final = 16
+_UNWINDING: Final = "_Unwind_* __gcc_personality_v0 __register_frame* __deregister_frame*"
 
 # Each source, and the names that it may define. The first that fits is the one.
 _SOURCES: Final = {
@@ -37,10 +38,11 @@ _SOURCES: Final = {
         ("floats", "__*[ht]f[23] __extend?f?f2 __trunc?f?f2 __fix*f?i __float*i?f __sfp_*"),
         ("fast_math", "__ourocc_fast_math"),
         ("processor", "__cpu_model __cpu_features2 __cpu_indicator_init"),
+        ("saves", "__riscv_save_* __riscv_restore_*"),
         ("integers", "__*[sdt]i[234]"),
     ),
-    UNWINDER: (("unwind", "_Unwind_* __gcc_personality_v0"),),
-    GUEST_UNWINDER: (("unwind_dynamic", "_Unwind_* __gcc_personality_v0"),),
+    UNWINDER: (("unwind", _UNWINDING),),
+    GUEST_UNWINDER: (("unwind_dynamic", _UNWINDING),),
     PROFILER: (("profile", "__ourocc_profile_* __gcov_dump __gcov_reset"),),
 }
 _FLAGS: Final = (
@@ -99,6 +101,8 @@ class Runtime(Supplier):
         arguments = [*_FLAGS.split(), "--target=" + self.triple, "-I", package_directory("include")]
         if "86" in self.triple:  # or it would take the protection from whatever it is linked into
             arguments.append("-fcf-protection")
+        elif "aarch64" in self.triple:
+            arguments.append("-mbranch-protection=standard")
         invocation = parse_command_line([*arguments, source])
         translation = Translation(invocation, invocation.inputs[0], read_file(source))
         content = translation.run(iv.EMIT_OBJECT)

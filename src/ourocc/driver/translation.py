@@ -168,6 +168,8 @@ class Translation:
             if invocation.gnu_macros:
                 macros.update(gnu_macros(self.target.layout, language, settings))
                 macros.update(self.target.macros(settings))
+                if language.gnu and "__i386__" in macros:
+                    macros["i386"] = "1"
             text = "".join([f"#define {name} {value}\n" for name, value in macros.items()])
             _latest_predefined.clear()
             _latest_predefined[key] = text

@@ -22,6 +22,7 @@ class Member:
     def __init__(self, name: str, data: bytes) -> None:
         self.name = name  # in a thin archive, a path from the archive's own folder
         self.data = data  # a thin archive does not hold this
+        self.origin = 0  # if not 0, the path is a plain archive's, and this is its offset there
         self.time = 0
         self.mode = 0o644
         self.owner = 0
@@ -67,13 +68,15 @@ class Archive:
         """The member whose header is at this offset."""
         self.size(at)
         name = self.data[at : at + 16].rstrip()
-        digits = name[1:].rstrip(b" /")  # GNU ar may leave a short name's slash at the field's end
+        # GNU ar may leave a short name's slash at the field's end.
+        digits, _, origin = name[1:].rstrip(b" /").partition(b":")
         if name.startswith(b"/") and digits.isdigit():
             start = int(digits)
             name = self.long_names[start : self.long_names.find(b"\n", start)]
         member = Member(
             decode_name(name.removesuffix(b"/")), b"" if self.is_thin else self.body(at)
         )
+        member.origin = int(origin) if self.is_thin and origin.isdigit() else 0
         member.time = self.number(at + 16, 12)
         member.owner, member.group = self.number(at + 28, 6), self.number(at + 34, 6)
         mode = self.data[at + 40 : at + 48].strip()

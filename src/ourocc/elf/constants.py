@@ -159,3 +159,7 @@ DF_1_NODEFLIB: Final = 0x800
 DF_1_PIE: Final = 0x8000000
 
 IR_SECTION: Final = ".ourocc.lto"  # what -flto adds to an object
+
+NT_GNU_PROPERTY_TYPE_0: Final = 5
+GNU_PROPERTY_AARCH64_FEATURE_1_AND: Final = 0xC0000000
+GNU_PROPERTY_X86_FEATURE_1_AND: Final = 0xC0000002

@@ -10,6 +10,7 @@ from librt.strings import BytesWriter, write_i64_le, write_u16_le, write_u32_le
 from mypy_extensions import i64, u8, u16, u32
 
 from ourocc.elf.constants import (
+    SHF_COMPRESSED,
     SHN_ABS,
     SHN_COMMON,
     SHN_LORESERVE,
@@ -116,6 +117,16 @@ class SectionHeader:
         self.info: i64 = 0
         self.entry_size: i64 = 0
         self.pieces: list[bytes] = []
+
+    def compress(self, word: i64) -> None:
+        import zlib
+
+        out = BytesWriter()
+        for field in (1, self.size, self.alignment):
+            put(out, field, word)
+        data = out.getvalue() + zlib.compress(b"".join(self.pieces), 1)
+        self.pieces, self.size, self.alignment = [data], len(data), word
+        self.flags |= SHF_COMPRESSED
 
     def add(self, piece: bytes) -> None:
         self.pieces.append(piece)

@@ -25,7 +25,7 @@ from ourocc.link.model import (
     InputSection,
     Symbol,
 )
-from ourocc.link.script.tree import Assignment, Pattern, flattened
+from ourocc.link.script.tree import Assignment, Pattern, VersionNode, flattened
 from ourocc.link.state import Link
 from ourocc.link.versions import read_nodes
 
@@ -130,6 +130,16 @@ def declare_linker_symbols(link: Link, dynamic: Chunk, frame_index: Chunk) -> No
             if symbol is not None and is_wanted(symbol):
                 _claim(symbol, link.header, elf.STV_PROTECTED)
                 link.boundaries.append((symbol, name))
+
+
+def declare_version_symbols(link: Link, nodes: list[VersionNode]) -> None:
+    """Each version has an absolute symbol of its name, by which packaging tools list versions."""
+    for index, node in enumerate(nodes):
+        symbol = link.symbols.intern(encode_name(node.name))
+        if symbol.state < COMMON and not symbol.flags & REFERENCED:
+            _claim(symbol, None, 0)
+            symbol.kind, symbol.version = elf.STT_OBJECT, index + 2
+            symbol.flags |= EXPORTED
 
 
 def mark_dynamic_symbols(link: Link) -> None:

@@ -367,10 +367,15 @@ class Loader(Includer):
         is_optional = mode & kinds.AS_NEEDED != 0 and library.soname not in self.recalled
         if not is_optional or link.symbols.is_served_by(library):
             self.keep_library(library)
-            return
-        link.dropped.append(library)
-        if self.groups:
-            self.groups[-1].append(library)
+        else:
+            link.dropped.append(library)
+            if self.groups:
+                self.groups[-1].append(library)
+        for name in library.dependencies if mode & kinds.COPY_NEEDED else []:
+            if not any([each.soname == name for each in link.libraries + link.dropped]):
+                needed = self.find_dependency(name, library)
+                if needed is not None:
+                    self.add_library(needed, mode | kinds.AS_NEEDED)
 
     def keep_library(self, library: SharedFile) -> None:
         link = self.link

@@ -128,14 +128,17 @@ def _link(loader: Loader, result: Result) -> None:
     result.workings = loader, passes
     pieces = passes.run()
     result.printed += "".join(link.printed)
-    if options.last("Map") or options.on("print-map"):
-        from ourocc.link.map_file import link_map, map_path
+    if options.last("Map") or options.on("print-map") or options.on("cref"):
+        from ourocc.link.map_file import cross_references, link_map, map_path
 
+        text = link_map(link) if options.last("Map") or options.on("print-map") else ""
+        text += cross_references(link) if options.on("cref") else ""
         if options.last("Map", "-") == "-":
-            result.printed += link_map(link)
+            result.printed += text
         else:
-            path = map_path(options.last("Map"), result.path)
-            result.other_files.append((path, encode_name(link_map(link))))
+            result.other_files.append(
+                (map_path(options.last("Map"), result.path), encode_name(text))
+            )
     if pieces and (diagnostics.error_count == errors or options.on("noinhibit-exec")):
         result.pieces = pieces
         if options.last("dependency-file"):
@@ -207,6 +210,7 @@ class _Passes:
         if link.is_dynamic:
             self.versions = versions.assign_versions(link)
             binding.mark_dynamic_symbols(link)
+            binding.declare_version_symbols(link, self.versions)
         check_symbols(link)
         return placer
 
@@ -255,4 +259,8 @@ class _Passes:
                     break
         else:
             raise LinkError("the layout never settles")
+        if self.link.options.on("print-memory-usage"):
+            from ourocc.link.map_file import memory_usage
+
+            self.link.printed.append(memory_usage(layout))
         layout.check()

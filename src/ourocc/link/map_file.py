@@ -1,4 +1,4 @@
-"""The link map: where every section and global symbol went."""
+"""The link map, and the other tables that a link can print."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ import os
 
 from mypy_extensions import i64
 
+from ourocc.elf import constants as elf
 from ourocc.elf.records import unsigned
+from ourocc.link.layout import Layout
 from ourocc.link.model import DEFINED, Chunk, Symbol
 from ourocc.link.state import Link
 
@@ -60,3 +62,35 @@ def link_map(link: Link) -> str:
                 lines.append(row(" " + chunk.name, chunk.address, chunk.size, origin))
             lines += symbols_of(chunk)
     return "\n".join(lines) + "\n"
+
+
+def cross_references(link: Link) -> str:
+    """For each global symbol, the file that defines it and then those that refer to it."""
+    users: dict[Symbol, dict[str, None]] = {}
+    for file in link.objects:
+        for symbol in file.symbols:
+            if symbol is not None and symbol.name and symbol.binding != elf.STB_LOCAL:
+                owner = {} if symbol.file is None else {symbol.file.describe(): None}
+                users.setdefault(symbol, owner)[file.describe()] = None
+    lines = ["", "Cross Reference Table", "", "Symbol".ljust(50) + "File"]
+    for symbol in sorted(users, key=lambda each: each.name):
+        for index, name in enumerate(users[symbol]):
+            lines.append(("" if index else symbol.describe()).ljust(49) + " " + name)
+    return "\n".join(lines) + "\n"
+
+
+def memory_usage(layout: Layout) -> str:
+    lines = ["Memory region         Used Size  Region Size  %age Used"]
+    for region in layout.link.script.regions.values():
+        length = layout.evaluator.number(region.length)
+        used = layout.cursor(region) - layout.evaluator.number(region.origin)
+        share = f"{100 * used / length:.2f}%".rjust(11) if length else ""
+        lines.append(f"{region.name.rjust(16)}: {_amount(used)}{_amount(length)}{share}")
+    return "\n".join(lines) + "\n"
+
+
+def _amount(size: int) -> str:
+    for shift, unit in ((30, "GB"), (20, "MB"), (10, "KB")):
+        if size % (1 << shift) == 0:
+            return f"{size >> shift} {unit}".rjust(13)
+    return f"{size} B".rjust(13)

@@ -11,14 +11,15 @@ from mypy_extensions import i64
 from ourocc.base.host import digest
 from ourocc.elf import constants as elf
 from ourocc.elf.reader import get32
-from ourocc.elf.records import align_up, decode_name, put, put32
+from ourocc.elf.records import align_up, decode_name, encode_name, put, put32
 from ourocc.link.inputs import ObjectFile
 from ourocc.link.model import REFERENCED, Blob, InputSection, LinkError
 from ourocc.link.options import Options
 from ourocc.link.state import Link
 
 _BUILD_ID: Final = 3
-_PROPERTIES: Final = 5
+_PACKAGE: Final = 0xCAFE1A7E
+_X86_NEEDS: Final = 0xC0008000  # the first of the properties that the whole has if any part does
 _NOTE_HEADER_SIZE: Final = 16
 _HASH_SIZES: Final = {"sha1": 20, "md5": 16, "uuid": 16, "fast": 8, "tree": 20}
 
@@ -31,6 +32,7 @@ def collect_sections(link: Link) -> None:
     features: i64 = -1 if link.objects else 0
     attributes: InputSection | None = None
     stack_users: list[str] = []
+    needs: dict[int, int] = {}
     for file in link.objects:
         own: i64 = 0
         for section in file.sections:
@@ -40,7 +42,7 @@ def collect_sections(link: Link) -> None:
             if section.flags & elf.SHF_ALLOC and section.kind != elf.SHT_NOTE:
                 section.is_live = not (is_final and section.flags & elf.SHF_EXCLUDE)
             elif name == ".note.gnu.property":
-                own, section.is_live = own | _features(link, section), False
+                own, section.is_live = own | _read_properties(link, section, needs), False
             elif name == ".note.GNU-stack" and (is_final or "execstack" in options.switches):
                 section.is_live = False
                 if section.flags & elf.SHF_EXECINSTR:
@@ -63,6 +65,8 @@ def collect_sections(link: Link) -> None:
             if section.is_live:
                 link.sections.append(section)
         features &= own
+        if options.on("force-bti") and not own & 1:
+            link.warn(f"{file.describe()} does not mark its branch targets, as -z force-bti needs")
     if attributes is not None:
         attributes.is_live = True
         link.sections.append(attributes)
@@ -70,14 +74,36 @@ def collect_sections(link: Link) -> None:
     forced = int(options.on("ibt")) | int(options.on("shstk")) << 1
     if forced and link.machine.format.machine not in (elf.EM_386, elf.EM_X86_64):
         raise LinkError("'-z ibt' and '-z shstk' are only for x86")
-    features = link.machine.use_features(features | forced)
-    if features:
-        word = link.machine.format.word
-        out = BytesWriter()
-        put32(out, link.machine.feature_property)
-        put32(out, 4)
-        put(out, features, word)
-        link.synthetic.append(_note(".note.gnu.property", _PROPERTIES, out.getvalue(), word))
+    if options.on("force-bti") and link.machine.format.machine != elf.EM_AARCH64:
+        raise LinkError("'-z force-bti' is only for AArch64")
+    features = link.machine.use_features(features | forced | options.on("force-bti"))
+    _add_properties(link, {**needs, link.machine.feature_property: features})
+    if options.last("package-metadata"):
+        link.synthetic.append(_package_note(options.last("package-metadata")))
+
+
+def _add_properties(link: Link, properties: dict[int, int]) -> None:
+    word, out = link.machine.format.word, BytesWriter()
+    for kind, bits in sorted(properties.items()):
+        if bits:
+            put32(out, kind)
+            put32(out, 4)
+            put(out, bits, word)
+    if len(out):
+        note = _note(".note.gnu.property", elf.NT_GNU_PROPERTY_TYPE_0, out.getvalue(), word)
+        link.synthetic.append(note)
+
+
+def _package_note(text: str) -> Blob:
+    """What systemd reads from a core dump."""
+    import json
+
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        raise LinkError("the value of --package-metadata is not JSON") from None
+    content = encode_name(text) + b"\0"
+    return _note(".note.package", _PACKAGE, content + bytes(-len(content) & 3), 4, b"FDO\0")
 
 
 def _settle_stack(link: Link, users: list[str]) -> None:
@@ -90,7 +116,8 @@ def _settle_stack(link: Link, users: list[str]) -> None:
             flags = elf.SHF_EXECINSTR if link.has_executable_stack else 0
             link.sections.append(InputSection(".note.GNU-stack", elf.SHT_PROGBITS, flags, 1, b""))
     elif link.has_executable_stack and options.on("warn-execstack", not is_told):
-        link.warn(f"{'-z execstack' if is_told else users[0]} makes the stack executable")
+        cause = "-z execstack" if is_told else users[0]
+        link.caution("error-execstack", f"{cause} makes the stack executable")
 
 
 def _warn_of_use(link: Link, owner: ObjectFile, section: InputSection) -> None:
@@ -104,30 +131,37 @@ def _warn_of_use(link: Link, owner: ObjectFile, section: InputSection) -> None:
         link.cautions[symbol] = message
 
 
-def _features(link: Link, section: InputSection) -> i64:
+def _read_properties(link: Link, section: InputSection, needs: dict[int, int]) -> i64:
+    """Returns the features that it suits. What it needs is added to `needs`."""
+    is_x86 = link.machine.format.machine in (elf.EM_386, elf.EM_X86_64)
     data = section.content()
     word = link.machine.format.word
     found: i64 = 0
     at: i64 = 0
     while at + _NOTE_HEADER_SIZE <= len(data):
         end = at + _NOTE_HEADER_SIZE + get32(data, at + 4)
-        is_properties = get32(data, at + 8) == _PROPERTIES
+        is_properties = get32(data, at + 8) == elf.NT_GNU_PROPERTY_TYPE_0
         at += _NOTE_HEADER_SIZE
         while is_properties and at + 12 <= min(end, len(data)):
-            if get32(data, at) == link.machine.feature_property:
+            kind = get32(data, at)
+            if kind == link.machine.feature_property:
                 found |= get32(data, at + 8)
+            elif is_x86 and kind >> 15 == _X86_NEEDS >> 15:
+                needs[kind] = needs.get(kind, 0) | get32(data, at + 8)
             at += 8 + align_up(get32(data, at + 4), word)
         at = align_up(end, word)
     return found
 
 
-def _note(name: str, kind: i64, description: bytes, alignment: i64) -> Blob:
+def _note(
+    name: str, kind: i64, description: bytes, alignment: i64, owner: bytes = b"GNU\0"
+) -> Blob:
     out = BytesWriter()
     put32(out, 4)
     put32(out, len(description))
     put32(out, kind)
     note = Blob(name, elf.SHT_NOTE, elf.SHF_ALLOC, alignment)
-    note.fill(out.getvalue() + b"GNU\0" + description + bytes(-len(description) & 3))
+    note.fill(out.getvalue() + owner + description + bytes(-len(description) & 3))
     return note
 
 

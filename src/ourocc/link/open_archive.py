@@ -16,6 +16,7 @@ class OpenArchive:
         self.archive = archive
         self.names = archive.symbols()
         self.offsets: list[int] = []  # for each name, if the archive has no index of its own
+        self.nested: dict[str, Archive] = {}  # in a thin one
         self.taken: set[int] = set()
 
     def complete_index(self) -> None:
@@ -47,5 +48,10 @@ class OpenArchive:
         member = self.archive.member(offset)
         if self.archive.is_thin:
             member.name = os.path.join(os.path.dirname(self.path), member.name)
-            member.data = read_file(member.name)
+            if not member.origin:
+                member.data = read_file(member.name)
+                return member
+            if member.name not in self.nested:
+                self.nested[member.name] = Archive(read_file(member.name))
+            return self.nested[member.name].member(member.origin)
         return member

@@ -29,7 +29,13 @@ STATIC: Final = 1
 AS_NEEDED: Final = 2
 WHOLE_ARCHIVE: Final = 4
 BINARY: Final = 8
+COPY_NEEDED: Final = 16
 
+_MODES: Final = {
+    "as-needed": AS_NEEDED,
+    "copy-dt-needed-entries": COPY_NEEDED,
+    "whole-archive": WHOLE_ARCHIVE,
+}
 _MAX_RESPONSE_FILES: Final = 1000
 
 _ALIASES: Final = {
@@ -48,6 +54,7 @@ _ALIASES: Final = {
     "T": "script",
     "Ur": "relocatable",
     "X": "discard-locals",
+    "add-needed": "copy-dt-needed-entries",
     "b": "format",
     "call_shared": "dy",
     "d": "define-common",
@@ -62,6 +69,7 @@ _ALIASES: Final = {
     "I": "dynamic-linker",
     "l": "library",
     "n": "nmagic",
+    "no-add-needed": "no-copy-dt-needed-entries",
     "non_shared": "static",
     "o": "output",
     "pic-executable": "pie",
@@ -70,6 +78,7 @@ _ALIASES: Final = {
     "s": "strip-all",
     "t": "trace",
     "u": "undefined",
+    "warn-shared-textrel": "warn-textrel",
     "x": "discard-all",
     "y": "trace-symbol",
 }
@@ -78,13 +87,15 @@ _SWITCHES: Final = (
     "Bsymbolic Bsymbolic-functions define-common discard-all discard-locals discard-none "
     "default-symver dynamic-list-data emit-relocs gc-keep-exported help nmagic noinhibit-exec "
     "nostdlib print-map relocatable shared strip-all strip-debug trace V v verbose version "
-    "warn-common warn-unresolved-symbols no-warn-mismatch no-warn-search-mismatch"
+    "cref print-memory-usage warn-common warn-unresolved-symbols no-warn-mismatch "
+    "no-warn-search-mismatch"
 )
 # Those with a `no-` form too. The last one given wins, as it does among rivals.
 _TOGGLES: Final = (
     "allow-multiple-definition allow-shlib-undefined apply-dynamic-relocs check-sections "
     "eh-frame-hdr export-dynamic fatal-warnings fix-cortex-a53-843419 gc-sections omagic pie "
-    "print-gc-sections relax undefined-version warn-execstack warn-rwx-segments"
+    "error-execstack error-rwx-segments warn-textrel print-gc-sections relax undefined-version "
+    "warn-execstack warn-rwx-segments"
 )
 _RIVALS: Final[list[list[str]]] = [
     ["Bsymbolic", "Bsymbolic-functions"],
@@ -97,9 +108,9 @@ _VALUED: Final = (
     "auxiliary compress-debug-sections default-script defsym dependency-file dynamic-linker "
     "dynamic-list entry exclude-libs export-dynamic-symbol export-dynamic-symbol-list filter "
     "fini format hash-style image-base init just-symbols library library-path m Map O oformat "
-    "orphan-handling output plugin plugin-opt require-defined rpath rpath-link script "
-    "section-start soname sort-common sort-section sysroot Tbss Tdata Ttext Ttext-segment "
-    "trace-symbol undefined unresolved-symbols version-script wrap z"
+    "orphan-handling output package-metadata plugin plugin-opt require-defined rpath rpath-link "
+    "script section-start soname sort-common sort-section sysroot Tbss Tdata Ttext "
+    "Ttext-segment trace-symbol undefined unresolved-symbols version-script wrap z"
 )
 _INPUTS: Final[dict[str, int]] = {
     "defsym": DEFINITION,
@@ -109,9 +120,9 @@ _INPUTS: Final[dict[str, int]] = {
 }
 # These ask for what is done anyway, or bear only on GNU ld's own speed, memory or C++ names.
 _MOOT: Final = (
-    "EL demangle no-demangle g no-copy-dt-needed-entries no-add-needed no-keep-memory "
+    "EL demangle no-demangle g no-keep-memory "
     "no-ld-generated-unwind-info pic-veneer reduce-memory-overheads warn-once no-relax-gp "
-    "no-error-execstack no-error-rwx-segments no-fix-cortex-a53-835769"
+    "no-fix-cortex-a53-835769"
 )
 _CHOICES: Final = {
     "compress-debug-sections": "none zlib zlib-gabi",
@@ -144,6 +155,7 @@ _KEYWORDS: Final = {
     "start-stop-gc": "start-stop-gc",
     "nostart-stop-gc": "no-start-stop-gc",
     "combreloc": "combreloc",  # which is always done
+    "force-bti": "force-bti",
     "ibt": "ibt",
     "shstk": "shstk",
 }
@@ -242,8 +254,8 @@ class Options:
 
     def set_switch(self, name: str) -> bool:
         plain = name.removeprefix("no-")
-        if plain == "as-needed" or plain == "whole-archive":
-            self.set_mode(AS_NEEDED if plain == "as-needed" else WHOLE_ARCHIVE, plain == name)
+        if plain in _MODES:
+            self.set_mode(_MODES[plain], plain == name)
         elif name == "static" or name == "dy":
             self.set_mode(STATIC, name == "static")
         elif name == "start-group" or name == "end-group":
@@ -376,8 +388,9 @@ def usage(emulations: str) -> str:
         return ("-" if len(name) == 1 or name[0].isupper() else "--") + name
 
     switches = (
-        f"{_SWITCHES} {_TOGGLES} as-needed whole-archive no-whole-archive static dy start-group "
-        "end-group push-state pop-state build-id no-undefined no-dynamic-linker enable-new-dtags"
+        f"{_SWITCHES} {_TOGGLES} as-needed copy-dt-needed-entries whole-archive "
+        "no-whole-archive static dy start-group end-group push-state pop-state build-id "
+        "no-undefined no-dynamic-linker enable-new-dtags"
     )
     sizes = ["max-page-size=N", "common-page-size=N", "stack-size=N"]
     return f"""\

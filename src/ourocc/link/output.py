@@ -8,7 +8,7 @@ from librt.strings import BytesWriter
 from mypy_extensions import i64
 
 from ourocc.elf import constants as elf
-from ourocc.elf.records import FileImage, SectionHeader, patch, put, put32, signed, unsigned
+from ourocc.elf.records import FileImage, SectionHeader, patch, put32, signed, unsigned
 from ourocc.link.inputs import read_relocation, relocations_of
 from ourocc.link.model import (
     DEFINED,
@@ -140,19 +140,8 @@ class Writer:
             header.pieces = self.contents(section)
             style = self.link.options.last("compress-debug-sections", "none")
             if style != "none" and section.name.startswith(".debug") and not section.is_allocated():
-                self.compress(header)
+                header.compress(self.format.word)
         return header
-
-    def compress(self, header: SectionHeader) -> None:
-        import zlib
-
-        word = self.format.word
-        out = BytesWriter()
-        for field in (1, header.size, header.alignment):
-            put(out, field, word)
-        data = out.getvalue() + zlib.compress(b"".join(header.pieces), 1)
-        header.pieces, header.size, header.alignment = [data], len(data), word
-        header.flags |= elf.SHF_COMPRESSED
 
     def contents(self, section: OutputSection) -> list[bytes]:
         pieces: list[bytes] = []

@@ -171,7 +171,7 @@ class Scanner:
         message = f"the loader must write to read-only '{section.name}' for '{name}'"
         if options.on("text"):
             self.fail(section, relocation, message + "; recompile with -fPIC")
-        elif options.on("text", True):
+        elif options.on("warn-textrel", options.on("text", True)):
             self.link.warn(f"{self.places.describe(section, relocation.offset)}: {message}")
 
     def make_canonical(self, symbol: Symbol) -> None:

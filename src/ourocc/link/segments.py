@@ -281,7 +281,7 @@ def check_segments(link: Link) -> None:
     everything = elf.PF_R | elf.PF_W | elf.PF_X
     if any([each.flags == everything for each in loads]):
         if link.options.on("warn-rwx-segments", True):
-            link.warn("a loaded segment can be both written and executed")
+            link.caution("error-rwx-segments", "a loaded segment can be both written and executed")
     if not link.options.on("check-sections", True):
         return
     is_ours = not link.script.segments

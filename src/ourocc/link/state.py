@@ -89,6 +89,13 @@ class Link:
         if sonames:
             raise Recall(sonames)
 
+    def caution(self, switch: str, message: str) -> None:
+        """A warning, unless this switch makes it an error."""
+        if self.options.on(switch):
+            self.error(message)
+        else:
+            self.warn(message)
+
     def report_undefined(self, message: str) -> None:
         if self.options.on("warn-unresolved-symbols"):
             self.warn(message)

@@ -87,5 +87,7 @@ def _apply(settings: Settings, name: str, text: str, machine: str) -> None:
         settings.sanitisers &= ~excused_by(name, text)
     elif name == "patchable_function_entry":
         settings.patchable_entry = text
-    elif (name, text) != ("zero_call_used_regs", "skip"):
+    elif name == "zero_call_used_regs" and text in levels.ZEROINGS.split():
+        settings.zeroed_registers = text
+    else:
         raise CompileError(0, f"attribute '{name}' with \"{text}\" is not supported")

@@ -124,7 +124,9 @@ def _address(f: Lowering, node: Expression) -> Value:
         return scalar(f, node.pointer)
     address = f.address(places.place_of(f, node, FOR_ADDRESS))
     if f.definition.measures_members and is_part(node):
-        return f.build.compute(ops.MEMBER, f.pointer, [address], member_size(node))
+        return f.build.compute(
+            ops.MEMBER, f.pointer, [address], member_size(node, f.language.strict_flexible_arrays)
+        )
     return address
 
 

@@ -29,6 +29,7 @@ from ourocc.lto.section import Names, Pages, Stored, default_options
 # Files must agree on every other option, including any that is added later.
 _FREE_TO_DIFFER: Final = """
 architecture asm_keywords common data_sections debug default_visibility describes_macros
+debug_compression has_options_section names_options_in_producer recorded_options
 dwarf_version features for_debugging
 for_size function_alignment function_sections gnu gnu89_inline jump_alignment keeps_idents
 keeps_inline_functions keeps_unused_statics label_alignment lax_vector_conversions level

@@ -113,9 +113,7 @@ def _check_promises(p: Parser, symbol: Symbol) -> None:
     if symbol.has("aarch64_vector_pcs"):
         p.error(symbol.position, "'aarch64_vector_pcs' is not supported on a definition")
     if symbol.has("simd"):
-        p.warn(
-            "attributes", symbol.position, "'simd' attribute ignored: no vector variants are made"
-        )
+        p.error(symbol.position, "'simd' is not supported on a definition: no variants are made")
 
 
 def _claim_sizes(definition: FunctionDefinition, parameters: ParameterList) -> None:

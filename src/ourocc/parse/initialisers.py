@@ -104,6 +104,12 @@ class _Builder:
             return
         if self.is_constant:
             constant = fold_initialiser(node)
+            if constant is None and node.type.is_arithmetic:
+                from ourocc.check.mathematics import with_calls_worked_out
+
+                constant = fold_initialiser(with_calls_worked_out(node))
+                if constant is not None:
+                    p.extension(node.position, "initializer element is not a constant expression")
             if constant is None or (field is not None and isinstance(constant, AddressConstant)):
                 p.error(node.position, "initializer element is not constant")
                 return

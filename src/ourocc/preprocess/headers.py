@@ -45,9 +45,9 @@ class Header:
         self.status = status
         self.guard: Word | None = None  # the macro that, once defined, leaves the file empty
 
-    def identity(self) -> str:
-        """The same for every path to one file."""
-        return "" if self.status is None else _identity(self.status)
+    def identity(self) -> tuple[int, bytes]:
+        """For `#pragma once`. As in GCC, a copy that kept its time stamp is the same file."""
+        return int(self.modified()), self.text.original
 
     def modified(self) -> float:
         return 0.0 if self.status is None else self.status.st_mtime
@@ -106,7 +106,7 @@ class Headers:
         self.by_path: dict[str, Header | None] = {}
         self.by_angled_name: dict[str, tuple[Header | None, i64]] = {}
         self.folders: dict[str, bool] = {}
-        self.once: set[str] = set()
+        self.once: set[tuple[int, bytes]] = set()
 
     def find(self, name: str, beside: str | None, start: i64, at: i64) -> tuple[Header | None, i64]:
         """Look in the directory `beside`, then along the search path from index `start`."""

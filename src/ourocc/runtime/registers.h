@@ -54,7 +54,7 @@ FUNCTION("__ourocc_save_registers",
          EACH("str") "mov x1, sp; str x1, [x0, 8*31]; str x30, [x0, 8*97]; ret")
 FUNCTION("__ourocc_load_registers",
          EACH("ldr") "ldr x16, [x0, 8*97]; ldr x17, [x0, 8*31]; ldp x0, x1, [x0]\n"
-                     "mov sp, x17; br x16")
+                     "mov sp, x17; ret x16")
 #define SIGNAL_RETURN "\x68\x11\x80\xd2\x01\0\0\xd4" /* mov x8, #139; svc #0 */
 #define SAVED_AT(n) (312 + 8 * (n))
 enum { SAVED_COUNT = 32, SAVED_PC = SAVED_AT(32) };

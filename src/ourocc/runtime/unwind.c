@@ -126,6 +126,61 @@ static int search_module(struct module *module, word size, void *argument)
     return is_here;
 }
 
+/* Tables that a program hands over, as for code that it has made */
+
+struct table { const u8 *start; struct table *next; };
+static struct table *tables;
+static char tables_are_locked;
+
+static void lock_tables(void)
+{
+    while (__atomic_test_and_set(&tables_are_locked, __ATOMIC_ACQUIRE))
+        continue;
+}
+
+static void unlock_tables(void)
+{
+    __atomic_clear(&tables_are_locked, __ATOMIC_RELEASE);
+}
+
+__attribute__((visibility("default"))) void *malloc(word);
+__attribute__((visibility("default"))) void free(void *);
+
+/* `space` is the caller's, and holds at least six words. */
+void __register_frame_info(const void *start, void *space)
+{
+    struct table *table = space;
+    lock_tables();
+    *table = (struct table){start, tables};
+    __atomic_store_n(&tables, table, __ATOMIC_RELAXED);
+    unlock_tables();
+}
+
+void *__deregister_frame_info(const void *start)
+{
+    struct table **link = &tables, *table;
+    lock_tables();
+    while ((table = *link) && table->start != start)
+        link = &table->next;
+    if (table)
+        __atomic_store_n(link, table->next, __ATOMIC_RELAXED);
+    unlock_tables();
+    return table;
+}
+
+void __register_frame(void *start)
+{
+    void *space = malloc(sizeof(struct table));
+    if (!space)
+        __builtin_trap();
+    __register_frame_info(start, space);
+}
+
+void __deregister_frame(void *start)
+{
+    free(__deregister_frame_info(start));
+}
+
 /* Running its instructions */
 
 static void set_rule(rules *now, word number, int how, long operand)
@@ -264,20 +319,10 @@ static int describe_signal_return(const struct _Unwind_Context *context, frame *
     return f->is_signal_frame;
 }
 
-/* Learn about the frame that `context` is in. Returns 0 if nothing describes it. */
-static int describe(struct _Unwind_Context *context, frame *f)
+/* Returns 0 if the entry is for other addresses, and -1 if it cannot be followed. */
+static int read_entry(struct _Unwind_Context *context, frame *f, const u8 *entry, word address)
 {
-    struct search search = {context->registers[PC] - !context->was_interrupted};
-    *f = (frame){0};
-    context->start = context->handler_data = 0;
-    context->personality = 0;
-    if (!context->registers[PC])
-        return 0;
-    dl_iterate_phdr(search_module, &search);
-    if (!search.entry)
-        return describe_signal_return(context, f);
-
-    const u8 *entry = search.entry, *entry_end = entry + 4;
+    const u8 *entry_end = entry + 4;
     entry_end += fixed(&entry, 4, 0);
     const u8 *at = entry;
     at -= fixed(&entry, 4, 0);
@@ -307,9 +352,9 @@ static int describe(struct _Unwind_Context *context, frame *f)
         }
     }
     word start = pointer(&entry, f->encoding);
-    if (search.address - start >= pointer(&entry, f->encoding & 15)) {
+    if (address - start >= pointer(&entry, f->encoding & 15)) {
         *f = (frame){0};
-        return describe_signal_return(context, f);
+        return 0;
     }
     context->start = start;
     context->personality = personality;
@@ -318,8 +363,39 @@ static int describe(struct _Unwind_Context *context, frame *f)
         number(&field, 0);
         context->handler_data = pointer(&field, data_encoding);
     }
-    return f->return_register < REGISTERS && run(f, at, end, 0, -1)
-           && run(f, entry, entry_end, start, search.address);
+    int is_understood = f->return_register < REGISTERS && run(f, at, end, 0, -1)
+                        && run(f, entry, entry_end, start, address);
+    return is_understood ? 1 : -1;
+}
+
+static int read_tables(struct _Unwind_Context *context, frame *f, word address)
+{
+    int found = 0;
+    lock_tables();
+    for (const struct table *table = tables; table && !found; table = table->next)
+        for (const u8 *entry = table->start; !found && *(const u32 *)entry;) {
+            if (((const u32 *)entry)[1]) /* or it is what several entries have in common */
+                found = read_entry(context, f, entry, address);
+            entry += 4 + *(const u32 *)entry;
+        }
+    unlock_tables();
+    return found;
+}
+
+/* Learn about the frame that `context` is in. Returns 0 if nothing describes it. */
+static int describe(struct _Unwind_Context *context, frame *f)
+{
+    struct search search = {context->registers[PC] - !context->was_interrupted};
+    *f = (frame){0};
+    context->start = context->handler_data = 0;
+    context->personality = 0;
+    if (!context->registers[PC])
+        return 0;
+    dl_iterate_phdr(search_module, &search);
+    int found = search.entry ? read_entry(context, f, search.entry, search.address) : 0;
+    if (!found && __atomic_load_n(&tables, __ATOMIC_RELAXED))
+        found = read_tables(context, f, search.address);
+    return found ? found > 0 : describe_signal_return(context, f);
 }
 
 static void step(struct _Unwind_Context *context, const frame *f)

@@ -19,7 +19,7 @@ from ourocc.tree.nodes import (
 from ourocc.tree.queries import variable_of, without_conversions
 
 
-def bytes_left(pointer: Expression, in_member: bool, offset: int) -> int | None:
+def bytes_left(pointer: Expression, in_member: bool, offset: int, strictness: int) -> int | None:
     """For a constant distance into a named object, whose answer is a constant expression."""
     while True:
         pointer = without_conversions(pointer)
@@ -34,9 +34,9 @@ def bytes_left(pointer: Expression, in_member: bool, offset: int) -> int | None:
         if not isinstance(pointer, AddressOf) or offset < 0:
             return None
         node = pointer.operand
-        if in_member and is_part(node) and member_size(node) >= 0:
-            room = bytes_left(pointer, False, offset)
-            return None if room is None else min(room, member_size(node) - offset)
+        if in_member and is_part(node) and member_size(node, strictness) >= 0:
+            room = bytes_left(pointer, False, offset, strictness)
+            return None if room is None else min(room, member_size(node, strictness) - offset)
         while isinstance(node, Member):
             offset += int(node.field.offset)
             node = node.record
@@ -60,14 +60,15 @@ def is_part(node: Expression) -> bool:
     )
 
 
-def member_size(node: Expression) -> int:
-    """-1 if the member may run on to the end of its object."""
+def member_size(node: Expression, strictness: int) -> int:
+    """-1 if the member may run on to the end of its object. See -fstrict-flex-arrays."""
     variable = variable_of(node)
     if not node.type.is_complete or node.type.size < 0:
         return -1
     if variable is not None and not variable.type.is_complete:
         return -1
     may_run_on = node.type.kind == ty.ARRAY and variable is None and _is_trailing(node)
+    may_run_on = may_run_on and (strictness == 0 or node.type.length <= 2 - strictness)
     return -1 if may_run_on else int(node.type.size)
 
 

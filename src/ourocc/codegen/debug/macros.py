@@ -29,7 +29,7 @@ def write_macros(
             out.write(text.encode("utf-8", "surrogateescape").replace(b"\0", b" ") + b"\0")
     lines, streamer = sections.start_of(".debug_line"), sections.streamer
     start = sections.start_of(".debug_macro")
-    streamer.data(bytes([sections.version, 0, dw.MACRO_HAS_LINE_TABLE]))
+    streamer.data(bytes([max(sections.version, 4), 0, dw.MACRO_HAS_LINE_TABLE]))
     streamer.address(4, lines)
     streamer.data(out.getvalue() + b"\0")
     return Relocated(dw.FORM_SEC_OFFSET, 4, start)

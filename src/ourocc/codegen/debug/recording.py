@@ -179,9 +179,12 @@ class Recorder:
         if len(spans) > 1:
             entry.add(dw.AT_RANGES, self.unit.sections.ranges(spans))
             return
-        span = spans[0]
-        entry.add(dw.AT_LOW_PC, Relocated(dw.FORM_ADDR, self.unit.target.word.size, span.start))
-        entry.add(dw.AT_HIGH_PC, Relocated(dw.FORM_DATA4, 4, span.end, span.start))
+        span, word = spans[0], self.unit.target.word.size
+        entry.add(dw.AT_LOW_PC, Relocated(dw.FORM_ADDR, word, span.start))
+        if self.unit.sections.version >= 4:
+            entry.add(dw.AT_HIGH_PC, Relocated(dw.FORM_DATA4, 4, span.end, span.start))
+        else:
+            entry.add(dw.AT_HIGH_PC, Relocated(dw.FORM_ADDR, word, span.end))
 
     def fill(self, entry: Entry, scope: Scope) -> None:
         unit, activation = self.unit, scope.activation

@@ -1,6 +1,6 @@
 """Writes a tree of entries as .debug_info, with the sections that it refers to."""
 
-from typing import Final, final
+from typing import Final, cast, final
 
 from librt.strings import BytesWriter, write_i32_le
 from mypy_extensions import i32, i64
@@ -12,6 +12,7 @@ from ourocc.dwarf.leb128 import encoded, write_unsigned
 from ourocc.ir.debug import Entry
 
 _OFFSET_PAIR: Final = bytes([dw.RLE_OFFSET_PAIR])  # the same number in both sections
+_BEFORE_VERSION_4: Final = {dw.FORM_EXPRLOC: dw.FORM_BLOCK, dw.FORM_SEC_OFFSET: dw.FORM_DATA4}
 
 
 @final
@@ -123,6 +124,8 @@ class Sections:
         code_place = len(self.pieces)
         self.pieces.append(b"")
         for attribute, value in entry.attributes:
+            if self.version == 2 and attribute == dw.AT_DATA_MEMBER_LOCATION:
+                value = bytes([dw.OP_PLUS_UCONST]) + encoded(cast(int, value), False)
             write_unsigned(shape, attribute)
             write_unsigned(shape, self.add_value(value))
         code = self.abbreviations.setdefault(shape.getvalue(), len(self.abbreviations) + 1)
@@ -140,7 +143,8 @@ class Sections:
     def add_value(self, value: object) -> int:
         """Returns its form."""
         if isinstance(value, bool):
-            return dw.FORM_FLAG_PRESENT
+            self.add_bytes(b"" if self.version >= 4 else b"\1")
+            return dw.FORM_FLAG_PRESENT if self.version >= 4 else dw.FORM_FLAG
         if isinstance(value, int):
             self.add_bytes(encoded(value, value < 0))
             return dw.FORM_SDATA if value < 0 else dw.FORM_UDATA
@@ -153,7 +157,9 @@ class Sections:
             )
         if isinstance(value, bytes):
             self.add_bytes(encoded(len(value), False) + value)
-            return dw.FORM_EXPRLOC
+            return self.form(dw.FORM_EXPRLOC)
+        if isinstance(value, Relocated) and value.form == dw.FORM_REF_ADDR and self.version == 2:
+            value.size = self.address_size
         if isinstance(value, Entry):
             self.pieces.append(value)
             self.size += 4
@@ -168,7 +174,10 @@ class Sections:
         self.pieces.append(value)
         self.size += value.size
         self.add_bytes(value.after)
-        return value.form
+        return self.form(value.form)
+
+    def form(self, modern: int) -> int:
+        return modern if self.version >= 4 else _BEFORE_VERSION_4.get(modern, modern)
 
     def pushing(self, location: Location, address: Label) -> Relocated:
         relocated = Relocated(dw.FORM_EXPRLOC, self.address_size, address)
@@ -222,7 +231,7 @@ class Sections:
         streamer.define(end)
 
     def write_pairs(self, name: str, lists: list[tuple[Label, list[Span]]]) -> None:
-        """The lists of DWARF 4. The unit's base is 0, so their addresses are whole."""
+        """The lists before DWARF 5. The unit's base is 0, so their addresses are whole."""
         streamer, size = self.streamer, self.address_size
         if lists:
             self.start_of(name)

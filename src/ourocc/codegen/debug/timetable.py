@@ -72,6 +72,8 @@ class Timetable:
         self.loop_writes: dict[MachineLoop, Writes] = {}
         self.on_leaving = Writes()
         self.on_leaving.registers, self.on_leaving.slots = emitter.saved, -1
+        if selection.settings.zeroed_registers != "skip":
+            self.on_leaving.registers = -1
         if selection.calls or any([each.home is None for each in tracking.followed.values()]):
             self.walk()
         else:

@@ -40,7 +40,12 @@ class DebugUnit:
             output.streamer.source_file(0, self.path, self.directory)
         self.file_number(path)
         language = dw.LANG_C11 if version == 5 else dw.LANG_C99
-        self.entry.add(dw.AT_PRODUCER, f"ourocc {__version__}").add(dw.AT_LANGUAGE, language)
+        options = (
+            output.settings.recorded_options if output.settings.names_options_in_producer else ""
+        )
+        self.entry.add(dw.AT_PRODUCER, f"ourocc {__version__} {options}".rstrip()).add(
+            dw.AT_LANGUAGE, language
+        )
 
     def mapped(self, path: str) -> str:
         return self.output.settings.recorded_path(path)

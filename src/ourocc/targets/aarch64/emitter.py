@@ -10,7 +10,7 @@ from ourocc.codegen.machine import Step
 from ourocc.elf.records import signed
 from ourocc.targets.aarch64 import immediates
 from ourocc.targets.aarch64.peephole import improve
-from ourocc.targets.aarch64.registers import SP, vector
+from ourocc.targets.aarch64.registers import LR, NEGATE_RETURN_ADDRESS_STATE, SP, vector
 from ourocc.targets.aarch64.relocations import GOT, GOT_LO12, LO12
 from ourocc.targets.aarch64.select.conditions import BIT_CLEAR
 from ourocc.targets.risc.emitter import RiscEmitter, is_float
@@ -20,6 +20,8 @@ from ourocc.targets.risc.table import WRITES_BACK
 from ourocc.targets.risc.target import whole
 
 _MOST_MOVES_FOR_A_FLOAT: Final = 2
+_BTI_CALL: Final = 34
+BTI_JUMP: Final = 36
 
 
 def _moves_for(value: int, bits: int) -> tuple[int, list[int]]:
@@ -135,6 +137,33 @@ class A64Emitter(RiscEmitter):
             self.resolve_slots(steps)
             improve(steps)
 
+    # Branch protection. Its instructions are hints, which older processors pass over.
+
+    def mark_entry(self) -> None:
+        self.put("hint", [immediate(_BTI_CALL)])
+
+    def mark_branch_target(self) -> None:
+        self.put("hint", [immediate(BTI_JUMP)])
+
+    def is_signed(self) -> bool:
+        """The return address is signed while it is on the stack."""
+        return self.settings.signs_returns != "" and any([each[0] == LR for each in self.saves])
+
+    def prologue(self) -> None:
+        if self.is_signed():
+            self.put("paciasp", [])
+            self.flip_signed_state()
+        super().prologue()
+
+    def describe_frame(self, is_open: bool) -> None:
+        if self.is_signed():
+            self.flip_signed_state()
+        super().describe_frame(is_open)
+
+    def flip_signed_state(self) -> None:
+        if self.describes_frames:
+            self.streamer.cfi_escape(NEGATE_RETURN_ADDRESS_STATE)
+
     # Saved registers go in pairs, and the lowest may move the stack pointer too.
 
     def groups_of_saves(self) -> list[tuple[list[Operand], i64]]:
@@ -172,6 +201,8 @@ class A64Emitter(RiscEmitter):
             self.put("ldp" if len(registers) == 2 else "ldr", operands)
         if not is_folded:
             self.move_stack(self.first_step)
+        if self.is_signed():
+            self.put("autiasp", [])
 
     def epilogue_length(self) -> i64:
         return len(self.groups_of_saves()) + (self.frame_size > self.saves_end)

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 # These ask for what is so anyway, or allow what we never do. `target` takes them too.
 _IDLE: Final = (
-    "branch-protection=none no-fix-cortex-a53-835769 no-omit-leaf-frame-pointer "
-    "no-outline-atomics omit-leaf-frame-pointer sign-return-address=none tls-dialect=desc"
+    "no-fix-cortex-a53-835769 no-omit-leaf-frame-pointer "
+    "no-outline-atomics omit-leaf-frame-pointer tls-dialect=desc"
 )
 _ALREADY_SO: Final = "-mabi=lp64 -mlittle-endian -mstack-protector-guard=global"
 _MACROS: Final = (
@@ -69,7 +69,8 @@ class A64Platform(Platform):
     def configure(self, settings: Settings) -> None:
         options = settings.machine_options
         settings.features = {"fp", "simd"}
-        if settings.marks_branch_targets or settings.suits_shadow_stack:
+        is_asked = any([option.startswith("-mbranch-protection=") for option in options])
+        if settings.suits_shadow_stack or (settings.marks_branch_targets and not is_asked):
             raise refuse("-fcf-protection")
         # Whatever their order, -march overrides -mcpu, and -mgeneral-regs-only both.
         first = [option for option in options if option.startswith("-mcpu=")]
@@ -101,6 +102,9 @@ class A64Platform(Platform):
     def macros(self, settings: Settings) -> dict[str, str]:
         names = [_MACROS, f"__AARCH64_CMODEL_{(settings.code_model or 'small').upper()}__"]
         names += self.feature_macros(settings)
+        names += ["__ARM_FEATURE_BTI_DEFAULT"] if settings.marks_branch_targets else []
+        if settings.signs_returns:
+            names.append(f"__ARM_FEATURE_PAC_DEFAULT={5 if settings.signs_returns == 'all' else 1}")
         pairs = [name.partition("=") for name in " ".join(names).split()]
         return {name: value or "1" for name, _, value in pairs}
 
@@ -135,11 +139,22 @@ def _apply(settings: Settings, option: str) -> bool:
         settings.code_model = value
     elif option == "strict-align" or option == "no-strict-align":
         settings.strict_alignment = option == "strict-align"
+    elif key == "branch-protection":
+        return _protect_branches(settings, "bti+pac-ret" if value == "standard" else value)
+    elif key == "sign-return-address" and value in ("all", "non-leaf", "none"):
+        settings.signs_returns = "" if value == "none" else value
     elif key == "tune":
         return "+" not in value and bool(architecture_of(value))
     else:
         return option in _IDLE.split()
     return True
+
+
+def _protect_branches(settings: Settings, choice: str) -> bool:
+    parts = choice.replace("pac-ret+leaf", "pac-ret").split("+")
+    settings.marks_branch_targets = "bti" in parts
+    settings.signs_returns = "all" if "leaf" in choice else "non-leaf" if "pac-ret" in parts else ""
+    return set(parts) <= {"bti", "pac-ret"} or choice == "none"
 
 
 def _set_features(settings: Settings, features: set[str]) -> None:

@@ -10,6 +10,7 @@ from ourocc.targets.risc.forms import FIRST_FLOAT, ZERO
 RESULT_ADDRESS: Final = 8
 IP0: Final = 16
 IP1: Final = 17
+NEGATE_RETURN_ADDRESS_STATE: Final = b"\x2d"  # in an unwind table: LR is signed, or is no longer
 STATIC_CHAIN: Final = 18
 FP: Final = 29
 LR: Final = 30

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from ourocc.targets.aarch64.assembler import A64Machine
 
 _WITH_AMOUNT: Final = "lsl lsr asr ror msl uxtb uxth uxtw uxtx sxtb sxth sxtw sxtx"
-_NEGATE_RETURN_ADDRESS_STATE: Final = b"\x2d"
 
 
 @final
@@ -66,7 +65,7 @@ class A64Syntax(RiscSyntax):
         elif name == ".tlsdesccall":
             super().instruction(parser, name, scanner)
         elif name == ".cfi_negate_ra_state" or name == ".cfi_window_save":
-            parser.streamer.cfi_escape(_NEGATE_RETURN_ADDRESS_STATE)
+            parser.streamer.cfi_escape(r.NEGATE_RETURN_ADDRESS_STATE)
         else:
             return False
         return True

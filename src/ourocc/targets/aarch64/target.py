@@ -4,7 +4,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from ourocc.asm.instructions import Operand
+from ourocc.asm.instructions import Operand, immediate
 from ourocc.base.diagnostics import CompileError
 from ourocc.codegen.abi import Abi
 from ourocc.codegen.emission import Emitter
@@ -12,6 +12,7 @@ from ourocc.codegen.inline_asm import AsmDialect
 from ourocc.codegen.machine import Bank, MachineFunction, mask_of
 from ourocc.codegen.output import Output
 from ourocc.codegen.selection import Selection
+from ourocc.elf import constants as elf
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.symbols import Symbol
@@ -21,7 +22,7 @@ from ourocc.targets.aarch64 import pairs
 from ourocc.targets.aarch64 import registers as r
 from ourocc.targets.aarch64.aapcs import Aapcs
 from ourocc.targets.aarch64.constraints import A64Dialect
-from ourocc.targets.aarch64.emitter import A64Emitter
+from ourocc.targets.aarch64.emitter import BTI_JUMP, A64Emitter
 from ourocc.targets.aarch64.keywords import CONDITIONS
 from ourocc.targets.aarch64.relocations import GOT
 from ourocc.targets.aarch64.select import conditions, floats, integers, memory, vectors
@@ -78,6 +79,22 @@ class A64Target(RiscRules):
 
     def new_emitter(self, function: MachineFunction, output: Output) -> Emitter:
         return A64Emitter(function, self, output)
+
+    def mark_landing(self, selection: Selection) -> None:
+        if selection.settings.marks_branch_targets:
+            self.emit(selection, "hint", [immediate(BTI_JUMP)])
+
+    def strip_signature(self, selection: Selection, address: i64) -> None:
+        if selection.settings.signs_returns:  # the function has a frame, so LR is free
+            selection.copy(address, r.LR, I64)
+            step = self.emit(selection, "xpaclri", [])
+            step.reads = step.writes = 1 << r.LR
+            selection.copy(r.LR, address, I64)
+
+    def finish_module(self, output: Output) -> None:
+        settings = output.settings
+        features = settings.marks_branch_targets + 2 * bool(settings.signs_returns)
+        output.note_features(elf.GNU_PROPERTY_AARCH64_FEATURE_1_AND, features, 8)
 
     def dwarf_number(self, register: i64) -> i64:
         return register + 32 if register >= r.V0 else register

@@ -7,8 +7,9 @@ from ourocc.base.layout import align_up
 from ourocc.codegen.machine import CALL, LEAVE, Step
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
+from ourocc.ir.calls import call_has
 from ourocc.ir.details import Placement
-from ourocc.ir.symbols import NO_PLT
+from ourocc.ir.symbols import NO_PLT, RETURNS_BY_JUMP, RETURNS_TWICE
 from ourocc.ir.values import Value
 from ourocc.targets.risc.forms import symbolic
 from ourocc.targets.risc.operands import is_direct, store_to
@@ -28,6 +29,8 @@ def select_call(target: RiscTarget, selection: Selection, call: Value) -> None:
     callee = callee or whole(selection.register_of(call.args[0]))
     reads = selection.pass_in_registers(call)
     emit_call(target, selection, name, callee).reads = reads
+    if call_has(call, RETURNS_TWICE | RETURNS_BY_JUMP):
+        target.mark_landing(selection)
     for result in selection.results_of(call):
         place = placement.results[result.number]
         selection.copy(place.register, selection.register_of(result), place.type)

@@ -51,6 +51,7 @@ def select_stack_operation(target: RiscTarget, selection: Selection, value: Valu
         if op == ops.RETURN_ADDRESS:
             link = memory(result, target.record_offset + 8)
             transfer(target, selection, False, whole(result), link)
+            target.strip_signature(selection, result)
 
 
 def _move(selection: Selection, source: i64, to: i64) -> None:
@@ -91,6 +92,7 @@ def _save_context(target: RiscTarget, selection: Selection, value: Value) -> Non
     step.reads = 1 << target.first_argument
     step.writes = (target.caller_saved | target.callee_saved) & ~(1 << target.frame_pointer)
     selection.machine.makes_calls = True
+    target.mark_landing(selection)
     selection.copy(target.first_argument, selection.register_of(value), I32)
 
 

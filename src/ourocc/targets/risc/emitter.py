@@ -16,6 +16,7 @@ from ourocc.base.layout import align_up
 from ourocc.codegen.emission import Emitter
 from ourocc.codegen.frames import lay_out_slots
 from ourocc.codegen.machine import (
+    DISPATCH,
     FIRST_SLOT,
     FIRST_VIRTUAL,
     LEAVE,
@@ -69,6 +70,7 @@ class RiscEmitter(Emitter):
         self.spans: dict[MachineBlock, tuple[int, int]] = {}
         self.span = (0, 0)
         is_long = self.settings.saves_every_register or self.settings.probes_stack
+        is_long = is_long or self.settings.zeroed_registers != "skip"
         self.longest_frame_code = _LONGEST_FRAME_CODE * (3 if is_long else 1)
 
     def plan_saves(self) -> list[tuple[i64, i64]]:
@@ -78,7 +80,8 @@ class RiscEmitter(Emitter):
         numbers = [number for number in range(63) if self.saved >> number & 1]
         if self.settings.saves_every_register:
             numbers = self.changed_registers()
-        if not record and (function.makes_calls or function.clobbered >> target.link & 1):
+        is_changed = function.makes_calls or function.clobbered >> target.link & 1 != 0
+        if not record and (is_changed or self.settings.signs_returns == "all"):
             numbers.insert(len([each for each in numbers if each < FIRST_FLOAT]), target.link)
         self.saves_end = self.spill_size + align_up(8 * len(numbers + record), 16)
         saves: list[tuple[i64, i64]] = []
@@ -207,6 +210,13 @@ class RiscEmitter(Emitter):
         self.move(b.register, a.register, size)
         self.move(spare, b.register, size)
 
+    def zero(self, registers: list[int], is_thorough: bool) -> None:
+        target = self.risc
+        registers = list(dict.fromkeys([*registers, target.scratch]))
+        for number in [*registers, target.float_scratch] if is_thorough else registers:
+            if target.has_floats or not is_float(number):
+                self.load_constant(0, number, 8)
+
     def no_op(self) -> None:
         self.put("nop", [])
 
@@ -215,8 +225,14 @@ class RiscEmitter(Emitter):
     def begin(self, blocks: list[MachineBlock]) -> Label:
         position = 0
         for block in blocks:
+            if block.steps[-1].kind == DISPATCH and self.settings.marks_branch_targets:
+                self.tabled.update([edge.target for edge in block.outgoing])
             start = position
-            position += block.alignment + (self.longest_frame_code if start == 0 else 0)
+            position += (
+                4 * self.settings.marks_branch_targets
+                + block.alignment
+                + (self.longest_frame_code if start == 0 else 0)
+            )
             for step in block.steps:
                 position += self.length_bound(step)
             self.spans[block] = (start, position)

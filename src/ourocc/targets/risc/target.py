@@ -32,7 +32,7 @@ class RiscTarget(Target):
         self.table = table
         self.general = Bank([])
         self.floats = Bank([])
-        self.caller_saved: i64 = 0
+        self.has_floats = False
         self.stack_pointer: i64 = 0
         self.link: i64 = 0  # where a call leaves the return address
         self.first_argument: i64 = 0
@@ -101,6 +101,12 @@ class RiscTarget(Target):
                 self.reserved_registers |= 1 << number
                 return number
         raise CompileError(0, "too many registers are fixed: the compiler needs one for itself")
+
+    def mark_landing(self, selection: Selection) -> None:
+        """Say that an indirect jump may arrive here, if branches are protected."""
+
+    def strip_signature(self, selection: Selection, address: i64) -> None:
+        """From a return address in this register, if they are signed."""
 
     def emit(self, selection: Selection, name: str, operands: list[Operand]) -> Step:
         return selection.emit(self.table.mnemonic(name), operands)

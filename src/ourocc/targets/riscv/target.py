@@ -43,6 +43,7 @@ class RiscvTarget(RiscRules):
         super().__init__(TABLE)
         self.exception_register = 10  # a0
         self.features = features
+        self.has_floats = "d" in features
         self.passes_floats = passes_floats
         self.needs_alignment = is_strict
         self.function_alignment = self.loop_alignment = 1

@@ -20,6 +20,7 @@ from ourocc.asm.instructions import (
     target,
 )
 from ourocc.base.diagnostics import CompileError
+from ourocc.base.extensions import X87
 from ourocc.base.layout import align_up
 from ourocc.codegen.emission import Emitter
 from ourocc.codegen.frames import lay_out_slots
@@ -29,7 +30,7 @@ from ourocc.codegen.target import PAGE, Target
 from ourocc.targets.x86 import avx
 from ourocc.targets.x86.hardening import RETURN_THUNK, end_branch, use_thunks
 from ourocc.targets.x86.peephole import improve
-from ourocc.targets.x86.registers import R11, RAX, RBP, RSP, XMM0
+from ourocc.targets.x86.registers import R11, RAX, RBP, RSP, ST0, XMM0
 from ourocc.targets.x86.relocations import GOT_SYMBOL
 from ourocc.targets.x86.select import vocabulary as x
 from ourocc.targets.x86.table import NOTRACK, mnemonic
@@ -206,6 +207,18 @@ class X86Emitter(Emitter):
         table = immediate(1)  # the length of the `pop`
         table.symbol = self.streamer.named(GOT_SYMBOL)
         self.emit(x.ADD.of(4), [table, step.operands[0]])
+
+    def zero(self, registers: list[int], is_thorough: bool) -> None:
+        for number in registers:
+            if number < XMM0:
+                self.emit(x.XOR.of(4), [register(number, 4), register(number, 4)])
+            elif "sse" in self.settings.features:
+                self.emit_vector(x.XORPS, [register(number, 16), register(number, 16)])
+        placement = self.function.source.placement
+        if is_thorough and X87 in self.settings.features and placement is not None:
+            free = 8 - len([place for place in placement.results if place.register >= ST0])
+            for name in ["fldz"] * free + ["fstp"] * free:
+                self.emit(mnemonic(name), [] if name == "fldz" else [register(ST0, 10)])
 
     def no_op(self) -> None:
         self.emit(mnemonic("nop"), [])

@@ -8,6 +8,7 @@ from ourocc.asm.instructions import REGISTER, Mnemonic, target
 from ourocc.base.settings import Settings
 from ourocc.codegen.machine import CALL, DISPATCH, LEAVE, Step
 from ourocc.codegen.output import Output
+from ourocc.elf import constants as elf
 from ourocc.ir.builder import Builder
 from ourocc.ir.details import SEGMENT_FS, SEGMENT_GS, Access
 from ourocc.ir.symbols import EXTERNAL
@@ -18,8 +19,6 @@ from ourocc.targets.x86.table import mnemonic
 
 RETURN_THUNK: Final = "__x86_return_thunk"
 INDIRECT_THUNK: Final = "__x86_indirect_thunk_"  # and the name of a register
-_NT_GNU_PROPERTY_TYPE_0: Final = 5
-_X86_FEATURE_1_AND: Final = 0xC0000002
 
 
 def load_stack_guard(build: Builder, settings: Settings) -> Value:
@@ -41,17 +40,7 @@ def emit_property_note(output: Output, word_size: i64) -> None:
     settings = output.settings
     shadow = settings.suits_shadow_stack and not output.unwinds_by_jumping
     features = settings.marks_branch_targets + 2 * shadow
-    if features:
-        content = _words([_X86_FEATURE_1_AND, 4, features]) + bytes(word_size - 4)
-        output.streamer.section(".note.gnu.property", "a", "note")
-        output.streamer.align(word_size)
-        output.streamer.data(
-            _words([4, len(content), _NT_GNU_PROPERTY_TYPE_0]) + b"GNU\0" + content
-        )
-
-
-def _words(numbers: list[int]) -> bytes:
-    return b"".join([number.to_bytes(4, "little") for number in numbers])
+    output.note_features(elf.GNU_PROPERTY_X86_FEATURE_1_AND, features, word_size)
 
 
 def end_branch(word_size: i64) -> Mnemonic:

@@ -435,8 +435,10 @@ lq  xm,r! $1 wide | xm,r! AVX $1
     pextrb=66.0f.3a.14 extractps=66.0f.3a.17
 -  i8,x,rm64! 66 0f 3a 16 W | i8,x,rm64! AVX 66 0f 3a 16 W only64
     pextrq
+-  i8,rm32,x& $1 | i8,=r64,x& $1 only64 | i8,rm32,^x,x! AVX $1 | i8,=r64,^x,x! AVX $1 only64
+    pinsrb=66.0f.3a.20 pinsrw=66.0f.c4
 -  i8,rm32,x& $1 | i8,rm32,^x,x! AVX $1
-    pinsrb=66.0f.3a.20 pinsrw=66.0f.c4 pinsrd=66.0f.3a.22
+    pinsrd=66.0f.3a.22
 -  i8,rm64,x& 66 0f 3a 22 W | i8,rm64,^x,x! AVX 66 0f 3a 22 W only64
     pinsrq
 -  xm,x& 0f 38 $1

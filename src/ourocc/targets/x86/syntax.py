@@ -154,12 +154,20 @@ class X86Syntax(Syntax):
         mnemonic = table.known_mnemonic(name)
         if mnemonic is None:
             raise AssemblyError(f"unknown instruction '{name}'")
+        if name.startswith("j") and scanner.take(","):  # a hint of whether the branch is taken
+            hint = scanner.word().lower()
+            if hint not in ("pt", "pn"):
+                raise AssemblyError(f"'{hint}' is no branch hint")
+            parser.streamer.data(b"\x3e" if hint == "pt" else b"\x2e")
         operands: list[Operand] = []
         while scanner.peek() != END:
             operands.append(self.operand(scanner, mnemonic))
             if not scanner.take(","):
                 break
         scanner.finish()
+        if name in ("lea", "leal") and len(operands) == 2 and operands[1].size == 4:
+            if 0 <= operands[0].value < 1 << 32:  # only the low half of the sum is kept
+                operands[0].value = (operands[0].value ^ 0x80000000) - 0x80000000
         instruction = Instruction(mnemonic, operands)
         instruction.prefixes = prefixes
         if encode(instruction, self.machine.mode, parser.streamer.out).flags & table.GUESSED_SIZE:

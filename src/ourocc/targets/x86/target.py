@@ -55,7 +55,14 @@ from ourocc.targets.x86.select import (
     x87,
 )
 from ourocc.targets.x86.select import memory as accesses
-from ourocc.targets.x86.select.vocabulary import GENERAL, HAVE_BYTES, SSE, X87, fits_32_bits
+from ourocc.targets.x86.select.vocabulary import (
+    EVERY_REGISTER,
+    GENERAL,
+    HAVE_BYTES,
+    SSE,
+    X87,
+    fits_32_bits,
+)
 from ourocc.targets.x86.sysv import SystemV
 from ourocc.targets.x86.table import mnemonic
 
@@ -80,6 +87,7 @@ class X86Target(Target):
         else:
             self.callee_saved = mask_of([RBX, RBP, RSI, RDI])
             self.fixed_registers |= 0xFF00FF00  # the upper eight of each bank
+        self.caller_saved = EVERY_REGISTER & ~self.callee_saved & ~self.fixed_registers
         is_old = settings.architecture in ("i386", "i486")
         self.exchanges_pairs = "cx16" in settings.features if self.is_wide else not is_old
         if self.has_sse2:

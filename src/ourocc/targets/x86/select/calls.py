@@ -30,16 +30,12 @@ from ourocc.targets.x86.select.operands import (
     table_entry,
     table_register,
 )
-from ourocc.targets.x86.select.vocabulary import AND, EVERY_REGISTER, JMP, LEA, MOV, MOVUPS, OR, SSE
+from ourocc.targets.x86.select.vocabulary import AND, JMP, LEA, MOV, MOVUPS, OR, SSE
 from ourocc.targets.x86.table import NOTRACK, REP, mnemonic
 
 _CALL: Final = mnemonic("call")
 _RET: Final = mnemonic("ret")
 _MOST_MOVES: Final = 16
-
-
-def caller_saved(selection: Selection) -> i64:
-    return EVERY_REGISTER & ~selection.target.callee_saved & ~selection.target.fixed_registers
 
 
 def select_call(selection: Selection, call: Value) -> None:
@@ -91,7 +87,7 @@ def _changed_by(selection: Selection, call: Value, placement: Placement) -> i64:
         changed |= 1 << place.register if place.register < ST0 else 0
     if "avx" in selection.settings.features:
         changed |= SSE.mask
-    return caller_saved(selection) & (changed if selection.word.size == 8 else -1)
+    return selection.target.caller_saved & (changed if selection.word.size == 8 else -1)
 
 
 def _prefix(selection: Selection, call: Value, callee: Operand) -> i64:
