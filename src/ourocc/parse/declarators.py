@@ -20,7 +20,7 @@ from ourocc.tree import types as ty
 from ourocc.tree.attribute_table import attribute_rule
 from ourocc.tree.compatibility import compatible
 from ourocc.tree.constants import fold_integer, is_strict_integer
-from ourocc.tree.nodes import Attribute, Expression, Symbol, joined
+from ourocc.tree.nodes import Attribute, Binary, Expression, IntegerConstant, Symbol, joined
 from ourocc.tree.spelling import quoted
 from ourocc.tree.types import (
     MAX_DERIVATIONS,
@@ -458,10 +458,11 @@ def _array(p: Parser, result: Declarator, step: _Step) -> Type:
         size_t = p.types.size_t
         count = convert(node, size_t)
         if length is None:
+            count = Binary(size_t, position, tok.STAR, count, IntegerConstant(size_t, position, 1))
+            count.flags |= nodes.ARRAY_LENGTH
             type.length_variable = type.bare.length_variable = computed_size(p, count)
             type.length_variable.is_length = True
             count = name_of(p, type.length_variable, position)
         size = operate(p, tok.STAR, size_t, count, size_of(p, element, position), position)
-        size.flags |= nodes.ARRAY_SIZE
         type.size_variable = type.bare.size_variable = computed_size(p, size)
     return type

@@ -46,7 +46,7 @@ FOLDING_FLAGS: Final = LOOSELY_CONSTANT | OVERFLOWED  # an operator's result inh
 CONSTANT_TEST: Final = 64  # `__builtin_constant_p`, whose `?:` may drop any operand
 EXCESS_PRECISION: Final = 128  # see excess.py
 IN_BYTES: Final = 256  # the product that scales an index, or the difference of two pointers
-ARRAY_SIZE: Final = 512  # the product of a variable length and the size of an element
+ARRAY_LENGTH: Final = 512  # a variable length times 1, for the sanitiser to find
 
 
 # Shared by every list that is usually empty. Such a list is replaced, never changed in place.

@@ -42,7 +42,7 @@ class ArithmeticChecks:
 
     def binary(self, f: Lowering, node: Binary, left: Value, right: Value) -> None:
         operator, chosen = node.operator, f.settings.sanitisers
-        if node.flags & nodes.ARRAY_SIZE:
+        if node.flags & nodes.ARRAY_LENGTH:
             self.array_length(f, node, left)
         elif node.flags & nodes.IN_BYTES:
             if operator == tok.MINUS and chosen & san.POINTER_DIFFERENCE:
