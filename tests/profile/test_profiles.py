@@ -346,7 +346,7 @@ def test_files_can_be_left_out(ourocc, tmp_path):
     "option",
     [
         "-fprofile-reorder-functions",
-        "-fprofile-note=x",
+        "-fprofile-info-section",
         "-fauto-profile",
         "-fno-profile-correction",
     ],

@@ -30,6 +30,7 @@ class Language:
         self.execution_charset = ""  # of literals with no prefix; UTF-8 if empty
         self.float_constants = False  # one with no suffix is a `float`
         self.inline_atomics = True
+        self.openmp = False
         self.strict_flexible_arrays: i64 = 0  # as in -fstrict-flex-arrays=
         self.struct_packing: i64 = 0  # as if by `#pragma pack`
         self.math_errno = True

@@ -81,6 +81,8 @@ REAL: Final = 125
 SIZEOF: Final = 126
 TRUE: Final = 127
 
+OPENMP: Final = 129  # a whole directive
+
 
 def _reserve(words: Words, keyword: i64, spellings: str) -> None:
     for text in spellings.split():

@@ -149,6 +149,7 @@ class Parser:
         self.depth: i64 = 0  # of scopes; 0 is the file's
         self.bindings: list[Binding | TagBinding] = []  # below file scope, innermost last
         self.body: Body | None = None
+        self.outlining: i64 = 0  # the kind of OpenMP construct that the next function stands for
         self.prototypes: i64 = 0  # how many parameter lists are open
         self.records: i64 = 0  # how many lists of members are
         self.nesting: i64 = 0
@@ -191,6 +192,9 @@ class Parser:
             word = self.words.of(token)
             if word.kind != tok.PRAGMA and word.kind != tok.STRAY:
                 return self.rewind(self.index)
+            if self.language.openmp and word.kind == tok.PRAGMA and word.text.startswith("omp "):
+                self.word, self.position, self.kind = word, position_of(token), kw.OPENMP
+                return
             if self.index > self.furthest_oddity:
                 self.furthest_oddity = self.index
                 if word.kind == tok.PRAGMA:

@@ -438,6 +438,8 @@ class _Parser:
             self.parse(options_from(self.spec_files, invocation))
         self.parse(self.for_preprocessor)
         self.settle_records()
+        if invocation.language.openmp and not invocation.link.threads:
+            self.option("-pthread")
         for option in self.machine_options:
             if option.endswith("fix-cortex-a53-843419"):
                 if not invocation.triple.startswith("aarch64"):

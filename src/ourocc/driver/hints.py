@@ -81,7 +81,7 @@ VALUED: Final = {
 ALREADY_SO: Final = """
 -feliminate-unused-debug-types -fextended-identifiers -flinker-output=nolto-rel
 -fno-auto-profile -fno-harden-compares -fno-harden-conditional-branches
--fno-openacc -fno-openmp -fno-stack-check -fno-wrapv-pointer
+-fno-openacc -fno-stack-check -fno-wrapv-pointer
 -fno-profile-reorder-functions -fno-profile-report -fprofile-correction
 -fpermitted-flt-eval-methods=c11 -fpermitted-flt-eval-methods=ts-18661-3 -fstack-check=no
 -masm=att -mieee-fp

@@ -38,6 +38,16 @@ def find_start_file(invocation: Invocation, name: str) -> str:
     return invocation.prefixed(name) or invocation.system().find_library_file(name) or name
 
 
+def _openmp_library(invocation: Invocation) -> str:
+    is_static = invocation.link.static or invocation.link.static_pie
+    name = "libgomp.a" if is_static else "libgomp.so.1"
+    path = invocation.system().find_library_file(name)
+    if path is None:
+        package = "libgcc-12-dev" if is_static else "libgomp1"
+        raise UsageError(f"cannot find {name} for {invocation.triple}: install {package} (Debian)")
+    return path
+
+
 def linker_arguments(
     invocation: Invocation, objects: list[str], output: str, folder: str = ""
 ) -> list[str]:
@@ -104,6 +114,7 @@ def linker_arguments(
     if link.default_libraries and not link.relocatable:
         libraries = ["-lpthread"] * link.threads + ["-lc"] * link.c_library
         command += sanitisers + [profiler] * is_profiled
+        command += [_openmp_library(invocation)] if invocation.language.openmp else []
         if (
             invocation.language.unsafe_math and not link.shared
         ):  # a library must not change its host

@@ -20,6 +20,7 @@ from ourocc.tree import nodes
 from ourocc.tree import types as ty
 from ourocc.tree.builtin_table import only_sets_errno
 from ourocc.tree.nodes import Call, Expression, Intrinsic
+from ourocc.tree.queries import without_conversions
 from ourocc.tree.types import Type
 
 
@@ -45,6 +46,13 @@ def _argument(f: Lowering, node: Expression, type: Type) -> Value:
     else:
         place = places.place_of(f, node)
     return f.address(place) if value_type(type) is ir.VOID else storage.load(f, place.part(type, 0))
+
+
+def _is_outlined(node: Expression) -> bool:
+    node = without_conversions(node)
+    node = node.operand if isinstance(node, nodes.AddressOf) else node
+    definition = node.symbol.definition if isinstance(node, nodes.Name) else None
+    return definition is not None and definition.outlined != 0
 
 
 def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
@@ -86,6 +94,8 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
         type = passed_type(argument.type)
         parameters.append(shapes.shape(type))
         arguments.append(_argument(f, argument, type))
+    if f.definition.nested and node.arguments and _is_outlined(node.arguments[0]):
+        storage.list_frames(f, arguments[1])
     if f.checks is not None:
         f.checks.pointers.call(f, node, arguments if into is None else arguments[1:])
     if f.function.symbol.options is not None:

@@ -77,7 +77,7 @@ def _signature(u: UnitLowering, definition: FunctionDefinition) -> details.Signa
     signature = details.Signature(
         result, parameters, len(parameters) if type.function.is_variadic else -1
     )
-    signature.has_chain = definition.needs_chain
+    signature.has_chain = definition.needs_chain and not definition.outlined
     signature.convention = convention_of(type.function)
     return signature
 

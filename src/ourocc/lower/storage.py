@@ -39,7 +39,7 @@ def frame_layout(f: Lowering, definition: FunctionDefinition) -> Frame:
         else:
             items.append((symbol, symbol.type.size, alignment_of_object(f.types, symbol)))
     for nested in definition.nested:
-        if nested.needs_chain and nested.symbol.is_address_taken:
+        if nested.needs_chain and nested.symbol.is_address_taken and not nested.outlined:
             items.append((nested.symbol, ops.TRAMPOLINE_SIZE, 16))
     items += [
         (label, _CONTEXT_WORDS * word, word) for label in definition.labels if label.is_nonlocal
@@ -56,12 +56,25 @@ def frame_address(f: Lowering, owner: FunctionDefinition) -> Value:
     if owner is f.definition:
         assert f.frame is not None
         return f.frame
-    address = f.function.parameters[-1]
-    function = f.definition.outer
-    while function is not None and function is not owner:
-        address = f.build.load(f.pointer, address, 0, UNALIGNED)
-        function = function.outer
-    return address
+    address, function = f.function.parameters[-1], f.definition
+    while not function.outlined:
+        assert function.outer is not None
+        if function.outer is owner:
+            return address
+        address, function = f.build.load(f.pointer, address, 0, UNALIGNED), function.outer
+    offset = 0
+    while function.outer is not None and function.outer is not owner:
+        offset, function = offset + f.pointer.size, function.outer
+    return f.build.load(f.pointer, address, offset, UNALIGNED)
+
+
+def list_frames(f: Lowering, data: Value) -> None:
+    """For an outlined function: our frame, and those that we can reach, from the innermost."""
+    function: FunctionDefinition | None = f.definition
+    offset = 0
+    while function is not None:
+        f.build.store(data, offset, frame_address(f, function), UNALIGNED)
+        offset, function = offset + f.pointer.size, function.outer if function.needs_chain else None
 
 
 def address_in_frame(f: Lowering, owner: FunctionDefinition | None, item: Symbol | Label) -> Value:
@@ -126,7 +139,8 @@ def place_of_symbol(f: Lowering, symbol: Symbol) -> Place:
             place = Place(type, None, 1)
             place.register = symbol.assembler_name
             return place
-        if symbol.definition is not None and symbol.definition.needs_chain:
+        definition = symbol.definition
+        if definition is not None and definition.needs_chain and not definition.outlined:
             return Place(type, address_in_frame(f, symbol.owner, symbol), 1)
         address = f.build.address_of(global_symbol(f.owner, symbol))
         return Place(type, address, alignment_of_object(f.types, symbol))

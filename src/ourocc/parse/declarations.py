@@ -325,7 +325,8 @@ def _variable(p: Parser, specs: Specifiers, parsed: Declarator, assembler_name: 
         if p.is_linting:
             check_linked_declaration(p, specs, parsed, p.kind == tok.ASSIGN)
         symbol = declare_linked(p, word, type, position, storage)
-        if not is_new and symbol.is_thread_local != specs.is_thread_local:
+        is_thread_local = specs.is_thread_local or symbol.is_thread_private
+        if not is_new and symbol.is_thread_local != is_thread_local:
             raise CompileError(
                 position, f"thread-local and non-thread-local declarations of '{name}'"
             )
@@ -339,7 +340,7 @@ def _variable(p: Parser, specs: Specifiers, parsed: Declarator, assembler_name: 
         if is_static:
             symbol.defined_at = p.index
             p.unit.symbols.append(symbol)
-    symbol.is_thread_local = specs.is_thread_local
+    symbol.is_thread_local = specs.is_thread_local or symbol.is_thread_private
     symbol.is_register = storage == kw.REGISTER
     symbol.is_constexpr = specs.is_constexpr
     if specs.alignment > symbol.alignment:

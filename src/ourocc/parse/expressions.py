@@ -37,6 +37,7 @@ from ourocc.context import keywords as kw
 from ourocc.context.state import Parser, begins_type_name
 from ourocc.parse import declarators, initialisers, primaries
 from ourocc.preprocess import tokens as tok
+from ourocc.preprocess.operators import precedence_of
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
 from ourocc.tree.constants import truth_of
@@ -120,26 +121,10 @@ def conditional_expression(p: Parser) -> Expression:
     return after(setup, conditional(p, test, then, otherwise, colon))
 
 
-def _precedence(kind: i64) -> i64:
-    """0 for what is no binary operator."""
-    if not tok.STAR <= kind <= tok.OR_OR:
-        return 0
-    if kind <= tok.PERCENT:
-        return 10
-    if kind <= tok.MINUS:
-        return 9
-    if kind <= tok.SHIFT_RIGHT:
-        return 8
-    if kind <= tok.GREATER_EQUAL:
-        return 7
-    # From the equality operators on, each word number binds less tightly than the last.
-    return 6 if kind <= tok.NOT_EQUAL else 1 + tok.OR_OR - kind
-
-
 def _binary_expression(p: Parser, left: Expression, least: i64) -> Expression:
     while True:
         operator = p.kind
-        precedence = _precedence(operator)
+        precedence = precedence_of(operator)
         if precedence < least:
             return left
         position = p.position
@@ -151,7 +136,7 @@ def _binary_expression(p: Parser, left: Expression, least: i64) -> Expression:
                 is_skipped = (left.value != 0) == (operator == tok.OR_OR)
         p.unevaluated += is_skipped
         right = _cast_expression(p)
-        if _precedence(p.kind) > precedence:
+        if precedence_of(p.kind) > precedence:
             right = _binary_expression(p, right, precedence + 1)
         p.unevaluated -= is_skipped
         if p.is_linting:

@@ -64,6 +64,7 @@ def function_definition(
     symbol.is_defined = True
     symbol.position, symbol.defined_at = position, p.index
     definition = FunctionDefinition(symbol, p.function())
+    definition.outlined, p.outlining = p.outlining, 0
     if definition.outer is not None and block is not None:
         definition.outer.nested.append(definition)
         block.symbols.append(symbol)

@@ -127,6 +127,10 @@ def _external_declaration(p: Parser) -> None:
     if p.kind == tok.SEMICOLON:
         p.extension(p.position, "ISO C does not allow extra ';' outside of a function")
         p.advance()
+    elif p.kind == kw.OPENMP:
+        from ourocc.parse.openmp import directive_at_file_scope
+
+        directive_at_file_scope(p)
     elif p.kind == kw.ASM:
         assembly.file_scope_asm(p)
     else:

@@ -98,6 +98,11 @@ def _block_item(
         raise p.expected("declaration or statement")
     count = len(block.statements)
     leading = _labels(p, body, block.statements)
+    if p.kind == kw.OPENMP:
+        from ourocc.parse.openmp import directive_statement
+
+        block.statements.append(directive_statement(p, True))
+        return follows_statement
     is_labelled = len(block.statements) > count
     if is_labelled and p.kind == tok.RBRACE:
         p.extension(p.position, "label at end of compound statement", 2023)
@@ -198,7 +203,7 @@ def _case_label(p: Parser, body: Body) -> Label:
 def _statement(p: Parser, body: Body) -> Statement:
     """The body of an `if`, a loop or a `switch`, which since C99 is a scope of its own."""
     if p.kind == tok.LBRACE:
-        return _compound(p)
+        return compound(p)
     label_count = body.label_count
     position = p.position
     scope = _enter_implicit_scope(p)
@@ -224,7 +229,7 @@ def _leave_implicit_scope(p: Parser, scope: i64) -> None:
         p.leave_scope(scope)
 
 
-def _compound(p: Parser, keeps_value: bool = False) -> Compound:
+def compound(p: Parser, keeps_value: bool = False) -> Compound:
     block = Compound(p.position, [])
     scope = p.enter_scope()
     p.descend()
@@ -241,7 +246,7 @@ def statement_expression(p: Parser) -> Expression:
     p.extension(position, "ISO C forbids braced-groups within expressions")
     guard, records_open = body.guard, p.records
     body.guard, p.records = Guard(guard, None), 0
-    block = _compound(p, True)
+    block = compound(p, True)
     body.guard, p.records = guard, records_open
     items = block.statements
     last = items[-1] if items else None
@@ -273,7 +278,11 @@ def _unlabelled(
             return FallThrough(position)
         p.violation("attributes", position, "'fallthrough' attribute not followed by ';'")
     if kind == tok.LBRACE:
-        return _compound(p)
+        return compound(p)
+    if kind == kw.OPENMP:
+        from ourocc.parse.openmp import directive_statement
+
+        return directive_statement(p, False)
     if kind == tok.SEMICOLON:
         p.advance()
         return Compound(position, [])

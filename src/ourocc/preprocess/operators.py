@@ -14,6 +14,22 @@ def is_shift(operator: i64) -> bool:
     return operator == tok.SHIFT_LEFT or operator == tok.SHIFT_RIGHT
 
 
+def precedence_of(kind: i64) -> i64:
+    """0 for what is no binary operator."""
+    if not tok.STAR <= kind <= tok.OR_OR:
+        return 0
+    if kind <= tok.PERCENT:
+        return 10
+    if kind <= tok.MINUS:
+        return 9
+    if kind <= tok.SHIFT_RIGHT:
+        return 8
+    if kind <= tok.GREATER_EQUAL:
+        return 7
+    # From the equality operators on, each word number binds less tightly than the last.
+    return 6 if kind <= tok.NOT_EQUAL else 1 + tok.OR_OR - kind
+
+
 def holds(operator: i64, order: int) -> bool:
     """Whether a comparison is true of operands in this `order`, as `floats` numbers them."""
     if operator == tok.NOT_EQUAL:

@@ -55,7 +55,9 @@ def run_pragma(reader: Reader, tokens: vec[i64], position: i64) -> None:
     elif name == "GCC error":
         reader.diagnostics.error(position, _string(reader, operands, name, position))
     else:
-        if name in ("message", "redefine_extname", "GCC unroll", "GCC target"):
+        if name in ("message", "redefine_extname", "GCC unroll", "GCC target") or (
+            name == "omp" and reader.language.openmp
+        ):
             operands = _expanded(reader, operands, position)
         if name in _OF_OPTIONS:
             _change_options(reader, name, operands, position)

@@ -83,6 +83,8 @@ def standard_macros(language: Language, is_assembly: bool) -> dict[str, str]:
     if is_assembly:
         macros["__ASSEMBLER__"] = "1"
         return macros
+    if language.openmp:
+        macros["_OPENMP"] = "201107"  # 3.1, the latest version that we have all of
     if language.standard in _STANDARD_VERSIONS:
         macros["__STDC_VERSION__"] = _STANDARD_VERSIONS[language.standard]
     if language.standard >= (1999 if language.gnu else 2011):

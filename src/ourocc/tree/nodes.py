@@ -22,6 +22,10 @@ FUNCTION_NAME: Final = 2
 TYPEDEF: Final = 3
 ENUMERATOR: Final = 4
 
+# The OpenMP constructs that become functions.
+PARALLEL_REGION: Final = 1
+TASK: Final = 2
+
 NO_LINKAGE: Final = 0
 INTERNAL: Final = 1
 EXTERNAL: Final = 2
@@ -116,6 +120,7 @@ class Symbol:
         self.home: Home | None = None
         self.is_static = False  # has static or thread storage duration
         self.is_thread_local = False
+        self.is_thread_private = False  # OpenMP has made it thread-local
         self.is_register = False
         self.is_constexpr = False
         self.is_defined = False  # if only tentatively
@@ -594,6 +599,7 @@ class FunctionDefinition:
         self.static_use: Name | None = None  # the first use of a name with internal linkage
         self.has_computed_goto = False
         self.needs_chain = False  # it is passed the frame of the function around it
+        self.outlined: i64 = 0  # PARALLEL_REGION or TASK, if it is one: see openmp/regions.py
         self.is_finished = False
         self.home: Home | None = None
 
