@@ -109,10 +109,13 @@ class Diagnostics:
         if severity == IGNORED:
             self.unseen_count += 1
             return False
-        if severity == ERROR:
-            self.error(position, message + (f" [-Werror={name}]" if name else " [-Werror]"))
+        label = f" [-W{name}]" if name else ""
+        if severity != ERROR:
+            self.reports.append(("warning", position, message + label))
+        elif is_pedantic and self.policy.pedantic_errors:
+            self.error(position, message + label)
         else:
-            self.reports.append(("warning", position, message + (f" [-W{name}]" if name else "")))
+            self.error(position, message + (f" [-Werror={name}]" if name else " [-Werror]"))
         return True
 
     def _is_hidden(self, name: str, position: i64) -> bool:

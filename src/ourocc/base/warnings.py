@@ -13,16 +13,30 @@ WARNING: Final = 1
 ERROR: Final = 2
 
 WARNINGS: Final = {
+    "absolute-value": "extra",
     "address": "all",
+    "address-of-packed-member": "default",
+    "aggregate-return": "",
     "all": "",
     "alloca": "",
+    "arith-conversion": "",
+    "array-compare": "all",
+    "array-parameter": "all",
+    "attribute-alias": "default",
     "attribute-warning": "default",
     "attributes": "default",
+    "bad-function-cast": "",
+    "bidi-chars": "default",
+    "bool-compare": "all",
+    "bool-operation": "all",
     "builtin-declaration-mismatch": "default",
     "builtin-macro-redefined": "default",
+    "cast-align": "",
+    "cast-function-type": "extra",
     "cast-qual": "",
     "char-subscripts": "all",
     "comment": "all",
+    "conversion": "",
     "coverage-mismatch": "default",
     "cpp": "default",
     "dangling-else": "parentheses",
@@ -34,13 +48,17 @@ WARNINGS: Final = {
     "discarded-array-qualifiers": "default",
     "discarded-qualifiers": "default",
     "div-by-zero": "default",
+    "double-promotion": "",
     "duplicate-decl-specifier": "all",
+    "duplicated-branches": "",
+    "duplicated-cond": "",
     "empty-body": "extra",
     "endif-labels": "default",
     "enum-compare": "all",
     "enum-conversion": "extra",
     "expansion-to-defined": "extra pedantic",
     "extra": "",
+    "float-conversion": "conversion",
     "float-equal": "",
     "format": "all",
     "format-contains-nul": "format",
@@ -48,8 +66,10 @@ WARNINGS: Final = {
     "format-nonliteral": "format=2",
     "format-security": "format=2",
     "format-signedness": "",
+    "format-y2k": "format=2",
     "format-zero-length": "format",
     "format=2": "",
+    "frame-address": "all",
     "frame-larger-than": "",
     "if-not-aligned": "default",
     "ignored-qualifiers": "extra",
@@ -59,45 +79,71 @@ WARNINGS: Final = {
     "implicit-int": "default implicit",
     "incompatible-pointer-types": "default",
     "int-conversion": "default",
+    "int-in-bool-context": "all",
     "int-to-pointer-cast": "default",
+    "invalid-memory-model": "default",
     "logical-not-parentheses": "all",
+    "logical-op": "",
     "long-long": "",
-    "main": "all",
+    "main": "all pedantic",
+    "memset-elt-size": "all",
+    "memset-transposed-args": "all",
+    "misleading-indentation": "all",
+    "missing-attributes": "all",
     "missing-braces": "all",
     "missing-declarations": "",
     "missing-field-initializers": "extra",
+    "missing-parameter-type": "extra",
     "missing-profile": "default",
     "missing-prototypes": "",
     "multichar": "default",
+    "multistatement-macros": "all",
     "nested-externs": "",
     "nonnull": "format",
+    "nonnull-compare": "all",
+    "normalized": "default",
     "old-style-declaration": "extra",
     "old-style-definition": "",
     "overflow": "default",
     "override-init": "extra",
+    "override-init-side-effects": "default",
+    "packed-not-aligned": "all",
     "parentheses": "all",
     "pedantic": "",
     "pointer-arith": "pedantic",
+    "pointer-compare": "default",
     "pointer-sign": "all pedantic",
     "pointer-to-int-cast": "default",
     "pragmas": "default",
+    "prio-ctor-dtor": "default",
     "redundant-decls": "",
     "return-local-addr": "default",
     "return-type": "all",
+    "sequence-point": "all",
     "shadow": "",
     "shadow=compatible-local": "shadow=local",
     "shadow=local": "shadow",
     "shift-count-negative": "default",
     "shift-count-overflow": "default",
     "shift-negative-value": "extra",
+    "shift-overflow": "default",
     "sign-compare": "extra",
+    "sign-conversion": "conversion",
     "sizeof-array-argument": "default",
+    "sizeof-array-div": "all",
+    "sizeof-pointer-div": "all",
+    "sizeof-pointer-memaccess": "all",
     "stack-usage": "",
+    "strict-aliasing": "all",
     "strict-prototypes": "",
     "switch": "all",
+    "switch-bool": "default",
     "switch-default": "",
     "switch-enum": "",
+    "switch-outside-range": "default",
+    "switch-unreachable": "default",
     "system-headers": "",
+    "tautological-compare": "all",
     "trampolines": "",
     "trigraphs": "default",
     "type-limits": "extra",
@@ -119,40 +165,33 @@ WARNINGS: Final = {
     "varargs": "default",
     "variadic-macros": "pedantic",
     "vla": "",
+    "vla-parameter": "all",
+    "volatile-register-var": "all",
     "write-strings": "",
 }
 # The rest of GCC's names.
 UNCHECKED: Final = """
-NSObject-attribute abi absolute-value address-of-packed-member aggregate-return
-aggressive-loop-optimizations alloc-size-larger-than alloc-zero alloca-larger-than
-analyzer-double-fclose analyzer-double-free analyzer-exposure-through-output-file analyzer-file-leak
-analyzer-free-of-non-heap analyzer-malloc-leak analyzer-mismatching-deallocation
+NSObject-attribute abi aggressive-loop-optimizations alloc-size-larger-than alloc-zero
+alloca-larger-than analyzer-double-fclose analyzer-double-free analyzer-exposure-through-output-file
+analyzer-file-leak analyzer-free-of-non-heap analyzer-malloc-leak analyzer-mismatching-deallocation
 analyzer-null-argument analyzer-null-dereference analyzer-possible-null-argument
 analyzer-possible-null-dereference analyzer-shift-count-negative analyzer-shift-count-overflow
 analyzer-stale-setjmp-buffer analyzer-tainted-allocation-size analyzer-tainted-array-index
 analyzer-tainted-divisor analyzer-tainted-offset analyzer-tainted-size analyzer-too-complex
 analyzer-unsafe-call-within-signal-handler analyzer-use-after-free
 analyzer-use-of-pointer-in-stale-stack-frame analyzer-use-of-uninitialized-value
-analyzer-write-to-const analyzer-write-to-string-literal arith-conversion array-bounds array-compare
-array-parameter attribute-alias bad-function-cast bidi-chars bool-compare bool-operation c++-compat
-c11-c2x-compat c90-c99-compat c99-c11-compat cannot-profile cast-align cast-function-type chkp
-clobbered conversion coverage-invalid-line-number dangling-pointer disabled-optimization
-double-promotion duplicated-branches duplicated-cond float-conversion format-diag format-overflow
-format-truncation format-y2k frame-address free-nonheap-object hsa ignored-attributes
-infinite-recursion init-self inline int-in-bool-context invalid-memory-model invalid-pch
-jump-misses-init larger-than logical-op lto-type-mismatch maybe-uninitialized memset-elt-size
-memset-transposed-args misleading-indentation mismatched-dealloc missing-attributes
-missing-format-attribute missing-include-dirs missing-noreturn missing-parameter-type
-multistatement-macros narrowing nonnull-compare normalized null-dereference odr openacc-parallelism
-openmp-simd overlength-strings override-init-side-effects packed packed-bitfield-compat
-packed-not-aligned padded pointer-compare prio-ctor-dtor psabi restrict scalar-storage-order
-sequence-point shift-overflow sign-conversion sizeof-array-div sizeof-pointer-div
-sizeof-pointer-memaccess stack-protector strict-aliasing strict-overflow string-compare
-stringop-overflow stringop-overread stringop-truncation suggest-attribute suggest-final-methods
-suggest-final-types switch-bool switch-outside-range switch-unreachable sync-nand
-tautological-compare traditional traditional-conversion trivial-auto-var-init tsan unreachable-code
+analyzer-write-to-const analyzer-write-to-string-literal array-bounds c++-compat c11-c2x-compat
+c90-c99-compat c99-c11-compat cannot-profile chkp clobbered coverage-invalid-line-number
+dangling-pointer disabled-optimization format-diag format-overflow format-truncation
+free-nonheap-object hsa ignored-attributes infinite-recursion init-self inline invalid-pch
+jump-misses-init larger-than lto-type-mismatch maybe-uninitialized mismatched-dealloc
+missing-format-attribute missing-include-dirs missing-noreturn narrowing null-dereference odr
+openacc-parallelism openmp-simd overlength-strings packed packed-bitfield-compat padded psabi
+restrict scalar-storage-order stack-protector strict-overflow string-compare stringop-overflow
+stringop-overread stringop-truncation suggest-attribute suggest-final-methods suggest-final-types
+sync-nand traditional traditional-conversion trivial-auto-var-init tsan unreachable-code
 unsafe-loop-optimizations unsuffixed-float-constants use-after-free vector-operation-performance
-vla-larger-than vla-parameter volatile-register-var zero-length-bounds
+vla-larger-than zero-length-bounds
 """
 _SIZE_UNITS: Final = {"": 1, "kB": 10**3, "KB": 1 << 10, "KiB": 1 << 10} | {
     letter + unit: base ** (power + 2)

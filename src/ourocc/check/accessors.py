@@ -20,6 +20,7 @@ from ourocc.tree.nodes import (
     Expression,
     FloatConstant,
     IntegerConstant,
+    LabelAddress,
     Lane,
     Member,
     Name,
@@ -30,6 +31,8 @@ from ourocc.tree.queries import enclosing_object, has_side_effects, is_big_endia
 from ourocc.tree.spelling import quoted
 from ourocc.tree.types import Field, Type, qualified, wrap
 from ourocc.warn import lint
+from ourocc.warn.casts import check_punning
+from ourocc.warn.operators import check_complement
 from ourocc.warn.suggestions import nearest
 
 
@@ -47,6 +50,8 @@ def unary(p: Parser, operator: i64, operand: Expression, position: i64) -> Expre
             else "unary plus"
         )
         raise CompileError(position, f"wrong type argument to {name}")
+    if p.is_linting and operator == tok.TILDE:
+        check_complement(p, operand, position)
     operand = promote(p, operand)
     type = operand.type.bare
     if isinstance(operand, IntegerConstant):
@@ -77,7 +82,10 @@ def logical_not(p: Parser, operand: Expression, position: i64) -> Expression:
     operand = condition(p, operand)
     if isinstance(operand, IntegerConstant):
         zero = IntegerConstant(operand.type, position, 0)
-        return operate(p, tok.EQUAL, p.types.integer, zero, operand, position)
+        result = operate(p, tok.EQUAL, p.types.integer, zero, operand, position)
+        if p.is_linting and isinstance(result, IntegerConstant):
+            result.origin = Unary(result.type, position, tok.BANG, operand)
+        return result
     return Unary(p.types.integer, position, tok.BANG, operand)
 
 
@@ -103,7 +111,12 @@ def increment(p: Parser, token: i64, target: Expression, position: i64) -> Updat
     if target.type.kind == ty.COMPLEX:
         p.extension(position, "ISO C does not support '++' and '--' on complex types")
     operator = tok.PLUS if token == tok.INCREMENT else tok.MINUS
-    return update(p, operator, target, integer(p, 1, position), position)
+    if target.type.kind == ty.BOOL:
+        p.warn("bool-operation", position, f"{action} of a boolean expression")
+    p.unevaluated += 1  # the conversions in it are not the program's
+    result = update(p, operator, target, integer(p, 1, position), position)
+    p.unevaluated -= 1
+    return result
 
 
 def address_of(p: Parser, operand: Expression, position: i64) -> Expression:
@@ -124,20 +137,34 @@ def dereference(p: Parser, operand: Expression, position: i64) -> Expression:
         raise CompileError(
             position, f"invalid type argument of unary '*' (have {quoted(pointer.type)})"
         )
+    if p.is_linting and isinstance(pointer, Conversion):
+        check_punning(p, pointer)
+    return _target_of(p, pointer, position)
+
+
+def _target_of(p: Parser, pointer: Expression, position: i64) -> Expression:
+    if (
+        pointer.type.base.kind == ty.VOID
+        and not p.unevaluated
+        and not isinstance(pointer, LabelAddress)
+    ):
+        p.warn("", position, "dereferencing 'void *' pointer")
     return Dereference(pointer.type.base, position, pointer)
 
 
 def subscript(p: Parser, array: Expression, index: Expression, position: i64) -> Expression:
     if array.type.is_integer and index.type.kind in (ty.POINTER, ty.ARRAY):
         array, index = index, array
+    elif (
+        p.is_linting and index.type.plain is p.types.char and not isinstance(index, IntegerConstant)
+    ):
+        p.warn("char-subscripts", position, "array subscript has type 'char'")
     type = array.type
     if type.kind != ty.POINTER and type.kind != ty.ARRAY and type.kind != ty.VECTOR:
         raise CompileError(position, "subscripted value is neither array nor pointer nor vector")
     index = rvalue(p, index)
     if not index.type.is_integer:
         raise CompileError(position, "array subscript is not an integer")
-    if p.is_linting and index.type.plain is p.types.char and not isinstance(index, IntegerConstant):
-        p.warn("char-subscripts", position, "array subscript has type 'char'")
     if type.kind == ty.VECTOR:
         lane = qualified(type.base, type.qualifiers)
         return Lane(lane, position, array, convert(index, p.types.ptrdiff_t))
@@ -151,7 +178,7 @@ def subscript(p: Parser, array: Expression, index: Expression, position: i64) ->
         elif not is_lvalue(array):
             p.extension(position, "ISO C90 forbids subscripting non-lvalue array", 1999)
         array = AddressOf(p.types.pointer_to(type.base), array.position, array)
-    element = Dereference(type.base, position, binary(p, tok.PLUS, array, index, position))
+    element = _target_of(p, binary(p, tok.PLUS, array, index, position), position)
     element.flags = nodes.SUBSCRIPT
     return element
 
@@ -181,6 +208,8 @@ def member(p: Parser, record: Expression, name: str, position: i64) -> Expressio
         p.error(position, f"request for member '{name}' in a pointer; did you mean to use '->'?")
         p.diagnostics.suggest(position, 1, "->")
         raise CompileError(position, "")
+    if record.type.qualifiers & ty.ATOMIC and not p.unevaluated:
+        p.warn("", position, f"accessing a member '{name}' of an atomic structure or union")
     while True:
         field = find_member(p, record.type, name, position)
         type = qualified(field.type, record.type.qualifiers & ~(ty.ATOMIC | ty.RESTRICT))
@@ -199,6 +228,8 @@ def pointed_member(p: Parser, operand: Expression, name: str, position: i64) -> 
         if hint:
             p.diagnostics.suggest(position, 2, ".")
         raise CompileError(position, "")
+    if p.is_linting and isinstance(pointer, Conversion):
+        check_punning(p, pointer)
     return member(p, Dereference(pointer.type.base, position, pointer), name, position)
 
 

@@ -64,6 +64,10 @@ def atomic_builtin(p: Parser, name: str, arguments: list[Expression], position: 
             position,
             f"operand type {quoted(arguments[0].type)} is incompatible with argument 1 of '{name}'",
         )
+    if name.startswith("__atomic") and len(arguments) > 1:
+        from ourocc.warn.memory_orders import check_orders
+
+        check_orders(p, name, arguments)
     if name.endswith(("test_and_set", "clear")) and name.startswith("__atomic"):
         require_count(name, arguments, 2, 2, position)
         flag = convert(arguments[0], types.pointer_to(types.unsigned_char))

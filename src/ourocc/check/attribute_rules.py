@@ -31,6 +31,7 @@ from ourocc.tree.types import (
     qualified,
     variant,
 )
+from ourocc.warn.attributes import misuse
 
 _OF_INDIRECT_CALLS: Final = ("indirect_return", "nocf_check")
 
@@ -57,7 +58,7 @@ def requested_alignment(p: Parser, attributes: list[Attribute] | None) -> i64:
 
 
 def suitable(
-    p: Parser, attributes: list[Attribute] | None, place: str, type: Type
+    p: Parser, attributes: list[Attribute] | None, place: str, type: Type, declared_at: i64 = 0
 ) -> list[Attribute] | None:
     """Those that belong in this `place` of the table. The others get a warning."""
     if attributes is None:
@@ -70,7 +71,10 @@ def suitable(
         if attribute.name == "copy":
             kept += _copied(attribute.arguments[0], place)
         elif place in rule.places or ("F" in rule.places and function.kind == ty.FUNCTION):
-            if _has_valid_arguments(p, attribute, function):
+            problem = misuse(attribute, function) if function.kind == ty.FUNCTION else ""
+            if problem:
+                p.warn("attributes", declared_at or attribute.position, problem)
+            elif _has_valid_arguments(p, attribute, function):
                 kept.append(attribute)
         elif (
             attribute.name in ("alias", "aligned", "noinit", "persistent", "section")
@@ -90,7 +94,8 @@ def suitable(
         elif attribute.is_standard:
             p.violation("attributes", attribute.position, f"'{attribute.name}' attribute ignored")
         else:
-            p.warn("attributes", attribute.position, f"'{attribute.name}' attribute ignored")
+            position = declared_at or p.diagnostics.sources.outermost_use(attribute.position)
+            p.warn("attributes", position, f"'{attribute.name}' attribute ignored")
     return kept or None
 
 
@@ -145,17 +150,11 @@ def _has_valid_arguments(p: Parser, attribute: Attribute, function: Type) -> boo
     elif name == "constructor" or name == "destructor":
         if not 0 <= attribute.number(0) <= 65535:
             problem = f"{name} priorities must be integers from 0 to 65535 inclusive"
+        elif attribute.number(0) <= 100:
+            message = f"{name} priorities from 0 to 100 are reserved for the implementation"
+            p.warn("prio-ctor-dtor", position, message)
     elif name == "format" or name == "format_arg":
         problem = _problem_with_format(attribute, function.function)
-    elif (name == "nonnull" or name == "alloc_size") and function.function.is_prototype:
-        for index in range(len(attribute.arguments)):
-            if not 1 <= attribute.number(index) <= len(function.function.parameters):
-                p.warn(
-                    "attributes",
-                    position,
-                    f"'{name}' attribute argument does not refer to a parameter",
-                )
-                return False
     if problem:
         p.error(position, problem)
     return not problem

@@ -29,7 +29,7 @@ from ourocc.tree.nodes import (
 from ourocc.tree.object_sizes import bytes_left
 from ourocc.tree.queries import has_side_effects, string_in
 from ourocc.tree.types import MAX_ALIGNMENT, Type, maximum, wrap
-from ourocc.warn import formats
+from ourocc.warn.calls import check_call
 
 
 def require_address(p: Parser, symbol: Symbol, position: i64) -> None:
@@ -47,7 +47,7 @@ def refine(p: Parser, call: Call, symbol: Symbol) -> Expression:
     builtin = find_builtin(symbol.name, p.language)
     assert builtin is not None
     if p.is_linting:
-        formats.check_call(p, call)
+        check_call(p, call)
     if not call.callee.type.base.function.is_prototype and not _adopts_prototype(p, call, builtin):
         return call
     name, arguments = builtin.name, call.arguments
@@ -82,7 +82,10 @@ def refine(p: Parser, call: Call, symbol: Symbol) -> Expression:
 
 def _adopts_prototype(p: Parser, call: Call, builtin: Builtin) -> bool:
     """A library function that was declared without one still gets the arguments that it needs."""
+    from ourocc.warn.prototypes import check_builtin_call
+
     signature = builtin.type(p.types).function
+    check_builtin_call(p, call, builtin.name, signature)
     parameters, arguments = signature.parameters, call.arguments
     if len(arguments) != len(parameters):
         return False

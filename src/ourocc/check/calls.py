@@ -9,11 +9,11 @@ from ourocc.check import builtin_calls
 from ourocc.check.conversions import assignable, promote_argument, rvalue, usable
 from ourocc.context.state import Parser
 from ourocc.tree import types as ty
-from ourocc.tree.nodes import Call, Expression, Member, Name
+from ourocc.tree.nodes import Call, Conversion, Expression, Member, Name
 from ourocc.tree.queries import returns_twice
 from ourocc.tree.spelling import quoted
 from ourocc.tree.types import Signature
-from ourocc.warn import formats
+from ourocc.warn.calls import check_call
 
 
 def call(p: Parser, function: Expression, arguments: list[Expression], position: i64) -> Expression:
@@ -32,6 +32,10 @@ def call(p: Parser, function: Expression, arguments: list[Expression], position:
         raise CompileError(position, f"invalid use of undefined type {quoted(type.base)}")
     if symbol is not None and symbol.attributes is not None and symbol.has("interrupt"):
         raise CompileError(position, "an interrupt handler cannot be called directly")
+    if isinstance(callee, Conversion):
+        from ourocc.warn.prototypes import check_cast_callee
+
+        check_cast_callee(p, callee, position)
     signature = type.function
     if signature.is_prototype:
         count = len(signature.parameters)
@@ -40,6 +44,12 @@ def call(p: Parser, function: Expression, arguments: list[Expression], position:
             p.error(position, f"too {amount} arguments to function '{name}'")
             p.note(0 if symbol is None else symbol.position, "declared here")
             raise CompileError(position, "")
+    if p.is_linting and symbol is not None and symbol.builtin:
+        from ourocc.warn.library_calls import check_arguments
+
+        check_arguments(p, symbol, arguments, position)
+    if p.is_linting and type.base.is_record:
+        p.warn("aggregate-return", position, "function call has aggregate value")
     convert_arguments(p, signature, arguments, name)
     result = Call(type.base.bare, position, callee, arguments)
     if symbol is not None and p.body is not None:
@@ -50,7 +60,7 @@ def call(p: Parser, function: Expression, arguments: list[Expression], position:
     if symbol is not None and symbol.builtin:
         return builtin_calls.refine(p, result, symbol)
     if p.is_linting:
-        formats.check_call(p, result)
+        check_call(p, result)
     return result
 
 

@@ -15,9 +15,10 @@ from ourocc.tree.arithmetic import (
     survives_conversion,
 )
 from ourocc.tree.compatibility import compatible_unqualified
-from ourocc.tree.constants import fold_integer, is_strict_integer
+from ourocc.tree.constants import fold, fold_integer, is_strict_integer
 from ourocc.tree.nodes import (
     AddressOf,
+    Call,
     CompoundLiteral,
     Conversion,
     Dereference,
@@ -39,8 +40,11 @@ from ourocc.tree.queries import (
 )
 from ourocc.tree.spelling import quoted, spell_qualifiers, tag_keyword
 from ourocc.tree.types import Field, Type, innermost_element
-from ourocc.warn import lint
+from ourocc.warn import casts
+from ourocc.warn.conditions import check_condition
+from ourocc.warn.conversions import check_enum_conversion, check_overflow
 from ourocc.warn.extents import underline
+from ourocc.warn.packing import check_packed_address
 
 # What an assignment's constraints are being applied to. An argument is its number, from 1.
 ASSIGNING: Final = 0
@@ -150,6 +154,10 @@ def promote(p: Parser, node: Expression) -> Expression:
 
 def promote_argument(p: Parser, node: Expression) -> Expression:
     type = argument_type(p.types, promoted_type_of(p, node))
+    if p.minds_narrowing:
+        from ourocc.warn.narrowing import check_promotion
+
+        check_promotion(p, node, type, "when passing argument to function")
     if type.is_integer and type.rank == ty.BIT_FIELD_RANK:
         type = p.types.integer_of_size(type.size, type.is_unsigned)
     return convert(node, type)
@@ -162,7 +170,7 @@ def condition(p: Parser, node: Expression) -> Expression:
         kind = "vector" if node.type.kind == ty.VECTOR else tag_keyword(node.type.kind)
         raise CompileError(node.position, f"used {kind} type value where scalar is required")
     if p.is_linting:
-        lint.check_condition(p, node)
+        check_condition(p, node)
     if p.keeps_excess_precision and node.type.kind == ty.FLOAT:
         from ourocc.check.excess import has_excess, widened  # which imports this module
 
@@ -178,6 +186,8 @@ def cast(p: Parser, node: Expression, type: Type, position: i64) -> Expression:
         return _cast_to_union(p, node, type, position)
     if type.kind != ty.VOID:
         _check_cast(p, usable(p, node), type, position)
+        if p.is_linting and isinstance(node, Call):
+            casts.check_cast_of_call(p, node, type, position)
     result = convert(node, type)
     if result is node:
         if isinstance(node, IntegerConstant):
@@ -218,7 +228,7 @@ def _check_cast(p: Parser, node: Expression, type: Type, position: i64) -> None:
     elif type.kind == ty.POINTER:
         if source.kind == ty.POINTER:
             if p.is_linting:
-                lint.check_pointer_cast(p, node, type, position)
+                casts.check_pointer_cast(p, node, type, position)
         elif not source.is_integer:
             problem = "cannot convert to a pointer type"
         elif source.kind == ty.INTEGER and source.size != type.size:
@@ -253,19 +263,37 @@ def _union_holding(p: Parser, type: Type, field: Field, node: Expression) -> Exp
     return Conversion(type, node.position, CompoundLiteral(node.position, symbol))
 
 
-def assignable(p: Parser, node: Expression, type: Type, use: i64, callee: str = "") -> Expression:
-    """`node` converted to `type` as if by assignment."""
+def _check_number(p: Parser, node: Expression, type: Type, field: Field | None) -> None:
+    constant = node
+    if isinstance(node, Conversion) and isinstance(node.operand, FloatConstant):
+        constant = fold(node) or node
+    if isinstance(constant, (IntegerConstant, FloatConstant)):
+        if check_overflow(p, constant, type, field):
+            return
+    if p.is_linting and type.kind == ty.ENUM and field is None:
+        check_enum_conversion(p, node, type)
+    if p.minds_narrowing:
+        from ourocc.warn.narrowing import check_narrowing
+
+        check_narrowing(p, node, type, field)
+
+
+def assignable(
+    p: Parser, node: Expression, type: Type, use: i64, callee: str = "", field: Field | None = None
+) -> Expression:
+    """`node` converted to `type`, which may be a bit-field's, as if by assignment."""
     node = usable(p, node)
     source = node.type
-    if source.plain is type.plain:
+    if source.plain is type.plain and field is None:
+        if type.kind == ty.POINTER and not isinstance(node, Name):
+            check_packed_address(p, node, type)
         return node
+    if p.is_linting and type.kind == ty.BOOL and source.is_scalar and source.kind != ty.BOOL:
+        check_condition(p, node)
     if type.is_arithmetic and source.is_arithmetic:
         if not type.is_complete:
             raise CompileError(node.position, f"invalid use of undefined type {quoted(type)}")
-        if isinstance(node, IntegerConstant) or isinstance(node, FloatConstant):
-            lint.check_constant_conversion(p, node, type)
-        if p.is_linting and type.kind == ty.ENUM:
-            lint.check_enum_conversion(p, node, type)
+        _check_number(p, node, type, field)
     elif type.kind == ty.POINTER and source.kind == ty.POINTER:
         if p.language.plan9_extensions:
             part = _anonymous_part(Dereference(source.base, node.position, node), type.base)
@@ -273,6 +301,7 @@ def assignable(p: Parser, node: Expression, type: Type, use: i64, callee: str = 
                 node = AddressOf(p.types.pointer_to(part.type), node.position, part)
         if not is_null_pointer_constant(node):
             _check_pointers(p, node, type, use, callee)
+            check_packed_address(p, node, type)
     elif type.kind == ty.POINTER and source.is_integer:
         if not is_null_pointer_constant(node):
             action = _describe(source, type, use, callee)
@@ -287,9 +316,9 @@ def assignable(p: Parser, node: Expression, type: Type, use: i64, callee: str = 
             )
     elif not _is_assignable_otherwise(p, node, type):
         if use > 0 and type.kind == ty.UNION and type.members.is_transparent:
-            for field in type.members.fields:
-                if _suits_transparent_member(node, field.type):
-                    return _union_holding(p, type, field, node)
+            for member in type.members.fields:
+                if _suits_transparent_member(node, member.type):
+                    return _union_holding(p, type, member, node)
         p.error(node.position, _incompatibility(source, type, use, callee))
         underline(p, node)
         raise CompileError(node.position, "")

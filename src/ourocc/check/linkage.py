@@ -17,6 +17,7 @@ from ourocc.tree.compatibility import compatible, compatible_unqualified, compos
 from ourocc.tree.nodes import Attribute, Symbol, find_attribute, joined
 from ourocc.tree.spelling import quoted
 from ourocc.tree.types import Signature, Type, function_returning
+from ourocc.warn.attributes import MAY_CONFLICT, check_conflicts, check_placement
 from ourocc.warn.declaration_lint import check_shadowing
 from ourocc.warn.suggestions import report_unknown
 
@@ -49,6 +50,7 @@ def declare_unlinked(p: Parser, word: Word, symbol: Symbol) -> Symbol:
                 problem = "redefinition of typedef '{}' with variably modified type"
             else:
                 p.extension(symbol.position, f"redefinition of typedef '{word.text}'", 2011)
+                symbol.is_used = earlier.is_used = True
                 symbol.attributes = joined(earlier.attributes, symbol.attributes)
                 if symbol.type.alignment <= earlier.type.alignment:
                     symbol.type = earlier.type
@@ -105,10 +107,12 @@ def _new_linked(p: Parser, kind: i64, name: str, type: Type, position: i64, link
     symbol.linkage = linkage
     symbol.is_static = True
     p.unit.symbols.append(symbol)
-    if kind == nodes.FUNCTION_NAME and linkage == nodes.EXTERNAL:
-        builtin = find_builtin(name, p.language)
-        if builtin is not None and (builtin.has("generic") or not builtin.has(SPECIAL)):
-            _recognise(p, symbol, builtin)
+    builtin = find_builtin(name, p.language) if linkage == nodes.EXTERNAL else None
+    if builtin is not None and kind != nodes.FUNCTION_NAME:
+        message = f"built-in function '{name}' declared as non-function"
+        p.warn("builtin-declaration-mismatch", position, message)
+    elif builtin is not None and (builtin.has("generic") or not builtin.has(SPECIAL)):
+        _recognise(p, symbol, builtin)
     return symbol
 
 
@@ -169,6 +173,8 @@ def _merge(
                 f"prototype for '{name}' does not match its old-style definition",
                 symbol,
             )
+        if symbol.definition.parameters:
+            p.warn("", position, f"prototype for '{name}' follows non-prototype definition")
     if symbol.linkage != linkage:
         if linkage == nodes.INTERNAL and symbol.is_inline_only:
             symbol.linkage = linkage
@@ -246,9 +252,15 @@ def redefinition(p: Parser, symbol: Symbol, position: i64) -> CompileError:
     return _conflict(p, position, f"redefinition of '{symbol.name}'", symbol)
 
 
-def add_attributes(p: Parser, symbol: Symbol, attributes: list[Attribute]) -> None:
+def add_attributes(
+    p: Parser, symbol: Symbol, attributes: list[Attribute], declared_at: i64
+) -> None:
     for attribute in attributes:
         name, position = attribute.name, attribute.position
+        if name in MAY_CONFLICT:
+            check_conflicts(p, symbol, attribute, attributes, declared_at)
+        elif name == "externally_visible" or name == "nonstring":
+            check_placement(p, symbol, attribute, declared_at)
         earlier = find_attribute(symbol.attributes, name)
         if name == "section" and earlier is not None and earlier.text(0) != attribute.text(0):
             p.error(position, f"{name} of '{symbol.name}' conflicts with previous declaration")

@@ -27,6 +27,7 @@ from ourocc.tree.nodes import (
     Assignment,
     Binary,
     Conditional,
+    Dereference,
     Expression,
     FloatConstant,
     FunctionDefinition,
@@ -46,7 +47,8 @@ from ourocc.tree.queries import (
 )
 from ourocc.tree.spelling import quoted
 from ourocc.tree.types import Type, minimum, qualified, wrap
-from ourocc.warn import lint
+from ourocc.warn import addresses, comparisons, lint
+from ourocc.warn import operators as operator_warnings
 from ourocc.warn.extents import underline
 
 
@@ -119,6 +121,8 @@ def operate(
         if value is not None:
             result = IntegerConstant(type, left.position, wrap(value, type))
             result.flags = (left.flags | right.flags) & nodes.FOLDING_FLAGS
+            if is_comparison(operator):
+                result.flags |= nodes.TRUTH_VALUE
             if left.type.kind == ty.POINTER:
                 result.flags |= nodes.LOOSELY_CONSTANT
             elif result.value != value and not type.is_unsigned and not p.unevaluated:
@@ -194,24 +198,29 @@ def _arithmetic(
             and not 0 <= right.value < int(one.width)
             and not p.unevaluated
         ):
-            lint.report_shift_count(p, operator, right.value, position)
+            operator_warnings.report_shift_count(p, operator, right.value, position)
             result.flags |= nodes.LOOSELY_CONSTANT
-        elif p.is_linting and operator == tok.SHIFT_LEFT and isinstance(left, IntegerConstant):
+        elif operator == tok.SHIFT_LEFT and isinstance(left, IntegerConstant) and not p.unevaluated:
             if (
                 left.value < 0
                 and p.language.standard >= 1999
-                and not p.unevaluated
                 and not p.language.signed_overflow_wraps
             ):
                 p.warn("shift-negative-value", position, "left shift of negative value")
                 result.flags |= nodes.LOOSELY_CONSTANT if p.is_pedantic else 0
+            if isinstance(right, IntegerConstant) and not one.is_unsigned:
+                operator_warnings.check_shifted_constant(p, left.value, right.value, one, position)
         return result
     type = result_type = common_type(p.types, one, other)
+    if p.minds_narrowing:
+        from ourocc.warn.narrowing import check_operands
+
+        check_operands(p, operator, left, right, type)
     if is_comparison(operator):
         if type.kind == ty.COMPLEX and operator < tok.EQUAL:
             raise _invalid(p, operator, left, right, position)
         if p.is_linting:
-            lint.check_comparison(p, operator, left, right, type, position)
+            comparisons.check_comparison(p, operator, left, right, type, position)
         result_type = p.types.integer
     elif (operator == tok.SLASH or operator == tok.PERCENT) and isinstance(right, IntegerConstant):
         if right.value == 0 and not p.unevaluated:
@@ -293,8 +302,10 @@ def _compare_pointers(
         p.violation("", position, "comparison between pointer and integer")
     elif not is_equality:
         p.extension(position, "ordered comparison of pointer with integer zero")
-    if p.is_linting and is_equality:
-        lint.check_pointer_comparison(p, left, right, position)
+    if is_equality and other.type.is_integer and is_null_pointer_constant(other):
+        addresses.check_null_character(p, other, position)
+    if p.is_linting:
+        addresses.check_pointer_comparison(p, operator, left, right, position)
     if other.type.is_integer:
         left, right = convert(left, pointer.type), convert(right, pointer.type)
     return operate(p, operator, p.types.integer, left, right, position)
@@ -327,6 +338,9 @@ def _broadcast(
 def _on_vectors(
     p: Parser, operator: i64, left: Expression, right: Expression, position: i64
 ) -> Expression:
+    if is_shift(operator) and isinstance(right, IntegerConstant) and not p.unevaluated:
+        if not 0 <= right.value < int(left.type.base.width):
+            operator_warnings.report_shift_count(p, operator, right.value, position)
     if left.type.is_real:
         left = _broadcast(p, left, right.type, False, position)
     elif right.type.is_real:
@@ -341,6 +355,8 @@ def _on_vectors(
     ):
         raise _invalid(p, operator, left, right, position)
     if is_comparison(operator):
+        if p.is_linting:
+            comparisons.check_vectors(p, left, right, position)
         if other.base.is_unsigned:
             left = convert(left, other)
         type = p.types.vector_of(p.types.integer_of_size(type.base.size, False), type.length)
@@ -352,11 +368,15 @@ def logical(
     p: Parser, operator: i64, left: Expression, right: Expression, position: i64
 ) -> Expression:
     """`&&` or `||`, on operands that have been through `condition`."""
+    if p.is_linting and p.diagnostics.is_enabled("logical-op"):
+        from ourocc.warn.logic import check_logic
+
+        check_logic(p, operator, left, right, position)
     if isinstance(left, IntegerConstant):
         is_settled = (left.value != 0) == (operator == tok.OR_OR)
         if is_settled or isinstance(right, IntegerConstant):
             result = integer(p, 1 if truth_of(left if is_settled else right) else 0, left.position)
-            result.flags = left.flags & nodes.FOLDING_FLAGS
+            result.flags = left.flags & nodes.FOLDING_FLAGS | nodes.TRUTH_VALUE
             if not left.type.is_integer or not has_only_integer_constants(right):
                 result.flags |= nodes.LOOSELY_CONSTANT
             return result
@@ -386,7 +406,11 @@ def _conditional_type(p: Parser, then: Expression, otherwise: Expression, positi
     if one.is_arithmetic and other.is_arithmetic:
         type = common_type(p.types, promoted_type_of(p, then), promoted_type_of(p, otherwise))
         if p.is_linting:
-            lint.check_conditional(p, then, otherwise, type)
+            comparisons.check_arms(p, then, otherwise, type)
+        if p.minds_narrowing:
+            from ourocc.warn.narrowing import check_operands
+
+            check_operands(p, tok.QUESTION, then, otherwise, type)
         return type
     if one.kind == ty.ARRAY or other.kind == ty.ARRAY:
         raise CompileError(position, "non-lvalue array in conditional expression")
@@ -441,6 +465,8 @@ def require_modifiable(p: Parser, target: Expression, action: str, position: i64
         raise CompileError(position, f"lvalue required as {role}")
     if isinstance(target, Name):
         target.symbol.is_modified = True
+    elif isinstance(target, Dereference):
+        addresses.check_written_place(p, target, action, position)
     if not type.is_complete:
         raise CompileError(position, f"invalid use of incomplete type {quoted(type)}")
     if type.qualifiers & ty.CONST or (type.is_record and type.members.has_const_member):
@@ -455,7 +481,13 @@ def require_modifiable(p: Parser, target: Expression, action: str, position: i64
 
 def assignment(p: Parser, target: Expression, value: Expression, position: i64) -> Expression:
     require_modifiable(p, target, "assignment", position)
-    return Assignment(position, target, assignable(p, value, target.type, ASSIGNING))
+    p.stores += 1
+    return Assignment(position, target, _stored(p, value, target))
+
+
+def _stored(p: Parser, value: Expression, target: Expression) -> Expression:
+    field = target.field if isinstance(target, Member) and target.field.is_bit_field else None
+    return assignable(p, value, target.type, ASSIGNING, "", field)
 
 
 def update(
@@ -463,7 +495,8 @@ def update(
 ) -> Update:
     """`target operator= operand`, once the target is known to be modifiable."""
     operation = binary(p, operator, target, operand, position)
-    assignable(p, operation, target.type, ASSIGNING)
+    _stored(p, operation, target)
+    p.stores += 1
     if target.type.kind != ty.POINTER and operation.type.kind == ty.POINTER:
         as_integer = convert(rvalue(p, operand), p.types.ptrdiff_t)
         return Update(position, operator, target, as_integer, as_integer.type)

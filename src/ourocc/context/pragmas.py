@@ -70,6 +70,7 @@ class Pragmas:
             is_default = operands[:1] == ["default"] and self.default_is_big_endian
             self.is_big_endian = is_default or operands[:1] == ["big"]
         elif not self.options(name, operands, position) and name not in ("GCC ivdep", "GCC unroll"):
+            position = self.diagnostics.sources.outermost_use(position)
             self.diagnostics.warn("unknown-pragmas", position, f"ignoring '#pragma {name}'")
         if not is_well_formed:
             self.diagnostics.warn("pragmas", position, f"malformed '#pragma {name}', ignored")

@@ -32,6 +32,7 @@ from ourocc.tree.nodes import (
     FunctionDefinition,
     Guard,
     Label,
+    Name,
     Switch,
     Symbol,
     TranslationUnit,
@@ -39,6 +40,7 @@ from ourocc.tree.nodes import (
 from ourocc.tree.types import TagWatch, Type
 
 MAX_NESTING: Final = 20_000
+_NARROWING: Final = ("conversion", "double-promotion", "float-conversion", "sign-conversion")
 
 
 @final
@@ -73,6 +75,7 @@ class Body:
         self.labels: dict[str, Label] = {}
         self.local_labels: list[Label] = []  # declared by __label__, innermost last
         self.undeclared: set[str] = set()  # names that have been reported
+        self.null_tests: list[Name] = []  # of parameters, for -Wnonnull-compare
         self.label_count: i64 = 0
         self.guard: Guard | None = None
         self.break_label: Label | None = None
@@ -157,6 +160,11 @@ class Parser:
         self.pending_sizes: list[Expression] = []
         self.is_pedantic = diagnostics.is_enabled("pedantic")  # false inside __extension__
         self.is_linting = wants_lint(diagnostics)  # if not, the costlier checks are skipped
+        self.minds_narrowing = self.is_linting and any(
+            [diagnostics.is_enabled(name) for name in _NARROWING]
+        )
+        self.stores: i64 = 0  # how many assignments the full expression has so far
+        self.first_parameters: dict[str, list[Symbol]] = {}  # by function, when linting
         self.has_const_strings = diagnostics.policy.is_on("write-strings")
 
     def advance(self) -> None:
@@ -351,7 +359,9 @@ class Parser:
 def wants_lint(diagnostics: Diagnostics) -> bool:
     """Whether anything asks for a warning that is off by default."""
     policy = diagnostics.policy
-    return not policy.silent and (any(policy.switches.values()) or diagnostics.is_enabled("unused"))
+    return not policy.silent and (
+        any(policy.switches.values()) or diagnostics.pragma_switches() != ""
+    )
 
 
 def binding_to_hide(word: Word) -> Binding | None:

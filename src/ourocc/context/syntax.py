@@ -56,6 +56,8 @@ class Declarator:
         self.attributes: list[Attribute] | None = None
         self.parameters: ParameterList | None = None  # if it declares a function
         self.array_qualifiers: i64 = 0  # from inside a parameter's brackets
+        self.is_static_array = False
+        self.variable_bounds: list[Expression | None] | None = None  # None in it for `[*]`
         self.has_star = False
         self.is_plain = True  # nothing but a name
 

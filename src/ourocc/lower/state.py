@@ -155,7 +155,6 @@ class Lowering:
         self.declaring_blocks: list[Compound] = []
         self.reads: list[tuple[Value, Name]] = []  # that may find a variable uninitialised
         self.fall_throughs: list[tuple[Block, int]] = []
-        self.is_falling = False  # only labels have come since the last of those
 
     def descend(self, position: i64) -> None:
         """Count a level of recursion. Whoever calls this takes one from `depth` afterwards."""

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from mypy_extensions import i64
+
 from ourocc.ir import ops
 from ourocc.ir import types as ir
 from ourocc.ir.details import UNLIKELY, Scope
 from ourocc.ir.values import Block, Value
 from ourocc.lower import assembly, conditions, expressions, initialisers, places, storage
-from ourocc.lower.flow_lint import note_fall_through
+from ourocc.lower.fall_through import note_fall_through
 from ourocc.lower.padding import fill_all_but_padding
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
@@ -99,11 +101,11 @@ def _block(f: Lowering, block: Compound, value: Expression | None, into: Place |
                 global_symbol(f.owner, symbol)
             elif symbol.kind == nodes.OBJECT and not symbol.is_static and not symbol.is_captured:
                 storage.allocate(f, symbol, f.scope)
-    previous: Statement | None = None
+    index: i64 = 0
     for statement in block.statements:
         if f.owner.warns_fallthrough:
-            note_fall_through(f, previous, statement)
-            previous = statement
+            note_fall_through(f, block.statements, index)
+            index += 1
         lower_statement(f, statement)
     result = f.build.undefined(ir.VOID if value is None else value_type(value.type))
     if value is not None and f.build.is_reachable:

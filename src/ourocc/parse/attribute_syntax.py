@@ -104,9 +104,8 @@ def _attribute(
 ) -> None:
     if rule is None or rule.status == "refused":
         if rule is None:
-            p.warn(
-                "attributes", position, f"'{without_underscores(name)}' attribute directive ignored"
-            )
+            message = f"'{without_underscores(name)}' attribute directive ignored"
+            p.warn("attributes", p.diagnostics.sources.outermost_use(position), message)
         else:
             p.error(position, f"the '{rule.name}' attribute is not supported")
         _skip_arguments(p)

@@ -40,7 +40,7 @@ from ourocc.tree.nodes import (
     joined,
 )
 from ourocc.tree.types import Type, innermost_element, qualified, variant
-from ourocc.warn.declaration_lint import check_linked_declaration
+from ourocc.warn.declaration_lint import check_linked_declaration, check_variable
 
 
 def static_assertion(p: Parser) -> None:
@@ -217,7 +217,7 @@ def _typedef(p: Parser, specs: Specifiers, parsed: Declarator) -> Symbol:
             parsed.position,
             f"alignment or an inferred type specified for typedef {parsed.describe()}",
         )
-    attributes = suitable(p, parsed.attributes, "t", parsed.type)
+    attributes = suitable(p, parsed.attributes, "t", parsed.type, parsed.position)
     meaning = attributed_typedef(p, parsed.type, attributes)
     symbol = Symbol(nodes.TYPEDEF, parsed.name, variant(meaning), parsed.position)
     symbol.type.typedef = symbol
@@ -257,7 +257,7 @@ def declare_function(
             p.violation("", position, "'main' declared '_Noreturn'")
         attributes = joined(attributes, [Attribute("noreturn", position)])
     if attributes is not None:
-        attributes = suitable(p, attributes, "f", type)
+        attributes = suitable(p, attributes, "f", type, position)
         type = attributed_type(p, type, attributes, True)
     if is_nested:
         symbol = _nested_function(p, word, type, position)
@@ -269,7 +269,7 @@ def declare_function(
     if p.pragmas.optimize or p.pragmas.target:
         _add_options(p, symbol, position)
     if attributes is not None:
-        add_attributes(p, symbol, attributes)
+        add_attributes(p, symbol, attributes, position)
     if p.depth == 0:
         if not specs.is_inline or storage == kw.EXTERN:
             symbol.has_other_declaration = True
@@ -279,6 +279,11 @@ def declare_function(
         p.violation("", position, "cannot inline function 'main'")
     elif specs.is_inline:
         symbol.is_inline = True
+    if symbol.is_inline and symbol.attributes is not None and symbol.has("noinline"):
+        if specs.is_inline or find_attribute(attributes, "noinline") is not None:
+            p.warn(
+                "attributes", position, f"inline function '{word.text}' given attribute 'noinline'"
+            )
     return symbol
 
 
@@ -314,7 +319,7 @@ def _variable(p: Parser, specs: Specifiers, parsed: Declarator, assembler_name: 
     is_linked = p.depth == 0 or storage == kw.EXTERN
     is_static = is_linked or storage == kw.STATIC
     inferred = _inferred_initialiser(p, specs, parsed) if specs.is_inferred else None
-    attributes = suitable(p, parsed.attributes, "v" if is_static else "a", parsed.type)
+    attributes = suitable(p, parsed.attributes, "v" if is_static else "a", parsed.type, position)
     type = attributed_type(p, parsed.type, attributes)
     if specs.is_constexpr:
         type = _constexpr_type(p, type, position, inferred is not None)
@@ -341,11 +346,13 @@ def _variable(p: Parser, specs: Specifiers, parsed: Declarator, assembler_name: 
             p.unit.symbols.append(symbol)
     symbol.is_thread_local = specs.is_thread_local
     symbol.is_register = storage == kw.REGISTER
+    if p.is_linting:
+        check_variable(p, symbol, assembler_name)
     symbol.is_constexpr = specs.is_constexpr
     if specs.alignment > symbol.alignment:
         symbol.alignment = specs.alignment
     if attributes is not None:
-        add_attributes(p, symbol, attributes)
+        add_attributes(p, symbol, attributes, position)
     if inferred is not None or p.accept(tok.ASSIGN):
         _initialise(p, symbol, word, specs, position, inferred)
     elif not is_linked and not type.is_complete:

@@ -20,7 +20,7 @@ from ourocc.tree import types as ty
 from ourocc.tree.attribute_table import attribute_rule
 from ourocc.tree.compatibility import compatible
 from ourocc.tree.constants import fold_integer, is_strict_integer
-from ourocc.tree.nodes import Attribute, Expression, Symbol, joined
+from ourocc.tree.nodes import Attribute, Expression, Symbol, WrittenArray, joined
 from ourocc.tree.spelling import quoted
 from ourocc.tree.types import (
     MAX_DERIVATIONS,
@@ -330,8 +330,9 @@ def declare_parameter(p: Parser, specs: Specifiers, parsed: Declarator) -> Symbo
         )
     if not specs.has_type:
         implicit_int(p, position, f"declaration of {parsed.describe()}")
-    was_array = type.kind == ty.ARRAY
-    if was_array:
+    array: WrittenArray | None = None
+    if type.kind == ty.ARRAY:
+        array = WrittenArray(type, parsed.is_static_array, parsed.variable_bounds or [])
         type = qualified(p.types.pointer_to(type.base), parsed.array_qualifiers)
     elif type.kind == ty.FUNCTION:
         type = p.types.pointer_to(type)
@@ -341,7 +342,7 @@ def declare_parameter(p: Parser, specs: Specifiers, parsed: Declarator) -> Symbo
         joined(specs.attributes, parsed.attributes), attribute_syntax.gnu_attributes(p)
     )
     if attributes is not None:
-        attributes = suitable(p, attributes, "p", type)
+        attributes = suitable(p, attributes, "p", type, position)
         type = attributed_type(p, type, attributes)
     symbol = Symbol(nodes.PARAMETER, parsed.name, type, position)
     if word is not None:
@@ -354,7 +355,7 @@ def declare_parameter(p: Parser, specs: Specifiers, parsed: Declarator) -> Symbo
         else:
             p.error(position, f"redefinition of parameter '{word.text}'")
     symbol.attributes = attributes
-    symbol.was_array = was_array
+    symbol.written_array = array
     symbol.is_register = specs.storage == kw.REGISTER
     symbol.owner = p.function()
     return symbol
@@ -379,7 +380,10 @@ def _apply(p: Parser, result: Declarator, step: _Step, is_parameter: bool) -> No
         if (step.qualifiers or step.is_static) and not is_parameter:
             p.error(result.position, "static or type qualifiers in non-parameter array declarator")
         result.array_qualifiers = step.qualifiers
+        result.is_static_array = step.is_static
         type = _array(p, result, step)
+        if type.length == ty.VARIABLE:
+            result.variable_bounds = [step.length, *(result.variable_bounds or [])]
     elif step.signature is not None:
         if type.kind >= ty.ARRAY:
             what = "an array" if type.kind == ty.ARRAY else "a function"

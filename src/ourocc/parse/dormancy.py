@@ -8,7 +8,7 @@ from typing import Final
 from ourocc.base.function_options import FunctionOptions
 from ourocc.tree import nodes
 from ourocc.tree.nodes import Symbol
-from ourocc.warn.declaration_lint import may_be_unused
+from ourocc.warn.unused import may_be_unused
 
 _NAMING: Final = ("alias", "ifunc", "weakref")
 _KEEPING: Final = ("constructor", "destructor", "externally_visible", "retain", "symver", "used")
@@ -26,7 +26,7 @@ def is_dormant(symbol: Symbol, options: FunctionOptions) -> bool:
     if definition is None:
         if symbol.linkage == nodes.INTERNAL:
             return _is_dormant_static(symbol, options)
-        return not symbol.is_defined
+        return not symbol.is_defined and not symbol.is_inline
     if symbol.linkage == nodes.INTERNAL:
         return symbol.is_inline and not options.language.keeps_inline_functions
     is_silent = definition.static_use is None or symbol.has("gnu_inline")

@@ -115,6 +115,7 @@ def _enumerators(p: Parser, type: Type) -> None:
         symbol = Symbol(nodes.ENUMERATOR, word.text, value_type, position)
         symbol.constant = IntegerConstant(value_type, position, value)
         symbol.attributes = attributes
+        symbol.aliased_type = type
         if tag.earlier is None:
             declare_unlinked(p, word, symbol)
         tag.enumerators.append(symbol)

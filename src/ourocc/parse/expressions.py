@@ -49,7 +49,9 @@ from ourocc.tree.nodes import (
     Member,
     Name,
 )
-from ourocc.warn import lint
+from ourocc.warn import operators as operator_warnings
+from ourocc.warn.sequencing import check_sequencing
+from ourocc.warn.unused import check_discarded
 
 
 def expression(p: Parser) -> Expression:
@@ -58,9 +60,16 @@ def expression(p: Parser) -> Expression:
         position = p.position
         p.advance()
         left = rvalue(p, node)
-        lint.check_discarded(p, left, True)
+        check_discarded(p, left, True)
         right = rvalue(p, assignment_expression(p))
         node = Binary(right.type.bare, position, tok.COMMA, left, right)
+    return node
+
+
+def full_expression(p: Parser) -> Expression:
+    node = expression(p)
+    if p.is_linting:
+        check_sequencing(p, node)
     return node
 
 
@@ -99,11 +108,14 @@ def conditional_expression(p: Parser) -> Expression:
     position = p.position
     p.advance()
     p.descend()
+    start = p.index
     test = condition(p, first)
     is_true = truth_of(test) if isinstance(test, IntegerConstant) else None
     setup: list[Expression] = []
     if p.kind == tok.COLON:
         p.extension(position, "ISO C forbids omitting the middle term of a '?:' expression")
+        if p.is_linting:
+            operator_warnings.check_omitted_operand(p, test, position)
         test = then = saved(p, promote(p, test), setup)
         if has_excess(p, first.type):
             then = with_excess(test, first.type.bare)
@@ -117,6 +129,10 @@ def conditional_expression(p: Parser) -> Expression:
     otherwise = conditional_expression(p)
     p.unevaluated -= is_true is True
     p.nesting -= 1
+    if p.is_linting and p.diagnostics.is_enabled("duplicated-branches"):
+        from ourocc.warn.duplicates import check_choices
+
+        check_choices(p, then, otherwise, start, colon)
     return after(setup, conditional(p, test, then, otherwise, colon))
 
 
@@ -153,13 +169,18 @@ def _binary_expression(p: Parser, left: Expression, least: i64) -> Expression:
         right = _cast_expression(p)
         if _precedence(p.kind) > precedence:
             right = _binary_expression(p, right, precedence + 1)
+        if operator >= tok.AND_AND:
+            right = condition(p, right)
         p.unevaluated -= is_skipped
         if p.is_linting:
-            lint.check_precedence(p, operator, left, right)
+            operator_warnings.check_operands(p, operator, left, right, position)
         if operator >= tok.AND_AND:
-            left = logical(p, operator, left, condition(p, right), position)
+            result = logical(p, operator, left, right, position)
         else:
-            left = binary(p, operator, left, right, position)
+            result = binary(p, operator, left, right, position)
+        if p.is_linting and isinstance(result, IntegerConstant):
+            result.origin = Binary(result.type, position, operator, left, right)
+        left = result
 
 
 def _opens_type_name(p: Parser) -> bool:
@@ -257,17 +278,18 @@ def _measurement(p: Parser) -> Expression:
             if not isinstance(operand, Name) and not isinstance(operand, Member):
                 measured(p, type, spelling, position)
             return IntegerConstant(p.types.size_t, position, alignment_of(p, operand))
-        lint.check_sizeof(p, operand, position)
+        operator_warnings.check_sizeof(p, operand, position)
         if type.size == ty.VARIABLE:
             setup = [AddressOf(p.types.pointer_to(type), position, operand)]
     measured(p, type, spelling, position)
     if kind == kw.SIZEOF:
         size = size_of(p, type, position)
-        return (
-            size
-            if isinstance(size, IntegerConstant)
-            else after(setup, Conversion(size.type, position, size))
-        )
+        if not isinstance(size, IntegerConstant):
+            return after(setup, Conversion(size.type, position, size))
+        if p.is_linting:
+            size.flags |= nodes.MEASUREMENT
+            size.origin = operand or Expression(type, position)
+        return size
     alignment = type.alignment if kind == kw.ALIGNOF else p.types.preferred_alignment(type)
     return IntegerConstant(p.types.size_t, position, alignment)
 

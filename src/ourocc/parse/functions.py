@@ -28,7 +28,9 @@ from ourocc.tree.nodes import (
 from ourocc.tree.promotions import argument_type
 from ourocc.tree.queries import operands_of
 from ourocc.tree.types import Type, function_returning
-from ourocc.warn.declaration_lint import check_definition, check_shadowing, check_unused
+from ourocc.warn.addresses import check_null_tests
+from ourocc.warn.declaration_lint import check_definition, check_shadowing
+from ourocc.warn.unused import check_unused
 
 
 def function_definition(
@@ -102,6 +104,8 @@ def function_definition(
     definition.is_finished = True
     if p.is_linting:
         check_unused(p, definition.parameters)
+        if body.null_tests:
+            check_null_tests(p, definition, body.null_tests)
     p.body = outer
     p.unevaluated, p.records, p.prototypes = unevaluated, records_open, prototypes
     p.leave_scope(scope)
@@ -204,6 +208,10 @@ def _old_style_parameters(
         binding = binding_of(word)
         if binding is None or binding.depth != p.depth:
             declarators.implicit_int(p, position, f"declaration of '{word.text}'")
+            if p.language.standard < 1999:
+                p.warn(
+                    "missing-parameter-type", position, f"type of '{word.text}' defaults to 'int'"
+                )
             binding = p.bind(word, Symbol(nodes.PARAMETER, word.text, p.types.integer, position))
         symbol = binding.symbol
         if symbol in definition.parameters:

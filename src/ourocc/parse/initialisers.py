@@ -46,6 +46,7 @@ from ourocc.tree.queries import has_side_effects, without_conversions
 from ourocc.tree.spelling import quoted, tag_keyword
 from ourocc.tree.types import Field, Tag, Type, aligned, array_of, qualified
 from ourocc.warn import lint
+from ourocc.warn.sequencing import check_sequencing
 
 _MAX_ENTRIES: Final = 1 << 24
 _LONG_RANGE: Final = 4096
@@ -98,7 +99,9 @@ class _Builder:
             return
         if self.symbol.is_constexpr:
             _check_exact(p, rvalue(p, node), type)
-        node = assignable(p, node, type, INITIALISING)
+        node = assignable(p, node, type, INITIALISING, "", field)
+        if p.is_linting:
+            check_sequencing(p, node)
         if self.is_constant and type.is_aggregate:
             self.splice(type, offset, node)
             return
@@ -116,8 +119,6 @@ class _Builder:
             node = fold(node) or node  # so that a table of floats can be copied from an image
         elif p.is_pedantic and type is not self.symbol.type and fold_initialiser(node) is None:
             p.extension(node.position, "initializer element is not computable at load time", 1999)
-        if field is not None:
-            lint.check_bit_field_value(p, node, field)
         size = type.size if field is None else (field.bit_offset + field.width + 7) >> 3
         entry = Entry(offset, size, field, node)
         entry.is_big_endian = self.is_big_endian and type.is_arithmetic
@@ -563,12 +564,8 @@ def _without_overridden(p: Parser, entries: list[Entry]) -> list[Entry]:
             covering.pop()
         if covering and covering[-1][1] > -negated_index:
             later = entries[covering[-1][1]].value
-            if entry.value is not None and p.is_linting:
-                p.warn(
-                    "override-init",
-                    (later or entry.value).position,
-                    "initialized field overwritten",
-                )
+            if entry.value is not None:
+                lint.report_overwritten(p, entry.value, (later or entry.value).position)
             continue
         # A cancelling entry matters only inside a value that stays.
         if entry.value is not None or any(

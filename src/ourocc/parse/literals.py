@@ -188,6 +188,10 @@ def _floating(p: Parser, text: str, position: i64, base: int, end: i64) -> Expre
     bits = format.parse(text[:end])
     if format.is_infinite(bits):
         p.warn("overflow", position, f"floating constant exceeds range of {quoted(type)}")
+    elif format.is_zero(bits) and text[:end].lower().partition(
+        "p" if text[:2] in ("0x", "0X") else "e"
+    )[0].strip("0x."):
+        p.warn("overflow", position, "floating constant truncated to zero")
     result = FloatConstant(type, position, bits)
     if has_excess(p, type) and real_suffix == suffix:
         wide = FloatConstant(p.types.long_double, position, format_of(80).parse(text[:end]))

@@ -21,9 +21,10 @@ from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.tokens import Words
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
-from ourocc.tree.nodes import Attribute, Symbol, TranslationUnit
+from ourocc.tree.nodes import Attribute, Symbol, TranslationUnit, find_attribute
 from ourocc.tree.types import array_of
-from ourocc.warn.declaration_lint import check_unused_at_file_scope
+from ourocc.warn.attributes import check_alias
+from ourocc.warn.unused import check_unused_at_file_scope
 
 if TYPE_CHECKING:
     from ourocc.parse.omission import Omission
@@ -148,7 +149,7 @@ def _apply_late_pragmas(p: Parser) -> None:
             if target:
                 attributes.append(Attribute("alias", position))
                 attributes[1].arguments = [string_of(p, target, position)]
-            add_attributes(p, symbol, attributes)
+            add_attributes(p, symbol, attributes, position)
     unit.assembly += [nodes.Asm(position, ".ident " + text) for text, position in p.pragmas.idents]
     for name, new_name in p.pragmas.renamed.items():
         symbol = unit.linked.get(name)
@@ -161,6 +162,17 @@ def _finish_function(p: Parser, symbol: Symbol) -> None:
     if definition is None:
         if symbol.linkage == nodes.INTERNAL and symbol.is_referenced and not symbol.attributes:
             p.violation("", symbol.position, f"'{symbol.name}' used but never defined")
+        elif symbol.linkage == nodes.EXTERNAL and symbol.is_inline and not symbol.attributes:
+            if not p.language.has_gnu89_inline():
+                p.violation(
+                    "",
+                    symbol.position,
+                    f"inline function '{symbol.name}' declared but never defined",
+                )
+        alias = find_attribute(symbol.attributes, "alias")
+        target = None if alias is None else p.unit.linked.get(alias.text(0))
+        if target is not None and target.kind == nodes.FUNCTION_NAME:
+            check_alias(p, symbol, target)
         return
     if symbol.linkage != nodes.EXTERNAL:
         symbol.is_inline_only = False
@@ -186,7 +198,8 @@ def _is_incomplete_here(p: Parser, symbol: Symbol) -> bool:
 
 def _finish_tentative_definition(p: Parser, symbol: Symbol) -> None:
     if symbol.type.kind == ty.ARRAY:
-        p.warn("", symbol.position, f"array '{symbol.name}' assumed to have one element")
+        if not p.diagnostics.error_count:  # its initialiser may have been the error
+            p.warn("", symbol.position, f"array '{symbol.name}' assumed to have one element")
         symbol.type = array_of(symbol.type.base, 1)
     elif symbol.linkage:
         p.error(symbol.position, f"storage size of '{symbol.name}' isn't known")

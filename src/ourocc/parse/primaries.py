@@ -33,7 +33,11 @@ def primary(p: Parser) -> Expression:
         return _identifier(p, word, position)
     if kind == tok.NUMBER or kind == tok.CHARACTER:
         p.advance()
-        return number(p, word, position) if kind == tok.NUMBER else character(p, word, position)
+        if kind == tok.NUMBER:
+            return number(p, word, position)
+        node = character(p, word, position)
+        node.flags |= nodes.CHARACTER
+        return node
     if kind == tok.LPAREN:
         p.advance()
         node = (
@@ -82,7 +86,14 @@ def _identifier(p: Parser, word: Word, position: i64) -> Expression:
         lint.check_deprecated(p, symbol.name, symbol.attributes, position)
     if symbol.kind == nodes.ENUMERATOR:
         assert symbol.constant is not None
-        return copy_constant(symbol.constant, position)
+        constant = copy_constant(symbol.constant, position)
+        if (
+            p.is_linting
+            and isinstance(constant, IntegerConstant)
+            and symbol.aliased_type is not None
+        ):
+            constant.origin = Name(symbol.aliased_type, position, symbol)
+        return constant
     symbol.reads += 1
     if symbol.kind == nodes.FUNCTION_NAME and p.kind != tok.LPAREN:
         symbol.is_address_taken = True
@@ -119,7 +130,7 @@ def _function_name(p: Parser, word: Word, position: i64) -> Expression:
     until = 1999 if word.text == "__func__" else 9999
     p.extension(position, f"ISO C does not support '{word.text}' predefined identifier", until)
     function = p.function()
-    if function is None:
+    if function is None and word.text == "__func__":
         p.violation("", position, f"'{word.text}' is not defined outside of function scope")
     literal = string_of(p, "" if function is None else function.symbol.name, position)
     type = literal.type = qualified(literal.type, ty.CONST)

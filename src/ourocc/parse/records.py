@@ -22,9 +22,18 @@ from ourocc.parse.recovery import Checkpoint, recover
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.tokens import Word
 from ourocc.tree import types as ty
-from ourocc.tree.nodes import find_attribute, joined
+from ourocc.tree.nodes import find_attribute, joined, value_of_enumerator
 from ourocc.tree.spelling import quoted, tag_keyword
-from ourocc.tree.types import MAX_DERIVATIONS, Field, Tag, Type, innermost_element, qualified
+from ourocc.tree.types import (
+    MAX_DERIVATIONS,
+    Field,
+    Tag,
+    Type,
+    innermost_element,
+    qualified,
+    wrap_to_width,
+)
+from ourocc.warn.packing import check_packed_members
 
 
 def record_specifier(p: Parser, specs: Specifiers) -> Type:
@@ -57,7 +66,7 @@ def record_specifier(p: Parser, specs: Specifiers) -> Type:
             recover(p, checkpoint, error, tok.RBRACE)
     p.records -= 1
     p.nesting -= 1
-    packing, is_big_endian = p.pragmas.packing, p.pragmas.is_big_endian
+    packing, is_big_endian, end = p.pragmas.packing, p.pragmas.is_big_endian, p.position
     p.advance()
     tag.attributes = suitable(p, joined(attributes, attribute_syntax.gnu_attributes(p)), "r", type)
     order = find_attribute(tag.attributes, "scalar_storage_order")
@@ -69,6 +78,8 @@ def record_specifier(p: Parser, specs: Specifiers) -> Type:
     if tag.attributes is not None:
         if kind == ty.UNION and find_attribute(tag.attributes, "designated_init") is not None:
             p.error(specs.position, "'designated_init' attribute is only valid on 'struct' type")
+        if p.is_linting and find_attribute(tag.attributes, "packed") is not None:
+            check_packed_members(p, type, end)
         type.may_alias = find_attribute(tag.attributes, "may_alias") is not None
         if find_attribute(tag.attributes, "transparent_union") is not None:
             make_transparent(p, type, position)
@@ -147,7 +158,7 @@ def _member(p: Parser, tag: Tag, specs: Specifiers) -> None:
     attributes = joined(joined(attributes, parsed.attributes), attribute_syntax.gnu_attributes(p))
     field = Field(parsed.name, parsed.type, parsed.position)
     if attributes is not None:
-        attributes = field.attributes = suitable(p, attributes, "m", field.type)
+        attributes = field.attributes = suitable(p, attributes, "m", field.type, field.position)
         field.type = attributed_type(p, field.type, attributes)
         field.alignment = requested_alignment(p, attributes)
         field.is_packed = find_attribute(attributes, "packed") is not None
@@ -194,6 +205,10 @@ def _checked_width(p: Parser, field: Field, width: int) -> i64:
     else:
         if type.kind != ty.BOOL and (type.rank != ty.INT_RANK or type.kind == ty.ENUM):
             p.extension(position, f"type of bit-field '{field.name}' is a GCC extension", 1999)
+        if type.kind == ty.ENUM and width and type.is_complete:
+            values = [value_of_enumerator(each) for each in type.members.enumerators]
+            if any([wrap_to_width(value, width, type.is_unsigned) != value for value in values]):
+                p.warn("", position, f"'{field.name}' is narrower than values of its type")
         return width
     raise CompileError(position, problem.format(field.name or "<anonymous>"))
 

@@ -143,7 +143,7 @@ def _with_own_grammar(p: Parser, name: str, position: i64) -> Expression:
     if passed.size != type.size:
         p.warn(
             "",
-            position,
+            p.diagnostics.sources.outermost_use(position),
             f"{quoted(type)} is promoted to {quoted(passed)} when passed through '...'",
         )
     return after(written.sizes, convert(node, type))
@@ -253,6 +253,8 @@ def _variadic(p: Parser, name: str, arguments: list[Expression], position: i64) 
             isinstance(last, Name) and last.symbol in function.parameters[-1:]
         ):
             p.warn("varargs", position, "second parameter of 'va_start' not last named argument")
+        elif isinstance(last, Name) and last.symbol.is_register:
+            p.warn("varargs", position, "second parameter of 'va_start' is declared 'register'")
     if name == "va_end":
         return convert(addresses[0], p.types.void)
     return Intrinsic(p.types.void, position, "va_start" if is_start else name, addresses)

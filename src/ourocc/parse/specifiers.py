@@ -5,7 +5,6 @@ from __future__ import annotations
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
-from ourocc.base.source import is_from_macro
 from ourocc.check.accessors import measured
 from ourocc.check.attribute_rules import attributed_typedef, checked_alignment, suitable
 from ourocc.context import keywords as kw
@@ -17,10 +16,11 @@ from ourocc.preprocess.tokens import Word
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
 from ourocc.tree.attribute_table import without_underscores
-from ourocc.tree.nodes import Attribute, Member, Symbol, joined
+from ourocc.tree.nodes import Attribute, Member, Symbol, find_attribute, joined
 from ourocc.tree.spelling import spell_qualifiers
 from ourocc.tree.types import Type, innermost_element, qualified
 from ourocc.warn import lint
+from ourocc.warn.spelling import has_macro_tokens
 from ourocc.warn.suggestions import report_unknown_type
 
 
@@ -118,7 +118,7 @@ def declaration_specifiers(p: Parser) -> Specifiers:
             result.position, f"duplicate '{spell_qualifiers(base.qualifiers & qualifiers)}'", 1999
         )
     if named is not None and named.attributes is not None:
-        if not _is_retired_too(p, result):
+        if not _is_retired_too(p, result, named):
             lint.check_deprecated(p, named.name, named.attributes, result.position)
     result.has_type = base is not None or sign != 0 or longs != 0 or is_complex
     if sign or longs or is_complex:
@@ -135,11 +135,16 @@ def declaration_specifiers(p: Parser) -> Specifiers:
     return result
 
 
-def _is_retired_too(p: Parser, result: Specifiers) -> bool:
+def _is_retired_too(p: Parser, result: Specifiers, named: Symbol) -> bool:
     """Whether the declaration is itself deprecated or unavailable, and so may use what is."""
     names = [attribute.name for attribute in result.attributes or []]
-    if p.peek() == kw.ATTRIBUTE:
-        names.append(without_underscores(p.peek_word(4).text))
+    if find_attribute(named.attributes, "deprecated") or find_attribute(
+        named.attributes, "unavailable"
+    ):
+        distance: i64 = 0
+        while distance < 200 and p.peek(distance) not in (tok.SEMICOLON, tok.LBRACE, tok.END):
+            names.append(without_underscores(p.peek_word(distance).text))
+            distance += 1
     return "deprecated" in names or "unavailable" in names
 
 
@@ -162,7 +167,7 @@ def add_qualifier(p: Parser, qualifiers: i64) -> i64:
     qualifier = qualifier_of(p.kind)
     if qualifiers & qualifier:
         p.extension(p.position, f"duplicate '{p.word.text}'", 1999)
-        if not is_from_macro(p.position):
+        if not has_macro_tokens(p, max(p.index - 3, 0), p.index + 1):
             p.warn(
                 "duplicate-decl-specifier",
                 p.position,

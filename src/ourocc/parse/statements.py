@@ -46,15 +46,18 @@ from ourocc.tree.nodes import (
 )
 from ourocc.tree.queries import is_null_pointer_constant
 from ourocc.tree.types import wrap
-from ourocc.warn import lint
-from ourocc.warn.declaration_lint import check_unused
+from ourocc.warn.addresses import check_returned_address
+from ourocc.warn.conditions import check_chain
+from ourocc.warn.indentation import check_guard
+from ourocc.warn.switches import check_switch
+from ourocc.warn.unused import check_discarded, check_unused
 
 
 def block_items(p: Parser, block: Compound, keeps_value: bool = False) -> None:
     """From an opening brace up to the closing one, which is left for the caller."""
     body = current_body(p, "a block", p.position)
     guard, label_count, local_count = body.guard, body.label_count, len(body.local_labels)
-    block.position = p.position
+    block.position, block.has_braces = p.position, True
     p.expect(tok.LBRACE)
     while p.kind == kw.LOCAL_LABEL:
         _local_labels(p, body, local_count)
@@ -180,6 +183,13 @@ def _case_label(p: Parser, body: Body) -> Label:
         return label
     check_jump(p, switch.exit.guard, label, "switch jumps", label.position)
     if not is_default:
+        width = int(switch.value.type.width)
+        if not -(1 << (width - 1)) <= label.low < 1 << width:
+            p.warn(
+                "overflow",
+                label.position,
+                f"case label '{label.low}' changes value in the switch's type",
+            )
         label.low, label.high = (
             wrap(label.low, switch.value.type),
             wrap(label.high, switch.value.type),
@@ -195,8 +205,11 @@ def _case_label(p: Parser, body: Body) -> Label:
     return label
 
 
-def _statement(p: Parser, body: Body) -> Statement:
-    """The body of an `if`, a loop or a `switch`, which since C99 is a scope of its own."""
+def _statement(p: Parser, body: Body, guard: i64) -> Statement:
+    """The body of an `if`, a loop or a `switch`, which since C99 is a scope of its own.
+
+    `guard` is the index of that keyword.
+    """
     if p.kind == tok.LBRACE:
         return _compound(p)
     label_count = body.label_count
@@ -204,8 +217,11 @@ def _statement(p: Parser, body: Body) -> Statement:
     scope = _enter_implicit_scope(p)
     sequence: list[Statement] = []
     leading = joined(_labels(p, body, sequence), attribute_syntax.gnu_attributes(p))
+    start, is_block = p.index, p.kind == tok.LBRACE
     statement = _unlabelled(p, body, leading, False)
     _leave_implicit_scope(p, scope)
+    if p.is_linting and not is_block:
+        check_guard(p, guard, start)
     if sequence:
         sequence.append(statement)
         statement = Compound(position, sequence)
@@ -306,11 +322,11 @@ def _unlabelled(
     elif kind == kw.ELSE:
         raise CompileError(position, "'else' without a previous 'if'")
     else:
-        statement = evaluate = Evaluate(rvalue(p, expressions.expression(p)))
+        statement = evaluate = Evaluate(rvalue(p, expressions.full_expression(p)))
         evaluate.position = position
         evaluate.is_value = keeps_value and p.peek() == tok.RBRACE
         if not evaluate.is_value:
-            lint.check_discarded(p, evaluate.expression, False)
+            check_discarded(p, evaluate.expression, False)
     p.expect(tok.SEMICOLON)
     return statement
 
@@ -320,7 +336,7 @@ def _parenthesised(p: Parser, is_condition: bool) -> Expression:
     p.expect(tok.LPAREN)
     checkpoint = Checkpoint(p)
     try:
-        node = expressions.expression(p)
+        node = expressions.full_expression(p)
         node = condition(p, node) if is_condition else usable(p, node)
     except CompileError as error:
         recover(p, checkpoint, error, tok.RPAREN)
@@ -329,46 +345,43 @@ def _parenthesised(p: Parser, is_condition: bool) -> Expression:
     return node
 
 
-def _branch(p: Parser, body: Body, keyword: str) -> Statement:
-    if p.kind == tok.SEMICOLON and p.is_linting and (keyword == "else" or p.peek() != kw.ELSE):
-        p.warn(
-            "empty-body",
-            p.position,
-            f"suggest braces around empty body in an '{keyword}' statement",
-        )
-    return _statement(p, body)
+def _branch(p: Parser, body: Body, guard: i64) -> Statement:
+    if p.kind == tok.SEMICOLON and p.is_linting:
+        keyword = p.words.of(p.tokens[guard]).text
+        if keyword == "else" or p.peek() != kw.ELSE:
+            message = f"suggest braces around empty body in an '{keyword}' statement"
+            p.warn("empty-body", p.position, message)
+    return _statement(p, body, guard)
 
 
 def _if(p: Parser, body: Body) -> Statement:
     chain = If(p.position)
     depth = p.depth
     while True:
+        guard = p.index
         p.advance()
         chain.conditions.append(_parenthesised(p, True))
-        chain.branches.append(_branch(p, body, "if"))
+        start = p.index
+        chain.branches.append(_branch(p, body, guard))
+        middle = p.index
         if not p.accept(kw.ELSE):
-            inner = chain.branches[-1]
-            if (
-                p.is_linting
-                and isinstance(inner, If)
-                and (inner.otherwise or len(inner.branches) > 1)
-            ):
-                p.warn(
-                    "dangling-else",
-                    chain.position,
-                    "suggest explicit braces to avoid ambiguous 'else'",
-                )
             break
         if p.kind != kw.IF:
-            chain.otherwise = _branch(p, body, "else")
+            chain.otherwise = _branch(p, body, middle)
+            if p.is_linting and p.diagnostics.is_enabled("duplicated-branches"):
+                from ourocc.warn.duplicates import check_branches
+
+                check_branches(p, tok.position_of(p.tokens[guard]), start, middle)
             break
         p.depth += p.language.standard >= 1999  # each `if` is a scope, and all end together
     p.depth = depth
+    if p.is_linting:
+        check_chain(p, chain)
     return chain
 
 
 def _loop(p: Parser, body: Body) -> Statement:
-    kind, guard = p.kind, body.guard
+    kind, guard, keyword = p.kind, body.guard, p.index
     outer = Compound(p.position, [])
     p.advance()
     scope: i64 = -1
@@ -379,17 +392,19 @@ def _loop(p: Parser, body: Body) -> Statement:
     loop = Loop(outer.position, body.guard, kind != kw.DO)
     if kind == kw.FOR:
         if p.kind != tok.SEMICOLON:
-            loop.condition = condition(p, expressions.expression(p))
+            loop.condition = condition(p, expressions.full_expression(p))
         p.expect(tok.SEMICOLON)
         if p.kind != tok.RPAREN:
-            loop.step = rvalue(p, expressions.expression(p))
-            lint.check_discarded(p, loop.step, False)
+            loop.step = rvalue(p, expressions.full_expression(p))
+            check_discarded(p, loop.step, False)
         p.expect(tok.RPAREN)
     elif kind == kw.WHILE:
         loop.condition = _parenthesised(p, True)
     break_label, continue_label = body.break_label, body.continue_label
     body.break_label, body.continue_label = loop.exit, loop.next
-    loop.body = _statement(p, body)
+    if kind == kw.DO and p.kind == tok.SEMICOLON:
+        p.warn("empty-body", p.position, "suggest braces around empty body in 'do' statement")
+    loop.body = _statement(p, body, keyword)
     loop.has_labels = loop.body.has_labels
     body.break_label, body.continue_label = break_label, continue_label
     if kind == kw.DO:
@@ -438,14 +453,14 @@ def _loop_start(p: Parser, block: Compound) -> None:
                 )
         return
     if p.kind != tok.SEMICOLON:
-        node = rvalue(p, expressions.expression(p))
-        lint.check_discarded(p, node, False)
+        node = rvalue(p, expressions.full_expression(p))
+        check_discarded(p, node, False)
         block.statements.append(Evaluate(node))
     p.expect(tok.SEMICOLON)
 
 
 def _switch(p: Parser, body: Body) -> Statement:
-    position = p.position
+    position, keyword = p.position, p.index
     p.advance()
     value = _parenthesised(p, False)
     if not value.type.is_integer:
@@ -454,7 +469,7 @@ def _switch(p: Parser, body: Body) -> Statement:
     switch = Switch(position, body.guard, promote(p, value))
     outer_switch, break_label, label_count = body.switch, body.break_label, body.label_count
     body.switch, body.break_label = switch, switch.exit
-    switch.body = _statement(p, body)
+    switch.body = _statement(p, body, keyword)
     body.switch, body.break_label = outer_switch, break_label
     # Its own cases are no way into it from outside.
     own = len(switch.cases) + (switch.default is not None)
@@ -465,8 +480,7 @@ def _switch(p: Parser, body: Body) -> Statement:
         if low <= cases[one].high:
             p.error(cases[max(one, other)].position, "duplicate case value")
             p.note(cases[min(one, other)].position, "previously used here")
-    if p.is_linting:
-        lint.check_switch(p, switch, value)
+    check_switch(p, switch, value)
     return switch
 
 
@@ -475,7 +489,7 @@ def _goto(p: Parser, body: Body) -> Statement:
     p.advance()
     if p.accept(tok.STAR):
         p.extension(position, "ISO C forbids 'goto *expr;'")
-        address = usable(p, expressions.expression(p))
+        address = usable(p, expressions.full_expression(p))
         if address.type.kind != ty.POINTER and not is_null_pointer_constant(address):
             raise CompileError(address.position, "computed goto must be pointer type")
         body.definition.has_computed_goto = True
@@ -513,11 +527,11 @@ def _return(p: Parser, body: Body) -> Statement:
                 "return-type", position, "'return' with no value, in function returning non-void"
             )
         return Return(position, None)
-    value = rvalue(p, expressions.expression(p))
+    value = rvalue(p, expressions.full_expression(p))
     if type.kind != ty.VOID:
         value = assignable(p, value, type, RETURNING)
         if type.kind == ty.POINTER:
-            lint.check_returned_address(p, value)
+            check_returned_address(p, value)
     elif value.type.kind != ty.VOID:
         p.violation(
             _return_warning(p), value.position, "'return' with a value, in function returning void"

@@ -119,6 +119,14 @@ class Condition:
                 right, right_unsigned = self._expression(precedence + 1, is_live)
                 if not operators.is_shift(operator):
                     if right_unsigned or unsigned:
+                        if (
+                            min(value, right) < 0
+                            and is_live
+                            and self.expander.diagnostics.is_enabled("all")
+                        ):
+                            self.expander.diagnostics.warn(
+                                "", position, "an operand changes sign when promoted"
+                            )
                         value, right, unsigned = value & _MASK, right & _MASK, True
                 elif right < 0:  # as in GCC, it goes the other way
                     operator = t.SHIFT_LEFT if operator == t.SHIFT_RIGHT else t.SHIFT_RIGHT
@@ -169,7 +177,9 @@ class Condition:
         if word.text == "defined":
             if is_from_macro(position):
                 message = "this use of 'defined' may not be portable"
-                expander.diagnostics.pedantic("expansion-to-defined", position, message)
+                expander.diagnostics.pedantic(
+                    "expansion-to-defined", expander.sources.outermost_use(position), message
+                )
             name = expander.words.of(expander.raw())
             has_parentheses = name.number == t.LPAREN
             if has_parentheses:

@@ -11,7 +11,7 @@ from mypy_extensions import i64
 
 from ourocc.base import huge_pages
 from ourocc.base.diagnostics import CompileError
-from ourocc.preprocess.logical_lines import logical_lines
+from ourocc.preprocess.logical_lines import TRIGRAPH_ENDINGS, logical_lines
 from ourocc.preprocess.options import PreprocessorOptions
 from ourocc.preprocess.tokens import Word, to_bytes
 
@@ -35,6 +35,32 @@ class Text:
         self.data: bytes = text
         self.splices: vec[i64] = splices
         self.inclusions: dict[int, Inclusion] | None = None  # if it is kept
+        self._may_deceive: bool | None = None
+
+    def may_deceive(self) -> bool:
+        """Whether it has what looks like a trigraph or a bidirectional control."""
+        if self._may_deceive is None:
+            self._may_deceive = _has_trigraph(self.data) or _has_control(self.data)
+        return self._may_deceive
+
+
+def _has_trigraph(data: bytes) -> bool:
+    offset: i64 = data.find(ord("?"))
+    while offset >= 0:
+        if data[offset + 1] == ord("?") and data[offset + 2] in TRIGRAPH_ENDINGS:
+            return True
+        offset = data.find(ord("?"), offset + 1)
+    return False
+
+
+def _has_control(data: bytes) -> bool:
+    """Those that open something lie from U+202A to U+2068."""
+    offset: i64 = data.find(0xE2)
+    while offset >= 0:
+        if b"\x80\xaa" <= data[offset + 1 : offset + 3] <= b"\x81\xa8":
+            return True
+        offset = data.find(0xE2, offset + 1)
+    return False
 
 
 @final

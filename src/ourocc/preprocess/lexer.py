@@ -11,7 +11,7 @@ from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.language import Language
-from ourocc.base.source import SourceFile
+from ourocc.base.source import SourceFile, last_at_most
 from ourocc.preprocess.literals import identifier_text, quote
 from ourocc.preprocess.options import PreprocessorOptions
 from ourocc.preprocess.tokens import (
@@ -208,6 +208,10 @@ class Lexer:
             character = to_text(self.data[start : start + 4])[0]
             return self._word(STRAY, start, start + len(to_bytes(character)))
         self.offset = end
+        if not text.isascii():
+            from ourocc.preprocess.deceptions import check_normal_form
+
+            check_normal_form(self.dialect.diagnostics, text, self.start + start)
         return self.words.intern(IDENTIFIER, text).number
 
     def _number(self, start: i64) -> i64:
@@ -309,7 +313,14 @@ class Lexer:
     def _comment_end(self, start: i64) -> i64:
         data = self.data
         if data[start + 1] == ord("/"):
-            return self._line_end(start)
+            end = self._line_end(start)
+            if self.dialect.checks_comments and len(self.file.splices) > 0:
+                splice = last_at_most(self.file.splices, end)
+                if splice >= 0 and self.file.splices[splice] > start:
+                    self.dialect.diagnostics.warn(
+                        "comment", self.start + start, "multi-line comment"
+                    )
+            return end
         slash: i64 = data.find(ord("/"), start + 3)
         while slash >= 0:
             if data[slash - 1] == ord("*"):

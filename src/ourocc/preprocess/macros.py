@@ -103,6 +103,9 @@ def _same_tokens(left: vec[i64], right: vec[i64]) -> bool:
     return True
 
 
+_BASIC_PUNCTUATION: Final = "!\"#%&'()*+,-./:;<=>?[\\]^{|}~"  # C90 lets these touch a macro's name
+
+
 @final
 class DefinitionReader:
     def __init__(self, words: Words, standard: i64, has_va_opt: bool) -> None:
@@ -127,7 +130,10 @@ class DefinitionReader:
         if word_of(token) != END and not token & AFTER_SPACE:
             if not macro.is_function and not lexer.dialect.assembly:
                 message = "missing white space after the macro name"
-                diagnostics.pedantic("", position_of(token), message)
+                if self.standard < 1999 and self.words.of(token).text[0] in _BASIC_PUNCTUATION:
+                    diagnostics.warn("", position_of(token), message)
+                else:
+                    diagnostics.pedantic("", position_of(token), message)
         token &= ~AFTER_SPACE
         body = vec[i64]()
         needs_steps = macro.is_function

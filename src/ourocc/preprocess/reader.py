@@ -95,19 +95,19 @@ class Reader(Expander):
         self.files.append(OpenFile(header, directory, self.lexer))
         self.files[-1].inclusion = inclusion
         self.mark(" 1" if len(self.files) > 1 else "", file.start)
-        if not is_system and not self.options.trigraphs and self.diagnostics.policy.is_on("all"):
-            self._warn_of_trigraphs()
 
-    def _warn_of_trigraphs(self) -> None:
-        """Seek the one trigraph that matters even in a comment: it would join two lines."""
-        offset = self.lexer.data.find(b"?")
-        while offset >= 0:
-            if self.lexer.data[offset : offset + 4] == b"??/\n":
-                message = "trigraph ??/ ignored; -trigraphs enables it"
-                self.diagnostics.warn("trigraphs", self.lexer.start + offset, message)
-            offset = self.lexer.data.find(b"?", offset + 1)
+    def _check_text(self, file: OpenFile) -> None:
+        """At its end, when its pragmas are known."""
+        lexer, diagnostics = file.lexer, self.diagnostics
+        if lexer.file.is_system or diagnostics.policy.silent:
+            return
+        if file.header.text.may_deceive() or "bidi-chars" in diagnostics.policy.levels:
+            from ourocc.preprocess.deceptions import check_text
+
+            check_text(diagnostics, lexer.data, lexer.file.start, not self.options.trigraphs)
 
     def leave(self) -> None:
+        self._check_text(self.files[-1])
         unterminated: list[int] = []
         conditional = self.files.pop().conditional
         while conditional is not None:

@@ -45,6 +45,10 @@ SYNTHETIC: Final = 32  # the source does not spell it, so it earns no warning
 FOLDING_FLAGS: Final = LOOSELY_CONSTANT | OVERFLOWED  # an operator's result inherits these
 CONSTANT_TEST: Final = 64  # `__builtin_constant_p`, whose `?:` may drop any operand
 EXCESS_PRECISION: Final = 128  # see excess.py
+# For warnings: what a constant was folded from.
+MEASUREMENT: Final = 256  # `sizeof`
+TRUTH_VALUE: Final = 512  # a comparison or a logical operator
+CHARACTER: Final = 1024
 
 
 # Shared by every list that is usually empty. Such a list is replaced, never changed in place.
@@ -91,6 +95,16 @@ class Home:
 
 
 @final
+class WrittenArray:
+    """The type that a parameter was declared with, before it became a pointer."""
+
+    def __init__(self, type: ty.Type, is_static: bool, bounds: list[Expression | None]) -> None:
+        self.type = type
+        self.is_static = is_static
+        self.variable_bounds = bounds  # None for `[*]`
+
+
+@final
 class Symbol:
     """An object, function, typedef or enumerator. Redeclarations share one symbol."""
 
@@ -108,7 +122,7 @@ class Symbol:
         self.attributes: list[Attribute] | None = None
         self.initialiser: Initialiser | None = None
         self.constant: Expression | None = None  # of an enumerator or a constexpr scalar
-        self.aliased_type: ty.Type | None = None  # of a typedef
+        self.aliased_type: ty.Type | None = None  # of a typedef; an enumerator's enum
         self.definition: FunctionDefinition | None = None
         self.owner: FunctionDefinition | None = None  # the function that it is local to
         self.home: Home | None = None
@@ -123,7 +137,7 @@ class Symbol:
         self.has_other_declaration = False
         self.is_implicit = False
         self.is_signed = False  # a typedef that says `signed`
-        self.was_array = False  # a parameter declared as an array
+        self.written_array: WrittenArray | None = None  # of a parameter
         self.is_used = False
         self.is_referenced = False  # used outside sizeof and its kin
         self.is_modified = False
@@ -184,6 +198,9 @@ class IntegerConstant(Expression):
     def __init__(self, type: ty.Type, position: i64, value: int) -> None:
         super().__init__(type, position)
         self.value = value
+        # For warnings: the operand of `sizeof`, the operation that was folded, or an enumerator
+        # with the type of its enum.
+        self.origin: Expression | None = None
 
 
 def value_of_enumerator(symbol: Symbol) -> int:
@@ -449,6 +466,7 @@ class Compound(Statement):
         self.statements = statements
         self.symbols: list[Symbol] = []  # declared in this scope
         self.end_position = position
+        self.has_braces = False
 
 
 @final

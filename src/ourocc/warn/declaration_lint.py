@@ -10,8 +10,9 @@ from ourocc.context.syntax import Declarator, Specifiers
 from ourocc.preprocess.tokens import Word
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
+from ourocc.tree.builtin_table import find_builtin
 from ourocc.tree.compatibility import compatible
-from ourocc.tree.nodes import FunctionDefinition, Symbol, find_attribute
+from ourocc.tree.nodes import FunctionDefinition, Symbol
 from ourocc.tree.types import Signature, Type
 
 
@@ -26,11 +27,9 @@ def check_shadowing(p: Parser, symbol: Symbol, hidden: Binding) -> None:
     if hidden.depth:
         what = "a parameter" if earlier.kind == nodes.PARAMETER else "a previous local"
         if not p.diagnostics.is_enabled("shadow"):
-            name = (
-                "shadow=compatible-local"
-                if compatible(earlier.type, symbol.type)
-                else "shadow=local"
-            )
+            is_alike = compatible(earlier.type, symbol.type)
+            is_narrower = is_alike and p.diagnostics.is_enabled("shadow=compatible-local")
+            name = "shadow=compatible-local" if is_narrower else "shadow=local"
     if not p.diagnostics.is_enabled(name) or not earlier.position:
         return
     if not p.diagnostics.sources.is_system(earlier.position):
@@ -41,7 +40,7 @@ def check_shadowing(p: Parser, symbol: Symbol, hidden: Binding) -> None:
 def check_function_declarator(
     p: Parser, result: Type, signature: Signature, word: Word | None, position: i64
 ) -> None:
-    if result.qualifiers & (ty.CONST | ty.VOLATILE):
+    if result.qualifiers & (ty.CONST | ty.VOLATILE | ty.RESTRICT | ty.ATOMIC):
         p.warn("ignored-qualifiers", position, "type qualifiers ignored on function return type")
     if not signature.is_prototype and (word is not None or p.prototypes):
         binding = None if word is None else binding_of(word)
@@ -53,6 +52,16 @@ def check_function_declarator(
             p.warn("strict-prototypes", position, "function declaration isn't a prototype")
 
 
+def _check_parameters(p: Parser, name: str, parameters: list[Symbol]) -> None:
+    firsts = p.first_parameters.setdefault(name, parameters)
+    if firsts is not parameters and any(
+        [each.written_array is not None for each in firsts + parameters]
+    ):
+        from ourocc.warn.parameters import check_redeclaration
+
+        check_redeclaration(p, firsts, parameters)
+
+
 def check_linked_declaration(
     p: Parser, specs: Specifiers, parsed: Declarator, is_definition: bool
 ) -> None:
@@ -61,6 +70,18 @@ def check_linked_declaration(
     if earlier is not None and earlier.is_implicit:
         earlier = None
     is_function = parsed.type.kind == ty.FUNCTION
+    if parsed.parameters is not None and parsed.parameters.symbols:
+        _check_parameters(p, name, parsed.parameters.symbols)
+    if (
+        is_function
+        and not parsed.type.function.is_prototype
+        and not is_definition
+        and earlier is None
+    ):
+        builtin = find_builtin(name, p.language) if p.diagnostics.is_enabled("extra") else None
+        if builtin is not None and not builtin.letters.endswith(":") and specs.storage != kw.STATIC:
+            message = f"declaration of built-in function '{name}' without a prototype"
+            p.warn("builtin-declaration-mismatch", position, message)
     if p.depth:
         p.warn("nested-externs", position, f"nested extern declaration of '{name}'")
     elif earlier is not None and not is_definition and (is_function or specs.storage == kw.EXTERN):
@@ -86,90 +107,33 @@ def check_linked_declaration(
 
 def check_definition(p: Parser, definition: FunctionDefinition, is_prototype: bool) -> None:
     symbol = definition.symbol
+    if symbol.type.base.is_record:
+        p.warn("aggregate-return", symbol.position, "function returns an aggregate")
     if not is_prototype:
         p.warn("old-style-definition", symbol.position, "old-style function definition")
-    if (
-        symbol.name == "main"
-        and p.language.hosted
-        and symbol.linkage
-        and symbol.type.base.plain is not p.types.integer
-    ):
-        p.violation(
-            "main" if p.diagnostics.is_enabled("main") else "pedantic",
-            symbol.position,
-            "return type of 'main' is not 'int'",
-        )
+    if symbol.name == "main" and p.language.hosted and symbol.linkage:
+        problem = _problem_with_main(p, definition)
+        if problem:
+            p.violation("main", symbol.position, problem)
 
 
-def may_be_unused(symbol: Symbol) -> bool:
-    type = symbol.type
-    if type.typedef is not None and type.typedef.has("unused"):
-        return True
-    if type.tag is not None and find_attribute(type.tag.attributes, "unused") is not None:
-        return True
-    keeps = ("alias", "constructor", "destructor", "naked", "unused", "used", "weakref")
-    if symbol.attributes is not None and any([each.name in keeps for each in symbol.attributes]):
-        return True
-    return not symbol.name
+def _problem_with_main(p: Parser, definition: FunctionDefinition) -> str:
+    types = [each.type for each in definition.parameters]
+    if definition.symbol.type.base.plain is not p.types.integer:
+        return "return type of 'main' is not 'int'"
+    if types and types[0].plain is not p.types.integer:
+        return "first argument of 'main' should be 'int'"
+    for type in types[1:3]:
+        if not (type.kind == type.base.kind == ty.POINTER and type.base.base.plain is p.types.char):
+            return "the arguments of 'main' after the first should be 'char **'"
+    if len(types) == 1 or len(types) > 3 or definition.symbol.type.function.is_variadic:
+        return "'main' takes only zero or two arguments"
+    return ""
 
 
-def check_unused(p: Parser, symbols: list[Symbol]) -> None:
-    """At the end of their scope."""
-    for symbol in symbols:
-        if symbol.reads > 0 or may_be_unused(symbol) or p.diagnostics.error_count:
-            continue
-        name, position = symbol.name, symbol.position
-        kind = "parameter" if symbol.kind == nodes.PARAMETER else "variable"
-        if symbol.kind == nodes.TYPEDEF:
-            if not symbol.is_used:
-                p.warn(
-                    "unused-local-typedefs",
-                    position,
-                    f"typedef '{name}' locally defined but not used",
-                )
-        elif symbol.kind == nodes.FUNCTION_NAME:
-            p.warn("unused-function", position, f"'{name}' defined but not used")
-        elif not symbol.is_used:
-            p.warn(f"unused-{kind}", position, f"unused {kind} '{name}'")
-        elif not symbol.is_address_taken or symbol.type.kind == ty.ARRAY:
-            p.warn(f"unused-but-set-{kind}", position, f"{kind} '{name}' set but not used")
-
-
-def check_unused_at_file_scope(p: Parser) -> None:
-    sources = p.diagnostics.sources
-    aliased: set[str] | None = None
-    for symbol in p.unit.symbols:
-        if (
-            symbol.linkage != nodes.INTERNAL
-            or symbol.is_used
-            or symbol.is_inline
-            or symbol.is_constexpr
-        ):
-            continue
-        if may_be_unused(symbol) or symbol.type.qualifiers & ty.VOLATILE:
-            continue
-        if symbol.kind != nodes.FUNCTION_NAME and symbol.type.qualifiers & ty.CONST:
-            if sources.file_at(sources.outermost_use(symbol.position)) is not sources.files[0]:
-                continue
-        if aliased is None:
-            aliased = _aliased_names(p)
-        if symbol.name in aliased:
-            continue
-        message = f"'{symbol.name}' defined but not used"
-        if symbol.kind == nodes.FUNCTION_NAME:
-            if symbol.definition is None:
-                message = f"'{symbol.name}' declared 'static' but never defined"
-            p.warn("unused-function", symbol.position, message)
-        elif not symbol.type.qualifiers & ty.CONST:
-            p.warn("unused-variable", symbol.position, message)
-        else:
-            p.warn("unused-const-variable", symbol.position, message)
-
-
-def _aliased_names(p: Parser) -> set[str]:
-    return {
-        attribute.text(0)
-        for symbol in p.unit.symbols
-        for attribute in symbol.attributes or []
-        if attribute.name in ("alias", "ifunc", "weakref") and attribute.arguments
-    }
+def check_variable(p: Parser, symbol: Symbol, assembler_name: str) -> None:
+    if symbol.name == "main" and symbol.linkage == nodes.EXTERNAL and p.language.hosted:
+        p.warn("main", symbol.position, "'main' is usually a function")
+    if symbol.is_register and assembler_name and symbol.type.qualifiers & ty.VOLATILE:
+        message = "optimization may eliminate reads and/or writes to register variables"
+        p.warn("volatile-register-var", symbol.position, message)

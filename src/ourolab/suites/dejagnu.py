@@ -12,6 +12,7 @@ _INTERNAL_OPTIONS = re.compile(
     r"-f(gimple|plugin|analyzer|self-test|compare-debug|dbg-cnt|opt-info|disable-|enable-"
     r"|checking|diagnostics-(?!show-option|show-caret)|save-optimization|sched-verbose)|-d[a-z]"
 )
+_INTERNAL_TEXT = re.compile(r"__RTL|gcc_(\w*diag|gfc|##)|asm_fprintf")  # and its own formats
 _EVERYWHERE = """c alloca c99_runtime double64 double64plus exceptions fenv fenv_exceptions fpic
     fstack_protector indirect_calls indirect_jumps inf int32 int32plus label_values large_double
     large_long_double longlong64 named_sections nonlocal_goto pcc_bitfield_type_matters pie
@@ -110,7 +111,7 @@ def read_test(path: Path, name: str, target: Target, goal: Goal, defaults: list[
         elif directive == "dg-final":
             scans_dumps |= "-dump" in first
     flags = (defaults if options is None else options) + added
-    if any(_INTERNAL_OPTIONS.match(flag) for flag in flags) or "__RTL" in text:
+    if any(_INTERNAL_OPTIONS.match(flag) for flag in flags) or _INTERNAL_TEXT.search(text):
         skip = "tests GCC's internals"
     if scans_dumps and goal is not Goal.RUN and not is_rejected:
         skip = "tests GCC's internals"
