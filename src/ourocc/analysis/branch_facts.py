@@ -85,7 +85,7 @@ class Facts:
         self.newest: dict[Value, Fact] = {}
 
     def enter(self, block: Block) -> None:
-        source = _only_way_in(block)
+        source = only_way_in(block)
         if source is not None:
             fact = fact_of_edge(source, block, self.leaves)
             if fact is not None:
@@ -147,7 +147,7 @@ class Facts:
         return possible
 
 
-def _only_way_in(block: Block) -> Block | None:
+def only_way_in(block: Block) -> Block | None:
     """What holds on the way into a loop holds throughout it."""
     source = block.dominator
     if len(block.predecessors) == 1:

@@ -14,18 +14,24 @@ ERROR: Final = 2
 
 WARNINGS: Final = {
     "address": "all",
+    "aggressive-loop-optimizations": "default",
     "all": "",
+    "alloc-size-larger-than": "default",
+    "alloc-zero": "",
     "alloca": "",
+    "array-bounds": "all",
     "attribute-warning": "default",
     "attributes": "default",
     "builtin-declaration-mismatch": "default",
     "builtin-macro-redefined": "default",
     "cast-qual": "",
     "char-subscripts": "all",
+    "clobbered": "extra",
     "comment": "all",
     "coverage-mismatch": "default",
     "cpp": "default",
     "dangling-else": "parentheses",
+    "dangling-pointer": "all",
     "date-time": "",
     "declaration-after-statement": "",
     "deprecated": "default",
@@ -46,11 +52,14 @@ WARNINGS: Final = {
     "format-contains-nul": "format",
     "format-extra-args": "format",
     "format-nonliteral": "format=2",
+    "format-overflow": "format",
     "format-security": "format=2",
     "format-signedness": "",
+    "format-truncation": "format",
     "format-zero-length": "format",
     "format=2": "",
     "frame-larger-than": "",
+    "free-nonheap-object": "default",
     "if-not-aligned": "default",
     "ignored-qualifiers": "extra",
     "implicit": "all",
@@ -58,11 +67,15 @@ WARNINGS: Final = {
     "implicit-function-declaration": "default implicit",
     "implicit-int": "default implicit",
     "incompatible-pointer-types": "default",
+    "infinite-recursion": "all",
+    "init-self": "",
     "int-conversion": "default",
     "int-to-pointer-cast": "default",
     "logical-not-parentheses": "all",
     "long-long": "",
     "main": "all",
+    "maybe-uninitialized": "uninitialized",
+    "mismatched-dealloc": "all",
     "missing-braces": "all",
     "missing-declarations": "",
     "missing-field-initializers": "extra",
@@ -71,6 +84,7 @@ WARNINGS: Final = {
     "multichar": "default",
     "nested-externs": "",
     "nonnull": "format",
+    "null-dereference": "",
     "old-style-declaration": "extra",
     "old-style-definition": "",
     "overflow": "default",
@@ -82,6 +96,7 @@ WARNINGS: Final = {
     "pointer-to-int-cast": "default",
     "pragmas": "default",
     "redundant-decls": "",
+    "restrict": "all",
     "return-local-addr": "default",
     "return-type": "all",
     "shadow": "",
@@ -94,6 +109,9 @@ WARNINGS: Final = {
     "sizeof-array-argument": "default",
     "stack-usage": "",
     "strict-prototypes": "",
+    "stringop-overflow": "default",
+    "stringop-overread": "default",
+    "stringop-truncation": "all",
     "switch": "all",
     "switch-default": "",
     "switch-enum": "",
@@ -116,15 +134,16 @@ WARNINGS: Final = {
     "unused-result": "default",
     "unused-value": "unused",
     "unused-variable": "unused",
+    "use-after-free": "all",
     "varargs": "default",
     "variadic-macros": "pedantic",
     "vla": "",
     "write-strings": "",
+    "zero-length-bounds": "array-bounds",
 }
 # The rest of GCC's names.
 UNCHECKED: Final = """
-NSObject-attribute abi absolute-value address-of-packed-member aggregate-return
-aggressive-loop-optimizations alloc-size-larger-than alloc-zero alloca-larger-than
+NSObject-attribute abi absolute-value address-of-packed-member aggregate-return alloca-larger-than
 analyzer-double-fclose analyzer-double-free analyzer-exposure-through-output-file analyzer-file-leak
 analyzer-free-of-non-heap analyzer-malloc-leak analyzer-mismatching-deallocation
 analyzer-null-argument analyzer-null-dereference analyzer-possible-null-argument
@@ -133,26 +152,23 @@ analyzer-stale-setjmp-buffer analyzer-tainted-allocation-size analyzer-tainted-a
 analyzer-tainted-divisor analyzer-tainted-offset analyzer-tainted-size analyzer-too-complex
 analyzer-unsafe-call-within-signal-handler analyzer-use-after-free
 analyzer-use-of-pointer-in-stale-stack-frame analyzer-use-of-uninitialized-value
-analyzer-write-to-const analyzer-write-to-string-literal arith-conversion array-bounds array-compare
+analyzer-write-to-const analyzer-write-to-string-literal arith-conversion array-compare
 array-parameter attribute-alias bad-function-cast bidi-chars bool-compare bool-operation c++-compat
 c11-c2x-compat c90-c99-compat c99-c11-compat cannot-profile cast-align cast-function-type chkp
-clobbered conversion coverage-invalid-line-number dangling-pointer disabled-optimization
-double-promotion duplicated-branches duplicated-cond float-conversion format-diag format-overflow
-format-truncation format-y2k frame-address free-nonheap-object hsa ignored-attributes
-infinite-recursion init-self inline int-in-bool-context invalid-memory-model invalid-pch
-jump-misses-init larger-than logical-op lto-type-mismatch maybe-uninitialized memset-elt-size
-memset-transposed-args misleading-indentation mismatched-dealloc missing-attributes
+conversion coverage-invalid-line-number disabled-optimization double-promotion duplicated-branches
+duplicated-cond float-conversion format-diag format-y2k frame-address hsa ignored-attributes inline
+int-in-bool-context invalid-memory-model invalid-pch jump-misses-init larger-than logical-op
+lto-type-mismatch memset-elt-size memset-transposed-args misleading-indentation missing-attributes
 missing-format-attribute missing-include-dirs missing-noreturn missing-parameter-type
-multistatement-macros narrowing nonnull-compare normalized null-dereference odr openacc-parallelism
-openmp-simd overlength-strings override-init-side-effects packed packed-bitfield-compat
-packed-not-aligned padded pointer-compare prio-ctor-dtor psabi restrict scalar-storage-order
-sequence-point shift-overflow sign-conversion sizeof-array-div sizeof-pointer-div
-sizeof-pointer-memaccess stack-protector strict-aliasing strict-overflow string-compare
-stringop-overflow stringop-overread stringop-truncation suggest-attribute suggest-final-methods
+multistatement-macros narrowing nonnull-compare normalized odr openacc-parallelism openmp-simd
+overlength-strings override-init-side-effects packed packed-bitfield-compat packed-not-aligned
+padded pointer-compare prio-ctor-dtor psabi scalar-storage-order sequence-point shift-overflow
+sign-conversion sizeof-array-div sizeof-pointer-div sizeof-pointer-memaccess stack-protector
+strict-aliasing strict-overflow string-compare suggest-attribute suggest-final-methods
 suggest-final-types switch-bool switch-outside-range switch-unreachable sync-nand
 tautological-compare traditional traditional-conversion trivial-auto-var-init tsan unreachable-code
-unsafe-loop-optimizations unsuffixed-float-constants use-after-free vector-operation-performance
-vla-larger-than vla-parameter volatile-register-var zero-length-bounds
+unsafe-loop-optimizations unsuffixed-float-constants vector-operation-performance vla-larger-than
+vla-parameter volatile-register-var
 """
 _SIZE_UNITS: Final = {"": 1, "kB": 10**3, "KB": 1 << 10, "KiB": 1 << 10} | {
     letter + unit: base ** (power + 2)

@@ -8,7 +8,6 @@ from ourocc.ir import details, ops
 from ourocc.ir import types as ir
 from ourocc.ir.values import Value
 from ourocc.lower import atomics, expressions, multipart, places, storage
-from ourocc.lower.flow_lint import note_read
 from ourocc.lower.operations import converted, narrowed, operated
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
@@ -103,9 +102,9 @@ def update_parts(f: Lowering, node: Update) -> list[Value]:
     place = places.place_of(f, node.target)
     if place.type.qualifiers & ty.ATOMIC:
         return _atomic_update(f, node, place, operand)
-    if f.owner.warns_uninitialised and isinstance(node.target, Name):
-        note_read(f, node.target)
     old = _load_any(f, place)
+    if f.notes is not None and isinstance(node.target, Name):
+        f.notes.add_read(node.target, old[0], f.build.block)
     new = _updated(f, node, old, operand)
     _store_any(f, place, new)
     if node.is_postfix:

@@ -105,6 +105,8 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     else:
         value = b.call(callee, arguments, site)
     b.position = position
+    if f.notes is not None:
+        f.notes.add(f.notes.calls, node, value, value.home)
     if traits & objects.NO_RETURN:
         b.unreachable()
     elif node.type.rank == ty.BIT_PRECISE_RANK and node.type.is_integer:

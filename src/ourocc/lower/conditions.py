@@ -60,6 +60,8 @@ def branch(
     else:
         is_integer = node.type.kind != ty.FLOAT and node.type.kind != ty.COMPLEX
         value = expressions.scalar(f, node) if is_integer else truth_value(f, node)
+        if f.notes is not None and f.notes.is_full:
+            f.notes.add(f.notes.tests, node, value, f.build.block)
         f.build.branch(value, if_true, if_false, weights)
     f.depth -= 1
 

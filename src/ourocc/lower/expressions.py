@@ -17,7 +17,6 @@ from ourocc.lower import (
     statements,
     storage,
 )
-from ourocc.lower.flow_lint import note_read
 from ourocc.lower.operations import compared, converted, operated, unary_operated
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
@@ -55,12 +54,14 @@ def scalar(f: Lowering, node: Expression) -> Value:
     if isinstance(node, IntegerConstant):
         return f.build.constant(ir.integer_of_size(node.type.size), node.value)
     if isinstance(node, Name):
-        if f.owner.warns_uninitialised:
-            note_read(f, node)
         home = node.symbol.home
         if isinstance(home, Place) and home.variable is not None:
-            return f.read(home.variable)
-        return storage.load(f, storage.place_of_symbol(f, node.symbol))
+            value = f.read(home.variable)
+        else:
+            value = storage.load(f, storage.place_of_symbol(f, node.symbol))
+        if f.notes is not None:
+            f.notes.add_read(node, value, f.build.block)
+        return value
     f.descend(node.position)
     value = _compute(f, node)
     f.depth -= 1
@@ -114,6 +115,8 @@ def _address(f: Lowering, node: Expression) -> Value:
     if f.definition.measures_members and isinstance(node, Dereference):
         return scalar(f, node.pointer)
     address = f.address(places.place_of(f, node))
+    if f.notes is not None:
+        f.notes.add_address(node, address, f.build.block)
     if f.definition.measures_members and is_part(node):
         return f.build.compute(ops.MEMBER, f.pointer, [address], member_size(node))
     return address

@@ -10,7 +10,7 @@ from ourocc.ir.bindings import hand_on
 from ourocc.ir.details import NO_RESULT, UNALIGNED
 from ourocc.ir.values import Function, Value
 from ourocc.lower import calls, statements, storage
-from ourocc.lower.flow_lint import check_flow
+from ourocc.lower.flow_lint import check_ends
 from ourocc.lower.operations import converted
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place, UnitLowering
@@ -51,8 +51,10 @@ def lower_function(u: UnitLowering, definition: FunctionDefinition, symbol: obje
     f.variables.finish()
     if u.describer is not None:
         u.describer.describe_locals(f)
-    check_flow(f, end)
+    check_ends(f, end)
     find_references(f.function)
+    if f.notes is not None:
+        u.notes[f.function] = f.notes
 
 
 def _signature(u: UnitLowering, definition: FunctionDefinition) -> details.Signature:

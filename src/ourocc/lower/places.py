@@ -55,6 +55,8 @@ def place_of(f: Lowering, node: Expression) -> Place:
         place = _member(f, node)
     elif isinstance(node, Dereference):
         place = _pointed_to(f, node)
+        if f.notes is not None and place.address is not None:
+            f.notes.add(f.notes.places, node, place.address, f.build.block)
     else:
         place = _other_place(f, node)
     f.depth -= 1
@@ -107,6 +109,8 @@ def _pointed_to(f: Lowering, node: Dereference) -> Place:
         if base is not pointer and isinstance(pointer, Binary)
         else f.word(0)
     )
+    if f.notes is not None and base is not pointer:
+        f.notes.add_element(node, array.type, distance, f.build.block)
     place = _moved(f, array, type, distance, type.size)
     if (
         array.type.kind != ty.ARRAY

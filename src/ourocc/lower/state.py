@@ -8,6 +8,7 @@ from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.function_options import FunctionOptions, OptionReader
+from ourocc.flow.notes import NEED_NAMES, Notes
 from ourocc.ir import details
 from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
@@ -18,7 +19,7 @@ from ourocc.ir.ssa import Variable, Variables
 from ourocc.ir.symbols import Module
 from ourocc.ir.values import Block, Function, Value
 from ourocc.lower.representation import Representations, alias_class, value_type
-from ourocc.tree.nodes import FunctionDefinition, Guard, Home, Label, Name, Symbol, TranslationUnit
+from ourocc.tree.nodes import FunctionDefinition, Guard, Home, Label, Symbol, TranslationUnit
 from ourocc.tree.types import MAX_ALIGNMENT, Field, Type, wrap_to_width
 
 if TYPE_CHECKING:
@@ -39,7 +40,6 @@ class Place(Home):
         self.offset = 0
         self.alignment = alignment  # of address + offset
         self.variable: Variable | None = None
-        self.shadow: Variable | None = None  # follows the writes to memory, for a warning
         self.lane: Value | None = None  # which lane of the variable's vector
         self.register = ""
         self.bit_field: Field | None = None  # then `offset` is its record's
@@ -110,7 +110,9 @@ class UnitLowering:
         self.strings: dict[bytes, objects.Symbol] = {}
         self.local_count: i64 = 0
         self.describer: Describer | None = None
-        self.warns_uninitialised = diagnostics.is_enabled("uninitialized")
+        self.notes: dict[Function, Notes] = {}  # for the warnings that follow the flow
+        self.declared: dict[objects.Symbol, Symbol] = {}
+        self.notes_names = any([diagnostics.is_enabled(name) for name in NEED_NAMES])
         self.warns_fallthrough = diagnostics.is_enabled("implicit-fallthrough")
         # The calls that the compiler makes to these bind as the program declared them to.
         for name in ("memcmp", "memcpy", "memmove", "memset"):
@@ -153,7 +155,9 @@ class Lowering:
         self.variable_temporaries: i64 = 0  # how many have been made so far
         self.allocas: i64 = 0  # likewise, calls to `alloca`
         self.declaring_blocks: list[Compound] = []
-        self.reads: list[tuple[Value, Name]] = []  # that may find a variable uninitialised
+        self.notes: Notes | None = None
+        if not owner.diagnostics.policy.silent:
+            self.notes = Notes(definition, function, owner.notes_names)
         self.fall_throughs: list[tuple[Block, int]] = []
         self.is_falling = False  # only labels have come since the last of those
 

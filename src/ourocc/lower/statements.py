@@ -116,6 +116,8 @@ def _block(f: Lowering, block: Compound, value: Expression | None, into: Place |
     if f.guard is not guard:
         f.build.position = block.end_position
         leave_guards(f, f.guard, guard)
+    if f.notes is not None and block.symbols and f.block_scope is not None:
+        f.notes.scope_ends[f.block_scope] = f.function.value_count
     f.depth -= 1
     f.scope, f.block_scope, f.guard = outer_scope, outer_block_scope, guard
     return result
@@ -235,6 +237,8 @@ def _return(f: Lowering, node: Expression | None) -> None:
     if f.build.is_reachable:
         storage.instrument(f, "exit")
         f.build.return_(value)
+        if f.notes is not None and node is not None and type.kind == ty.POINTER:
+            f.notes.add(f.notes.returns, node, f.build.block.terminator, f.build.block)
 
 
 def _branch(f: Lowering, condition: Expression, if_true: Block, if_false: Block) -> None:

@@ -84,18 +84,15 @@ def allocate(f: Lowering, symbol: Symbol, scope: Scope | None) -> Place:
         if f.owner.describer is not None:
             f.owner.describer.watch(f, symbol, place.variable)
     else:
-        if (
-            scalar is not ir.VOID
-            and f.owner.warns_uninitialised
-            and not (is_pinned or f.definition.calls_setjmp)
-        ):
-            place.shadow = f.variables.new(ir.I8) if type.kind != ty.VECTOR else None
         is_array = type.kind == ty.ARRAY
         if is_array and type.size >= 16 and f.types.layout.va_list == VA_LIST_X86_64:
             place.alignment = max(alignment, 16)
         size = type.size if symbol.initialiser is None else max(type.size, symbol.initialiser.size)
         place.address = f.function.new_slot(size, place.alignment, scope, symbol.name)
         place.address.slot.holds_array = is_array or (type.is_record and type.members.holds_array)
+        if f.notes is not None:
+            is_plain = scalar is not ir.VOID and not (is_pinned or f.definition.calls_setjmp)
+            f.notes.add_slot(place.address, symbol, is_plain)
         if f.owner.reader.has_protector:
             from ourocc.lower.buffers import note_buffers
 
@@ -209,8 +206,6 @@ def store(f: Lowering, place: Place, value: Value) -> None:
         store(f, copy, value)
         atomics.atomic_store(f, place, copy, details.SEQUENTIAL)
     else:
-        if place.shadow is not None:
-            f.write(place.shadow, b.constant(ir.I8, 0))
         if place.is_big_endian and place.type.is_real:
             value = byte_swapped(b, value)
         b.store(place.address, place.offset, value, f.access(place))

@@ -92,6 +92,7 @@ def global_symbol(u: UnitLowering, symbol: Symbol) -> objects.Symbol:
     else:
         result = u.module.declare(name, is_function, linkage, symbol.position)
     symbol.home = Global(result)
+    u.declared[result] = symbol
     is_defined = symbol.is_defined and (has_inline_body or not symbol.is_inline_only)
     if is_defined:
         result.linkage = linkage  # a builtin may have asked for the name first

@@ -43,6 +43,10 @@ def lower(unit: TranslationUnit, reader: OptionReader, diagnostics: Diagnostics)
                 _define(u, u.pending[done - 1])
         except CompileError as error:
             diagnostics.error(error.position, error.message)
+    if u.notes and not diagnostics.error_count:
+        from ourocc.flow.checks import check_flow
+
+        check_flow(diagnostics, u.types, u.notes, u.declared)
     restore_source_order(u)
     if u.describer is not None:
         u.describer.finish()

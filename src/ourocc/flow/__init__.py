@@ -1,0 +1,1 @@
+"""The warnings that follow the flow of a function: docs/warnings.md lists them."""

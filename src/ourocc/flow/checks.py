@@ -1,0 +1,131 @@
+"""Runs the checks that are on, over the functions that hold something for them.
+
+They run once the unit is lowered and before anything is optimised, so every level gets the same
+warnings. They leave the IR as they found it.
+"""
+
+from __future__ import annotations
+
+from typing import final
+
+from ourocc.base.diagnostics import Diagnostics
+from ourocc.flow import bounds, buffers, dangling, freed, heap, nulls, overlap
+from ourocc.flow.buffers import LibraryCall
+from ourocc.flow.clobbered import check_clobbered
+from ourocc.flow.formats import check_format
+from ourocc.flow.library import roles_of
+from ourocc.flow.notes import Notes, Sighting
+from ourocc.flow.recursion import check_recursion
+from ourocc.flow.study import Study, Unit
+from ourocc.flow.truncation import check_truncation
+from ourocc.flow.uninitialised import check_variables
+from ourocc.flow.unset_memory import check_memory
+from ourocc.ir import symbols as objects
+from ourocc.ir.values import Function
+from ourocc.tree import types as ty
+from ourocc.tree.basic_types import Types
+from ourocc.tree.nodes import Call, Symbol
+
+
+def check_flow(
+    diagnostics: Diagnostics,
+    types: Types,
+    notes: dict[Function, Notes],
+    declared: dict[objects.Symbol, Symbol],
+) -> None:
+    unit = Unit(diagnostics, types, notes, declared)
+    for symbol in declared.values():
+        if symbol.attributes is not None:
+            unit.deallocators.update(heap.deallocators_of(symbol.attributes))
+    checks = _Checks(unit)
+    for each in sorted(notes.values(), key=lambda one: one.definition.symbol.defined_at):
+        position = each.definition.body.position
+        if not diagnostics.sources.is_system(position) or unit.is_on("system-headers"):
+            diagnostics.begin("flow warnings", each.function.symbol.name)
+            checks.run(each)
+            unit.put_back(each.function)
+    for function in list(unit.studies):  # those that were looked into for a caller
+        unit.put_back(function)
+
+
+@final
+class _Checks:
+    def __init__(self, unit: Unit) -> None:
+        self.unit = unit
+        self.uninitialised = unit.is_on("uninitialized") or unit.is_on("maybe-uninitialized")
+        self.bounds = unit.is_on("array-bounds") or unit.is_on("zero-length-bounds")
+        self.dangling = unit.is_on("dangling-pointer")
+        self.dereferences = unit.is_on("null-dereference")
+        self.recursion = unit.is_on("infinite-recursion")
+        self.nonnull = unit.is_on("nonnull")
+        self.restrict = unit.is_on("restrict")
+        self.truncation = unit.is_on("stringop-truncation")
+        self.freed = unit.is_on("use-after-free")
+        self.clobbered = unit.is_on("clobbered")
+
+    def run(self, notes: Notes) -> None:
+        study, definition = self.unit.study_of(notes.function), notes.definition
+        if self.uninitialised and not definition.calls_setjmp:
+            check_variables(study)
+            check_memory(study)
+        bounds.check_subscripts(study)
+        bounds.check_accesses(study)
+        releases: list[tuple[LibraryCall, int]] = []
+        is_recursive = False
+        for sighting in notes.calls:
+            if sighting.block.order >= 0:
+                assert isinstance(sighting.node, Call)
+                is_recursive = is_recursive or sighting.node.function() is definition.symbol
+                self.check_call(study, sighting, sighting.node, releases)
+        if releases and self.freed:
+            freed.check_uses(study, releases)
+        dangling.check_returns(study)
+        if self.dangling and notes.objects:
+            dangling.check_scopes(study)
+            dangling.check_stores(study)
+        if self.dereferences:
+            nulls.check_dereferences(study)
+        if self.recursion and is_recursive:
+            check_recursion(study)
+        if self.clobbered and definition.calls_setjmp:
+            check_clobbered(study)
+
+    def check_call(
+        self, study: Study, sighting: Sighting, node: Call, releases: list[tuple[LibraryCall, int]]
+    ) -> None:
+        symbol, signature = node.function(), node.callee.type.base.function
+        is_described = signature.attributes is not None or (
+            symbol is not None and (symbol.attributes is not None or symbol.builtin != "")
+        )
+        is_restricted = self.restrict and _has_restricted(signature)
+        released = heap.released_argument(study, node)
+        if not (is_described or is_restricted or released >= 0):
+            return
+        if len(sighting.value.args) != len(node.arguments) + 1:
+            return
+        call = LibraryCall(study, sighting, roles_of(node))
+        if self.nonnull:
+            nulls.check_arguments(call)
+        if released >= 0:
+            heap.check_release(call, released)
+            releases.append((call, int(released)))
+        if node.attribute("alloc_size") is not None:
+            heap.check_allocation(call)
+        if not call.roles:
+            buffers.check_declared_access(call)
+            if is_restricted:
+                overlap.check_restricted_arguments(call)
+        elif not buffers.check_buffers(call):
+            if "f" in call.roles:
+                check_format(call)
+            if self.truncation and call.roles.startswith("wbn"):
+                check_truncation(call)
+            if self.restrict and call.name.endswith(("cpy", "cat")):
+                overlap.check_copy(call)
+
+
+def _has_restricted(signature: ty.Signature) -> bool:
+    for type in signature.parameters:
+        if type.qualifiers & ty.RESTRICT:
+            return True
+    return False

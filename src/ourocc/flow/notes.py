@@ -1,0 +1,114 @@
+"""What lowering jots down beside a function's IR, so that a warning can speak of the source."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from ourocc.ir import ops
+from ourocc.ir.details import Scope
+from ourocc.ir.values import Block, Function, Value
+from ourocc.tree.nodes import (
+    AddressOf,
+    Binary,
+    Dereference,
+    Expression,
+    FunctionDefinition,
+    Member,
+    Name,
+    Symbol,
+)
+from ourocc.tree.types import ARRAY, VECTOR, Type
+
+NEED_NAMES: Final = (
+    "dangling-pointer",
+    "maybe-uninitialized",
+    "null-dereference",
+    "uninitialized",
+    "use-after-free",
+)
+
+
+@final
+class Sighting:
+    """An expression, and a value that it led to. Later instructions have ids from `moment`."""
+
+    def __init__(self, node: Expression, value: Value, block: Block, moment: i64) -> None:
+        self.node = node
+        self.value = value
+        self.block = block
+        self.moment = moment
+        self.is_address_only = False  # of a subscript: nothing is read or written there
+
+
+@final
+class Notes:
+    """Each list of sightings is in the order of lowering."""
+
+    def __init__(self, definition: FunctionDefinition, function: Function, is_full: bool) -> None:
+        self.definition = definition
+        self.function = function
+        self.is_full = is_full  # or else reads and tests are left out
+        self.reads: list[Sighting] = []  # a local scalar's name, and its value
+        self.subscripts: list[Sighting] = []  # an element of an array, and its distance in bytes
+        self.places: list[Sighting] = []  # any dereference, and its address
+        self.members: list[Sighting] = []  # the address of a member that is an array
+        self.calls: list[Sighting] = []
+        self.tests: list[Sighting] = []  # what a branch is about to test against zero
+        self.returns: list[Sighting] = []  # of pointers, with the RETURN
+        self.inspected: list[Value] = []  # slots that are in memory only for a debugger's sake
+        self.objects: dict[Value, Symbol] = {}  # the other slots that hold variables
+        self.scope_ends: dict[Scope, int] = {}  # the moment at which each block is left
+
+    def add(self, to: list[Sighting], node: Expression, value: Value, block: Block) -> None:
+        to.append(Sighting(node, value, block, self.function.value_count))
+
+    def add_slot(self, slot: Value, variable: Symbol, is_inspected: bool) -> None:
+        if is_inspected:
+            self.inspected.append(slot)
+        else:
+            self.objects[slot] = variable
+
+    def add_read(self, name: Name, value: Value, block: Block) -> None:
+        if self.is_full and not name.symbol.is_static and name.type.kind != VECTOR:
+            self.add(self.reads, name, value, block)
+
+    def add_element(self, node: Dereference, array: Type, distance: Value, block: Block) -> None:
+        """Of `*(&array + distance)`."""
+        if array.kind != ARRAY or node.type.size <= 0 or array.base.size != node.type.size:
+            return
+        if distance.op != ops.CONST or not 0 <= distance.number < array.size:
+            self.add(self.subscripts, node, distance, block)
+
+    def add_address(self, node: Expression, address: Value, block: Block) -> None:
+        """Of `&node`, or of the array `node` as it decays."""
+        if isinstance(node, Member):
+            if node.type.kind == ARRAY:
+                self.add(self.members, node, address, block)
+        elif self.subscripts and self.subscripts[-1].node is node:
+            self.subscripts[-1].is_address_only = True
+            pointer = node.pointer if isinstance(node, Dereference) else None
+            if isinstance(pointer, Binary) and isinstance(pointer.left, AddressOf):
+                self.add_row(pointer.left.operand)
+        elif isinstance(node, Dereference) and isinstance(node.pointer, Binary):
+            if isinstance(node.pointer.left, AddressOf):
+                self.add_row(node.pointer.left.operand)
+
+    def add_row(self, node: Expression) -> None:
+        """`&a[n][0]` is a fair way to write the end of `a`."""
+        for sighting in self.subscripts[-2:]:
+            sighting.is_address_only = sighting.is_address_only or sighting.node is node
+
+
+def latest_before(sightings: list[Sighting], instruction: Value) -> i64:
+    """The index of the last one that was made before the instruction, or -1."""
+    low: i64 = 0
+    high: i64 = len(sightings)
+    while low < high:
+        middle = (low + high) >> 1
+        if sightings[middle].moment <= instruction.id:
+            low = middle + 1
+        else:
+            high = middle
+    return low - 1

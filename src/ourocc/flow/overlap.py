@@ -1,0 +1,83 @@
+"""-Wrestrict: arguments that must not overlap, and do."""
+
+from __future__ import annotations
+
+from ourocc.flow.buffers import LibraryCall
+from ourocc.flow.pointers import FAR, UNKNOWN, distance_between, targets_of
+from ourocc.flow.wording import bracketed, byte_count
+from ourocc.ir import ops
+from ourocc.tree import types as ty
+
+
+def check_copy(call: LibraryCall) -> None:
+    """Of a function that copies its second argument to its first."""
+    study, name = call.study, call.name
+    distance = distance_between(study, call.argument(0), call.argument(1), call.block)
+    if distance is None or call.argument(0).op == ops.CONST:
+        return
+    near, far = distance
+    bound = call.bound() if "n" in call.roles else (FAR, UNKNOWN)
+    if near == far == 0 and bound[1] != 0:
+        if name != "memcpy":  # which is what assigning a record to itself comes to
+            call.warn("restrict", "source argument is the same as destination")
+        return
+    written = read = bound
+    is_certain = True
+    if name.startswith("st"):
+        source = call.string(1)
+        longest = UNKNOWN if source.most == UNKNOWN else source.most + 1
+        most = longest if bound[1] == UNKNOWN or 0 <= longest < bound[1] else bound[1]
+        read = min(source.least + 1, bound[0]), most
+        written = bound if name.endswith("ncpy") else read
+        if name.endswith("cat"):
+            end = call.string(0)
+            if not end.is_measured:
+                return
+            near, far = near - end.most, far - end.least
+        if near != far and source.is_measured:
+            is_certain = False
+    # The source is `near` to `far` bytes above the destination.
+    fewest = min([_shared(gap, written[0], read[0]) for gap in (near, far)])
+    closest = min(max(near, 0), far)
+    most = FAR if UNKNOWN in (written[1], read[1]) else _shared(closest, written[1], read[1])
+    if fewest <= 0 and (is_certain or most <= 0 or most == FAR):
+        return
+    offsets = [_offset(call, 0), _offset(call, 1)]
+    count = byte_count(max(fewest, 1), UNKNOWN if most == FAR else most)
+    verb = "overlaps"
+    if fewest <= 0:
+        verb, count = "may overlap", count if most == 1 else f"up to {most} bytes"
+    start = max(offsets[0][0], offsets[1][0]), max(offsets[0][1], offsets[1][1])
+    message = f"accessing {byte_count(written[0], written[1])} at offsets {bracketed(*offsets[0])} "
+    message += f"and {bracketed(*offsets[1])} {verb} {count} at offset {bracketed(*start)}"
+    call.warn("restrict", message)
+
+
+def _shared(gap: int, written: int, read: int) -> int:
+    return min(written, gap + read) - max(gap, 0)
+
+
+def _offset(call: LibraryCall, index: int) -> tuple[int, int]:
+    targets = targets_of(call.study, call.argument(index), call.block)
+    if len(targets) != 1 or (targets[0].low <= -FAR and targets[0].high >= FAR):
+        return 0, 0
+    return targets[0].low, targets[0].high
+
+
+def check_restricted_arguments(call: LibraryCall) -> None:
+    """One pointer, given for a `restrict` parameter that may be written through and another."""
+    parameters = call.node.callee.type.base.function.parameters
+    arguments = call.node.arguments
+    for index, type in enumerate(parameters[:16]):
+        if not type.qualifiers & ty.RESTRICT or type.base.qualifiers & ty.CONST:
+            continue
+        pointer = call.argument(index)
+        if pointer.op == ops.CONST or pointer.op == ops.UNDEF:
+            continue
+        for other in range(len(parameters[:16])):
+            if other != index and arguments[other].type.kind == ty.POINTER:
+                twin = call.argument(other)
+                if distance_between(call.study, pointer, twin, call.block) == (0, 0):
+                    message = f"passing argument {index + 1} to 'restrict'-qualified parameter "
+                    call.warn("restrict", f"{message}aliases with argument {other + 1}", False)
+                    return
