@@ -218,7 +218,7 @@ class WarningPolicy:
             if on and sets_severity:
                 self.unchecked_errors.append(name)
             return True
-        if on and level and name in ("frame-larger-than", "stack-usage"):
+        if on and level and name in ("alloc-size-larger-than", "frame-larger-than", "stack-usage"):
             unit = level.lstrip("0123456789")
             if unit == level or unit not in _SIZE_UNITS or len(level) > 30:
                 return False

@@ -17,7 +17,6 @@ from ourocc.tree.nodes import AddressOf, Attribute, Call, IntegerConstant, Name,
 from ourocc.tree.queries import without_conversions
 
 _ALLOCATORS: Final = ("aligned_alloc", "calloc", "malloc", "realloc", "strdup", "strndup")
-_UNITS: Final = "KMGTPE"
 
 
 def deallocators_of(attributes: list[Attribute]) -> list[tuple[Symbol, int]]:
@@ -105,16 +104,6 @@ def _is_match(call: LibraryCall, matches: list[Symbol], is_standard: bool) -> bo
     return any([each in matches or (frees and each.builtin == "free") for each in peers])
 
 
-def _size_limit(study: Study) -> int:
-    text = study.unit.diagnostics.policy.levels.get("alloc-size-larger-than", "")
-    unit = text.lstrip("0123456789")
-    digits, power = text.removesuffix(unit), _UNITS.find(unit[:1].upper()) + 1 if unit else 0
-    if not digits:
-        return study.unit.largest_object
-    limit: int = int(digits) * (1024 if "i" in unit else 1000) ** power
-    return limit
-
-
 def check_allocation(call: LibraryCall) -> None:
     attribute = call.node.attribute("alloc_size")
     assert attribute is not None
@@ -122,7 +111,8 @@ def check_allocation(call: LibraryCall) -> None:
     numbers = [attribute.number(index) for index in range(len(attribute.arguments))]
     if not all([0 < n <= len(arguments) and arguments[n - 1].type.is_integer for n in numbers]):
         return
-    limit, factors = _size_limit(call.study), []
+    unit, factors = call.study.unit, []
+    limit = unit.diagnostics.policy.limits.get(option, unit.largest_object)
     for number in numbers:
         least, most = call.count(number - 1)
         value = f"value '{least}'" if least == most else f"range [{least}, {most}]"
@@ -140,6 +130,6 @@ def check_allocation(call: LibraryCall) -> None:
         product = (
             f"product '{factors[0]} * {factors[1]}' of arguments {numbers[0]} and {numbers[1]}"
         )
-        is_wrapped = factors[0] * factors[1] > 2 * call.study.unit.largest_object + 1
+        is_wrapped = factors[0] * factors[1] > 2 * unit.largest_object + 1
         bound = "'SIZE_MAX'" if is_wrapped else f"maximum object size {limit}"
         call.warn(option, f"{product} exceeds {bound}", False)

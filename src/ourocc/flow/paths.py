@@ -130,7 +130,8 @@ class Search:
         paths = [] if stop is None else [path]
         while stops and paths:
             following = stops.pop()
-            if self.is_inevitable(paths[0].block, following, path.barrier):
+            is_next = paths[0].block.successors == [following]  # so that its phis are known
+            if not is_next and self.is_inevitable(paths[0].block, following, path.barrier):
                 paths = [each.moved_to(following) for each in paths]
             else:
                 paths = [way for each in paths for way in self.wander(each, following)][:3]

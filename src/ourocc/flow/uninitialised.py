@@ -55,7 +55,7 @@ class Reporter:
             return False
         self.attempts[key] = _ATTEMPTS
         is_certain = path is None or (path.turn is None and not path.guards)
-        if is_certain and _is_always_run(study, block, path):
+        if is_certain and _is_always_run(study, block):
             return study.warn("uninitialized", block, position, f"'{name}' is used uninitialized")
         message = f"'{name}' may be used uninitialized"
         if not study.warn("maybe-uninitialized", block, position, message):
@@ -65,7 +65,7 @@ class Reporter:
         return True
 
 
-def _is_always_run(study: Study, block: Block, path: Path | None) -> bool:
+def _is_always_run(study: Study, block: Block) -> bool:
     search = Search(study)
     ways = search.travel(Path(study.function.entry), block)
     return any([way.turn is None for way in ways])

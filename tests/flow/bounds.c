@@ -1,0 +1,22 @@
+#include "common.h"
+
+struct open { int n; char tail[1]; };
+struct marked { int before, mark[0], after; };
+
+int above(void) { int a[4]; fill(a); return a[4]; } // array-bounds
+int below(struct node *p) { int i = -1; return p->name[i]; } // array-bounds
+void guarded_wrongly(int i) { int a[4]; if (i >= 4) a[i] = 0; fill(a); } // array-bounds
+void allocated(void) { int *a = malloc(4 * sizeof *a); a[4] = 1; fill(a); } // array-bounds
+void too_small(void) { struct node *p = malloc(sizeof p); p->next = 0; fill(p); } // array-bounds
+void by_pointer(void) { int a[4], *p = a + 2; p[2] = 0; fill(a); } // array-bounds
+int interior(struct marked *p) { return p->mark[0]; } // zero-length-bounds
+void one_more(void) { int a[4]; for (int i = 0; i <= 4; i++) a[i] = i; fill(a); } // aggressive-loop-optimizations
+void downwards(void) { int a[4]; for (int i = 3; i >= 0; i--) a[i - 1] = i; fill(a); } // aggressive-loop-optimizations
+void in_bytes(void) { int *a = malloc(10); for (int i = 0; i < 10; i++) a[i] = 0; fill(a); } // aggressive-loop-optimizations
+
+int *end(void) { static int a[4]; return &a[4]; }
+int runs_on(struct open *p) { return p->tail[5]; }
+int unreached(void) { int a[4], n = 2; fill(a); if (n > 3) return a[4]; return 0; }
+void leaves_early(void) { int a[4]; for (int i = 0; i < 9; i++) { if (get(i)) break; a[i] = i; } fill(a); }
+void exact(void) { int a[4], i = 0; do a[i] = i; while (++i < 4); fill(a); }
+void either(int c) { int a[2], b[4], *p = c ? a : b; if (!c) p[3] = 0; fill(p); }

@@ -1,0 +1,23 @@
+#include "common.h"
+
+void literal(void) { char b[4]; strcpy(b, "hello"); fill(b); } // stringop-overflow
+void counted(char *s) { char b[4]; memcpy(b, s, 8); fill(b); } // stringop-overflow
+void member(struct node *p) { strcpy(p->name, "much too long"); } // stringop-overflow
+void appended(void) { char b[8] = "hello"; strcat(b, " world"); fill(b); } // stringop-overflow
+char *no_null(char *s) { char *d = malloc(strlen(s)); return strcpy(d, s); } // stringop-overflow
+long declared(int fd) { char b[8]; return read(fd, b, 16); } // stringop-overflow
+void source(char *d) { char b[4] = "abc"; memcpy(d, b, 8); } // stringop-overread
+size_t unterminated(void) { static const char b[3] = "abc"; return strlen(b); } // stringop-overread
+void cut(struct node *p, char *s) { strncpy(p->name, s, sizeof p->name); } // stringop-truncation
+void printed(int n) { char b[4]; sprintf(b, "id-%d", n); fill(b); } // format-overflow
+void ranged(int n) { char b[3]; sprintf(b, "%d", n & 255); fill(b); } // format-overflow
+void bounded(struct node *p) { char b[8]; snprintf(b, sizeof b, "<%s>", p->name); fill(b); } // format-truncation
+void onto_itself(char *b) { sprintf(b, "%s!", b); } // restrict
+void shifted(char *b) { memcpy(b + 1, b, 8); } // restrict
+
+void whole_record(struct node *p) { memset(p->name, 0, sizeof p->name + sizeof p->next); }
+void terminated(struct node *p, char *s) { strncpy(p->name, s, 8); p->name[7] = 0; }
+void fits(int n) { char b[4]; sprintf(b, "%d", n & 255); fill(b); }
+int looked_at(struct node *p) { char b[8]; return snprintf(b, 8, "<%s>", p->name) < 8 && *b; }
+void apart(char *b) { memcpy(b + 8, b, 8); }
+void checked(char *s, size_t n) { char b[4]; if (n <= sizeof b) memcpy(b, s, n); fill(b); }

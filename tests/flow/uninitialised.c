@@ -1,0 +1,31 @@
+#include "common.h"
+
+int never(void) { int v; return v + 1; } // uninitialized
+int first_trip(void) { int s; for (int i = 0; i < 3; i++) s += i; return s; } // uninitialized
+int one_way(int n) { int v; if (n > 10) v = get(n); get(0); return v; } // maybe-uninitialized
+int total(int *a, int n) { int s; while (n--) s += *a++; return s; } // maybe-uninitialized
+int no_case(int k) { int v; switch (k) { case 1: v = get(1); break; case 2: v = 2; } return v; } // maybe-uninitialized
+int not_found(int *a) { int at; for (int i = 0; i < 9; i++) if (a[i]) at = i; return at; } // maybe-uninitialized
+int skipped(int c) { char *b; if (get(c)) goto out; b = malloc(4); out: free(b); return 0; } // maybe-uninitialized
+int wider_guard(int n) { int v; if (n > 5) v = get(1); return n > 3 ? v : 0; } // maybe-uninitialized
+int member(void) { struct node n; n.x = 1; return n.x + n.y; } // uninitialized
+int member_one_way(int c) { struct { int a, b; } s; if (c) s.b = get(2); return s.b; } // maybe-uninitialized
+int element(void) { int a[4]; a[0] = 1; return a[1]; } // uninitialized
+int fresh(void) { int *p = malloc(8); return p[1]; } // uninitialized
+void shown(void) { int v; show(&v); } // maybe-uninitialized
+
+int same_test(int c) { int v; if (c) v = get(c); get(0); return c ? v : 0; }
+int flagged(int c) { int v, set = 0; if (get(c)) v = get(1), set = 1; return set ? v : 0; }
+int narrower_guard(struct node *p) { int v; if (p->x > 3) v = get(1); get(0); return p->x > 5 ? v : 0; }
+int both(int a, int b) { int v; if (a && b) v = get(1); get(0); return b && a ? v : 0; }
+int related(struct node *p) { int v; if (p->x) v = get(1); return p->y ? v : 0; }
+int covered(int k) { int v; switch (k & 1) { case 0: v = get(0); break; case 1: v = get(1); } return v; }
+int nonempty(int n) { int v; if (n <= 0) return 0; for (int i = 0; i < n; i++) v = get(i); return v; }
+static void die(void) { abort(); }
+int or_die(int c) { int v; if (c) v = get(1); else die(); return v; }
+static int pick(int k) { int v; if (k == 1) v = get(1); else if (k == 2) v = get(2); return v; }
+int picks(void) { return pick(1) + pick(2); }
+int excused(void) { int v = v; return v; }
+int filled(void) { int a[4]; fill(a); return a[1]; }
+int bits(void) { struct { unsigned a : 1, b : 1; } s; s.a = 1; return s.a; }
+int later_trips(int n) { int last, sum = 0; for (int i = 0; i < n; i++) { if (i) sum += last; last = get(i); } return sum; }
