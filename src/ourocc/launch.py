@@ -13,8 +13,8 @@ _LARGEST_TO_KEEP = 256 << 20  # over a unit that is all headers, or its project 
 # These hold no code. Finding and loading their libraries would be a tenth of a short run.
 EMPTY_PACKAGES = (
     "analysis asm base check codegen codegen.allocation codegen.debug codegen.legalise "
-    "codegen.legalise.vector context driver driver.tools dwarf elf ir ir.rules link link.machines "
-    "link.script lower lto opt opt.instrument opt.loops "
+    "codegen.legalise.vector context driver driver.tools dwarf elf flow ir ir.rules link "
+    "link.machines link.script lower lto opt opt.instrument opt.loops "
     "opt.vector parse preprocess targets targets.x86 targets.x86.select tree warn"
 )
 _TOOLS = {

@@ -13,7 +13,13 @@ int interior(struct marked *p) { return p->mark[0]; } // zero-length-bounds
 void one_more(void) { int a[4]; for (int i = 0; i <= 4; i++) a[i] = i; fill(a); } // aggressive-loop-optimizations
 void downwards(void) { int a[4]; for (int i = 3; i >= 0; i--) a[i - 1] = i; fill(a); } // aggressive-loop-optimizations
 void in_bytes(void) { int *a = malloc(10); for (int i = 0; i < 10; i++) a[i] = 0; fill(a); } // aggressive-loop-optimizations
+static void set_fifth(int *p) { p[4] = 1; } // array-bounds
+void in_callee(void) { int a[4]; set_fifth(a); fill(a); }
+int found(char *s) { char b[4], *p = stpncpy(b, s, 2); return p[-3]; } // array-bounds
 
+int in_union(void) { union { struct open o; char room[32]; } u; fill(&u); return u.o.tail[5]; }
+static void set_first(int *p, int n) { if (n > 4) p[4] = 1; }
+void guarded_callee(void) { int a[4]; set_first(a, 4); fill(a); }
 int *end(void) { static int a[4]; return &a[4]; }
 int runs_on(struct open *p) { return p->tail[5]; }
 int unreached(void) { int a[4], n = 2; fill(a); if (n > 3) return a[4]; return 0; }

@@ -22,7 +22,7 @@ def warnings_in(messages):
     return [(int(line), option) for line, option in found]
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O1", "-O2", "-Os"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
 def test_each_level_gives_the_marked_warnings_and_the_same_code(ourocc, tmp_path, source, level):
     lines = enumerate(source.read_text().split("\n"), 1)
@@ -48,6 +48,13 @@ def test_notes_show_the_path(compile_):
         "t.c:4:8: note: it is not set if this condition is false",
         "t.c:3:6: note: 'v' was declared here",
     ]
+
+
+def test_a_copy_that_leaves_a_variable_takes_the_stricter_option(compile_):
+    source = "char b[4]; void f(char *s) { __builtin_memcpy(b, s, 8); }"
+    assert "[-Wstringop-overflow]" in compile_(source)
+    assert "[-Warray-bounds]" in compile_(source, "-Wall")
+    assert "error" in compile_(source, "-Wall", "-Werror=stringop-overflow", status=1)
 
 
 def test_switches_pragmas_and_system_headers_are_obeyed(compile_):

@@ -12,6 +12,9 @@ int member(void) { struct node n; n.x = 1; return n.x + n.y; } // uninitialized
 int member_one_way(int c) { struct { int a, b; } s; if (c) s.b = get(2); return s.b; } // maybe-uninitialized
 int element(void) { int a[4]; a[0] = 1; return a[1]; } // uninitialized
 int fresh(void) { int *p = malloc(8); return p[1]; } // uninitialized
+int variable_length(int n) { int a[n]; return a[0]; } // uninitialized
+void appended(void) { char b[8]; strcat(b, "x"); fill(b); } // uninitialized
+int later(int c) { int v; if (c) v = get(1); int w = v * 2; return get(0) ? get(w) : 0; } // maybe-uninitialized
 void shown(void) { int v; show(&v); } // maybe-uninitialized
 
 int same_test(int c) { int v; if (c) v = get(c); get(0); return c ? v : 0; }
@@ -25,6 +28,7 @@ static void die(void) { abort(); }
 int or_die(int c) { int v; if (c) v = get(1); else die(); return v; }
 static int pick(int k) { int v; if (k == 1) v = get(1); else if (k == 2) v = get(2); return v; }
 int picks(void) { return pick(1) + pick(2); }
+void listed(struct node *p) { struct node *last; p->next = 0; for (;;) { struct node *n = malloc(64); if (p->next) last->next = n; else p->next = n; last = n; } }
 int excused(void) { int v = v; return v; }
 int filled(void) { int a[4]; fill(a); return a[1]; }
 int bits(void) { struct { unsigned a : 1, b : 1; } s; s.a = 1; return s.a; }

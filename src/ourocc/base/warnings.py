@@ -109,6 +109,7 @@ WARNINGS: Final = {
     "sizeof-array-argument": "default",
     "stack-usage": "",
     "strict-prototypes": "",
+    "string-compare": "extra",
     "stringop-overflow": "default",
     "stringop-overread": "default",
     "stringop-truncation": "all",
@@ -164,7 +165,7 @@ multistatement-macros narrowing nonnull-compare normalized odr openacc-paralleli
 overlength-strings override-init-side-effects packed packed-bitfield-compat packed-not-aligned
 padded pointer-compare prio-ctor-dtor psabi scalar-storage-order sequence-point shift-overflow
 sign-conversion sizeof-array-div sizeof-pointer-div sizeof-pointer-memaccess stack-protector
-strict-aliasing strict-overflow string-compare suggest-attribute suggest-final-methods
+strict-aliasing strict-overflow suggest-attribute suggest-final-methods
 suggest-final-types switch-bool switch-outside-range switch-unreachable sync-nand
 tautological-compare traditional traditional-conversion trivial-auto-var-init tsan unreachable-code
 unsafe-loop-optimizations unsuffixed-float-constants vector-operation-performance vla-larger-than

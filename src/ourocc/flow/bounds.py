@@ -9,16 +9,16 @@ from __future__ import annotations
 from typing import Final
 
 from ourocc.analysis.alias import size_of
-from ourocc.flow.counted_loops import first_trip_outside
+from ourocc.flow.counted_loops import first_trip_outside, may_count
 from ourocc.flow.notes import Sighting
-from ourocc.flow.pointers import FAR, Target, is_trailing, roomiest, targets_of
+from ourocc.flow.pointers import FAR, Target, is_trailing, may_be_sized, roomiest, targets_of
 from ourocc.flow.study import Study
 from ourocc.flow.wording import bracketed, byte_count
 from ourocc.ir import ops
-from ourocc.ir.addresses import origin_of, size_of_object
+from ourocc.ir.addresses import origin_of, size_of_object, split_address
 from ourocc.ir.values import Block, Value, resolve
 from ourocc.tree import types as ty
-from ourocc.tree.nodes import AddressOf, Binary, Dereference, Expression, IntegerConstant, Member
+from ourocc.tree.nodes import AddressOf, Binary, Dereference, Expression, Member
 from ourocc.tree.queries import variable_of
 from ourocc.tree.spelling import quoted
 
@@ -43,6 +43,8 @@ def _check_subscript(study: Study, sighting: Sighting) -> None:
         distance, scale = distance.args[0], 1
     else:
         scale = step
+    if not study.unit.is_on(_BY_NAME) and not may_count(distance) and distance.op != ops.CONST:
+        return
     low, high = study.ranges.at(distance, block).signed()
     low, high = low // scale, high // scale
     if high < low:
@@ -83,8 +85,17 @@ def _length_of(study: Study, array: Expression, step: int) -> int:
             if type.length == 0 and variable_of(array) is not None:
                 is_open = is_open or array.field is array.record.type.members.fields[-1]
         else:
-            is_open = variable_of(array) is None
+            is_open = _is_in_trailing(array)
     return study.unit.largest_object // step if is_open else int(type.length)
+
+
+def _is_in_trailing(row: Expression) -> bool:
+    while isinstance(row, Dereference):
+        pointer = row.pointer.left if isinstance(row.pointer, Binary) else row.pointer
+        if not isinstance(pointer, AddressOf):
+            return False
+        row = pointer.operand
+    return isinstance(row, Member) and is_trailing(row)
 
 
 def _check_trips(
@@ -118,29 +129,35 @@ def _check_access(study: Study, access: Value, pointer: Value) -> None:
     is_update = access.has(ops.ATOMIC_UPDATE)
     start = access.number if access.has(ops.SCALAR_ACCESS) else 0
     size = int(access.type.size) if is_update else size_of(access)
-    if pointer.has(ops.LEAF) and 0 <= start <= size_of_object(pointer) - size:
+    base, offset = split_address(pointer)
+    if base.has(ops.LEAF) and 0 <= start + offset <= size_of_object(base) - size:
         return
-    if not study.may_be_sized(origin):
+    node = study.place_of(access)
+    if origin.has(ops.LEAF) and base is not origin and node is not None:
+        if _is_subscript(node) and variable_of(node) is study.symbol_of(origin):
+            return
+    if not may_be_sized(study, origin):
         return
     targets = targets_of(study, pointer, access.home)
     for each in targets:
         each.low, each.high = each.low + start, each.high + start
-    target, node = roomiest(targets), study.place_of(access)
+    target = roomiest(targets)
     if target is None or (node is not None and _is_faulted(study, node)):
         return
     if target.room() >= size and target.high >= 0:
         if node is not None and len(targets) == 1 and pointer.op != ops.SLOT:
-            if target.low != target.high and not _is_subscript(study, node):
+            if target.low != target.high and not _is_subscript(node):
                 _check_trips(study, access.home, node, pointer, -start, target.size - size - start)
         return
-    if access.op == ops.COPY and node is None:
-        return
     position, is_read = study.position_of(access), access.op == ops.LOAD
+    is_read = is_read or (access.op == ops.COPY and pointer is not access.args[0])
+    if access.op == ops.COPY and node is None and is_read:
+        return
     is_atomic = is_update or access.access.order != 0
     if study.unit.is_on(_BY_NAME) and not is_atomic:
-        message = _outside(study, target, size, node)
+        message = outside_message(study, target, size, node)
         is_said = study.warn(_BY_NAME, access.home, position, message)
-    elif is_atomic or (access.op == ops.STORE and size == 1):
+    elif is_atomic or (not is_read and (size == 1 or _is_text(study, target))):
         verb = "reading" if is_read else "writing"
         message = f"{verb} {byte_count(size, size)} {'from' if is_read else 'into'} a region "
         message += f"of size {target.room()}"
@@ -151,11 +168,15 @@ def _check_access(study: Study, access: Value, pointer: Value) -> None:
         target.explain(study, "object")
 
 
-def _is_subscript(study: Study, node: Expression) -> bool:
+def _is_text(study: Study, target: Target) -> bool:
+    variable = study.symbol_of(target.base)
+    return variable is not None and variable.type.kind == ty.ARRAY and variable.type.base.size == 1
+
+
+def _is_subscript(node: Expression) -> bool:
     """Of an array, so that it has been checked by its type."""
     pointer = node.pointer if isinstance(node, Dereference) else None
-    is_element = isinstance(pointer, Binary) and isinstance(pointer.left, AddressOf)
-    return is_element and not isinstance(pointer, IntegerConstant)
+    return isinstance(pointer, Binary) and isinstance(pointer.left, AddressOf)
 
 
 def _is_faulted(study: Study, node: Expression) -> bool:
@@ -172,7 +193,7 @@ def _is_faulted(study: Study, node: Expression) -> bool:
     return bool(study.faulted)
 
 
-def _outside(study: Study, target: Target, size: int, node: Expression | None) -> str:
+def outside_message(study: Study, target: Target, size: int, node: Expression | None) -> str:
     variable = study.symbol_of(target.base)
     element = None if node is None or node.type.size <= 0 else node.type.bare
     step = size if element is None else int(element.size)

@@ -16,9 +16,9 @@ from ourocc.flow.pointers import (
     UNKNOWN,
     Target,
     are_equal,
-    roomiest,
+    may_be_sized,
+    roomiest_target,
     size_arguments,
-    targets_of,
     tightest,
 )
 from ourocc.flow.strings import String, string_at
@@ -31,8 +31,10 @@ from ourocc.tree import types as ty
 from ourocc.tree.nodes import AddressOf, Binary, Call, Dereference, Member, Name, find_attribute
 from ourocc.tree.queries import without_conversions
 
+BOUNDS: Final = "array-bounds"
 OVERFLOW: Final = "stringop-overflow"
 OVERREAD: Final = "stringop-overread"
+_FACTS_TRIED: Final = 16
 
 
 @final
@@ -59,15 +61,15 @@ class LibraryCall:
         return span.unsigned() if is_unsigned else span.signed()
 
     def bound(self) -> tuple[int, int]:
-        """The argument `n`. The most is UNKNOWN if it may be larger than any object."""
+        """The argument `n`. The most is UNKNOWN if it has no limit to speak of."""
         least, most = self.count(self.roles.index("n"))
-        return max(least, 0), most if 0 <= most < self.study.unit.largest_object else UNKNOWN
+        return max(least, 0), most if 0 <= most < self.study.unit.largest_object // 2 else UNKNOWN
 
     def target(self, index: i64, in_member: bool) -> Target | None:
         study, pointer = self.study, self.argument(index)
         if in_member:
             return tightest(study, self.node.arguments[index], pointer, self.block)
-        return roomiest(targets_of(study, pointer, self.block))
+        return roomiest_target(study, pointer, self.block)
 
     def destination(self, in_member: bool) -> Target | None:
         """A checking function is also told its size."""
@@ -99,16 +101,34 @@ class LibraryCall:
 
     def measured_string(self, index: i64) -> tuple[Value, int] | None:
         """If an argument is `strlen (s) + c`, those two."""
-        return as_length(self.study, self.argument(index))
+        return as_length(self.argument(index))
+
+    def has_tested_a_length(self) -> bool:
+        """Whether a branch above it is on what some `strlen` gave."""
+        fact = self.study.nearest_fact(self.block)
+        for _ in range(_FACTS_TRIED):
+            if fact is None:
+                break
+            if as_length(fact.left) is not None or as_length(fact.right) is not None:
+                return True
+            fact = fact.older
+        return False
 
     def warn(self, option: str, message: str, is_named: bool = True) -> bool:
         message = f"{callee_name(self.node)} {message}" if is_named else message
         return self.study.warn(option, self.block, self.node.position, message)
 
     def warn_of(self, option: str, message: str, target: Target) -> bool:
-        """Where its own option is off, -Warray-bounds speaks of the fault."""
+        """As in GCC, -Warray-bounds speaks of a copy that leaves a variable, and stands in
+        where the warning's own option is off.
+        """
         unit = self.study.unit
-        chosen = option if unit.is_on(option) else "array-bounds"
+        policy = unit.diagnostics.policy
+        is_copy = self.name.endswith(("cpy", "move", "set"))
+        is_bounds = is_copy and target.member is None and target.base.op in (ops.SLOT, ops.GLOBAL)
+        is_bounds = is_bounds and message.startswith(("reading", "writing"))
+        is_bounds = is_bounds and policy.severity(BOUNDS, False) >= policy.severity(option, False)
+        chosen = option if unit.is_on(option) and not is_bounds else BOUNDS
         if self.warn(chosen, message):
             target.explain(
                 self.study, "destination object" if option == OVERFLOW else "source object"
@@ -116,7 +136,7 @@ class LibraryCall:
         return True
 
 
-def as_length(study: Study, value: Value) -> tuple[Value, int] | None:
+def as_length(value: Value) -> tuple[Value, int] | None:
     addend = 0
     while value.has(ops.RESIZE) or (value.op == ops.ADD and value.args[1].op == ops.CONST):
         addend += value.args[1].number if value.op == ops.ADD else 0
@@ -146,8 +166,6 @@ def _exceeds_any_object(call: LibraryCall) -> bool:
     if least <= largest or "f" in call.roles:
         return False
     is_written = "w" in call.roles
-    if not is_written and call.name != "memcmp" and call.name != "strnlen":
-        return False  # such a bound says that there is none
     size = between(least, most) if is_written else bracketed(least, most)
     message = f"specified bound {size} exceeds maximum object size {largest}"
     call.warn(OVERFLOW if is_written else OVERREAD, message)
@@ -171,8 +189,12 @@ def _overflows(call: LibraryCall) -> bool:
         source = call.string(1)
         least, most = source.least + 1, source.most + 1 if source.most != UNKNOWN else UNKNOWN
         if name == "strncat":
-            bound = call.bound()[0]
-            if bound > room or (bound == room and bound and not source.is_measured):
+            bound, length = call.bound()[0], call.measured_string(2)
+            if length is not None and are_equal(call.study, length[0], call.argument(1)):
+                if call.bound()[1] == UNKNOWN and not call.has_tested_a_length():
+                    message = "specified bound depends on the length of the source argument"
+                    return call.warn_of(OVERFLOW, message, target)
+            if bound >= room and bound and not source.is_measured:
                 relation = f"exceeds destination size {room}"
                 relation = "equals destination size" if bound == room else relation
                 return call.warn_of(OVERFLOW, f"specified bound {bound} {relation}", target)
@@ -192,7 +214,7 @@ def _lacks_room_for_null(call: LibraryCall) -> bool:
     base = study.same(call.argument(0))
     sizes = size_arguments(study, base) if base.op == ops.CALL or base.op == ops.ALLOCA else []
     sizes = [each for each in sizes if not each.is_constant(1)]
-    length = as_length(study, sizes[0]) if len(sizes) == 1 else None
+    length = as_length(sizes[0]) if len(sizes) == 1 else None
     if length is None or length[1] > 0 or not are_equal(study, length[0], call.argument(1)):
         return False
     message = "writing one too many bytes into a region of a size that depends on 'strlen'"
@@ -209,7 +231,7 @@ def _is_bound_by_source(call: LibraryCall) -> bool:
     target = call.destination(True)
     if target is None or not target.base.has(ops.LEAF) or call.bound()[1] != UNKNOWN:
         return False
-    return call.warn(
+    return not call.has_tested_a_length() and call.warn(
         "stringop-truncation", "specified bound depends on the length of the source argument"
     )
 
@@ -228,13 +250,28 @@ def _overreads(call: LibraryCall, index: i64) -> bool:
     return call.warn_of(OVERREAD, message, target)
 
 
+def _ends_in_time(call: LibraryCall, index: i64) -> bool:
+    """Whether a comparison stops within an array, because the other string is shorter."""
+    if call.roles not in ("ss", "bbn"):
+        return False
+    other, target = call.string(1 - index), call.target(index, True)
+    is_short = target is None or other.most < target.room() or not other.is_measured
+    return other.most != UNKNOWN and is_short
+
+
 def _overreads_string(call: LibraryCall, index: i64, is_bounded: bool) -> bool:
-    is_nonstring = call.is_nonstring(index)
+    is_nonstring = call.is_nonstring(index) and not call.string(index).is_measured
+    if is_nonstring and _ends_in_time(call, index):
+        return False
     if is_nonstring and not is_bounded:
         message = f"argument {index + 1} declared attribute 'nonstring'"
         call.warn(OVERREAD, message)
         return True
-    if not call.study.may_be_sized(call.argument(index)) and not is_nonstring:
+    if (
+        not may_be_sized(call.study, call.argument(index))
+        and call.argument(index).op != ops.PHI
+        and not is_nonstring
+    ):
         return False
     target = call.target(index, is_nonstring)
     least, most = call.bound() if is_bounded else (1, UNKNOWN)
@@ -248,8 +285,7 @@ def _overreads_string(call: LibraryCall, index: i64, is_bounded: bool) -> bool:
         message = f"specified bound {bound} exceeds source size {target.room()}"
         return call.warn_of(OVERREAD, message, target)
     if is_nonstring:
-        other = call.string(1 - index) if call.roles == "bbn" else None
-        if target is None or least <= target.room() or (other is not None and other.is_measured):
+        if target is None or least <= target.room():
             return False
         message = f"argument {index + 1} declared attribute 'nonstring' is smaller than the "
         return call.warn_of(OVERREAD, f"{message}specified bound {bound}", target)

@@ -9,9 +9,10 @@ from __future__ import annotations
 from typing import final
 
 from ourocc.base.diagnostics import Diagnostics
-from ourocc.flow import bounds, buffers, dangling, freed, heap, nulls, overlap
+from ourocc.flow import bounds, buffers, callees, dangling, freed, heap, nulls, overlap
 from ourocc.flow.buffers import LibraryCall
 from ourocc.flow.clobbered import check_clobbered
+from ourocc.flow.comparisons import check_comparison
 from ourocc.flow.formats import check_format
 from ourocc.flow.library import roles_of
 from ourocc.flow.notes import Notes, Sighting
@@ -32,13 +33,14 @@ def check_flow(
     types: Types,
     notes: dict[Function, Notes],
     declared: dict[objects.Symbol, Symbol],
+    chosen: list[Notes],
 ) -> None:
     unit = Unit(diagnostics, types, notes, declared)
     for symbol in declared.values():
         if symbol.attributes is not None:
             unit.deallocators.update(heap.deallocators_of(symbol.attributes))
     checks = _Checks(unit)
-    for each in sorted(notes.values(), key=lambda one: one.definition.symbol.defined_at):
+    for each in sorted(chosen, key=lambda one: one.definition.symbol.defined_at):
         position = each.definition.body.position
         if not diagnostics.sources.is_system(position) or unit.is_on("system-headers"):
             diagnostics.begin("flow warnings", each.function.symbol.name)
@@ -62,6 +64,8 @@ class _Checks:
         self.truncation = unit.is_on("stringop-truncation")
         self.freed = unit.is_on("use-after-free")
         self.clobbered = unit.is_on("clobbered")
+        self.comparisons = unit.is_on("string-compare")
+        self.callees = callees.Callees(unit)
 
     def run(self, notes: Notes) -> None:
         study, definition = self.unit.study_of(notes.function), notes.definition
@@ -69,7 +73,8 @@ class _Checks:
             check_variables(study)
             check_memory(study)
         bounds.check_subscripts(study)
-        bounds.check_accesses(study)
+        if notes.is_eventful or self.bounds:
+            bounds.check_accesses(study)
         releases: list[tuple[LibraryCall, int]] = []
         is_recursive = False
         for sighting in notes.calls:
@@ -99,9 +104,16 @@ class _Checks:
         )
         is_restricted = self.restrict and _has_restricted(signature)
         released = heap.released_argument(study, node)
-        if not (is_described or is_restricted or released >= 0):
-            return
         if len(sighting.value.args) != len(node.arguments) + 1:
+            return
+        callee = self.unit.callee_of(sighting.value) if self.bounds or self.freed else None
+        if callee is not None and self.bounds:
+            self.callees.check_accesses(study, sighting, callee)
+        if callee is not None and self.freed and released < 0:
+            index = self.callees.freed_parameter(callee)
+            if 0 <= index < len(node.arguments):
+                releases.append((LibraryCall(study, sighting, ""), int(index)))
+        if not (is_described or is_restricted or released >= 0):
             return
         call = LibraryCall(study, sighting, roles_of(node))
         if self.nonnull:
@@ -122,6 +134,8 @@ class _Checks:
                 check_truncation(call)
             if self.restrict and call.name.endswith(("cpy", "cat")):
                 overlap.check_copy(call)
+            if self.comparisons and call.name in ("strcmp", "strncmp"):
+                check_comparison(call)
 
 
 def _has_restricted(signature: ty.Signature) -> bool:

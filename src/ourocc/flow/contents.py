@@ -10,7 +10,7 @@ from ourocc.analysis.alias import may_clobber, orders_memory
 from ourocc.ir import ops
 from ourocc.ir.calls import library_name
 from ourocc.ir.symbols import READ_ONLY, WEAK
-from ourocc.ir.values import Value, datum_of
+from ourocc.ir.values import Block, Value, datum_of
 
 if TYPE_CHECKING:
     from ourocc.flow.study import Study
@@ -87,13 +87,17 @@ def _is_same(study: Study, a: Value, b: Value) -> bool:
 
 
 def index_of(instruction: Value) -> i64:
-    """Its place in its block's body, where lowering has left the ids rising."""
-    body = instruction.home.body
+    return index_from(instruction.home, instruction.id)
+
+
+def index_from(block: Block, moment: i64) -> i64:
+    """The place in the body of the first whose id is no less. Lowering leaves the ids rising."""
+    body = block.body
     low: i64 = 0
     high: i64 = len(body)
     while low < high:
         middle = (low + high) >> 1
-        if body[middle].id < instruction.id:
+        if body[middle].id < moment:
             low = middle + 1
         else:
             high = middle

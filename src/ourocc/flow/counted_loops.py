@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from mypy_extensions import i64
 
 from ourocc.analysis.branch_facts import fact_of_edge
@@ -12,11 +14,28 @@ from ourocc.flow.study import Study
 from ourocc.ir import analyses, ops
 from ourocc.ir.values import Block, Loop, Value
 
+_LINEAR: Final = (ops.ADD, ops.OFFSET, ops.SUB, ops.MUL, ops.SHL, ops.SEXT, ops.ZEXT)
+
+
+def may_count(value: Value, depth: i64 = 8) -> bool:
+    """A quick look at whether it is worked out from a loop's counter."""
+    if value.op == ops.PHI:
+        for argument in value.args[:4]:
+            if argument.op in (ops.ADD, ops.OFFSET) and argument.args[0] is value:
+                return True
+    elif depth and value.op in _LINEAR:
+        for argument in value.args:
+            if may_count(argument, depth - 1):
+                return True
+    return False
+
 
 def first_trip_outside(
     study: Study, value: Value, block: Block, least: int, most: int
 ) -> tuple[int, Value] | None:
     """With the loop's test. The value is an index, or a pointer that counts from its object."""
+    if not may_count(value):
+        return None
     require(study.function, analyses.LOOPS)
     loop = block.loop
     for _ in range(3):
@@ -93,7 +112,7 @@ def _line_of(study: Study, value: Value, loop: Loop, depth: i64) -> tuple[int, i
     if op == ops.SEXT or op == ops.ZEXT:
         line = _line_of(study, args[0], loop, depth - 1)
         return line if line is None or op == ops.SEXT or line[0] >= 0 else None
-    if op not in (ops.ADD, ops.OFFSET, ops.SUB, ops.MUL, ops.SHL):
+    if op not in _LINEAR:
         return None
     left = _line_of(study, args[0], loop, depth - 1)
     right = None if left is None else _line_of(study, args[1], loop, depth - 1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from ourocc.flow.paths import Path, sources_of, witness
-from ourocc.flow.pointers import targets_of
+from ourocc.flow.pointers import may_be_sized, targets_of
 from ourocc.flow.study import Study
 from ourocc.flow.uninitialised import is_used_by
 from ourocc.flow.wording import spelled
@@ -23,6 +23,13 @@ def _is_local(base: Value) -> bool:
     return base.op == ops.SLOT or base.op == ops.ALLOCA
 
 
+def _may_be_local(study: Study, pointer: Value) -> bool:
+    origin = origin_of(pointer)
+    if origin.op != ops.PHI:
+        return origin.op != ops.GLOBAL and may_be_sized(study, origin)
+    return any([_is_local(origin_of(each)) for each in sources_of(origin)])
+
+
 def _note_origin(study: Study, base: Value) -> None:
     variable = study.symbol_of(base)
     if variable is not None:
@@ -35,7 +42,7 @@ def _note_origin(study: Study, base: Value) -> None:
 def check_returns(study: Study) -> None:
     for sighting in study.notes.returns:
         exit, block = sighting.value, sighting.block
-        if block.order < 0 or not exit.args or not study.may_be_sized(exit.args[0]):
+        if block.order < 0 or not exit.args or not _may_be_local(study, exit.args[0]):
             continue
         node = without_conversions(sighting.node)
         variable = variable_of(node.operand) if isinstance(node, AddressOf) else None

@@ -206,7 +206,7 @@ class _Checker:
                 amount = byte_count(output.least, output.most)
                 return self.warn(f"{quoted} output of {amount} causes result to exceed 'INT_MAX'")
             return False
-        if self.is_bounded and self.level < 2 and self.call.study.is_used(self.call.value):
+        if self.is_bounded and self.level < 2 and self.call.study.users_of(self.call.value):
             self.is_settled = True
             return False
         is_certain = total.least + output.least > size

@@ -8,10 +8,11 @@ from mypy_extensions import i64
 
 from ourocc.flow.buffers import LibraryCall
 from ourocc.flow.library import attributes_of, builtin_of
-from ourocc.flow.pointers import FAR, Target, targets_of
+from ourocc.flow.pointers import FAR, Target, may_be_sized, targets_of
 from ourocc.flow.study import Study
 from ourocc.flow.wording import bracketed, callee_name, spelled
 from ourocc.ir import ops
+from ourocc.ir.addresses import origin_of
 from ourocc.ir.symbols import STRING_LITERAL
 from ourocc.tree.nodes import AddressOf, Attribute, Call, IntegerConstant, Name, Symbol
 from ourocc.tree.queries import without_conversions
@@ -46,7 +47,9 @@ def released_argument(study: Study, call: Call) -> i64:
 
 def check_release(call: LibraryCall, index: i64) -> None:
     study, pointer = call.study, call.argument(index)
-    if pointer.type is not study.function.module.pointer or not study.may_be_sized(pointer):
+    if pointer.type is not study.function.module.pointer or origin_of(pointer).op == ops.PARAM:
+        return
+    if origin_of(pointer).op == ops.PHI and not may_be_sized(study, pointer):
         return
     targets = targets_of(study, pointer, call.block)
     targets = [each for each in targets if not each.base.is_constant(0)]

@@ -9,6 +9,10 @@ from mypy_extensions import i64
 from ourocc.tree import types as ty
 from ourocc.tree.nodes import Attribute, Call, joined
 
+UNREAD: Final = 0
+MAY_READ: Final = 1
+READS: Final = 2
+
 # A letter for each argument:
 #   w  memory that is written         s  a string that is read       n  the count of bytes
 #   r  n bytes that are read          b  one of which at most n are  o  the size of w's object
@@ -93,6 +97,21 @@ def plain_name(call: Call) -> str:
     return name[2:-4] if name.endswith("_chk") else name
 
 
+def handles_memory(call: Call) -> bool:
+    """Whether it is told a size, or allocates. Others need an array at hand to go wrong."""
+    symbol = call.function()
+    if symbol is None:
+        return call.callee.type.base.function.attributes is not None
+    if symbol.builtin and "n" in _ROLES.get(symbol.builtin, ""):
+        return True
+    if symbol.attributes is None:
+        return symbol.builtin == "free"
+    for attribute in symbol.attributes:
+        if attribute.name in ("access", "alloc_size", "malloc"):
+            return True
+    return symbol.builtin == "free"
+
+
 def roles_of(call: Call) -> str:
     """The letters above, or "" if the function is not listed or the arguments do not suit it."""
     roles, arguments = _ROLES.get(builtin_of(call), ""), call.arguments
@@ -114,19 +133,20 @@ def attributes_of(call: Call, name: str) -> list[Attribute]:
     return [] if attributes is None else [each for each in attributes if each.name == name]
 
 
-def reads_argument(call: Call, index: i64) -> bool:
-    """Whether the callee is declared to read, and not write, what an argument points to."""
+def reading_of(call: Call, index: i64) -> i64:
+    """How sure it is that the callee reads what an argument points to, before it writes there."""
     for attribute in attributes_of(call, "access"):
         if attribute.arguments and attribute.number(0) == index + 1:
-            return attribute.identifier == "read_only"
+            if attribute.identifier == "read_write":
+                return MAY_READ
+            return READS if attribute.identifier == "read_only" else UNREAD
     roles = roles_of(call)
     if index < len(roles):
-        return roles[index] in "rsbf"
-    if "f" in roles:
-        return False
+        is_appended_to = roles[index] == "w" and plain_name(call).endswith("cat")
+        return READS if roles[index] in "rsbf" or is_appended_to else UNREAD
     parameters = call.callee.type.base.function.parameters
     if index >= len(parameters) or parameters[index].kind != ty.POINTER or builtin_of(call):
-        return False
+        return UNREAD
     pointee = parameters[index].base
     # A pointer to anything is as often a key as a thing to be read.
-    return pointee.qualifiers & ty.CONST != 0 and pointee.kind != ty.VOID
+    return MAY_READ if pointee.qualifiers & ty.CONST and pointee.kind != ty.VOID else UNREAD

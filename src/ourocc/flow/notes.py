@@ -6,27 +6,43 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from ourocc.flow.library import handles_memory
 from ourocc.ir import ops
 from ourocc.ir.details import Scope
 from ourocc.ir.values import Block, Function, Value
 from ourocc.tree.nodes import (
     AddressOf,
     Binary,
+    Call,
     Dereference,
     Expression,
     FunctionDefinition,
     Member,
     Name,
+    StringLiteral,
     Symbol,
 )
 from ourocc.tree.types import ARRAY, VECTOR, Type
 
+# These follow variables by name.
 NEED_NAMES: Final = (
     "dangling-pointer",
     "maybe-uninitialized",
     "null-dereference",
     "uninitialized",
     "use-after-free",
+)
+# These may find something in a function that `is_eventful` passes over.
+NEED_EVERY_FUNCTION: Final = (
+    *NEED_NAMES,
+    "array-bounds",
+    "clobbered",
+    "format-overflow",
+    "format-truncation",
+    "infinite-recursion",
+    "nonnull",
+    "restrict",
+    "string-compare",
 )
 
 
@@ -50,15 +66,17 @@ class Notes:
         self.definition = definition
         self.function = function
         self.is_full = is_full  # or else reads and tests are left out
+        self.is_eventful = False  # it has something for the warnings that are on by default
         self.reads: list[Sighting] = []  # a local scalar's name, and its value
         self.subscripts: list[Sighting] = []  # an element of an array, and its distance in bytes
         self.places: list[Sighting] = []  # any dereference, and its address
-        self.members: list[Sighting] = []  # the address of a member that is an array
+        self.members: list[Sighting] = []  # the address of a member or a row that is an array
         self.calls: list[Sighting] = []
         self.tests: list[Sighting] = []  # what a branch is about to test against zero
         self.returns: list[Sighting] = []  # of pointers, with the RETURN
         self.inspected: list[Value] = []  # slots that are in memory only for a debugger's sake
         self.objects: dict[Value, Symbol] = {}  # the other slots that hold variables
+        self.variable_arrays: dict[Value, Symbol] = {}  # by their ALLOCAs
         self.scope_ends: dict[Scope, int] = {}  # the moment at which each block is left
 
     def add(self, to: list[Sighting], node: Expression, value: Value, block: Block) -> None:
@@ -70,6 +88,18 @@ class Notes:
         else:
             self.objects[slot] = variable
 
+    def add_variable_array(self, allocation: Value, variable: Symbol) -> None:
+        self.variable_arrays[allocation] = variable
+        self.is_eventful = True
+
+    def add_call(self, node: Call, call: Value) -> None:
+        self.add(self.calls, node, call, call.home)
+        self.is_eventful = self.is_eventful or handles_memory(node)
+
+    def add_return(self, node: Expression, exit: Block) -> None:
+        self.add(self.returns, node, exit.terminator, exit)
+        self.is_eventful = self.is_eventful or len(self.objects) > 0
+
     def add_read(self, name: Name, value: Value, block: Block) -> None:
         if self.is_full and not name.symbol.is_static and name.type.kind != VECTOR:
             self.add(self.reads, name, value, block)
@@ -80,13 +110,17 @@ class Notes:
             return
         if distance.op != ops.CONST or not 0 <= distance.number < array.size:
             self.add(self.subscripts, node, distance, block)
+            self.is_eventful = True
 
     def add_address(self, node: Expression, address: Value, block: Block) -> None:
         """Of `&node`, or of the array `node` as it decays."""
-        if isinstance(node, Member):
-            if node.type.kind == ARRAY:
+        if node.type.kind == ARRAY and not isinstance(node, StringLiteral):
+            if isinstance(node, Member) or _is_row(node):
                 self.add(self.members, node, address, block)
-        elif self.subscripts and self.subscripts[-1].node is node:
+            # `__func__` is as dull as a literal.
+            is_dull = isinstance(node, Name) and node.symbol is self.definition.name_object
+            self.is_eventful = self.is_eventful or not is_dull
+        if self.subscripts and self.subscripts[-1].node is node:
             self.subscripts[-1].is_address_only = True
             pointer = node.pointer if isinstance(node, Dereference) else None
             if isinstance(pointer, Binary) and isinstance(pointer.left, AddressOf):
@@ -99,6 +133,12 @@ class Notes:
         """`&a[n][0]` is a fair way to write the end of `a`."""
         for sighting in self.subscripts[-2:]:
             sighting.is_address_only = sighting.is_address_only or sighting.node is node
+
+
+def _is_row(node: Expression) -> bool:
+    pointer = node.pointer if isinstance(node, Dereference) else None
+    pointer = pointer.left if isinstance(pointer, Binary) else pointer
+    return isinstance(pointer, AddressOf) and pointer.operand.type.kind == ARRAY
 
 
 def latest_before(sightings: list[Sighting], instruction: Value) -> i64:

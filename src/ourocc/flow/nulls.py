@@ -18,7 +18,9 @@ _SEARCHES: Final = 4  # for each pointer
 
 
 def check_dereferences(study: Study) -> None:
-    null = {study.leaves.constant(study.function.module.pointer, 0)}
+    module = study.function.module
+    zero = module.leaves.constants[module.pointer.number].get(0)
+    null = set() if zero is None else {zero}
     doubtful = phis_reached_by(study, null)
     attempts: dict[Value, int] = {}
     for block in study.function.blocks:
@@ -62,6 +64,6 @@ def check_arguments(call: LibraryCall) -> None:
         if index in declared and isinstance(node, IntegerConstant):
             continue  # the front end has said so
         pointer = call.argument(index)
-        if pointer.op != ops.SLOT and pointer.op != ops.GLOBAL and pointer.op != ops.OFFSET:
+        if pointer.op in (ops.CONST, ops.PHI) or call.study.is_tested(pointer):
             if call.study.ranges.at(pointer, call.block).is_zero():
                 call.warn("nonnull", f"argument {index + 1} null where non-null expected", False)

@@ -34,8 +34,12 @@ def check_copy(call: LibraryCall) -> None:
             if not end.is_measured:
                 return
             near, far = near - end.most, far - end.least
-        if near != far and source.is_measured:
-            is_certain = False
+        is_certain = near == far or not source.is_measured
+    limits = _limits_within_object(call, written[0], read[0])
+    if limits is not None and not name.endswith("cat"):
+        near, far = max(near, limits[0]), min(far, limits[1])
+    if far < near or (limits is None and not is_certain):
+        return
     # The source is `near` to `far` bytes above the destination.
     fewest = min([_shared(gap, written[0], read[0]) for gap in (near, far)])
     closest = min(max(near, 0), far)
@@ -51,6 +55,20 @@ def check_copy(call: LibraryCall) -> None:
     message = f"accessing {byte_count(written[0], written[1])} at offsets {bracketed(*offsets[0])} "
     message += f"and {bracketed(*offsets[1])} {verb} {count} at offset {bracketed(*start)}"
     call.warn("restrict", message)
+
+
+def _limits_within_object(call: LibraryCall, written: int, read: int) -> tuple[int, int] | None:
+    """Those of the source's distance from the destination, if neither is to leave their array."""
+    destination, source = call.target(0, False), call.target(1, False)
+    if destination is None or source is None or destination.base is not source.base:
+        return None
+    variable = call.study.symbol_of(source.base)
+    if variable is not None and variable.type.kind != ty.ARRAY:
+        return None
+    if call.name.startswith("st") and (variable is None or variable.type.base.size != 1):
+        return None
+    near = max(source.low, 0) - min(destination.high, source.size - written)
+    return near, min(source.high, source.size - read) - max(destination.low, 0)
 
 
 def _shared(gap: int, written: int, read: int) -> int:

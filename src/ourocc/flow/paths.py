@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ourocc.flow.study import Study
 
 _EFFORT: Final = 300  # edges tried for one witness
+_STEPS_AN_EDGE: Final = 8  # of those that the function has for all its searches
 _LARGEST_STRETCH: Final = 200  # in blocks
 _FACTS_KEPT: Final = 32
 _SHAPE_DEPTH: Final = 6
@@ -120,11 +121,14 @@ class Search:
 
     def travel(self, path: Path, goal: Block) -> list[Path]:
         """Some ways on to a block that the path's end dominates."""
+        if self.study.steps_left < 0:
+            return []
         stops: list[Block] = []
         stop: Block | None = goal
         while stop is not None and stop is not path.block:
             stops.append(stop)
             stop = stop.dominator
+            self.study.steps_left -= 1
             if len(stops) > _LARGEST_STRETCH:
                 return []
         paths = [] if stop is None else [path]
@@ -165,7 +169,10 @@ class Search:
         pending, seen = [start], {start, goal}
         while pending:
             block = pending.pop()
-            if not block.successors or len(seen) > _LARGEST_STRETCH or self.study.unit.stops(block):
+            self.study.steps_left -= len(block.successors)
+            if len(seen) > _LARGEST_STRETCH or self.study.steps_left < 0:
+                return False
+            if not block.successors or self.study.unit.stops(block):
                 return False
             for successor in block.successors:
                 if successor is barrier and successor is not goal:
@@ -181,7 +188,8 @@ class Search:
         """Along one edge."""
         source, terminator = path.block, path.block.terminator
         self.effort -= 1
-        if self.effort < 0 or self.may_stop(source, path):
+        self.study.steps_left -= _STEPS_AN_EDGE
+        if self.effort < 0 or self.study.steps_left < 0 or self.may_stop(source, path):
             return None
         way = path.moved_to(target)
         self.ranges.chosen = path.chosen
@@ -330,7 +338,8 @@ class Search:
         base = origin_of(_taken(path, value.args[0]))
         if base.op == ops.GLOBAL and base.symbol.has(objects.READ_ONLY):
             return _HIDDEN
-        return _MEMORY if base.op != ops.SLOT else _HIDDEN
+        is_own = base.op == ops.SLOT or base.op == ops.ALLOCA or self.study.is_stored_here(value)
+        return _HIDDEN if is_own else _MEMORY
 
     def is_free(self, parameter: Value) -> bool:
         """Whether some caller may give it any value at all."""
@@ -362,7 +371,7 @@ def _taken(path: Path, value: Value) -> Value:
 def witness(study: Study, phi: Value, harmful: set[Value], goal: Block) -> Path | None:
     """A path to `goal` on which the phi, through any others, takes one of the harmful values."""
     search = Search(study)
-    for chain in _chains(phi, harmful):
+    for chain in _chains(phi, harmful) if study.steps_left > 0 else []:
         source, merge = chain[0]
         assert merge.dominator is not None
         paths = [search.start(merge.dominator)]
@@ -422,15 +431,18 @@ def sources_of(phi: Value) -> list[Value]:
 
 def phis_reached_by(study: Study, is_harmful: set[Value]) -> set[Value]:
     """All those that one of the values may reach."""
-    users: dict[Value, list[Value]] = {}
+    phis: list[Value] = []
     pending: list[Value] = []
     for block in study.function.blocks:
         for phi in block.phis:
-            for argument in phi.args:
-                if argument.op == ops.PHI:
-                    users.setdefault(argument, []).append(phi)
-                elif argument in is_harmful:
-                    pending.append(phi)
+            phis.append(phi)
+            if not is_harmful.isdisjoint(phi.args):
+                pending.append(phi)
+    users: dict[Value, list[Value]] = {}
+    for phi in phis if pending else []:
+        for argument in phi.args:
+            if argument.op == ops.PHI:
+                users.setdefault(argument, []).append(phi)
     reached: set[Value] = set()
     while pending:
         phi = pending.pop()

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
+from ourocc.flow.paths import sources_of
 from ourocc.flow.wording import between, bracketed
 from ourocc.ir import ops
-from ourocc.ir.addresses import leaf_behind
+from ourocc.ir.addresses import leaf_behind, origin_of
 from ourocc.ir.calls import library_name
 from ourocc.ir.values import Block, Value, resolve
 from ourocc.preprocess import tokens as tok
@@ -24,11 +25,12 @@ FAR: Final = 1 << 60  # an offset that stands for no limit
 _EFFORT: Final = 24
 _RETURN_THEIR_FIRST: Final = ("memcpy", "memmove", "memset", "strcat", "strcpy", "strncpy")
 _POINT_INTO_THEIR_FIRST: Final = ("memchr", "mempcpy", "stpcpy", "stpncpy", "strchr", "strrchr")
+_WIDEST_MERGE: Final = 8
 
 
 @final
 class Target:
-    """From `low` to `high` bytes into the object at `base`, or into a member of it."""
+    """From `low` to `high` bytes into the object at `base`, or into an array within it."""
 
     def __init__(self, base: Value, low: int, high: int) -> None:
         self.base = base
@@ -36,7 +38,16 @@ class Target:
         self.high = high
         self.size = UNKNOWN  # the most that it may be
         self.least_size = 0
-        self.member: Member | None = None
+        self.member: Expression | None = None  # that array: a member, or a row
+        self.anchor = low  # the part of the offset that is constant
+        self.is_strided = False  # the rest counts more than bytes
+        self.ceiling = FAR  # how far past the object's end it can be, at most
+
+    def moved(self, base: Value, least: int, most: int) -> Target:
+        target = Target(base, self.low + least, self.high + most)
+        target.anchor = self.anchor + (least if least == most else 0)
+        target.is_strided, target.ceiling = self.is_strided, self.ceiling
+        return target
 
     def room(self) -> int:
         """The most bytes that may be left."""
@@ -53,9 +64,11 @@ class Target:
         start = f"at offset {bracketed(self.low, self.high)} into " if is_bounded else ""
         size = between(self.least_size, self.size)
         variable = study.symbol_of(self.base)
-        if self.member is not None:
+        if isinstance(self.member, Member):
             field = self.member.field
             study.note(field.position, f"{start}{role} '{field.name}' of size {size}")
+        elif self.member is not None:
+            study.note(self.member.position, f"{start}{role}: a row of size {size}")
         elif variable is not None and variable.name:
             study.note(variable.position, f"{start}{role} '{variable.name}' of size {size}")
         elif not self.base.has(ops.LEAF) and self.base.position:
@@ -72,49 +85,72 @@ class _Walk:
         self.effort: i64 = _EFFORT
         self.rises = self.falls = False  # as a loop goes round
 
-    def follow(self, pointer: Value, low: int, high: int) -> None:
+    def follow(self, target: Target) -> None:
+        """Its base is the pointer that has been reached so far."""
         study = self.study
         while True:
             self.effort -= 1
-            pointer = study.same(leaf_behind(pointer))
-            name = library_name(pointer) if pointer.op == ops.CALL and len(pointer.args) > 1 else ""
+            pointer = target.base = study.same(leaf_behind(target.base))
             if self.effort < 0:
                 break
             if pointer.op == ops.OFFSET:
-                least, most = study.ranges.at(pointer.args[1], self.block).signed()
-                low, high, pointer = low + least, high + most, pointer.args[0]
+                distance = pointer.args[1]
+                least, most = study.ranges.at(distance, self.block).signed()
+                target = target.moved(pointer.args[0], least, most)
+                if least != most and (distance.op == ops.MUL or distance.op == ops.SHL):
+                    target.is_strided = True
             elif pointer.op == ops.MEMBER:
-                pointer = pointer.args[0]
-            elif name in _RETURN_THEIR_FIRST or name in _POINT_INTO_THEIR_FIRST:
-                high, pointer = high if name in _RETURN_THEIR_FIRST else FAR, pointer.args[1]
-            elif pointer.op == ops.CALL and _passed_through(study, pointer) is not pointer:
-                pointer = _passed_through(study, pointer)
-            elif pointer.op == ops.PHI and len(pointer.args) <= 8:
-                self.merge(pointer, low, high)
+                target.base = pointer.args[0]
+            elif pointer.op == ops.CALL and _argument_behind(study, pointer) is not pointer:
+                target.ceiling = min(target.ceiling, target.high)
+                least, most = self.advance_of(pointer)
+                target = target.moved(_argument_behind(study, pointer), least, most)
+            elif pointer.op == ops.PHI and len(pointer.args) <= _WIDEST_MERGE:
+                self.merge(target)
                 return
             else:
                 break
-        target = Target(pointer, low, high)
         _measure(study, target)
+        if target.size != UNKNOWN and target.low <= target.size + target.ceiling:
+            target.high = min(target.high, target.size + target.ceiling)
         self.found.append(target)
 
-    def merge(self, phi: Value, low: int, high: int) -> None:
+    def advance_of(self, call: Value) -> tuple[int, int]:
+        """How far its result is from the argument behind it."""
+        name, count = library_name(call), call.args[-1]
+        if name not in _POINT_INTO_THEIR_FIRST:
+            return 0, 0
+        if name.startswith("str") or len(call.args) != 4 or not count.type.is_integer:
+            return 0, FAR
+        least, most = self.study.ranges.at(count, call.home).unsigned()
+        most = min(most, FAR) - int(name == "memchr" and most > 0)
+        return min(least, most) if name == "mempcpy" else 0, most
+
+    def merge(self, target: Target) -> None:
+        phi = target.base
         if phi in self.open_phis:
-            first_low, first_high = self.open_phis[phi]
-            self.rises, self.falls = self.rises or high > first_high, self.falls or low < first_low
+            low, high = self.open_phis[phi]
+            self.rises, self.falls = (
+                self.rises or target.high > high,
+                self.falls or target.low < low,
+            )
             return
-        self.open_phis[phi] = low, high
+        self.open_phis[phi] = target.low, target.high
         block = self.block
         for index, argument in enumerate(phi.args):
             self.block = phi.home.predecessors[index]
             if self.study.ranges.may_arrive(self.block, phi.home):
-                self.follow(argument, low, high)
+                self.follow(target.moved(argument, 0, 0))
         self.block = block
         del self.open_phis[phi]
 
 
-def _passed_through(study: Study, call: Value) -> Value:
-    """The argument that a function of this unit does nothing but return, or else the call."""
+def _argument_behind(study: Study, call: Value) -> Value:
+    """The one whose object the result points into, or else the call."""
+    name = library_name(call)
+    if name and len(call.args) > 1:
+        is_derived = name in _RETURN_THEIR_FIRST or name in _POINT_INTO_THEIR_FIRST
+        return call.args[1] if is_derived else call
     callee = study.unit.callee_of(call)
     if callee is None or len(callee.blocks) > 1 or len(callee.entry.body) > 4:
         return call
@@ -124,13 +160,49 @@ def _passed_through(study: Study, call: Value) -> Value:
     return call
 
 
+def may_be_sized(study: Study, pointer: Value) -> bool:
+    """A quick look at whether all that it may point into are objects that are known here."""
+    origin = _origin(study, pointer)
+    if origin.op != ops.PHI and origin.op != ops.CALL:
+        return origin.op == ops.SLOT or origin.op == ops.GLOBAL or origin.op == ops.ALLOCA
+    answer = study.sized.get(origin)
+    if answer is None:
+        answer = study.sized[origin] = True  # for a loop that comes back to it
+        if origin.op == ops.CALL:
+            behind = _argument_behind(study, origin)
+            answer = bool(size_arguments(study, origin))
+            answer = answer if behind is origin else may_be_sized(study, behind)
+        else:
+            sources = [each for each in sources_of(origin) if not each.is_constant(0)]
+            answer = len(origin.args) <= _WIDEST_MERGE and len(sources) > 0
+            for source in sources:
+                answer = answer and may_be_sized(study, source)
+        study.sized[origin] = answer
+    return answer
+
+
+def _origin(study: Study, pointer: Value) -> Value:
+    origin = origin_of(pointer)
+    while origin.op == ops.MEMBER:
+        origin = origin_of(origin.args[0])
+    if origin.op == ops.LOAD and origin_of(origin.args[0]).has(ops.LEAF):
+        return origin_of(study.same(origin))
+    return origin
+
+
+def roomiest_target(study: Study, pointer: Value, block: Block) -> Target | None:
+    """The roomiest of those that it may point into, if all have sizes."""
+    return roomiest(targets_of(study, pointer, block)) if may_be_sized(study, pointer) else None
+
+
 def targets_of(study: Study, pointer: Value, block: Block) -> list[Target]:
     """What cannot be followed is itself the base of a target, whose size is unknown."""
     walk = _Walk(study, block)
-    walk.follow(pointer, 0, 0)
+    walk.follow(Target(pointer, 0, 0))
     for target in walk.found:
         target.low = -FAR if walk.falls else target.low
         target.high = max(target.high, FAR) if walk.rises else target.high
+        target.is_strided = target.is_strided or walk.rises or walk.falls
     return walk.found
 
 
@@ -179,17 +251,19 @@ def _ends_in_array(type: ty.Type) -> bool:
 
 
 def is_trailing(array: Expression) -> bool:
-    """Whether it ends a record that a pointer reaches, and so may have been given more room."""
-    node = array
+    """Whether it may have more room: it ends a record in a union, or one behind a pointer."""
+    node, is_in_union = array, False
     while isinstance(node, Member):
         record = node.record.type
-        if record.kind == ty.STRUCT:
+        if record.kind == ty.UNION:
+            is_in_union = True
+        else:
             rest = record.members.fields[node.field.index + 1 :]
             if any([field.type.size > 0 for field in rest[:8]]):
-                return False
+                return is_in_union
         node = node.record
     variable = variable_of(node)
-    return variable is None or (not variable.is_defined and variable.is_static)
+    return is_in_union or variable is None or (not variable.is_defined and variable.is_static)
 
 
 def roomiest(targets: list[Target]) -> Target | None:
@@ -205,7 +279,9 @@ def roomiest(targets: list[Target]) -> Target | None:
 
 
 def member_target(study: Study, node: Expression, pointer: Value, block: Block) -> Target | None:
-    """The array within a record that an argument points into."""
+    """The array within a record or an array that an argument points into."""
+    if not study.notes.members:
+        return None
     node = without_conversions(node)
     while isinstance(node, Binary) and node.operator in (tok.PLUS, tok.MINUS):
         node = without_conversions(node.left)
@@ -222,7 +298,6 @@ def member_target(study: Study, node: Expression, pointer: Value, block: Block) 
     if sighting is None:
         return None
     member = sighting.node
-    assert isinstance(member, Member)
     size = int(member.type.size)
     if (
         size <= 0
@@ -240,7 +315,7 @@ def member_target(study: Study, node: Expression, pointer: Value, block: Block) 
 
 def tightest(study: Study, node: Expression, pointer: Value, block: Block) -> Target | None:
     """The member or the whole object, whichever leaves less room."""
-    whole = roomiest(targets_of(study, pointer, block))
+    whole = roomiest_target(study, pointer, block)
     member = member_target(study, node, pointer, block)
     if member is None or (whole is not None and whole.room() < member.room()):
         return whole

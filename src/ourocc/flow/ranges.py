@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _EFFORT: Final = 80  # values looked at for one question
 _FACTS_TRIED: Final = 48
 _WIDEST_MERGE: Final = 12
-_LARGEST_CALLEE: Final = 16  # in blocks
+_LARGEST_CALLEE: Final = 120  # in values
 _CALL_DEPTH: Final = 3
 
 
@@ -234,14 +234,17 @@ class Ranges:
         if library_name(call) == "strlen" and len(call.args) == 2:
             from ourocc.flow.strings import string_at
 
-            effort = self.effort
-            string = string_at(self.study, call.args[1], call, None) if effort > 40 else None
-            self.effort = effort - 40
+            unit, effort, string = self.study.unit, self.effort, None
+            if effort > _EFFORT // 2 and not unit.is_measuring:
+                unit.is_measuring = True
+                string = string_at(self.study, call.args[1], call, None)
+                unit.is_measuring = False
+                self.effort = effort - _EFFORT // 2
             if string is not None and string.most >= 0:
                 return wrapped(type, string.least, string.most)
             return Span(type, 0, type.largest - 2)
         callee = self.study.unit.callee_of(call)
-        if callee is None or len(callee.blocks) > _LARGEST_CALLEE or self.depth >= _CALL_DEPTH:
+        if callee is None or callee.value_count > _LARGEST_CALLEE or self.depth >= _CALL_DEPTH:
             return whole(type)
         arguments = [self.find(a, block) if a.type.is_integer else None for a in call.args[1:]]
         inner = Ranges(self.study.unit.study_of(callee), arguments, self.depth + 1)
@@ -254,7 +257,7 @@ class Ranges:
                     return whole(type)
                 if len(exit.predecessors) != 1 or inner.may_come(exit.predecessors[0], exit):
                     span = span.join(inner.find(result.args[0], exit))
-        self.effort = min(inner.effort + _EFFORT // 2, self.effort)
+        self.effort = min(inner.effort + _EFFORT // 4, self.effort)
         return span
 
 

@@ -19,6 +19,8 @@ def check_recursion(study: Study) -> None:
     while pending:
         block = pending.pop()
         own = [each for each in block.body if each.op == ops.CALL and callee_of(each) is symbol]
+        if any([_jumps_out(each) for each in block.body]):
+            return
         if own:
             calls.append(own[0])
         elif block.terminator.op == ops.RETURN or not (block.successors or _aborts(block.body)):
@@ -32,7 +34,12 @@ def check_recursion(study: Study) -> None:
             study.note(call.position, "recursive call")
 
 
+def _jumps_out(value: Value) -> bool:
+    callee = callee_of(value) if value.op == ops.CALL else None
+    return callee is not None and callee.name.endswith("longjmp")
+
+
 def _aborts(body: list[Value]) -> bool:
-    """That is no way for a recursion to end, whereas `exit` and `longjmp` are."""
+    """That is no way for a recursion to end, whereas `exit` is."""
     callee = callee_of(body[-1]) if body and body[-1].op == ops.CALL else None
     return callee is not None and callee.name in ("abort", "__assert_fail")

@@ -13,19 +13,21 @@ from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.source import POSITION_MASK
 from ourocc.flow.contents import earlier_value
 from ourocc.flow.notes import Notes, Sighting, latest_before
-from ourocc.flow.paths import sources_of
 from ourocc.flow.promotion import Promotion
 from ourocc.flow.ranges import Ranges, subject_of
 from ourocc.ir import ops
 from ourocc.ir import symbols as objects
 from ourocc.ir.addresses import origin_of
 from ourocc.ir.calls import callee_of
-from ourocc.ir.values import Block, Function, Loop, Value, resolve
+from ourocc.ir.values import Block, Function, Leaves, Loop, Value, resolve
 from ourocc.tree.basic_types import Types
 from ourocc.tree.nodes import Expression, Name, Symbol
+from ourocc.tree.types import POINTER
 
 _NEARBY_READS: Final = 24
 _STOPPING_DEPTH: Final = 4
+_LEAST_STEPS: Final = 20_000  # that all the searches in one function may take
+_STEPS_A_VALUE: Final = 4
 
 
 @final
@@ -42,6 +44,12 @@ class Unit:
         self.notes = notes
         self.declared = declared
         self.studies: dict[Function, Study] = {}
+        module = next(iter(notes)).module
+        # A constant that was added to the module's would change the hashes of later ones.
+        self.leaves = Leaves(module.pointer)
+        self.undefined = set(module.leaves.undefined)
+        self.is_measuring = False  # a string, whose length may seem to depend on itself
+        self.stopping: dict[Block, bool] = {}
         self.returning: dict[Function, bool] = {}
         self.callers: dict[Function, list[tuple[Function, Value]]] | None = None
         self.deallocators: dict[Symbol, int] = {}  # each with the index of what it frees
@@ -81,11 +89,14 @@ class Unit:
 
     def stops(self, block: Block, depth: i64 = 0) -> bool:
         """Whether it calls a function that never returns, though that is not declared."""
-        for value in block.body:
-            callee = self.callee_of(value) if value.op == ops.CALL else None
-            if callee is not None and not self.may_return(callee, depth):
-                return True
-        return False
+        answer = self.stopping.get(block)
+        if answer is None:
+            answer = False
+            for value in block.body:
+                callee = self.callee_of(value) if value.op == ops.CALL else None
+                answer = answer or (callee is not None and not self.may_return(callee, depth))
+            self.stopping[block] = answer
+        return answer
 
     def may_return(self, function: Function, depth: i64) -> bool:
         answer = self.returning.get(function)
@@ -115,7 +126,8 @@ class Study:
         self.unit = unit
         self.notes = notes
         self.function = notes.function
-        self.leaves = notes.function.module.leaves
+        self.leaves = unit.leaves
+        self.steps_left: i64 = _LEAST_STEPS + _STEPS_A_VALUE * notes.function.value_count
         self.promotion = Promotion(notes.function)
         if notes.inspected:
             self.promotion.promote(notes.inspected)
@@ -124,10 +136,11 @@ class Study:
         self.facts: list[Fact | None] = []  # for each block, chained up the dominator tree
         self.tested: set[Value] = set()
         self.live: set[Block] | None = None
-        self.used: set[Value] | None = None
+        self.users: dict[Value, list[Value]] | None = None
+        self.stored: set[tuple[object, int]] | None = None
         self.faulted: set[Expression] = set()  # the subscripts that have been reported
         self.exits: dict[Loop, Block | None] = {}  # the only one of each
-        self.sized: dict[Value, bool] = {}
+        self.sized: dict[Value, bool] = {}  # of phis and calls
         self.members: dict[object, Sighting] | None = None
 
     @property
@@ -178,31 +191,28 @@ class Study:
 
     # Values
 
-    def is_used(self, value: Value) -> bool:
-        if self.used is None:
-            self.used = set()
+    def users_of(self, value: Value) -> list[Value]:
+        """Of an instruction."""
+        if self.users is None:
+            self.users = {}
             for block in self.function.blocks:
                 for user in [*block.phis, *block.body, block.terminator]:
-                    self.used.update(user.args)
-        return value in self.used
+                    for argument in user.args:
+                        if argument.block is not None:
+                            self.users.setdefault(argument, []).append(user)
+        return self.users.get(value, [])
+
+    def is_stored_here(self, load: Value) -> bool:
+        """Whether the function itself stores to that member, or through that pointer."""
+        if self.stored is None:
+            self.stored = set()
+            for block in self.function.blocks:
+                self.stored.update([_cell(each) for each in block.body if each.op == ops.STORE])
+        return _cell(load) in self.stored
 
     def same(self, value: Value) -> Value:
         """The first of the values that are known to equal this one."""
         return earlier_value(self, value)
-
-    def may_be_sized(self, pointer: Value) -> bool:
-        """A quick look at whether it may point into an object that is known here."""
-        origin = origin_of(pointer)
-        if origin.op == ops.LOAD:
-            origin = origin_of(self.same(origin))
-        if origin.op != ops.PHI:
-            return origin.op != ops.PARAM and origin.op != ops.LOAD and origin.op != ops.CONST
-        answer = self.sized.get(origin)
-        if answer is None:
-            bases = [origin_of(each).op for each in sources_of(origin)]
-            answer = any([op in (ops.SLOT, ops.GLOBAL, ops.CALL, ops.ALLOCA) for op in bases])
-            self.sized[origin] = answer
-        return answer
 
     # The source
 
@@ -210,7 +220,7 @@ class Study:
         """The variable that begins at a slot or a global."""
         if base.op == ops.GLOBAL:
             return self.unit.declared.get(base.symbol)
-        return self.notes.objects.get(base)
+        return self.notes.objects.get(base) or self.notes.variable_arrays.get(base)
 
     def call_of(self, call: Value) -> Sighting | None:
         """None for one that the compiler made."""
@@ -243,13 +253,13 @@ class Study:
         return instruction.position & POSITION_MASK if place is None else place.position
 
     def name_of(self, value: Value, user: Value) -> str:
-        """That of the variable from which an instruction got the value, or ""."""
+        """That of the pointer variable from which an instruction got the value, or ""."""
         reads = self.notes.reads
         last = latest_before(reads, user)
         for index in range(last, max(last - _NEARBY_READS, -1), -1):
             node = reads[index].node
             if resolve(reads[index].value) is value and isinstance(node, Name):
-                return node.symbol.name
+                return node.symbol.name if node.type.kind == POINTER else ""
         return ""
 
     def warn(self, option: str, block: Block, position: i64, message: str) -> bool:
@@ -262,3 +272,9 @@ class Study:
 
     def note(self, position: i64, message: str) -> None:
         self.unit.diagnostics.note(position, message)
+
+
+def _cell(access: Value) -> tuple[object, int]:
+    if access.access.record:
+        return access.access.record, access.access.member
+    return origin_of(access.args[0]), access.number

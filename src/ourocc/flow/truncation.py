@@ -55,7 +55,8 @@ def check_truncation(call: LibraryCall) -> None:
 def _is_terminated_afterwards(call: LibraryCall) -> bool:
     """Whether a byte of the destination is stored to or tested soon after."""
     study, block = call.study, call.block
-    following = block.body[index_of(call.value) + 1 :][:_LOOK_AHEAD]
+    start = index_of(call.value) + 1
+    following = block.body[start : start + _LOOK_AHEAD]
     for successor in block.successors[:2] if len(following) < _LOOK_AHEAD else []:
         following += successor.body[:_LOOK_AHEAD]
     destination = origin_of(call.argument(0))

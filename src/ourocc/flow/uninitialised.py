@@ -10,7 +10,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from ourocc.flow.contents import index_of
+from ourocc.flow.contents import index_from
 from ourocc.flow.notes import Sighting
 from ourocc.flow.paths import Path, Search, phis_reached_by, sources_of, witness
 from ourocc.flow.study import Study
@@ -30,7 +30,7 @@ class Reporter:
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        self.undefined = set(study.leaves.undefined)
+        self.undefined = study.unit.undefined
         self.attempts: dict[object, int] = {}
 
     def is_done_with(self, key: object) -> bool:
@@ -75,7 +75,9 @@ def check_variables(study: Study) -> None:
     reporter = Reporter(study)
     unset = phis_reached_by(study, reporter.undefined)
     excused = False
-    for read in study.notes.reads:
+    reads = study.notes.reads
+    for index in range(len(reads)):
+        read = reads[index]
         value, node = resolve(read.value), read.node
         if value.op != ops.UNDEF and (value.op != ops.PHI or value not in unset):
             continue
@@ -93,12 +95,11 @@ def check_variables(study: Study) -> None:
         if value.op == ops.PHI:
             if not study.unit.is_on("maybe-uninitialized") and not _heads_loop(value):
                 continue
-            if not matters(study, value, read):
-                continue
-            path = reporter.path_to(variable, value, read.block)
+            effect = place_of_effect(study, value, read.block, read.moment)
+            path = None if effect is None else reporter.path_to(variable, value, effect)
             if path is None:
                 continue
-        elif not _has_user(value, read) and not _is_copied(study, read):
+        elif not _has_user(value, read) and not _is_copied(reads, index):
             continue
         if reporter.report(variable, variable.name, read.block, node.position, path):
             study.note(variable.position, f"'{variable.name}' was declared here")
@@ -117,59 +118,68 @@ def _initialises_itself(variable: Symbol) -> bool:
     return isinstance(source, Name) and source.symbol is variable
 
 
-def _following(read: Sighting) -> list[Value]:
-    body = read.block.body
-    if not body or body[-1].id < read.moment:
-        return [read.block.terminator]
-    probe = Value(ops.NONE, read.value.type, [], read.moment)
-    probe.block = read.block
-    start = index_of(probe)
-    return [*body[start : start + _LOOK_AHEAD], read.block.terminator]
+def _following(block: Block, moment: i64) -> list[Value]:
+    start = index_from(block, moment)
+    return [*block.body[start : start + _LOOK_AHEAD], block.terminator]
 
 
 def _has_user(value: Value, read: Sighting) -> bool:
-    return any([value in user.args and user.op != ops.ASM for user in _following(read)])
+    for user in _following(read.block, read.moment):
+        if user.op != ops.ASM and value in user.args:
+            return True
+    return False
 
 
-def _is_copied(study: Study, read: Sighting) -> bool:
+def _is_copied(reads: list[Sighting], index: i64) -> bool:
     """To another variable, which is then read."""
-    raw = read.value
-    if raw.op == ops.UNDEF:
+    first = reads[index].node
+    if reads[index].value.op == ops.UNDEF:
         return False
-    reads = study.notes.reads
-    start = reads.index(read) + 1
-    for later in reads[start : start + _LOOK_AHEAD]:
+    for later in reads[index + 1 : index + _LOOK_AHEAD]:
         if resolve(later.value).op == ops.UNDEF and _has_user(resolve(later.value), later):
-            first, second = read.node, later.node
+            second = later.node
             if isinstance(first, Name) and isinstance(second, Name):
                 if second.symbol is not first.symbol and second.symbol.initialiser is not None:
                     return True
     return False
 
 
-def matters(study: Study, value: Value, read: Sighting) -> bool:
-    """Whether what was read has an effect at once. A mere copy may well be left unread."""
-    derived = {value}
-    for user in _following(read):
-        if derived.isdisjoint(user.args) or user.op == ops.ASM:
+def place_of_effect(study: Study, value: Value, block: Block, moment: i64) -> Block | None:
+    """Where what was read in the block makes a difference. A mere copy may well be left unread."""
+    derived = [value]
+    if _has_effect(study, derived, _following(block, moment)):
+        return block
+    if block.terminator.op == ops.JUMP:  # as from an arm of `?:`
+        merge = block.successors[0]
+        if len(merge.predecessors) == 2 and merge.order > block.order:
+            way = merge.predecessors.index(block)
+            chosen = [phi for phi in merge.phis[:_LOOK_AHEAD] if phi.args[way] in derived]
+            if chosen and _has_effect(study, chosen, _following(merge, 0)):
+                return block
+    results = derived[1:]
+    is_total = value.op == ops.PHI and any([each in results for each in sources_of(value)])
+    for result in [value, *results] if is_total else results:
+        for user in study.users_of(result)[:_LOOK_AHEAD]:
+            if is_total and user.op != ops.PHI and user not in results:
+                return block
+            if user.op != ops.PHI and _has_effect(study, [result], [user]):
+                return user.home
+    return None
+
+
+def _has_effect(study: Study, derived: list[Value], users: list[Value]) -> bool:
+    """What is computed from the values is added to them."""
+    for user in users:
+        taken = [each for each in user.args if each in derived]
+        if not taken or user.op == ops.ASM:
             continue
         if user.has(ops.PURE):
-            derived.add(user)
+            derived.append(user)
         elif user.op == ops.CALL:
-            if any([is_used_by(study, user, each) for each in derived if each in user.args]):
+            if any([is_used_by(study, user, each) for each in taken]):
                 return True
         elif user.op != ops.STORE or origin_of(user.args[0]).op != ops.SLOT:
             return True
-    derived.discard(value)
-    is_total = value.op == ops.PHI and not derived.isdisjoint(sources_of(value))
-    return is_total and _is_read_elsewhere(study, value, derived)
-
-
-def _is_read_elsewhere(study: Study, total: Value, steps: set[Value]) -> bool:
-    for block in study.function.blocks[:1000]:
-        for user in [*block.body, block.terminator]:
-            if user not in steps and (total in user.args or not steps.isdisjoint(user.args)):
-                return True
     return False
 
 

@@ -12,11 +12,11 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.analysis.alias import size_of
-from ourocc.flow.library import reads_argument
-from ourocc.flow.notes import Sighting
+from ourocc.flow.contents import index_of
+from ourocc.flow.library import READS, UNREAD, reading_of
 from ourocc.flow.paths import Path, sources_of
 from ourocc.flow.study import Study
-from ourocc.flow.uninitialised import Reporter, matters
+from ourocc.flow.uninitialised import Reporter, place_of_effect
 from ourocc.flow.wording import part_of
 from ourocc.ir import ops
 from ourocc.ir.addresses import origin_of, split_address
@@ -25,15 +25,16 @@ from ourocc.ir.ssa import Variable
 from ourocc.ir.values import Value, resolve
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
-from ourocc.tree.nodes import Call, Name
+from ourocc.tree.nodes import Call
 
 _ALL: Final = 1 << 62
 _PIECES: Final = 32  # that are followed in one object
 
 _READ: Final = 0
-_SHOWN: Final = 1  # to a function that only reads it
-_WRITE: Final = 2
-_ESCAPE: Final = 3
+_PASSED: Final = 1  # to a function that reads it
+_SHOWN: Final = 2  # to one that is likely to
+_WRITE: Final = 3
+_ESCAPE: Final = 4
 
 
 @final
@@ -52,6 +53,9 @@ def check_memory(study: Study) -> None:
         is_bare = variable.initialiser is None and variable.kind == nodes.OBJECT
         if is_bare and variable.name and not variable.type.qualifiers & ty.VOLATILE:
             histories[slot] = []
+    for allocation, variable in notes.variable_arrays.items():
+        if variable.initialiser is None:
+            histories[allocation] = []
     for call in notes.calls:
         if library_name(call.value) == "malloc":
             histories[call.value] = []
@@ -73,11 +77,16 @@ def _dominates_all(first: _Event, reads: list[_Event]) -> bool:
     return all([first.instruction.home.dominates(each.instruction.home) for each in reads])
 
 
+def _may_be_followed(pointer: Value) -> bool:
+    op = pointer.op
+    return op == ops.SLOT or op == ops.OFFSET or op == ops.CALL or op == ops.ALLOCA
+
+
 def _gather(study: Study, histories: dict[Value, list[_Event]]) -> None:
     for block in study.function.blocks:
         for phi in block.phis:
             for argument in phi.args:
-                if argument.op == ops.SLOT or argument.op == ops.OFFSET or argument.op == ops.CALL:
+                if _may_be_followed(argument):
                     histories.pop(origin_of(argument), None)
         for value in block.body:
             if value.op != ops.OFFSET:
@@ -89,7 +98,7 @@ def _add_events(study: Study, histories: dict[Value, list[_Event]], user: Value)
     args = user.args
     for index in range(len(args) - 1, -1, -1):  # what a copy reads comes before what it writes
         argument = args[index]
-        if argument.op != ops.SLOT and argument.op != ops.OFFSET and argument.op != ops.CALL:
+        if not _may_be_followed(argument):
             continue
         events = histories.get(origin_of(argument))
         if events is None or user.has(ops.COMPARISON) or user.op == ops.BRANCH:
@@ -101,19 +110,27 @@ def _add_events(study: Study, histories: dict[Value, list[_Event]], user: Value)
             kind = _READ if user.op == ops.LOAD or index == 1 else _WRITE
             start += user.number if user.has(ops.SCALAR_ACCESS) else 0
             end = start + size_of(user)
-        elif user.op == ops.CALL and index and _only_reads(study, user, index - 1):
-            events.append(_Event(_SHOWN, user, 0, _ALL))
+        elif user.op == ops.CALL and index:
+            reading = _reading(study, user, index - 1)
+            is_inside = base.op != ops.SLOT or 0 <= start < base.slot.size
+            if reading != UNREAD and is_inside:
+                events.append(_Event(_PASSED if reading == READS else _SHOWN, user, 0, _ALL))
         if base.op == ops.OFFSET or kind == _ESCAPE:
             start, end = 0, _ALL
         events.append(_Event(kind, user, start, end))
 
 
-def _only_reads(study: Study, call: Value, index: i64) -> bool:
+def _reading(study: Study, call: Value, index: i64) -> i64:
     sighting = study.call_of(call)
     if sighting is None or call.site.writes_result or study.unit.callee_of(call) is not None:
-        return False
-    assert isinstance(sighting.node, Call)
-    return reads_argument(sighting.node, index)
+        return UNREAD
+    node = sighting.node
+    assert isinstance(node, Call)
+    # Given a count that may be zero, it need read nothing.
+    for count in call.args[index + 2 :]:
+        if count.is_constant(0):
+            return UNREAD
+    return reading_of(node, index)
 
 
 def _check_piece(
@@ -139,7 +156,7 @@ def _check_piece(
         if reporter.is_done_with(base) or (state.op != ops.UNDEF and state.op != ops.PHI):
             continue
         name = _name_of(study, base, event)
-        if not name or (user.op == ops.LOAD and not _matters(study, user)):
+        if not name or (user.op == ops.LOAD and not _has_effect(study, user)):
             continue
         path: Path | None = None
         if state.op == ops.PHI:
@@ -163,9 +180,8 @@ def _check_piece(
             study.note(base.position, "it was allocated here")
 
 
-def _matters(study: Study, load: Value) -> bool:
-    node = Name(study.unit.types.integer, 0, study.notes.definition.symbol)
-    return matters(study, load, Sighting(node, load, load.home, load.id + 1))
+def _has_effect(study: Study, load: Value) -> bool:
+    return place_of_effect(study, load, load.home, load.id + 1) is load.home
 
 
 def _name_of(study: Study, base: Value, event: _Event) -> str:
@@ -177,6 +193,8 @@ def _name_of(study: Study, base: Value, event: _Event) -> str:
         pointer = study.name_of(base, user)
         is_typed = user.op != ops.LOAD or not _is_masked(user)
         return f"*{pointer}" if pointer and is_typed else ""
+    if base.op == ops.ALLOCA:
+        return "" if user.op == ops.LOAD and _is_masked(user) else variable.name
     if event.end == _ALL:
         return variable.name if variable.type.size > 0 else ""
     if event.start < 0 or event.end > variable.type.size:
@@ -187,8 +205,6 @@ def _name_of(study: Study, base: Value, event: _Event) -> str:
 
 def _is_masked(load: Value) -> bool:
     """Whether it is stored again nearby, as the bits around a bit-field are."""
-    from ourocc.flow.contents import index_of
-
     start = index_of(load)
     for other in load.home.body[start : start + 8]:
         if other.op == ops.STORE and other.args[0] is load.args[0] and other.number == load.number:

@@ -106,7 +106,7 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
         value = b.call(callee, arguments, site)
     b.position = position
     if f.notes is not None:
-        f.notes.add(f.notes.calls, node, value, value.home)
+        f.notes.add_call(node, value)
     if traits & objects.NO_RETURN:
         b.unreachable()
     elif node.type.rank == ty.BIT_PRECISE_RANK and node.type.is_integer:

@@ -165,6 +165,8 @@ def _declare(f: Lowering, node: Declare) -> None:
             alignment = alignment_of_object(f.types, symbol)
             address = b.emit(ops.ALLOCA, f.pointer, [storage.size_in_bytes(f, type)], alignment)
             storage.store(f, storage.home_of(f, symbol), address)
+            if f.notes is not None:
+                f.notes.add_variable_array(address, symbol)
         place = storage.place_of_symbol(f, symbol)
         if symbol.initialiser is not None:
             initialisers.initialise(f, place, symbol)
@@ -238,7 +240,7 @@ def _return(f: Lowering, node: Expression | None) -> None:
         storage.instrument(f, "exit")
         f.build.return_(value)
         if f.notes is not None and node is not None and type.kind == ty.POINTER:
-            f.notes.add(f.notes.returns, node, f.build.block.terminator, f.build.block)
+            f.notes.add_return(node, f.build.block)
 
 
 def _branch(f: Lowering, condition: Expression, if_true: Block, if_false: Block) -> None:

@@ -6,6 +6,7 @@ from typing import Final
 
 from ourocc.base.diagnostics import CompileError, Diagnostics
 from ourocc.base.function_options import OptionReader
+from ourocc.flow.notes import NEED_EVERY_FUNCTION
 from ourocc.ir import symbols as objects
 from ourocc.ir.symbols import Data, Module
 from ourocc.lower.data import chunks_of
@@ -43,15 +44,22 @@ def lower(unit: TranslationUnit, reader: OptionReader, diagnostics: Diagnostics)
                 _define(u, u.pending[done - 1])
         except CompileError as error:
             diagnostics.error(error.position, error.message)
-    if u.notes and not diagnostics.error_count:
-        from ourocc.flow.checks import check_flow
-
-        check_flow(diagnostics, u.types, u.notes, u.declared)
+    if not diagnostics.error_count:
+        _check_flow(u)
     restore_source_order(u)
     if u.describer is not None:
         u.describer.finish()
         u.describer = None  # which refers back, and would leave the tree to the collector
     return u.module
+
+
+def _check_flow(u: UnitLowering) -> None:
+    is_thorough = any([u.diagnostics.is_enabled(name) for name in NEED_EVERY_FUNCTION])
+    chosen = [notes for notes in u.notes.values() if is_thorough or notes.is_eventful]
+    if chosen:
+        from ourocc.flow.checks import check_flow
+
+        check_flow(u.diagnostics, u.types, u.notes, u.declared, chosen)
 
 
 def _keep_if_needed(u: UnitLowering, symbol: Symbol) -> None:
