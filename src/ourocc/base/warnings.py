@@ -17,9 +17,13 @@ WARNINGS: Final = {
     "address": "all",
     "address-of-packed-member": "default",
     "aggregate-return": "",
+    "aggressive-loop-optimizations": "default",
     "all": "",
+    "alloc-size-larger-than": "default",
+    "alloc-zero": "",
     "alloca": "",
     "arith-conversion": "",
+    "array-bounds": "all",
     "array-compare": "all",
     "array-parameter": "all",
     "attribute-alias": "default",
@@ -35,11 +39,13 @@ WARNINGS: Final = {
     "cast-function-type": "extra",
     "cast-qual": "",
     "char-subscripts": "all",
+    "clobbered": "extra",
     "comment": "all",
     "conversion": "",
     "coverage-mismatch": "default",
     "cpp": "default",
     "dangling-else": "parentheses",
+    "dangling-pointer": "all",
     "date-time": "",
     "declaration-after-statement": "",
     "deprecated": "default",
@@ -64,13 +70,16 @@ WARNINGS: Final = {
     "format-contains-nul": "format",
     "format-extra-args": "format",
     "format-nonliteral": "format=2",
+    "format-overflow": "format",
     "format-security": "format=2",
     "format-signedness": "",
+    "format-truncation": "format",
     "format-y2k": "format=2",
     "format-zero-length": "format",
     "format=2": "",
     "frame-address": "all",
     "frame-larger-than": "",
+    "free-nonheap-object": "default",
     "if-not-aligned": "default",
     "ignored-qualifiers": "extra",
     "implicit": "all",
@@ -78,6 +87,8 @@ WARNINGS: Final = {
     "implicit-function-declaration": "default implicit",
     "implicit-int": "default implicit",
     "incompatible-pointer-types": "default",
+    "infinite-recursion": "all",
+    "init-self": "",
     "int-conversion": "default",
     "int-in-bool-context": "all",
     "int-to-pointer-cast": "default",
@@ -86,9 +97,11 @@ WARNINGS: Final = {
     "logical-op": "",
     "long-long": "",
     "main": "all pedantic",
+    "maybe-uninitialized": "uninitialized",
     "memset-elt-size": "all",
     "memset-transposed-args": "all",
     "misleading-indentation": "all",
+    "mismatched-dealloc": "all",
     "missing-attributes": "all",
     "missing-braces": "all",
     "missing-declarations": "",
@@ -102,6 +115,7 @@ WARNINGS: Final = {
     "nonnull": "format",
     "nonnull-compare": "all",
     "normalized": "default",
+    "null-dereference": "",
     "old-style-declaration": "extra",
     "old-style-definition": "",
     "overflow": "default",
@@ -117,6 +131,7 @@ WARNINGS: Final = {
     "pragmas": "default",
     "prio-ctor-dtor": "default",
     "redundant-decls": "",
+    "restrict": "all",
     "return-local-addr": "default",
     "return-type": "all",
     "sequence-point": "all",
@@ -136,6 +151,10 @@ WARNINGS: Final = {
     "stack-usage": "",
     "strict-aliasing": "all",
     "strict-prototypes": "",
+    "string-compare": "extra",
+    "stringop-overflow": "default",
+    "stringop-overread": "default",
+    "stringop-truncation": "all",
     "switch": "all",
     "switch-bool": "default",
     "switch-default": "",
@@ -162,36 +181,34 @@ WARNINGS: Final = {
     "unused-result": "default",
     "unused-value": "unused",
     "unused-variable": "unused",
+    "use-after-free": "all",
     "varargs": "default",
     "variadic-macros": "pedantic",
     "vla": "",
     "vla-parameter": "all",
     "volatile-register-var": "all",
     "write-strings": "",
+    "zero-length-bounds": "array-bounds",
 }
 # The rest of GCC's names.
 UNCHECKED: Final = """
-NSObject-attribute abi aggressive-loop-optimizations alloc-size-larger-than alloc-zero
-alloca-larger-than analyzer-double-fclose analyzer-double-free analyzer-exposure-through-output-file
-analyzer-file-leak analyzer-free-of-non-heap analyzer-malloc-leak analyzer-mismatching-deallocation
-analyzer-null-argument analyzer-null-dereference analyzer-possible-null-argument
-analyzer-possible-null-dereference analyzer-shift-count-negative analyzer-shift-count-overflow
-analyzer-stale-setjmp-buffer analyzer-tainted-allocation-size analyzer-tainted-array-index
-analyzer-tainted-divisor analyzer-tainted-offset analyzer-tainted-size analyzer-too-complex
+NSObject-attribute abi alloca-larger-than analyzer-double-fclose analyzer-double-free
+analyzer-exposure-through-output-file analyzer-file-leak analyzer-free-of-non-heap
+analyzer-malloc-leak analyzer-mismatching-deallocation analyzer-null-argument
+analyzer-null-dereference analyzer-possible-null-argument analyzer-possible-null-dereference
+analyzer-shift-count-negative analyzer-shift-count-overflow analyzer-stale-setjmp-buffer
+analyzer-tainted-allocation-size analyzer-tainted-array-index analyzer-tainted-divisor
+analyzer-tainted-offset analyzer-tainted-size analyzer-too-complex
 analyzer-unsafe-call-within-signal-handler analyzer-use-after-free
 analyzer-use-of-pointer-in-stale-stack-frame analyzer-use-of-uninitialized-value
-analyzer-write-to-const analyzer-write-to-string-literal array-bounds c++-compat c11-c2x-compat
-c90-c99-compat c99-c11-compat cannot-profile chkp clobbered coverage-invalid-line-number
-dangling-pointer disabled-optimization format-diag format-overflow format-truncation
-free-nonheap-object hsa ignored-attributes infinite-recursion init-self inline invalid-pch
-jump-misses-init larger-than lto-type-mismatch maybe-uninitialized mismatched-dealloc
-missing-format-attribute missing-include-dirs missing-noreturn narrowing null-dereference odr
-openacc-parallelism openmp-simd overlength-strings packed packed-bitfield-compat padded psabi
-restrict scalar-storage-order stack-protector strict-overflow string-compare stringop-overflow
-stringop-overread stringop-truncation suggest-attribute suggest-final-methods suggest-final-types
+analyzer-write-to-const analyzer-write-to-string-literal c++-compat c11-c2x-compat c90-c99-compat
+c99-c11-compat cannot-profile chkp coverage-invalid-line-number disabled-optimization format-diag
+hsa ignored-attributes inline invalid-pch jump-misses-init larger-than lto-type-mismatch
+missing-format-attribute missing-include-dirs missing-noreturn narrowing odr openacc-parallelism
+openmp-simd overlength-strings packed packed-bitfield-compat padded psabi scalar-storage-order
+stack-protector strict-overflow suggest-attribute suggest-final-methods suggest-final-types
 sync-nand traditional traditional-conversion trivial-auto-var-init tsan unreachable-code
-unsafe-loop-optimizations unsuffixed-float-constants use-after-free vector-operation-performance
-vla-larger-than zero-length-bounds
+unsafe-loop-optimizations unsuffixed-float-constants vector-operation-performance vla-larger-than
 """
 _SIZE_UNITS: Final = {"": 1, "kB": 10**3, "KB": 1 << 10, "KiB": 1 << 10} | {
     letter + unit: base ** (power + 2)
@@ -241,7 +258,7 @@ class WarningPolicy:
             if on and sets_severity:
                 self.unchecked_errors.append(name)
             return True
-        if on and level and name in ("frame-larger-than", "stack-usage"):
+        if on and level and name in ("alloc-size-larger-than", "frame-larger-than", "stack-usage"):
             unit = level.lstrip("0123456789")
             if unit == level or unit not in _SIZE_UNITS or len(level) > 30:
                 return False

@@ -119,6 +119,8 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     b.position = position
     if f.marker is not None:
         f.marker.call(value)
+    if f.notes is not None:
+        f.notes.add_call(node, value)
     if traits & objects.NO_RETURN:
         b.unreachable()
     elif node.type.rank == ty.BIT_PRECISE_RANK and node.type.is_integer:

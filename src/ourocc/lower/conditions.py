@@ -62,6 +62,8 @@ def branch(
         value = expressions.scalar(f, node) if is_integer else truth_value(f, node)
         if f.marker is not None and not isinstance(node, IntegerConstant):
             f.marker.choice(node.position)
+        if f.notes is not None and f.notes.is_full:
+            f.notes.add(f.notes.tests, node, value, f.build.block)
         f.build.branch(value, if_true, if_false, weights)
     f.depth -= 1
 

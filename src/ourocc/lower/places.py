@@ -55,6 +55,8 @@ def place_of(f: Lowering, node: Expression, use: i64 = FOR_READING) -> Place:
         place = _member(f, node, use)
     elif isinstance(node, Dereference):
         place = _pointed_to(f, node, use)
+        if f.notes is not None and place.address is not None:
+            f.notes.add(f.notes.places, node, place.address, f.build.block)
     else:
         place = _other_place(f, node)
     if f.checks is not None and isinstance(node, (Member, Dereference)):
@@ -113,6 +115,8 @@ def _pointed_to(f: Lowering, node: Dereference, use: i64) -> Place:
         distance = expressions.scalar(f, pointer.right)
     else:
         distance = f.checks.pointers.subscript(f, node, base.operand, pointer.right, use)
+    if f.notes is not None and base is not pointer:
+        f.notes.add_element(node, array.type, distance, f.build.block)
     place = _moved(f, array, type, distance, type.size)
     if (
         array.type.kind != ty.ARRAY

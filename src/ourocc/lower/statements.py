@@ -128,6 +128,8 @@ def _block(f: Lowering, block: Compound, value: Expression | None, into: Place |
         leave_guards(f, f.guard, guard)
     if f.lifetimes is not None:
         f.lifetimes.leave(f)
+    if f.notes is not None and block.symbols and f.block_scope is not None:
+        f.notes.scope_ends[f.block_scope] = f.function.value_count
     f.depth -= 1
     f.scope, f.block_scope, f.guard = outer_scope, outer_block_scope, guard
     return result
@@ -175,6 +177,8 @@ def _declare(f: Lowering, node: Declare) -> None:
             alignment = alignment_of_object(f.types, symbol)
             address = b.emit(ops.ALLOCA, f.pointer, [storage.size_in_bytes(f, type)], alignment)
             storage.store(f, storage.home_of(f, symbol), address)
+            if f.notes is not None:
+                f.notes.add_variable_array(address, symbol)
         place = storage.place_of_symbol(f, symbol)
         if symbol.initialiser is not None:
             initialisers.initialise(f, place, symbol)
@@ -253,6 +257,8 @@ def _return(f: Lowering, node: Expression | None) -> None:
     if f.build.is_reachable:
         storage.instrument(f, "exit")
         f.build.return_(value)
+        if f.notes is not None and node is not None and type.kind == ty.POINTER:
+            f.notes.add_return(node, f.build.block)
 
 
 def _branch(f: Lowering, condition: Expression, if_true: Block, if_false: Block) -> None:

@@ -91,7 +91,7 @@ def _named_critical(w: Writer, body: Phrase) -> Phrase:
     word = p.words.intern(tok.IDENTIFIER, name)
     lock = declare_linked(p, word, p.types.void_pointer, w.position, kw.EXTERN)
     lock.is_defined = True
-    add_attributes(p, lock, [Attribute("common", w.position)])
+    add_attributes(p, lock, [Attribute("common", w.position)], w.position)
     template = "GOMP_critical_name_start(&lock); body GOMP_critical_name_end(&lock);"
     return w.code(template, lock=w.name(word), body=body)
 
