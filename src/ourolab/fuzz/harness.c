@@ -15,6 +15,10 @@ void *memset(void *, int, __SIZE_TYPE__);
 int memcmp(const void *, const void *, __SIZE_TYPE__);
 int *__errno_location(void) __attribute__((const));
 #define errno (*__errno_location())
+#if __FLT_EVAL_METHOD__ == 2 && !defined __ourocc__
+/* glibc's leaves its result unrounded, and GCC does not round it even at a cast. */
+#define __builtin_sqrtf(x) ({ volatile float root = __builtin_sqrtf(x); root; })
+#endif
 
 static u64 hash, state;
 static unsigned char *page; /* with a guard page on either side */

@@ -17,6 +17,7 @@ from ourocc.ir.bindings import (
     timeline,
 )
 from ourocc.ir.debug import POINT_SHIFT, Local, SourceVariable
+from ourocc.ir.details import ALIASES_ANYTHING
 from ourocc.ir.evaluate import evaluate_binary, evaluate_unary
 from ourocc.ir.values import Block, Function, Value, resolve
 from ourolab.interpreter.memory import Memory
@@ -80,6 +81,9 @@ class Watch:
     def event(self, instruction: Value) -> object:
         """With types, since a `memcpy` may become a store at the position of another."""
         operands = [(each.type, self.bits_of(each)) for each in instruction.args[1:]]
+        if instruction.op == ops.STORE and instruction.access.record:
+            if instruction.access.alias_class == ALIASES_ANYTHING:
+                operands = []  # a bit-field's neighbours may hold anything
         return self.variables.trial, instruction.position & POSITION_MASK, *operands
 
     def check(self, instruction: Value, variable: SourceVariable, bits: int | None) -> None:

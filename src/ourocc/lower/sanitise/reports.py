@@ -66,6 +66,8 @@ class Reports:
 
     def record(self, handler: str, position: i64, fields: list[Type | bytes]) -> Symbol:
         """The library reports each record once, so the lanes of a vector share theirs."""
+        if not handler.startswith("type_mismatch"):  # the rest are of values, not of objects
+            fields = [each if isinstance(each, bytes) else each.bare for each in fields]
         details = [each if isinstance(each, bytes) else self.descriptor(each) for each in fields]
         if self.latest is None or self.latest_key != (handler, position, details):
             self.latest = self.data.record(self.data.location(position) + details)
@@ -73,9 +75,11 @@ class Reports:
         return self.latest
 
     def descriptor(self, type: Type) -> Symbol:
-        """Its kind, its width and its name."""
+        """Its kind, its width and its name, which is spelt as in GCC's reports."""
         name = without_typedefs(type.bare if type.kind == ty.ARRAY else type)
+        name = name.replace("_Complex", "complex").replace("const volatile", "volatile const")
         if type.kind == ty.ARRAY and "(" not in name:
+            name = name.removeprefix("struct ").removeprefix("union ")
             name = name.replace("[", " [", 1).replace("* [", "*[")
         kind, detail = _OTHER_KIND, 0
         if type.is_integer:
