@@ -262,4 +262,5 @@ def _object_size(p: Parser, name: str, call: Call) -> Expression:
     if function is None or has_side_effects(pointer):
         return IntegerConstant(call.type, call.position, 0 if kind & 2 else maximum(call.type))
     function.measures_members |= kind & 1 == 1
+    function.measures_at_run_time |= name.startswith("dynamic")
     return Intrinsic(call.type, call.position, name, call.arguments)

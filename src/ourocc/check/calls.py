@@ -55,8 +55,9 @@ def call(p: Parser, function: Expression, arguments: list[Expression], position:
     if symbol is not None and p.body is not None:
         caller, definition = p.body.definition, symbol.definition
         caller.calls_setjmp |= returns_twice(symbol)
-        if definition is not None and definition.measures_members:
-            caller.measures_members |= symbol.is_inline or symbol.has("always_inline")
+        if definition is not None and (symbol.is_inline or symbol.has("always_inline")):
+            caller.measures_members |= definition.measures_members
+            caller.measures_at_run_time |= definition.measures_at_run_time
     if symbol is not None and symbol.builtin:
         return builtin_calls.refine(p, result, symbol)
     if p.is_linting:

@@ -13,6 +13,7 @@ from mypy_extensions import i64
 from ourocc.analysis.frequencies import edge_frequency, highest_frequency, is_measured
 from ourocc.analysis.second_returns import returns_twice
 from ourocc.asm.instructions import WRITE, Label, Mnemonic, Operand, register
+from ourocc.base.diagnostics import CompileError
 from ourocc.codegen.machine import (
     CALL,
     DEFINE,
@@ -39,7 +40,7 @@ from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.calls import call_has
 from ourocc.ir.dead_code import has_effect
-from ourocc.ir.symbols import CAUGHT, RETURNS_BY_JUMP
+from ourocc.ir.symbols import CAUGHT, MUST_TAIL, RETURNS_BY_JUMP
 from ourocc.ir.types import Type
 from ourocc.ir.values import Block, Function, Loop, Value
 
@@ -179,9 +180,19 @@ class Selection:
             self.catch(value)
         else:
             self.target.select(self, value)
+            if value.op == ops.CALL and value.site.traits & MUST_TAIL:
+                self.refuse_tail_call(value)
             if value.op == ops.CALL and (value.site.traits & CAUGHT or self.function.points):
                 self.note_call(value, [step for step in self.steps if step.kind == CALL][-1])
         self.flush(backwards)
+
+    def refuse_tail_call(self, call: Value) -> None:
+        placement = call.site.placement
+        reason = "something must be done after it"
+        if placement is not None and placement.stack_size:
+            reason = "arguments on the stack are not supported"
+        if self.block.terminator.op != ops.UNREACHABLE:
+            raise CompileError(call.position, "cannot tail-call: " + reason)
 
     def note_call(self, call: Value, step: Step) -> None:
         if call.site.traits & CAUGHT:
@@ -389,12 +400,15 @@ class Selection:
         index = len(body) - 1
         while index >= 0 and body[index].op == ops.RESULT:
             index -= 1
-        if index < 0 or body[index].op != ops.CALL or not function.frame_is_private:
+        if index < 0 or body[index].op != ops.CALL:
             return None
         call = body[index]
+        is_wanted = function.frame_is_private and settings.level >= 2 and settings.tail_calls
+        if not is_wanted and not call.site.traits & MUST_TAIL:
+            return None
         theirs, ours = call.site.placement, function.placement
         assert theirs is not None and ours is not None
-        if theirs.stack_size or ours.popped_size or settings.level < 2 or not settings.tail_calls:
+        if theirs.stack_size or ours.popped_size or settings.saves_every_register:
             return None
         # The profiler finds a function by the return address of its call to `_mcount`.
         if settings.realigns_stack or settings.counts_calls or not self.target.has_tail_calls:

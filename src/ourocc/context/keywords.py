@@ -80,6 +80,7 @@ NULLPTR: Final = 124
 REAL: Final = 125
 SIZEOF: Final = 126
 TRUE: Final = 127
+COUNTOF: Final = 128
 
 OPENMP: Final = 129  # a whole directive
 
@@ -105,6 +106,7 @@ def reserve_keywords(words: Words, language: Language, layout: DataLayout) -> No
     _reserve(words, COMPLEX, "_Complex __complex __complex__")
     _reserve(words, CONST, "const __const __const__")
     _reserve(words, CONTINUE, "continue")
+    _reserve(words, COUNTOF, "_Countof")
     _reserve(words, DEFAULT, "default")
     _reserve(words, DO, "do")
     _reserve(words, DOUBLE, "double")

@@ -40,6 +40,7 @@ from ourocc.tree.nodes import (
 from ourocc.tree.types import TagWatch, Type
 
 MAX_NESTING: Final = 20_000
+_NO_LABELS: Final[list[Label]] = []
 _NARROWING: Final = ("conversion", "double-promotion", "float-conversion", "sign-conversion")
 
 
@@ -81,6 +82,12 @@ class Body:
         self.break_label: Label | None = None
         self.continue_label: Label | None = None
         self.switch: Switch | None = None
+        self.names = _NO_LABELS  # before the loop or `switch` that is about to begin
+        self.named_exits: dict[Label, tuple[Label, Label | None]] = {}  # to break, and to continue
+
+    def take_names(self) -> list[Label]:
+        names, self.names = self.names, _NO_LABELS
+        return names
 
 
 @final

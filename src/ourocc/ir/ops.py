@@ -94,7 +94,7 @@ SIZE_AT_RUN_TIME: Final = 4
 
 TRAMPOLINE_SIZE: Final = 32
 
-COUNT: Final = 144
+COUNT: Final = 145
 NAMES: Final = [""] * COUNT
 TYPINGS: Final = [""] * COUNT
 TRAITS: Final = vec[i64]([0] * COUNT)
@@ -348,6 +348,8 @@ OBJECT_SIZE: Final = 72  # `number` has the SIZE_ bits
 _row(OBJECT_SIZE, "object_size", "ptr -> ptr", PURE | QUESTION)
 MEMBER: Final = 73  # a member of `number` bytes begins there
 _row(MEMBER, "member", "ptr -> ptr", PURE | QUESTION)
+COUNTED: Final = 144  # an array of as many bytes as the second argument says begins there
+_row(COUNTED, "counted", "ptr ptr -> ptr", PURE | QUESTION)
 VA_PACK_LENGTH: Final = 74
 _row(VA_PACK_LENGTH, "va_pack_length", "-> int", PURE | QUESTION)
 

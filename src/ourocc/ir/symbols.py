@@ -57,6 +57,8 @@ UNCOUNTED: Final = 1 << 27  # attribute no_profile_instrument_function
 CAUGHT: Final = 1 << 28  # of a call site: see ops.CATCH
 ADDRESS_TAKEN: Final = 1 << 29  # mentioned other than as a callee, as of `callees_first`
 MAY_BE_NULL: Final = 1 << 30  # address 0 is an address like any other
+MUST_TAIL: Final = 1 << 31  # of a call site: it must become a jump
+HAS_MUST_TAIL: Final = 1 << 32  # of a function with such a call
 # For the sanitisers.
 UNSANITISED: Final = 1 << 34  # data that gets no red zone, or the function that starts a library
 ONLY_REPORTS: Final = 1 << 35  # of a call site: it writes nothing that the program reads

@@ -103,6 +103,9 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     signature = shapes.signature(declared, result, parameters, chain is not None)
     if chain is not None:
         arguments.append(chain)
+    if node.flags & nodes.MUST_TAIL:
+        traits |= objects.MUST_TAIL
+        f.function.symbol.traits |= objects.HAS_MUST_TAIL
     language = f.language
     is_caught = language.exceptions and node.attribute("nothrow") is None and f.has_cleanup()
     if is_caught and language.traps_unwind:

@@ -121,11 +121,18 @@ def _compute(f: Lowering, node: Expression) -> Value:
 
 
 def _address(f: Lowering, node: Expression) -> Value:
-    if f.definition.measures_members and isinstance(node, Dereference):
+    is_measured = f.definition.measures_members or f.definition.measures_at_run_time
+    if is_measured and isinstance(node, Dereference):
         return scalar(f, node.pointer)
     address = f.address(places.place_of(f, node, FOR_ADDRESS))
     if f.notes is not None:
         f.notes.add_address(node, address, f.build.block)
+    if f.definition.measures_at_run_time and f.settings.level > 0:
+        length = storage.counted_length(f, node, address)
+        if length is not None:
+            f.function.has_member_marks = True
+            size = f.build.with_constant(ops.MUL, length, node.type.base.size)
+            return f.build.compute(ops.COUNTED, f.pointer, [address, size])
     if f.definition.measures_members and is_part(node):
         return f.build.compute(
             ops.MEMBER, f.pointer, [address], member_size(node, f.language.strict_flexible_arrays)

@@ -114,7 +114,7 @@ def _pointed_to(f: Lowering, node: Dereference, use: i64) -> Place:
     elif f.checks is None:
         distance = expressions.scalar(f, pointer.right)
     else:
-        distance = f.checks.pointers.subscript(f, node, base.operand, pointer.right, use)
+        distance = f.checks.pointers.subscript(f, node, base.operand, array, pointer.right, use)
     if f.notes is not None and base is not pointer:
         f.notes.add_element(node, array.type, distance, f.build.block)
     place = _moved(f, array, type, distance, type.size)

@@ -20,7 +20,8 @@ from ourocc.lower.state import Frame, Lowering, Place
 from ourocc.lower.symbols import alignment_of_object, global_symbol, library_function
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
-from ourocc.tree.nodes import FunctionDefinition, Label, Symbol
+from ourocc.tree.counted_arrays import counter_of
+from ourocc.tree.nodes import Expression, FunctionDefinition, Label, Symbol
 from ourocc.tree.types import Type, qualified
 
 _CONTEXT_WORDS: Final = 5
@@ -149,6 +150,18 @@ def size_in_bytes(f: Lowering, type: Type) -> Value:
     return (
         f.word(type.size) if type.size_variable is None else load(f, home_of(f, type.size_variable))
     )
+
+
+def counted_length(f: Lowering, array: Expression, address: Value) -> Value | None:
+    """Of a member with `counted_by`. A negative count means none."""
+    counter, b = counter_of(array), f.build
+    if counter is None or array.type.base.size < 0:
+        return None
+    type, offset = counter
+    count = b.load(value_type(type), address, offset, UNALIGNED)
+    if not type.is_unsigned:
+        count = b.select(b.with_constant(ops.SLT, count, 0), b.constant(count.type, 0), count)
+    return b.resize(count, f.pointer, False)
 
 
 def new_memory(f: Lowering, type: Type) -> Place:

@@ -110,6 +110,7 @@ class _Inliner(Rewriter):
         self.summaries = summaries
         self.settings = settings
         self.chosen: dict[Value, Function] = {}
+        self.last_calls: set[Value] = set()  # the chosen that must be jumps, and can be
         self.size = function.size()
 
     def choose(self, by_choice: bool, is_first_round: bool) -> None:
@@ -135,6 +136,8 @@ class _Inliner(Rewriter):
         for call, callee in candidates:
             if self.is_worthwhile(call, callee):
                 self.chosen[call] = callee
+                if call.site.traits & symbols.MUST_TAIL and _is_returned_at_once(call):
+                    self.last_calls.add(call)
                 self.size += self.summaries[callee].cost
                 self.take_count(call, callee)
 
@@ -181,6 +184,8 @@ class _Inliner(Rewriter):
             return False
         if symbol.has(symbols.ALWAYS_INLINE):
             return True
+        if symbol.has(symbols.HAS_MUST_TAIL) or call.site.traits & symbols.MUST_TAIL:
+            return False
         module = self.function.module
         ours, theirs = module.options_of(self.function.symbol), module.options_of(symbol)
         if ours is not theirs and not _may_mix(ours, theirs, module.options):
@@ -267,6 +272,14 @@ class _Inliner(Rewriter):
         return result
 
 
+def _is_returned_at_once(call: Value) -> bool:
+    block = call.home
+    returned = [] if call.type is VOID else [call]
+    is_last = block.body[-1] is call and block.terminator.op == ops.RETURN
+    is_plain = not call.site.signature.result.is_aggregate
+    return is_last and is_plain and block.terminator.args == returned
+
+
 def _may_mix(caller: FunctionOptions, callee: FunctionOptions, common: FunctionOptions) -> bool:
     """An inlined body is compiled under the caller's options, so the callee's must survive that.
 
@@ -298,6 +311,7 @@ class _Copier:
         self.function = inliner.function
         self.call = call
         self.callee = callee
+        self.is_last = call in inliner.last_calls  # so the callee's returns can be ours
         # A block that is skipped must not turn out to be jumped back to.
         self.prunes = inliner.summaries[callee].is_reducible
         self.first_argument = 2 if callee.signature.result.is_aggregate else 1
@@ -418,7 +432,8 @@ class _Copier:
             site = value.site
             if args[0].op == ops.GLOBAL and value.args[0].op != ops.GLOBAL:
                 self.function.has_new_direct_calls = True
-            twin.detail = CallSite(site.signature, self.scope_for(site.scope), site.traits)
+            traits = site.traits if self.is_last else site.traits & ~symbols.MUST_TAIL
+            twin.detail = CallSite(site.signature, self.scope_for(site.scope), traits)
             twin.site.forbidden, twin.site.targets = site.forbidden, site.targets
             if site.forwards_variadic:
                 self.forward_variadic(twin)
@@ -443,7 +458,9 @@ class _Copier:
         op = terminator.op
         build.position = self.position_of(terminator)
         args = [self.value_of(argument) for argument in terminator.args]
-        if op == ops.RETURN:
+        if op == ops.RETURN and self.is_last:
+            build.return_(args[0] if args else None)
+        elif op == ops.RETURN:
             shape = self.callee.signature.result
             if shape.is_aggregate and args:
                 build.copy(self.call.args[1], args[0], shape.size, UNALIGNED)

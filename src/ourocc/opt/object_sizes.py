@@ -2,7 +2,8 @@
 
 A question about a struct's member needs the MEMBER marks that lowering leaves on pointers. They
 hinder other passes, so such questions are answered early if they can be, and the marks dropped.
-The rest wait until nothing more will be inlined.
+So are those that a COUNTED mark answers at run time. The rest wait until
+nothing more will be inlined.
 """
 
 from typing import Final, final
@@ -35,7 +36,7 @@ def answer_object_sizes(function: Function, context: Context) -> bool:
 @final
 class _Unmarking(Rewriter):
     def concerns(self, value: Value) -> bool:
-        return value.op == ops.MEMBER
+        return value.op == ops.MEMBER or value.op == ops.COUNTED
 
     def rewrite(self, value: Value) -> Value | None:
         return value.args[0]
@@ -78,9 +79,12 @@ class _Answers(Rewriter):
         return [(phi, kind) for block in blocks for phi in block.phis for kind in (False, True)]
 
     def is_asked(self, value: Value) -> bool:
-        return value.op == ops.OBJECT_SIZE and (
-            not self.is_early or value.number & ops.SIZE_OF_MEMBER != 0
-        )
+        if value.op != ops.OBJECT_SIZE or not self.is_early or value.number & ops.SIZE_OF_MEMBER:
+            return value.op == ops.OBJECT_SIZE
+        pointer = value.args[0]
+        while pointer.op == ops.OFFSET:
+            pointer = pointer.args[0]
+        return pointer.op == ops.COUNTED and value.number & ops.SIZE_AT_RUN_TIME != 0
 
     def concerns(self, value: Value) -> bool:
         if self.followed and ((value, False) in self.followed or (value, True) in self.followed):
@@ -110,6 +114,8 @@ class _Answers(Rewriter):
         """Numbers whose product is the size of the object that begins at `origin`."""
         if origin.op == ops.ALLOCA:
             return origin.args
+        if origin.op == ops.COUNTED:
+            return origin.args[1:]
         callee = callee_of(origin) if origin.op == ops.CALL else None
         if callee is not None and callee.object_sizes and RESULT in callee.object_sizes:
             return self.chosen(origin.args[1:], callee.object_sizes[RESULT])

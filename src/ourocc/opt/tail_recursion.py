@@ -16,7 +16,7 @@ from ourocc.ir.builder import Builder
 from ourocc.ir.calls import call_has, callee_of
 from ourocc.ir.cfg import keep_only_successor, move_code, order_blocks
 from ourocc.ir.linkage import is_final
-from ourocc.ir.symbols import CAUGHT, OPAQUE
+from ourocc.ir.symbols import CAUGHT, HAS_MUST_TAIL, OPAQUE
 from ourocc.ir.values import NO_ARGUMENTS, Block, Function, Value
 from ourocc.opt.context import Context
 from ourocc.opt.duplicate_returns import return_from_joins, returned_after
@@ -40,7 +40,7 @@ def loop_last_calls(function: Function, context: Context) -> bool:
     if signature.is_variadic or signature.has_chain or any([s.is_aggregate for s in shapes]):
         return False
     if (
-        symbol.has(OPAQUE)
+        symbol.has(OPAQUE | HAS_MUST_TAIL)
         or not is_final(symbol, context.settings)
         or not has_private_frame(function)
     ):

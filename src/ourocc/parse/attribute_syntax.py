@@ -78,7 +78,8 @@ def _standard_attribute(p: Parser, found: list[Attribute]) -> None:
         p.advance()
         if p.word.kind != tok.IDENTIFIER:
             raise p.expected("identifier")
-        rule = gnu_attribute(p.word.text, p.machine) if without_underscores(name) == "gnu" else None
+        is_ours = without_underscores(name) == "gnu" or (name, p.word.text) == ("clang", "musttail")
+        rule = gnu_attribute(p.word.text, p.machine) if is_ours else None
         name += "::" + p.word.text
         is_standard = False
         p.advance()

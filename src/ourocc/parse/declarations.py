@@ -63,8 +63,13 @@ def static_assertion(p: Parser) -> None:
     p.expect(tok.SEMICOLON)
 
 
-def declaration(p: Parser, block: Compound | None, leading: list[Attribute] | None) -> None:
-    """One declaration or function definition. What it does at run time is added to `block`."""
+def declaration(
+    p: Parser, block: Compound | None, leading: list[Attribute] | None, is_in_head: bool = False
+) -> None:
+    """One declaration or function definition. What it does at run time is added to `block`.
+
+    In the head of an `if` or a `switch` it may stop at the parenthesis.
+    """
     if p.kind == kw.STATIC_ASSERT:
         static_assertion(p)
         return
@@ -101,6 +106,8 @@ def declaration(p: Parser, block: Compound | None, leading: list[Attribute] | No
             break
         is_first = False
         attributes = joined(specs.attributes, attribute_syntax.gnu_attributes(p))
+    if is_in_head and p.kind == tok.RPAREN:
+        return
     if p.kind != tok.SEMICOLON:
         error = p.expected("',' or ';'")
         if specifiers.begins_specifiers(p.word):

@@ -28,6 +28,7 @@ from ourocc.check.operators import (
     binary,
     conditional,
     logical,
+    name_of,
     require_modifiable,
     saved,
     size_of,
@@ -50,6 +51,8 @@ from ourocc.tree.nodes import (
     Member,
     Name,
 )
+from ourocc.tree.spelling import quoted
+from ourocc.tree.types import Type
 from ourocc.warn import operators as operator_warnings
 from ourocc.warn.sequencing import check_sequencing
 from ourocc.warn.unused import check_discarded
@@ -200,7 +203,7 @@ def _cast_expression(p: Parser) -> Expression:
 def _unary_expression(p: Parser) -> Expression:
     kind = p.kind
     position = p.position
-    if kind == kw.SIZEOF or kind == kw.ALIGNOF or kind == kw.GNU_ALIGNOF:
+    if kind == kw.SIZEOF or kind == kw.ALIGNOF or kind == kw.GNU_ALIGNOF or kind == kw.COUNTOF:
         return _measurement(p)
     if kind == kw.EXTENSION:
         was_pedantic = p.is_pedantic
@@ -233,7 +236,7 @@ def _unary_expression(p: Parser) -> Expression:
 
 
 def _measurement(p: Parser) -> Expression:
-    """`sizeof` or `_Alignof`."""
+    """`sizeof`, `_Alignof` or `_Countof`."""
     kind, spelling, position = p.kind, p.word.text, p.position
     if kind == kw.ALIGNOF:
         p.extension(position, f"ISO C99 does not support '{spelling}'", 2011)
@@ -253,6 +256,11 @@ def _measurement(p: Parser) -> Expression:
     else:
         operand = _cast_expression(p)
     p.unevaluated -= 1
+    if kind == kw.COUNTOF:
+        if operand is not None:
+            type = operand.type
+            setup = [AddressOf(p.types.pointer_to(type), position, operand)]
+        return _length_of(p, type, setup, position)
     if operand is not None:
         type = operand.type
         if isinstance(operand, Member) and operand.field.is_bit_field:
@@ -277,6 +285,17 @@ def _measurement(p: Parser) -> Expression:
         return size
     alignment = type.alignment if kind == kw.ALIGNOF else p.types.preferred_alignment(type)
     return IntegerConstant(p.types.size_t, position, alignment)
+
+
+def _length_of(p: Parser, type: Type, setup: list[Expression], position: i64) -> Expression:
+    p.extension(position, "ISO C does not support '_Countof' before C2Y", 2026)
+    if type.kind != ty.ARRAY:
+        raise CompileError(position, f"invalid application of '_Countof' to type {quoted(type)}")
+    measured(p, type, "_Countof", position)
+    if type.length_variable is None:
+        return IntegerConstant(p.types.size_t, position, max(type.length, 0))
+    length = name_of(p, type.length_variable, position)
+    return after(setup, Conversion(length.type, position, length))
 
 
 def postfix_operators(p: Parser, node: Expression) -> Expression:

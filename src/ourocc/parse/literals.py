@@ -52,10 +52,13 @@ def number(p: Parser, word: Word, position: i64) -> Expression:
         text = _without_separators(text, position)
     prefix = text[:2]
     base = 16 if prefix in ("0x", "0X") else 2 if prefix in ("0b", "0B") else 10
+    if prefix in ("0o", "0O") and text[2:3].isdecimal():
+        p.extension(position, "'0o' prefixed constants are a C2Y feature or GCC extension", 2026)
+        base = 8
     start: i64 = 0 if base == 10 else 2
     end = _skip_digits(text, start, base)
     following = text[end : end + 1]
-    if following and following in (".pP" if base == 16 else ".eE"):
+    if following and following in (".pP" if base == 16 else ".eE") and base != 8:
         return _floating(p, text, position, base, end)
     if end == start:
         raise CompileError(position, f'invalid suffix "{text[1:]}" on integer constant')

@@ -11,7 +11,7 @@ from ourocc.check.linkage import declare_builtin, declare_implicitly
 from ourocc.check.operators import name_of
 from ourocc.context import keywords as kw
 from ourocc.context import usage
-from ourocc.context.state import Binding, Parser, binding_of
+from ourocc.context.state import Binding, Parser, begins_type_name, binding_of
 from ourocc.parse import declarators, expressions, special_builtins, statements
 from ourocc.parse.literals import character, number, string, string_of
 from ourocc.preprocess import tokens as tok
@@ -151,7 +151,11 @@ def _generic_selection(p: Parser) -> Expression:
     p.advance()
     p.expect(tok.LPAREN)
     p.unevaluated += 1
-    selector = rvalue(p, expressions.assignment_expression(p)).type.bare
+    if begins_type_name(p.word):
+        p.extension(position, "ISO C does not support a type here before C2Y", 2026)
+        selector = declarators.type_name(p).type
+    else:
+        selector = rvalue(p, expressions.assignment_expression(p)).type.bare
     p.unevaluated -= 1
     seen: list[Type] = []
     chosen: Expression | None = None

@@ -22,6 +22,7 @@ from ourocc.parse.recovery import Checkpoint, recover
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.tokens import Word
 from ourocc.tree import types as ty
+from ourocc.tree.counted_arrays import counter_name, find_field
 from ourocc.tree.nodes import find_attribute, joined, value_of_enumerator
 from ourocc.tree.spelling import quoted, tag_keyword
 from ourocc.tree.types import (
@@ -73,6 +74,9 @@ def record_specifier(p: Parser, specs: Specifiers) -> Type:
     tag.is_big_endian = is_big_endian if order is None else order.text(0) == "big-endian"
     _check_members(p, type)
     lay_out(p, type, packing)
+    for field in tag.fields:
+        if field.attributes is not None and counter_name(field):
+            _check_counter(p, field, word is None and p.records > 0)
     if p.checks_member_alignment:
         check_member_alignment(p, type)
     if tag.attributes is not None:
@@ -211,6 +215,17 @@ def _checked_width(p: Parser, field: Field, width: int) -> i64:
                 p.warn("", position, f"'{field.name}' is narrower than values of its type")
         return width
     raise CompileError(position, problem.format(field.name or "<anonymous>"))
+
+
+def _check_counter(p: Parser, array: Field, may_be_anonymous: bool) -> None:
+    name = counter_name(array)
+    found = find_field(array.record, name)
+    if array.type.kind != ty.ARRAY or array.type.is_complete:
+        p.error(array.position, "'counted_by' is only supported on a flexible array member")
+    elif found is None and not may_be_anonymous:
+        p.error(array.position, f"'{name}' in 'counted_by' is not a member of the same struct")
+    elif found is not None and (not found[0].type.is_integer or found[0].is_bit_field):
+        p.error(array.position, f"'{name}' in 'counted_by' must be an integer, and no bit-field")
 
 
 def _check_members(p: Parser, type: Type) -> None:

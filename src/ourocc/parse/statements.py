@@ -16,7 +16,7 @@ from ourocc.check.conversions import (
     usable,
 )
 from ourocc.check.labels import check_jump, current_body, define_label, new_label, use_label
-from ourocc.check.operators import integer
+from ourocc.check.operators import integer, name_of
 from ourocc.context import keywords as kw
 from ourocc.context.state import Binding, Body, Parser
 from ourocc.parse import assembly, attribute_syntax, declarations, expressions, specifiers
@@ -26,6 +26,7 @@ from ourocc.tree import nodes
 from ourocc.tree import types as ty
 from ourocc.tree.nodes import (
     Attribute,
+    Call,
     Compound,
     ComputedGoto,
     Evaluate,
@@ -44,7 +45,7 @@ from ourocc.tree.nodes import (
     find_attribute,
     joined,
 )
-from ourocc.tree.queries import is_null_pointer_constant
+from ourocc.tree.queries import is_null_pointer_constant, without_conversions
 from ourocc.tree.types import wrap
 from ourocc.warn.addresses import check_returned_address
 from ourocc.warn.conditions import check_chain
@@ -116,7 +117,7 @@ def _block_item(
             p.is_pedantic = False
     if p.kind == kw.ATTRIBUTE:
         leading = joined(leading, attribute_syntax.gnu_attributes(p))
-        is_declaration = p.kind != tok.SEMICOLON
+        is_declaration = p.kind != tok.SEMICOLON and p.kind != kw.RETURN
     else:
         is_declaration = specifiers.begins_declaration(p)
     if not is_declaration:
@@ -149,6 +150,7 @@ def _extension_precedes_declaration(p: Parser) -> bool:
 
 def _labels(p: Parser, body: Body, statements: list[Statement]) -> list[Attribute] | None:
     """Add any labels to `statements`. Returns the attributes that turn out not to be a label's."""
+    first: i64 = len(statements)
     while True:
         attributes = attribute_syntax.standard_attributes(p)
         position = p.position
@@ -160,6 +162,8 @@ def _labels(p: Parser, body: Body, statements: list[Statement]) -> list[Attribut
             p.advance()
             attributes = joined(attributes, attribute_syntax.gnu_attributes(p))
         else:
+            if len(statements) > first and p.kind in (kw.DO, kw.FOR, kw.SWITCH, kw.WHILE):
+                body.names = [each for each in statements[first:] if isinstance(each, Label)]
             return attributes
         label.has_labels = True
         body.label_count += 1
@@ -176,7 +180,8 @@ def _case_label(p: Parser, body: Body) -> Label:
     if not is_default:
         label.low = label.high = expressions.integer_constant(p, "case label")
         if p.accept(tok.ELLIPSIS):
-            p.extension(label.position, "range expressions in switch statements are non-standard")
+            message = "range expressions in switch statements are non-standard"
+            p.extension(label.position, message, 2026)
             label.high = expressions.integer_constant(p, "case label")
     p.expect(tok.COLON)
     switch = body.switch
@@ -280,7 +285,10 @@ def _unlabelled(
     p: Parser, body: Body, attributes: list[Attribute] | None, keeps_value: bool
 ) -> Statement:
     kind, position = p.kind, p.position
-    if attributes is not None and suitable(p, attributes, "s", p.types.void) is not None:
+    attributes = None if attributes is None else suitable(p, attributes, "s", p.types.void)
+    if find_attribute(attributes, "musttail") is not None:
+        return _tail_call(p, body)
+    if attributes is not None:
         if body.switch is None:
             p.error(position, "invalid use of attribute 'fallthrough'")
         if p.accept(tok.SEMICOLON):
@@ -305,25 +313,19 @@ def _unlabelled(
     if kind == kw.IF or kind == kw.WHILE or kind == kw.FOR or kind == kw.DO or kind == kw.SWITCH:
         label_count = body.label_count
         scope = _enter_implicit_scope(p)
-        statement = (
-            _if(p, body)
-            if kind == kw.IF
-            else _switch(p, body)
-            if kind == kw.SWITCH
-            else _loop(p, body)
-        )
+        if kind != kw.IF and kind != kw.SWITCH:
+            statement = _loop(p, body)
+        elif _begins_with_declaration(p):
+            statement = _declaring(p, body)
+        else:
+            statement = _if(p, body, None) if kind == kw.IF else _switch(p, body, None)
         _leave_implicit_scope(p, scope)
         statement.has_labels = body.label_count != label_count
         return statement
     if kind == kw.RETURN:
         statement = _return(p, body)
     elif kind == kw.BREAK or kind == kw.CONTINUE:
-        label = body.break_label if kind == kw.BREAK else body.continue_label
-        if label is None:
-            where = "loop or switch" if kind == kw.BREAK else "a loop"
-            raise CompileError(position, f"{p.word.text} statement not within {where}")
-        p.advance()
-        statement = Goto(position, label, body.guard)
+        statement = _leave(p, body)
     elif kind == kw.GOTO:
         statement = _goto(p, body)
     elif kind == kw.ASM:
@@ -340,12 +342,73 @@ def _unlabelled(
     return statement
 
 
-def _parenthesised(p: Parser, is_condition: bool) -> Expression:
-    """An error in here does not hide those in the body that follows."""
+def _leave(p: Parser, body: Body) -> Statement:
+    """`break` or `continue`."""
+    is_break, keyword, position = p.kind == kw.BREAK, p.word.text, p.position
+    label = body.break_label if is_break else body.continue_label
+    where = "loop or switch" if is_break else "a loop"
+    if label is None:
+        raise CompileError(position, f"{keyword} statement not within {where}")
+    p.advance()
+    if p.kind == tok.IDENTIFIER and p.peek() == tok.SEMICOLON:
+        p.extension(position, f"ISO C does not support '{keyword}' with a name before C2Y", 2026)
+        exits = body.named_exits.get(use_label(p, p.word, p.position))
+        label = None if exits is None else exits[0] if is_break else exits[1]
+        if label is None:
+            raise CompileError(p.position, f"'{p.word.text}' does not name {where} around it")
+        p.advance()
+    return Goto(position, label, body.guard)
+
+
+def _named_body(
+    p: Parser, body: Body, keyword: i64, names: list[Label], exit: Label, next: Label | None
+) -> Statement:
+    """Of a loop or a `switch`, which the labels before it name."""
+    for name in names:
+        body.named_exits[name] = exit, next
+    statement = _statement(p, body, keyword)
+    for name in names:
+        body.named_exits.pop(name, None)
+    return statement
+
+
+def _begins_with_declaration(p: Parser) -> bool:
+    return specifiers.begins_specifiers(p.peek_word(2))
+
+
+def _declaring(p: Parser, body: Body) -> Statement:
+    """An `if` or a `switch`, in a block with what it declares."""
+    p.extension(p.position, "ISO C does not support a declaration here before C2Y", 2026)
+    block, guard, scope = Compound(p.position, []), body.guard, p.enter_scope()
+    statement = _if(p, body, block) if p.kind == kw.IF else _switch(p, body, block)
+    statement.has_labels = True
+    block.statements.append(statement)
+    block.end_position, body.guard = p.end_of_previous_token(), guard
+    p.leave_scope(scope)
+    if p.is_linting:
+        check_unused(p, block.symbols)
+    return block
+
+
+def _declared_value(p: Parser, block: Compound) -> Expression:
+    position = p.position
+    declarations.declaration(p, block, None, True)
+    if tok.word_of(p.tokens[p.index - 1]) == tok.SEMICOLON:
+        return expressions.full_expression(p)
+    symbol = block.symbols[0] if len(block.symbols) == 1 else None
+    if symbol is None or symbol.kind != nodes.OBJECT or symbol.initialiser is None:
+        raise CompileError(position, "expected the initialisation of one variable")
+    symbol.is_used = symbol.is_referenced = True
+    symbol.reads += 1
+    return name_of(p, symbol, position)
+
+
+def _parenthesised(p: Parser, is_condition: bool, block: Compound | None = None) -> Expression:
+    """With a block, it begins with a declaration. An error in here does not hide later ones."""
     p.expect(tok.LPAREN)
     checkpoint = Checkpoint(p)
     try:
-        node = expressions.full_expression(p)
+        node = expressions.full_expression(p) if block is None else _declared_value(p, block)
         node = condition(p, node) if is_condition else usable(p, node)
     except CompileError as error:
         recover(p, checkpoint, error, tok.RPAREN)
@@ -363,19 +426,19 @@ def _branch(p: Parser, body: Body, guard: i64) -> Statement:
     return _statement(p, body, guard)
 
 
-def _if(p: Parser, body: Body) -> Statement:
+def _if(p: Parser, body: Body, block: Compound | None) -> Statement:
     chain = If(p.position)
     depth = p.depth
     while True:
         guard = p.index
         p.advance()
-        chain.conditions.append(_parenthesised(p, True))
+        chain.conditions.append(_parenthesised(p, True, None if chain.conditions else block))
         start = p.index
         chain.branches.append(_branch(p, body, guard))
         middle = p.index
         if not p.accept(kw.ELSE):
             break
-        if p.kind != kw.IF:
+        if p.kind != kw.IF or _begins_with_declaration(p):
             chain.otherwise = _branch(p, body, middle)
             if p.is_linting and p.diagnostics.is_enabled("duplicated-branches"):
                 from ourocc.warn.duplicates import check_branches
@@ -391,7 +454,7 @@ def _if(p: Parser, body: Body) -> Statement:
 
 def _loop(p: Parser, body: Body) -> Statement:
     kind, guard, keyword = p.kind, body.guard, p.index
-    outer = Compound(p.position, [])
+    outer, names = Compound(p.position, []), body.take_names()
     p.advance()
     scope: i64 = -1
     if kind == kw.FOR:
@@ -413,7 +476,7 @@ def _loop(p: Parser, body: Body) -> Statement:
     body.break_label, body.continue_label = loop.exit, loop.next
     if kind == kw.DO and p.kind == tok.SEMICOLON:
         p.warn("empty-body", p.position, "suggest braces around empty body in 'do' statement")
-    loop.body = _statement(p, body, keyword)
+    loop.body = _named_body(p, body, keyword, names, loop.exit, loop.next)
     loop.has_labels = loop.body.has_labels
     body.break_label, body.continue_label = break_label, continue_label
     if kind == kw.DO:
@@ -468,17 +531,17 @@ def _loop_start(p: Parser, block: Compound) -> None:
     p.expect(tok.SEMICOLON)
 
 
-def _switch(p: Parser, body: Body) -> Statement:
-    position, keyword = p.position, p.index
+def _switch(p: Parser, body: Body, block: Compound | None) -> Statement:
+    position, keyword, names = p.position, p.index, body.take_names()
     p.advance()
-    value = _parenthesised(p, False)
+    value = _parenthesised(p, False, block)
     if not value.type.is_integer:
         p.error(value.position, "switch quantity not an integer")
         value = integer(p, 0, position)
     switch = Switch(position, body.guard, promote(p, value))
     outer_switch, break_label, label_count = body.switch, body.break_label, body.label_count
     body.switch, body.break_label = switch, switch.exit
-    switch.body = _statement(p, body, keyword)
+    switch.body = _named_body(p, body, keyword, names, switch.exit, None)
     body.switch, body.break_label = outer_switch, break_label
     # Its own cases are no way into it from outside.
     own = len(switch.cases) + (switch.default is not None)
@@ -512,12 +575,29 @@ def _goto(p: Parser, body: Body) -> Statement:
     return jump
 
 
+def _tail_call(p: Parser, body: Body) -> Statement:
+    if p.kind != kw.RETURN:
+        raise CompileError(p.position, "'musttail' may only be used on a 'return' statement")
+    was_pedantic, p.is_pedantic = p.is_pedantic, False  # the call's type may be `void`
+    statement = _return(p, body)
+    p.is_pedantic = was_pedantic
+    call = None if statement.value is None else without_conversions(statement.value)
+    if not isinstance(call, Call):
+        p.error(statement.position, "cannot tail-call: return value must be a call")
+    elif body.guard is not None:
+        p.error(call.position, "cannot tail-call: a cleanup or a variable-length array is in scope")
+    else:
+        call.flags |= nodes.MUST_TAIL
+    p.expect(tok.SEMICOLON)
+    return statement
+
+
 def _return_warning(p: Parser) -> str:
     """Given by default, but under -Wreturn-type's name where that is on."""
     return "return-type" if p.diagnostics.is_enabled("return-type") else ""
 
 
-def _return(p: Parser, body: Body) -> Statement:
+def _return(p: Parser, body: Body) -> Return:
     position = p.position
     function = body.definition.symbol
     type = function.type.base

@@ -53,6 +53,7 @@ _STANDARD_VERSIONS: Final = {
     2011: "201112L",
     2017: "201710L",
     2023: "202311L",
+    2026: "202500L",
 }
 
 # By width: MANT_DIG DIG DECIMAL_DIG MIN_EXP MIN_10_EXP MAX_EXP MAX_10_EXP, then the values of

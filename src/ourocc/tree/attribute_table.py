@@ -31,6 +31,7 @@ common - v done
 const - F done
 constructor ?i f done
 copy e fvamtr done
+counted_by w m done
 deprecated ?s fvapmtre done
 designated_init - r done
 destructor ?i f done
@@ -56,6 +57,7 @@ leaf - f hint
 malloc ?e*e f done
 may_alias - tr done
 mode w vapmtr done
+musttail - s done
 ms_abi - F done x86
 ms_hook_prologue - f refused x86
 ms_struct - r done x86

@@ -49,6 +49,7 @@ SYNTHETIC: Final = 32  # the source does not spell it, so it earns no warning
 FOLDING_FLAGS: Final = LOOSELY_CONSTANT | OVERFLOWED  # an operator's result inherits these
 CONSTANT_TEST: Final = 64  # `__builtin_constant_p`, whose `?:` may drop any operand
 EXCESS_PRECISION: Final = 128  # see excess.py
+MUST_TAIL: Final = 8192  # a call
 # For warnings: what a constant was folded from.
 MEASUREMENT: Final = 256  # `sizeof`
 TRUTH_VALUE: Final = 512  # a comparison or a logical operator
@@ -613,6 +614,7 @@ class FunctionDefinition:
         self.sizes: list[Symbol] = []  # the variables that hold its types' sizes
         self.nested: list[FunctionDefinition] = []
         self.measures_members = False  # by __builtin_object_size, or an inline callee does
+        self.measures_at_run_time = False  # likewise, by __builtin_dynamic_object_size
         self.name_object: Symbol | None = None  # __func__
         self.calls_setjmp = False  # or anything else that returns twice
         self.static_use: Name | None = None  # the first use of a name with internal linkage

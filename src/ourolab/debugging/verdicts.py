@@ -1,5 +1,6 @@
 """Compares what gdb showed of an optimised build with what it showed of unoptimised ones."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 Members = dict[str, str]
@@ -51,8 +52,12 @@ def judge(truth: Sightings, seen: Sightings) -> Tally:
     tally = Tally(len(truth))
     for stop, frames in truth.items():
         others = list(seen.get(stop, []))
+        activations = [Counter(frame[0] for frame in stack) for stack in (frames, others)]
         for depth, frame in enumerate(frames):
             is_there = bool(others) and _is_same_place(frame, others[0])
+            # In a recursion, a line near by may be that of another call's frame.
+            if is_there and any(calls[frame[0]] > 1 for calls in activations):
+                is_there = frame[1] == others[0][1]
             shown = others.pop(0)[2] if is_there else {}
             for name, members in frame[2].items():
                 where = f"stop {stop}, frame {depth}, {frame[0]} at line {frame[1]}: {name}"

@@ -200,6 +200,7 @@ MEANINGS: dict[int, Meaning] = {
     ops.FLOAT_CONVERT: lambda t, to, a: format_of(t.bits).convert(a, format_of(to.bits)),
     ops.BITCAST: _on_unsigned(int),
     ops.MEMBER: _on_unsigned(int),
+    ops.COUNTED: lambda t, to, address, size: address,
 }
 
 

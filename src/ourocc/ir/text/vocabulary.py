@@ -58,6 +58,8 @@ TRAIT_BITS: Final = {
     "indirect_return": symbols.RETURNS_BY_JUMP,
     "uncounted": symbols.UNCOUNTED,
     "caught": symbols.CAUGHT,
+    "musttail": symbols.MUST_TAIL,
+    "has_musttail": symbols.HAS_MUST_TAIL,
     "readonly": symbols.READ_ONLY,
     "thread_local": symbols.THREAD_LOCAL,
     "common": symbols.COMMON,

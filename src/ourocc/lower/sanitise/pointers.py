@@ -17,6 +17,7 @@ from ourocc.lower.sanitise.reports import Reports
 from ourocc.lower.state import FOR_ADDRESS, FOR_PART, FOR_WRITING, Lowering, Place
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
+from ourocc.tree.counted_arrays import counter_of
 from ourocc.tree.nodes import (
     AddressOf,
     Binary,
@@ -110,11 +111,18 @@ class PointerChecks:
         self.mismatch(f, san.OBJECT_SIZE, has_failed, node, node.type, 1, kind, f.address(place))
 
     def subscript(
-        self, f: Lowering, node: Dereference, array: Expression, distance: Expression, use: i64
+        self,
+        f: Lowering,
+        node: Dereference,
+        array: Expression,
+        start: Place,
+        distance: Expression,
+        use: i64,
     ) -> Value:
         """Evaluates the distance in bytes, with a check of the index that it is made from."""
         b, type = f.build, array.type
-        if not node.flags & nodes.SUBSCRIPT or not _has_bounds(f, array):
+        is_counted = f.settings.sanitisers & san.BOUNDS != 0 and counter_of(array) is not None
+        if not node.flags & nodes.SUBSCRIPT or not (is_counted or _has_bounds(f, array)):
             return expressions.scalar(f, distance)
         if isinstance(distance, Binary) and distance.flags & nodes.IN_BYTES and type.base.size != 1:
             written, index = distance.left, expressions.scalar(f, distance.left)
@@ -124,7 +132,8 @@ class PointerChecks:
             index = result = expressions.scalar(f, distance)
             if isinstance(distance, IntegerConstant):
                 index = f.word(distance.value // max(type.base.size, 1))
-        length = f.word(type.length)
+        length = storage.counted_length(f, array, f.address(start)) if is_counted else None
+        length = length or f.word(type.length)
         if type.length == ty.VARIABLE:
             stride = storage.size_in_bytes(f, type.base)
             size = storage.size_in_bytes(f, type)

@@ -87,7 +87,9 @@ class _Promoter(Rewriter):
 
 def _suits(call: Value, callee: Function) -> bool:
     symbol, site = callee.symbol, call.site
-    if call.args[0].op == ops.GLOBAL or site.forwards_variadic or site.traits & symbols.CAUGHT:
+    if call.args[0].op == ops.GLOBAL or site.forwards_variadic:
+        return False
+    if site.traits & (symbols.CAUGHT | symbols.MUST_TAIL):
         return False
     if symbol.has(_UNSUITABLE) or not signatures_agree(site.signature, callee.signature):
         return False

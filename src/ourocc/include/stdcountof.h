@@ -1,0 +1,3 @@
+#ifndef countof
+#define countof _Countof
+#endif

@@ -1,0 +1,2 @@
+int g(void);
+long long f(void) { __attribute__((musttail)) return g(); } /* error */

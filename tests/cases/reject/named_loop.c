@@ -1,0 +1,2 @@
+void f(void) { a: switch (0) { for (;;)
+ continue a; } } /* error */
