@@ -7,6 +7,7 @@ def main() -> None:
     try:
         import click
 
+        from ourolab.archive.command import archive
         from ourolab.bench.builds import builds
         from ourolab.bench.command import bench
         from ourolab.bench.jobs import jobs
@@ -24,7 +25,7 @@ def main() -> None:
         linux(sys.argv[3:], prog_name="ourolab test linux")
     lab = click.Group(
         "ourolab",
-        [bench, bisect, builds, coverage, debug, fuzz, fuzz_headers, jobs, reduce, test],
+        [archive, bench, bisect, builds, coverage, debug, fuzz, fuzz_headers, jobs, reduce, test],
         help="Test and time C compilers.",
     )
     lab(prog_name="ourolab")

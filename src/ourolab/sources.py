@@ -31,6 +31,32 @@ def debian_source(package: str) -> Path:
     return _cached(package, lambda scratch, tree: _fetch_source(package, scratch, tree))
 
 
+def debian_root() -> Path:
+    """A tar file of a small system that can build packages, with this machine's mirrors."""
+
+    def make(scratch: Path, tree: Path) -> None:
+        _apt_options()
+        tree.mkdir()
+        mirrors = sorted((cache_folder() / "apt/parts").iterdir())
+        options = ["--variant=buildd", "--include=apt,fakeroot,debhelper,python3"]
+        options += ["--skip=cleanup/apt/lists", "--dpkgopt=force-unsafe-io"]
+        run_or_stop(["mmdebstrap", *options, "", tree / "root.tar", *mirrors], scratch)
+
+    return _cached("debian-root", make) / "root.tar"
+
+
+def debian_indices() -> tuple[str, str]:
+    """What apt knows of every binary package, and of every source package."""
+    options, folder = _apt_options(), cache_folder()
+    listing = ["apt-get", *options, "indextargets", "--format=$(FILENAME)"]
+    texts = []
+    for kind in ("Packages", "Sources"):
+        paths = run_or_stop([*listing, f"Identifier: {kind}"], folder).stdout.decode().split()
+        outcome = run_or_stop(["/usr/lib/apt/apt-helper", "cat-file", *paths], folder)
+        texts.append(outcome.stdout.decode(errors="replace"))
+    return texts[0], texts[1]
+
+
 def pypi_source(requirement: str) -> Path:
     """The unpacked sdist of NAME==VERSION."""
 

@@ -184,3 +184,35 @@ def test_the_canonical_frame_address_is_above_the_return_address(ourocc, tmp_pat
     body = "return ((void **)__builtin_dwarf_cfa())[-1] != __builtin_return_address(0);"
     ourocc("-O2", "-", input=f"int main(void) {{ {body} }}")
     assert subprocess.call([tmp_path / "a.out"]) == 0
+
+
+FAR = """
+char first[3ul << 30], second[1ul << 30];
+const int table[20000] = {[19999] = 4};
+int filled[20000] = {[7] = 5}, near = 6;
+__attribute__((noipa)) int pick(int i) {
+  switch (i) { case 0: return first[0]; case 1: return second[i]; case 2: return near;
+               case 3: return filled[7]; case 4: return table[19995 + i] * 1.5; default: return 0; }
+}
+int main(void) {
+  int sum = 0;
+  first[0] = 1, second[1] = 2, first[sizeof first - 1] = 9;
+  for (int i = 0; i < 5; i++) sum += pick(i);
+  return sum != 20;
+}
+"""
+
+
+@pytest.mark.parametrize("linker", ["ourocc", "bfd"])
+@pytest.mark.parametrize("flags", ["medium -O2", "medium -fno-pie -no-pie", "large -O2 -fPIC"])
+def test_data_beyond_two_gigabytes(ourocc, tmp_path, flags, linker):
+    ourocc(*f"-mcmodel={flags} -fuse-ld={linker} -fverify".split(), "-", input=FAR)
+    assert subprocess.run([tmp_path / "a.out"]).returncode == 0
+
+
+def test_large_code_runs_at_a_high_address(ourocc, tmp_path):
+    source = FAR.replace("ul << 30", "").replace("main", "check")
+    source += 'void _start(void) { __asm__("syscall" : : "a"(60), "D"(check())); }'
+    flags = "-O2 -mcmodel=large -fno-pie -static -nostdlib -Wl,-Ttext-segment=0x12300000000"
+    ourocc(*flags.split(), "-", input=source.replace("second[1]", "second[2]", 1))
+    assert subprocess.run([tmp_path / "a.out"]).returncode == 0

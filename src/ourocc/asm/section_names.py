@@ -38,6 +38,7 @@ _STANDARD: Final = {
     ".rodata.": ("a", "progbits"),
     ".bss.": ("aw", "nobits"),
     ".tdata.": ("awT", "progbits"),
+    ".lbss.": ("awl", "nobits"),
     ".tbss.": ("awT", "nobits"),
     ".init_array.": ("aw", "init_array"),
     ".fini_array.": ("aw", "fini_array"),

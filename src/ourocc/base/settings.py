@@ -82,6 +82,8 @@ class Settings:
         self.saves_every_register = False
         self.interrupt = ""  # in a handler, the privilege mode that it returns from
         self.counts_calls = False  # -pg
+        self.counts_before_prologue = False  # by a call to __fentry__
+        self.lists_counting = False  # in __mcount_loc
         # Hardening.
         self.stack_protector: i64 = PROTECT_NONE
         self.smallest_buffer: i64 = 8  # that PROTECT_BUFFERS guards
@@ -117,6 +119,10 @@ class Settings:
         self.dump_page = ""
         self.user_passes: list[object] = []  # each is called with every function's IR
         self.observers: list[object] = []  # each is called with a pass's name and its function
+
+    def has_low_addresses(self) -> bool:
+        """Whether code and small data lie at fixed addresses that fit 32 bits."""
+        return self.relocation_model == FIXED_ADDRESS and self.code_model != "large"
 
     def may_branch_through_memory(self) -> bool:
         return self.indirect_thunk == "keep" and not self.branches_by_register

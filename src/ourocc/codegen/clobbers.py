@@ -17,7 +17,7 @@ def note_clobbers(function: MachineFunction, output: Output) -> None:
         return
     is_own = is_final(symbol, settings) and binds_locally(symbol, settings)
     is_own = is_own and not function.source.module.is_patchable
-    is_own = is_own and settings.zeroed_registers == "skip"
+    is_own = is_own and settings.zeroed_registers == "skip" and not settings.counts_calls
     if not is_own or settings.patchable_entry or settings.return_thunk != "keep":
         return
     for block in function.blocks:

@@ -6,6 +6,7 @@ from ourocc.asm.sections import AssemblyError
 from ourocc.asm.streamer import Streamer
 from ourocc.base.settings import FIXED_ADDRESS
 from ourocc.codegen.output import Output
+from ourocc.ir.linkage import is_large
 from ourocc.ir.symbols import (
     COMMON,
     ELSEWHERE,
@@ -100,12 +101,15 @@ def _emit_variable(symbol: Symbol, data: Data, named: dict[str, str], output: Ou
     name, flags = _section_of(symbol, data, output)
     if symbol.section:
         name, flags = symbol.section, named[symbol.section]
-    elif output.settings.data_sections or symbol.has(RETAINED):
-        name += "." + symbol.name
+    else:
+        if is_large(symbol, output.settings):
+            name, flags = ".l" + name[1:], flags + "l"
+        if output.settings.data_sections or symbol.has(RETAINED):
+            name += "." + symbol.name
     flags += "R" if symbol.has(RETAINED) else ""
     if output.settings.merges_constants and _is_mergeable_string(symbol, data):
         streamer.section(".rodata.str1.1", "aMS", "progbits", 1)
-    elif name.startswith(".bss"):  # no `asm` could carry on there
+    elif name.startswith((".bss", ".lbss")):  # no `asm` could carry on there
         output.open_section(name, flags, symbol)
         output.latest_section = output.latest_section or (".text", "ax")
     else:

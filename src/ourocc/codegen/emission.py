@@ -51,6 +51,7 @@ class Emitter:
         self.landings: LandingTable | None = None
         self.tabled: set[MachineBlock] = set()  # that need a mark, as a jump table leads to them
         self.patched: Label | None = None
+        self.counting: Label | None = None  # the call to __fentry__
         self.frame_is_open = False  # as the unwind table has it at this point
 
     # What a target supplies
@@ -77,6 +78,9 @@ class Emitter:
     def mark_branch_target(self) -> None:
         """Say that an indirect jump may arrive here."""
         raise CompileError(0, "option '-fcf-protection' is not supported for this target")
+
+    def count_entry(self) -> None:
+        raise NotImplementedError
 
     def zero(self, registers: list[int], is_thorough: bool) -> None:
         """If `is_thorough`, also those that the allocator does not know of."""
@@ -167,6 +171,9 @@ class Emitter:
             self.streamer.section("__patchable_function_entries", "aw", "progbits")
             self.streamer.align(self.target.word.size)
             self.streamer.address(self.target.word.size, self.patched)
+        if self.counting is not None and self.settings.lists_counting:
+            self.streamer.section("__mcount_loc", "a", "progbits")
+            self.streamer.address(self.target.word.size, self.counting)
 
     def label_jump_targets(self, blocks: list[MachineBlock]) -> None:
         for index, block in enumerate(blocks):
@@ -223,6 +230,8 @@ class Emitter:
         self.patched = patched or self.pad(padding)
         if patched is not None:
             self.pad(padding)
+        if settings.counts_calls and settings.counts_before_prologue and not symbol.has(NAKED):
+            self.count_entry()
         if self.function.source.labels:
             # A label whose block is gone is never jumped to, but must still have an address.
             emitted = {block.label for block in blocks}

@@ -1,7 +1,20 @@
 """What may be assumed about a symbol before linking."""
 
-from ourocc.base.settings import SHARED_LIBRARY, Settings
-from ourocc.ir.symbols import COMMON, INDIRECT_FUNCTION, LOCAL, WEAK, WEAK_REFERENCE, Symbol
+from typing import Final
+
+from ourocc.base.settings import FIXED_ADDRESS, SHARED_LIBRARY, Settings
+from ourocc.ir.symbols import (
+    CODE_LABEL,
+    COMMON,
+    INDIRECT_FUNCTION,
+    LOCAL,
+    THREAD_LOCAL,
+    WEAK,
+    WEAK_REFERENCE,
+    Symbol,
+)
+
+_LARGEST_NEAR: Final = 65536  # as the psABI suggests
 
 
 def may_be_null(symbol: Symbol) -> bool:
@@ -22,3 +35,13 @@ def is_final(symbol: Symbol, settings: Settings) -> bool:
     if symbol.linkage == WEAK or symbol.has(COMMON) or not symbol.is_defined():
         return False
     return binds_locally(symbol, settings) or not settings.semantic_interposition
+
+
+def is_large(symbol: Symbol, settings: Settings) -> bool:
+    """Data that x86-64's larger code models keep beyond the reach of a displacement."""
+    is_apart = settings.code_model == "medium" or (
+        settings.code_model == "large" and settings.relocation_model != FIXED_ADDRESS
+    )
+    if not is_apart or symbol.is_function or symbol.has(THREAD_LOCAL | CODE_LABEL):
+        return False
+    return symbol.size > _LARGEST_NEAR or (symbol.size == 0 and not symbol.is_defined())

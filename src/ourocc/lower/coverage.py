@@ -12,6 +12,7 @@ from ourocc.ir.values import Value
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
 from ourocc.tree.nodes import (
+    AddressOf,
     Asm,
     Assignment,
     Binary,
@@ -56,7 +57,9 @@ class Marker:
         self.marks.add(call.home, Mark(CODE, call.position, call))
 
     def expression(self, node: Expression) -> None:
-        if isinstance(node, _OPERATIONS):
+        if isinstance(node, AddressOf) and _is_through_pointer(node.operand):
+            self.code(node.position)
+        elif isinstance(node, _OPERATIONS):
             self.code(node.position)
 
     def effect(self, node: Expression) -> None:
@@ -77,10 +80,18 @@ class Marker:
             test = node.condition
             if node.tests_first and test is not None and not isinstance(test, IntegerConstant):
                 self.code(node.position)
-        elif isinstance(node, (Asm, ComputedGoto, Goto, Switch)):
+        elif isinstance(node, Switch):
+            if not isinstance(node.value, IntegerConstant):
+                self.code(node.position)
+        elif isinstance(node, (Asm, ComputedGoto, Goto)):
             self.code(node.position)
 
     def end(self, is_void: bool) -> None:
         """The closing brace stands for the `return` of a function that has none."""
         if is_void and not self.has_return:
             self.code(self.marks.end_position)
+
+
+def _is_through_pointer(node: Expression) -> bool:
+    """A member whose address takes an addition."""
+    return isinstance(node, Member) and isinstance(node.record, Dereference)

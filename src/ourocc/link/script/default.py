@@ -99,6 +99,8 @@ SECTIONS {{
   {bss}
   .bss : {{ *(.sbss .sbss.*) *(.dynbss) *(.bss .bss.* .gnu.linkonce.b.*) *(COMMON) }}
   .lbss : {{ *(.lbss .lbss.*) }}
+  .lrodata ALIGN(CONSTANT(MAXPAGESIZE)) : {{ *(.lrodata .lrodata.*) }}
+  .ldata ALIGN(CONSTANT(MAXPAGESIZE)) : {{ *(.ldata .ldata.*) }}
   . = ALIGN(8);
   {end} PROVIDE(end = .);
   .comment 0 : {{ *(.comment) }}

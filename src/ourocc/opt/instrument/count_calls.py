@@ -18,6 +18,8 @@ def count_calls(function: Function, context: Context) -> bool:
     """x86's `_mcount` finds the caller by the frame pointer, which asking for it ensures."""
     if not context.settings.counts_calls or function.symbol.has(NAKED):
         return False
+    if context.settings.counts_before_prologue:
+        return False
     entry = function.entry
     body, entry.body = entry.body, []
     build = Builder(function)

@@ -22,6 +22,7 @@ from ourocc.asm.instructions import (
 from ourocc.base.diagnostics import CompileError
 from ourocc.base.extensions import X87
 from ourocc.base.layout import align_up
+from ourocc.base.settings import FIXED_ADDRESS
 from ourocc.codegen.emission import Emitter
 from ourocc.codegen.frames import lay_out_slots
 from ourocc.codegen.machine import FrameSlot, MachineFunction, Step
@@ -30,8 +31,8 @@ from ourocc.codegen.target import PAGE, Target
 from ourocc.targets.x86 import avx
 from ourocc.targets.x86.hardening import RETURN_THUNK, end_branch, use_thunks
 from ourocc.targets.x86.peephole import improve
-from ourocc.targets.x86.registers import R11, RAX, RBP, RSP, ST0, XMM0
-from ourocc.targets.x86.relocations import GOT_SYMBOL
+from ourocc.targets.x86.registers import R10, R11, RAX, RBP, RIP, RSP, ST0, XMM0
+from ourocc.targets.x86.relocations import GOT_SYMBOL, GOTPCREL
 from ourocc.targets.x86.select import vocabulary as x
 from ourocc.targets.x86.table import NOTRACK, mnemonic
 
@@ -222,6 +223,22 @@ class X86Emitter(Emitter):
 
     def no_op(self) -> None:
         self.emit(mnemonic("nop"), [])
+
+    def count_entry(self) -> None:
+        """The callee keeps the arguments' registers, but not the static chain's."""
+        callee = self.streamer.named("__fentry__")
+        operand = target(callee)
+        if self.settings.relocation_model != FIXED_ADDRESS:
+            operand = memory(RIP, 0)
+            operand.symbol, operand.modifier = callee, GOTPCREL
+        has_chain = self.word == 8 and self.function.source.signature.has_chain
+        if has_chain:
+            self.emit(_PUSH.of(8), [register(R10, 8)])
+        self.counting = self.streamer.temporary()
+        self.streamer.define(self.counting)
+        self.emit(mnemonic("call"), [operand])
+        if has_chain:
+            self.emit(_POP.of(8), [register(R10, 8)])
 
     def mark_branch_target(self) -> None:
         self.emit(end_branch(self.word), [])

@@ -76,7 +76,13 @@ class X86Platform(Platform):
         self.is_16_bit = settings.is_16_bit
         if "mmx" not in settings.features:  # GCC then takes such a vector for a long long
             self.layout.integer_vector_alignment = self.layout.eight_byte_alignment
-        if settings.code_model not in (("", "small", "kernel") if word_size == 8 else ("",)):
+        if settings.counts_calls and settings.lists_counting > settings.counts_before_prologue:
+            raise CompileError(0, "option '-mrecord-mcount' is only supported with '-mfentry'")
+        if settings.counts_calls and settings.counts_before_prologue and word_size == 4:
+            if settings.relocation_model != FIXED_ADDRESS:
+                raise CompileError(0, "in 32-bit code, '-mfentry' needs -fno-pic")
+        models = ("", "kernel", "large", "medium", "small") if word_size == 8 else ("",)
+        if settings.code_model not in models:
             raise CompileError(0, f"option '-mcmodel={settings.code_model}' is not supported")
         if settings.code_model == "kernel" and settings.relocation_model != FIXED_ADDRESS:
             raise CompileError(0, "the kernel code model needs -fno-pic")

@@ -98,7 +98,7 @@ def _prefix(selection: Selection, call: Value, callee: Operand) -> i64:
 
 
 def _direct(selection: Selection, callee: Value, may_use_memory: bool) -> Operand | None:
-    if callee.op != ops.GLOBAL:
+    if callee.op != ops.GLOBAL or selection.settings.code_model == "large":
         return None
     symbol = callee.symbol
     is_plain = binds_locally(symbol, selection.settings)

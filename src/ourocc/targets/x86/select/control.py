@@ -3,7 +3,6 @@
 from mypy_extensions import i64
 
 from ourocc.asm.instructions import NO_REGISTER, WRITE, immediate, memory, register, target
-from ourocc.base.settings import FIXED_ADDRESS
 from ourocc.codegen.machine import DISPATCH, LABEL, NO_MNEMONIC, SEQUENCE, Step, pseudo
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
@@ -24,7 +23,7 @@ def find_offset_table(selection: Selection) -> None:
 
 def select_switch(selection: Selection, switch: Value) -> None:
     word, size = selection.word, selection.word.size
-    is_relative = selection.settings.relocation_model != FIXED_ADDRESS
+    is_relative = not selection.settings.has_low_addresses()
     table = selection.jump_table(switch, is_relative)
     label = table.label
     entry = memory(NO_REGISTER, 0)

@@ -19,7 +19,7 @@ from ourocc.codegen.machine import duplicate
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
 from ourocc.ir.details import SEGMENT_FS
-from ourocc.ir.linkage import binds_locally, may_be_null
+from ourocc.ir.linkage import binds_locally, is_large, may_be_null
 from ourocc.ir.symbols import THREAD_LOCAL, Symbol
 from ourocc.ir.types import F80, Type
 from ourocc.ir.values import Value
@@ -33,9 +33,16 @@ LARGEST_DISPLACEMENT: Final = 1 << 24
 _LARGEST_FROM_REGISTER: Final = (1 << 31) - 4096  # with room for the parts of a wide value
 
 
+def is_far(symbol: Symbol, settings: Settings) -> bool:
+    """Whether its address may take all 64 bits, and lie at any distance from the code."""
+    return settings.code_model != "" and (
+        settings.code_model == "large" or is_large(symbol, settings)
+    )
+
+
 def is_direct(symbol: Symbol, settings: Settings, word: Type) -> bool:
-    """Whether its address is known without the global offset table."""
-    if symbol.has(THREAD_LOCAL):
+    """Whether a displacement reaches it, without the global offset table."""
+    if symbol.has(THREAD_LOCAL) or is_far(symbol, settings):
         return False
     if settings.relocation_model == FIXED_ADDRESS or binds_locally(symbol, settings):
         return True
@@ -126,7 +133,7 @@ def _based(selection: Selection, base: Value, displacement: int, has_index: bool
 
 def can_index_labels(settings: Settings, word: Type) -> bool:
     """An address relative to the instruction pointer takes no index."""
-    return settings.relocation_model == FIXED_ADDRESS or word.size == 4
+    return settings.has_low_addresses() or word.size == 4
 
 
 def at_label(selection: Selection, label: Label, has_index: bool = False) -> Operand:
@@ -157,7 +164,7 @@ def table_register(selection: Selection) -> i64:
 
 def load_label(selection: Selection, label: Label, destination: i64) -> None:
     size = selection.word.size
-    if selection.settings.relocation_model == FIXED_ADDRESS:
+    if selection.settings.has_low_addresses():
         selection.emit(MOV.of(size), [address_immediate(label, 0), register(destination, size)])
     else:
         selection.emit(LEA.of(size), [at_label(selection, label), register(destination, size)])
@@ -235,7 +242,9 @@ def register_or_immediate(selection: Selection, value: Value, size: i64) -> Oper
 
 
 def _is_fixed_address(selection: Selection, value: Value) -> bool:
-    return value.op == ops.GLOBAL and selection.settings.relocation_model == FIXED_ADDRESS
+    settings = selection.settings
+    is_fixed = value.op == ops.GLOBAL and settings.relocation_model == FIXED_ADDRESS
+    return is_fixed and not is_far(value.symbol, settings)
 
 
 def pooled(selection: Selection, bits: int, size: i64) -> Operand:
@@ -290,5 +299,11 @@ def _load_address(selection: Selection, leaf: Value, destination: i64) -> None:
     size = selection.word.size
     if is_direct(leaf.symbol, selection.settings, selection.word):
         load_label(selection, selection.label(leaf), destination)
-    else:
+    elif not is_far(leaf.symbol, selection.settings):
         selection.emit(MOV.of(size), [table_entry(selection, leaf), register(destination, size)])
+    elif selection.settings.relocation_model == FIXED_ADDRESS:
+        address = address_immediate(selection.label(leaf), 0)
+        selection.emit(mnemonic("movabsq"), [address, register(destination, 8)])
+    else:  # a linker would turn one `mov` from the table into a `lea` that cannot reach
+        selection.emit(LEA.of(8), [table_entry(selection, leaf), register(destination, 8)])
+        selection.emit(MOV.of(8), [memory(destination, 0), register(destination, 8)])
