@@ -21,7 +21,8 @@ static void loops(int n)
         values[i] = -i - 1, sum += i, most = values[i] > most ? values[i] : most,
         least = i % 50 + 3 < least ? i % 50 + 3 : least;
     assert(sum == N * (N - 1) / 2 && most == -1 && least == 3);
-#pragma omp parallel for TEAM collapse(2) schedule(dynamic, 4) firstprivate(j) lastprivate(last, i)
+#pragma omp parallel for TEAM collapse(3 - 1) schedule(monotonic : dynamic, 4) \
+    firstprivate(j) lastprivate(last, i)
     for (i = 8; i >= 0; i -= 1) {
         for (unsigned k = 0; n > k; ++k)
             grid[i][k] = last = i * n + k + j;
@@ -38,9 +39,9 @@ static void loops(int n)
     assert(sum == N * (N - 1) / 2 - 3);
     sum = 0;
 #pragma omp parallel for simd TEAM schedule(runtime) reduction(+ : sum) safelen(8)
-    for (int k = INT_MIN; k <= INT_MAX - (1 << 30); k += 1 << 30)
+    for (j = INT_MIN; j <= INT_MAX - (1 << 30); j += 1 << 30)
         sum++;
-    assert(sum == 3);
+    assert(sum == 3 && j == 1 << 30);
 #pragma omp parallel for TEAM ordered schedule(static, 1)
     for (i = 0; i != 20; i++) {
 #pragma omp ordered

@@ -57,6 +57,7 @@ class Directive:
         self.position = position_of(pragma)
         self.phrase: Phrase = list(lex_pragma(p.words, p.diagnostics, pragma))[1:-1]
         self.clauses: dict[str, list[Phrase]] = {}
+        self.depth = 1  # the value of `collapse`, once the parser has worked it out
         names = [text_of(p, self.phrase[:length]) for length in (3, 2, 1)]
         self.name = next((name for name in names if name in _CLAUSES), "")
         if names[2] == "section":

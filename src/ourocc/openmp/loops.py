@@ -10,7 +10,7 @@ from typing import Final, final
 
 from ourocc.context import keywords as kw
 from ourocc.openmp.phrases import Phrase, Skipper, binds_above, kind_of, split, text_of, unwrapped
-from ourocc.openmp.sharing import Copies, variable
+from ourocc.openmp.sharing import Copies, assign, variable
 from ourocc.openmp.writing import COUNT, Writer
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.operators import precedence_of
@@ -107,12 +107,11 @@ class Level:
 def read_nest(w: Writer, skipper: Skipper) -> tuple[list[Level], Phrase]:
     """The collapsed loops, and the body of the innermost."""
     directive = w.directive
-    depth = text_of(w.p, unwrapped(w.p, directive.operand("collapse"))) or "1"
-    if not depth.isdecimal() or int(depth) < 1:
+    if directive.depth < 1:
         raise directive.fault("'collapse' needs a positive number")
     levels: list[Level] = []
     braces = 0
-    while len(levels) < int(depth):
+    while len(levels) < directive.depth:
         while levels and skipper.take(tok.LBRACE):
             braces += 1
         if not skipper.take(kw.FOR):
@@ -137,8 +136,9 @@ def _schedule(w: Writer) -> tuple[str, Phrase]:
     stem = "GOMP_loop_ull_" + "ordered_" * ("ordered" in directive.clauses)
     operand = directive.operand("schedule")
     parts = split(p, operand, tok.COLON, 1)
-    if len(parts) == 2 and kind_of(p, operand[1]) != tok.QUESTION and len(parts[0]) == 1:
-        directive.choice("schedule", parts[0], "monotonic nonmonotonic simd")
+    if len(parts) == 2 and len(split(p, parts[0], tok.QUESTION)) == 1:
+        for modifier in split(p, parts[0], tok.COMMA):
+            directive.choice("schedule", modifier, "monotonic nonmonotonic simd")
         operand = parts[1]
     parts = split(p, operand, tok.COMMA, 1)
     kinds = "dynamic guided static" + " auto runtime" * (len(parts) == 1)
@@ -157,7 +157,11 @@ def shared_loop(w: Writer, levels: list[Level], body: Phrase, waits: bool) -> Ph
         if level.outside is None:
             copies.begin += level.code("type# variable;")
         else:
-            copies.declare(level.outside)
+            name = copies.declare(level.outside)
+            if w.directive.name.endswith("simd"):  # where the variable is `linear`
+                copies.after_last += assign(
+                    w, level.outside.type, w.alias(level.outside.symbol), name
+                )
         index = "at# = rest % count#; rest /= count#;" if level.number else "at# = rest;"
         starting = level.code(index + "variable = first# + (long long) (at# * step#);") + starting
         finishing += level.code("variable = first# + (long long) (count# * step#);")

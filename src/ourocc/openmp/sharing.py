@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
+from ourocc.check.accessors import alignment_of
 from ourocc.context.state import Binding, Parser, binding_of
 from ourocc.openmp.directives import Directive
 from ourocc.openmp.phrases import Phrase, kind_of, text_of
@@ -13,7 +14,7 @@ from ourocc.preprocess.lexer import lex_pragma
 from ourocc.preprocess.tokens import Word
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
-from ourocc.tree.nodes import Symbol
+from ourocc.tree.nodes import Name, Symbol
 from ourocc.tree.types import Type, minimum
 
 _IDENTITIES: Final = {"*": "1", "&": "~(type) 0", "&&": "1"}
@@ -87,7 +88,9 @@ class Copies:
         if binding.word not in self.made:
             self.made.add(binding.word)
             type = self.w.type_name(binding.type.bare)
-            self.begin += self.w.code("type name;", type=type, name=name)
+            alignment = alignment_of(self.w.p, Name(binding.type, 0, binding.symbol))
+            declaration = f"type name __attribute__((__aligned__({alignment})));"
+            self.begin += self.w.code(declaration, type=type, name=name)
         return name
 
     def initialise(self, binding: Binding, source: Phrase) -> None:

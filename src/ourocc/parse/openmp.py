@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from librt.vecs import vec
 from mypy_extensions import i64
 
@@ -11,7 +14,7 @@ from ourocc.openmp.directives import Directive
 from ourocc.openmp.phrases import STANDING_ALONE, Phrase, Skipper
 from ourocc.openmp.regions import must_be_listed
 from ourocc.openmp.writing import Writer
-from ourocc.parse import statements
+from ourocc.parse import expressions, statements
 from ourocc.preprocess import tokens as tok
 from ourocc.tree.nodes import Compound, Statement
 
@@ -36,12 +39,16 @@ def directive_statement(p: Parser, is_in_block: bool) -> Statement:
         p.advance()
         return Compound(directive.position, [])
     scope, start = p.enter_scope(), p.index + 1
+    if "collapse" in directive.clauses:
+        with _reading(p, directive.operand("collapse"), start):
+            directive.depth = expressions.integer_constant(p, "'collapse'")
     w, skipper = Writer(p, directive), Skipper(p, start)
     phrase = w.whole(rewritten(w, skipper))
     forbidden = [
         (each.symbol, each.symbol.reads) for each in must_be_listed(w, skipper.since(start))
     ]
-    statement = _parsed(p, phrase, skipper.index)
+    with _reading(p, phrase, skipper.index):
+        statement = statements.compound(p)
     for symbol, reads in forbidden:
         if symbol.reads != reads:
             p.error(directive.position, f"'{symbol.name}' not specified in '{directive.name}'")
@@ -50,13 +57,14 @@ def directive_statement(p: Parser, is_in_block: bool) -> Statement:
     return statement
 
 
-def _parsed(p: Parser, phrase: Phrase, end: i64) -> Statement:
-    """Leaves the parser on the last token that the phrase stands for."""
+@contextmanager
+def _reading(p: Parser, phrase: Phrase, end: i64) -> Iterator[None]:
+    """Leaves the parser on the token before `end`, the last that the phrase stands for."""
     tokens = p.tokens
     p.tokens = vec[i64](phrase + [tok.make_token(tok.END, p.position)])
     p.furthest_oddity = -1
     try:
         p.rewind(0)
-        return statements.compound(p)
+        yield
     finally:
         p.tokens, p.index, p.kind, p.furthest_oddity = tokens, end - 1, tok.SEMICOLON, end - 1
