@@ -12,6 +12,7 @@ from ourolab.sources import cache_folder, debian_root
 _C_COMPILER = re.compile(r"(.+-linux-gnu-)?gcc(-\d+)?")  # `cc` and `c99` lead to these
 _ENVIRONMENT = {
     "DEBIAN_FRONTEND": "noninteractive",
+    "FAKEROOTDONTTRYCHOWN": "1",  # the build's namespace has only one user
     "HOME": "/tmp",
     "LC_ALL": "C.UTF-8",
     "PATH": "/usr/sbin:/usr/bin:/sbin:/bin",
