@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 else:
     __all__ = (
         "CompileError CompileWarning Diagnostic Library compile_to_assembly compile_to_ir "
-        "compile_to_object load rewrite"
+        "compile_to_object load load_ipython_extension rewrite"
     ).split()
 
     def __getattr__(name):

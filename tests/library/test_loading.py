@@ -103,11 +103,11 @@ def test_what_cannot_be_given_says_why():
         static int hidden(void) { return 1; }
         __attribute__((visibility("hidden"))) int abs(int x) { return hidden(); }
         __thread int own;
-        __int128 wide(void) { return 1; }
+        _Float16 half(void) { return 1; }
         union u { int i; float f; };
-        int first(union u u) { return u.i; }
+        int first(union u u, ...) { return u.i; }
     """)
-    reasons = dict(hidden="static", abs="export", own="thread", wide="__int128", first="by value")
+    reasons = dict(hidden="static", abs="export", own="thread", half="_Float16", first="by value")
     for name, reason in reasons.items():
         with pytest.raises(AttributeError, match=reason):
             getattr(c, name)

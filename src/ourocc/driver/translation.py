@@ -1,6 +1,7 @@
 """One input, through the stages. Each stage is imported when a run first needs it."""
 
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Final, final
 
 from librt.vecs import vec
@@ -99,6 +100,9 @@ class Translation:
         self.macro_log: MacroLog | None = None
         self.keeps_unit = False
         self.unit: TranslationUnit | None = None
+        self.preprocessor: Preprocessor | None = None  # these two go with a kept unit
+        self.constants: dict[str, object] = {}
+        self.after_lowering: Callable[[Module], None] | None = None
 
     def run(self, stage: i64) -> bytes | None:
         """What the input has become after `stage`, or None if it has errors."""
@@ -151,6 +155,7 @@ class Translation:
             from ourocc.preprocess.macro_log import MacroLog
 
             self.macro_log = preprocessor.macro_log = MacroLog(words, self.diagnostics.sources)
+        self.preprocessor = preprocessor if self.keeps_unit else None
         self.headers = preprocessor.dependencies
         self.inclusions = preprocessor.inclusions
         self.diagnostics.begin("preprocess")
@@ -245,6 +250,11 @@ class Translation:
         # Whoever keeps the unit may ask for any declaration in it.
         memory = None if self.keeps_unit else self.memory
         unit = parse(tokens, words, diagnostics, self.target.layout, self.options, memory)
+        if self.preprocessor is not None and not diagnostics.error_count:
+            from ourocc.parse.constants import named_constants
+
+            self.constants = named_constants(self.preprocessor, unit, self.options)
+        self.preprocessor = None
         if self.memory is None and collector.is_paused():
             words.forget_meanings()  # being older than the pause, they would make the tree old
         self._give_memory_back()
@@ -258,7 +268,10 @@ class Translation:
             module.source.macros = self.macro_log.events()
         if self.frees_as_it_goes and not self.keeps_unit:
             unit.discard()
-        return self._translate_module(self._profiled(module, stage), stage)
+        module = self._profiled(module, stage)
+        if self.after_lowering is not None:
+            self.after_lowering(module)
+        return self._translate_module(module, stage)
 
     def _profiled(self, module: "Module", stage: i64) -> "Module":
         profile, diagnostics = self.invocation.profile, self.diagnostics

@@ -6,6 +6,7 @@ This package is never compiled, so that `help` and `inspect` see it as it is wri
 from ourocc.ir.rewriter import rewrite
 from ourocc.library.compiling import compile_to_assembly, compile_to_ir, compile_to_object
 from ourocc.library.errors import CompileError, CompileWarning, Diagnostic
+from ourocc.library.ipython import load_ipython_extension
 from ourocc.library.loading import Library, load
 
 __all__ = [
@@ -17,5 +18,6 @@ __all__ = [
     "compile_to_ir",
     "compile_to_object",
     "load",
+    "load_ipython_extension",
     "rewrite",
 ]

@@ -4,6 +4,7 @@ import ctypes
 from collections.abc import Iterator
 from typing import Any
 
+from ourocc.library.callbacks import Callbacks
 from ourocc.library.record_classes import classes_for, name_of
 from ourocc.tree import types as ty
 from ourocc.tree.spelling import quoted
@@ -23,6 +24,7 @@ class Converter:
 
     def __init__(self, types: list[ty.Type]) -> None:
         self.classes, self.numbers = classes_for(types)
+        self.callbacks = Callbacks()
         self.unfilled: dict[ty.Tag, ty.Type] = {}  # so far only pointed to
 
     def convert(self, type: ty.Type) -> Any:

@@ -7,6 +7,7 @@ from ourocc.driver import invocation as iv
 from ourocc.driver.command_line import parse_command_line
 from ourocc.driver.invocation import Input, Invocation, UsageError
 from ourocc.driver.translation import Translation
+from ourocc.ir.symbols import Module
 from ourocc.ir.values import Function
 from ourocc.library.errors import CompileError, CompileWarning, error_of, warn_caller, warnings_of
 from ourocc.library.thread import run_on_own_stack
@@ -80,12 +81,13 @@ class Request:
         return invocation
 
     def translate(
-        self, invocation: Invocation, stage: int, keeps_unit: bool = False
+        self, invocation: Invocation, stage: int, prepare: Callable[[Module], None] | None = None
     ) -> tuple[bytes, Translation]:
+        """With `prepare`, which gets the IR before any pass does, the typed tree is kept too."""
         invocation.stage = stage
         source = Input(self.name, invocation.input_kind or iv.C)
         translation = Translation(invocation, source, self.data)
-        translation.keeps_unit = keeps_unit
+        translation.keeps_unit, translation.after_lowering = prepare is not None, prepare
         try:
             content = translation.run(stage)
         except RecursionError as error:

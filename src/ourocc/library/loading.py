@@ -1,35 +1,29 @@
 """Compiling, linking and loading into this process, without touching the disk."""
 
 import ctypes
-import itertools
-import os
-import sys
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
 from ourocc.base.diagnostics import Diagnostics
-from ourocc.base.host import memory_file
 from ourocc.base.source import NO_POSITION, Sources
 from ourocc.driver import invocation as iv
-from ourocc.driver.files import write_all
 from ourocc.driver.invocation import Input, Invocation, UsageError
-from ourocc.driver.system import canonical_triple
+from ourocc.driver.translation import Translation
 from ourocc.elf.constants import SHT_DYNSYM
 from ourocc.elf.reader import ElfFile
 from ourocc.library.c_types import Converter, Unsupported
+from ourocc.library.calls import Helper
+from ourocc.library.code import Code, host_triple
 from ourocc.library.compiling import Pass, Request, Source
 from ourocc.library.errors import CompileError, error_of, warn_caller, warnings_of
-from ourocc.library.record_classes import RecordClasses
+from ourocc.library.stubs import Stub, add_stubs
 from ourocc.library.thread import run_on_own_stack
 from ourocc.tree import nodes
 from ourocc.tree.types import Type
 
-_serial_numbers = itertools.count()
-_dlclose = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(("dlclose", ctypes.CDLL(None)))
-
 
 class Library:
-    """What a source exports: functions, variables and types, as attributes or by subscript.
+    """A source's functions, variables, constants and types, as attributes or by subscript.
 
     The code stays loaded while this object, or a function, variable or pointer from it, is in use.
     """
@@ -56,7 +50,7 @@ class Library:
 
 
 def load(source: Source, *options: str, name: str = "", passes: Iterable[Pass] = ()) -> Library:
-    """Compile C and load it. Each function is a ctypes callable, typed as C declares it.
+    """Compile C and load it. Each function takes numbers, arrays and callables, as C declares.
 
     The arguments are those of `compile_to_object`; options may also name libraries and objects.
     """
@@ -67,7 +61,7 @@ def load(source: Source, *options: str, name: str = "", passes: Iterable[Pass] =
 
 
 def _build(request: Request) -> tuple[bytes, "_Exports"]:
-    host = canonical_triple(os.uname().machine if sys.maxsize > 1 << 32 else "i686")
+    host = host_triple()
     invocation = request.invocation(
         f"--target={host}", "-shared", "-fPIC", "-fno-semantic-interposition"
     )
@@ -75,10 +69,12 @@ def _build(request: Request) -> tuple[bytes, "_Exports"]:
         raise ValueError(f"code for {invocation.triple} cannot be loaded on {host}")
     if invocation.input_kind == iv.IR:
         raise ValueError("IR cannot be loaded, as it lacks the C types of its functions")
-    content, translation = request.translate(invocation, iv.EMIT_OBJECT, keeps_unit=True)
+    stubs: dict[str, Stub] = {}
+    content, translation = request.translate(
+        invocation, iv.EMIT_OBJECT, lambda module: stubs.update(add_stubs(module))
+    )
     image = _link(request, invocation, content)
-    assert translation.unit is not None
-    return image, _Exports(translation.unit, translation.diagnostics.sources, image)
+    return image, _Exports(translation, stubs, image)
 
 
 def _link(request: Request, invocation: Invocation, content: bytes) -> bytes:
@@ -86,8 +82,14 @@ def _link(request: Request, invocation: Invocation, content: bytes) -> bytes:
     from ourocc.driver.runtime import Runtime
     from ourocc.link.main import link
 
+    options = invocation.link
+    if invocation.system().find_library_file("crti.o") is None:
+        options.start_files = options.c_library = False  # the process has the library itself
     # With -Bsymbolic, the source's own `index` or `y1` is not the C library's.
-    last = [Input(option, iv.LINKER_OPTION) for option in ("-Bsymbolic", "--as-needed", "-lm")]
+    words = ["-Bsymbolic", "--as-needed"] + ["-lm"] * (
+        options.default_libraries and options.c_library
+    )
+    last = [Input(word, iv.LINKER_OPTION) for word in words]
     invocation.inputs = [Input(request.name, iv.C), *invocation.inputs, *last]
     arguments = linker_arguments(invocation, ["<object>"], "a.so")
     diagnostics = Diagnostics(Sources())
@@ -106,7 +108,13 @@ def _link(request: Request, invocation: Invocation, content: bytes) -> bytes:
 class _Exports:
     """The ctypes type of everything that a library gives. It keeps nothing of the syntax tree."""
 
-    def __init__(self, unit: nodes.TranslationUnit, sources: Sources, image: bytes) -> None:
+    def __init__(self, translation: Translation, stubs: dict[str, Stub], image: bytes) -> None:
+        unit, sources = translation.unit, translation.diagnostics.sources
+        assert unit is not None
+        self.stubs = stubs
+        self.constants = translation.constants
+        self.is_debugged = translation.invocation.settings.debug
+        self.helpers: dict[str, tuple[str, Helper]] = {}  # of the functions that have stubs
         self.functions: dict[str, tuple[str, Any]] = {}  # the name in the library, and the type
         self.variables: dict[str, tuple[str, Any]] = {}
         self.types: dict[str, Any] = {}
@@ -129,11 +137,14 @@ class _Exports:
             except (Unsupported, RecursionError) as reason:
                 self.refusals[symbol.name] = str(reason)
         self.types |= converter.finish()
-        self.classes = converter.classes
+        self.companions = converter.classes, converter.callbacks
 
     def add(self, symbol: nodes.Symbol, converter: Converter) -> None:
         if symbol.kind == nodes.TYPEDEF:
             self.types[symbol.name] = converter.named(symbol.type)
+        elif symbol.definition is not None and _linked_name(symbol) in self.stubs:
+            helper = Helper(symbol.definition, self.stubs[_linked_name(symbol)], converter)
+            self.helpers[symbol.name] = _linked_name(symbol), helper
         elif symbol.kind == nodes.FUNCTION_NAME:
             prototype = converter.function(symbol.type, _passed(symbol))
             self.functions[symbol.name] = _linked_name(symbol), prototype
@@ -143,12 +154,15 @@ class _Exports:
             self.variables[symbol.name] = _linked_name(symbol), converter.convert(symbol.type)
 
     def bind(self, image: bytes) -> Library:
-        code = _Code(self.classes)
+        code = Code(self.companions)
         try:
-            code.open(image)
+            code.open(image, self.is_debugged)
         except OSError as error:
             raise self.explain(str(error)) from None
-        members = dict(self.types)
+        members = self.constants | self.types
+        for name, (linked_name, helper) in self.helpers.items():
+            function = members[name] = helper.bind(code, linked_name)
+            function.__name__ = name
         for name, (linked_name, prototype) in self.functions.items():
             # Made from a name, a function would be in a cycle, and so be unloaded late.
             function = members[name] = prototype(code.address_of(linked_name))
@@ -175,34 +189,3 @@ def _linked_name(symbol: nodes.Symbol) -> str:
 def _passed(symbol: nodes.Symbol) -> list[Type]:
     """The types of a definition's arguments, which is all that one without a prototype has."""
     return [] if symbol.definition is None else symbol.definition.passed_types
-
-
-class _Code:
-    """A loaded library, which is unloaded with the last reference to this."""
-
-    def __init__(self, classes: RecordClasses) -> None:
-        self.classes = classes
-        self.library: ctypes.CDLL | None = None
-
-    def open(self, image: bytes) -> None:
-        descriptor = memory_file("ourocc")
-        try:
-            write_all(descriptor, image)
-            # The loader knows a library by its path, so each must spell the path differently.
-            spelling = f"{next(_serial_numbers):b}".replace("0", "/").replace("1", "./")
-            self.library = ctypes.CDLL(f"/proc/self/fd/./{spelling}{descriptor}")
-        finally:
-            os.close(descriptor)
-
-    def address_of(self, name: str) -> int:
-        assert self.library is not None
-        return ctypes.addressof(ctypes.c_char.in_dll(self.library, name))
-
-    def attach(self, item: Any, *_: object) -> Any:
-        """Keep the code loaded while `item`, which may point into it, lives."""
-        item._code = self
-        return item
-
-    def __del__(self, is_ending: Any = sys.is_finalizing) -> None:
-        if self.library is not None and not is_ending():
-            _dlclose(self.library._handle)

@@ -54,7 +54,8 @@ class PassManager:
                 if symbol.linkage == WEAK or not symbol.is_defined():
                     symbol.traits |= MAY_BE_NULL
         for function in module.functions() if self.settings.user_passes else []:
-            self.run_user_passes(function)
+            if not function.symbol.name.startswith("__ourocc"):  # which no source has
+                self.run_user_passes(function)
         for name in self.settings.only_passes or []:
             self.run_everywhere(passes.PASSES[name])
         if makes_code or self.settings.only_passes is None:

@@ -14,6 +14,7 @@ from ourocc.base.source import NO_POSITION
 from ourocc.preprocess import builtin_macros
 from ourocc.preprocess.condition import Condition, is_defined
 from ourocc.preprocess.embed import embed
+from ourocc.preprocess.expander import Stack
 from ourocc.preprocess.headers import UNSEARCHED, Header
 from ourocc.preprocess.lexer import Dialect
 from ourocc.preprocess.literals import unquote
@@ -93,6 +94,13 @@ class Preprocessor(Reader):
             if not macro.is_used:
                 message = f"macro '{macro.name.text}' is not used"
                 self.diagnostics.warn("unused-macros", macro.position, message)
+        return self.output.contents()
+
+    def expansion_of(self, name: str) -> vec[i64]:
+        """After `run`: the tokens that it would give, ending in END."""
+        self.pauses, self.output = False, Stack()
+        self._enter_text("<command-line>", name, False)
+        self.output.push(self._read_file())
         return self.output.contents()
 
     def _prelude(self) -> None:
