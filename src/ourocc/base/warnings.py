@@ -119,6 +119,7 @@ WARNINGS: Final = {
     "redundant-decls": "",
     "return-local-addr": "default",
     "return-type": "all",
+    "scalar-storage-order": "default",
     "sequence-point": "all",
     "shadow": "",
     "shadow=compatible-local": "shadow=local",
@@ -187,7 +188,7 @@ free-nonheap-object hsa ignored-attributes infinite-recursion init-self inline i
 jump-misses-init larger-than lto-type-mismatch maybe-uninitialized mismatched-dealloc
 missing-format-attribute missing-include-dirs missing-noreturn narrowing null-dereference odr
 openacc-parallelism openmp-simd overlength-strings packed packed-bitfield-compat padded psabi
-restrict scalar-storage-order stack-protector strict-overflow string-compare stringop-overflow
+restrict stack-protector strict-overflow string-compare stringop-overflow
 stringop-overread stringop-truncation suggest-attribute suggest-final-methods suggest-final-types
 sync-nand traditional traditional-conversion trivial-auto-var-init tsan unreachable-code
 unsafe-loop-optimizations unsuffixed-float-constants use-after-free vector-operation-performance

@@ -31,6 +31,7 @@ from ourocc.tree.nodes import (
 from ourocc.tree.queries import has_side_effects, without_conversions
 from ourocc.tree.spelling import quoted
 from ourocc.tree.types import Type, qualified
+from ourocc.warn.atomics import check_atomic
 
 _ACQUIRE: Final = 2
 _RELEASE: Final = 3
@@ -65,9 +66,7 @@ def atomic_builtin(p: Parser, name: str, arguments: list[Expression], position: 
             f"operand type {quoted(arguments[0].type)} is incompatible with argument 1 of '{name}'",
         )
     if name.startswith("__atomic") and len(arguments) > 1:
-        from ourocc.warn.memory_orders import check_orders
-
-        check_orders(p, name, arguments)
+        check_atomic(p, name, arguments)
     if name.endswith(("test_and_set", "clear")) and name.startswith("__atomic"):
         require_count(name, arguments, 2, 2, position)
         flag = convert(arguments[0], types.pointer_to(types.unsigned_char))

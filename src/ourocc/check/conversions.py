@@ -41,6 +41,7 @@ from ourocc.tree.queries import (
 from ourocc.tree.spelling import quoted, spell_qualifiers, tag_keyword
 from ourocc.tree.types import Field, Type, innermost_element
 from ourocc.warn import casts
+from ourocc.warn.byte_order import check_untyped_pointer
 from ourocc.warn.conditions import check_condition
 from ourocc.warn.conversions import check_enum_conversion, check_overflow
 from ourocc.warn.extents import underline
@@ -378,6 +379,7 @@ def _check_pointers(p: Parser, node: Expression, type: Type, use: i64, callee: s
     if to.kind == ty.VOID or source.kind == ty.VOID:
         if to.kind == ty.FUNCTION or source.kind == ty.FUNCTION:
             p.extension(position, "ISO C forbids conversion between function pointer and 'void *'")
+        check_untyped_pointer(p, node, type, callee)
     elif (to.qualifiers ^ source.qualifiers) & ty.ATOMIC or not compatible_unqualified(to, source):
         action = _describe(node.type, type, use, callee)
         if not _differ_only_in_sign(to, source):

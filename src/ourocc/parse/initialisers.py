@@ -23,7 +23,7 @@ from ourocc.tree import nodes
 from ourocc.tree import types as ty
 from ourocc.tree.arithmetic import bits_of, survives_conversion, zero_of
 from ourocc.tree.compatibility import compatible_unqualified
-from ourocc.tree.constants import fold, fold_initialiser, is_strict_integer
+from ourocc.tree.constants import fold, fold_initialiser, is_strict_integer, truth_of
 from ourocc.tree.nodes import (
     AddressConstant,
     CompoundLiteral,
@@ -47,6 +47,7 @@ from ourocc.tree.spelling import quoted, tag_keyword
 from ourocc.tree.types import Field, Tag, Type, aligned, array_of, qualified
 from ourocc.warn import lint
 from ourocc.warn.sequencing import check_sequencing
+from ourocc.warn.spelling import blamed
 
 _MAX_ENTRIES: Final = 1 << 24
 _LONG_RANGE: Final = 4096
@@ -78,6 +79,7 @@ class _Builder:
         self.length: i64 = 0  # of an array that had none
         self.active_members: dict[tuple[int, Tag], Field] = {}
         self.has_warned_of_braces = False
+        self.is_designating = False  # a list around this one has a designator
         self.is_big_endian = False  # the subobject that was reached last
 
     def add(self, entry: Entry) -> None:
@@ -230,7 +232,7 @@ class _Builder:
     def fill(self, outermost: _Level) -> None:
         p = self.p
         levels = [outermost]
-        is_positional = True
+        was_designating = self.is_designating
         start = len(self.entries)
         while p.kind != tok.RBRACE:
             first = len(self.entries)
@@ -240,7 +242,7 @@ class _Builder:
                 or (p.kind == tok.IDENTIFIER and p.peek() == tok.COLON)
             )
             if is_designated:
-                is_positional = False
+                self.is_designating = True
                 del levels[1:]
                 self.designate(levels)
             elif outermost.type.kind == ty.STRUCT and outermost.type.members.attributes is not None:
@@ -253,6 +255,7 @@ class _Builder:
                 self.put_embedded(levels[-1], embedded)
             if not p.accept(tok.COMMA):
                 break
+        is_positional, self.is_designating = not self.is_designating, was_designating
         if p.is_linting and is_positional and len(levels) == 1 and outermost.type.kind == ty.STRUCT:
             if not _is_full(outermost) and not _is_all_zero(self.entries, start):
                 lint.report_missing_field(p, outermost.type, outermost.index)
@@ -494,7 +497,7 @@ def _initialises_whole(node: Expression, type: Type) -> bool:
 
 
 def _is_zero(node: Expression | None) -> bool:
-    return isinstance(node, IntegerConstant) and node.value == 0
+    return node is not None and node.type.is_scalar and truth_of(fold(node)) is False
 
 
 def _is_all_zero(entries: list[Entry], start: i64) -> bool:
@@ -507,7 +510,7 @@ def _excess(p: Parser, type: Type, node: Expression | None) -> None:
     position = p.position if node is None else node.position
     if node is None and p.kind == tok.LBRACE and type.is_record:
         p.error(position, "extra brace group at end of initializer")
-    p.violation("", position, f"excess elements in {kind} initializer")
+    p.violation("", blamed(p, position), f"excess elements in {kind} initializer")
     if node is None and p.kind != tok.LBRACE:
         expressions.assignment_expression(p)
     elif node is None:

@@ -33,6 +33,7 @@ from ourocc.tree.types import (
     qualified,
     wrap_to_width,
 )
+from ourocc.warn.byte_order import check_union
 from ourocc.warn.packing import check_packed_members
 
 
@@ -75,6 +76,8 @@ def record_specifier(p: Parser, specs: Specifiers) -> Type:
     lay_out(p, type, packing)
     if p.checks_member_alignment:
         check_member_alignment(p, type)
+    if kind == ty.UNION:
+        check_union(p, type)
     if tag.attributes is not None:
         if kind == ty.UNION and find_attribute(tag.attributes, "designated_init") is not None:
             p.error(specs.position, "'designated_init' attribute is only valid on 'struct' type")

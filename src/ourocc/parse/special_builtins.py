@@ -248,13 +248,13 @@ def _variadic(p: Parser, name: str, arguments: list[Expression], position: i64) 
         function = current_body(p, "'va_start'", position).definition
         if not function.symbol.type.function.is_variadic:
             raise CompileError(position, "'va_start' used in function with fixed arguments")
-        last = arguments[-1]
+        last, use = arguments[-1], p.diagnostics.sources.outermost_use(position)
         if p.language.standard < 2023 and not (
             isinstance(last, Name) and last.symbol in function.parameters[-1:]
         ):
-            p.warn("varargs", position, "second parameter of 'va_start' not last named argument")
+            p.warn("varargs", use, "second parameter of 'va_start' not last named argument")
         elif isinstance(last, Name) and last.symbol.is_register:
-            p.warn("varargs", position, "second parameter of 'va_start' is declared 'register'")
+            p.warn("varargs", use, "second parameter of 'va_start' is declared 'register'")
     if name == "va_end":
         return convert(addresses[0], p.types.void)
     return Intrinsic(p.types.void, position, "va_start" if is_start else name, addresses)

@@ -66,7 +66,18 @@ def run_pragma(reader: Reader, tokens: vec[i64], position: i64) -> None:
             text = name + ("" if is_joined else " ") + spell(reader.words, operands)
             reader.emit(PRAGMA, text.rstrip(), position)
         elif name == "message":
-            reader.diagnostics.note(position, f"#pragma message: {_strings(reader, operands)}")
+            _message(reader, operands, position)
+
+
+def _message(reader: Reader, operands: vec[i64], position: i64) -> None:
+    words = [reader.words.of(token) for token in operands]
+    if len(words) > 1 and words[0].text == "(" and words[-1].text == ")":
+        words = words[1:-1]
+    if not words or any([word.kind != STRING for word in words]):
+        use = reader.sources.outermost_use(position)
+        reader.diagnostics.warn("pragmas", use, "'#pragma message' takes only a string")
+    if words and words[0].kind == STRING:
+        reader.diagnostics.note(position, f"#pragma message: {_strings(reader, operands)}")
 
 
 def _expanded(reader: Reader, tokens: vec[i64], position: i64) -> vec[i64]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from mypy_extensions import i64
-
 from ourocc.context.state import Parser
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
@@ -16,21 +14,11 @@ from ourocc.tree.nodes import (
 from ourocc.tree.spelling import quoted
 from ourocc.tree.types import Field, Type, wrap_to_width
 from ourocc.warn.extents import warn_about
-from ourocc.warn.spelling import written_type
+from ourocc.warn.spelling import blamed, written_type
 
 
 def describe_target(type: Type, field: Field | None) -> str:
     return quoted(type.bare) if field is None else f"bit-field '{field.name}' of {field.width} bits"
-
-
-def blamed(p: Parser, constant: Expression) -> i64:
-    """It is the program that converts `INT_MAX`, and not the header that defines it."""
-    sources = p.diagnostics.sources
-    return (
-        sources.outermost_use(constant.position)
-        if sources.is_system(constant.position)
-        else constant.position
-    )
 
 
 def check_overflow(p: Parser, node: Expression, type: Type, field: Field | None) -> bool:
@@ -42,7 +30,7 @@ def check_overflow(p: Parser, node: Expression, type: Type, field: Field | None)
         if field is not None or not (real_conversion(node, type) or node).flags & nodes.OVERFLOWED:
             return False
         message = f"overflow in conversion from {quoted(node.type)} to {quoted(type.bare)}"
-        p.warn("overflow", blamed(p, node), message + " changes value")
+        p.warn("overflow", blamed(p, node.position), message + " changes value")
         return True
     if not isinstance(node, IntegerConstant):
         return False
@@ -57,7 +45,7 @@ def check_overflow(p: Parser, node: Expression, type: Type, field: Field | None)
         f"conversion from {quoted(node.type)} to {describe_target(type, field)} changes value "
         f"from '{value}' to '{result}'"
     )
-    p.warn("overflow", blamed(p, node), message)
+    p.warn("overflow", blamed(p, node.position), message)
     return True
 
 

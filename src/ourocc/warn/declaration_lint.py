@@ -52,11 +52,13 @@ def check_function_declarator(
             p.warn("strict-prototypes", position, "function declaration isn't a prototype")
 
 
+def _has_array(parameters: list[Symbol]) -> bool:
+    return any(each.written_array is not None for each in parameters)
+
+
 def _check_parameters(p: Parser, name: str, parameters: list[Symbol]) -> None:
     firsts = p.first_parameters.setdefault(name, parameters)
-    if firsts is not parameters and any(
-        [each.written_array is not None for each in firsts + parameters]
-    ):
+    if firsts is not parameters and (_has_array(firsts) or _has_array(parameters)):
         from ourocc.warn.parameters import check_redeclaration
 
         check_redeclaration(p, firsts, parameters)

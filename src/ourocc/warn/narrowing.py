@@ -29,8 +29,9 @@ from ourocc.tree.queries import (
 )
 from ourocc.tree.spelling import quoted
 from ourocc.tree.types import Field, Type, wrap_to_width
-from ourocc.warn.conversions import blamed, describe_target
+from ourocc.warn.conversions import describe_target
 from ourocc.warn.extents import warn_about
+from ourocc.warn.spelling import blamed
 from ourocc.warn.values import (
     DEEPEST,
     DEPTH_OF_NAME,
@@ -188,7 +189,9 @@ def check_narrowing(p: Parser, node: Expression, type: Type, field: Field | None
         message = (
             f"conversion from {quoted(node.type.bare)} to {describe_target(type, field)} {effect}"
         )
-        warn_about(p, name, blamed(p, node) if is_constant else node.position, message, [node])
+        warn_about(
+            p, name, blamed(p, node.position) if is_constant else node.position, message, [node]
+        )
 
 
 def check_promotion(p: Parser, node: Expression, type: Type, purpose: str) -> None:

@@ -10,6 +10,7 @@ from ourocc.tree.nodes import (
     IntegerConstant,
     Name,
     Symbol,
+    WrittenArray,
 )
 from ourocc.tree.spelling import quoted
 from ourocc.warn.values import parts_of
@@ -23,8 +24,7 @@ def _same_bound(
     one: Expression, other: Expression, firsts: list[Symbol], seconds: list[Symbol]
 ) -> bool:
     """Parameters count as the same if they have the same place."""
-    names = [_names_in(one, firsts), _names_in(other, seconds)]
-    return names[0] == names[1]
+    return _names_in(one, firsts) == _names_in(other, seconds)
 
 
 def _names_in(root: Expression, parameters: list[Symbol]) -> list[str]:
@@ -44,20 +44,23 @@ def _names_in(root: Expression, parameters: list[Symbol]) -> list[str]:
     return sorted(found)
 
 
+def _has_hidden_bounds(array: WrittenArray | None) -> bool:
+    """Those of a typedef are not known here."""
+    if array is None:
+        return False
+    type = array.type
+    while type.typedef is None and (type.kind == ty.ARRAY or type.kind == ty.POINTER):
+        type = type.base
+    return type.typedef is not None and type.is_variably_modified
+
+
 def _mismatch(firsts: list[Symbol], seconds: list[Symbol], index: int, level: str) -> str:
     """The name of the warning that the later declaration of this parameter earns, if any."""
     before, now = firsts[index].written_array, seconds[index].written_array
     old_bounds = [] if before is None else before.variable_bounds
     new_bounds = [] if now is None else now.variable_bounds
-    if any(
-        [
-            each.written_array is not None
-            and each.written_array.type.base.typedef is not None
-            and each.type.is_variably_modified
-            for each in (firsts[index], seconds[index])
-        ]
-    ):
-        return ""  # the bounds of a typedef are not known here
+    if _has_hidden_bounds(before) or _has_hidden_bounds(now):
+        return ""
     if old_bounds or new_bounds:
         if len(old_bounds) != len(new_bounds):
             return "vla-parameter"

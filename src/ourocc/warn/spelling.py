@@ -49,6 +49,12 @@ def _is_enclosed(p: Parser, start: i64, file_start: i64, position: i64) -> bool:
     return False
 
 
+def blamed(p: Parser, position: i64) -> i64:
+    """It is the program that misuses `INT_MAX` or `NULL`, and not the header that defines it."""
+    sources = p.diagnostics.sources
+    return sources.outermost_use(position) if sources.is_system(position) else position
+
+
 def has_macro_tokens(p: Parser, start: i64, end: i64) -> bool:
     for index in range(start, end):
         if is_from_macro(position_of(p.tokens[index])):
