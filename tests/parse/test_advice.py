@@ -102,3 +102,20 @@ def test_stack_usage(ourocc, tmp_path, target):
     assert 4000 < int(rows[0][1]) < 4100 and int(rows[2][1]) <= 8
     assert f"stack usage is {rows[0][1]} bytes" in messages
     assert "might be unbounded" in messages and messages.count("frame size") == 1
+
+
+@pytest.mark.parametrize(
+    "source, complaint",
+    [
+        ("int a; /* \u202e } */\n", "unpaired bidirectional"),
+        ("int a; /* \u202e } \u202c */\n", ""),
+        ("int e\u0301;\n", "not in NFC"),
+        ("int \u00e9;\n", ""),
+        ("\n#define A \\ \n 1\nint a;\n", "t.c:2:1: warning: backslash and newline separated"),
+        ("#define A \\\r\n 1\r\nint a; /* \\ \n */\n", ""),
+        ("#pragma message 1\nint a;\n", "takes only a string"),
+    ],
+)
+def test_text_that_deceives(check, source, complaint):
+    messages = check(source)
+    assert complaint in messages if complaint else messages == ""

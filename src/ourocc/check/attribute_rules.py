@@ -131,6 +131,8 @@ def _has_valid_arguments(p: Parser, attribute: Attribute, function: Type) -> boo
         return not attribute.arguments or checked_alignment(p, attribute.number(0), position) != 0
     if not attribute.arguments:
         return True
+    if name == "aligned" and attribute.number(0) == 0:
+        p.warn("attributes", position, "requested alignment '0' is not a positive power of 2")
     if name == "optimize" or name == "target" or name == "target_clones":
         return are_valid_options(p, attribute)
     if name == "visibility":

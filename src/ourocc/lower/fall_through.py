@@ -29,18 +29,28 @@ from ourocc.tree.queries import has_side_effects, without_conversions
 from ourocc.warn.values import unwidened, width_of
 
 _WORDS: Final = (b"fallthr", b"fallsthr")
+_OPENINGS: Final = (b"lint", b"else", b"intentionally", b"intentional")
 _FURTHEST_COMMENT: Final = 4000  # bytes
 _UNSURE: Final = -1  # in place of a position: some path announces it
 
 
 def note_fall_through(f: Lowering, statements: list[Statement], index: i64) -> None:
     """Before the statement at `index` is lowered. Whether it can be reached is known later."""
-    label = statements[index]
-    if not isinstance(label, Label) or label.name or not f.build.is_reachable:
+    if not isinstance(statements[index], Label) or not f.build.is_reachable:
         return
     position = _last_act(statements, index)
-    if position > 0 and _does_work(_first_act(statements, index)):
-        if not _has_comment(f.owner.diagnostics, label.position):
+    if position <= NO_POSITION:
+        return
+    labels: list[Label] = []
+    for at in range(index, len(statements)):
+        label = statements[at]
+        if not isinstance(label, Label):
+            return
+        labels.append(label)
+        if not label.name:
+            break
+    if not labels[-1].name and _does_work(_first_act(statements, index)):
+        if not any([_has_comment(f.owner.diagnostics, label.position) for label in labels]):
             f.fall_throughs.append((f.build.block, position))
 
 
@@ -106,14 +116,13 @@ def _last_act(statements: list[Statement], end: i64) -> i64:
 
 
 def _last_act_of_chain(chain: If) -> i64:
-    position = chain.conditions[-1].position
-    for branch in chain.branches + ([] if chain.otherwise is None else [chain.otherwise]):
-        last = _last_act([branch], 1)
-        if last == _UNSURE:
-            return last
-        if chain.otherwise is not None and last != NO_POSITION and not _leaves(branch):
-            position = last
-    return position
+    last = NO_POSITION if chain.otherwise is None else _last_act([chain.otherwise], 1)
+    if last == _UNSURE or any([_last_act([each], 1) == _UNSURE for each in chain.branches]):
+        return _UNSURE
+    for index in range(len(chain.branches)):
+        if not _leaves(chain.branches[index]):
+            return chain.conditions[index].position
+    return last or chain.conditions[-1].position
 
 
 def _leaves(statement: Statement) -> bool:
@@ -130,30 +139,39 @@ def _has_every_value(switch: Switch) -> bool:
     return count >= 1 << int(width_of(unwidened(switch.value)))
 
 
-def _comments_before(text: bytes) -> bytes:
-    """Those that end the text. Past a directive, there is no telling what was compiled."""
-    comments = b""
+def _comments_before(text: bytes) -> list[bytes]:
+    """Those that end the text. Past a directive there is no telling, so any nearby will do."""
+    comments: list[bytes] = []
     while True:
         text = text.rstrip().removesuffix(b"}").rstrip()
         line = text.rpartition(b"\n")[2]
         if line.lstrip().startswith(b"#"):
-            return text[-400:] + comments
+            return comments + text[-400:].replace(b"//", b"/*").split(b"/*")[1:]
         line_start = len(text) - len(line)
         start = text.rfind(b"/*") if text.endswith(b"*/") else text.find(b"//", line_start)
         if start < 0:
             return comments
-        text, comments = text[:start], text[start:] + comments
+        comments.append(text[start:])
+        text = text[:start]
+
+
+def _announces(comment: bytes, level: str) -> bool:
+    """At level 2 the words may be anywhere in it. Above that, they must come first."""
+    text = comment.lower().translate(None, b" \t\n-.,!@*/")
+    if level == "1" or level == "2":
+        return level == "1" or any([word in text for word in _WORDS])
+    for opening in _OPENINGS:
+        text = text.removeprefix(opening)
+    return level != "5" and any([text.startswith(word) for word in _WORDS])
 
 
 def _has_comment(diagnostics: Diagnostics, position: i64) -> bool:
     """Whether a comment just before the label at `position` says that falling into it is meant."""
     level, sources = diagnostics.policy.levels.get("implicit-fallthrough", ""), diagnostics.sources
-    comments = b""
     for place in (sources.outermost_use(position), sources.spelling(position)):
         file = sources.file_at(place)
         end = place - file.start
-        comments += _comments_before(file.data[max(end - _FURTHEST_COMMENT, 0) : end])
-    if level == "1":
-        return comments != b""
-    words = comments.lower().translate(None, b" \t-")
-    return level != "5" and any([word in words for word in _WORDS])
+        for comment in _comments_before(file.data[max(end - _FURTHEST_COMMENT, 0) : end]):
+            if _announces(comment, level):
+                return True
+    return False

@@ -309,6 +309,8 @@ def _checked_arithmetic(
         raise CompileError(
             result.position, f"argument 3 in call to function '__builtin_{name}' is not {kind}"
         )
+    if not is_test and fold_integer(result) == 0 and not p.unevaluated:
+        p.warn("nonnull", position, "argument 3 null where non-null expected")
     field = bit_field_of(result) if is_test else None
     if field is not None and field.width < type.width:
         type = p.types.odd_integer(field.width, type.is_unsigned, ty.BIT_FIELD_RANK)

@@ -43,6 +43,11 @@ class Text:
             self._may_deceive = _has_trigraph(self.data) or _has_control(self.data)
         return self._may_deceive
 
+    def has_more_than_splices(self) -> bool:
+        """Whether making its logical lines took out anything but backslashes and newlines."""
+        size = len(self.original) + int(not self.original.endswith(b"\n"))
+        return size != len(self.data) + 2 * len(self.splices)
+
 
 def _has_trigraph(data: bytes) -> bool:
     offset: i64 = data.find(ord("?"))

@@ -105,6 +105,11 @@ class Reader(Expander):
             from ourocc.preprocess.deceptions import check_text
 
             check_text(diagnostics, lexer.data, lexer.file.start, not self.options.trigraphs)
+        if file.header.text.has_more_than_splices():
+            from ourocc.preprocess.deceptions import check_rewriting
+
+            original = file.header.text.original
+            check_rewriting(diagnostics, lexer.file, original, self.options.trigraphs)
 
     def leave(self) -> None:
         self._check_text(self.files[-1])

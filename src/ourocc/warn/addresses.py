@@ -67,8 +67,8 @@ def _never_null(p: Parser, node: Expression) -> str:
     return f"the address of '{name}'"
 
 
-def check_truth(p: Parser, node: Expression, position: i64, outcome: str = "true") -> None:
-    """A pointer that is compared with null at `position`."""
+def check_truth(p: Parser, node: Expression, position: i64, outcome: str = "") -> None:
+    """A pointer that is tested at `position`; with an `outcome`, by comparing it with null."""
     if not isinstance(node, (AddressOf, Binary, Conversion, LabelAddress)):
         if isinstance(node, Name) and node.symbol.kind == nodes.PARAMETER and p.body is not None:
             if p.body.definition.symbol.attributes is not None and not p.unevaluated:
@@ -76,7 +76,9 @@ def check_truth(p: Parser, node: Expression, position: i64, outcome: str = "true
         return
     what = "" if p.unevaluated else _never_null(p, node)
     if what and not is_in_macro(p, position) and not is_from_macro(node.position):
-        message = f"the comparison will always evaluate as '{outcome}', for {what} is never NULL"
+        message = f"{what} will always evaluate as 'true'"
+        if outcome:
+            message = f"the comparison is always {outcome}, for {what} is never NULL"
         warn_about(p, "address", position, message, [node])
 
 

@@ -12,6 +12,7 @@ from ourocc.tree.nodes import (
     Conditional,
     Expression,
     IntegerConstant,
+    Symbol,
     find_attribute,
     joined,
 )
@@ -21,6 +22,8 @@ from ourocc.warn.extents import warn_about
 
 def check_call(p: Parser, call: Call) -> None:
     symbol = call.function()
+    if symbol is not None and not p.unevaluated:
+        _check_static_arrays(p, call, symbol)
     attributes = joined(
         None if symbol is None else symbol.attributes, call.callee.type.base.function.attributes
     )
@@ -42,6 +45,19 @@ def check_call(p: Parser, call: Call) -> None:
         if argument.type.kind >= ty.POINTER and _may_be_null_constant(argument, 0):
             if index + 1 in required_arguments(attributes, len(call.arguments)):
                 message = f"argument {index + 1} null where non-null expected"
+                warn_about(p, "nonnull", call.position, message, [argument])
+
+
+def _check_static_arrays(p: Parser, call: Call, function: Symbol) -> None:
+    for index in range(len(call.arguments)):
+        argument = call.arguments[index]
+        if _is_null(argument):
+            parameters = p.first_parameters.get(function.name, [])
+            array = parameters[index].written_array if index < len(parameters) else None
+            if array is not None and array.is_static and not function.has("nonnull"):
+                message = (
+                    f"argument {index + 1} to a 'static' array is null where non-null expected"
+                )
                 warn_about(p, "nonnull", call.position, message, [argument])
 
 

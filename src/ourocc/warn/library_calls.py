@@ -139,8 +139,7 @@ def _check_bound(
         if isinstance(source, Name)
         else None
     )
-    is_other_size = target.type.kind == ty.ARRAY and target.type.size != source.type.size
-    if is_other_size and find_attribute(attributes, "nonstring") is None:
+    if target.type.size != source.type.size and find_attribute(attributes, "nonstring") is None:
         message = (
             f"argument to 'sizeof' in '{name}' call is the same expression as the source; did you "
             "mean to use the size of the destination?"
