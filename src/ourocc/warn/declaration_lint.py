@@ -88,13 +88,10 @@ def check_linked_declaration(
         p.warn("nested-externs", position, f"nested extern declaration of '{name}'")
     elif earlier is not None and not is_definition and (is_function or specs.storage == kw.EXTERN):
         p.warn("redundant-decls", position, f"redundant redeclaration of '{name}'")
-    if (
-        is_function
-        and is_definition
-        and specs.storage != kw.STATIC
-        and name != "main"
-        and not specs.is_inline
-    ):
+    is_exported = specs.storage != kw.STATIC and name != "main" and not specs.is_inline
+    if is_function and is_definition and is_exported:
+        if not parsed.type.function.is_prototype and p.diagnostics.is_enabled("strict-prototypes"):
+            return  # that has been said
         if earlier is None or (
             earlier.linkage == nodes.EXTERNAL
             and earlier.type.signature is not None

@@ -9,6 +9,7 @@ from mypy_extensions import i64
 from ourocc.base.marks import token_end
 from ourocc.base.source import is_from_macro
 from ourocc.context.state import Parser
+from ourocc.preprocess import tokens as tok
 from ourocc.tree import types as ty
 from ourocc.tree.basic_types import Types
 from ourocc.tree.constants import fold, fold_integer
@@ -16,6 +17,7 @@ from ourocc.tree.nodes import (
     AddressConstant,
     AddressOf,
     Attribute,
+    Binary,
     Call,
     Conditional,
     Conversion,
@@ -36,7 +38,7 @@ from ourocc.tree.spelling import quoted
 from ourocc.tree.types import Type
 from ourocc.warn.extents import underline
 from ourocc.warn.format_syntax import EXTENSION, Directive
-from ourocc.warn.values import is_zero, only_value
+from ourocc.warn.values import is_truth_value, is_zero, only_value
 
 _LENGTHS: Final = {
     "size_t": "z",
@@ -59,6 +61,8 @@ def _format_strings(node: Expression, depth: i64) -> list[Expression]:
             else [node.then if known else node.otherwise]
         )
         return [each for arm in arms for each in _format_strings(arm, depth + 1)]
+    if isinstance(node, Binary) and node.operator == tok.PLUS and is_truth_value(node.right):
+        return _format_strings(node.left, depth + 1)  # it leaves out one character, or not
     if depth < 20 and isinstance(node, Call):
         symbol = node.function()
         attributes = joined(

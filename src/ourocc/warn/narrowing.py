@@ -67,6 +67,8 @@ class _Target:
             known = truth_of(fold(node.condition))
             if known is not None:
                 return self.danger(then if known else otherwise, depth + 1)
+            if isinstance(then, Unary) and then.operator == tok.BANG:
+                return ""  # the other arm is taken for a truth value too
             return self.danger(then, depth + 1) or self.danger(otherwise, depth + 1)
         constant = fold((only_value(node.symbol) or node) if isinstance(node, Name) else node)
         if isinstance(constant, IntegerConstant) or isinstance(constant, FloatConstant):
@@ -86,16 +88,23 @@ class _Target:
         if not danger:
             return danger
         operands = _arithmetic_operands(node)
-        if operands and not any([self.spoils_operand(node, each, depth) for each in operands]):
+        dangers = [self.danger_to_operand(node, each, depth) for each in operands]
+        if operands and not any(dangers):
             return "arith-conversion" if self.minds_arithmetic and depth == 0 else ""
+        if isinstance(node, Binary) and tok.AMPERSAND <= node.operator <= tok.BAR:
+            # Where fields are being packed together, GCC trusts each to fit.
+            for index in range(len(operands)):
+                if not dangers[index] and isinstance(as_written(operands[index]), Binary):
+                    return ""
+            return "sign-conversion" if "sign-conversion" in dangers else danger
         return danger
 
-    def spoils_operand(self, operation: Expression, operand: Expression, depth: i64) -> bool:
+    def danger_to_operand(self, operation: Expression, operand: Expression, depth: i64) -> str:
         if isinstance(operand, IntegerConstant) and self.part.is_integer:
             is_sum = isinstance(operation, Binary) and operation.operator == tok.PLUS
             if is_sum and self.part.is_unsigned and self.holds(-operand.value):
-                return False
-        return self.danger(as_written(operand), depth + 1) != ""
+                return ""
+        return self.danger(as_written(operand), depth + 1)
 
     def danger_to_constant(self, constant: Expression) -> str:
         if not isinstance(constant, IntegerConstant) or not self.part.is_integer:
