@@ -44,9 +44,10 @@ class Text:
         return self._may_deceive
 
     def has_more_than_splices(self) -> bool:
-        """Whether making its logical lines took out anything but backslashes and newlines."""
+        """Whether making its logical lines took out anything but backslashes and line ends."""
         size = len(self.original) + int(not self.original.endswith(b"\n"))
-        return size != len(self.data) + 2 * len(self.splices)
+        lost = size - len(self.data) - 2 * len(self.splices)
+        return lost != 0 and lost != self.original.count(b"\r\n")
 
 
 def _has_trigraph(data: bytes) -> bool:
