@@ -10,6 +10,7 @@ from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.operators import exact
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
+from ourocc.tree.constants import fold_integer
 from ourocc.tree.nodes import (
     Binary,
     Dereference,
@@ -29,6 +30,7 @@ from ourocc.warn.extents import warn_about
 from ourocc.warn.spelling import is_in_macro, written_type
 from ourocc.warn.values import (
     alike,
+    followed,
     is_never_negative,
     is_truth_value,
     range_of,
@@ -167,8 +169,9 @@ def _check_signs(
     else:
         signed, other = left, right
     if operator >= tok.EQUAL:
-        if isinstance(other, IntegerConstant):
-            if fits(other.value, p.types.with_sign(type, False)):
+        constant = fold_integer(followed(unwidened(other)))
+        if constant is not None:
+            if fits(constant, p.types.with_sign(type, False)):
                 return
         elif other.type.kind == ty.ENUM or width_of(unwidened(other)) < type.width:
             return

@@ -9,7 +9,7 @@ from mypy_extensions import i64
 from ourocc.base.source import is_from_macro
 from ourocc.context.state import Parser
 from ourocc.preprocess import tokens as tok
-from ourocc.tree.constants import fold_initialiser
+from ourocc.tree.constants import fold
 from ourocc.tree.nodes import (
     Expression,
 )
@@ -28,7 +28,7 @@ def check_conditions(p: Parser, conditions: list[Expression]) -> None:
     for condition in conditions:
         if has_side_effects(condition):
             seen = []
-        elif fold_initialiser(condition) is None:
+        elif fold(condition) is None:
             earlier = [each for each in seen[-_MOST_COMPARED:] if alike(each, condition)]
             if not earlier:
                 seen.append(condition)

@@ -35,6 +35,7 @@ from ourocc.warn.spelling import blamed
 from ourocc.warn.values import (
     DEEPEST,
     DEPTH_OF_NAME,
+    followed,
     is_truth_value,
     only_value,
     range_of,
@@ -70,7 +71,7 @@ class _Target:
             if isinstance(then, Unary) and then.operator == tok.BANG:
                 return ""  # the other arm is taken for a truth value too
             return self.danger(then, depth + 1) or self.danger(otherwise, depth + 1)
-        constant = fold((only_value(node.symbol) or node) if isinstance(node, Name) else node)
+        constant = fold(followed(node))
         if isinstance(constant, IntegerConstant) or isinstance(constant, FloatConstant):
             return self.danger_to_constant(constant)
         source = node.type

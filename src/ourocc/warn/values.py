@@ -89,6 +89,11 @@ def only_value(symbol: Symbol) -> Expression | None:
     return entries[0].value if len(entries) == 1 else None
 
 
+def followed(node: Expression) -> Expression:
+    """The initialiser, if it names a `const` variable that has one."""
+    return (only_value(node.symbol) or node) if isinstance(node, Name) else node
+
+
 def is_zero(node: Expression) -> bool:
     return isinstance(node, IntegerConstant) and node.value == 0
 
