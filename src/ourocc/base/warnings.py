@@ -134,6 +134,7 @@ WARNINGS: Final = {
     "restrict": "all",
     "return-local-addr": "default",
     "return-type": "all",
+    "scalar-storage-order": "default",
     "sequence-point": "all",
     "shadow": "",
     "shadow=compatible-local": "shadow=local",
@@ -205,7 +206,7 @@ analyzer-write-to-const analyzer-write-to-string-literal c++-compat c11-c2x-comp
 c99-c11-compat cannot-profile chkp coverage-invalid-line-number disabled-optimization format-diag
 hsa ignored-attributes inline invalid-pch jump-misses-init larger-than lto-type-mismatch
 missing-format-attribute missing-include-dirs missing-noreturn narrowing odr openacc-parallelism
-openmp-simd overlength-strings packed packed-bitfield-compat padded psabi scalar-storage-order
+openmp-simd overlength-strings packed packed-bitfield-compat padded psabi
 stack-protector strict-overflow suggest-attribute suggest-final-methods suggest-final-types
 sync-nand traditional traditional-conversion trivial-auto-var-init tsan unreachable-code
 unsafe-loop-optimizations unsuffixed-float-constants vector-operation-performance vla-larger-than

@@ -34,6 +34,7 @@ from ourocc.tree.types import (
     qualified,
     wrap_to_width,
 )
+from ourocc.warn.byte_order import check_union
 from ourocc.warn.packing import check_packed_members
 
 
@@ -79,6 +80,8 @@ def record_specifier(p: Parser, specs: Specifiers) -> Type:
             _check_counter(p, field, word is None and p.records > 0)
     if p.checks_member_alignment:
         check_member_alignment(p, type)
+    if kind == ty.UNION:
+        check_union(p, type)
     if tag.attributes is not None:
         if kind == ty.UNION and find_attribute(tag.attributes, "designated_init") is not None:
             p.error(specs.position, "'designated_init' attribute is only valid on 'struct' type")

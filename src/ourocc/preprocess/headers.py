@@ -43,6 +43,12 @@ class Text:
             self._may_deceive = _has_trigraph(self.data) or _has_control(self.data)
         return self._may_deceive
 
+    def has_more_than_splices(self) -> bool:
+        """Whether making its logical lines took out anything but backslashes and line ends."""
+        size = len(self.original) + int(not self.original.endswith(b"\n"))
+        lost = size - len(self.data) - 2 * len(self.splices)
+        return lost != 0 and lost != self.original.count(b"\r\n")
+
 
 def _has_trigraph(data: bytes) -> bool:
     offset: i64 = data.find(ord("?"))

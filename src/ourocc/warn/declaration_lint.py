@@ -52,11 +52,13 @@ def check_function_declarator(
             p.warn("strict-prototypes", position, "function declaration isn't a prototype")
 
 
+def _has_array(parameters: list[Symbol]) -> bool:
+    return any(each.written_array is not None for each in parameters)
+
+
 def _check_parameters(p: Parser, name: str, parameters: list[Symbol]) -> None:
     firsts = p.first_parameters.setdefault(name, parameters)
-    if firsts is not parameters and any(
-        [each.written_array is not None for each in firsts + parameters]
-    ):
+    if firsts is not parameters and (_has_array(firsts) or _has_array(parameters)):
         from ourocc.warn.parameters import check_redeclaration
 
         check_redeclaration(p, firsts, parameters)
@@ -86,13 +88,10 @@ def check_linked_declaration(
         p.warn("nested-externs", position, f"nested extern declaration of '{name}'")
     elif earlier is not None and not is_definition and (is_function or specs.storage == kw.EXTERN):
         p.warn("redundant-decls", position, f"redundant redeclaration of '{name}'")
-    if (
-        is_function
-        and is_definition
-        and specs.storage != kw.STATIC
-        and name != "main"
-        and not specs.is_inline
-    ):
+    is_exported = specs.storage != kw.STATIC and name != "main" and not specs.is_inline
+    if is_function and is_definition and is_exported:
+        if not parsed.type.function.is_prototype and p.diagnostics.is_enabled("strict-prototypes"):
+            return  # that has been said
         if earlier is None or (
             earlier.linkage == nodes.EXTERNAL
             and earlier.type.signature is not None

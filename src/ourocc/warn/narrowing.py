@@ -29,11 +29,13 @@ from ourocc.tree.queries import (
 )
 from ourocc.tree.spelling import quoted
 from ourocc.tree.types import Field, Type, wrap_to_width
-from ourocc.warn.conversions import blamed, describe_target
+from ourocc.warn.conversions import describe_target
 from ourocc.warn.extents import warn_about
+from ourocc.warn.spelling import blamed
 from ourocc.warn.values import (
     DEEPEST,
     DEPTH_OF_NAME,
+    followed,
     is_truth_value,
     only_value,
     range_of,
@@ -66,8 +68,10 @@ class _Target:
             known = truth_of(fold(node.condition))
             if known is not None:
                 return self.danger(then if known else otherwise, depth + 1)
+            if isinstance(then, Unary) and then.operator == tok.BANG:
+                return ""  # the other arm is taken for a truth value too
             return self.danger(then, depth + 1) or self.danger(otherwise, depth + 1)
-        constant = fold((only_value(node.symbol) or node) if isinstance(node, Name) else node)
+        constant = fold(followed(node))
         if isinstance(constant, IntegerConstant) or isinstance(constant, FloatConstant):
             return self.danger_to_constant(constant)
         source = node.type
@@ -85,16 +89,23 @@ class _Target:
         if not danger:
             return danger
         operands = _arithmetic_operands(node)
-        if operands and not any([self.spoils_operand(node, each, depth) for each in operands]):
+        dangers = [self.danger_to_operand(node, each, depth) for each in operands]
+        if operands and not any(dangers):
             return "arith-conversion" if self.minds_arithmetic and depth == 0 else ""
+        if isinstance(node, Binary) and tok.AMPERSAND <= node.operator <= tok.BAR:
+            # Where fields are being packed together, GCC trusts each to fit.
+            for index in range(len(operands)):
+                if not dangers[index] and isinstance(as_written(operands[index]), Binary):
+                    return ""
+            return "sign-conversion" if "sign-conversion" in dangers else danger
         return danger
 
-    def spoils_operand(self, operation: Expression, operand: Expression, depth: i64) -> bool:
+    def danger_to_operand(self, operation: Expression, operand: Expression, depth: i64) -> str:
         if isinstance(operand, IntegerConstant) and self.part.is_integer:
             is_sum = isinstance(operation, Binary) and operation.operator == tok.PLUS
             if is_sum and self.part.is_unsigned and self.holds(-operand.value):
-                return False
-        return self.danger(as_written(operand), depth + 1) != ""
+                return ""
+        return self.danger(as_written(operand), depth + 1)
 
     def danger_to_constant(self, constant: Expression) -> str:
         if not isinstance(constant, IntegerConstant) or not self.part.is_integer:
@@ -188,7 +199,9 @@ def check_narrowing(p: Parser, node: Expression, type: Type, field: Field | None
         message = (
             f"conversion from {quoted(node.type.bare)} to {describe_target(type, field)} {effect}"
         )
-        warn_about(p, name, blamed(p, node) if is_constant else node.position, message, [node])
+        warn_about(
+            p, name, blamed(p, node.position) if is_constant else node.position, message, [node]
+        )
 
 
 def check_promotion(p: Parser, node: Expression, type: Type, purpose: str) -> None:
