@@ -40,6 +40,8 @@ def command_named(name: str) -> tuple[str, list[str]]:
     """The module whose `main` it runs, and the arguments that go before the user's."""
     if name in _TOOLS:
         return "ourocc.driver.tools." + _TOOLS[name], []
+    if name == "ourocc-sysroot":
+        return "ourocc.library.sysroot_command", []
     if name.endswith("-linux-gnu-ourocc"):
         return "ourocc.driver.main", ["--target=" + name.removesuffix("-ourocc")]
     return "ourocc.driver.main", []

@@ -105,7 +105,7 @@ def test_response_files_nest_but_not_for_ever(tmp_path, monkeypatch):
         ("--target=x86_64-linux-gnux32", "not supported"),
         ("--target=aarch64-linux-gnu_ilp32", "not supported"),
         ("--target=aarch64-linux-android21", "not supported"),
-        ("--target=x86_64-linux-gnu.2.17", "not supported"),
+        ("--target=i686-linux-gnu.2.17", "not supported"),
         ("--target=riscv64-linux-musl --sysroot=/nonexistent", "needs a musl system"),
     ],
 )

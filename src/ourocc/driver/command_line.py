@@ -10,6 +10,7 @@ from ourocc.driver import option_table as table
 from ourocc.driver.dependencies import quote_for_make
 from ourocc.driver.generator_options import set_alignment, set_generator_option
 from ourocc.driver.invocation import Input, Invocation, UsageError, one_of
+from ourocc.driver.sysroots import folder_of_sysroots, installed_sysroots, version_of
 from ourocc.driver.system import canonical_triple
 from ourocc.preprocess.headers import read_file
 
@@ -459,8 +460,7 @@ class _Parser:
             language.gnu89_inline = language.standard < 1999
         if invocation.keeps_ir:  # the link finds out what the whole program is
             language.is_whole_program = False
-        if self.target_name:
-            _check_environment(self.target_name, invocation)
+        _choose_c_library(self.target_name, invocation)
         self.settle_machine()
         if invocation.sanitiser_options:
             from ourocc.driver.sanitisers import settle_sanitisers
@@ -539,13 +539,25 @@ def _remarks(option: str) -> list[str]:
     return kinds or ["optimized"]
 
 
-def _check_environment(name: str, invocation: Invocation) -> None:
+def _choose_c_library(name: str, invocation: Invocation) -> None:
     """What follows `linux` in a triple names a C library, and may name another ABI."""
     before, linux, after = name.partition("-linux")
-    if after == "-musl" and "musl" not in invocation.system().loader():
-        raise UsageError(f"the target '{name}' needs a musl system; name one with --sysroot")
-    if after not in ("", "-gnu", "-musl") or before.count("-") > (1 if linux else 0):
+    environment, dot, version = after.partition(".")
+    wanted = invocation.triple + dot + version
+    is_known = environment in ("", "-gnu", "-musl") and before.count("-") <= (1 if linux else 0)
+    if not is_known or (dot and (environment != "-gnu" or not version_of(wanted))):
         raise UsageError(f"the target '{name}' is not supported; '{invocation.triple}' is")
+    if environment == "-musl":
+        invocation.wants_musl = True
+        if "musl" not in invocation.system().loader():
+            advice = "install its development files, or name one with --sysroot"
+            raise UsageError(f"the target '{name}' needs a musl system: {advice}")
+    elif not invocation.sysroot:
+        fitting = [each for each in installed_sysroots() if each.startswith(wanted + ".")]
+        if dot and wanted not in installed_sysroots():
+            raise UsageError(f"'{wanted}' is not installed: run 'ourocc-sysroot add {wanted}'")
+        if dot or (fitting and not invocation.system().has_c_library()):
+            invocation.sysroot = os.path.join(folder_of_sysroots(), wanted if dot else fitting[0])
 
 
 def _charset(option: str, name: str) -> str:

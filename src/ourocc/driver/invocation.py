@@ -134,6 +134,7 @@ class Invocation:
         self.stage: i64 = LINK
         self.triple = DEFAULT_TRIPLE
         self.sysroot = ""
+        self.wants_musl = False
         self.program_directories: list[str] = []
         self.last_directories: list[str] = []
         self.include_prefix = package_directory("")
@@ -158,7 +159,7 @@ class Invocation:
     def system(self) -> System:
         known = self._system
         if known is None or known.triple != self.triple or known.root != self.sysroot.rstrip("/"):
-            known = self._system = System(self.triple, self.sysroot)
+            known = self._system = System(self.triple, self.sysroot, self.wants_musl)
         return known
 
     def prefixes(self) -> list[str]:

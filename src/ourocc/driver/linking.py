@@ -16,6 +16,7 @@ from ourocc.driver.files import (
 )
 from ourocc.driver.invocation import Invocation, UsageError
 from ourocc.driver.jobs import Job, stem
+from ourocc.driver.sysroots import how_to_get_c_library
 
 if TYPE_CHECKING:
     from ourocc.driver.runtime import Runtime
@@ -35,7 +36,11 @@ def find_program(invocation: Invocation, name: str) -> str:
 
 
 def find_start_file(invocation: Invocation, name: str) -> str:
-    return invocation.prefixed(name) or invocation.system().find_library_file(name) or name
+    path = invocation.prefixed(name) or invocation.system().find_library_file(name)
+    if path is None and not invocation.dry_run and not invocation.queries:
+        if not invocation.system().has_c_library() and not os.path.exists(name):
+            raise UsageError(f"cannot find {name}; {how_to_get_c_library(invocation.triple)}")
+    return path or name
 
 
 def _openmp_library(invocation: Invocation) -> str:

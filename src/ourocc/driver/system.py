@@ -20,6 +20,12 @@ _MACHINES: Final = {
     " elf64lriscv",
     "x86_64": "x86_64-linux-gnu /lib64/ld-linux-x86-64.so.2 /lib/ld-musl-x86_64.so.1 elf_x86_64",
 }
+# Where Debian, Fedora and Arch put musl's headers and libraries.
+_SECOND_MUSLS: Final = [
+    "/usr/include/{0}-linux-musl /usr/lib/{0}-linux-musl",
+    "/usr/{0}-linux-musl/include /usr/{0}-linux-musl/lib64",
+    "/usr/lib/musl/include /usr/lib/musl/lib",
+]
 
 
 def canonical_triple(triple: str) -> str:
@@ -38,7 +44,7 @@ def package_directory(name: str) -> str:
 
 @final
 class System:
-    def __init__(self, triple: str, sysroot: str = "") -> None:
+    def __init__(self, triple: str, sysroot: str = "", wants_musl: bool = False) -> None:
         self.triple = triple
         self.root = sysroot.rstrip("/")
         self.architecture = triple.partition("-")[0]
@@ -49,8 +55,17 @@ class System:
         self.emulation = facts[3]
         self._libraries: list[str] | None = None
         self._gcc: list[str] | None = None
+        self.second_musl: list[str] = []  # its headers and libraries, beside the system's glibc
+        for layout in _SECOND_MUSLS if wants_musl else []:
+            folders = self._existing(layout.format(self.architecture.replace("686", "386")).split())
+            is_ours = "{0}" in layout or self.architecture == os.uname().machine
+            self.second_musl = self.second_musl or (
+                folders if len(folders) == 2 and is_ours else []
+            )
 
     def include_directories(self) -> list[str]:
+        if self.second_musl:
+            return [package_directory("include"), self.second_musl[0]]
         candidates = ["/usr/local/include", f"/usr/include/{self.multiarch}"]
         if self._is_cross():
             candidates = [f"/usr/{self.triple}/include"]
@@ -70,6 +85,8 @@ class System:
         return self._gcc
 
     def _find_libraries(self) -> list[str]:
+        if self.second_musl:
+            return self.second_musl[1:]
         if self._is_cross():
             return self._existing([f"/usr/{self.triple}/lib"])
         width = "32" if self.architecture == "i686" else "64"
@@ -77,7 +94,7 @@ class System:
         return self._existing([prefix + name for name in names for prefix in ["/usr/", "/"]])
 
     def _find_gcc(self) -> list[str]:
-        for parent in ["lib/gcc", "lib/gcc-cross", "lib64/gcc"]:
+        for parent in [] if self.second_musl else ["lib/gcc", "lib/gcc-cross", "lib64/gcc"]:
             for name in _entries(f"{self.root}/usr/{parent}"):
                 if name.startswith(self.architecture + "-"):
                     base = f"{self.root}/usr/{parent}/{name}"
@@ -93,6 +110,9 @@ class System:
                 return f"{directory}/{name}"
         return None
 
+    def has_c_library(self) -> bool:
+        return self.find_library_file("crti.o") is not None
+
     def has_multiarch(self) -> bool:
         return self._is_cross() or os.path.isdir(f"{self.root}/usr/lib/{self.multiarch}")
 
@@ -103,7 +123,7 @@ class System:
 
     def loader(self) -> str:
         # Alpine may have glibc's loader as a shim, but never its static start-up library.
-        is_musl = os.path.exists(self.root + self.musl_loader)
+        is_musl = bool(self.second_musl) or os.path.exists(self.root + self.musl_loader)
         if is_musl and self.find_library_file("libc_nonshared.a") is None:
             return self.musl_loader
         return self.glibc_loader

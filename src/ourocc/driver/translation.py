@@ -15,6 +15,7 @@ from ourocc.base.stopwatch import Stopwatch
 from ourocc.driver import invocation as iv
 from ourocc.driver import memories
 from ourocc.driver.invocation import Input, Invocation
+from ourocc.driver.sysroots import how_to_get_c_library
 from ourocc.preprocess.options import Features
 from ourocc.preprocess.predefined import gnu_macros, optimisation_macros, standard_macros
 from ourocc.preprocess.preprocessor import Preprocessor
@@ -112,6 +113,10 @@ class Translation:
         except CompileError as error:
             self._give_memory_back()
             self.diagnostics.error(error.position, error.message)
+            if error.message.endswith(".h: No such file or directory"):
+                invocation = self.invocation
+                if invocation.standard_includes and not invocation.system().has_c_library():
+                    self.diagnostics.note(NO_POSITION, how_to_get_c_library(invocation.triple))
             return None
         return None if self.diagnostics.error_count else result
 

@@ -34,6 +34,7 @@ from ourocc.tree.constants import fold, fold_integer
 from ourocc.tree.nodes import (
     AddressConstant,
     AddressOf,
+    Assignment,
     Attribute,
     Binary,
     Call,
@@ -546,4 +547,9 @@ def _miscellaneous(p: Parser, name: str, arguments: list[Expression], position: 
         first = after(
             [a for a in arguments[1:] if has_side_effects(a)], convert(pointer, types.void_pointer)
         )
+    elif first.type.kind == ty.FLOAT or first.type.base.kind == ty.FLOAT:
+        if first.type.kind != ty.POINTER and p.body is not None and p.language.may_reassociate():
+            type = qualified(first.type.bare, ty.VOLATILE)  # which no pass sees through
+            barrier = Name(type, position, p.temporary(type, position))
+            first = after([Assignment(position, barrier, first)], rvalue(p, barrier))
     return Conversion(first.type.bare, position, first)
