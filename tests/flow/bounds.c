@@ -24,5 +24,6 @@ int *end(void) { static int a[4]; return &a[4]; }
 int runs_on(struct open *p) { return p->tail[5]; }
 int unreached(void) { int a[4], n = 2; fill(a); if (n > 3) return a[4]; return 0; }
 void leaves_early(void) { int a[4]; for (int i = 0; i < 9; i++) { if (get(i)) break; a[i] = i; } fill(a); }
+void never_runs(void) { int a[1]; fill(a); for (unsigned i = 0; i < 1; i++) for (int j = 0; j < (int)i; j += 1u) get(a[j]); }
 void exact(void) { int a[4], i = 0; do a[i] = i; while (++i < 4); fill(a); }
 void either(int c) { int a[2], b[4], *p = c ? a : b; if (!c) p[3] = 0; fill(p); }

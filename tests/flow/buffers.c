@@ -22,6 +22,7 @@ void shifted(char *b) { memcpy(b + 1, b, 8); } // restrict
 
 void whole_record(struct node *p) { memset(p->name, 0, sizeof p->name + sizeof p->next); }
 void terminated(struct node *p, char *s) { strncpy(p->name, s, 8); p->name[7] = 0; }
+void length_tested(struct node *p, char *s) { if (strlen(s) < 8) strncpy(p->name, s, 8); }
 void fits(int n) { char b[4]; sprintf(b, "%d", n & 255); fill(b); }
 int looked_at(struct node *p) { char b[8]; return snprintf(b, 8, "<%s>", p->name) < 8 && *b; }
 int may_be_equal(struct node *p) { return !strcmp(p->name, "1234567"); }

@@ -12,6 +12,7 @@ from ourocc.analysis.alias import size_of
 from ourocc.flow.counted_loops import first_trip_outside, may_count
 from ourocc.flow.notes import Sighting
 from ourocc.flow.pointers import FAR, Target, is_trailing, may_be_sized, roomiest, targets_of
+from ourocc.flow.ranges import subject_of
 from ourocc.flow.study import Study
 from ourocc.flow.wording import bracketed, byte_count
 from ourocc.ir import ops
@@ -23,6 +24,7 @@ from ourocc.tree.queries import variable_of
 from ourocc.tree.spelling import quoted
 
 _BY_NAME: Final = "array-bounds"
+_VAGUE: Final = 1 << 24
 
 
 def check_subscripts(study: Study) -> None:
@@ -51,6 +53,8 @@ def _check_subscript(study: Study, sighting: Sighting) -> None:
         return
     length = _length_of(study, array, step)
     last = length if sighting.is_address_only else length - 1
+    if (high < 0 or low > last) and high - low > _VAGUE and subject_of(distance).op == ops.PHI:
+        return  # only a test bounds it, which may be that of a loop that never runs
     option = _BY_NAME
     if low > last:
         problem = f"{low} is above array bounds of"

@@ -42,7 +42,7 @@ def constant_bytes(base: Value, start: int, end: int) -> bytes | None:
 def constant_loaded(load: Value) -> int | None:
     if load.args[0].op != ops.GLOBAL:
         return None
-    data = constant_bytes(load.args[0], load.number, load.number + load.type.size)
+    data = constant_bytes(load.args[0], load.number, load.number + int(load.type.size))
     return None if data is None else int.from_bytes(data, "little")
 
 

@@ -42,7 +42,7 @@ def released_argument(study: Study, call: Call) -> i64:
     if symbol.builtin == "free" or symbol.builtin == "realloc":
         return 0
     index = study.unit.deallocators.get(symbol, -1)
-    return index if index < len(call.arguments) else -1
+    return index if 0 <= index < len(call.arguments) else -1
 
 
 def check_release(call: LibraryCall, index: i64) -> None:

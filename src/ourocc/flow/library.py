@@ -136,7 +136,7 @@ def attributes_of(call: Call, name: str) -> list[Attribute]:
 def reading_of(call: Call, index: i64) -> i64:
     """How sure it is that the callee reads what an argument points to, before it writes there."""
     for attribute in attributes_of(call, "access"):
-        if attribute.arguments and attribute.number(0) == index + 1:
+        if attribute.arguments and attribute.number(0) == int(index) + 1:
             if attribute.identifier == "read_write":
                 return MAY_READ
             return READS if attribute.identifier == "read_only" else UNREAD

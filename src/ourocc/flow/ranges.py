@@ -27,6 +27,7 @@ _FACTS_TRIED: Final = 48
 _WIDEST_MERGE: Final = 12
 _LARGEST_CALLEE: Final = 120  # in values
 _CALL_DEPTH: Final = 3
+_LARGEST_STEP: Final = 4096  # of a counter that is taken not to wrap, even where it may
 
 
 def is_invertible(value: Value) -> bool:
@@ -271,8 +272,9 @@ def has_default(switch: Value, subject: Span) -> bool:
 
 
 def _step(value: Value, phi: Value) -> int:
-    """What a counter that is taken not to wrap is moved by, or 0."""
+    """What a counter is moved by, or 0."""
     if value.op != ops.ADD or value.args[0] is not phi or value.args[1].op != ops.CONST:
         return 0
     step = value.args[1].number
-    return step if value.flags & ops.NO_SIGNED_WRAP or (step > 0 and phi.type.bits == 64) else 0
+    is_modest = abs(step) <= _LARGEST_STEP and phi.type.bits >= 32
+    return step if value.flags & ops.NO_SIGNED_WRAP or is_modest else 0

@@ -152,7 +152,7 @@ def combined(op: i64, left: Span, right: Span, never_wraps: bool) -> Span:
     type = left.type
     if left.is_empty() or right.is_empty():
         return empty(type)
-    if op == ops.SHL and right.is_single() and 0 <= right.low < type.bits - 1:
+    if op == ops.SHL and right.is_single() and 0 <= right.low < int(type.bits) - 1:
         op, right = ops.MUL, Span(type, 1 << right.low, 1 << right.low)
     if op == ops.ADD or op == ops.SUB or op == ops.MUL:
         a, b = left.signed() if never_wraps else (left.low, left.high)
@@ -171,7 +171,7 @@ def combined(op: i64, left: Span, right: Span, never_wraps: bool) -> Span:
         return wrapped(type, 0, min(b, d))
     if op == ops.OR or op == ops.XOR:
         return wrapped(type, max(a, c) if op == ops.OR else 0, (1 << max(b, d).bit_length()) - 1)
-    if op == ops.LSHR and c < type.bits:
+    if op == ops.LSHR and c < int(type.bits):
         return wrapped(type, a >> min(d, int(type.bits)), b >> c)
     if op == ops.UDIV and d:
         return wrapped(type, a // d, b // max(c, 1))
@@ -185,7 +185,7 @@ def _signed_part(op: i64, left: Span, right: Span) -> Span:
     a, b = left.signed()
     c, d = right.signed()
     if op == ops.ASHR:
-        if c == d and 0 <= c < type.bits:
+        if c == d and 0 <= c < int(type.bits):
             return Span(type, a >> c, b >> c)
         return Span(type, min(a, 0), max(b, 0))
     if c <= 0:

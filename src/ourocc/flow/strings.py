@@ -116,7 +116,7 @@ def _joined(study: Study, copies: list[Value], is_complete: bool) -> String | No
 def _unterminated_part(study: Study, target: Target) -> Target | None:
     """A row or a member of a constant, in which no null follows where the target points."""
     variable = study.symbol_of(target.base)
-    if variable is None or target.is_strided or not 0 <= target.anchor < variable.type.size:
+    if variable is None or target.is_strided or not 0 <= target.anchor < int(variable.type.size):
         return None
     type, offset = variable.type, target.anchor
     while type.kind != ty.ARRAY or type.base.size != 1 or type.base.is_aggregate:

@@ -62,7 +62,7 @@ class Unit:
     def level(self, option: str, usual: i64) -> i64:
         """The number in -W`option`=N, or 0 if it is off."""
         text = self.diagnostics.policy.levels.get(option, "")
-        return 0 if not self.is_on(option) else int(text) if text.isdigit() else usual
+        return 0 if not self.is_on(option) else min(int(text), 9) if text.isdecimal() else usual
 
     def study_of(self, function: Function) -> Study:
         study = self.studies.get(function)

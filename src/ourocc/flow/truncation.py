@@ -19,7 +19,7 @@ _LOOK_AHEAD: Final = 40
 
 def check_truncation(call: LibraryCall) -> None:
     """Of `strncpy`, `stpncpy` or `strncat`."""
-    if call.is_nonstring(0) or _is_terminated_afterwards(call):
+    if call.is_nonstring(0) or call.has_tested_a_length() or _is_terminated_afterwards(call):
         return
     least, most = call.bound()
     source, is_append = call.string(1), call.name == "strncat"
@@ -57,8 +57,16 @@ def _is_terminated_afterwards(call: LibraryCall) -> bool:
     study, block = call.study, call.block
     start = index_of(call.value) + 1
     following = block.body[start : start + _LOOK_AHEAD]
-    for successor in block.successors[:2] if len(following) < _LOOK_AHEAD else []:
-        following += successor.body[:_LOOK_AHEAD]
+    blocks = [block]
+    for each in blocks:
+        for successor in each.successors[:2]:
+            if (
+                len(following) < _LOOK_AHEAD
+                and len(blocks) < _LOOK_AHEAD
+                and successor not in blocks
+            ):
+                blocks.append(successor)
+                following += successor.body[:_LOOK_AHEAD]
     destination = origin_of(call.argument(0))
     for value in following:
         if value.op == ops.STORE or value.op == ops.LOAD:

@@ -197,7 +197,7 @@ def _name_of(study: Study, base: Value, event: _Event) -> str:
         return "" if user.op == ops.LOAD and _is_masked(user) else variable.name
     if event.end == _ALL:
         return variable.name if variable.type.size > 0 else ""
-    if event.start < 0 or event.end > variable.type.size:
+    if event.start < 0 or event.end > int(variable.type.size):
         return ""
     part = part_of(variable.type, event.start, event.end - event.start)
     return "" if part is None and _is_masked(user) else variable.name + (part or "")
