@@ -22,6 +22,7 @@ from ourocc.ir.values import Block, Value
 _OPTION: Final = "use-after-free"
 _USES_TRIED: Final = 64
 _SEARCHES: Final = 4
+_BLOCKS_A_STEP: Final = 16
 
 
 def check_uses(study: Study, releases: list[tuple[LibraryCall, int]]) -> None:
@@ -73,7 +74,7 @@ def _check_release(call: LibraryCall, index: i64, users: list[Value], level: i64
         if user.op == ops.CALL and not _is_passed(study, user, call.argument(index)):
             continue
         searches += 1
-        if searches > _SEARCHES:
+        if searches > _SEARCHES or study.steps_left < 0:
             return
         path = _path_between(study, release.home, user.home)
         if path is None:
@@ -112,6 +113,7 @@ def _has_succeeded(study: Study, resize: Value, user: Value) -> bool:
 
 def _path_between(study: Study, start: Block, goal: Block) -> Path | None:
     search, top = Search(study), common_dominator(start, goal)
+    study.steps_left -= (goal.order - top.order) // _BLOCKS_A_STEP
     paths = [path.committed() for path in search.travel(search.start(top), start)]
     if top is not start:
         merge = goal

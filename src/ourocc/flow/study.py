@@ -28,6 +28,7 @@ _NEARBY_READS: Final = 24
 _STOPPING_DEPTH: Final = 4
 _LEAST_STEPS: Final = 20_000  # that all the searches in one function may take
 _STEPS_A_VALUE: Final = 4
+_LARGEST_PROMOTED: Final = 10_000_000  # variables times blocks, which bounds the work
 
 
 @final
@@ -129,7 +130,7 @@ class Study:
         self.leaves = unit.leaves
         self.steps_left: i64 = _LEAST_STEPS + _STEPS_A_VALUE * notes.function.value_count
         self.promotion = Promotion(notes.function)
-        if notes.inspected:
+        if 0 < len(notes.inspected) * len(notes.function.blocks) <= _LARGEST_PROMOTED:
             self.promotion.promote(notes.inspected)
         self.made_ranges: Ranges | None = None
         self.forwarded: dict[Value, Value] = {}

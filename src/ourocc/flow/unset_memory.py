@@ -28,6 +28,7 @@ from ourocc.tree import types as ty
 from ourocc.tree.nodes import Call
 
 _ALL: Final = 1 << 62
+_BLOCKS_A_STEP: Final = 64
 _PIECES: Final = 32  # that are followed in one object
 
 _READ: Final = 0
@@ -70,7 +71,9 @@ def check_memory(study: Study) -> None:
             continue
         pieces = dict.fromkeys([(event.start, event.end) for event in reads])
         for start, end in list(pieces)[:_PIECES]:
-            _check_piece(reporter, base, events, start, end)
+            study.steps_left -= len(study.function.blocks) // _BLOCKS_A_STEP
+            if study.steps_left >= 0:
+                _check_piece(reporter, base, events, start, end)
 
 
 def _dominates_all(first: _Event, reads: list[_Event]) -> bool:
