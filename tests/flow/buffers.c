@@ -23,6 +23,10 @@ void shifted(char *b) { memcpy(b + 1, b, 8); } // restrict
 void whole_record(struct node *p) { memset(p->name, 0, sizeof p->name + sizeof p->next); }
 void terminated(struct node *p, char *s) { strncpy(p->name, s, 8); p->name[7] = 0; }
 void length_tested(struct node *p, char *s) { if (strlen(s) < 8) strncpy(p->name, s, 8); }
+void masked(unsigned char n) { char b[3]; if (n & 0xc0) return; sprintf(b, "%d", n); fill(b); }
+void positive(int n) { char b[3]; sprintf(b, "%d", abs(n) % 100); fill(b); }
+void runs_on(void) { struct { int n; char tail[4]; } *p = malloc(64); strcpy(p->tail, "hello"); fill(p); }
+void short_text(struct node *p, int c) { char t[32]; if (c) strcpy(t, "a"); else strcpy(t, "b"); sprintf(p->name, "%s", t); }
 void fits(int n) { char b[4]; sprintf(b, "%d", n & 255); fill(b); }
 int looked_at(struct node *p) { char b[8]; return snprintf(b, 8, "<%s>", p->name) < 8 && *b; }
 int may_be_equal(struct node *p) { return !strcmp(p->name, "1234567"); }

@@ -16,6 +16,7 @@ from ourocc.flow.pointers import (
     UNKNOWN,
     Target,
     are_equal,
+    is_trailing,
     may_be_sized,
     roomiest_target,
     size_arguments,
@@ -180,6 +181,8 @@ def _overflows(call: LibraryCall) -> bool:
     if name == "strncpy" and _is_bound_by_source(call):
         return True
     target = call.destination(is_string and level != 1)
+    if target is not None and target.member is not None and "n" not in call.roles:
+        target = call.destination(False) if is_trailing(target.member) else target
     if target is None:
         return False
     room = target.room()

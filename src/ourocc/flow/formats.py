@@ -17,6 +17,7 @@ from ourocc.flow.directives import (
     string_output,
     wide_output,
 )
+from ourocc.flow.extremes import may_fill_its_array, reaches_its_extremes
 from ourocc.flow.pointers import UNKNOWN, distance_between
 from ourocc.flow.spans import converted, whole
 from ourocc.flow.wording import between, byte_count, spelled
@@ -146,6 +147,8 @@ class _Checker:
         # A range that only reaches to an end of the type says little, as of a counter.
         is_known = low == high or (high - low < type.largest // 2 and type.size > 2)
         is_known = is_known or (type.size <= 2 and high - low < type.mask)
+        if is_known and low != high and value is not None:
+            is_known = reaches_its_extremes(study, value, self.call.block)
         return integer_output(directive, low, max(low, high), is_known, self.level)
 
     def string(self, directive: Directive, value: Value | None) -> Output:
@@ -161,7 +164,11 @@ class _Checker:
                 array.explain(call.study, "source object")
         if "w" in call.roles:
             self.check_overlap(index, string.least)
-        return string_output(directive, string.least, string.most, string.longest_known, self.level)
+        longest = string.longest_known
+        if longest > 0 and self.size != UNKNOWN and not string.is_measured:
+            if call.has_tested_a_length() or not may_fill_its_array(call.study, value):
+                longest = UNKNOWN
+        return string_output(directive, string.least, string.most, longest, self.level)
 
     def check_overlap(self, index: i64, length: int) -> None:
         """With the destination. Members and rows that differ are taken to be apart."""

@@ -344,7 +344,7 @@ class Search:
     def is_free(self, parameter: Value) -> bool:
         """Whether some caller may give it any value at all."""
         unit, function = self.study.unit, self.study.function
-        if _has_unseen_callers(function.symbol):
+        if has_unseen_callers(function.symbol):
             return True
         calls = unit.calls_to(function)
         for caller, call in calls[:8]:
@@ -352,13 +352,13 @@ class Search:
                 study = unit.study_of(caller)
                 given = call.args[parameter.number + 1]
                 is_outside = given.op == ops.CALL and unit.callee_of(given) is None
-                if is_outside or (given.op == ops.PARAM and _has_unseen_callers(caller.symbol)):
+                if is_outside or (given.op == ops.PARAM and has_unseen_callers(caller.symbol)):
                     if not study.is_tested(given):
                         return True
         return not calls
 
 
-def _has_unseen_callers(function: objects.Symbol) -> bool:
+def has_unseen_callers(function: objects.Symbol) -> bool:
     return function.linkage != objects.LOCAL and not function.has(objects.INLINE_ONLY)
 
 

@@ -139,6 +139,8 @@ class Study:
         self.live: set[Block] | None = None
         self.users: dict[Value, list[Value]] | None = None
         self.stored: set[tuple[object, int]] | None = None
+        self.branched_on: set[object] | None = None
+        self.written_texts: set[tuple[Value, int]] | None = None
         self.faulted: set[Expression] = set()  # the subscripts that have been reported
         self.exits: dict[Loop, Block | None] = {}  # the only one of each
         self.sized: dict[Value, bool] = {}  # of phis and calls
@@ -208,8 +210,8 @@ class Study:
         if self.stored is None:
             self.stored = set()
             for block in self.function.blocks:
-                self.stored.update([_cell(each) for each in block.body if each.op == ops.STORE])
-        return _cell(load) in self.stored
+                self.stored.update([cell_of(each) for each in block.body if each.op == ops.STORE])
+        return cell_of(load) in self.stored
 
     def same(self, value: Value) -> Value:
         """The first of the values that are known to equal this one."""
@@ -275,7 +277,8 @@ class Study:
         self.unit.diagnostics.note(position, message)
 
 
-def _cell(access: Value) -> tuple[object, int]:
+def cell_of(access: Value) -> tuple[object, int]:
+    """What is the same for two accesses that are likely to be of one place."""
     if access.access.record:
         return access.access.record, access.access.member
     return origin_of(access.args[0]), access.number
