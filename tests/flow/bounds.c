@@ -12,7 +12,8 @@ void by_pointer(void) { int a[4], *p = a + 2; p[2] = 0; fill(a); } // array-boun
 int interior(struct marked *p) { return p->mark[0]; } // zero-length-bounds
 void one_more(void) { int a[4]; for (int i = 0; i <= 4; i++) a[i] = i; fill(a); } // aggressive-loop-optimizations
 void downwards(void) { int a[4]; for (int i = 3; i >= 0; i--) a[i - 1] = i; fill(a); } // aggressive-loop-optimizations
-void in_bytes(void) { int *a = malloc(10); for (int i = 0; i < 10; i++) a[i] = 0; fill(a); } // aggressive-loop-optimizations
+void in_bytes(void) { int *a = malloc(10); for (int i = 0; i < 10; i++) a[i] = 0; fill(a); } // array-bounds
+int after_loop(void) { int a[4], i; for (i = 0; i < 4; i++) a[i] = get(i); return a[i]; } // array-bounds
 static void set_fifth(int *p) { p[4] = 1; } // array-bounds
 void in_callee(void) { int a[4]; set_fifth(a); fill(a); }
 int found(char *s) { char b[4], *p = stpncpy(b, s, 2); return p[-3]; } // array-bounds

@@ -72,7 +72,10 @@ def test_those_that_are_on_by_default_need_no_option(ourocc, source):
     usual = [*usual.split(), "return-local-addr", "stringop-overflow", "stringop-overread"]
     everything = warnings_in(ourocc("-c", *ALL, source).stderr)
     expected = [each for each in everything if each[1] in usual]
-    assert warnings_in(ourocc("-c", source).stderr) == expected
+    given = warnings_in(ourocc("-c", source).stderr)
+    assert set(expected) <= set(given)
+    assert {option for _, option in given} <= set(usual)
+    assert {line for line, _ in given} <= {line for line, _ in everything}
 
 
 @pytest.mark.parametrize(

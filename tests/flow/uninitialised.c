@@ -15,6 +15,7 @@ int fresh(void) { int *p = malloc(8); return p[1]; } // uninitialized
 int variable_length(int n) { int a[n]; return a[0]; } // uninitialized
 void appended(void) { char b[8]; strcat(b, "x"); fill(b); } // uninitialized
 int later(int c) { int v; if (c) v = get(1); int w = v * 2; return get(0) ? get(w) : 0; } // maybe-uninitialized
+void stored(int c) { int v; if (c) v = get(1); struct node n; n.x = v; fill(&n); } // maybe-uninitialized
 void shown(void) { int v; show(&v); } // maybe-uninitialized
 
 int same_test(int c) { int v; if (c) v = get(c); get(0); return c ? v : 0; }

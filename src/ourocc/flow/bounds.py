@@ -53,8 +53,8 @@ def _check_subscript(study: Study, sighting: Sighting) -> None:
         return
     length = _length_of(study, array, step)
     last = length if sighting.is_address_only else length - 1
-    if (high < 0 or low > last) and high - low > _VAGUE and subject_of(distance).op == ops.PHI:
-        return  # only a test bounds it, which may be that of a loop that never runs
+    if (high < 0 or low > last) and high - low > _VAGUE and _may_never_run(distance, block):
+        return
     option = _BY_NAME
     if low > last:
         problem = f"{low} is above array bounds of"
@@ -75,6 +75,15 @@ def _check_subscript(study: Study, sighting: Sighting) -> None:
             study.note(array.field.position, f"while referencing '{array.field.name}'")
         elif variable is not None and variable.name:
             study.note(variable.position, f"while referencing '{variable.name}'")
+
+
+def _may_never_run(index: Value, block: Block) -> bool:
+    """If only a test bounds a counter, that may be the test of a loop that is not entered."""
+    counter = subject_of(index)
+    if counter.op != ops.PHI:
+        return False
+    exits = counter.home.successors[1:] if may_count(counter) else []
+    return not (len(exits) == 1 and len(exits[0].predecessors) == 1 and exits[0].dominates(block))
 
 
 def _length_of(study: Study, array: Expression, step: int) -> int:
@@ -111,6 +120,7 @@ def _check_trips(
     trip, test = overrun
     message = f"iteration {trip} invokes undefined behavior: it is outside the array"
     is_on = study.unit.is_on("aggressive-loop-optimizations")
+    is_on = is_on and (_is_subscript(node) or not study.unit.is_on(_BY_NAME))
     option = "aggressive-loop-optimizations" if is_on else _BY_NAME
     if study.warn(option, block, node.position, message):
         study.faulted.add(node)

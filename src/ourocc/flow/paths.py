@@ -16,7 +16,14 @@ from typing import TYPE_CHECKING, Final, final
 from mypy_extensions import i64
 
 from ourocc.analysis.branch_facts import as_comparison
-from ourocc.flow.ranges import Ranges, has_default, inverted, is_invertible, span_of_cases
+from ourocc.flow.ranges import (
+    Ranges,
+    has_default,
+    inverted,
+    is_invertible,
+    span_of_cases,
+    subject_of,
+)
 from ourocc.flow.spans import Span, satisfying, whole
 from ourocc.flow.wording import spelled
 from ourocc.ir import ops
@@ -351,11 +358,18 @@ class Search:
             if parameter.number + 1 < len(call.args):
                 study = unit.study_of(caller)
                 given = call.args[parameter.number + 1]
-                is_outside = given.op == ops.CALL and unit.callee_of(given) is None
-                if is_outside or (given.op == ops.PARAM and has_unseen_callers(caller.symbol)):
-                    if not study.is_tested(given):
-                        return True
+                if _comes_from_outside(study, subject_of(given)):
+                    return True
         return not calls
+
+
+def _comes_from_outside(study: Study, value: Value) -> bool:
+    """And the function has not tested it."""
+    if value.op == ops.CALL:
+        is_outside = study.unit.callee_of(value) is None
+    else:
+        is_outside = value.op == ops.PARAM and has_unseen_callers(study.function.symbol)
+    return is_outside and not study.is_tested(value)
 
 
 def has_unseen_callers(function: objects.Symbol) -> bool:

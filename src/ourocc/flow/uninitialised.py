@@ -178,9 +178,15 @@ def _has_effect(study: Study, derived: list[Value], users: list[Value]) -> bool:
         elif user.op == ops.CALL:
             if any([is_used_by(study, user, each) for each in taken]):
                 return True
-        elif user.op != ops.STORE or origin_of(user.args[0]).op != ops.SLOT:
+        elif user.op != ops.STORE or _is_seen_outside(study, origin_of(user.args[0])):
             return True
     return False
+
+
+def _is_seen_outside(study: Study, base: Value) -> bool:
+    variable = study.symbol_of(base)
+    is_shown = variable is not None and variable.type.is_record and variable.is_address_taken
+    return base.op != ops.SLOT or is_shown
 
 
 def is_used_by(study: Study, call: Value, argument: Value) -> bool:
