@@ -10,9 +10,10 @@ from typing import final
 
 from ourocc.base.diagnostics import Diagnostics
 from ourocc.flow import bounds, buffers, callees, dangling, freed, heap, nulls, overlap
-from ourocc.flow.buffers import LibraryCall
+from ourocc.flow.calls import LibraryCall
 from ourocc.flow.clobbered import check_clobbered
 from ourocc.flow.comparisons import check_comparison
+from ourocc.flow.declared_access import check_declared_access
 from ourocc.flow.formats import check_format
 from ourocc.flow.library import roles_of
 from ourocc.flow.notes import Notes, Sighting
@@ -124,7 +125,7 @@ class _Checks:
         if node.attribute("alloc_size") is not None:
             heap.check_allocation(call)
         if not call.roles:
-            buffers.check_declared_access(call)
+            check_declared_access(call)
             if is_restricted:
                 overlap.check_restricted_arguments(call)
         elif not buffers.check_buffers(call):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ourocc.flow.buffers import LibraryCall
+from ourocc.flow.calls import LibraryCall
 from ourocc.flow.pointers import UNKNOWN
 from ourocc.ir import ops
 from ourocc.ir.values import Value

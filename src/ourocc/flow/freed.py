@@ -9,7 +9,7 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from ourocc.flow.buffers import LibraryCall
+from ourocc.flow.calls import LibraryCall
 from ourocc.flow.paths import Path, Search
 from ourocc.flow.study import Study
 from ourocc.flow.uninitialised import is_used_by

@@ -6,7 +6,7 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from ourocc.flow.buffers import LibraryCall
+from ourocc.flow.calls import LibraryCall
 from ourocc.flow.library import attributes_of, builtin_of
 from ourocc.flow.pointers import FAR, Target, may_be_sized, targets_of
 from ourocc.flow.study import Study

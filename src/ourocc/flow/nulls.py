@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from ourocc.flow.buffers import LibraryCall
+from ourocc.flow.calls import LibraryCall
 from ourocc.flow.library import attributes_of
 from ourocc.flow.paths import Path, phis_reached_by, witness
 from ourocc.flow.study import Study

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ourocc.flow.buffers import LibraryCall
+from ourocc.flow.calls import LibraryCall
 from ourocc.flow.pointers import FAR, UNKNOWN, distance_between, targets_of
 from ourocc.flow.wording import bracketed, byte_count
 from ourocc.ir import ops

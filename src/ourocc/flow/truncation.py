@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from ourocc.analysis.alias import place_of
-from ourocc.flow.buffers import LibraryCall
+from ourocc.flow.calls import LibraryCall
 from ourocc.flow.contents import index_of
 from ourocc.flow.pointers import UNKNOWN, are_equal
 from ourocc.flow.wording import byte_count
