@@ -30,6 +30,7 @@ int or_die(int c) { int v; if (c) v = get(1); else die(); return v; }
 static int pick(int k) { int v; if (k == 1) v = get(1); else if (k == 2) v = get(2); return v; }
 int picks(void) { return pick(1) + pick(2); }
 void listed(struct node *p) { struct node *last; p->next = 0; for (;;) { struct node *n = malloc(64); if (p->next) last->next = n; else p->next = n; last = n; } }
+void padding(void) { int v; get(0); show(&v); }
 int excused(void) { int v = v; return v; }
 int filled(void) { int a[4]; fill(a); return a[1]; }
 int bits(void) { struct { unsigned a : 1, b : 1; } s; s.a = 1; return s.a; }

@@ -29,6 +29,7 @@ from ourocc.tree.nodes import Call
 
 _ALL: Final = 1 << 62
 _BLOCKS_A_STEP: Final = 64
+_CALLS_TRIED: Final = 16
 _PIECES: Final = 32  # that are followed in one object
 
 _READ: Final = 0
@@ -133,7 +134,16 @@ def _reading(study: Study, call: Value, index: i64) -> i64:
     for count in call.args[index + 2 :]:
         if count.is_constant(0):
             return UNREAD
-    return reading_of(node, index)
+    reading = reading_of(node, index)
+    # `const` is weak evidence. GCC goes by it only before any other call, and code relies on that.
+    return UNREAD if reading != READS and not _is_first_call(study, call) else reading
+
+
+def _is_first_call(study: Study, call: Value) -> bool:
+    for sighting in study.notes.calls[:_CALLS_TRIED]:
+        if not library_name(sighting.value):
+            return sighting.value is call
+    return False
 
 
 def _check_piece(
