@@ -47,7 +47,7 @@ def _check_subscript(study: Study, sighting: Sighting) -> None:
         scale = step
     if not study.unit.is_on(_BY_NAME) and not may_count(distance) and distance.op != ops.CONST:
         return
-    low, high = study.ranges.at(distance, block).signed()
+    low, high = study.ranges.roughly_at(distance, block).signed()
     low, high = low // scale, high // scale
     if high < low:
         return

@@ -18,6 +18,7 @@ from ourocc.flow.pointers import (
 )
 from ourocc.flow.wording import between, bracketed, byte_count
 from ourocc.ir import ops
+from ourocc.tree.queries import string_in
 
 
 def check_buffers(call: LibraryCall) -> bool:
@@ -56,7 +57,11 @@ def _overflows(call: LibraryCall) -> bool:
         return True
     target = call.destination(is_string and level != 1)
     if target is not None and target.member is not None and "n" not in call.roles:
-        target = call.destination(False) if is_trailing(target.member) else target
+        # The last member may be meant to run on, as it often is where a literal is put there.
+        whole = call.destination(False)
+        is_literal = string_in(call.node.arguments[1]) is not None
+        if is_trailing(target.member) and (is_literal or whole is not None):
+            target = whole
     if target is None:
         return False
     room = target.room()

@@ -19,6 +19,7 @@ from ourocc.flow.study import Study
 from ourocc.flow.wording import callee_name
 from ourocc.ir import ops
 from ourocc.ir.calls import library_name
+from ourocc.ir.symbols import READ_ONLY
 from ourocc.ir.values import Value
 from ourocc.tree.nodes import AddressOf, Binary, Call, Dereference, Member, Name, find_attribute
 from ourocc.tree.queries import without_conversions
@@ -111,13 +112,16 @@ class LibraryCall:
         return self.study.warn(option, self.block, self.node.position, message)
 
     def warn_of(self, option: str, message: str, target: Target) -> bool:
-        """As in GCC, -Warray-bounds speaks of a copy that leaves a variable, and stands in
-        where the warning's own option is off.
+        """As in GCC, -Warray-bounds speaks of a copy that leaves a variable and of an offset
+        outside a constant. It stands in where the warning's own option is off.
         """
         unit = self.study.unit
         policy = unit.diagnostics.policy
+        base = target.base
         is_copy = self.name.endswith(("cpy", "move", "set"))
-        is_bounds = is_copy and target.member is None and target.base.op in (ops.SLOT, ops.GLOBAL)
+        is_bounds = is_copy and target.member is None and base.op in (ops.SLOT, ops.GLOBAL)
+        if base.op == ops.GLOBAL and base.symbol.has(READ_ONLY) and not target.room():
+            is_bounds = True
         is_bounds = is_bounds and message.startswith(("reading", "writing"))
         is_bounds = is_bounds and policy.severity(BOUNDS, False) >= policy.severity(option, False)
         chosen = option if unit.is_on(option) and not is_bounds else BOUNDS

@@ -73,8 +73,8 @@ class _Checks:
         if self.uninitialised and not definition.calls_setjmp:
             check_variables(study)
             check_memory(study)
-        bounds.check_subscripts(study)
-        if notes.is_eventful or self.bounds:
+        if self.bounds or notes.triage.is_eventful():
+            bounds.check_subscripts(study)
             bounds.check_accesses(study)
         releases: list[tuple[LibraryCall, int]] = []
         is_recursive = False

@@ -9,7 +9,7 @@ from mypy_extensions import i64
 from ourocc.analysis.branch_facts import fact_of_edge
 from ourocc.analysis.cache import require
 from ourocc.analysis.induction import step_of
-from ourocc.flow.pointers import UNKNOWN, targets_of
+from ourocc.flow.pointers import UNKNOWN, may_be_sized, targets_of
 from ourocc.flow.study import Study
 from ourocc.ir import analyses, ops
 from ourocc.ir.values import Block, Loop, Value
@@ -41,12 +41,16 @@ def first_trip_outside(
     for _ in range(3):
         if loop is None:
             break
+        test = _only_exit(study, loop)
+        if test is None:
+            break
         line = _line_of(study, value, loop, 8)
         if line is not None and line[1]:
             start, stride = line
             trip = (most - start if stride > 0 else start - least) // abs(stride) + 1
-            test = _only_exit(study, loop) if least <= start <= most else None
-            if test is None or not all([block.dominates(each) for each in _latches(loop)]):
+            if not least <= start <= most or not all(
+                [block.dominates(each) for each in _latches(loop)]
+            ):
                 return None
             passes = _passes(study, loop, test)
             runs = passes if test.dominates(block) and test is not block else passes + 1
@@ -54,8 +58,7 @@ def first_trip_outside(
         latches = _latches(loop)
         if not all([block.dominates(each) for each in latches]):
             break
-        test = _only_exit(study, loop)
-        if test is None or _passes(study, loop, test) <= 0:
+        if _passes(study, loop, test) <= 0:
             break
         block, loop = loop.header, loop.parent
     return None
@@ -131,7 +134,7 @@ def _fixed(study: Study, value: Value, loop: Loop) -> tuple[int, int] | None:
     span = study.ranges.at(value, loop.header)
     if span.is_single():
         return span.low, 0
-    targets = targets_of(study, value, loop.header)
+    targets = targets_of(study, value, loop.header) if may_be_sized(study, value) else []
     if len(targets) == 1 and targets[0].size != UNKNOWN and targets[0].low == targets[0].high:
         return targets[0].low, 0
     return None

@@ -97,21 +97,6 @@ def plain_name(call: Call) -> str:
     return name[2:-4] if name.endswith("_chk") else name
 
 
-def handles_memory(call: Call) -> bool:
-    """Whether it is told a size, or allocates. Others need an array at hand to go wrong."""
-    symbol = call.function()
-    if symbol is None:
-        return call.callee.type.base.function.attributes is not None
-    if symbol.builtin and "n" in _ROLES.get(symbol.builtin, ""):
-        return True
-    if symbol.attributes is None:
-        return symbol.builtin == "free"
-    for attribute in symbol.attributes:
-        if attribute.name in ("access", "alloc_size", "malloc"):
-            return True
-    return symbol.builtin == "free"
-
-
 def roles_of(call: Call) -> str:
     """The letters above, or "" if the function is not listed or the arguments do not suit it."""
     roles, arguments = _ROLES.get(builtin_of(call), ""), call.arguments

@@ -6,7 +6,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from ourocc.flow.library import handles_memory
+from ourocc.flow.triage import Triage
 from ourocc.ir import ops
 from ourocc.ir.details import Scope
 from ourocc.ir.values import Block, Function, Value
@@ -14,12 +14,12 @@ from ourocc.tree.nodes import (
     AddressOf,
     Binary,
     Call,
+    Conversion,
     Dereference,
     Expression,
     FunctionDefinition,
     Member,
     Name,
-    StringLiteral,
     Symbol,
 )
 from ourocc.tree.types import ARRAY, VECTOR, Type
@@ -32,7 +32,7 @@ NEED_NAMES: Final = (
     "uninitialized",
     "use-after-free",
 )
-# These may find something in a function that `is_eventful` passes over.
+# These may find something in a function that triage passes over.
 NEED_EVERY_FUNCTION: Final = (
     *NEED_NAMES,
     "array-bounds",
@@ -66,7 +66,7 @@ class Notes:
         self.definition = definition
         self.function = function
         self.is_full = is_full  # or else reads and tests are left out
-        self.is_eventful = False  # it has something for the warnings that are on by default
+        self.triage = Triage()
         self.reads: list[Sighting] = []  # a local scalar's name, and its value
         self.subscripts: list[Sighting] = []  # an element of an array, and its distance in bytes
         self.places: list[Sighting] = []  # any dereference, and its address
@@ -90,15 +90,20 @@ class Notes:
 
     def add_variable_array(self, allocation: Value, variable: Symbol) -> None:
         self.variable_arrays[allocation] = variable
-        self.is_eventful = True
+        self.triage.loose_addresses += 1
 
     def add_call(self, node: Call, call: Value) -> None:
         self.add(self.calls, node, call, call.home)
-        self.is_eventful = self.is_eventful or handles_memory(node)
+        self.triage.see_call(node)
 
     def add_return(self, node: Expression, exit: Block) -> None:
         self.add(self.returns, node, exit.terminator, exit)
-        self.is_eventful = self.is_eventful or len(self.objects) > 0
+        self.triage.trusts_pointers = True
+
+    def add_place(self, node: Dereference, address: Value, block: Block) -> None:
+        self.add(self.places, node, address, block)
+        if isinstance(node.pointer, Conversion):
+            self.triage.see_cast_access(node.pointer, node.type.size)
 
     def add_read(self, name: Name, value: Value, block: Block) -> None:
         if self.is_full and not name.symbol.is_static and name.type.kind != VECTOR:
@@ -110,16 +115,13 @@ class Notes:
             return
         if distance.op != ops.CONST or not 0 <= distance.number < array.size:
             self.add(self.subscripts, node, distance, block)
-            self.is_eventful = True
+            self.triage.is_suspect = self.triage.is_suspect or distance.op == ops.CONST
 
     def add_address(self, node: Expression, address: Value, block: Block) -> None:
         """Of `&node`, or of the array `node` as it decays."""
-        if node.type.kind == ARRAY and not isinstance(node, StringLiteral):
-            if isinstance(node, Member) or _is_row(node):
-                self.add(self.members, node, address, block)
-            # `__func__` is as dull as a literal.
-            is_dull = isinstance(node, Name) and node.symbol is self.definition.name_object
-            self.is_eventful = self.is_eventful or not is_dull
+        if node.type.kind == ARRAY and (isinstance(node, Member) or _is_row(node)):
+            self.add(self.members, node, address, block)
+        self.triage.see_address(node)
         if self.subscripts and self.subscripts[-1].node is node:
             self.subscripts[-1].is_address_only = True
             pointer = node.pointer if isinstance(node, Dereference) else None

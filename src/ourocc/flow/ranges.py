@@ -74,6 +74,7 @@ class Ranges:
         self.arguments = arguments  # of the call that is being followed
         self.depth = depth
         self.chosen: dict[Value, Value] = {}  # what phis are taken to be, along some path
+        self.prunes = True  # the ways into a phi that cannot be taken
         self.open_phis: list[Value] = []
         self.effort: i64 = 0
 
@@ -81,6 +82,13 @@ class Ranges:
         """Of a scalar integer."""
         self.effort = _EFFORT
         return self.find(value, block)
+
+    def roughly_at(self, value: Value, block: Block) -> Span:
+        """Much quicker, but it may be wider: for the questions that are asked of everything."""
+        self.effort, self.prunes = _EFFORT // 4, False
+        span = self.find(value, block)
+        self.prunes = True
+        return span
 
     def may_take(self, source: Block, target: Block) -> bool:
         self.effort = _EFFORT
@@ -188,7 +196,7 @@ class Ranges:
             step = _step(argument, phi)
             if step:
                 rises, falls = rises or step > 0, falls or step < 0
-            elif argument is not phi and self.may_come(source, home):
+            elif argument is not phi and (not self.prunes or self.may_come(source, home)):
                 span = span.join(self.on_edge(argument, source, home))
                 if span.is_whole():
                     break

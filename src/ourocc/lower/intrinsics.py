@@ -29,6 +29,8 @@ def lower_intrinsic(f: Lowering, node: Intrinsic) -> Value:
     b, name = f.build, node.name
     if node.type.kind == ty.VECTOR:
         return multipart.vector_intrinsic(f, node)[0]
+    if f.notes is not None:
+        f.notes.triage.see_intrinsic(name)
     if name.startswith("atomic_"):
         atomics.atomic_intrinsic(f, node)
         return b.undefined(ir.VOID)

@@ -56,7 +56,7 @@ def place_of(f: Lowering, node: Expression) -> Place:
     elif isinstance(node, Dereference):
         place = _pointed_to(f, node)
         if f.notes is not None and place.address is not None:
-            f.notes.add(f.notes.places, node, place.address, f.build.block)
+            f.notes.add_place(node, place.address, f.build.block)
     else:
         place = _other_place(f, node)
     f.depth -= 1

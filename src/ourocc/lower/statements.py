@@ -293,7 +293,10 @@ def _loop(f: Lowering, node: Loop) -> None:
         b.position = condition.position
         _branch(f, condition, body, exit)
         f.resume(body)
+    subscripts = 0 if f.notes is None else len(f.notes.subscripts)
     lower_statement(f, node.body)
+    if f.notes is not None:
+        f.notes.triage.see_loop(condition, len(f.notes.subscripts) > subscripts)
     if following.predecessors:
         b.jump(following)
         b.enter(following)

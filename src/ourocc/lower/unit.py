@@ -55,7 +55,7 @@ def lower(unit: TranslationUnit, reader: OptionReader, diagnostics: Diagnostics)
 
 def _check_flow(u: UnitLowering) -> None:
     is_thorough = any([u.diagnostics.is_enabled(name) for name in NEED_EVERY_FUNCTION])
-    chosen = [notes for notes in u.notes.values() if is_thorough or notes.is_eventful]
+    chosen = [notes for notes in u.notes.values() if is_thorough or notes.triage.is_eventful()]
     if chosen:
         from ourocc.flow.checks import check_flow
 
