@@ -92,11 +92,11 @@ def _constant_size(call: Call, roles: str) -> int:
     return count.value if isinstance(count, IntegerConstant) else -1
 
 
-def _is_safe(object: Expression, role: str, size: int) -> bool:
+def _is_safe(operand: Expression, role: str, size: int) -> bool:
     if role == "w" or role == "r":
-        return 0 <= size <= int(object.type.size)
+        return 0 <= size <= int(operand.type.size)
     if role == "s" or role == "b":
-        return isinstance(object, StringLiteral)
+        return isinstance(operand, StringLiteral)
     return True
 
 
