@@ -97,21 +97,6 @@ def plain_name(call: Call) -> str:
     return name[2:-4] if name.endswith("_chk") else name
 
 
-def handles_memory(call: Call) -> bool:
-    """Whether it is told a size, or allocates. Others need an array at hand to go wrong."""
-    symbol = call.function()
-    if symbol is None:
-        return call.callee.type.base.function.attributes is not None
-    if symbol.builtin and "n" in _ROLES.get(symbol.builtin, ""):
-        return True
-    if symbol.attributes is None:
-        return symbol.builtin == "free"
-    for attribute in symbol.attributes:
-        if attribute.name in ("access", "alloc_size", "malloc"):
-            return True
-    return symbol.builtin == "free"
-
-
 def roles_of(call: Call) -> str:
     """The letters above, or "" if the function is not listed or the arguments do not suit it."""
     roles, arguments = _ROLES.get(builtin_of(call), ""), call.arguments
@@ -136,7 +121,7 @@ def attributes_of(call: Call, name: str) -> list[Attribute]:
 def reading_of(call: Call, index: i64) -> i64:
     """How sure it is that the callee reads what an argument points to, before it writes there."""
     for attribute in attributes_of(call, "access"):
-        if attribute.arguments and attribute.number(0) == index + 1:
+        if attribute.arguments and attribute.number(0) == int(index) + 1:
             if attribute.identifier == "read_write":
                 return MAY_READ
             return READS if attribute.identifier == "read_only" else UNREAD

@@ -27,6 +27,7 @@ _FACTS_TRIED: Final = 48
 _WIDEST_MERGE: Final = 12
 _LARGEST_CALLEE: Final = 120  # in values
 _CALL_DEPTH: Final = 3
+_LARGEST_STEP: Final = 4096  # of a counter that is taken not to wrap, even where it may
 
 
 def is_invertible(value: Value) -> bool:
@@ -73,6 +74,7 @@ class Ranges:
         self.arguments = arguments  # of the call that is being followed
         self.depth = depth
         self.chosen: dict[Value, Value] = {}  # what phis are taken to be, along some path
+        self.prunes = True  # the ways into a phi that cannot be taken
         self.open_phis: list[Value] = []
         self.effort: i64 = 0
 
@@ -80,6 +82,13 @@ class Ranges:
         """Of a scalar integer."""
         self.effort = _EFFORT
         return self.find(value, block)
+
+    def roughly_at(self, value: Value, block: Block) -> Span:
+        """Much quicker, but it may be wider: for the questions that are asked of everything."""
+        self.effort, self.prunes = _EFFORT // 4, False
+        span = self.find(value, block)
+        self.prunes = True
+        return span
 
     def may_take(self, source: Block, target: Block) -> bool:
         self.effort = _EFFORT
@@ -187,7 +196,7 @@ class Ranges:
             step = _step(argument, phi)
             if step:
                 rises, falls = rises or step > 0, falls or step < 0
-            elif argument is not phi and self.may_come(source, home):
+            elif argument is not phi and (not self.prunes or self.may_come(source, home)):
                 span = span.join(self.on_edge(argument, source, home))
                 if span.is_whole():
                     break
@@ -271,8 +280,9 @@ def has_default(switch: Value, subject: Span) -> bool:
 
 
 def _step(value: Value, phi: Value) -> int:
-    """What a counter that is taken not to wrap is moved by, or 0."""
+    """What a counter is moved by, or 0."""
     if value.op != ops.ADD or value.args[0] is not phi or value.args[1].op != ops.CONST:
         return 0
     step = value.args[1].number
-    return step if value.flags & ops.NO_SIGNED_WRAP or (step > 0 and phi.type.bits == 64) else 0
+    is_modest = abs(step) <= _LARGEST_STEP and phi.type.bits >= 32
+    return step if value.flags & ops.NO_SIGNED_WRAP or is_modest else 0

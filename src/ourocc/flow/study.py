@@ -28,6 +28,7 @@ _NEARBY_READS: Final = 24
 _STOPPING_DEPTH: Final = 4
 _LEAST_STEPS: Final = 20_000  # that all the searches in one function may take
 _STEPS_A_VALUE: Final = 4
+_LARGEST_PROMOTED: Final = 10_000_000  # variables times blocks, which bounds the work
 
 
 @final
@@ -62,7 +63,7 @@ class Unit:
     def level(self, option: str, usual: i64) -> i64:
         """The number in -W`option`=N, or 0 if it is off."""
         text = self.diagnostics.policy.levels.get(option, "")
-        return 0 if not self.is_on(option) else int(text) if text.isdigit() else usual
+        return 0 if not self.is_on(option) else min(int(text), 9) if text.isdecimal() else usual
 
     def study_of(self, function: Function) -> Study:
         study = self.studies.get(function)
@@ -129,7 +130,7 @@ class Study:
         self.leaves = unit.leaves
         self.steps_left: i64 = _LEAST_STEPS + _STEPS_A_VALUE * notes.function.value_count
         self.promotion = Promotion(notes.function)
-        if notes.inspected:
+        if 0 < len(notes.inspected) * len(notes.function.blocks) <= _LARGEST_PROMOTED:
             self.promotion.promote(notes.inspected)
         self.made_ranges: Ranges | None = None
         self.forwarded: dict[Value, Value] = {}
@@ -138,6 +139,8 @@ class Study:
         self.live: set[Block] | None = None
         self.users: dict[Value, list[Value]] | None = None
         self.stored: set[tuple[object, int]] | None = None
+        self.branched_on: set[object] | None = None
+        self.written_texts: set[tuple[Value, int]] | None = None
         self.faulted: set[Expression] = set()  # the subscripts that have been reported
         self.exits: dict[Loop, Block | None] = {}  # the only one of each
         self.sized: dict[Value, bool] = {}  # of phis and calls
@@ -207,8 +210,8 @@ class Study:
         if self.stored is None:
             self.stored = set()
             for block in self.function.blocks:
-                self.stored.update([_cell(each) for each in block.body if each.op == ops.STORE])
-        return _cell(load) in self.stored
+                self.stored.update([cell_of(each) for each in block.body if each.op == ops.STORE])
+        return cell_of(load) in self.stored
 
     def same(self, value: Value) -> Value:
         """The first of the values that are known to equal this one."""
@@ -274,7 +277,8 @@ class Study:
         self.unit.diagnostics.note(position, message)
 
 
-def _cell(access: Value) -> tuple[object, int]:
+def cell_of(access: Value) -> tuple[object, int]:
+    """What is the same for two accesses that are likely to be of one place."""
     if access.access.record:
         return access.access.record, access.access.member
     return origin_of(access.args[0]), access.number

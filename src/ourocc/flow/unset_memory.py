@@ -28,6 +28,8 @@ from ourocc.tree import types as ty
 from ourocc.tree.nodes import Call
 
 _ALL: Final = 1 << 62
+_BLOCKS_A_STEP: Final = 64
+_CALLS_TRIED: Final = 16
 _PIECES: Final = 32  # that are followed in one object
 
 _READ: Final = 0
@@ -70,7 +72,9 @@ def check_memory(study: Study) -> None:
             continue
         pieces = dict.fromkeys([(event.start, event.end) for event in reads])
         for start, end in list(pieces)[:_PIECES]:
-            _check_piece(reporter, base, events, start, end)
+            study.steps_left -= len(study.function.blocks) // _BLOCKS_A_STEP
+            if study.steps_left >= 0:
+                _check_piece(reporter, base, events, start, end)
 
 
 def _dominates_all(first: _Event, reads: list[_Event]) -> bool:
@@ -130,7 +134,16 @@ def _reading(study: Study, call: Value, index: i64) -> i64:
     for count in call.args[index + 2 :]:
         if count.is_constant(0):
             return UNREAD
-    return reading_of(node, index)
+    reading = reading_of(node, index)
+    # `const` is weak evidence. GCC goes by it only before any other call, and code relies on that.
+    return UNREAD if reading != READS and not _is_first_call(study, call) else reading
+
+
+def _is_first_call(study: Study, call: Value) -> bool:
+    for sighting in study.notes.calls[:_CALLS_TRIED]:
+        if not library_name(sighting.value):
+            return sighting.value is call
+    return False
 
 
 def _check_piece(
@@ -197,7 +210,7 @@ def _name_of(study: Study, base: Value, event: _Event) -> str:
         return "" if user.op == ops.LOAD and _is_masked(user) else variable.name
     if event.end == _ALL:
         return variable.name if variable.type.size > 0 else ""
-    if event.start < 0 or event.end > variable.type.size:
+    if event.start < 0 or event.end > int(variable.type.size):
         return ""
     part = part_of(variable.type, event.start, event.end - event.start)
     return "" if part is None and _is_masked(user) else variable.name + (part or "")
