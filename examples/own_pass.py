@@ -1,21 +1,16 @@
-"""A pass in plain Python: integer division by zero gives zero, and no longer traps."""
+"""A rewrite: integer division by zero gives zero, and no longer traps."""
 
 import ourocc
-from ourocc.ir import ops
 
 
-def guard_division(build, value):
-    if value.op not in (ops.SDIV, ops.UDIV, ops.SREM, ops.UREM) or value.type.is_vector:
-        return value
-    dividend, divisor = value.args
-    is_zero = build.with_constant(ops.EQ, divisor, 0)
-    harmless = build.select(is_zero, build.constant(value.type, 1), divisor)
-    result = build.binary(value.op, dividend, harmless)
-    return build.select(is_zero, build.constant(value.type, 0), result)
-
-
+@ourocc.function_pass
 def safe_division(function):
-    ourocc.rewrite(function, guard_division)
+    for division in function.instructions("sdiv", "udiv", "srem", "urem"):
+        dividend, divisor = division.operands
+        at = division.before()
+        is_zero = at.compute("eq", divisor, 0)
+        result = at.compute(division.operation, dividend, at.select(is_zero, 1, divisor))
+        division.replace_with(at.select(is_zero, 0, result))
 
 
 if __name__ == "__main__":

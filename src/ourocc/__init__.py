@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     from ourocc.library import *  # noqa: F403
 else:
     __all__ = (
-        "CompileError CompileWarning Diagnostic Library compile_to_assembly compile_to_ir "
-        "compile_to_object load load_ipython_extension rewrite"
+        "Block CompileError CompileWarning Cursor Diagnostic Function Library Location Loop Module "
+        "Value compile_to_assembly compile_to_ir compile_to_object function_pass load "
+        "load_ipython_extension module_pass rewrite"
     ).split()
 
     def __getattr__(name):

@@ -68,7 +68,7 @@ def launch(module: str, first_arguments: list[str], has_place: bool = False) -> 
         soft = STACK_BYTES if hard == resource.RLIM_INFINITY else min(hard, STACK_BYTES)
         resource.setrlimit(resource.RLIMIT_STACK, (soft, hard))
     sys.setrecursionlimit(1_000_000)
-    if is_compiled():
+    if is_compiled() and module.startswith("ourocc.driver"):
         _import_cheaply(module)
     __import__(module)
     if "ourocc.base.huge_pages" in sys.modules:

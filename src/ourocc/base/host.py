@@ -1,6 +1,7 @@
 """What depends on how Python was built, or what it does not offer at all."""
 
 import os
+import sys
 from typing import Any, Final
 
 _CDECL_WITH_GIL_AND_ERRNO: Final = 13  # from ctypes
@@ -52,3 +53,10 @@ def digest(pieces: list[bytes], size: int) -> bytes:
     for piece in pieces:
         hasher.update(piece)
     return bytes(hasher.digest()[:size])
+
+
+def expect_foreign_code() -> None:
+    """A command starts with stand-ins for some modules, which only our own code can do with."""
+    for name in ("__future__", "mypy_extensions", "typing"):
+        if name in sys.modules and "__file__" not in vars(sys.modules[name]):
+            del sys.modules[name]

@@ -7,6 +7,7 @@ import importlib
 from typing import Final
 
 from ourocc.base.floats import Format, format_of
+from ourocc.base.host import expect_foreign_code
 from ourocc.tree import types as ty
 from ourocc.tree.constants import fold
 from ourocc.tree.nodes import (
@@ -52,6 +53,7 @@ def _result(name: str, given: list[int], format: Format) -> int | None:
     """None unless all is finite and real. mpmath has no negative zero."""
     if not all([format.is_finite(bits) and bits != format.sign for bits in given]):
         return None
+    expect_foreign_code()
     mpmath = importlib.import_module("mpmath")
     with mpmath.workprec(_PRECISION):
         x, *others = [mpmath.ldexp(*format.split(bits)) for bits in given]

@@ -3,7 +3,9 @@
 import os
 from typing import Final, final
 
+from ourocc.base import deferral
 from ourocc.base.extensions import X87, is_foreign, with_implied, without
+from ourocc.base.host import expect_foreign_code
 from ourocc.base.settings import FIXED_ADDRESS, PIE, SHARED_LIBRARY
 from ourocc.driver import invocation as iv
 from ourocc.driver import option_table as table
@@ -307,6 +309,12 @@ class _Parser:
         elif case == "temporaries":
             invocation.keep_temporaries = True
             invocation.keeps_temporaries_here = one_of(name, value, ["cwd", "obj"]) == "cwd"
+        elif case == "plugin":
+            deferral.require_own_process()
+            expect_foreign_code()
+            from ourocc.driver.plugins import passes_in
+
+            invocation.settings.user_passes += passes_in(value)
         elif case == "specs":
             self.spec_files.append(value)
         elif case == "threads":

@@ -150,6 +150,7 @@ OPTIONS: Final = {
     "-fplan9-extensions": (SWITCH, "language.ms_extensions language.plan9_extensions", "Plan 9"),
     "-fplt": (SWITCH, "settings.uses_plt", "call libraries through the linkage table"),
     "-fpreprocessed": (SWITCH, "preprocessed", "expand no macros"),
+    "-fplugin=": (SPECIAL_VALUE, "plugin", "run the passes of this .py file"),
     "-fprofile-abs-path": (SWITCH, "profile.has_absolute_paths", "in the notes for coverage"),
     "-fprofile-arcs": (SWITCH, "profile.generates", "count edges for a profile"),
     "-fprofile-dir=": (VALUE, "profile.directory", "keep profiles in this folder"),

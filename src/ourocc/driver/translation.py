@@ -330,8 +330,13 @@ class Translation:
 
     def _compile_with_ir(self, module: "Module") -> bytes:
         from ourocc.lto.recording import Recorder
+        from ourocc.opt.user_passes import place_of
 
         invocation = self.invocation
+        if any([place_of(each) == "optimised" for each in invocation.settings.user_passes]):
+            raise CompileError(
+                NO_POSITION, "with -flto, no pass of your own can run at 'optimised'"
+            )
         recorder = Recorder(module, self.diagnostics, invocation.assembler_arguments)
         recorder.has_bodies = not invocation.profile.generates  # that program is run only to train
         return recorder.compile(self.target, self._new_streamer(False), invocation.ir_compression)

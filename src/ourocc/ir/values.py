@@ -115,6 +115,7 @@ def resolve_arguments(value: Value) -> None:
             args[index] = resolve(args[index])
 
 
+_NO_NAMES: Final[list[str]] = []
 _UNFINISHED: Final = Value(ops.UNREACHABLE, ALL_TYPES[0], NO_ARGUMENTS, 0)
 
 
@@ -240,6 +241,7 @@ class Function:
         self.slots: list[Value] = []
         self.labels: list[Symbol] = []  # the addresses taken of its blocks
         self.parameters: list[Value] = []
+        self.parameter_names = _NO_NAMES  # only for users' passes
         # These five are as of the last `find_references`.
         self.references: list[Symbol] = []  # once for each mention
         self.addressed: list[Symbol] = []  # those mentioned other than as a callee

@@ -8,12 +8,11 @@ from ourocc.driver.command_line import parse_command_line
 from ourocc.driver.invocation import Input, Invocation, UsageError
 from ourocc.driver.translation import Translation
 from ourocc.ir.symbols import Module
-from ourocc.ir.values import Function
 from ourocc.library.errors import CompileError, CompileWarning, error_of, warn_caller, warnings_of
 from ourocc.library.thread import run_on_own_stack
 
 Source = str | bytes | os.PathLike[str]
-Pass = Callable[[Function], object]
+Pass = Callable[..., object]
 
 
 def compile_to_object(
@@ -22,7 +21,7 @@ def compile_to_object(
     """Compile C to the bytes of an ELF object, as `ourocc -O2 OPTIONS -c` does.
 
     `source` is the text itself, or a `Path` to read. `name` is the file name that messages and
-    `__FILE__` give it. Each of `passes` is called with each function's IR, and may change it.
+    `__FILE__` give it. `passes` are made by `function_pass` or `module_pass`.
 
     Raises `CompileError` for a fault in the source, and `ValueError` for one in the options.
     """

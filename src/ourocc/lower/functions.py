@@ -34,6 +34,8 @@ def lower_function(u: UnitLowering, definition: FunctionDefinition, symbol: obje
         from ourocc.lower.sanitise.checks import begin_checks
 
         begin_checks(f)
+    if u.settings.user_passes and definition.symbol.type.base.size != ty.VARIABLE:
+        f.function.parameter_names = [each.name for each in definition.parameters]
     f.function.has_member_marks = definition.measures_members
     if symbol.options is not None:
         calls.refuse_zmm(f, [definition.symbol.type.base, *definition.passed_types], b.position)

@@ -53,13 +53,15 @@ class PassManager:
                 # As in GCC, what this unit defines for good is still taken to have an address.
                 if symbol.linkage == WEAK or not symbol.is_defined():
                     symbol.traits |= MAY_BE_NULL
-        for function in module.functions() if self.settings.user_passes else []:
-            if not function.symbol.name.startswith("__ourocc"):  # which no source has
-                self.run_user_passes(function)
+        if self.settings.user_passes:
+            self.run_user_passes("lowered")
+            self.run_user_passes("early")
         for name in self.settings.only_passes or []:
             self.run_everywhere(passes.PASSES[name])
         if makes_code or self.settings.only_passes is None:
             self.run_pipeline(any([settings.level > 0 for settings in used]))
+        if self.settings.user_passes:
+            self.run_user_passes("optimised")
 
     def run_pipeline(self, is_optimising: bool) -> None:
         module = self.module
@@ -106,18 +108,25 @@ class PassManager:
         find_references(function)
         self.others.summaries[function] = Summary(function, self.context_of(function).target)
 
-    def run_user_passes(self, function: Function) -> None:
-        """They come before anything is concluded about a function, so they may add effects."""
-        from ourocc.opt.user_passes import name_of, run_user_pass
+    def run_user_passes(self, place: str) -> None:
+        """Any of them may add effects, so nothing is concluded of a function before the last."""
+        from ourocc.opt.user_passes import functions_of_source, name_of, place_of, run_user_pass
 
-        self.run_stage(pipeline.SIMPLIFY, function)
-        function.has_new_direct_calls = False
+        functions = functions_of_source(self.module)
+        places = [place_of(each) for each in self.settings.user_passes]
+        for function in functions if place == "early" else []:
+            if "optimised" in places:
+                self.context_of(function).settings.disabled_passes.add(passes.FUNCTION_ATTRS.name)
+            if "early" in places:
+                self.run_stage(pipeline.SIMPLIFY, function)
+                function.has_new_direct_calls = False
         for user_pass in self.settings.user_passes:
-            self.begin(name_of(user_pass), function)
-            run_user_pass(user_pass, function)
-            function.known = 0
-            self.observe(name_of(user_pass), function)
-        find_references(function)
+            if place_of(user_pass) == place:
+                self.diagnostics.begin(name_of(user_pass))
+                run_user_pass(user_pass, self.module, self.diagnostics)
+                for function in functions:
+                    self.observe(name_of(user_pass), function)
+                    find_references(function)
 
     # One function
 
