@@ -1,5 +1,6 @@
 """Assemble with both ourocc and GNU as, and describe objects so that they can be compared."""
 
+import itertools
 import shutil
 import struct
 import subprocess
@@ -95,3 +96,18 @@ def assert_same(text, bits=64, arguments=(), ignored=()):
     ours, theirs = describe(ours), describe(theirs)
     for key in sorted({*ours, *theirs} - {*ignored}):
         assert ours.get(key) == theirs.get(key), (key, ours.get(key), theirs.get(key))
+
+
+def assert_same_lines(lines, bits=64, directive=""):
+    """Each line is an instruction. Those that differ are named."""
+    text = "\n".join([directive, *[f"i{n}: {line}" for n, line in enumerate([*lines, ""])], ""])
+    encodings = []
+    for data, complaints in (gnu_assemble(text, bits, ["-W"]), assemble(text, bits, ["-W"])):
+        assert data, complaints
+        parts = describe(data)
+        starts = [parts[f"symbol i{n}"][3] for n in range(len(lines) + 1)]
+        encodings.append([parts[".text"][-1][a:b].hex() for a, b in itertools.pairwise(starts)])
+    wrong = [
+        f"{line}: {b}, not {a}" for line, a, b in zip(lines, *encodings, strict=True) if a != b
+    ]
+    assert not wrong, "\n".join(wrong)

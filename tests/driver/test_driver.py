@@ -137,7 +137,7 @@ def test_hidden_by_default_spares_what_is_defined_only_for_inlining(ourocc, tmp_
 
 def test_the_assembler_can_announce_itself(ourocc, tmp_path):
     result = ourocc("-Wa,-v", "-c", "-o", "empty.o", "-x", "assembler", "-", input="")
-    assert "GNU assembler version 2.23" in result.stderr and (tmp_path / "empty.o").exists()
+    assert "GNU assembler version 2.30" in result.stderr and (tmp_path / "empty.o").exists()
 
 
 def test_an_option_for_cplusplus_brings_a_warning(ourocc):

@@ -8,9 +8,9 @@ from ourocc.asm.sections import AssemblyError
 
 # The last word is the version of GNU as whose input this assembler takes; Linux checks it.
 VERSION_BANNER: Final = "GNU assembler (ourocc, a compatible implementation) 2.40"
-# For -v. Scripts read this version to learn which instructions there are, and AVX-512 came later.
+# For -v. Scripts read this version to learn which instructions there are.
 INSTRUCTIONS_BANNER: Final = (
-    "ourocc has the x86 instructions of GNU assembler version 2.23, and the directives of 2.40"
+    "ourocc has the x86 instructions of GNU assembler version 2.30, and the directives of 2.40"
 )
 
 _WITH_VALUE: Final = ("-o", "-I", "--defsym", "--target")

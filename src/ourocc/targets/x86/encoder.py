@@ -10,7 +10,21 @@ from ourocc.asm.instructions import MEMORY, NO_REGISTER, REGISTER, Instruction, 
 from ourocc.asm.sections import BRANCH, AssemblyError, Fixup, Label, Subsection
 from ourocc.elf.records import put
 from ourocc.targets.x86 import table
-from ourocc.targets.x86.registers import AH, BH, DS, ES, RBP, RBX, RDI, RIP, RSI, RSP, SS, XMM0
+from ourocc.targets.x86.registers import (
+    AH,
+    BH,
+    DS,
+    ES,
+    RBP,
+    RBX,
+    RDI,
+    RIP,
+    RSI,
+    RSP,
+    SS,
+    XMM0,
+    is_vector,
+)
 from ourocc.targets.x86.relocations import (
     BRANCH_FIELD,
     GOT,
@@ -39,11 +53,10 @@ def encode(instruction: Instruction, mode: i64, out: Subsection) -> Row:
     mnemonic = instruction.mnemonic
     assert isinstance(mnemonic, X86Mnemonic)
     operands = instruction.operands
-    row = mnemonic.match(operands, mode)
+    prefixes = instruction.prefixes
+    row = mnemonic.match(operands, mode) if prefixes < table.ONLY_EVEX else None
     if row is None:
-        if mnemonic.match(operands, -1) is not None:
-            raise AssemblyError(f"this form of '{mnemonic.name}' does not exist in this mode")
-        raise AssemblyError(f"no form of '{mnemonic.name}' takes these operands")
+        row = _later_row(mnemonic, operands, mode, prefixes)
 
     # Sort the operands into their fields.
     opcode = row.opcode
@@ -90,11 +103,10 @@ def encode(instruction: Instruction, mode: i64, out: Subsection) -> Row:
 
     content = out.content
     start: i64 = len(content)
-    prefixes = instruction.prefixes
     is_narrow = mode < MODE_32
     usual_address: i64 = 8 if mode == MODE_64 else 2 if is_narrow else 4
     address_size = row.address_size or usual_address
-    segment: i64 = prefixes >> table.SEGMENT_SHIFT
+    segment: i64 = prefixes >> table.SEGMENT_SHIFT & 0xFF
     if prefixes & table.ADDRESS_SIZE:
         address_size = 2 if usual_address == 4 else 4
     if address is not None:
@@ -117,7 +129,13 @@ def encode(instruction: Instruction, mode: i64, out: Subsection) -> Row:
         content.append(u8(segment or 0x3E))
     if address_size != usual_address:
         content.append(u8(0x67))
-    if row.flags & table.VEX:
+    if row.flags & table.EVEX:
+        from ourocc.targets.x86 import evex
+
+        evex.write_prefix(row, operands, rex, vvvv, prefixes, content)
+        if rm is not None and rm.kind == MEMORY:
+            rm, prefixes = evex.compressed(row, rm, prefixes)
+    elif row.flags & table.VEX:
         _vex(row, rex, vvvv, prefixes & table.LONG_VEX != 0, content)
     else:
         if row.prefixed_size == (4 if is_narrow else 2) or prefixes & table.OPERAND_SIZE:
@@ -149,7 +167,7 @@ def encode(instruction: Instruction, mode: i64, out: Subsection) -> Row:
         if rm.kind == REGISTER:
             content.append(u8(0xC0 | reg | rm.register & 7))
         elif address_size == 2:
-            _address_16(rm, reg, out)
+            _address_16(rm, reg, prefixes, out)
         else:
             fixup = _address(rm, reg, mode, address_size, prefixes, out)
             if fixup is not None:
@@ -161,6 +179,19 @@ def encode(instruction: Instruction, mode: i64, out: Subsection) -> Row:
     return row
 
 
+def _later_row(mnemonic: X86Mnemonic, operands: list[Operand], mode: i64, prefixes: i64) -> Row:
+    """One of AVX-512's, where no other fits."""
+    from ourocc.targets.x86 import evex
+
+    name = mnemonic.name
+    row = evex.choose(name, operands, mode, prefixes)
+    if row is not None:
+        return row
+    if prefixes < table.ONLY_EVEX and mnemonic.match(operands, -1) is not None:
+        raise AssemblyError(f"this form of '{name}' does not exist in this mode")
+    raise AssemblyError(f"no form of '{name}' takes these operands")
+
+
 def _own_segment(address: Operand, rm: Operand | None) -> i64:
     """The segment that an address has without a prefix."""
     if rm is None and address.register == RDI:
@@ -169,9 +200,7 @@ def _own_segment(address: Operand, rm: Operand | None) -> i64:
 
 
 def _vex(row: Row, rex: i64, vvvv: i64, is_long: bool, content: BytesWriter) -> None:
-    prefix = row.prefix
-    last: i64 = 0 if prefix == 0 else 1 if prefix == 0x66 else 2 if prefix == 0xF3 else 3
-    last |= (~vvvv & 15) << 3 | (4 if row.flags & table.VEX_L else 0)
+    last = row.packed_prefix() | (~vvvv & 15) << 3 | (4 if row.flags & table.VEX_L else 0)
     if row.escape == 1 and not rex & (_REX_W | _REX_X | _REX_B) and not is_long:
         content.append(u8(0xC5))
         content.append(u8(last | (~rex & _REX_R) << 5))
@@ -211,7 +240,8 @@ def _address(
         if address_size == 8 and not (base == RIP and 0 <= value < 0x100000000):
             raise AssemblyError(f"displacement {hex(value)} does not fit in 32 signed bits")
         value = ((value & 0xFFFFFFFF) ^ 0x80000000) - 0x80000000
-    if index == RSP or index >= RIP or (base >= XMM0 and (base != RIP or index != NO_REGISTER)):
+    is_bad_index = index == RSP or (index >= RIP and not is_vector(index))
+    if is_bad_index or (base >= XMM0 and (base != RIP or index != NO_REGISTER)):
         raise AssemblyError("these registers cannot form an address")
     scale = operand.scale
     sib: i64 = 0x20
@@ -275,7 +305,7 @@ def _qualify_got(fixup: Fixup, start: i64) -> None:
         fixup.addend += fixup.position - start
 
 
-def _address_16(operand: Operand, reg: i64, out: Subsection) -> None:
+def _address_16(operand: Operand, reg: i64, prefixes: i64, out: Subsection) -> None:
     base, index = operand.register, operand.index
     content = out.content
     if base == NO_REGISTER and index == NO_REGISTER:
@@ -292,7 +322,7 @@ def _address_16(operand: Operand, reg: i64, out: Subsection) -> None:
         raise AssemblyError("these registers cannot form a 16-bit address")
     value = ((operand.value & 0xFFFF) ^ 0x8000) - 0x8000
     size: i64 = 2
-    if operand.symbol is None and -128 <= value < 128:
+    if operand.symbol is None and -128 <= value < 128 and not prefixes & table.LONG_DISPLACEMENT:
         size = 1 if value or rm == 6 else 0
     content.append(u8(size << 6 | reg | rm))
     _field(operand, size, out)

@@ -20,7 +20,7 @@ R12: Final = 12
 R13: Final = 13
 R14: Final = 14
 R15: Final = 15
-XMM0: Final = 16  # to 31; of size 32 it is a ymm register
+XMM0: Final = 16  # to 31; of size 32 it is a ymm register, and of 64 a zmm
 
 # Every further class starts at a multiple of 16, so the low bits are its encoding too.
 RIP: Final = 32
@@ -38,12 +38,18 @@ ST0: Final = 64
 MM0: Final = 80
 CR0: Final = 96
 DR0: Final = 112
+XMM16: Final = 128  # AVX-512's further sixteen
+K0: Final = 144
 
 _WORDS: Final = ("ax", "cx", "dx", "bx", "sp", "bp", "si", "di")
 _BYTES: Final = ("al", "cl", "dl", "bl", "spl", "bpl", "sil", "dil")
 _SEGMENTS: Final = ("es", "cs", "ss", "ds", "fs", "gs")
 
 _by_name: Final[dict[str, tuple[int, int]]] = {}
+
+
+def is_vector(number: i64) -> bool:
+    return XMM0 <= number < RIP or XMM16 <= number < K0
 
 
 def register_name(number: i64, size: i64) -> str:
@@ -55,8 +61,11 @@ def register_name(number: i64, size: i64) -> str:
         return ("r" if size == 8 else "e" if size == 4 else "") + _WORDS[low]
     if number < XMM0:
         return f"r{low}" + ("" if size == 8 else "d" if size == 4 else "w" if size == 2 else "b")
-    if number < RIP:
-        return f"ymm{low}" if size == 32 else f"xmm{low}"
+    if is_vector(number):
+        letter = "z" if size == 64 else "y" if size == 32 else "x"
+        return f"{letter}mm{low if number < RIP else low + 16}"
+    if number >= K0:
+        return f"k{low}"
     if number == RIP:
         return "eip" if size == 4 else "rip"
     if number < ES:
@@ -78,7 +87,8 @@ def register_named(name: str) -> tuple[i64, i64]:
 
 def _all_names() -> dict[str, tuple[int, int]]:
     classes = [(RAX, 16, 1), (RAX, 16, 2), (RAX, 16, 4), (RAX, 16, 8), (AH, 4, 1), (ES, 6, 2)]
-    classes += [(XMM0, 16, 16), (XMM0, 16, 32), (RIP, 1, 4), (RIP, 1, 8)]
+    classes += [(first, 16, size) for first in (XMM0, XMM16) for size in (16, 32, 64)]
+    classes += [(K0, 8, 8), (RIP, 1, 4), (RIP, 1, 8)]
     classes += [(ST0, 8, 10), (MM0, 8, 8), (CR0, 16, 8), (DR0, 16, 8)]
     names: dict[str, tuple[int, int]] = {"st(0)": (ST0, 10)}
     for first, count, size in classes:
@@ -104,4 +114,6 @@ def dwarf_number(number: i64, is_64_bit: bool) -> i64:
         return low + (33 if is_64_bit else 11)
     if MM0 <= number < CR0:
         return low + (41 if is_64_bit else 29)
-    return -1
+    if number >= K0:
+        return low + (118 if is_64_bit else 93)
+    return low + 67 if number >= XMM16 and is_64_bit else -1

@@ -24,7 +24,17 @@ from ourocc.asm.syntax import Syntax
 from ourocc.elf.records import signed
 from ourocc.targets.x86 import table
 from ourocc.targets.x86.encoder import SEGMENT_PREFIXES, encode
-from ourocc.targets.x86.registers import ES, GS, RDX, RIP, ST0, XMM0, dwarf_number, register_named
+from ourocc.targets.x86.registers import (
+    ES,
+    GS,
+    K0,
+    RDX,
+    RIP,
+    ST0,
+    dwarf_number,
+    is_vector,
+    register_named,
+)
 from ourocc.targets.x86.relocations import MODIFIER_NAMES
 
 if TYPE_CHECKING:
@@ -62,11 +72,25 @@ _PREFIXES: Final = {
     "gs": (SEGMENT_PREFIXES[5] << table.SEGMENT_SHIFT, SEGMENT_PREFIXES[5]),
 }
 _HINTS: Final = {
-    "vex": 0,
-    "vex2": 0,
-    "vex3": table.LONG_VEX,
+    "vex": table.ONLY_VEX,
+    "vex2": table.ONLY_VEX,
+    "vex3": table.ONLY_VEX | table.LONG_VEX,
+    "evex": table.ONLY_EVEX,
     "disp8": table.BYTE_DISPLACEMENT,
     "disp32": table.LONG_DISPLACEMENT,
+}
+# What may stand in braces among the operands, besides a mask register.
+_DECORATIONS: Final = {
+    "z": table.ZEROING,
+    "rn-sae": 1 << table.ROUNDING_SHIFT,
+    "rd-sae": 2 << table.ROUNDING_SHIFT,
+    "ru-sae": 3 << table.ROUNDING_SHIFT,
+    "rz-sae": 4 << table.ROUNDING_SHIFT,
+    "sae": table.ONLY_SUPPRESS << table.ROUNDING_SHIFT,
+    "1to2": 2 << table.BROADCAST_SHIFT,
+    "1to4": 4 << table.BROADCAST_SHIFT,
+    "1to8": 8 << table.BROADCAST_SHIFT,
+    "1to16": 16 << table.BROADCAST_SHIFT,
 }
 
 
@@ -103,9 +127,7 @@ class X86Syntax(Syntax):
         if number < 0:
             number, size = register_named(name.lower())
         if number < 0:
-            is_avx512 = name.startswith(("zmm", "k", "xmm", "ymm"))
-            reason = " (AVX-512 is not supported)" if is_avx512 else ""
-            raise AssemblyError(f"unknown register '%{name}'{reason}")
+            raise AssemblyError(f"unknown register '%{name}'")
         if number == ST0 and scanner.take("("):
             depth = scanner.binary(1, 1)
             symbol, offset = split_addend(depth)
@@ -161,7 +183,10 @@ class X86Syntax(Syntax):
             parser.streamer.data(b"\x3e" if hint == "pt" else b"\x2e")
         operands: list[Operand] = []
         while scanner.peek() != END:
-            operands.append(self.operand(scanner, mnemonic))
+            if scanner.peek() != ord("{"):
+                operands.append(self.operand(scanner, mnemonic))
+            while scanner.take("{"):
+                prefixes |= _decoration(scanner, prefixes)
             if not scanner.take(","):
                 break
         scanner.finish()
@@ -215,7 +240,7 @@ class X86Syntax(Syntax):
             index = Register(NO_REGISTER, 0) if scanner.peek() == ord(",") else scanner.expression()
             if isinstance(index, Register):
                 operand.index = index.number
-                if XMM0 <= index.number < RIP:
+                if is_vector(index.number):
                     operand.index_size = index.size
                 elif operand.size and index.size and operand.size != index.size:
                     raise AssemblyError("an address's registers must be of one size")
@@ -236,6 +261,23 @@ class X86Syntax(Syntax):
             operand.register == RIP and not is_long_mode
         ):
             raise AssemblyError("these registers cannot form an address in this mode")
+
+
+def _decoration(scanner: Scanner, earlier: i64) -> i64:
+    """The bits for what follows an opening brace."""
+    start = scanner.index
+    bits: i64 = _DECORATIONS.get(scanner.until("}"), 0)
+    if not bits:
+        scanner.index = start
+        mask = scanner.expression()
+        if not isinstance(mask, Register) or mask.number <= K0:
+            raise AssemblyError("expected a mask from %k1 to %k7, {z}, a broadcast or a rounding")
+        bits = mask.number - K0 << table.MASK_SHIFT
+    scanner.expect("}")
+    for field in (7 << table.MASK_SHIFT, 7 << table.ROUNDING_SHIFT, 63 << table.BROADCAST_SHIFT):
+        if bits & field and earlier & field:
+            raise AssemblyError("an instruction takes one mask, one broadcast and one rounding")
+    return bits
 
 
 def _register(scanner: Scanner) -> Register:

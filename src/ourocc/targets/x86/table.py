@@ -19,7 +19,7 @@ from ourocc.asm.instructions import (
     Operand,
 )
 from ourocc.targets.x86 import rows as text
-from ourocc.targets.x86.registers import CR0, DR0, ES, MM0, RAX, RCX, RDX, RIP, ST0, XMM0
+from ourocc.targets.x86.registers import CR0, DR0, ES, K0, MM0, RAX, RCX, RDX, RIP, ST0, XMM0, XMM16
 from ourocc.targets.x86.relocations import GOT
 
 # Instruction.prefixes
@@ -33,7 +33,15 @@ REX_W: Final = 64
 LONG_VEX: Final = 128
 LONG_DISPLACEMENT: Final = 256
 BYTE_DISPLACEMENT: Final = 512
+ONLY_VEX: Final = 1024
 SEGMENT_SHIFT: Final = 16  # a segment prefix's byte, written as a word of its own
+# Each of the rest asks for an EVEX prefix.
+ONLY_EVEX: Final = 1 << 24
+ZEROING: Final = 1 << 25
+MASK_SHIFT: Final = 26  # the number of a mask register
+ROUNDING_SHIFT: Final = 29  # one more than a rounding mode, or ONLY_SUPPRESS
+BROADCAST_SHIFT: Final = 32  # the count of lanes
+ONLY_SUPPRESS: Final = 5
 
 # Modes. Under .code16gcc the stack and calls are of 32 bits.
 MODE_16: Final = 1
@@ -67,6 +75,11 @@ _THREE: Final = 1 << 33
 _FITS: Final = 34  # an immediate's bit for an operation is the operation's size << this
 _FITS_BYTE: Final = 38  # likewise, for fitting a sign-extended byte
 _ANY_IMMEDIATE: Final = 1 << 42
+_XMM_UPPER: Final = 1 << 43  # registers 16 to 31; a ymm's bit is the next
+_ZMM: Final = 1 << 45
+_UPPER_INDEX: Final = 1 << 46  # likewise
+_ZMM_INDEX: Final = 1 << 48
+_MASK: Final = 1 << 49
 _XMM: Final = _XMM_LOW | _XMM_HIGH
 _YMM: Final = _YMM_LOW | _YMM_HIGH
 
@@ -90,6 +103,11 @@ WAITS: Final = 8
 RELAXES_GOT: Final = 16
 SHORT_BRANCH: Final = 32
 GUESSED_SIZE: Final = 64  # nothing in the instruction gives the size
+EVEX: Final = 128  # VEX is set too
+BROADCASTS: Final = 256
+ROUNDS: Final = 512
+SUPPRESSES: Final = 1024  # takes {sae}
+UNMASKED: Final = 2048
 
 _SIZES: Final = {"b": 1, "w": 2, "l": 4, "q": 8}
 
@@ -124,6 +142,17 @@ _OPERANDS: Final = {
     "ym": (_YMM | _MEMORY, IN_RM, 0),
     "ylow": (_YMM_LOW, IN_REG, 0),
     "yhigh": (_YMM_HIGH, IN_REG, 0),
+    "X": (_XMM | _XMM_UPPER, IN_REG, 0),
+    "Xm": (_XMM | _XMM_UPPER | _MEMORY, IN_RM, 0),
+    "Y": (_YMM | _XMM_UPPER << 1, IN_REG, 0),
+    "Ym": (_YMM | _XMM_UPPER << 1 | _MEMORY, IN_RM, 0),
+    "Z": (_ZMM, IN_REG, 0),
+    "Zm": (_ZMM | _MEMORY, IN_RM, 0),
+    "vX": (_XMM_INDEX | _UPPER_INDEX, IN_RM, 0),
+    "vY": (_YMM_INDEX | _UPPER_INDEX << 1, IN_RM, 0),
+    "vZ": (_ZMM_INDEX, IN_RM, 0),
+    "k": (_MASK, IN_REG, 0),
+    "km": (_MASK | _MEMORY, IN_RM, 0),
     "p": (_MMX, IN_REG, 0),
     "pm": (_MMX | _MEMORY, IN_RM, 0),
     "st": (_ST, IN_REG, 0),
@@ -158,8 +187,8 @@ def classify(operand: Operand) -> i64:
                 return size | _CL
             return size | _DX if number == RDX and size == 2 else size
         if number < RIP:
-            if size == 32:
-                return _YMM_HIGH if number & 8 else _YMM_LOW
+            if size >= 32:
+                return _ZMM if size == 64 else _YMM_HIGH if number & 8 else _YMM_LOW
             return _XMM_HIGH if number & 8 else _XMM_LOW | _XMM0 if number == XMM0 else _XMM_LOW
         if number < ES:
             return 0 if number == RIP else 1
@@ -167,10 +196,14 @@ def classify(operand: Operand) -> i64:
             return _ES << (number - ES)
         if number < MM0:
             return _ST | _ST0 if number == ST0 else _ST
+        if number >= XMM16:
+            return _MASK if number >= K0 else _XMM_UPPER << (size >> 5)
         return _MMX if number < CR0 else _CONTROL if number < DR0 else _DEBUG
     value = operand.value
     if kind == MEMORY:
         if operand.index >= XMM0:
+            if operand.index >= XMM16 or operand.index_size == 64:
+                return _UPPER_INDEX << (operand.index_size >> 5)
             return _YMM_INDEX if operand.index_size == 32 else _XMM_INDEX
         if number != NO_REGISTER or operand.index != NO_REGISTER:
             return _MEMORY
@@ -219,6 +252,13 @@ class Row:
         self.opcode: i64 = 0
         self.extension: i64 = 0  # ModRM.reg, where no operand is
         self.constant: i64 = -1  # a last byte
+        self.length: i64 = 0  # EVEX.L'L
+        self.memory_size: i64 = 0  # under EVEX, of the operand in memory
+
+    def packed_prefix(self) -> i64:
+        """As VEX and EVEX hold it."""
+        prefix = self.prefix
+        return 0 if prefix == 0 else 1 if prefix == 0x66 else 2 if prefix == 0xF3 else 3
 
     def add_operand(self, mask: i64, place: i64, width: i64, role: i64) -> None:
         count = self.count
@@ -270,7 +310,14 @@ class X86Mnemonic(Mnemonic):
         raise ValueError(f"no form of '{self.name}' has {operand_count} operands")
 
     def accepts(self, operands: list[Operand]) -> bool:
-        return self.match(operands, MODE_32 | MODE_64) is not None
+        if self.match(operands, MODE_32 | MODE_64) is not None:
+            return True
+        for operand in operands:
+            if operand.size == 64:
+                from ourocc.targets.x86 import evex
+
+                return bool(evex.fitting_rows(self.name, operands, MODE_32 | MODE_64))
+        return False
 
 
 _mnemonics: Final[dict[str, X86Mnemonic]] = {}
@@ -285,23 +332,27 @@ def mnemonic(name: str) -> X86Mnemonic:
 def known_mnemonic(name: str) -> X86Mnemonic | None:
     """As `mnemonic`, for a name that may be no instruction at all."""
     found = _mnemonics.get(name)
-    if found is None:
-        found = X86Mnemonic(name)
-        if found.rows():
-            _mnemonics[name] = found
-    return found if found.rows() else None
+    if found is not None and found.rows():
+        return found
+    found = found or X86Mnemonic(name)
+    if not found.rows():
+        from ourocc.targets.x86 import evex
+
+        if not evex.rows_of(name):
+            return None
+    return _mnemonics.setdefault(name, found)
 
 
 def families() -> dict[str, list[tuple[str, str]]]:
     if not _families:
-        _families.update(_index())
+        _families.update(index_of(text.GENERAL + text.SYSTEM + text.X87 + text.VECTOR))
     return _families
 
 
-def _index() -> dict[str, list[tuple[str, str]]]:
+def index_of(rows: str) -> dict[str, list[tuple[str, str]]]:
     index: dict[str, list[tuple[str, str]]] = {}
     heading = ""
-    for line in (text.GENERAL + text.SYSTEM + text.X87 + text.VECTOR).split("\n"):
+    for line in rows.split("\n"):
         if not line.startswith(" "):
             heading = f"{heading} {line}" if line.startswith("|") else line
             continue
@@ -343,13 +394,17 @@ def _rows_of(name: str) -> list[Row]:
                 suffixes, _, forms = heading.partition(" ")
                 if suffix and (suffix not in suffixes or suffix not in _SIZES):
                     continue
-                for number, argument in enumerate(arguments.split(",")):
-                    forms = forms.replace(f"${number + 1}", argument.replace(".", " "))
-                for form in forms.split("|"):
+                for form in forms_with(forms, arguments):
                     words = form.split()
                     if ("AVX" in words) == is_avx:
                         _add_form(rows, guessed, words, suffix, suffixes)
     return rows + guessed
+
+
+def forms_with(forms: str, arguments: str) -> list[str]:
+    for number, argument in enumerate(arguments.split(",")):
+        forms = forms.replace(f"${number + 1}", argument.replace(".", " "))
+    return forms.split("|")
 
 
 def _add_form(
@@ -362,21 +417,21 @@ def _add_form(
         if word.startswith("="):
             suffixes = "".join([letter for letter in suffixes if letter in word])
     if suffixes == "-":
-        rows.append(_row(operands, words, 0, False))
+        rows.append(new_row(operands, words, 0, False))
         if "v" in kinds or "vm" in kinds:
-            rows.append(_row(operands, [*words, "L"], 0, False))
+            rows.append(new_row(operands, [*words, "L"], 0, False))
         return
     for letter in suffixes:
         size: i64 = _SIZES[letter]
         if suffix:
             if letter == suffix:
-                rows.append(_row(operands, words, size, False))
+                rows.append(new_row(operands, words, size, False))
         elif is_only_size or any([kind in ("r", "acc", "both", "eax", "rax") for kind in kinds]):
-            rows.append(_row(operands, words, size, False))
+            rows.append(new_row(operands, words, size, False))
         else:
             if "rm" in kinds:
-                rows.append(_row(operands, words, size, True))
-            row = _row(operands, words, size, False)
+                rows.append(new_row(operands, words, size, True))
+            row = new_row(operands, words, size, False)
             row.modes &= _default_modes(size, words, suffixes)
             if "stack" not in words and "b" in suffixes:
                 row.flags |= GUESSED_SIZE
@@ -397,7 +452,7 @@ def _default_modes(size: i64, words: list[str], suffixes: str) -> i64:
     return MODE_64 if size == 8 and "stack" in words else 0
 
 
-def _row(operands: list[str], words: list[str], size: i64, registers_only: bool) -> Row:
+def new_row(operands: list[str], words: list[str], size: i64, registers_only: bool) -> Row:
     row = Row()
     row.size = size
     _read_encoding(row, words[1:])
