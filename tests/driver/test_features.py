@@ -78,8 +78,7 @@ def test_a_pass_must_exist_to_be_named(ourocc):
 @pytest.mark.parametrize(
     ("target", "source", "message"),
     [
-        ("x86_64", "int f(int x) { return _mm512_set1_epi32(x); }", "AVX-512"),
-        ("x86_64", "__m512i x;", "AVX-512"),
+        ("x86_64", "int f(int x) { return _mm512_set1_ph(x); }", "'_mm512_set1_ph' is not"),
         ("aarch64", "#include <arm_neon.h>\nvoid f(void) { vmmlaq_s32(); }", "'vmmlaq_s32' is not"),
     ],
 )

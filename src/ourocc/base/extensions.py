@@ -9,12 +9,25 @@ EXTENSIONS: Final = {
     "aes": "sse2",
     "avx": "sse4.2 xsave",
     "avx2": "avx",
+    "avx512bitalg": "avx512f",
+    "avx512bw": "avx512f",
+    "avx512cd": "avx512f",
+    "avx512dq": "avx512f",
+    "avx512f": "avx2",
+    "avx512ifma": "avx512f",
+    "avx512vbmi": "avx512bw",
+    "avx512vbmi2": "avx512f",
+    "avx512vl": "avx512f",
+    "avx512vnni": "avx512f",
+    "avx512vpopcntdq": "avx512f",
+    "avxvnni": "avx2",
     "bmi": "",
     "bmi2": "",
     "crc32": "",
     "cx16": "",
     "f16c": "avx",
     "fma": "avx",
+    "gfni": "",
     "lzcnt": "",
     "mmx": "",
     "movbe": "",
@@ -29,23 +42,24 @@ EXTENSIONS: Final = {
     "sse4.1": "ssse3",
     "sse4.2": "sse4.1 popcnt crc32",
     "ssse3": "sse3",
+    "vaes": "",
+    "vpclmulqdq": "",
     "xsave": "",
 }
-# Those that only `asm` can use, in a function whose `target` names them. AVX-512's are too.
+# Those that only `asm` can use, in a function whose `target` names them.
 _FOREIGN: Final = (
-    "3dnow 3dnowa amx-bf16 amx-int8 amx-tile avxvnni cldemote clflushopt clwb clzero enqcmd fma4 "
-    "fsgsbase gfni hle hreset kl lwp movdir64b movdiri mwait mwaitx pconfig pku prefetchwt1 "
-    "prfchw ptwrite rdpid rtm sahf serialize sgx shstk sse4a tbm tsxldtrk uintr vaes vpclmulqdq "
+    "3dnow 3dnowa amx-bf16 amx-int8 amx-tile cldemote clflushopt clwb clzero enqcmd fma4 "
+    "fsgsbase hle hreset kl lwp movdir64b movdiri mwait mwaitx pconfig pku prefetchwt1 "
+    "prfchw ptwrite rdpid rtm sahf serialize sgx shstk sse4a tbm tsxldtrk uintr "
     "waitpkg wbnoinvd widekl xop xsavec xsaveopt xsaves "
-)
-_AVX512: Final = (
-    "4fmaps 4vnniw bf16 bitalg bw cd dq er f fp16 ifma pf vbmi vbmi2 vl vnni vp2intersect vpopcntdq"
+    "avx5124fmaps avx5124vnniw avx512bf16 avx512er avx512fp16 avx512pf avx512vp2intersect"
 )
 _BROUGHT_BY_FOREIGN: Final = {
     "3dnow": "mmx",
     "3dnowa": "3dnow",
-    "avx512f": "avx2",
-    "avxvnni": "avx2",
+    "avx512bf16": "avx512bw",
+    "avx512fp16": "avx512bw",
+    "avx512vp2intersect": "avx512dq",
     "fma4": "avx sse4a",
     "sse4a": "sse3",
     "xop": "fma4",
@@ -62,6 +76,11 @@ _V2: Final = "sse4.2 cx16"
 _V3: Final = _V2 + " avx2 bmi bmi2 f16c fma lzcnt movbe"
 _HASWELL: Final = _V3 + " pclmul rdrnd"
 _SKYLAKE: Final = _HASWELL + " adx rdseed aes"
+_AVX512: Final = " avx512bw avx512cd avx512dq avx512vl"
+_CANNON_LAKE: Final = _SKYLAKE + _AVX512 + " sha avx512ifma avx512vbmi"
+_ICE_LAKE: Final = (
+    _CANNON_LAKE + " avx512bitalg avx512vbmi2 avx512vnni avx512vpopcntdq gfni vaes vpclmulqdq"
+)
 # Of what each processor has, the part that is listed above.
 PROCESSORS: Final = {
     "i386 i486 i586 i686 lakemont pentium pentiumpro": "",
@@ -78,7 +97,8 @@ PROCESSORS: Final = {
     "amdfam10 barcelona": "sse3 cx16 abm",
     "btver1": "ssse3 cx16 abm",
     "slm silvermont": _V2 + " pclmul movbe rdrnd",
-    "goldmont goldmont-plus tremont": _V2 + " pclmul movbe rdrnd rdseed aes sha",
+    "goldmont goldmont-plus": _V2 + " pclmul movbe rdrnd rdseed aes sha",
+    "tremont": _V2 + " pclmul movbe rdrnd rdseed aes sha gfni",
     "bdver1": _V2 + " abm aes pclmul avx",
     "btver2": _V2 + " abm aes pclmul bmi f16c movbe",
     "bdver2 bdver3": _V2 + " abm aes pclmul bmi f16c fma",
@@ -87,19 +107,28 @@ PROCESSORS: Final = {
     "westmere": _V2 + " pclmul",
     "sandybridge corei7-avx": _V2 + " pclmul avx",
     "ivybridge core-avx-i": _V2 + " pclmul avx f16c rdrnd",
-    "x86-64-v3 x86-64-v4": _V3,
+    "x86-64-v3": _V3,
+    "x86-64-v4": _V3 + _AVX512,
     "haswell core-avx2": _HASWELL,
-    "broadwell knl knm": _HASWELL + " adx rdseed",
-    "skylake skylake-avx512 cascadelake cooperlake": _SKYLAKE,
-    "icelake-client icelake-server tigerlake alderlake sapphirerapids": _SKYLAKE + " sha",
-    "cannonlake rocketlake": _SKYLAKE + " sha",
-    "znver1 znver2 znver3 znver4": _SKYLAKE + " sha abm",
+    "broadwell": _HASWELL + " adx rdseed",
+    "knl": _HASWELL + " adx rdseed avx512cd",
+    "knm": _HASWELL + " adx rdseed avx512cd avx512vpopcntdq",
+    "skylake": _SKYLAKE,
+    "skylake-avx512": _SKYLAKE + _AVX512,
+    "cascadelake cooperlake": _SKYLAKE + _AVX512 + " avx512vnni",
+    "cannonlake": _CANNON_LAKE,
+    "icelake-client icelake-server rocketlake tigerlake": _ICE_LAKE,
+    "sapphirerapids": _ICE_LAKE + " avxvnni",
+    "alderlake": _SKYLAKE + " sha avxvnni gfni vaes vpclmulqdq",
+    "znver1 znver2": _SKYLAKE + " sha abm",
+    "znver3": _SKYLAKE + " sha abm vaes vpclmulqdq",
+    "znver4": _ICE_LAKE + " abm",
 }
 
 
 def is_foreign(name: str) -> bool:
     """Whether it is an extension that GCC knows, and for which we have no intrinsics."""
-    return name in _FOREIGN.split() or (name.startswith("avx512") and name[6:] in _AVX512.split())
+    return name in _FOREIGN.split()
 
 
 def with_implied(names: list[str]) -> set[str]:

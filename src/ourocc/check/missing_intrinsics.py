@@ -29,6 +29,4 @@ def is_missing_intrinsic(p: Parser, name: str) -> bool:
 
 
 def describe_missing_intrinsic(name: str) -> str:
-    if name.startswith("_mm512_"):
-        return f"'{name}' is an AVX-512 intrinsic, and those are not supported"
     return f"the intrinsic '{name}' is not supported, or its header is not included"

@@ -9,6 +9,7 @@
 
 #include <__avx.h>
 #include <__avx2.h>
+#include <__avx512.h>
 #include <__fma.h>
 #include <__sha.h>
 

@@ -84,6 +84,7 @@ def _list_vectors() -> None:
 
 
 _list_vectors()
+I64X8: Final = I64.vectors[8 - 2]
 
 
 def integer_of_size(size: i64) -> Type:

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from mypy_extensions import i64
-
-from ourocc.base.diagnostics import CompileError
 from ourocc.ir import details, ops
 from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
@@ -28,13 +25,6 @@ def passed_type(type: Type) -> Type:
     if type.kind == ty.UNION and type.members.is_transparent:
         return type.members.fields[0].type
     return type
-
-
-def refuse_zmm(f: Lowering, types: list[Type], position: i64) -> None:
-    """Where `target` allows AVX-512, the ABI passes 64-byte vectors in registers that we lack."""
-    if "avx512f" in f.settings.features:
-        if any([type.kind == ty.VECTOR and type.size == 64 for type in types]):
-            raise CompileError(position, "passing a vector in an AVX-512 register is not supported")
 
 
 def _argument(f: Lowering, node: Expression, type: Type) -> Value:
@@ -88,8 +78,6 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
         arguments.append(_argument(f, argument, type))
     if f.checks is not None:
         f.checks.pointers.call(f, node, arguments if into is None else arguments[1:])
-    if f.function.symbol.options is not None:
-        refuse_zmm(f, [node.type, *[argument.type for argument in node.arguments]], node.position)
     signature = shapes.signature(declared, result, parameters, chain is not None)
     if chain is not None:
         arguments.append(chain)

@@ -35,8 +35,6 @@ def lower_function(u: UnitLowering, definition: FunctionDefinition, symbol: obje
 
         begin_checks(f)
     f.function.has_member_marks = definition.measures_members
-    if symbol.options is not None:
-        calls.refuse_zmm(f, [definition.symbol.type.base, *definition.passed_types], b.position)
     if definition.nested:
         _make_frame(f)
     _place_parameters(f)

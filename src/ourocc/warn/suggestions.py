@@ -50,9 +50,7 @@ def report_unknown(p: Parser, name: str, kind: i64, position: i64, message: str)
 
     header = header_of(name) if p.language.hosted else ""
     meant = ""
-    if name.startswith(("__m512", "__mmask")):
-        message += "; AVX-512 is not supported"
-    elif not header and p.diagnostics.error_count <= 50:
+    if not header and p.diagnostics.error_count <= 50:
         meant = _nearest_in_scope(p, name, kind)
     if meant:
         message += f"; did you mean '{meant}'?"

@@ -15,7 +15,9 @@ _DG_FOLDERS = ["", "atomic", "cpp", "format", "noncompile", "tls", "torture", "w
 _EXTENSIONS = (
     "adx aesdec aesdeclast aesenc aesenclast aesimc aeskeygenassist avx avx2 bmi bmi2 f16c fma "
     "pclmulqdq sha1msg1 sha1msg2 sha1nexte sha1rnds4 sha256msg1 sha256msg2 sha256rnds2 "
-    "sse sse2 sse3 ssse3 sse4_1 sse4_2"
+    "sse sse2 sse3 ssse3 sse4_1 sse4_2 "
+    "avx512bitalg avx512bitalgvl avx512bw avx512cd avx512dq avx512f avx512ifma avx512vbmi avx512vl "
+    "avx512vpopcntdq"
 ).split()
 
 

@@ -4,6 +4,10 @@ Processors are slow to mix SSE's encodings with registers whose upper halves are
 a function uses only AVX's encodings, and clears the upper halves before other code runs.
 """
 
+from typing import Final
+
+from mypy_extensions import i64
+
 from ourocc.asm.instructions import REGISTER, Mnemonic, Operand
 from ourocc.codegen.machine import MachineFunction
 from ourocc.ir import ops
@@ -11,18 +15,33 @@ from ourocc.ir.details import Placement
 from ourocc.targets.x86.registers import RIP, XMM0
 from ourocc.targets.x86.table import mnemonic
 
+_BITWISE_IN_AVX512: Final = {
+    "vpand": "vpandq",
+    "vpandn": "vpandnq",
+    "vpor": "vporq",
+    "vpxor": "vpxorq",
+    "xorps": "vpxorq",
+}
+
 
 def encoded(instruction: Mnemonic, operands: list[Operand]) -> tuple[Mnemonic, list[Operand]]:
     """The AVX form of an SSE instruction. Any other is unchanged."""
     is_sse = any([each.kind == REGISTER and XMM0 <= each.register < RIP for each in operands])
+    if is_sse and operands[-1].size == 64:
+        instruction = mnemonic(_BITWISE_IN_AVX512.get(instruction.name, instruction.name))
+        if instruction.name == "vpxorq" and len(operands) == 2:
+            return instruction, [*operands, operands[-1]]
     if not is_sse or instruction.name.startswith("v"):
         return instruction, operands
     twin = mnemonic("v" + instruction.name)
     return twin, operands if twin.accepts(operands) else [*operands, operands[-1]]
 
 
-def uses_upper_halves(function: MachineFunction) -> bool:
-    return any([virtual.size == 32 for virtual in function.virtuals])
+def longest_vector(function: MachineFunction) -> i64:
+    longest: i64 = 16
+    for virtual in function.virtuals:
+        longest = max(longest, virtual.size)
+    return longest
 
 
 def passes_upper_halves(function: MachineFunction) -> bool:
@@ -31,4 +50,4 @@ def passes_upper_halves(function: MachineFunction) -> bool:
     for block in function.source.blocks:
         placements += [value.site.placement for value in block.body if value.op == ops.CALL]
     places = [place for each in placements if each for place in each.arguments + each.results]
-    return any([place.type.size == 32 for place in places])
+    return any([place.type.size >= 32 for place in places])

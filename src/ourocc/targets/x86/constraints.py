@@ -47,7 +47,7 @@ _RANGES: Final = {
 }
 # A clobber or a register variable may give GCC's own number for a register.
 _BY_NUMBER: Final = [r.RAX, r.RDX, r.RCX, r.RBX, r.RSI, r.RDI, r.RBP, r.RSP]
-_SIZE_MODIFIERS: Final = {"b": 1, "w": 2, "k": 4, "q": 8, "x": 16, "t": 32}
+_SIZE_MODIFIERS: Final = {"b": 1, "w": 2, "k": 4, "q": 8, "x": 16, "t": 32, "g": 64}
 _CONDITION_SYNONYMS: Final = {"c": "b", "z": "e", "pe": "p", "po": "np"}
 
 
@@ -64,12 +64,14 @@ def _is_x87(constraint: str) -> bool:
 
 @final
 class X86Dialect(AsmDialect):
-    def __init__(self, word_size: i64, has_sse: bool, has_avx: bool) -> None:
+    def __init__(self, word_size: i64, vector_size: i64, features: set[str]) -> None:
         super().__init__()
         self.word_size = word_size
-        self.has_sse = has_sse
-        self.has_avx = has_avx
-        self.escapes["v"] = "v" if has_avx else ""
+        self.vector_size = vector_size  # of the longest register, if there is any
+        self.has_avx = vector_size > 16
+        self.escapes["v"] = "v" if self.has_avx else ""
+        # For the headers: VNNI's short forms belong to two extensions, with an encoding each.
+        self.escapes["^"] = "{vex} " if "avxvnni" in features else ""
 
     def registers_for(self, letter: str, type: Type) -> i64:
         mask: i64 = _CLASSES.get(letter, 0)
@@ -77,8 +79,7 @@ class X86Dialect(AsmDialect):
             mask &= HAVE_BYTES | SSE.mask
         if mask & GENERAL.mask:
             return mask if type.size <= self.word_size else 0
-        fits = type.size != 10 and (type.size <= 16 or self.has_avx)
-        return mask if self.has_sse and fits else 0
+        return mask if type.size != 10 and type.size <= self.vector_size else 0
 
     def bank_holding(self, mask: i64) -> Bank:
         return SSE if mask & GENERAL.mask == 0 else GENERAL

@@ -9,7 +9,19 @@ from mypy_extensions import i64
 
 from ourocc.ir import details
 from ourocc.ir.details import Place, Shape
-from ourocc.ir.types import F32, F64, F80, I64, I64X2, I64X4, I128, VOID, Type, integer_of_size
+from ourocc.ir.types import (
+    F32,
+    F64,
+    F80,
+    I64,
+    I64X2,
+    I64X4,
+    I64X8,
+    I128,
+    VOID,
+    Type,
+    integer_of_size,
+)
 
 _NO_CLASS: Final = 0
 _INTEGER: Final = 1
@@ -19,7 +31,8 @@ _X87: Final = 4
 _X87UP: Final = 5
 _MEMORY: Final = 6
 
-_LARGEST: Final = 32  # in registers: an AVX vector
+_LARGEST: Final = 64  # in registers: an AVX-512 vector
+_WHOLE_REGISTERS: Final = {16: I64X2, 32: I64X4, 64: I64X8}
 
 
 @final
@@ -59,8 +72,8 @@ def _of_odd_vector(shape: Shape, offset: int) -> list[_Eightbyte] | None:
         return None
     if shape.size < 8 and lane.is_integer:
         return _of_scalar(integer_of_size(shape.size), offset)
-    if shape.size == _LARGEST:
-        return None if lane is I128 else _of_scalar(I64X4, offset)
+    if shape.size > 16:
+        return None if lane is I128 else _of_scalar(_WHOLE_REGISTERS[shape.size], offset)
     return _of_scalar(I64X2 if shape.size == 16 else F64 if shape.size == 8 else F32, offset)
 
 
@@ -93,7 +106,7 @@ class Eightbytes:
         if classes is None:
             return None
         if len(classes) > 1 and classes[1].kind == _SSEUP:
-            whole = I64X2 if len(classes) == 2 else I64X4
+            whole = I64X2 if len(classes) == 2 else I64X4 if len(classes) <= 4 else I64X8
             return [_piece(classes[0].sole if classes[0].sole.size == whole.size else whole, 0)]
         places: list[Place] = []
         for index, each in enumerate(classes):

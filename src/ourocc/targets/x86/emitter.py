@@ -49,9 +49,9 @@ class X86Emitter(Emitter):
     ) -> None:
         super().__init__(function, target, output)
         self.has_avx = has_avx
-        self.uses_upper_halves = has_avx and avx.uses_upper_halves(function)
+        self.vector_size: i64 = avx.longest_vector(function) if has_avx else 16
         self.clears_upper_halves = (
-            self.uses_upper_halves
+            self.vector_size > 16
             and self.settings.clears_upper_halves
             and not avx.passes_upper_halves(function)
         )
@@ -327,8 +327,7 @@ class X86Emitter(Emitter):
                 [register(a.register, self.word), register(b.register, self.word)],
             )
         else:
-            size = 32 if self.uses_upper_halves else 16
-            a, b = register(a.register, size), register(b.register, size)
+            a, b = register(a.register, self.vector_size), register(b.register, self.vector_size)
             for operands in ([a, b], [b, a], [a, b]):
                 self.emit_vector(mnemonic("xorps"), operands)
 

@@ -17,6 +17,11 @@ from ourocc.base.extensions import (
 from ourocc.base.settings import Settings
 
 _LINUX_NAMES: Final = {
+    "avx512_bitalg": "avx512bitalg",
+    "avx512_vbmi2": "avx512vbmi2",
+    "avx512_vnni": "avx512vnni",
+    "avx512_vpopcntdq": "avx512vpopcntdq",
+    "avx_vnni": "avxvnni",
     "bmi1": "bmi",
     "pclmulqdq": "pclmul",
     "pni": "sse3",

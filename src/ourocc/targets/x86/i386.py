@@ -22,11 +22,11 @@ from ourocc.ir.details import (
     Shape,
     Signature,
 )
-from ourocc.ir.types import F16, F80, F128, I32, I64X4, Type, integer_of_size
+from ourocc.ir.types import F16, F80, F128, I32, I64X4, I64X8, Type, integer_of_size
 from ourocc.ir.values import Value
 from ourocc.targets.x86.registers import RAX, RCX, RDX, ST0, XMM0
 
-_VECTOR_FEATURES: Final = {4: "sse2", 8: "mmx", 16: "sse", 32: "avx"}  # by size
+_VECTOR_FEATURES: Final = {4: "sse2", 8: "mmx", 16: "sse", 32: "avx", 64: "avx512f"}  # by size
 
 
 def _words(size: int, registers: list[int]) -> list[Place]:
@@ -142,6 +142,8 @@ class I386(Abi):
             return shape.type if shape.type.is_vector and "sse" in features else None
         if shape.size == 8 and "mmx" in features:
             raise CompileError(0, "passing a vector in an MMX register is not supported")
+        if shape.size == 64 and "avx512f" in features:
+            return I64X8
         return I64X4 if shape.size == 32 and "avx" in features else None
 
     def place_result(self, shape: Shape) -> list[Place] | None:

@@ -10,7 +10,7 @@ from ourocc.codegen.abi import Abi, Classification, incoming_slot, promoted, rec
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.details import UNALIGNED, Place, Shape, Signature
-from ourocc.ir.types import F80, I32, I64, I64X2, I64X4
+from ourocc.ir.types import F80, I32, I64, I64X2
 from ourocc.ir.values import Value
 from ourocc.targets.x86.eightbytes import Eightbytes
 from ourocc.targets.x86.registers import R8, R9, R10, RAX, RCX, RDI, RDX, RSI, ST0, XMM0
@@ -36,17 +36,17 @@ def _register_counts(places: list[Place]) -> tuple[i64, i64]:
 
 @final
 class SystemV(Abi):
-    def __init__(self, has_sse: bool, has_avx: bool) -> None:
+    def __init__(self, has_sse: bool, vector_size: i64) -> None:
         super().__init__()
         self.has_sse = has_sse
-        self.has_avx = has_avx
+        self.vector_size = vector_size  # of the longest register
         self.eightbytes = Eightbytes()
 
     def pieces(self, shape: Shape, is_named: bool) -> list[Place] | None:
         """None if it goes in memory."""
         places = self.eightbytes.pieces(shape)
-        is_wide = places is not None and len(places) == 1 and places[0].type is I64X4
-        return None if is_wide and not (self.has_avx and is_named) else places
+        longest = self.vector_size if is_named else 16
+        return None if places and places[0].type.size > longest else places
 
     def classify(self, signature: Signature) -> Classification:
         # GCC ignores the 32-bit conventions here, and so headers apply them freely.

@@ -95,18 +95,23 @@ class X86Target(Target):
             is_long = "avx2" in settings.features and settings.preferred_vector_width != "128"
             self.vector_width = 32 if is_long else 16
             self.may_gain_avx2 = self.is_wide and not self.has_avx
+        self.vector_size: i64 = 16  # of the longest register
         if self.has_avx:
+            self.vector_size = 64 if "avx512f" in settings.features else 32
             self.wide_vectors = [each.lane.vectors[2 * each.lanes - 2] for each in BASIC_VECTORS]
+        if self.vector_size == 64:
+            self.wide_vectors += [each.lane.vectors[4 * each.lanes - 2] for each in BASIC_VECTORS]
         if settings.stack_boundary:
             self.stack_alignment = 1 << settings.stack_boundary
         if settings.realigns_stack:
             self.call_alignment, self.stack_alignment = self.stack_alignment, word_size
 
     def abi(self) -> Abi:
-        return SystemV(self.has_sse2, self.has_avx) if self.is_wide else I386(self.settings)
+        return SystemV(self.has_sse2, self.vector_size) if self.is_wide else I386(self.settings)
 
     def asm_dialect(self) -> AsmDialect:
-        return X86Dialect(self.word.size, self.is_wide or self.has_sse_vectors, self.has_avx)
+        vector_size = self.vector_size if self.is_wide or self.has_sse_vectors else 0
+        return X86Dialect(self.word.size, vector_size, self.settings.features)
 
     def new_emitter(self, function: MachineFunction, output: Output) -> Emitter:
         return X86Emitter(function, self, output, self.has_avx)
@@ -182,7 +187,7 @@ class X86Target(Target):
         return op != ops.ROTL or type.size <= word
 
     def can_mask(self, mask: Type) -> bool:
-        return self.has_avx and mask.lane.size in (4, 8)
+        return self.has_avx and mask.lane.size in (4, 8) and mask.size <= 32
 
     def enter_function(self, selection: Selection) -> None:
         if selection.table_register:

@@ -4,7 +4,7 @@ Each gets a slot, and each operation on it goes through the slot in the widest p
 target can work on, down to single lanes. Scalar replacement then makes values of the pieces.
 """
 
-from typing import final
+from typing import Final, final
 
 from mypy_extensions import i64
 
@@ -29,6 +29,8 @@ from ourocc.ir.types import (
     vector_of,
 )
 from ourocc.ir.values import Function, Value, datum_of
+
+_WIDEST_PIECE: Final = 32  # no other forms are tried for what a longer register cannot do
 
 
 def split_vectors(function: Function, target: Target) -> bool:
@@ -62,9 +64,14 @@ class _Splitter(Rewriter):
         return type.is_vector and type not in BASIC_VECTORS and type not in self.target.wide_vectors
 
     def concerns(self, value: Value) -> bool:
+        size = value.type.size
         for argument in value.args:
-            if argument.type.is_vector and self.lacks(argument.type):
-                return True
+            if argument.type.is_vector:
+                if self.lacks(argument.type):
+                    return True
+                size = max(size, argument.type.size)
+        if size > _WIDEST_PIECE and value.has(ops.PURE) and value.op != ops.SELECT:
+            return self.lacks(value.type) or not self.target.supports(value)
         return self.lacks(value.type)
 
     def home(self, value: Value) -> Value:
@@ -186,7 +193,7 @@ class _Splitter(Rewriter):
     def compute(self, value: Value, result: Value) -> None:
         index, lane = 0, value.type.lane
         while index < value.type.lanes:
-            part = self.wide_piece(value, index, 32) or self.wide_piece(value, index, 16)
+            part = self.wide_piece(value, index, _WIDEST_PIECE) or self.wide_piece(value, index, 16)
             part = part or lane_of_result(self.build, value, index, self.lane)
             self.store(result, index * lane.size, part)
             index += part.type.lanes

@@ -59,6 +59,10 @@ _PACKED: Final = {
     ops.XOR: "pxor pxor pxor pxor - -",
 }
 _SHIFTS_BY_LANE: Final = {ops.SHL: "vpsllv", ops.LSHR: "vpsrlv", ops.ASHR: "vpsrav"}
+# What is done on a whole AVX-512 register. The rest is done on its halves.
+_BITWISE: Final = [ops.AND, ops.NOT, ops.OR, ops.XOR]
+_IN_64_BYTES: Final = [ops.ADD, ops.ASHR, ops.LSHR, ops.MUL, ops.SHL, ops.SUB]
+_IN_64_BYTES.extend([ops.FADD, ops.FDIV, ops.FMA, ops.FMUL, ops.FSUB])
 
 
 def _packed(value: Value) -> tuple[str, str]:
@@ -74,6 +78,10 @@ def supports(value: Value, word_size: i64, features: set[str]) -> bool:
     op, type, operand = value.op, value.type, value.args[0].type
     if max(type.lane.size, operand.lane.size) > 8:
         return False
+    if type.size == 64 or operand.size == 64:
+        needed = "avx512f" if type.lane.size >= 4 or op in _BITWISE else "avx512bw"
+        if (op not in _BITWISE and op not in _IN_64_BYTES) or needed not in features:
+            return False
     if value.has(ops.MOVES_LANES) and op not in _PACKED:
         return lanes.supports(value, word_size, features)
     is_for_floats = operand.lane.is_float or type.lane.is_float
