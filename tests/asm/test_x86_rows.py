@@ -28,7 +28,7 @@ LEGACY = (
 )
 LONG = "sil r9b r11w r8d r13d rax rdx rsp r12 r15 xmm9 xmm15 ymm8 ymm14 cr8"
 NUMBERS = [0, 1, 3, -1, 127, -128, 128, 255, 0x1234, 0xFFFF, 0x12345678, -0x80000000, 0xFFFFFFFF]
-STRINGS = ("movs", "cmps", "lods", "scas", "stos", "ins", "outs")
+STRINGS = ("movs", "cmps", "lods", "scas", "stos", "ins", "outs", "xlat")
 
 
 def address(base, displacement, index=NO_REGISTER, scale=1, size=0, index_size=0):

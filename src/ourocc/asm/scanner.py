@@ -15,7 +15,7 @@ from ourocc.elf.records import decode_name, encode_name, signed
 
 END: Final = -1
 
-_PRECEDENCE: Final = {
+PRECEDENCE: Final = {
     "||": 1,
     "&&": 2,
     "==": 3,
@@ -198,14 +198,14 @@ class Scanner:
             if code == END or code == ord(",") or code == ord("(") or code == ord(")"):
                 return left
             operator = self.text[self.index : self.index + 2]
-            if operator not in _PRECEDENCE:
+            if operator not in PRECEDENCE:
                 operator = operator[0]
-            precedence: i64 = _PRECEDENCE.get(operator, 0)
+            precedence: i64 = PRECEDENCE.get(operator, 0)
             if precedence < least:
                 return left
             self.index += len(operator)
             right = self.binary(precedence + 1, depth + 1)
-            left = _combined("!=" if operator == "<>" else operator, left, right)
+            left = combined("!=" if operator == "<>" else operator, left, right)
 
     def unary(self, depth: i64) -> Expression:
         if depth > MAX_DEPTH // 2:
@@ -225,14 +225,14 @@ class Scanner:
             result = self.binary(1, depth + 1)
             self.expect(")" if code == ord("(") else "]")
         elif self.take("-"):
-            return _combined("-", Constant(0), self.unary(depth + 1))
+            return combined("-", Constant(0), self.unary(depth + 1))
         elif self.take("+"):
             return self.unary(depth + 1)
         elif self.take("~"):
-            return _combined("^", self.unary(depth + 1), Constant(-1))
+            return combined("^", self.unary(depth + 1), Constant(-1))
         elif self.take("!"):
-            is_zero = _combined("==", self.unary(depth + 1), Constant(0))
-            return _combined("&", is_zero, Constant(1))
+            is_zero = combined("==", self.unary(depth + 1), Constant(0))
+            return combined("&", is_zero, Constant(1))
         elif self.take("'"):
             result = Constant(self.character())
             if self.at(self.index) == ord("'"):
@@ -249,6 +249,10 @@ class Scanner:
     def symbol(self, name: str) -> Expression:
         if name == ".":
             return self.streamer.here()
+        if self.syntax.has_bare_registers:
+            register = self.syntax.bare_register(self, name)
+            if register is not None:
+                return register
         label = self.streamer.labels.get(name)
         if label is None:
             section = self.streamer.sections.get(name)
@@ -295,7 +299,7 @@ class Scanner:
         self.numeric_counts[number] = self.numeric_counts.get(number, 0) + 1
 
 
-def _combined(operator: str, left: Expression, right: Expression) -> Expression:
+def combined(operator: str, left: Expression, right: Expression) -> Expression:
     if isinstance(left, Constant) and isinstance(right, Constant):
         return Constant(fold(operator, left.value, right.value))
     if isinstance(left, Register) or isinstance(right, Register):

@@ -19,6 +19,7 @@ class Syntax:
         self.word_characters = ""  # punctuation that spaces beside it part macro arguments at
         self.word_size: i64 = 4  # of `.word`
         self.aligns_by_bytes = False  # `.align 8` means 8 bytes, not 256
+        self.has_bare_registers = False  # their names need no `%` in an expression
 
     def instruction(self, parser: Parser, name: str, scanner: Scanner) -> None:
         """Read the operands of `name`, in lower case, and emit the instruction."""
@@ -33,6 +34,10 @@ class Syntax:
 
     def register(self, scanner: Scanner) -> Register | None:
         """Read a register where an expression has a `%`."""
+        return None
+
+    def bare_register(self, scanner: Scanner, name: str) -> Register | None:
+        """Read the rest of a register, if `name` begins one."""
         return None
 
     def modifier(self, name: str) -> i64:

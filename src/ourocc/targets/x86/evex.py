@@ -122,8 +122,6 @@ def choose(name: str, operands: list[Operand], mode: i64, prefixes: i64) -> Row 
         rows = [row for row in rows if count * _lane(row) == row.memory_size]
         if not rows:
             raise AssemblyError(f"this form of '{name}' cannot broadcast to {count} lanes")
-    elif places and places[0].variant:
-        rows = [row for row in rows if row.memory_size == places[0].variant] or rows
     row = rows[0]
     if rows[-1].length != row.length:
         raise AssemblyError(f"the size of the memory that '{name}' reads is not given")

@@ -172,6 +172,8 @@ bwl  acc,i8 e6 w | acc,dx ee w | i8 e6 w | dx ee w
     aaa=37.no64 aas=3f.no64 daa=27.no64 das=2f.no64 aam=d4.0a.no64 aad=d5.0a.no64
     lfence=0f.ae.e8 mfence=0f.ae.f0 sfence=0f.ae.f8 endbr64=f3.0f.1e.fa endbr32=f3.0f.1e.fb
     xend=0f.01.d5 xtest=0f.01.d6 serialize=0f.01.e8
+-  ~m d7
+    xlat xlatb
 -  i8 $1 no64
     aam=d4 aad=d5
 wlq  rm,r 0f $1

@@ -1,4 +1,4 @@
-"""Reading instructions in AT&T syntax."""
+"""Reading instructions, with operands in AT&T syntax unless a directive asks for Intel's."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from mypy_extensions import i64
 
 from ourocc.asm.expressions import Register
 from ourocc.asm.instructions import (
+    MEMORY,
     NO_REGISTER,
     REGISTER,
     TARGET,
@@ -102,17 +103,18 @@ class X86Syntax(Syntax):
         self.word_characters = "*%-([{}"
         self.word_size = 2
         self.aligns_by_bytes = True
+        self.is_intel = False
 
     def directive(self, parser: Parser, name: str, scanner: Scanner) -> bool:
         if name in _MODES:
             self.machine.mode = _MODES[name]
         elif name == ".arch":
             scanner.rest()  # it could only forbid instructions, and never changes their bytes
-        elif name == ".att_syntax":
-            if scanner.word() not in ("", "prefix"):
-                raise AssemblyError("registers without '%' are not supported")
-        elif name == ".intel_syntax":
-            raise parser.give_up("Intel syntax is not supported")
+        elif name == ".att_syntax" or name == ".intel_syntax":
+            choice = scanner.word()
+            if choice not in ("", "prefix", "noprefix"):
+                raise AssemblyError(f"'{name}' takes 'prefix' or 'noprefix'")
+            self.is_intel, self.has_bare_registers = name == ".intel_syntax", choice == "noprefix"
         else:
             return False
         return True
@@ -123,11 +125,17 @@ class X86Syntax(Syntax):
     def register(self, scanner: Scanner) -> Register | None:
         scanner.expect("%")
         name = scanner.word()
+        found = self.bare_register(scanner, name)
+        if found is None:
+            raise AssemblyError(f"unknown register '%{name}'")
+        return found
+
+    def bare_register(self, scanner: Scanner, name: str) -> Register | None:
         number, size = register_named(name)
         if number < 0:
             number, size = register_named(name.lower())
         if number < 0:
-            raise AssemblyError(f"unknown register '%{name}'")
+            return None
         if number == ST0 and scanner.take("("):
             depth = scanner.binary(1, 1)
             symbol, offset = split_addend(depth)
@@ -173,6 +181,41 @@ class X86Syntax(Syntax):
             name = scanner.word().lower()
         if not name:
             raise scanner.unexpected("an instruction")
+        if self.is_intel:
+            instruction = self.in_intel(scanner, name, prefixes)
+        else:
+            instruction = self.in_att(parser, name, prefixes)
+        operands = instruction.operands
+        if name in ("lea", "leal") and len(operands) == 2 and operands[1].size == 4:
+            if 0 <= operands[0].value < 1 << 32:  # only the low half of the sum is kept
+                operands[0].value = (operands[0].value ^ 0x80000000) - 0x80000000
+        if encode(instruction, self.machine.mode, parser.streamer.out).flags & table.GUESSED_SIZE:
+            parser.warn(f"'{name}' has no size suffix and no register to give its size")
+
+    def in_intel(self, scanner: Scanner, name: str, prefixes: i64) -> Instruction:
+        from ourocc.targets.x86.intel import IntelReader
+
+        reader, mode = IntelReader(scanner, name), self.machine.mode
+        operands: list[Operand] = []
+        while scanner.peek() != END:
+            if scanner.peek() != ord("{"):
+                operands.append(reader.operand())
+                if operands[-1].kind == MEMORY:
+                    self.check_address(operands[-1])
+            while scanner.take("{"):
+                prefixes |= _decoration(scanner, prefixes)
+            if not scanner.take(","):
+                break
+        scanner.finish()
+        reader.reorder(operands)
+        instruction = Instruction(reader.mnemonic(operands, mode), operands)
+        if not prefixes >> table.BROADCAST_SHIFT:
+            prefixes |= reader.broadcast(operands, mode)
+        instruction.prefixes = prefixes
+        return instruction
+
+    def in_att(self, parser: Parser, name: str, prefixes: i64) -> Instruction:
+        scanner = parser.scanner
         mnemonic = table.known_mnemonic(name)
         if mnemonic is None:
             raise AssemblyError(f"unknown instruction '{name}'")
@@ -190,13 +233,9 @@ class X86Syntax(Syntax):
             if not scanner.take(","):
                 break
         scanner.finish()
-        if name in ("lea", "leal") and len(operands) == 2 and operands[1].size == 4:
-            if 0 <= operands[0].value < 1 << 32:  # only the low half of the sum is kept
-                operands[0].value = (operands[0].value ^ 0x80000000) - 0x80000000
         instruction = Instruction(mnemonic, operands)
         instruction.prefixes = prefixes
-        if encode(instruction, self.machine.mode, parser.streamer.out).flags & table.GUESSED_SIZE:
-            parser.warn(f"'{name}' has no size suffix and no register to give its size")
+        return instruction
 
     def operand(self, scanner: Scanner, mnemonic: table.X86Mnemonic) -> Operand:
         is_indirect = scanner.take("*")
@@ -227,8 +266,10 @@ class X86Syntax(Syntax):
         code = scanner.peek()
         found = code == ord("%") or code == ord(",")
         if is_name_part(code):
-            label = scanner.streamer.labels.get(scanner.word())
+            name = scanner.word()
+            label = scanner.streamer.labels.get(name)
             found = label is not None and isinstance(label.definition, Register)
+            found = found or (self.has_bare_registers and register_named(name.lower())[0] >= 0)
         scanner.index = start
         return found
 
@@ -255,7 +296,10 @@ class X86Syntax(Syntax):
         if is_port and operand.register == RDX and operand.size == 2:
             # No address, but an old spelling of the port in %dx.
             operand.kind = REGISTER
-            return
+        else:
+            self.check_address(operand)
+
+    def check_address(self, operand: Operand) -> None:
         is_long_mode = self.machine.mode == table.MODE_64
         if operand.size not in (0, 4, 8 if is_long_mode else 2) or (
             operand.register == RIP and not is_long_mode
