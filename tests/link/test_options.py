@@ -30,6 +30,9 @@ SOURCES = {
         .section .stray, "a"; .byte 1
         .section .debug_info; .skip 100""",
     "twin": ".globl f; f: ret; .comm small, 2, 2",
+    "clones": """
+        .section .text.a, "ax"; a: nop; ret
+        .section .text.b, "ax"; b: nop; ret""",
     "user": "call g@PLT",
     "g": ".globl g, word; .type g, @function; g: ret; .data; word: .long 1; .size word, 4",
     "copier": "movl word(%rip), %eax",
@@ -67,6 +70,8 @@ TABLE = r"""
 --cref                             | m.o twin.o -z muldefs | \nf +m\.o\n +twin\.o
 --error-execstack                  | m.o stack.o           | error: .*stack
 --error-rwx-segments               | m.o -N                | error: .*written and executed
+--icf=all                          | m.o clones.o          | (?s)(\w{16}) [^\n]* a\n.*\1 [^\n]* b\n
+--print-icf-sections               | m.o clones.o --icf=all | folding clones.o:\(.text.b\)
 --package-metadata=[1]             | m.o                   | FDO.*\[1\]
 --print-memory-usage               | m.o -T memory         | rom: +\d+ B +4 KB +\d\.\d\d%
 --no-warn-textrel                  | -shared writer.o      | !read-only
@@ -270,7 +275,7 @@ def test_every_option_has_a_row():
     assert offered - plain(word for row in ROWS for word in row[0].split()) == ELSEWHERE
 
 
-@pytest.mark.parametrize("option", ["--no-define-common", "--no-shared", "--icf=safe", "-F x"])
+@pytest.mark.parametrize("option", ["--no-define-common", "--no-shared", "-F x"])
 def test_refused_by_name(inputs, monkeypatch, option):
     monkeypatch.chdir(inputs)
     assert "error: " in describe(f"m.o {option}")

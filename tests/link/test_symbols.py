@@ -45,7 +45,7 @@ def test_duplicate_symbol_names_both(gcc):
         ("call x", "-shared --no-undefined", "undefined reference to 'x'"),
         ("lea _binary_t_s_size(%rip), %rax", "-pie -b binary t.s", "is absolute"),
         ("nop", "-lnowhere", "cannot find -lnowhere"),
-        ("nop", "--icf=all", "unrecognized linker option '--icf=all'"),
+        ("nop", "--wings=all", "unrecognized linker option '--wings=all'"),
         ("nop", "-z nonsense", "unrecognized linker option"),
         ("nop", "-m elf_i386", "for another target"),
     ],

@@ -230,7 +230,15 @@ class _Passes:
         if self.is_final:
             merge_sections(link)
             reverse_old_constructors(link)
-        self.unwinding.rebuild()
+        if link.options.last("icf", "none") == "none":
+            self.unwinding.rebuild()
+        else:
+            from ourocc.link.folding import Folding
+
+            folding = Folding(link)
+            folding.drop_copies(self.unwinding)
+            self.unwinding.rebuild()
+            folding.move_symbols()
         if self.build_id is not None:
             link.synthetic.append(self.build_id)
 

@@ -95,7 +95,7 @@ _TOGGLES: Final = (
     "allow-multiple-definition allow-shlib-undefined apply-dynamic-relocs check-sections "
     "eh-frame-hdr export-dynamic fatal-warnings fix-cortex-a53-843419 gc-sections omagic pie "
     "error-execstack error-rwx-segments warn-textrel print-gc-sections relax undefined-version "
-    "warn-execstack warn-rwx-segments"
+    "print-icf-sections warn-execstack warn-rwx-segments"
 )
 _RIVALS: Final[list[list[str]]] = [
     ["Bsymbolic", "Bsymbolic-functions"],
@@ -107,10 +107,10 @@ _RIVALS: Final[list[list[str]]] = [
 _VALUED: Final = (
     "auxiliary compress-debug-sections default-script defsym dependency-file dynamic-linker "
     "dynamic-list entry exclude-libs export-dynamic-symbol export-dynamic-symbol-list filter "
-    "fini format hash-style image-base init just-symbols library library-path m Map O oformat "
-    "orphan-handling output package-metadata plugin plugin-opt require-defined rpath rpath-link "
-    "script section-start soname sort-common sort-section sysroot Tbss Tdata Ttext "
-    "Ttext-segment trace-symbol undefined unresolved-symbols version-script wrap z"
+    "fini format hash-style icf image-base init just-symbols library library-path m Map O "
+    "oformat orphan-handling output package-metadata plugin plugin-opt require-defined rpath "
+    "rpath-link script section-start soname sort-common sort-section sysroot Tbss Tdata "
+    "Ttext Ttext-segment trace-symbol undefined unresolved-symbols version-script wrap z"
 )
 _INPUTS: Final[dict[str, int]] = {
     "defsym": DEFINITION,
@@ -127,6 +127,7 @@ _MOOT: Final = (
 _CHOICES: Final = {
     "compress-debug-sections": "none zlib zlib-gabi",
     "hash-style": "sysv gnu both",
+    "icf": "all safe none",
     "oformat": "binary elf64-x86-64 elf32-i386 elf64-littleaarch64 elf64-littleriscv",
     "orphan-handling": "place warn error discard",
     "sort-common": "ascending descending",
@@ -209,6 +210,8 @@ class Options:
         self.keeps_relocations = self.is_relocatable or self.on("emit-relocs")
         if self.is_relocatable and self.is_shared:
             raise LinkError("-r and -shared cannot be used together")
+        if self.is_relocatable and self.last("icf", "none") != "none":
+            raise LinkError("-r and --icf cannot be used together")
         if self.keeps_relocations and self.on("strip-all"):
             self.switches.update({"strip-all": False, "strip-debug": True})
 

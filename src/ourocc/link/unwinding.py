@@ -90,6 +90,26 @@ class Unwinding:
                         code.needs = code.needs or []
                         code.needs += [relocation.symbol for relocation in others]
 
+    def descriptions(self) -> dict[InputSection, list[object]]:
+        """For folding: the entries of each section of code, without where they are.
+
+        One that names a handler or its table is like no other.
+        """
+        found: dict[InputSection, list[object]] = {}
+        for section, entries in self.entries.items():
+            for entry in entries:
+                function, common = entry.function(), entry.common
+                code = None if function is None else function.symbol.section
+                if isinstance(code, InputSection) and function is not None and common is not None:
+                    start = function.symbol.value + function.addend
+                    rest = _bytes_of(section, entry)[_FUNCTION_FIELD + function.howto.size :]
+                    row: object = (start, _bytes_of(section, common), rest.rstrip(b"\0"))
+                    for relocation in common.relocations + entry.relocations:
+                        if relocation.symbol.section is not code:
+                            row = entry
+                    found.setdefault(code, []).append(row)
+        return found
+
     def rebuild(self) -> None:
         """One section takes the place of the first input's, and holds them all."""
         link, whole = self.link, self.whole
