@@ -1,4 +1,4 @@
-/* The core of NEON. Left out are half floats, scalar forms, and the extensions after Armv8.0
+/* The core of NEON. Left out are half floats, the rarer scalar forms, and the extensions after Armv8.0
    but for dot products and SHA-3. __neon_types.h explains the families' arguments.
 
    All are functions, so a shift by a constant is a shift by a vector of that constant. */
@@ -203,9 +203,11 @@ __NEON_SMALL(__SMALL_PERMUTATIONS)
 #define __SIGNED(q, s, T, E, U, S, A, B, L, Z) \
   __ORDERS(q, s, T, U, A, "cmeq", "cmgt", "cmge") __SIGNS(q, s, T, U) \
   __UNARY(vabs##q##s, T, T, "abs", A) __UNARY(vneg##q##s, T, T, "neg", A) \
-  __UNARY(vqabs##q##s, T, T, "sqabs", A) __UNARY(vqneg##q##s, T, T, "sqneg", A)
+  __UNARY(vqabs##q##s, T, T, "sqabs", A) __UNARY(vqneg##q##s, T, T, "sqneg", A) \
+  __NEON_INTO_1(vuqadd##q##s, T##_t, U##_t, "suqadd %0" A ", %1" A)
 __NEON_SIGNED(__SIGNED)
-#define __UNSIGNED(q, s, T, E, U, S, A, B, L, Z) __ORDERS(q, s, T, U, A, "cmeq", "cmhi", "cmhs")
+#define __UNSIGNED(q, s, T, E, U, S, A, B, L, Z) \
+  __ORDERS(q, s, T, U, A, "cmeq", "cmhi", "cmhs") __NEON_INTO_1(vsqadd##q##s, T##_t, S##_t, "usqadd %0" A ", %1" A)
 __NEON_8(__UNSIGNED, _u8, uint, "u") __NEON_16(__UNSIGNED, _u16, uint, "u")
 __NEON_32(__UNSIGNED, _u32, uint, "u") __NEON_64(__UNSIGNED, _u64, uint, "u")
 
@@ -253,6 +255,8 @@ __NEON_SMALL_INTEGERS(__SMALL_INTEGERS)
   __BINARY(vmax##q##s, T, T, "fmax", A) __BINARY(vmin##q##s, T, T, "fmin", A) \
   __BINARY(vmaxnm##q##s, T, T, "fmaxnm", A) __BINARY(vminnm##q##s, T, T, "fminnm", A) \
   __BINARY(vpmax##q##s, T, T, "fmaxp", A) __BINARY(vpmin##q##s, T, T, "fminp", A) \
+  __BINARY(vpmaxnm##q##s, T, T, "fmaxnmp", A) __BINARY(vpminnm##q##s, T, T, "fminnmp", A) \
+  __BINARY(vmulx##q##s, T, T, "fmulx", A) \
   __BINARY(vpadd##q##s, T, T, "faddp", A) __BINARY(vabd##q##s, T, T, "fabd", A) \
   __UNARY(vabs##q##s, T, T, "fabs", A) __UNARY(vneg##q##s, T, T, "fneg", A) __UNARY(vsqrt##q##s, T, T, "fsqrt", A) \
   __UNARY(vrecpe##q##s, T, T, "frecpe", A) __BINARY(vrecps##q##s, T, T, "frecps", A) \
@@ -286,6 +290,21 @@ __NEON_64X2(__LONG_SUMS, _s64, int, "s") __NEON_64X2(__LONG_SUMS, _u64, uint, "u
 __IS(vaddvq_f32, float, (float32x4_t __a), vaddv_f32(vget_low_f32(vpaddq_f32(__a, __a))))
 __NEON_1(vmaxvq_f32, float, float32x4_t, "fmaxv %s0, %1.4s")
 __NEON_1(vminvq_f32, float, float32x4_t, "fminv %s0, %1.4s")
+__NEON_1(vmaxnmvq_f32, float, float32x4_t, "fmaxnmv %s0, %1.4s")
+__NEON_1(vminnmvq_f32, float, float32x4_t, "fminnmv %s0, %1.4s")
+
+/* Polynomials, and estimates of integers */
+
+#define __POLYNOMIALS(q, s, T, E, U, S, A, B, L, Z) \
+  __BINARY(vadd##q##s, T, T, "eor", B) __BINARY(vceq##q##s, U, T, "cmeq", A) __BINARY(vtst##q##s, U, T, "cmtst", A)
+__NEON_8(__POLYNOMIALS, _p8, poly, "p") __NEON_64(__POLYNOMIALS, _p64, poly, "p")
+__UNARY(vmvn_p8, poly8x8, poly8x8, "mvn", ".8b") __UNARY(vmvnq_p8, poly8x16, poly8x16, "mvn", ".16b")
+__IS(vaddq_p128, poly128_t, (poly128_t __a, poly128_t __b), __a ^ __b)
+__IS(vldrq_p128, poly128_t, (const poly128_t *__p), (poly128_t)vld1q_u8((const uint8_t *)__p))
+__INTRINSIC void vstrq_p128(poly128_t *__p, poly128_t __a) { vst1q_u8((uint8_t *)__p, (uint8x16_t)__a); }
+#define __ESTIMATES(q, s, T, E, U, S, A, B, L, Z) \
+  __UNARY(vrecpe##q##s, T, T, "urecpe", A) __UNARY(vrsqrte##q##s, T, T, "ursqrte", A)
+__NEON_32(__ESTIMATES, _u32, uint, "u")
 
 /* Lanes of two widths */
 
@@ -301,7 +320,9 @@ __NEON_1(vminvq_f32, float, float32x4_t, "fminv %s0, %1.4s")
 #define __NARROW(name, w, D, Q, A, W, X, combine, op) \
   __NEON_1(name##w, D##_t, W##_t, op " %0" A ", %1" X) \
   __IS(name##_high##w, Q##_t, (D##_t __r, W##_t __a), combine(__r, name##w(__a)))
-#define __HIGH_HALF(name, w, D, A, W, X, op) __NEON_2(name##w, D##_t, W##_t, W##_t, op " %0" A ", %1" X ", %2" X)
+#define __HIGH_HALF(name, w, s, D, Q, A, W, X, op) \
+  __NEON_2(name##w, D##_t, W##_t, W##_t, op " %0" A ", %1" X ", %2" X) \
+  __IS(name##_high##w, Q##_t, (D##_t __r, W##_t __a, W##_t __b), vcombine##s(__r, name##w(__a, __b)))
 #define __NARROW_SHIFT(name, w, D, Q, W, combine, narrow, shift) \
   __IS(name##_n##w, D##_t, (W##_t __a, int __shift), narrow##w(shift##q_n##w(__a, __shift))) \
   __IS(name##_high_n##w, Q##_t, (D##_t __r, W##_t __a, int __shift), combine(__r, name##_n##w(__a, __shift)))
@@ -322,8 +343,8 @@ __NEON_1(vminvq_f32, float, float32x4_t, "fminv %s0, %1.4s")
   __IS(vaddlv##s, F, (D##_t __a), vaddvq##w(vmovl##s(__a))) \
   __IS(vaddlvq##s, F, (Q##_t __a), vaddvq##w(vpaddlq##s(__a))) \
   __NARROW(vmovn, w, D, Q, A, W, X, vcombine##s, "xtn") __NARROW(vqmovn, w, D, Q, A, W, X, vcombine##s, L "qxtn") \
-  __HIGH_HALF(vaddhn, w, D, A, W, X, "addhn") __HIGH_HALF(vraddhn, w, D, A, W, X, "raddhn") \
-  __HIGH_HALF(vsubhn, w, D, A, W, X, "subhn") __HIGH_HALF(vrsubhn, w, D, A, W, X, "rsubhn") \
+  __HIGH_HALF(vaddhn, w, s, D, Q, A, W, X, "addhn") __HIGH_HALF(vraddhn, w, s, D, Q, A, W, X, "raddhn") \
+  __HIGH_HALF(vsubhn, w, s, D, Q, A, W, X, "subhn") __HIGH_HALF(vrsubhn, w, s, D, Q, A, W, X, "rsubhn") \
   __NARROW_SHIFT(vshrn, w, D, Q, W, vcombine##s, vmovn, vshr) \
   __NARROW_SHIFT(vrshrn, w, D, Q, W, vcombine##s, vmovn, vrshr) \
   __NARROW_SHIFT(vqshrn, w, D, Q, W, vcombine##s, vqmovn, vshr) \
@@ -439,6 +460,8 @@ __NEON_SHORTS(__REVERSED) __NEON_BYTES(__REVERSED)
 __TABLES(_s8, int8x8, int8x16, int8x8) __TABLES(_u8, uint8x8, uint8x16, uint8x8) __TABLES(_p8, poly8x8, poly8x16, uint8x8)
 __BINARY(vmul_p8, poly8x8, poly8x8, "pmul", ".8b") __BINARY(vmulq_p8, poly8x16, poly8x16, "pmul", ".16b")
 __LONG(vmull, _p8, poly8x8, poly8x16, ".8b", ".16b", poly16x8, ".8h", "pmull")
+
+#include <__neon_scalars.h>
 
 /* The assembler refuses the rest unless `-march` or a `target` attribute allows them. */
 

@@ -27,7 +27,7 @@ _COUNTS: Final = {"clz": ops.CLZ, "ctz": ops.CTZ, "popcount": ops.POPCOUNT}
 def lower_intrinsic(f: Lowering, node: Intrinsic) -> Value:
     """For one with no result, the value returned means nothing."""
     b, name = f.build, node.name
-    if node.type.kind == ty.VECTOR:
+    if node.type.kind == ty.VECTOR and not name.startswith("ia32_"):
         return multipart.vector_intrinsic(f, node)[0]
     if name.startswith("atomic_"):
         atomics.atomic_intrinsic(f, node)

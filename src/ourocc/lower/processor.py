@@ -34,6 +34,10 @@ def processor_intrinsic(f: Lowering, name: str, arguments: list[Value]) -> Value
         statement = InlineAsm(template, [sum, AsmOperand("r", data.type, False)], [])
         statement.is_volatile = False
         return b.result(b.assembly(statement, arguments), 0, sum.type)
+    if arguments:
+        from ourocc.lower.x86_instructions import instruction
+
+        return instruction(f, name, arguments)
     if name == "rdtsc":
         halves = [AsmOperand(register, ir.I32, True) for register in "ad"]
         read = b.assembly(InlineAsm(name, halves, []), [])

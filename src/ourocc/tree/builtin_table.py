@@ -209,15 +209,38 @@ gamma F:F library,gnu,errno
 has_attribute - special
 huge_val F: inline
 hypot F:FF library,c99,errno
+ia32_aesdec128 8:88 inline,x86
+ia32_aesdeclast128 8:88 inline,x86
+ia32_aesenc128 8:88 inline,x86
+ia32_aesenclast128 8:88 inline,x86
 ia32_crc32di w:ww inline,x86
 ia32_crc32hi u:uh inline,x86
 ia32_crc32qi u:uB inline,x86
 ia32_crc32si u:uu inline,x86
 ia32_lfence v: inline,x86
+ia32_maxpd 9:99 inline,x86
+ia32_maxps 5:55 inline,x86
 ia32_mfence v: inline,x86
+ia32_minpd 9:99 inline,x86
+ia32_minps 5:55 inline,x86
+ia32_movmskpd i:9 inline,x86
+ia32_movmskps i:5 inline,x86
 ia32_pause v: inline,x86
+ia32_pclmulqdq128 8:88i inline,x86
+ia32_pdep_di w:ww inline,x86
+ia32_pdep_si u:uu inline,x86
+ia32_pext_di w:ww inline,x86
+ia32_pext_si u:uu inline,x86
+ia32_pmovmskb128 i:1 inline,x86
+ia32_pshufb128 1:11 inline,x86
+ia32_pshufd 4:4i inline,x86
+ia32_rcpps 5:5 inline,x86
 ia32_rdtsc w: inline,x86
+ia32_rsqrtps 5:5 inline,x86
 ia32_sfence v: inline,x86
+ia32_shufps 5:55i inline,x86
+ia32_sqrtpd 9:9 inline,x86
+ia32_sqrtps 5:5 inline,x86
 ilogb i:F library,c99,errno
 imaxabs j:j library,c99,inline
 index s:Si library,gnu,pure
@@ -444,6 +467,10 @@ class Builtin:
                 types.void if letter in "pP" else types.integer if letter == "I" else types.char
             )
             return types.pointer_to(qualified(target, ty.CONST if letter in "PS" else 0))
+        if letter in "14589":  # vectors of 16 bytes
+            lanes = [types.char, types.integer, types.single, types.long_long, types.double]
+            lane = lanes["14589".index(letter)]
+            return types.vector_of(lane, 16 // lane.size)
         if letter == "a":
             return (
                 types.pointer_to(types.va_list.base)

@@ -79,7 +79,9 @@ def _row(operands: list[str], words: list[str], length: int, is_full: bool) -> R
         else:
             encoding.append(word)
     kinds = [_concrete(operand, length, is_vex) for operand in operands]
-    row = table.new_row(kinds, encoding + ["L"] * (is_vex and length == 1), 0, False)
+    if is_vex and length == 1:
+        encoding.append("L")
+    row = table.new_row(kinds, encoding, 0, False)
     row.flags |= flags if is_full else flags & ~(table.ROUNDS | table.SUPPRESSES)
     row.length, row.memory_size = length, size
     return row
