@@ -37,8 +37,6 @@ def lower_function(u: UnitLowering, definition: FunctionDefinition, symbol: obje
     if u.settings.user_passes and definition.symbol.type.base.size != ty.VARIABLE:
         f.function.parameter_names = [each.name for each in definition.parameters]
     f.function.has_member_marks = definition.measures_members
-    if symbol.options is not None:
-        calls.refuse_zmm(f, [definition.symbol.type.base, *definition.passed_types], b.position)
     if definition.nested:
         _make_frame(f)
     _place_parameters(f)
