@@ -9,6 +9,7 @@ def main() -> None:
 
         from ourolab.archive.command import archive
         from ourolab.bench.builds import builds
+        from ourolab.bench.calls import calls
         from ourolab.bench.command import bench
         from ourolab.bench.jobs import jobs
         from ourolab.bisect.command import bisect
@@ -25,7 +26,20 @@ def main() -> None:
         linux(sys.argv[3:], prog_name="ourolab test linux")
     lab = click.Group(
         "ourolab",
-        [archive, bench, bisect, builds, coverage, debug, fuzz, fuzz_headers, jobs, reduce, test],
+        [
+            archive,
+            bench,
+            bisect,
+            builds,
+            calls,
+            coverage,
+            debug,
+            fuzz,
+            fuzz_headers,
+            jobs,
+            reduce,
+            test,
+        ],
         help="Test and time C compilers.",
     )
     lab(prog_name="ourolab")

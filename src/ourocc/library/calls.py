@@ -117,7 +117,10 @@ class _TypeSpec(ctypes.Structure):
 @functools.cache
 def _native_base() -> Any:
     """A class with nothing but a `__call__`, which Python then makes with no step between."""
-    slots = (_Slot * 2)(_Slot(_CALL_SLOT, load_runtime("python.o").address_of("__ourocc_call")))
+    runtime = load_runtime("python.o")
+    offsets = (ctypes.c_ssize_t * 2).from_address(runtime.address_of("__ourocc_offsets"))
+    offsets[0], offsets[1] = object.__basicsize__, tuple.__basicsize__
+    slots = (_Slot * 2)(_Slot(_CALL_SLOT, runtime.address_of("__ourocc_call")))
     make = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p)(
         ("PyType_FromSpec", ctypes.pythonapi)
     )

@@ -80,7 +80,11 @@ def load_runtime(member: str) -> Code:
     def build() -> bytes:
         content = Runtime(host_triple(), {}).member(member)
         supplier = Runtime(host_triple(), {member: content})
-        return b"".join(link(["-shared", member], Diagnostics(Sources()), supplier).pieces)
+        return b"".join(
+            link(
+                ["-shared", "-Bsymbolic", "-znow", member], Diagnostics(Sources()), supplier
+            ).pieces
+        )
 
     code = Code()
     code.open(run_on_own_stack(build))

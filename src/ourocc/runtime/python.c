@@ -1,5 +1,5 @@
-/* Calls from Python into loaded C, through Python's stable interface. library/calls.py describes
- * each function, and is asked about every argument that is not a plain number or a fitting array. */
+/* Calls from Python into loaded C. library/calls.py describes each function, and is asked about
+ * every argument that is not a plain number or a fitting array. */
 
 typedef struct object object;
 typedef __PTRDIFF_TYPE__ count;
@@ -14,18 +14,23 @@ typedef struct {
 
 #pragma GCC visibility push(default)
 extern object _Py_NoneStruct;
-count PyTuple_Size(object *), PyDict_Size(object *);
+count PyDict_Size(object *);
 long long PyLong_AsLongLongAndOverflow(object *, int *);
 double PyFloat_AsDouble(object *);
 int PyObject_GetBuffer(object *, buffer *, int);
 void PyBuffer_Release(buffer *), PyErr_Clear(void), Py_IncRef(object *), Py_DecRef(object *);
 void *PyEval_SaveThread(void), PyEval_RestoreThread(void *);
-object *PyTuple_GetItem(object *, count), *PyList_New(count), *PyErr_Occurred(void);
+object *PyList_New(count), *PyErr_Occurred(void);
 object *PyLong_FromLongLong(long long), *PyLong_FromUnsignedLongLong(unsigned long long);
-object *PyBool_FromLong(long), *PyFloat_FromDouble(double), *PyBytes_FromStringAndSize(char *, count);
+object *PyBool_FromLong(long), *PyFloat_FromDouble(double);
+object *PyBytes_FromStringAndSize(char *, count);
 object *PyObject_CallMethod(object *, const char *, const char *, ...);
 object *__ourocc_call(object *, object *, object *);
+/* Where an object's own fields begin, and a tuple's items. Asking would be a third of a call. */
+count __ourocc_offsets[2];
 #pragma GCC visibility pop
+
+#define FIELD(type, owner, which) ((type *)((char *)(owner) + __ourocc_offsets[which]))
 
 enum kind { OTHER, NOTHING, TRUTH, INTEGER, REAL, ARRAY };
 
@@ -61,7 +66,7 @@ static int fits(const struct part *part, const buffer *view)
 }
 
 /* An array's buffer is held in `view`. */
-static int take(const struct part *part, object *argument, char *to, buffer *view)
+static inline int take(const struct part *part, object *argument, char *to, buffer *view)
 {
     if (part->kind == INTEGER || part->kind == TRUTH) {
         int overflows;
@@ -105,7 +110,7 @@ static int ask(const struct function *f, int index, object *argument, char *to, 
     return is_done;
 }
 
-static object *give(const struct part *part, char *from)
+static inline object *give(const struct part *part, char *from)
 {
     if (part->kind == NOTHING)
         return Py_IncRef(&_Py_NoneStruct), &_Py_NoneStruct;
@@ -121,15 +126,11 @@ static object *give(const struct part *part, char *from)
                        : PyLong_FromUnsignedLongLong(bits >> spare);
 }
 
-/* `self` is a ctypes function pointer, whose memory is the start of its description. */
+/* `self` is a ctypes function pointer. Its first field is its memory, where its description is. */
 object *__ourocc_call(object *self, object *arguments, object *keywords)
 {
-    buffer own;
-    if (PyObject_GetBuffer(self, &own, 0))
-        return 0;
-    const struct function *f = own.start;
-    PyBuffer_Release(&own);
-    count given = PyTuple_Size(arguments), named = keywords ? PyDict_Size(keywords) : 0;
+    const struct function *f = *FIELD(void *, self, 0);
+    count given = *FIELD(count, arguments, 0), named = keywords ? PyDict_Size(keywords) : 0;
     if (given != f->count || named)
         return PyObject_CallMethod(f->helper, "miscount", "nn", given, named);
 
@@ -139,7 +140,7 @@ object *__ourocc_call(object *self, object *arguments, object *keywords)
     int index = 0;
     for (; index < f->count; index++) {
         const struct part *part = &f->parameters[index];
-        object *argument = PyTuple_GetItem(arguments, index);
+        object *argument = FIELD(object *, arguments, 1)[index];
         if (take(part, argument, frame + part->offset, view))
             view += part->kind == ARRAY;
         else if (!ask(f, index, argument, frame + part->offset, &kept))
@@ -153,7 +154,7 @@ object *__ourocc_call(object *self, object *arguments, object *keywords)
         result = give(&f->result, frame + f->result.offset);
     }
     if (result && (kept || f->needs_helper))
-        result = PyObject_CallMethod(f->helper, "finish", "NO", result, kept ? kept : &_Py_NoneStruct);
+        result = PyObject_CallMethod(f->helper, "finish", "NO", result, kept ?: &_Py_NoneStruct);
     while (view != views)
         PyBuffer_Release(--view);
     if (kept)
