@@ -151,6 +151,19 @@ def test_riscv_objects_may_share_their_prologues(ourocc):
     riscv.execute()
 
 
+def test_riscv_objects_find_their_small_atomics_and_trapping_sums(ourocc):
+    riscv = Toolchain("riscv64")
+    source = """
+        unsigned char c = 5; volatile __int128 wide = 3; __int128 __addvti3(__int128, __int128);
+        int main(void) {
+          int same = __sync_fetch_and_add(&c, 2) == 5 && __sync_nand_and_fetch(&c, 6) == 249;
+          return !(same && __sync_bool_compare_and_swap(&c, 249, 1) && __addvti3(wide, c) == 4);
+        }"""
+    riscv.compile("s.c", source)
+    ourocc("--target=riscv64-linux-gnu", "-static", "s.o")
+    riscv.execute()
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_descriptors_and_zeroing_keep_results(ourocc, files, target):
     library = """

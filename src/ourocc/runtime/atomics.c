@@ -205,6 +205,33 @@ SIZED(8, u64)
 SIZED(16, unsigned __int128)
 #endif
 
+#ifdef __riscv
+/* GCC 12's objects call these, since the machine's atomic instructions take only words. */
+#define SYNC(size, type, name)                                                                  \
+    NAMED("__sync_fetch_and_" #name "_" #size, type sync_##name##size(type *object, type v))    \
+    {                                                                                           \
+        return fetch_##name##size(object, v, __ATOMIC_SEQ_CST);                                 \
+    }                                                                                           \
+    NAMED("__sync_" #name "_and_fetch_" #size, type name##_sync##size(type *object, type v))    \
+    {                                                                                           \
+        return name##_fetch##size(object, v, __ATOMIC_SEQ_CST);                                 \
+    }
+#define SYNC_ALL(size, type)                                                                    \
+    NAMED("__sync_val_compare_and_swap_" #size, type swap##size(type *object, type old, type v)) \
+    {                                                                                           \
+        swap_if(size, object, &old, &v);                                                        \
+        return old;                                                                             \
+    }                                                                                           \
+    NAMED("__sync_bool_compare_and_swap_" #size, _Bool try##size(type *object, type old, type v)) \
+    {                                                                                           \
+        return swap_if(size, object, &old, &v);                                                 \
+    }                                                                                           \
+    SYNC(size, type, add) SYNC(size, type, sub) SYNC(size, type, and)                           \
+    SYNC(size, type, or) SYNC(size, type, xor) SYNC(size, type, nand)
+SYNC_ALL(1, u8)
+SYNC_ALL(2, u16)
+#endif
+
 #ifdef __aarch64__
 typedef unsigned __int128 pair;
 

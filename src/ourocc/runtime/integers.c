@@ -182,3 +182,6 @@ DIVISIONS(__, signed_pair, divide_signed)
     ROUTINE type __absv##mode##2(type a) { return a < 0 ? __subv##mode##3(0, a) : a; }
 TRAPPING_ALL(si, int)
 TRAPPING_ALL(di, i64)
+#ifdef __SIZEOF_INT128__
+TRAPPING_ALL(ti, signed_pair)
+#endif
