@@ -18,7 +18,7 @@ def debug(ourocc, tmp_path, level, *commands):
     return subprocess.run(command, capture_output=True, text=True, timeout=60).stdout
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-O1 -gsplit-dwarf"])
 def test_types_and_globals(ourocc, tmp_path, level):
     shown = debug(
         ourocc, tmp_path, level, "break walk", "run", "p *list->next", "p per_thread", "p greeting"
@@ -28,7 +28,9 @@ def test_types_and_globals(ourocc, tmp_path, level):
     assert "$2 = 9" in shown and '"hello"' in shown
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2", "-O2 -gdwarf-4", "-gdwarf-2", "-O2 -gdwarf-3 -gz"])
+@pytest.mark.parametrize(
+    "level", ["-O0", "-O2", "-O2 -gdwarf-4", "-gdwarf-2", "-O2 -gdwarf-3 -gz", "-O2 -gsplit-dwarf"]
+)
 def test_an_inlined_call_is_a_frame(ourocc, tmp_path, level):
     shown = debug(ourocc, tmp_path, level, "break 9", "run", "continue", "backtrace")
     frames = [line for line in shown.splitlines() if line.startswith("#")]
@@ -37,7 +39,9 @@ def test_an_inlined_call_is_a_frame(ourocc, tmp_path, level):
     assert "main (" in frames[2]
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2", "-O2 -gdwarf-4", "-gdwarf-2", "-O2 -gdwarf-3 -gz"])
+@pytest.mark.parametrize(
+    "level", ["-O0", "-O2", "-O2 -gdwarf-4", "-gdwarf-2", "-O2 -gdwarf-3 -gz", "-O2 -gsplit-dwarf"]
+)
 def test_a_variable_is_right_or_optimised_out(ourocc, tmp_path, level):
     commands = ["break 9", "run", "continue", "info locals", "up", "info locals"]
     lines = debug(ourocc, tmp_path, level, *commands).splitlines()
@@ -233,3 +237,14 @@ def test_version_4_has_only_its_own_sections(ourocc, tmp_path):
     done = subprocess.run(["readelf", "-w", "a.out"], cwd=tmp_path, capture_output=True, text=True)
     assert not done.stderr and "Version:       4" in done.stdout
     assert ".debug_loc section" in done.stdout and "lists section" not in done.stdout
+
+
+@pytest.mark.parametrize("target", ["x86_64", "riscv64"])
+def test_a_split_unit_leaves_only_a_skeleton(ourocc, tmp_path, target):
+    flags = [f"--target={target}-linux-gnu", "-O2", "-g", "-gsplit-dwarf"]
+    ourocc(*flags, "-S", SOURCE)
+    for source in (SOURCE, "debugged.s"):
+        ourocc(*flags, "-c", source)
+        kept, split = [(tmp_path / f"debugged.{suffix}").read_bytes() for suffix in ("o", "dwo")]
+        assert b"GREEN" in split and b"GREEN" not in kept and b".rela" not in split
+        (tmp_path / "debugged.dwo").unlink()

@@ -72,6 +72,7 @@ class TextReader:
 @final
 class ObjectStreamer(Streamer):
     def __init__(self, machine: Machine, diagnostics: Diagnostics, options: Options) -> None:
+        super().__init__()
         self.machine = machine
         self.options = options
         machine.configure(options.for_target)
@@ -356,14 +357,13 @@ class ObjectStreamer(Streamer):
             for label in writer.unnamed:
                 self.spelling(label)
             if not self.diagnostics.error_count:
-                labels = list(self.labels.values())
-                return write_object(
-                    self.machine,
-                    sections,
-                    labels,
-                    self.file_symbol,
-                    self.options.compresses_debugging,
-                )
+                labels, compresses = list(self.labels.values()), self.options.compresses_debugging
+                split = [each for each in sections if self.splits and each.name.endswith(".dwo")]
+                if split:
+                    self.split_file = write_object(self.machine, split, [], "", compresses)
+                    sections = [each for each in sections if each not in split]
+                    labels = [each for each in labels if not _is_in(each, split)]
+                return write_object(self.machine, sections, labels, self.file_symbol, compresses)
         except CompileError as error:
             self.diagnostics.error(error.position, error.message)
         except AssemblyError as fault:
@@ -461,3 +461,7 @@ class ObjectStreamer(Streamer):
             if isinstance(label, Label) and label not in direct:
                 if label.binding == UNBOUND and not label.is_defined():
                     label.binding = elf.STB_WEAK
+
+
+def _is_in(label: Label, sections: list[Section]) -> bool:
+    return label.fragment is not None and label.fragment.section in sections

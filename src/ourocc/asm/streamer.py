@@ -59,6 +59,10 @@ BASIC_BLOCK: Final = 8
 
 
 class Streamer:
+    def __init__(self) -> None:
+        self.splits = False  # `finish` moves the sections named *.dwo to a file of their own
+        self.split_file = b""
+
     def named(self, name: str) -> Label:
         """The one label with this name. Names that begin `.L` stay out of the symbol table."""
         raise NotImplementedError

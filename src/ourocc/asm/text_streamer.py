@@ -41,6 +41,7 @@ def addend_text(addend: int) -> str:
 @final
 class TextStreamer(Streamer):
     def __init__(self, machine: Machine) -> None:
+        super().__init__()
         self.machine = machine
         self.lines: list[str] = []
         self.labels: dict[str, Label] = {}

@@ -73,6 +73,7 @@ class Settings:
         self.describes_macros = False
         self.dwarf_version: i64 = 5
         self.debug_compression = ""
+        self.splits_debugging = False
         self.has_options_section = False
         self.names_options_in_producer = False
         self.recorded_options = ""  # for those two

@@ -493,6 +493,11 @@ class _Parser:
             settings.recorded_options = " ".join(
                 [each for each in self.option_words if _is_recorded(each)]
             )
+        if settings.splits_debugging and settings.debug:
+            if settings.dwarf_version < 5 or settings.describes_macros or invocation.keeps_ir:
+                raise UsageError(
+                    "'-gsplit-dwarf' is not supported with -g3, -flto or DWARF before 5"
+                )
         if settings.debug_compression:
             option = "--compress-debug-sections=" + settings.debug_compression
             invocation.assembler_arguments.insert(0, option)

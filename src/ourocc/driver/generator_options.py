@@ -15,7 +15,7 @@ _PROTECTORS: Final = {
 }
 # What may follow -g. Every level gives lines, types and variables.
 _DEBUG_ON: Final = ",1,2,3,gdb,gdb1,gdb2,gdb3,dwarf,dwarf-2,dwarf-3,dwarf-4,dwarf-5"
-_DEBUG_AS_IT_IS: Final = "column-info no-split-dwarf no-strict-dwarf no-variable-location-views"
+_DEBUG_AS_IT_IS: Final = "column-info no-strict-dwarf no-variable-location-views"
 
 
 def set_generator_option(settings: Settings, case: str, name: str, value: str) -> None:
@@ -28,6 +28,8 @@ def set_generator_option(settings: Settings, case: str, name: str, value: str) -
                 settings.describes_macros = value.endswith("3")
         elif value in ("z", "z=zlib", "z=none"):
             settings.debug_compression = value[2:] or "zlib"
+        elif value.removeprefix("no-") == "split-dwarf":
+            settings.splits_debugging = not value.startswith("no-")
         elif value.removeprefix("no-") == "record-gcc-switches":
             settings.names_options_in_producer = not value.startswith("no-")
         elif value not in _DEBUG_AS_IT_IS.split():

@@ -117,6 +117,8 @@ class Job(Task):
         if translation.diagnostics.stack_usage is not None:
             usage = "".join(translation.diagnostics.stack_usage)
             write_output(self._auxiliary_path(".su"), to_bytes(usage))
+        if translation.split_file:
+            write_output(translation.split_path, translation.split_file)
         if invocation.keep_temporaries:
             self._keep_temporaries(data)
         if invocation.dependencies.wanted and self.source.kind not in (iv.ASSEMBLY, iv.IR):
@@ -129,7 +131,10 @@ class Job(Task):
     def _translation_of(self, data: bytes) -> Translation:
         from ourocc.driver.translation import Translation  # a plain link needs none of it
 
-        return Translation(self.invocation, self.source, data)
+        translation = Translation(self.invocation, self.source, data)
+        if self.invocation.settings.splits_debugging:
+            translation.split_path = self._auxiliary_path(".dwo")
+        return translation
 
     def _translate(self, translation: Translation) -> bytes | None:
         crash = ""

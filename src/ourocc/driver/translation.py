@@ -99,6 +99,8 @@ class Translation:
         self.headers: dict[str, bool] = {}  # whether each is the system's
         self.inclusions: list[tuple[int, str]] = []
         self.macro_log: MacroLog | None = None
+        self.split_path = ""  # for -gsplit-dwarf
+        self.split_file = b""
         self.keeps_unit = False
         self.unit: TranslationUnit | None = None
         self.preprocessor: Preprocessor | None = None  # these two go with a kept unit
@@ -225,7 +227,9 @@ class Translation:
         streamer = self._new_streamer(False)
         assert isinstance(streamer, ObjectStreamer)
         streamer.assemble_file(self.path, text)
-        return streamer.finish()
+        result = streamer.finish()
+        self.split_file = streamer.split_file
+        return result
 
     def _new_streamer(self, as_text: bool) -> "Streamer":
         from ourocc.asm.options import Options
@@ -237,7 +241,9 @@ class Translation:
             for_lines = [f"-gdwarf-{settings.dwarf_version}"] if wants_lines else []
             options = Options(self.invocation.assembler_arguments + for_lines)
             options.include_paths += self.invocation.preprocessor.directories
-            return self.target.new_streamer(self.diagnostics, as_text, options)
+            streamer = self.target.new_streamer(self.diagnostics, as_text, options)
+            streamer.splits = self.split_path != ""
+            return streamer
         except AssemblyError as error:
             raise CompileError(NO_POSITION, str(error)) from None
 
@@ -269,6 +275,8 @@ class Translation:
         diagnostics.begin("lower")
         module = lower(unit, self.options, diagnostics)
         module.path = self._original_path()
+        if module.source is not None:
+            module.source.split_path = self.split_path
         if module.source is not None and self.macro_log is not None:
             module.source.macros = self.macro_log.events()
         if self.frees_as_it_goes and not self.keeps_unit:
@@ -323,6 +331,7 @@ class Translation:
         compile_module(module, self.target, diagnostics, streamer)
         diagnostics.begin("assemble")
         result = b"" if diagnostics.error_count else streamer.finish()
+        self.split_file = streamer.split_file
         if self.frees_as_it_goes:
             discard_module(module)
             streamer.discard()

@@ -130,3 +130,17 @@ LANG_C99: Final = 0x0C
 LANG_C11: Final = 0x1D
 INL_INLINED: Final = 0x01
 UT_COMPILE: Final = 0x01
+
+# For a unit that is split between an object and its .dwo file.
+UT_SKELETON: Final = 0x04
+UT_SPLIT_COMPILE: Final = 0x05
+TAG_SKELETON_UNIT: Final = 0x4A
+AT_ADDR_BASE: Final = 0x73
+AT_DWO_NAME: Final = 0x76
+FORM_ADDRX: Final = 0x1B
+FORM_LOCLISTX: Final = 0x22
+FORM_RNGLISTX: Final = 0x23
+OP_ADDRX: Final = 0xA1
+OP_GNU_CONST_INDEX: Final = 0xFC  # gdb 13 lacks the standard's DW_OP_constx
+STARTX_ENDX: Final = 0x02  # these two are the same in both kinds of list
+STARTX_LENGTH: Final = 0x03

@@ -108,5 +108,6 @@ class SourceUnit:
     def __init__(self, entry: Entry) -> None:
         self.entry = entry  # its children are the types
         self.directory = ""  # that it was compiled in, if that is not the current one
+        self.split_path = ""  # of its .dwo file, with -gsplit-dwarf
         self.macros: list[tuple[int, int, str]] = []  # for -g3: DWARF's operation, a line, a text
         self.variables: list[SourceVariable] = []

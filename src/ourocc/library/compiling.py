@@ -111,6 +111,7 @@ def _refuse_what_only_a_command_does(invocation: Invocation) -> None:
     uses = {
         "choose a stage": invocation.stage != iv.LINK or invocation.run,
         "name an output": invocation.output or invocation.keep_temporaries,
+        "split debugging information": invocation.settings.splits_debugging,
         "list dependencies": invocation.dependencies.wanted or invocation.list_headers,
         "print a report": invocation.queries or invocation.time_report,
         "show commands": invocation.verbose or invocation.dry_run,

@@ -181,7 +181,10 @@ class Recorder:
             return
         span, word = spans[0], self.unit.target.word.size
         entry.add(dw.AT_LOW_PC, Relocated(dw.FORM_ADDR, word, span.start))
-        if self.unit.sections.version >= 4:
+        sections = self.unit.sections
+        if sections.version >= 4 and (
+            sections.addresses is None or sections.streamer.can_measure_code()
+        ):
             entry.add(dw.AT_HIGH_PC, Relocated(dw.FORM_DATA4, 4, span.end, span.start))
         else:
             entry.add(dw.AT_HIGH_PC, Relocated(dw.FORM_ADDR, word, span.end))

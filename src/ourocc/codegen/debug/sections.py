@@ -7,10 +7,12 @@ from mypy_extensions import i32, i64
 
 from ourocc.asm.instructions import Label
 from ourocc.asm.streamer import Streamer
+from ourocc.base.host import digest
 from ourocc.dwarf import constants as dw
 from ourocc.dwarf.leb128 import encoded, write_unsigned
 from ourocc.ir.debug import Entry
 
+_SIGNATURE_SIZE: Final = 8
 _OFFSET_PAIR: Final = bytes([dw.RLE_OFFSET_PAIR])  # the same number in both sections
 _BEFORE_VERSION_4: Final = {dw.FORM_EXPRLOC: dw.FORM_BLOCK, dw.FORM_SEC_OFFSET: dw.FORM_DATA4}
 
@@ -61,8 +63,31 @@ class Span:
 
 
 @final
+class AddressTable:
+    """.debug_addr. A .dwo file has no relocations, so it names each address by an index here."""
+
+    def __init__(self, streamer: Streamer) -> None:
+        self.indices: dict[tuple[Label, int, int], int] = {}  # by label, addend and modifier
+        self.base = streamer.temporary()
+
+    def index(self, label: Label, addend: int = 0, modifier: int = 0) -> bytes:
+        return encoded(self.indices.setdefault((label, addend, modifier), len(self.indices)), False)
+
+    def write(self, streamer: Streamer, size: i64) -> None:
+        streamer.section(".debug_addr", "", "progbits")
+        length = 4 + int(size) * len(self.indices)
+        streamer.data(length.to_bytes(4, "little") + bytes([5, 0, size, 0]))
+        streamer.define(self.base)
+        for label, addend, modifier in self.indices:
+            streamer.address(size, label, addend, None, modifier)
+
+
+@final
 class Sections:
+    """With `addresses`, they are those of a .dwo file."""
+
     def __init__(self, streamer: Streamer, address_size: i64, version: i64) -> None:
+        self.addresses: AddressTable | None = None
         self.streamer = streamer
         self.address_size = address_size
         self.version = version
@@ -72,13 +97,31 @@ class Sections:
         self.pieces: list[bytes | Relocated | Entry] = []  # an entry stands for a reference to it
         self.size: i64 = 12 if version == 5 else 11  # so far, the header
 
+    def split_off(self) -> "Sections":
+        """This unit becomes the skeleton of the one that is returned."""
+        rest = Sections(self.streamer, self.address_size, self.version)
+        rest.addresses = AddressTable(self.streamer)
+        self.size = rest.size = self.size + _SIGNATURE_SIZE
+        return rest
+
     def ranges(self, spans: list[Span]) -> Relocated:
-        self.range_lists.append((self.streamer.temporary(), spans))
-        return Relocated(dw.FORM_SEC_OFFSET, 4, self.range_lists[-1][0])
+        return self.listed(self.range_lists, spans, dw.FORM_RNGLISTX)
+
+    def listed(
+        self, lists: list[tuple[Label, list[Span]]], spans: list[Span], form: int
+    ) -> Relocated:
+        lists.append((self.streamer.temporary(), spans))
+        reference = Relocated(dw.FORM_SEC_OFFSET, 4, lists[-1][0])
+        if self.addresses is not None:
+            reference.form, reference.before = form, encoded(len(lists) - 1, False)
+        return reference
 
     def start_of(self, section: str) -> Label:
         label = self.streamer.temporary()
-        self.streamer.section(section, "", "progbits")
+        if self.addresses is None:
+            self.streamer.section(section, "", "progbits")
+        else:
+            self.streamer.section(section + ".dwo", "e", "progbits")
         self.streamer.define(label)
         return label
 
@@ -90,14 +133,30 @@ class Sections:
         self.streamer.data(text.encode("utf-8", "surrogateescape") + b"\0")
         return Relocated(dw.FORM_STRP, 4, label)
 
-    def write(self, unit: Entry, functions: list[Span]) -> None:
+    def write_split(self, unit: Entry) -> bytes:
+        """Returns the signature by which its skeleton knows it."""
+        self.lay_out(unit)
+        signature = digest([p for p in self.pieces if isinstance(p, bytes)], _SIGNATURE_SIZE)
+        self.write_abbreviations()
+        self.start_of(".debug_info")
+        heading = bytes([self.version, 0, dw.UT_SPLIT_COMPILE, self.address_size, 0, 0, 0, 0])
+        self.streamer.data(int(self.size - 4).to_bytes(4, "little") + heading + signature)
+        self.write_pieces()
+        self.streamer.after_layout(self.write_both_lists)
+        return signature
+
+    def write_abbreviations(self) -> Label:
+        start = self.start_of(".debug_abbrev")
+        for shape, code in self.abbreviations.items():
+            self.streamer.data(encoded(code, False) + shape + b"\0\0")
+        self.streamer.data(b"\0")
+        return start
+
+    def write(self, unit: Entry, functions: list[Span], signature: bytes = b"") -> None:
         streamer = self.streamer
         unit.add(dw.AT_STMT_LIST, Relocated(dw.FORM_SEC_OFFSET, 4, self.start_of(".debug_line")))
         self.lay_out(unit)
-        abbreviations = self.start_of(".debug_abbrev")
-        for shape, code in self.abbreviations.items():
-            streamer.data(encoded(code, False) + shape + b"\0\0")
-        streamer.data(b"\0")
+        abbreviations = self.write_abbreviations()
         start = streamer.temporary()
         self.write_address_ranges(start, functions)
         streamer.section(".debug_info", "", "progbits")
@@ -105,8 +164,11 @@ class Sections:
         length = int(self.size - 4).to_bytes(4, "little")
         streamer.data(length + bytes([self.version, 0]))
         if self.version == 5:
-            streamer.data(bytes([dw.UT_COMPILE, self.address_size]))
+            streamer.data(
+                bytes([dw.UT_SKELETON if signature else dw.UT_COMPILE, self.address_size])
+            )
             streamer.address(4, abbreviations)
+            streamer.data(signature)
             self.write_pieces()
             streamer.after_layout(self.write_both_lists)
         else:
@@ -165,9 +227,10 @@ class Sections:
             self.size += 4
             return dw.FORM_REF4
         if isinstance(value, list):  # of spans; readers expect these lists in the entries' order
-            self.location_lists.append((self.streamer.temporary(), value))
-            value = Relocated(dw.FORM_SEC_OFFSET, 4, self.location_lists[-1][0])
+            value = self.listed(self.location_lists, value, dw.FORM_LOCLISTX)
         assert isinstance(value, Relocated)
+        if self.addresses is not None and value.minus is None:
+            return self.add_indexed(value, self.addresses)
         if value.form == dw.FORM_EXPRLOC:
             length = len(value.before) + value.size + len(value.after)
             self.add_bytes(encoded(length, False) + value.before)
@@ -175,6 +238,17 @@ class Sections:
         self.size += value.size
         self.add_bytes(value.after)
         return self.form(value.form)
+
+    def add_indexed(self, value: Relocated, addresses: AddressTable) -> int:
+        if value.form == dw.FORM_RNGLISTX or value.form == dw.FORM_LOCLISTX:
+            self.add_bytes(value.before)
+            return value.form
+        index = addresses.index(value.label, value.addend, value.modifier)
+        if value.form == dw.FORM_ADDR:
+            self.add_bytes(index)
+            return dw.FORM_ADDRX
+        operation = dw.OP_GNU_CONST_INDEX if value.modifier else dw.OP_ADDRX
+        return self.add_value(bytes([operation]) + index + value.after)
 
     def form(self, modern: int) -> int:
         return modern if self.version >= 4 else _BEFORE_VERSION_4.get(modern, modern)
@@ -202,6 +276,8 @@ class Sections:
     def write_both_lists(self) -> None:
         self.write_lists(".debug_rnglists", self.range_lists, dw.RLE_BASE_ADDRESS)
         self.write_lists(".debug_loclists", self.location_lists, dw.LLE_BASE_ADDRESS)
+        if self.addresses is not None:
+            self.addresses.write(self.streamer, self.address_size)
 
     def write_lists(self, name: str, lists: list[tuple[Label, list[Span]]], set_base: int) -> None:
         if not lists:
@@ -209,26 +285,41 @@ class Sections:
         streamer = self.streamer
         start, end = self.start_of(name), streamer.temporary()
         streamer.address(4, end, -4, start)
-        streamer.data(bytes([self.version, 0, self.address_size, 0, 0, 0, 0, 0]))
+        is_split, table = self.addresses is not None, streamer.temporary()
+        count = len(lists) if is_split else 0
+        streamer.data(bytes([self.version, 0, self.address_size, 0]) + count.to_bytes(4, "little"))
+        streamer.define(table)
+        for label, _ in lists[:count]:
+            streamer.address(4, label, 0, table)
         for label, spans in lists:
             streamer.define(label)
             base: Label | None = None
             for span in spans:
-                if streamer.can_measure_code():
+                if is_split and streamer.can_measure_code():  # gdb 13 forgets a base there
+                    streamer.data(bytes([dw.STARTX_LENGTH]))
+                    self.write_address(span.start)
+                    streamer.distance(span.end, span.start)
+                elif streamer.can_measure_code():
                     if span.base is not base:
                         base = span.base
                         streamer.data(bytes([set_base]))
-                        streamer.address(self.address_size, base)
+                        self.write_address(base)
                     streamer.data(_OFFSET_PAIR)
                     streamer.distance(span.start, span.base)
                     streamer.distance(span.end, span.base)
-                else:
-                    streamer.data(bytes([set_base + 1]))  # in both sections, start_end
-                    streamer.address(self.address_size, span.start)
-                    streamer.address(self.address_size, span.end)
+                else:  # in both sections, start_end follows base_address
+                    streamer.data(bytes([dw.STARTX_ENDX if is_split else set_base + 1]))
+                    self.write_address(span.start)
+                    self.write_address(span.end)
                 self.write_expression(span)
             streamer.data(bytes([dw.END_OF_LIST]))
         streamer.define(end)
+
+    def write_address(self, label: Label) -> None:
+        if self.addresses is None:
+            self.streamer.address(self.address_size, label)
+        else:
+            self.streamer.data(self.addresses.index(label))
 
     def write_pairs(self, name: str, lists: list[tuple[Label, list[Span]]]) -> None:
         """The lists before DWARF 5. The unit's base is 0, so their addresses are whole."""
@@ -247,6 +338,9 @@ class Sections:
         location, streamer = span.location, self.streamer
         if location is None:
             return
+        if self.addresses is not None and location.address is not None:
+            pushing = bytes([dw.OP_ADDRX]) + self.addresses.index(location.address)
+            location = Location(pushing + location.expression)
         size = len(location.expression) + (0 if location.address is None else 1 + self.address_size)
         streamer.data(
             encoded(size, False) if self.version == 5 else int(size).to_bytes(2, "little")

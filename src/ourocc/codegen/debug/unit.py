@@ -26,7 +26,8 @@ class DebugUnit:
         self.output = output
         self.sources = output.diagnostics.sources
         version = output.settings.dwarf_version
-        self.sections = Sections(output.streamer, target.word.size, version)
+        self.linked = Sections(output.streamer, target.word.size, version)  # those of the object
+        self.sections = self.linked.split_off() if source.split_path else self.linked
         self.files: dict[str, int] = {}
         self.functions: list[Span] = []
         self.abstract: set[SourceFunction] = set()
@@ -104,8 +105,12 @@ class DebugUnit:
         return self.callees[symbol]
 
     def finish(self) -> None:
-        self.entry.add(dw.AT_NAME, self.sections.shared_string(self.path))
-        self.entry.add(dw.AT_COMP_DIR, self.sections.shared_string(self.directory))
+        linked, addresses = self.linked, self.sections.addresses
+        skeleton = self.entry if addresses is None else Entry(dw.TAG_SKELETON_UNIT)
+        self.entry.add(
+            dw.AT_NAME, linked.shared_string(self.path) if addresses is None else self.path
+        )
+        skeleton.add(dw.AT_COMP_DIR, linked.shared_string(self.directory))
         for site, symbol in self.calls:
             site.add(self.dialect.origin, self.callee(symbol))
         for length, spans in self.lengths.items():
@@ -120,12 +125,17 @@ class DebugUnit:
         if self.functions:
             start = self.functions[0].start
             zero = Relocated(dw.FORM_ADDR, self.target.word.size, start, start)
-            self.entry.add(dw.AT_LOW_PC, zero)  # the base of its lists; some readers need one
-            self.entry.add(dw.AT_RANGES, self.sections.ranges(self.functions))
+            skeleton.add(dw.AT_LOW_PC, zero)  # the base of its lists; some readers need one
+            skeleton.add(dw.AT_RANGES, linked.ranges(self.functions))
         pending = [self.entry]
         while pending:
             entry = pending.pop()
             pending += entry.children
             if entry.position:
                 self.add_position(entry, entry.position, dw.AT_DECL_FILE, dw.AT_DECL_LINE)
-        self.sections.write(self.entry, self.functions)
+        signature = b""
+        if addresses is not None:
+            skeleton.add(dw.AT_DWO_NAME, linked.shared_string(self.mapped(self.source.split_path)))
+            skeleton.add(dw.AT_ADDR_BASE, Relocated(dw.FORM_SEC_OFFSET, 4, addresses.base))
+            signature = self.sections.write_split(self.entry)
+        linked.write(skeleton, self.functions, signature)
