@@ -216,3 +216,16 @@ def test_large_code_runs_at_a_high_address(ourocc, tmp_path):
     flags = "-O2 -mcmodel=large -fno-pie -static -nostdlib -Wl,-Ttext-segment=0x12300000000"
     ourocc(*flags.split(), "-", input=source.replace("second[1]", "second[2]", 1))
     assert subprocess.run([tmp_path / "a.out"]).returncode == 0
+
+
+@pytest.mark.parametrize("mode", ["-m32", "-m64"])
+def test_small_freestanding_code_copies_and_fills_by_itself(ourocc, tmp_path, mode):
+    source = """
+        struct big { int n[300]; } from = {{[299] = 7}}, to;
+        __attribute__((noipa)) int last(struct big *p) { return p->n[299] + p->n[0]; }
+        int main(void) { struct big own = {{2}}; to = from; return last(&own) + last(&to) - 9; }
+    """
+    flags = [mode, "-Os", "-ffreestanding", "-fverify"]
+    assert "call\tmem" not in ourocc(*flags, "-S", "-o-", "-", input=source).stdout
+    ourocc(*flags, "-static", "-", input=source)
+    assert subprocess.run([tmp_path / "a.out"]).returncode == 0

@@ -37,6 +37,7 @@ class Target:
         self.reserved_registers: i64 = 0  # by the program
         self.tail_register: i64 = 0  # no argument takes it, and no epilogue restores it
         self.has_tail_calls = True
+        self.repeats_moves = False  # it selects a COPY or a FILL of any size
         self.frame_pointer: i64 = 0
         self.scratch: i64 = -1  # a register that the emitter may use between any two steps
         self.stack_alignment: i64 = 16  # that a function can count on

@@ -151,6 +151,9 @@ class _Parser:
     def option(self, argument: str) -> None:
         if argument.startswith(("--print-", "--std=", "--pedantic", "--static", "--shared")):
             argument = argument[1:]
+        if argument.startswith("-print-") and argument not in table.OPTIONS:
+            meant = [name for name in table.OPTIONS if name.startswith(argument)]
+            argument = meant[0] if len(meant) == 1 else argument  # as `--print-libgcc`
         long_name, _, given = argument.partition("=")
         if long_name in table.LONG_NAMES:
             is_apart = long_name == "--specs" and not given

@@ -17,6 +17,7 @@ from ourocc.tree.nodes import (
     Conditional,
     Dereference,
     Expression,
+    IntegerConstant,
     Intrinsic,
     Member,
     Name,
@@ -67,6 +68,8 @@ class _Walk:
             found.reads.append(node)
             return found
         parts = operands_of(node)
+        if isinstance(node, Conditional) and isinstance(parts[0], IntegerConstant):
+            return self.accesses(parts[1] if parts[0].value else parts[2])
         is_ordered = isinstance(node, Binary) and (
             node.operator == tok.COMMA or tok.AND_AND <= node.operator <= tok.OR_OR
         )

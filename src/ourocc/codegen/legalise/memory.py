@@ -14,12 +14,20 @@ from ourocc.ir.addresses import split_address
 from ourocc.ir.builder import Builder
 from ourocc.ir.details import Access
 from ourocc.ir.library import call_library
+from ourocc.ir.symbols import Module
 from ourocc.ir.types import I32, VOID, Type, integer_of_size
 from ourocc.ir.values import Value, datum_of
 
 _MOST_MOVES: Final = 16
 _MOST_NARROW_MOVES: Final = 8
 _MOST_MOVES_FOR_SIZE: Final = 4
+
+
+def is_left_to_target(value: Value, target: Target, settings: Settings, module: Module) -> bool:
+    """Firmware that is built for size counts on GCC's making no call for a copy or a fill."""
+    if not settings.for_size or not target.repeats_moves or module.has_c_library:
+        return False
+    return value.number > _MOST_MOVES_FOR_SIZE * target.word.size and value.access.space == 0
 
 
 def expand_block_operation(

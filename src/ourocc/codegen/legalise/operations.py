@@ -26,7 +26,8 @@ class OperationLegaliser(Rewriter):
     def concerns(self, value: Value) -> bool:
         op = value.op
         if op == ops.COPY or op == ops.FILL:
-            return True
+            module = self.function.module
+            return not memory.is_left_to_target(value, self.target, self.settings, module)
         if op == ops.MASKED_LOAD or op == ops.MASKED_STORE:
             return not self.target.can_mask(value.args[1].type)
         if op == ops.ASM:

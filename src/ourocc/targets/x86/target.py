@@ -79,6 +79,7 @@ class X86Target(Target):
         self.has_avx = self.has_sse2 and "avx" in settings.features
         self.fetch_size = 64 if self.is_wide else 0
         self.frame_pointer = RBP
+        self.repeats_moves = not settings.fixed_registers
         self.fixed_registers = 1 << RSP
         self.tail_register = R11 if self.is_wide else RCX
         self.thread_offset_modifier = DTPOFF
@@ -258,6 +259,8 @@ class X86Target(Target):
             accesses.select_prefetch(selection, value)
         elif op == ops.MASKED_LOAD or op == ops.MASKED_STORE:
             vectors.select_masked(selection, value)
+        elif op == ops.COPY or op == ops.FILL:
+            calls.select_repeated_move(selection, value)
         elif op == ops.TRAP:
             selection.emit(mnemonic("ud2"), [])
         else:

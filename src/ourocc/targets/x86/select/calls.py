@@ -136,16 +136,27 @@ def _pass_on_stack(selection: Selection, call: Value, placement: Placement) -> N
             store_to(selection, call.args[index + 1], memory(RSP, place.stack_offset))
 
 
+def select_repeated_move(selection: Selection, value: Value) -> None:
+    name, source = ("movsb", RSI) if value.op == ops.COPY else ("stosb", RAX)
+    selection.move_into(value.args[1], source)
+    selection.move_into(value.args[0], RDI)
+    _repeat(selection, name, value.number, source)
+
+
+def _repeat(selection: Selection, name: str, count: int, source: i64) -> None:
+    load_integer(selection, count, selection.word.size, RCX)
+    step = selection.emit(mnemonic(name), [])
+    step.prefixes = REP
+    step.reads = step.writes = 1 << source | 1 << RDI | 1 << RCX
+
+
 def _copy_to_stack(selection: Selection, source: Value, place: Place) -> None:
     size = selection.word.size
     widest = selection.target.widest_move if size == 8 else selection.word
     if place.copied_size > _MOST_MOVES * widest.size:
         selection.move_into(source, RSI)
         selection.emit(LEA.of(size), [memory(RSP, place.stack_offset), register(RDI, size)])
-        load_integer(selection, place.copied_size, size, RCX)
-        step = selection.emit(mnemonic("movsb"), [])
-        step.prefixes = REP
-        step.reads = step.writes = 1 << RSI | 1 << RDI | 1 << RCX
+        _repeat(selection, "movsb", place.copied_size, RSI)
         return
     start = address(selection, source)
     for offset, type in moves_covering(place.copied_size, widest):

@@ -23,6 +23,7 @@ from ourocc.targets.x86.select.vocabulary import (
     AND,
     IMUL,
     LEA,
+    MOV,
     OR,
     SIGN_EXTEND_FROM,
     SUB,
@@ -121,7 +122,15 @@ def _add(selection: Selection, value: Value) -> None:
         or (is_scaled(selection, left) and not selection.can_fold_load(right))
     ):
         result = register(selection.register_of(value), _width(value))
-        selection.emit(LEA.of(result.size), [sum_as_address(selection, value), result])
+        place = sum_as_address(selection, value)
+        is_absolute = place.register == NO_REGISTER and place.index == NO_REGISTER
+        if is_absolute and place.symbol is not None and selection.settings.is_16_bit:
+            # With no register in it, an address has only 16 bits there.
+            number = immediate(place.value)
+            number.symbol = place.symbol
+            selection.emit(MOV.of(result.size), [number, result])
+        else:
+            selection.emit(LEA.of(result.size), [place, result])
     else:
         _two_address(selection, ADD, value)
 
