@@ -22,7 +22,11 @@ _TOOLS = {
     "ourocc-as": "assembler",
     "ourocc-gcov": "reporter",
     "ourocc-ld": "linker",
+    "ourocc-nm": "lister",
+    "ourocc-objcopy": "copier",
     "ourocc-ranlib": "indexer",
+    "ourocc-size": "sizer",
+    "ourocc-strip": "stripper",
 }
 _INHERITED_STACK_LIMITS = resource.getrlimit(resource.RLIMIT_STACK)
 _INHERITED_CHILD_ACTION = _signal.getsignal(_signal.SIGCHLD)
@@ -40,7 +44,7 @@ def command_named(name: str) -> tuple[str, list[str]]:
     """The module whose `main` it runs, and the arguments that go before the user's."""
     if name in _TOOLS:
         return "ourocc.driver.tools." + _TOOLS[name], []
-    if name.endswith("-linux-gnu-ourocc"):
+    if name.endswith(("-linux-gnu-ourocc", "-elf-ourocc")):
         return "ourocc.driver.main", ["--target=" + name.removesuffix("-ourocc")]
     return "ourocc.driver.main", []
 

@@ -85,6 +85,26 @@ def write_pieces(path: str, data: list[bytes], mode: int) -> None:
         raise OSError(error.errno, error.strerror, path) from None
 
 
+def rewrite_file(path: str, data: list[bytes], like: os.stat_result, keeps_times: bool) -> None:
+    """Replace an input in one step or not at all. It gets the mode and owner that are in `like`."""
+    deferral.require_own_process()
+    try:
+        _replace(os.path.realpath(path), data, 0o600, like, keeps_times)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
+
+
+def _imitate(path: str, like: os.stat_result, keeps_times: bool) -> None:
+    mode = stat.S_IMODE(like.st_mode)
+    try:
+        os.chown(path, like.st_uid, like.st_gid)
+    except OSError:  # it stays ours, and must not run with our rights
+        mode &= ~(stat.S_ISUID | stat.S_ISGID)
+    os.chmod(path, mode)
+    if keeps_times:
+        os.utime(path, ns=(like.st_atime_ns, like.st_mtime_ns))
+
+
 def _is_replaceable(path: str) -> bool:
     try:
         is_regular = stat.S_ISREG(os.lstat(path).st_mode)
@@ -93,7 +113,13 @@ def _is_replaceable(path: str) -> bool:
     return is_regular and os.access(os.path.dirname(path) or ".", os.W_OK)
 
 
-def _replace(path: str, data: list[bytes], mode: int) -> None:
+def _replace(
+    path: str,
+    data: list[bytes],
+    mode: int,
+    like: os.stat_result | None = None,
+    keeps_times: bool = False,
+) -> None:
     if deferral.current:
         deferral.current[0].files.append((path, mode, data))
         return
@@ -101,6 +127,8 @@ def _replace(path: str, data: list[bytes], mode: int) -> None:
     signals = hold_signals()
     try:
         _write(temporary, os.O_EXCL, data, mode)
+        if like is not None:
+            _imitate(temporary, like, keeps_times)
         os.rename(temporary, path)
     except OSError:
         if os.path.exists(temporary):

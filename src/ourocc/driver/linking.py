@@ -27,7 +27,7 @@ _GCC_LIBRARIES: Final = ("-lgcc", "-lgcc_eh", "-lgcc_s", "-latomic", "-lssp_nons
 def find_program(invocation: Invocation, name: str) -> str:
     if invocation.prefixed(name):
         return invocation.prefixed(name)
-    if name in ("ar", "as", "ld", "ranlib"):
+    if name in ("ar", "as", "ld", "nm", "objcopy", "ranlib", "size", "strip"):
         beside = os.path.join(os.path.dirname(os.path.abspath(sys.argv[0])), "ourocc-" + name)
         return beside if os.access(beside, os.X_OK) else "ourocc-" + name
     is_native = invocation.system().architecture == os.uname().machine

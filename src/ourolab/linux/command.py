@@ -17,6 +17,7 @@ from ourolab.suites.model import ARCHITECTURES, Target
 # What x86-64's defconfig has only if the toolchain passes a probe.
 _HARDENING = """MITIGATION_RETPOLINE=y MITIGATION_RETHUNK=y UNWINDER_ORC=y X86_KERNEL_IBT=y
     STACKPROTECTOR_STRONG=y CALL_PADDING=y""".split()
+_UTILITIES = ["ar", "nm", "objcopy", "strip"]
 _SANITISERS = """SYSFS=y SLUB_TINY=n KASAN=y KASAN_GENERIC=y KASAN_INLINE=y KASAN_STACK=y UBSAN=y
     UBSAN_BOUNDS=y UBSAN_SHIFT=y UBSAN_BOOL=y UBSAN_SIGNED_WRAP=n""".split()
 
@@ -37,6 +38,13 @@ class Built:
 @click.option("--target", "architecture", default="x86_64", type=click.Choice(ARCHITECTURES))
 @click.option("--cc", help="The compiler to test, in one or more words.  [default: ourocc]")
 @click.option("--ld", default="ourocc-ld", show_default=True, help="The linker to test.")
+@click.option(
+    "--binutils",
+    default="ourocc-",
+    show_default=True,
+    metavar="PREFIX",
+    help="What comes before the names of the ar, nm, objcopy and strip to test.",
+)
 @click.option("--defconfig", is_flag=True, help="x86-64's full kernel, booted to BusyBox.")
 @click.option("--sanitise", is_flag=True, help="With KASAN and UBSAN, and faults for them to find.")
 @click.option("--compare", is_flag=True, help="Build with GCC too, and give the ratios.")
@@ -51,6 +59,7 @@ def linux(
     architecture: str,
     cc: str | None,
     ld: str,
+    binutils: str,
     defconfig: bool,
     sanitise: bool,
     compare: bool,
@@ -64,7 +73,8 @@ def linux(
     if defconfig and sanitise:
         raise click.UsageError("--sanitise is for the small configuration only")
     target, machine = Target(architecture), MACHINES[architecture]
-    tested = Toolchain(target, command_words(cc or target.compiler()), command_words(ld))
+    utilities = {name.upper(): command_words(binutils + name) for name in _UTILITIES}
+    tested = Toolchain(target, command_words(cc or target.compiler()), command_words(ld), utilities)
     command_words(machine.emulator)  # better missed now than after the build
     options = _HARDENING if defconfig else machine.small_configuration() + _SANITISERS * sanitise
     source = linux_source()
@@ -82,7 +92,9 @@ def linux(
         guests.boot(kernel, machine, guests.with_planted_faults(kernel, guest), timeout)
         click.echo("Booted again: every planted fault was reported")
     if compare:
-        gnu = Toolchain(target, command_words(target.oracle()), command_words(f"{tested.prefix}ld"))
+        gnu = Toolchain(
+            target, command_words(target.oracle()), command_words(f"{tested.prefix}ld"), {}
+        )
         reference = Kbuild(source, folder / "gcc", machine.arch, gnu, jobs)
         _compare(ours, _build(reference, machine, defconfig, options))
     if keep is None:

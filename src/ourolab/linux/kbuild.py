@@ -16,11 +16,12 @@ _IDENTITY = {"TIMESTAMP": "2025-01-01", "USER": "ourolab", "HOST": "ourolab", "V
 
 @dataclass(frozen=True)
 class Toolchain:
-    """A compiler and a linker. nm, objcopy and the like are always the system's."""
+    """A compiler, a linker and their utilities. objdump and readelf are always the system's."""
 
     target: Target
     cc: list[str]
     ld: list[str]
+    utilities: dict[str, list[str]]  # by the name of make's variable
 
     @property
     def prefix(self) -> str:
@@ -44,6 +45,7 @@ class Kbuild:
             f"CROSS_COMPILE={self.toolchain.prefix}",
             f"CC={shlex.join(self.toolchain.cc)}",
             f"LD={shlex.join(self.toolchain.ld)}",
+            *[f"{name}={shlex.join(words)}" for name, words in self.toolchain.utilities.items()],
             "HOSTCC=gcc",
             *[f"KBUILD_BUILD_{name}={value}" for name, value in _IDENTITY.items()],
             *goals,

@@ -1,1 +1,1 @@
-"""The commands that stand in for as, ld, ar, ranlib and gcov."""
+"""The commands that stand in for those of binutils, and for gcov."""

@@ -76,7 +76,7 @@ class Archiver:
     def run(self) -> None:
         if os.path.exists(self.path) and (os.path.getsize(self.path) or self.operation not in "qr"):
             data = read_file(self.path)
-            self.members = _members(self.path, data)
+            self.members = members_of(self.path, data)
             if self.members:
                 if self.is_thin and not Archive(data).is_thin and self.operation in "qr":
                     raise ArchiveError(f"{self.path} exists, and cannot be made thin")
@@ -153,7 +153,7 @@ class Archiver:
         for path in self.files:
             data = read_file(path)
             if self.is_thin and data.startswith(b"!<thin>"):
-                fresh = _members(path, data)
+                fresh = members_of(path, data)
             else:
                 fresh = [Member(self.key(path), data)]
                 if self.prefers("U", "D"):
@@ -207,7 +207,7 @@ def _details(member: Member) -> str:
     return f"{permissions} {member.owner}/{member.group} {len(member.data):>6} {date} "
 
 
-def _members(path: str, data: bytes) -> list[Member]:
+def members_of(path: str, data: bytes) -> list[Member]:
     if not is_archive(data):
         raise ArchiveError(f"{path} is not an archive")
     archive = Archive(data)
