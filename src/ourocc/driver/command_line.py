@@ -413,6 +413,7 @@ class _Parser:
             model = SHARED_LIBRARY if name.lower().endswith("pic") else PIE
             if not name.startswith("-fno-"):
                 settings.relocation_model = model
+                self.given.append("settings.relocation_model")
             elif model == SHARED_LIBRARY or settings.relocation_model == PIE:
                 settings.relocation_model = FIXED_ADDRESS
         else:
@@ -459,9 +460,13 @@ class _Parser:
             language.gnu89_inline = language.standard < 1999
         if invocation.keeps_ir:  # the link finds out what the whole program is
             language.is_whole_program = False
-        if self.target_name:
+        if not invocation.triple.endswith("-elf") and self.target_name:
             _check_environment(self.target_name, invocation)
         self.settle_machine()
+        if invocation.triple.endswith("-elf"):
+            from ourocc.driver.bare_metal import settle_bare_metal
+
+            settle_bare_metal(invocation)
         if invocation.sanitiser_options:
             from ourocc.driver.sanitisers import settle_sanitisers
 

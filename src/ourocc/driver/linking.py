@@ -66,7 +66,8 @@ def linker_arguments(
     if link.relocatable:
         command.append("-r")
     else:
-        command += ["--build-id", "--eh-frame-hdr", "--hash-style=gnu", "--as-needed"]
+        hosted = ["--build-id", "--eh-frame-hdr", "--hash-style=gnu", "--as-needed"]
+        command += ["-nostdlib"] if system.is_bare else hosted
         if system.architecture == "aarch64" and invocation.fixes_erratum_843419:
             command.append("--fix-cortex-a53-843419")
         command += ["-shared"] if link.shared else ["-pie"] if is_pie else []
@@ -80,7 +81,10 @@ def linker_arguments(
     for directory in link.directories + prefixes + environment + gcc + system.library_directories():
         command.append("-L" + directory)
     has_start_files = link.start_files and not link.relocatable
-    if has_start_files:
+    if has_start_files and system.is_bare:
+        has_start_files, start = False, find_start_file(invocation, "crt0.o")
+        command += [start] if start != "crt0.o" else []
+    elif has_start_files:
         entry = "crt1.o" if not is_pie else "rcrt1.o" if is_static else "Scrt1.o"
         if invocation.settings.counts_calls:
             entry = "grcrt1.o" if entry == "rcrt1.o" else "gcrt1.o"
@@ -112,7 +116,8 @@ def linker_arguments(
         else:
             command.append(item.text)
     if link.default_libraries and not link.relocatable:
-        libraries = ["-lpthread"] * link.threads + ["-lc"] * link.c_library
+        has_c_library = not system.is_bare or system.find_library_file("libc.a") is not None
+        libraries = ["-lpthread"] * link.threads + ["-lc"] * (link.c_library and has_c_library)
         command += sanitisers + [profiler] * is_profiled
         command += [_openmp_library(invocation)] if invocation.language.openmp else []
         if (
@@ -136,7 +141,7 @@ def link(invocation: Invocation, jobs: list[Job]) -> tuple[bool, list[bytes]]:
     from ourocc.driver.tools.linker import run_linker
 
     if invocation.links_outside():
-        return _link_outside(invocation, jobs, Runtime(invocation.triple, {}))
+        return _link_outside(invocation, jobs, Runtime(invocation.triple, {}).suit(invocation))
     objects: dict[str, bytes] = {}
     taken = {item.text for item in invocation.inputs}
     for job in jobs:
@@ -147,7 +152,8 @@ def link(invocation: Invocation, jobs: list[Job]) -> tuple[bool, list[bytes]]:
     arguments = linker_arguments(invocation, list(objects), invocation.output or "a.out")
     if _only_shown(invocation, ["ourocc-ld", *arguments]):
         return True, []
-    succeeded, result = run_linker(arguments, Runtime(invocation.triple, objects, invocation))
+    runtime = Runtime(invocation.triple, objects, invocation).suit(invocation)
+    succeeded, result = run_linker(arguments, runtime)
     return succeeded, result.pieces
 
 

@@ -44,7 +44,7 @@ def answer(invocation: Invocation, query: str) -> str:
     if name == "-print-libgcc-file-name":
         from ourocc.driver.runtime import HELPERS, Runtime
 
-        return Runtime(invocation.triple, {}).archive_path(HELPERS)
+        return Runtime(invocation.triple, {}).suit(invocation).archive_path(HELPERS)
     if name == "-print-prog-name":
         return find_program(invocation, value)
     if name == "-print-search-dirs":
@@ -58,7 +58,9 @@ def answer(invocation: Invocation, query: str) -> str:
         "-print-multi-directory": ".",
         "-print-multi-lib": ".;",
         "-print-multi-os-directory": system.os_directory(),
-        "-print-multiarch": system.multiarch if system.has_multiarch() else "",
+        "-print-multiarch": system.multiarch
+        if system.has_multiarch() and not system.is_bare
+        else "",
         "-print-sysroot": invocation.sysroot,
     }[name]
 

@@ -61,6 +61,7 @@ class Runtime(Supplier):
         self.whole_program: Optimiser | None = None
         self.objects = objects  # just compiled, by the names that they have in the link
         self.stamp = ""
+        self.machine_options: list[str] = []
         self.patterns: dict[str, list[tuple[Pattern, str]]] = {}
 
     def file(self, path: str) -> bytes | None:
@@ -103,7 +104,7 @@ class Runtime(Supplier):
             arguments.append("-fcf-protection")
         elif "aarch64" in self.triple:
             arguments.append("-mbranch-protection=standard")
-        invocation = parse_command_line([*arguments, source])
+        invocation = parse_command_line([*arguments, *self.machine_options, source])
         translation = Translation(invocation, invocation.inputs[0], read_file(source))
         content = translation.run(iv.EMIT_OBJECT)
         if content is None:
@@ -130,7 +131,17 @@ class Runtime(Supplier):
     def cache_path(self, name: str) -> str:
         self.stamp = self.stamp or _stamp()
         home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        return os.path.join(home, "ourocc", self.stamp, self.triple, name)
+        return os.path.join(
+            home, "ourocc", self.stamp, "".join([self.triple, *self.machine_options]), name
+        )
+
+    def suit(self, invocation: Invocation) -> "Runtime":
+        """On Linux one runtime serves every program. On bare metal, it follows the options."""
+        if self.triple.endswith("-elf"):
+            from ourocc.driver.bare_metal import runtime_options
+
+            self.machine_options = runtime_options(invocation)
+        return self
 
 
 def _stored(path: str) -> bytes:

@@ -20,13 +20,16 @@ _MACHINES: Final = {
     " elf64lriscv",
     "x86_64": "x86_64-linux-gnu /lib64/ld-linux-x86-64.so.2 /lib/ld-musl-x86_64.so.1 elf_x86_64",
 }
+_BARE_METAL: Final = ("elf", "none-elf", "unknown-elf", "unknown-none-elf")
 
 
 def canonical_triple(triple: str) -> str:
-    """Our name for a Linux target, or "" if there is none."""
+    """Our name for a target, or "" if there is none."""
     architecture, _, rest = triple.partition("-")
     aliases = {"amd64": "x86_64", "arm64": "aarch64", "i386": "i686"}
     architecture = aliases.get(architecture, architecture)
+    if architecture in ("aarch64", "riscv64") and rest in _BARE_METAL:
+        return architecture + "-none-elf"
     is_known = architecture in _MACHINES and (not rest or "linux" in rest)
     return architecture + "-linux-gnu" if is_known else ""
 
@@ -42,6 +45,7 @@ class System:
         self.triple = triple
         self.root = sysroot.rstrip("/")
         self.architecture = triple.partition("-")[0]
+        self.is_bare = triple.endswith("-elf")  # then only a sysroot has headers and libraries
         facts = _MACHINES[self.architecture].split()
         self.multiarch = facts[0]
         self.glibc_loader = facts[1]
@@ -52,6 +56,8 @@ class System:
 
     def include_directories(self) -> list[str]:
         candidates = ["/usr/local/include", f"/usr/include/{self.multiarch}"]
+        if self.is_bare:
+            return [package_directory("include"), *self._in_sysroot("include")]
         if self._is_cross():
             candidates = [f"/usr/{self.triple}/include"]
         elif self.architecture == "i686":
@@ -60,13 +66,13 @@ class System:
 
     def library_directories(self) -> list[str]:
         if self._libraries is None:
-            self._libraries = self._find_libraries()
+            self._libraries = self._in_sysroot("lib") if self.is_bare else self._find_libraries()
         return self._libraries
 
     def gcc_directories(self) -> list[str]:
         """Where an installed GCC keeps libgcc, libatomic and the like."""
         if self._gcc is None:
-            self._gcc = self._find_gcc()
+            self._gcc = [] if self.is_bare else self._find_gcc()
         return self._gcc
 
     def _find_libraries(self) -> list[str]:
@@ -112,6 +118,9 @@ class System:
         return self.architecture != os.uname().machine and os.path.isdir(
             f"{self.root}/usr/{self.triple}/include"
         )
+
+    def _in_sysroot(self, name: str) -> list[str]:
+        return self._existing(["/" + name, "/usr/" + name]) if self.root else []
 
     def _existing(self, paths: list[str]) -> list[str]:
         return [self.root + path for path in paths if os.path.isdir(self.root + path)]

@@ -175,6 +175,10 @@ class Translation:
                 macros.update(self.target.macros(settings))
                 if language.gnu and "__i386__" in macros:
                     macros["i386"] = "1"
+            if invocation.triple.endswith("-elf"):
+                from ourocc.driver.bare_metal import without_system
+
+                macros = without_system(macros)
             text = "".join([f"#define {name} {value}\n" for name, value in macros.items()])
             _latest_predefined.clear()
             _latest_predefined[key] = text

@@ -250,6 +250,8 @@ NAMED("__clear_cache", void clear_cache(char *start, char *end))
     for (word line = (word)start & -code; line < (word)end; line += code)
         __asm__ volatile("ic ivau, %0" : : "r"(line) : "memory");
     __asm__ volatile("dsb ish; isb" : : : "memory");
+#elif defined __riscv && !defined __linux__
+    __asm__ volatile(".4byte 0x100f" : : : "memory"); /* fence.i, whatever -march says */
 #elif defined __riscv
     register word first __asm__("a0") = (word)start, last __asm__("a1") = (word)end;
     register word flags __asm__("a2") = 0, call __asm__("a7") = 259; /* riscv_flush_icache */

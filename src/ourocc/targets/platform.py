@@ -55,11 +55,11 @@ def load(triple: str) -> Platform:
         from ourocc.targets.x86.platform import X86Platform
 
         return X86Platform(8 if triple.startswith("x86_64") else 4)
-    if triple == "aarch64-linux-gnu":
+    if triple in ("aarch64-linux-gnu", "aarch64-none-elf"):
         from ourocc.targets.aarch64.platform import A64Platform
 
         return A64Platform()
-    if triple == "riscv64-linux-gnu":
+    if triple in ("riscv64-linux-gnu", "riscv64-none-elf"):
         from ourocc.targets.riscv.platform import RiscvPlatform
 
         return RiscvPlatform()

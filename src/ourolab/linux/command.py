@@ -92,9 +92,7 @@ def linux(
         guests.boot(kernel, machine, guests.with_planted_faults(kernel, guest), timeout)
         click.echo("Booted again: every planted fault was reported")
     if compare:
-        gnu = Toolchain(
-            target, command_words(target.oracle()), command_words(f"{tested.prefix}ld"), {}
-        )
+        gnu = Toolchain(target, command_words(target.oracle()), command_words(f"{tested.prefix}ld"))
         reference = Kbuild(source, folder / "gcc", machine.arch, gnu, jobs)
         _compare(ours, _build(reference, machine, defconfig, options))
     if keep is None:

@@ -1,7 +1,7 @@
 """Configuring and building a tree that uses Kbuild: Linux, or BusyBox."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import click
@@ -21,7 +21,8 @@ class Toolchain:
     target: Target
     cc: list[str]
     ld: list[str]
-    utilities: dict[str, list[str]]  # by the name of make's variable
+    # By the name of make's variable. Those that are left out are the system's.
+    utilities: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def prefix(self) -> str:
