@@ -1,7 +1,6 @@
 """Memory images: raw binary and Intel HEX."""
 
-from ourocc.binutils.model import Image, Section, Symbol, ToolError
-from ourocc.binutils.sections import LARGEST
+from ourocc.binutils.model import LARGEST, Image, Section, Symbol, ToolError
 from ourocc.elf import constants as elf
 from ourocc.elf.reader import FormatError
 from ourocc.elf.records import ABSOLUTE, encode_name

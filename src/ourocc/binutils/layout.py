@@ -6,7 +6,7 @@ sizes unless one of its sections has gone or changed.
 
 from typing import Final
 
-from ourocc.binutils.model import Image, Section, Segment, ToolError
+from ourocc.binutils.model import LARGEST, Image, Section, Segment, ToolError
 from ourocc.elf import constants as elf
 
 _PAGE: Final = 4096
@@ -28,8 +28,9 @@ def place_segments(image: Image, header_size: int, table_size: int) -> dict[Sect
             step = max(segment.alignment, _PAGE)
             segment.offset = end + (old - end) % step if segment.file_size else old % step
         for section in segment.sections:
-            offset = segment.offset + _distance(segment, section, old)
-            offsets[section] = offset
+            offsets[section] = segment.offset + min(
+                _distance(segment, section, old), segment.file_size
+            )
         end = max(end, segment.offset + segment.file_size if segment.file_size else 0)
     _check_overlap(offsets, header_size + table_size)
     for section in image.sections:
@@ -88,6 +89,8 @@ def _fit(segment: Segment, present: set[Section], headers_end: int) -> None:
             segment.file_size = max(segment.file_size, end)
         if section.is_allocated():
             memory_size = max(memory_size, end)
+    if segment.file_size > sum([len(each.data) for each in sections]) + LARGEST:
+        raise ToolError("a segment would have gaps of over 4 GiB")
     if segment.kind != elf.PT_GNU_RELRO:  # which reaches to the end of its page
         segment.memory_size = memory_size
 

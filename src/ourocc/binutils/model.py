@@ -10,6 +10,7 @@ from typing import Final, final
 from ourocc.elf import constants as elf
 from ourocc.elf.records import COMMON
 
+LARGEST: Final = 1 << 32  # bytes that are made out of nothing: zeros, or a gap's filling
 _DEBUGGING: Final = (".debug", ".zdebug", ".gnu.debuglto_", ".gnu.linkonce.wi.", ".line", ".stab")
 
 

@@ -23,7 +23,7 @@ def read_image(data: bytes, dynamic: bool = False, relocations: bool = True) -> 
         raise FormatError("file format not recognized")
     try:
         return _Reader(data).read(dynamic, relocations)
-    except (IndexError, KeyError, OverflowError, struct.error):
+    except (IndexError, KeyError, OverflowError, ValueError, struct.error):
         raise FormatError("it is damaged: a record refers to something that is not there") from None
 
 

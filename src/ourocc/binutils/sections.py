@@ -4,7 +4,7 @@ import os
 import zlib
 from typing import Final
 
-from ourocc.binutils.model import Image, Names, Section, ToolError, number
+from ourocc.binutils.model import LARGEST, Image, Names, Section, ToolError, number
 from ourocc.binutils.request import Request
 from ourocc.elf import constants as elf
 from ourocc.elf.reader import FormatError
@@ -13,7 +13,6 @@ from ourocc.elf.records import SectionHeader, encode_name
 ADDRESS_OPTIONS: Final = (
     "change-addresses change-section-address change-section-lma change-section-vma"
 )
-LARGEST: Final = 1 << 32  # bytes that are made out of nothing: zeros, or a gap's filling
 
 # Those with no bit say what a section with contents is anyway.
 _FLAGS: Final = {
