@@ -57,6 +57,36 @@ def test_a_program_runs(ourocc, tmp_path, triple, options, address, machine):
     assert ran.stdout == b"ok"
 
 
+FLOATS = r"""
+static unsigned long state = 1, sum;
+static unsigned long next(void) { return state = state * 6364136223846793005 + 1442695041; }
+#define BITS(as, from, value) (((union { from in; as out; }){value}).out)
+#define NOTE(type, bits, x) (sum = sum * 31 + ((x) != (x) ? 1 : BITS(bits, type, x)))
+#define TRY(type, bits) { \
+    bits x = next() >> (64 - 8 * sizeof x), y = i & 1 ? next() >> 3 : x ^ next() >> 40 + i % 24; \
+    type a = BITS(type, bits, x), b = BITS(type, bits, y), c = (long)next() >> i % 64; \
+    NOTE(type, bits, a + b); NOTE(type, bits, a - b); NOTE(type, bits, a * b); \
+    NOTE(type, bits, a / b); NOTE(type, bits, -c); NOTE(float, unsigned, (float)a); \
+    NOTE(double, long, (double)a); NOTE(type, bits, (type)(unsigned)x); \
+    sum += (a < b) + 2 * (a >= b) + 4 * (a == b) + (long)(c / 3) + (int)(c / 0x1p33f); }
+void _start(void) {
+    for (int i = 0; i < 20000; i++) { TRY(float, unsigned) TRY(double, unsigned long) }
+    asm volatile("li a0, 1; mv a1, %0; li a2, 8; li a7, 64; ecall; li a0, 0; li a7, 93; ecall"
+                 :: "r"(&sum) : "a0", "a1", "a2", "a7", "memory");
+}
+"""
+
+
+def test_floats_without_a_unit_agree_with_the_unit(ourocc, tmp_path):
+    emulator = shutil.which("qemu-riscv64") or pytest.skip("no QEMU")
+    (tmp_path / "a.c").write_text(FLOATS)
+    sums = []
+    for options in (["-march=rv64imac", "-mabi=lp64"], ["-march=rv64gc"]):
+        ourocc("--target=riscv64-none-elf", *options, "-w", "a.c")
+        sums.append(subprocess.check_output([emulator, tmp_path / "a.out"]))
+    assert sums[0] == sums[1] != bytes(8)
+
+
 def test_only_a_sysroot_has_a_c_library(tmp_path):
     def link(*options):
         invocation = parse_command_line(["--target=aarch64-none-elf", *options, "a.o"])

@@ -35,7 +35,7 @@ _SOURCES: Final = {
         ("module", "__dso_handle"),
         ("atomics", "__atomic_* __sync_* __aarch64_* __clear_cache"),
         ("complex", "__mul?c3 __div?c3 __powi?f2"),
-        ("floats", "__*[ht]f[23] __extend?f?f2 __trunc?f?f2 __fix*f?i __float*i?f __sfp_*"),
+        ("floats", "__*[hsdtx]f[23] __fix*f?i __float*i?f __sfp_*"),
         ("fast_math", "__ourocc_fast_math"),
         ("processor", "__cpu_model __cpu_features2 __cpu_indicator_init"),
         ("saves", "__riscv_save_* __riscv_restore_*"),

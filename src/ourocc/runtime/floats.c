@@ -2,6 +2,7 @@
  *
  * Every format is unpacked to one form, and rounded from it by one function. The rounding mode
  * is learnt, and exceptions are raised, by doing float arithmetic, which works on any target.
+ * Without a floating-point unit there are no modes or flags, and float and double are here too.
  */
 
 #include "runtime.h"
@@ -67,6 +68,13 @@ INLINE wide product(u64 a, u64 b)
 #endif
 }
 
+#if defined __riscv && !defined __riscv_flen
+#define HAS_FPU 0
+#else
+#define HAS_FPU 1
+#endif
+
+#if HAS_FPU
 ROUTINE void __sfp_handle_exceptions(int raised)
 {
     volatile float zero = 0, one = 1, huge = 0x1p127f, tiny = 0x1p-126f, result;
@@ -91,6 +99,10 @@ static int rounds_away(int negative, int is_odd, int quarters)
     volatile float sum = negative ? -kept - lost : kept + lost;
     return sum != (negative ? -kept : kept);
 }
+#else
+ROUTINE void __sfp_handle_exceptions(int raised) {}
+static int rounds_away(int negative, int is_odd, int quarters) { return quarters + is_odd > 2; }
+#endif
 
 static number normalised(int negative, int exponent, wide digits)
 {
@@ -153,7 +165,7 @@ static wide pack(number n, format f)
             digits = plus(digits, (wide){step, 0});
             if (is_tiny)
                 __sfp_handle_exceptions(UNDERFLOW);
-        } else if (is_tiny) {
+        } else if (is_tiny && HAS_FPU) {
             /* An exact underflow sets no flag, but it traps if traps are on. */
             volatile float least = 0x1p-126f;
             least *= 0.5f;
@@ -193,6 +205,8 @@ static number either_nan(number a, number b)
 
 static number exact_zero(void)
 {
+    if (!HAS_FPU)
+        return (number){ZERO};
     volatile float one = 1; /* the difference is negative only when rounding downwards */
     return (number){ZERO, __builtin_signbit(one - one) != 0};
 }
@@ -316,28 +330,37 @@ FLOATING(sf, float)
 FLOATING(df, double)
 FLOATING(tf, quad)
 
-#define ARITHMETIC(name, function)                                                              \
-    ROUTINE tf __##name##tf3(tf a, tf b) { return to_tf(function(from_tf(a), from_tf(b))); }
-ARITHMETIC(add, add)
-ARITHMETIC(sub, subtract)
-ARITHMETIC(mul, multiply)
-ARITHMETIC(div, divide)
-
-ROUTINE tf __negtf2(tf a) { return AS(tf, plus(BITS_OF(a), (wide){0, TOP})); }
-
-#define COMPARISON(name, unordered, is_quiet)                                                   \
-    ROUTINE long __##name##tf2(tf a, tf b)                                                      \
+#define ARITHMETIC(mode, name, function)                                                        \
+    ROUTINE mode __##name##mode##3(mode a, mode b)                                              \
     {                                                                                           \
-        return compare(from_tf(a), from_tf(b), unordered, is_quiet);                            \
+        return to_##mode(function(from_##mode(a), from_##mode(b)));                             \
     }
-COMPARISON(eq, 1, 1)
-COMPARISON(ne, 1, 1)
-COMPARISON(cmp, 1, 1)
-COMPARISON(lt, 1, 0)
-COMPARISON(le, 1, 0)
-COMPARISON(gt, -1, 0)
-COMPARISON(ge, -1, 0)
-ROUTINE long __unordtf2(tf a, tf b) { return compare(from_tf(a), from_tf(b), 2, 1) == 2; }
+#define COMPARISON(mode, name, unordered, is_quiet)                                             \
+    ROUTINE long __##name##mode##2(mode a, mode b)                                              \
+    {                                                                                           \
+        return compare(from_##mode(a), from_##mode(b), unordered, is_quiet);                    \
+    }
+#define OPERATORS(mode)                                                                         \
+    ARITHMETIC(mode, add, add)                                                                  \
+    ARITHMETIC(mode, sub, subtract)                                                             \
+    ARITHMETIC(mode, mul, multiply)                                                             \
+    ARITHMETIC(mode, div, divide)                                                               \
+    COMPARISON(mode, eq, 1, 1)                                                                  \
+    COMPARISON(mode, ne, 1, 1)                                                                  \
+    COMPARISON(mode, cmp, 1, 1)                                                                 \
+    COMPARISON(mode, lt, 1, 0)                                                                  \
+    COMPARISON(mode, le, 1, 0)                                                                  \
+    COMPARISON(mode, gt, -1, 0)                                                                 \
+    COMPARISON(mode, ge, -1, 0)                                                                 \
+    ROUTINE long __unord##mode##2(mode a, mode b)                                               \
+    {                                                                                           \
+        return compare(from_##mode(a), from_##mode(b), 2, 1) == 2;                              \
+    }                                                                                           \
+    ROUTINE mode __neg##mode##2(mode a)                                                         \
+    {                                                                                           \
+        return AS(mode, plus(BITS_OF(a), left((wide){1, 0}, 8 * sizeof a - 1)));                \
+    }
+OPERATORS(tf)
 
 #define BETWEEN(narrow, broad)                                                                  \
     ROUTINE broad __extend##narrow##broad##2(narrow a) { return to_##broad(from_##narrow(a)); } \
@@ -373,6 +396,16 @@ WITH_PAIR(tf)
 #endif
 WITH_PAIR(sf)
 WITH_PAIR(df)
+
+#if !HAS_FPU
+OPERATORS(sf)
+OPERATORS(df)
+BETWEEN(sf, df)
+WITH_INTEGER(sf, si, int)
+WITH_INTEGER(sf, di, long long)
+WITH_INTEGER(df, si, int)
+WITH_INTEGER(df, di, long long)
+#endif
 
 #if HAS_EXTENDED
 FLOATING(xf, long double)
