@@ -28,7 +28,7 @@ _GCC_LIBRARIES: Final = ("-lgcc", "-lgcc_eh", "-lgcc_s", "-latomic", "-lssp_nons
 def find_program(invocation: Invocation, name: str) -> str:
     if invocation.prefixed(name):
         return invocation.prefixed(name)
-    if name in ("ar", "as", "ld", "ranlib"):
+    if name in ("ar", "as", "ld", "nm", "objcopy", "ranlib", "size", "strip"):
         beside = os.path.join(os.path.dirname(os.path.abspath(sys.argv[0])), "ourocc-" + name)
         return beside if os.access(beside, os.X_OK) else "ourocc-" + name
     is_native = invocation.system().architecture == os.uname().machine
@@ -71,7 +71,8 @@ def linker_arguments(
     if link.relocatable:
         command.append("-r")
     else:
-        command += ["--build-id", "--eh-frame-hdr", "--hash-style=gnu", "--as-needed"]
+        hosted = ["--build-id", "--eh-frame-hdr", "--hash-style=gnu", "--as-needed"]
+        command += ["-nostdlib"] if system.is_bare else hosted
         if system.architecture == "aarch64" and invocation.fixes_erratum_843419:
             command.append("--fix-cortex-a53-843419")
         command += ["-shared"] if link.shared else ["-pie"] if is_pie else []
@@ -85,7 +86,10 @@ def linker_arguments(
     for directory in link.directories + prefixes + environment + gcc + system.library_directories():
         command.append("-L" + directory)
     has_start_files = link.start_files and not link.relocatable
-    if has_start_files:
+    if has_start_files and system.is_bare:
+        has_start_files, start = False, find_start_file(invocation, "crt0.o")
+        command += [start] if start != "crt0.o" else []
+    elif has_start_files:
         entry = "crt1.o" if not is_pie else "rcrt1.o" if is_static else "Scrt1.o"
         if invocation.settings.counts_calls:
             entry = "grcrt1.o" if entry == "rcrt1.o" else "gcrt1.o"
@@ -117,7 +121,8 @@ def linker_arguments(
         else:
             command.append(item.text)
     if link.default_libraries and not link.relocatable:
-        libraries = ["-lpthread"] * link.threads + ["-lc"] * link.c_library
+        has_c_library = not system.is_bare or system.find_library_file("libc.a") is not None
+        libraries = ["-lpthread"] * link.threads + ["-lc"] * (link.c_library and has_c_library)
         command += sanitisers + [profiler] * is_profiled
         command += [_openmp_library(invocation)] if invocation.language.openmp else []
         if (
@@ -141,7 +146,7 @@ def link(invocation: Invocation, jobs: list[Job]) -> tuple[bool, list[bytes]]:
     from ourocc.driver.tools.linker import run_linker
 
     if invocation.links_outside():
-        return _link_outside(invocation, jobs, Runtime(invocation.triple, {}))
+        return _link_outside(invocation, jobs, Runtime(invocation.triple, {}).suit(invocation))
     objects: dict[str, bytes] = {}
     taken = {item.text for item in invocation.inputs}
     for job in jobs:
@@ -152,7 +157,8 @@ def link(invocation: Invocation, jobs: list[Job]) -> tuple[bool, list[bytes]]:
     arguments = linker_arguments(invocation, list(objects), invocation.output or "a.out")
     if _only_shown(invocation, ["ourocc-ld", *arguments]):
         return True, []
-    succeeded, result = run_linker(arguments, Runtime(invocation.triple, objects, invocation))
+    runtime = Runtime(invocation.triple, objects, invocation).suit(invocation)
+    succeeded, result = run_linker(arguments, runtime)
     return succeeded, result.pieces
 
 
