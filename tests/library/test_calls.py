@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from ourocc import load
+from ourocc.library import callbacks
 
 
 @pytest.fixture(scope="module")
@@ -124,6 +125,33 @@ def test_callables(c):
         c.twice(lambda x: 1 // x, 0)
     c.set_handler(lambda x: c.twice(lambda y: y - 1, x))
     assert c.handle(5) == 3
+
+
+def test_what_an_argument_is_made_into_lasts_for_the_call(c):
+    class Text(ctypes.c_char * 2):
+        def __del__(self):
+            self[0] = b"-"
+
+    class Wrapper:
+        _as_parameter_ = property(lambda self: Text(b"+"))
+
+    assert c.first(Wrapper()) == ord("+")
+    assert c.first("wide" * 99) == ord("w")
+
+
+def test_a_refused_call_does_not_catch_later_exceptions(c):
+    with pytest.raises(TypeError) as held:
+        c.twice(abs, "x")
+    assert held and not any(each() for each in callbacks._latest.watches)
+
+
+def test_the_type_of_a_function_makes_pointers(c):
+    assert type(c.next)(lambda x: x + 5)(1) == 6
+
+
+def test_a_complex_zero_keeps_its_sign():
+    source = "int below(double _Complex z) { return __builtin_signbit(__imag__ z); }"
+    assert load(source).below(complex(-1, -0.0))
 
 
 def test_constants(c):

@@ -139,8 +139,35 @@ static void tasks(void)
         assert(squares[i] == i * i);
 }
 
+static void own_variables(void)
+{
+    static char visits[8][N];
+    struct { int bits : 5; } field = {9};
+    int i, j, copied, last = 0; /* the first three are read only through their copies */
+#pragma omp parallel for TEAM private(copied)
+    for (i = 0; i < 8; i++) {
+        copied = i;
+#pragma omp simd
+        for (j = 0; j < N; j++)
+            if (++visits[copied][j] && j == N / 2)
+                usleep(1000);
+    }
+#pragma omp parallel for TEAM
+    for (register int k = 0; k < 8 * N; k++)
+        assert(visits[k / N][k % N] == 1);
+    int k;
+#pragma omp simd lastprivate(last)
+    for (k = 0; k < 3; k++)
+        last = k;
+    assert(k == 3 && last == 2);
+#pragma omp atomic write
+    last = field.bits;
+    assert(last == 9);
+}
+
 int main(void)
 {
+    own_variables();
     loops(5);
     teams();
     tasks();

@@ -44,6 +44,7 @@ FAULTS = [
     ("for", "for (x = 0; x < 9 && a[0]; x++);", "invalid controlling predicate"),
     ("for", "for (x = 0; x < 9; x *= 2);", "invalid increment"),
     ("for", "for (float f = 0; f < 9; f++);", "an integer or a pointer"),
+    ("for", "for (x = 0; x < 2.5; x++);", "the bound of a loop"),
     ("for", "while (x);", "expected a 'for'"),
     ("for collapse(2)", "for (x = 0; x < 9; x++) for (int y = x; y < 9; y++);", "each other"),
     ("parallel default(none)", "x++;", "'x' not specified"),

@@ -40,6 +40,7 @@ from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.calls import call_has
 from ourocc.ir.dead_code import has_effect
+from ourocc.ir.details import Placement
 from ourocc.ir.symbols import CAUGHT, MUST_TAIL, RETURNS_BY_JUMP
 from ourocc.ir.types import Type
 from ourocc.ir.values import Block, Function, Loop, Value
@@ -189,7 +190,7 @@ class Selection:
     def refuse_tail_call(self, call: Value) -> None:
         placement = call.site.placement
         reason = "something must be done after it"
-        if placement is not None and placement.stack_size:
+        if placement is not None and _has_arguments_in_frame(placement):
             reason = "arguments on the stack are not supported"
         if self.block.terminator.op != ops.UNREACHABLE:
             raise CompileError(call.position, "cannot tail-call: " + reason)
@@ -410,6 +411,8 @@ class Selection:
         assert theirs is not None and ours is not None
         if theirs.stack_size or ours.popped_size or settings.saves_every_register:
             return None
+        if not function.frame_is_private and _has_arguments_in_frame(theirs):
+            return None
         # The profiler finds a function by the return address of its call to `_mcount`.
         if settings.realigns_stack or settings.counts_calls or not self.target.has_tail_calls:
             return None
@@ -426,6 +429,11 @@ class Selection:
             if self.target.bank_of(place.type).mask == 0 and len(theirs.results) != len(returned):
                 return None
         return call
+
+
+def _has_arguments_in_frame(placement: Placement) -> bool:
+    """An aggregate that goes by reference is a copy in the caller's frame."""
+    return placement.stack_size > 0 or any([each.is_reference for each in placement.arguments])
 
 
 def _is_foldable(value: Value) -> bool:

@@ -3,6 +3,7 @@
 import ctypes
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ourocc.library.c_types import Converter, Unsupported
@@ -17,7 +18,7 @@ _GREATEST = (1 << 63) - 1
 _CTYPES_OBJECT = ctypes.c_int.__mro__[-2]
 _REFERENCE = type(ctypes.byref(ctypes.c_int()))
 
-Kept = list[Callable[[], None]]  # checks to make when the call is over
+Kept = list[Callable[[], object]]  # held during the call, and called when it is over
 
 
 class Part(ctypes.Structure):
@@ -90,7 +91,9 @@ class _Complex(Passing):
         self.kind = converter.convert(type.base) * 2
 
     def take(self, value: Any, kept: Kept) -> Any:
-        number = complex(value, 0)  # with two operands it takes no string
+        if isinstance(value, str):
+            raise TypeError("not str")
+        number = complex(value)
         return self.kind(number.real, number.imag)
 
     def give(self, raw: bytes) -> Any:
@@ -114,6 +117,9 @@ class _Pointer(Passing):
             kept.append(_guard_of(value))
         elif not is_text and not isinstance(value, _CTYPES_OBJECT) and self.part.kind == ARRAY:
             self.refuse_array(value)
+        if isinstance(value, str) and self.kind is ctypes.c_void_p:
+            value = ctypes.c_wchar_p(value)
+        kept.append(partial(id, value))  # it may be all that owns the memory
         passed = self.kind.from_param(value)
         # For an object of the type that is pointed to, ctypes passes its address.
         is_pointed_to = isinstance(passed, _REFERENCE) and issubclass(self.kind, ctypes._Pointer)

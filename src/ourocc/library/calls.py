@@ -59,7 +59,8 @@ class Helper:
         facts = {
             name: getattr(self.prototype, name) for name in ("_argtypes_", "_restype_", "_flags_")
         }
-        facts |= {"__setattr__": _set_attribute, "__doc__": self.describe()}
+        facts |= {"__new__": _new_pointer, "__setattr__": _set_attribute}
+        facts["__doc__"] = self.describe()
         kind = type(self.prototype)(self.name, (_native_base(), self.prototype), facts)
         function = kind.from_buffer(memory)
         function._helper = self
@@ -80,6 +81,7 @@ class Helper:
         try:
             return parameter.take(getattr(value, "_as_parameter_", value), kept)
         except (TypeError, OverflowError, ctypes.ArgumentError) as fault:
+            kept.clear()  # the traceback would keep a Watch waiting
             kind = ArgumentRangeError if isinstance(fault, OverflowError) else ArgumentTypeError
             which = f"argument {index + 1}, '{self.names[index]}', of type {parameter.spelling}"
             raise kind(f"{self.name}() {which}: {fault}") from None
@@ -92,6 +94,11 @@ class Helper:
         for check in kept or []:
             check()
         return result
+
+
+def _new_pointer(kind: type, *arguments: object) -> Any:
+    """Another pointer of a loaded function's type has no description for the runtime."""
+    return kind.__bases__[1](*arguments)
 
 
 def _set_attribute(function: Any, name: str, value: object) -> None:

@@ -112,11 +112,12 @@ def atomic(w: Writer, body: Phrase) -> Phrase:
             is_integer = f"__builtin_classify_type(before) == {_INTEGER_CLASS}"
             at_once = f"*(_Atomic __typeof__(before) *) place {operator}= operand"
             action = f"__builtin_choose_expr({is_integer}, {at_once}, {action})"
+    is_computed = " " in update.formula
     return w.code(
         f"""{{
             __auto_type place = &(target);
-            __auto_type operand = {"+" * (" " in update.formula)}(value);
             __typeof_unqual__(*place) before, after;
+            {"__auto_type operand = +" if is_computed else "__typeof__(after) operand ="}(value);
             {action};
             keeping
         }}""",

@@ -8,7 +8,7 @@ from ourocc.check.linkage import add_attributes, declare_linked
 from ourocc.context import keywords as kw
 from ourocc.openmp.atomics import atomic
 from ourocc.openmp.directives import Directive
-from ourocc.openmp.loops import read_nest, shared_loop
+from ourocc.openmp.loops import iteration_variables, read_nest, shared_loop
 from ourocc.openmp.phrases import Phrase, Skipper, directive_name, text_of
 from ourocc.openmp.regions import parallel, task
 from ourocc.openmp.sharing import Copies, assign, refuse_conflicts, variables
@@ -73,13 +73,18 @@ def rewritten(w: Writer, skipper: Skipper) -> Phrase:
 
 
 def _simd(w: Writer, skipper: Skipper) -> Phrase:
-    """One iteration at a time is a way to run it, and needs none of the other clauses."""
+    """One iteration at a time is a way to run it. Other threads may be in the same loop."""
     if skipper.kind() != kw.FOR:
         raise skipper.fault("expected a 'for' statement")
     copies = Copies(w)
     for binding in variables(w.directive, "private"):
         copies.declare(binding)
-    return copies.begin + skipper.block()
+    for binding in iteration_variables(w, skipper) + variables(w.directive, "lastprivate"):
+        if binding.word not in copies.made:
+            original = w.alias(binding.symbol)
+            copies.initialise(binding, original)
+            copies.end += assign(w, binding.type, original, w.name(binding.word))
+    return copies.begin + skipper.block() + copies.end
 
 
 def _named_critical(w: Writer, body: Phrase) -> Phrase:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from ourocc.context import keywords as kw
+from ourocc.context.state import Binding
 from ourocc.openmp.phrases import Phrase, Skipper, binds_above, kind_of, split, text_of, unwrapped
 from ourocc.openmp.sharing import Copies, assign, variable
 from ourocc.openmp.writing import COUNT, Writer
@@ -31,7 +32,8 @@ class Level:
         sides = split(p, parts[0], tok.ASSIGN, 1)
         if len(parts) != 3 or len(sides) != 2 or len(split(p, parts[0], tok.COMMA)) > 1:
             raise w.directive.fault("expected the initialisation of one iteration variable")
-        self.specifiers, self.variable, self.first = sides[0][:-1], sides[0][-1:], sides[1]
+        self.specifiers = [each for each in sides[0][:-1] if kind_of(p, each) != kw.REGISTER]
+        self.variable, self.first = sides[0][-1:], sides[1]
         self.name = text_of(p, self.variable)
         self.outside = None if self.specifiers else variable(w.directive, self.variable)
         if self.outside is not None:
@@ -98,6 +100,8 @@ class Level:
                 ? ({span} - {int("=" not in self.relation)}) / {stride} + 1 : 0;
             _Static_assert(__builtin_classify_type(first#) <= {_POINTER_CLASS},
                            "an iteration variable must be an integer or a pointer");
+            _Static_assert(__builtin_classify_type(bound) <= {_POINTER_CLASS},
+                           "the bound of a loop must be an integer or a pointer");
             total *= count#;""")
 
     def advancing(self) -> Phrase:
@@ -128,6 +132,20 @@ def read_nest(w: Writer, skipper: Skipper) -> tuple[list[Level], Phrase]:
         if not skipper.take(tok.RBRACE):
             raise skipper.fault("collapsed loops are not perfectly nested")
     return levels, body
+
+
+def iteration_variables(w: Writer, at: Skipper) -> list[Binding]:
+    """Those that the collapsed loops do not declare. The skipper is not moved."""
+    skipper, found = Skipper(w.p, at.index), list[Binding]()
+    for _ in range(w.directive.depth):
+        while skipper.take(tok.LBRACE):
+            continue
+        if not skipper.take(kw.FOR):
+            raise skipper.fault("expected a 'for' statement")
+        header = skipper.parenthesised()
+        if text_of(w.p, header[1:2]) == "=":
+            found.append(variable(w.directive, header[:1]))
+    return found
 
 
 def _schedule(w: Writer) -> tuple[str, Phrase]:

@@ -87,6 +87,7 @@ class Copies:
             raise self.w.directive.fault(f"'{binding.word.text}' is already private to each thread")
         if binding.word not in self.made:
             self.made.add(binding.word)
+            binding.symbol.has_private_copies = True
             type = self.w.type_name(binding.type.bare)
             alignment = alignment_of(self.w.p, Name(binding.type, 0, binding.symbol))
             declaration = f"type name __attribute__((__aligned__({alignment})));"

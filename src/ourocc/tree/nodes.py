@@ -137,6 +137,7 @@ class Symbol:
         self.is_static = False  # has static or thread storage duration
         self.is_thread_local = False
         self.is_thread_private = False  # OpenMP has made it thread-local
+        self.has_private_copies = False  # which OpenMP made, and which are read in its place
         self.is_register = False
         self.is_constexpr = False
         self.is_defined = False  # if only tentatively

@@ -87,7 +87,7 @@ def may_be_unused(symbol: Symbol) -> bool:
     keeps = ("alias", "constructor", "destructor", "naked", "unused", "used", "weakref")
     if symbol.attributes is not None and any([each.name in keeps for each in symbol.attributes]):
         return True
-    return not symbol.name
+    return not symbol.name or symbol.has_private_copies
 
 
 def check_unused(p: Parser, symbols: list[Symbol]) -> None:
