@@ -65,6 +65,10 @@ def build(ourocc, tmp_path):
     return build
 
 
+def test_a_tail_call_stays_one(build):
+    build("int g(void); int f(void) { __attribute__((musttail)) return g(); }", "-c")
+
+
 def counts_in(listing):
     rows = re.findall(r"^ *(\d+|#####)\*?: *(\d+):", listing, re.MULTILINE)
     return {int(number): int(count.replace("#", "0")) for count, number in rows}

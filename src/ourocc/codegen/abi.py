@@ -12,6 +12,7 @@ from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import apply_replacements
 from ourocc.ir.details import SIGN_EXTENDED, Access, CallSite, Place, Placement, Shape, Signature
 from ourocc.ir.rewriter import Rewriter
+from ourocc.ir.symbols import MUST_TAIL
 from ourocc.ir.types import I32, VOID, Type, integer_of_size
 from ourocc.ir.values import Block, Function, Value
 
@@ -83,6 +84,7 @@ class AbiLowering(Rewriter):
         self.saved_for_va_start: list[Value] = []
         self.preserved: list[Value] = []  # received as parameters, and returned as results
         self.took_aggregates_apart = False
+        self.tail_calls: set[Value] = set()  # whose results are returned in the pieces that come
 
     def lower_entry_and_exits(self) -> None:
         """Comes first. `run` then lowers the calls that there are so far."""
@@ -158,7 +160,10 @@ class AbiLowering(Rewriter):
         build.position = terminator.position
         shape = self.function.signature.result
         places = self.own.placement.results
-        if self.result_address is not None:
+        if self.passes_result_on(block):
+            self.tail_calls.add(block.body[-1])
+            terminator.args = []
+        elif self.result_address is not None:
             self.took_aggregates_apart = True
             if terminator.args and shape.is_aggregate:
                 build.copy(self.result_address, terminator.args[0], shape.size, _access(shape, 0))
@@ -171,6 +176,16 @@ class AbiLowering(Rewriter):
             terminator.args = [build.undefined(place.type) for place in places]
         terminator.args += self.preserved
 
+    def passes_result_on(self, block: Block) -> bool:
+        """Whether it returns what a `musttail` call gives, which is where our caller wants it."""
+        call = block.body[-1] if block.body else block.terminator
+        if call.op != ops.CALL or not call.site.traits & MUST_TAIL or self.preserved:
+            return False
+        theirs, ours = call.site.signature, self.function.signature
+        if theirs.convention != ours.convention or theirs.result.extension != ours.result.extension:
+            return False
+        return block.terminator.args == [call.args[1] if theirs.result.is_aggregate else call]
+
     # The caller's side
 
     def lower_call(self, call: Value) -> Value | None:
@@ -181,7 +196,10 @@ class AbiLowering(Rewriter):
         result = signature.result
         first = 2 if result.is_aggregate else 1
         args = [call.args[0]]
-        if classified.result_address is not None:
+        is_tail = call in self.tail_calls
+        if is_tail and self.result_address is not None:
+            args.append(self.result_address)
+        elif classified.result_address is not None:
             args.append(call.args[1] if result.is_aggregate else self.function.new_slot(16, 16))
         for index, places in enumerate(classified.parameters):
             argument = call.args[first + index]
@@ -197,17 +215,23 @@ class AbiLowering(Rewriter):
         site.placement = placement
         site.writes_result = classified.result_address is not None
         lowered = build.emit(ops.CALL, VOID, args, 0, site)
+        if is_tail:
+            call.home.terminator.args = self.results_of(lowered, placement)
+            return None if call.type is VOID else build.undefined(call.type)
         if classified.result_address is not None and not result.is_aggregate:
             return build.load(result.type, args[1], 0, _access(result, 0))
         if classified.result_address is not None or result.size == 0:
             return None
-        places = placement.results
-        pieces = [build.result(lowered, index, place.type) for index, place in enumerate(places)]
+        places, pieces = placement.results, self.results_of(lowered, placement)
         if not result.is_aggregate:
             return self.join(result.type, places, pieces)
         for index, place in enumerate(places):
             self.store_piece(call.args[1], result, place, pieces[index])
         return None
+
+    def results_of(self, call: Value, placement: Placement) -> list[Value]:
+        places = placement.results
+        return [self.build.result(call, index, place.type) for index, place in enumerate(places)]
 
     # Pieces
 

@@ -14,7 +14,7 @@ from ourocc.base.source import POSITION_MASK, Location, Sources
 from ourocc.coverage.notes import FunctionNotes, Line, Notes, Stretch, Sum
 from ourocc.ir import ops
 from ourocc.ir.source_marks import CHOICE, Mark
-from ourocc.ir.symbols import INLINE_ONLY, NO_RETURN
+from ourocc.ir.symbols import INLINE_ONLY, MUST_TAIL, NO_RETURN
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.profile.graph import CountedGraph
 
@@ -64,7 +64,7 @@ class Noter:
             lines[place.path, place.line] = None
             if call is not None:
                 is_last = call is calls[-1] and bool(leaving)
-                returns = leaving if is_last else self.returns_of(call, notes)
+                returns = leaving if is_last else self.returns_of(call, runs, notes)
                 notes.stretches.append(Stretch(runs, list(lines), [], returns))
                 runs, lines = returns, {}
         if lines:
@@ -75,9 +75,11 @@ class Noter:
         if block.terminator.op == ops.RETURN:
             notes.returns += runs
 
-    def returns_of(self, call: Value, notes: FunctionNotes) -> Sum:
+    def returns_of(self, call: Value, runs: Sum, notes: FunctionNotes) -> Sum:
         if call.site.traits & NO_RETURN:
             return []
+        if call.site.traits & MUST_TAIL:  # no counter can follow it
+            return runs
         notes.call_counters.append(len(self.counted_calls))
         self.counted_calls.append(call)
         return [len(notes.flow.edges) + len(notes.call_counters)]

@@ -33,6 +33,20 @@ static void down(int n)
     if (n)
         __attribute__((musttail)) return down(n - 1);
 }
+
+/* Results that the ABI widens, takes apart, or leaves in memory. */
+#define PASSING(name, type, ...)                                \
+    __attribute__((noipa)) static type name(int n)              \
+    {                                                           \
+        if (!n)                                                 \
+            return (type){__VA_ARGS__};                         \
+        __attribute__((musttail)) return name(n - 1);           \
+    }
+struct three { float a, b, c; };
+struct big { long a[5]; };
+PASSING(narrow, signed char, -1)
+PASSING(pieces, struct three, 1, 2, 3)
+PASSING(memory, struct big, {1, 2, 3, 4, 5})
 #endif
 
 int main(void)
@@ -40,5 +54,6 @@ int main(void)
 #ifndef __i386__
     assert(even(ROUNDS, 0) == ROUNDS + 1);
     down(ROUNDS);
+    assert(narrow(ROUNDS) == -1 && pieces(ROUNDS).c == 3 && memory(ROUNDS).a[4] == 5);
 #endif
 }
