@@ -137,3 +137,10 @@ def test_arithmetic_on_spans_holds_each_result(a, b, data):
         elif ops.has(op, ops.INTEGER_ARITHMETIC) and (not ops.has(op, ops.SHIFT) or 0 <= y < 8):
             result = evaluate_binary(op, I8, x, y)
             assert result is None or spans.combined(op, a, b, False).holds(result), ops.NAMES[op]
+
+
+def test_a_sanitiser_does_not_repeat_a_warning(compile_):
+    source = "int a[10];\nint f(void) { int i = 10; return a[i]; }\n"
+    plain = compile_(source, "-O1", "-Wall")
+    assert "above array bounds" in plain
+    assert compile_(source, "-O1", "-Wall", "-fsanitize=undefined") == plain

@@ -105,6 +105,11 @@ class Notes:
         if isinstance(node.pointer, Conversion):
             self.triage.see_cast_access(node.pointer, node.type.size)
 
+    def postpone_place(self, moment: i64, block: Block) -> None:
+        """A sanitiser's check, begun at this moment, has come between a place and its access."""
+        if self.places and self.places[-1].moment == moment:
+            self.places[-1].block, self.places[-1].moment = block, self.function.value_count
+
     def add_read(self, name: Name, value: Value, block: Block) -> None:
         if self.is_full and not name.symbol.is_static and name.type.kind != VECTOR:
             self.add(self.reads, name, value, block)

@@ -60,7 +60,10 @@ def place_of(f: Lowering, node: Expression, use: i64 = FOR_READING) -> Place:
     else:
         place = _other_place(f, node)
     if f.checks is not None and isinstance(node, (Member, Dereference)):
+        moment = f.function.value_count
         f.checks.pointers.accessed(f, node, place, use)
+        if f.notes is not None:
+            f.notes.postpone_place(moment, f.build.block)
     f.depth -= 1
     return place
 
