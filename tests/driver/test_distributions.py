@@ -60,6 +60,25 @@ def test_spec_files_add_options_on_conditions(ourocc, files):
     assert "'*startfile' is not supported" in ourocc("-specs=bad", "m.c", status=1).stderr
 
 
+@pytest.mark.parametrize(
+    "spec, options, is_set",
+    [
+        ("*cpp:\n+ -DSET", "-USET", False),
+        ("*cpp_options:\n+ -DSET", "-USET", True),
+        ("*cpp:\n+ %{O2:-DSET}", "-O0 -O2", True),
+        ("*cpp:\n+ %{O2:-DSET}", "-O2 -O0", False),
+        ("*cpp:\n+ %{fwrapv:-DSET}", "-fwrapv -fno-wrapv", False),
+        ("*cpp:\n+ %{DX*:-DSET}", "-D X1", True),
+    ],
+)
+def test_specs_see_the_options_in_force_and_stand_where_gccs_do(
+    ourocc, files, spec, options, is_set
+):
+    files({"spec": spec, "s.c": "SET"})
+    text = ourocc("-specs=spec", *options.split(), "-E", "-P", "s.c").stdout
+    assert text.strip() == ("1" if is_set else "SET")
+
+
 def test_a_precompiled_header_is_checked_and_then_read_as_text(ourocc, files):
     files({"all.h": "#define ANSWER 0\n", "bad.h": "int x = ;", "u.c": "int x = ANSWER;"})
     ourocc("-x", "c-header", "-c", "all.h", "-o", "all.h.gch", "-MD", "-MF", "all.d")

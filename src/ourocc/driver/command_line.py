@@ -49,7 +49,14 @@ _LEVELS: Final = {"": 1, "fast": 3, "g": 1, "s": 2, "z": 2}
 def parse_command_line(arguments: list[str]) -> Invocation:
     parser = _Parser(Invocation())
     parser.parse(arguments)
-    parser.invocation.option_words = parser.option_words.copy()
+    given = parser.option_words.copy()
+    if parser.spec_files:
+        from ourocc.driver.specs import options_around
+
+        before, after = options_around(given, parser.spec_files, parser.invocation)
+        parser = _Parser(Invocation())
+        parser.parse(before + arguments + after)
+    parser.invocation.option_words = given
     parser.finish()
     return parser.invocation
 
@@ -446,10 +453,6 @@ class _Parser:
     def finish(self) -> None:
         """Settle what depends on several options, whatever their order."""
         invocation = self.invocation
-        if self.spec_files:
-            from ourocc.driver.specs import options_from
-
-            self.parse(options_from(self.spec_files, invocation))
         self.parse(self.for_preprocessor)
         self.settle_records()
         if invocation.language.openmp and not invocation.link.threads:

@@ -17,20 +17,40 @@ _DESTINATIONS: Final = {
     "link": "-Xlinker",
     "self_spec": "",
 }
+_AFTER_THE_USERS: Final = ("cc1_options", "cpp_options", "self_spec")
 # Its plug-in only leaves notes of the options in objects.
 _ANNOBIN: Final = "-fplugin=annobin"
 _DEEPEST: Final = 100
 
 
-def options_from(paths: list[str], invocation: Invocation) -> list[str]:
+def options_around(
+    given: list[str], paths: list[str], invocation: Invocation
+) -> tuple[list[str], list[str]]:
+    """What goes before the user's options, and so yields to them, and what goes after."""
     additions = [each for path in paths for each in _read(invocation.prefixed(path) or path)]
-    given, options = invocation.option_words.copy(), list[str]()
+    before, after = list[str](), list[str]()
     for path, name, text in sorted(additions, key=lambda each: each[1] != "self_spec"):
-        words = _Expansion(path, text, given).words()
-        given += words if name == "self_spec" else []
+        words = _Expansion(path, text, _in_force(given)).words()
+        given = given + words if name == "self_spec" else given
+        options = after if name in _AFTER_THE_USERS else before
         for word in [each for each in words if each != _ANNOBIN]:
             options += [_DESTINATIONS[name], word] if _DESTINATIONS[name] else [word]
-    return options
+    return before, after
+
+
+def _in_force(given: list[str]) -> list[str]:
+    """Less what a later option overrides, with `-D X` as `-DX`."""
+    latest: dict[str, str] = {}
+    for earlier, word in zip(["", *given], given, strict=False):
+        if earlier in ("-D", "-U"):
+            word = earlier + word
+        topic = word
+        if word.startswith("-O"):
+            topic = "-O"
+        elif word.startswith(("-fno-", "-mno-", "-Wno-")):
+            topic = word[:2] + word[5:]
+        latest[topic] = word
+    return list(latest.values())
 
 
 def _read(path: str) -> list[tuple[str, str, str]]:
