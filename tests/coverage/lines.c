@@ -61,7 +61,12 @@ out:                                      // 3
 int main(void)                            // 1
 {
     sink = shapes(5, 2) + shapes(3, 1);   // 1
-    shapes(1, 0);                         // 1
+    shapes(1,                             // 1
+           sink - sink);
+    switch (sizeof sink) {
+    default:                              // 1
+        sink++;                           // 1
+    }
     if (!setjmp(back)) {                  // 2 1 1
         leave(0);                         // 1
         leave(1);                         // 1

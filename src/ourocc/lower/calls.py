@@ -73,6 +73,8 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
         parameters.append(result)
         result = NO_RESULT
     forwards_variadic = False
+    if f.marker is not None:
+        f.marker.arguments.update(node.arguments)
     for argument in node.arguments:
         if (
             isinstance(argument, Intrinsic)

@@ -43,6 +43,7 @@ class Marker:
         self.build = build
         self.marks = SourceMarks(definition.body.end_position)
         self.has_return = False
+        self.arguments: set[Expression] = set()  # whose last operation counts as part of the call
         build.function.module.source_marks[build.function.symbol] = self.marks
         self.code(definition.symbol.position)
 
@@ -57,6 +58,8 @@ class Marker:
         self.marks.add(call.home, Mark(CODE, call.position, call))
 
     def expression(self, node: Expression) -> None:
+        if node in self.arguments:
+            return
         if isinstance(node, AddressOf) and _is_through_pointer(node.operand):
             self.code(node.position)
         elif isinstance(node, _OPERATIONS):

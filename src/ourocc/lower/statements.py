@@ -370,7 +370,7 @@ def _switch(f: Lowering, node: Switch) -> None:
         free_temporaries(f, stack)
         cases = [(label.low, label.high, f.destination(label).block) for label in node.cases]
         default = exit if node.default is None else f.destination(node.default).block
-        if f.marker is not None:
+        if f.marker is not None and value.op != ops.CONST:
             f.marker.choice(node.position)
         if value.op == ops.CONST:
             b.jump(_chosen(cases, default, wrap(value.number, node.value.type)))
