@@ -26,6 +26,7 @@ class Language:
         self.ms_extensions = False  # a tagged struct may be an anonymous member
         self.plan9_extensions = False  # a pointer converts to one to an anonymous member
         self.ms_bit_fields = False  # as if by the attribute `ms_struct`
+        self.usual_convention = "cdecl"  # the attribute that changes nothing on i686
         self.big_endian_records = False
         self.execution_charset = ""  # of literals with no prefix; UTF-8 if empty
         self.float_constants = False  # one with no suffix is a `float`

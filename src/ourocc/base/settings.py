@@ -67,6 +67,7 @@ class Settings:
         self.has_conditional_move = True  # if not, a select is itself a branch
         self.is_16_bit = False
         self.register_parameters: i64 = 0  # -mregparm
+        self.callee_pops = False  # -mrtd
         self.floating_unit = ""  # -mfpmath
         self.returns_records_in_registers = False
         self.debug = False

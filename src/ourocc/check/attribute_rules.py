@@ -239,6 +239,10 @@ def _with_function_attribute(p: Parser, type: Type, attribute: Attribute) -> Typ
     if attribute.name in CONVENTIONS and attribute.name != "ms_abi" and p.layout.pointer_size == 8:
         return type  # 64-bit x86 has none of the 32-bit conventions
     old = type.function
+    if attribute.name == p.language.usual_convention or (
+        attribute.name == "cdecl" and old.is_variadic
+    ):
+        return type
     signature = Signature(old.parameters, old.is_prototype, old.is_variadic)
     signature.attributes = joined(old.attributes, [attribute])
     return function_returning(type.base, signature)

@@ -521,6 +521,8 @@ class _Parser:
             invocation.unwind_tables = triple.startswith("aarch64")
         elif triple.startswith("riscv") and "asynchronous_unwind_tables" not in given:
             invocation.asynchronous_unwind_tables = False  # GCC has no such default there
+        if invocation.settings.callee_pops:
+            invocation.language.usual_convention = "stdcall"
         if "settings.returns_records_in_registers" in given and not triple.startswith("i686"):
             if not invocation.settings.returns_records_in_registers:
                 names = "'-fpcc-struct-return' and '-fno-reg-struct-return'"

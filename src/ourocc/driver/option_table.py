@@ -318,6 +318,7 @@ OPTIONS: Final = {
     "-mrecord-mcount": (SWITCH, "settings.lists_counting", "list those calls in __mcount_loc"),
     "-mred-zone": (SWITCH, "settings.red_zone", "use the bytes below the stack pointer"),
     "-mregparm=": (VALUE, "settings.register_parameters", "pass N words in registers"),
+    "-mrtd": (SWITCH, "settings.callee_pops", "make stdcall the usual convention"),
     "-msha": (FEATURE, "sha", "SHA-NI"),
     "-msoft-float": (SPECIAL, "no floats", "as -mno-80387"),
     "-msse": (FEATURE, "sse", "SSE"),

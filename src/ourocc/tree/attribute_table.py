@@ -23,7 +23,7 @@ always_inline - f done
 artificial - f hint
 assume_aligned i?i F hint
 callee_pop_aggregate_return i F refused x86
-cdecl - F hint x86
+cdecl - F done x86
 cf_check - f done x86
 cleanup e a done
 cold - fl done

@@ -15,7 +15,7 @@ from ourocc.tree.types import (
     Signature,
 )
 
-CONVENTIONS: Final = ("fastcall", "ms_abi", "regparm", "stdcall", "thiscall")
+CONVENTIONS: Final = ("cdecl", "fastcall", "ms_abi", "regparm", "stdcall", "thiscall")
 
 
 def listed_in(attribute: Attribute) -> str:

@@ -113,7 +113,8 @@ class I386(Abi):
             if takes_registers:
                 raise CompileError(0, "a nested function with register parameters is not supported")
             classified.parameters.append([Place(I32, RCX)])
-        if not is_variadic and (only_words or "stdcall" in convention):
+        pops = "stdcall" in convention or (self.settings.callee_pops and "cdecl" not in convention)
+        if not is_variadic and (only_words or pops):
             placement.popped_size = placement.stack_size
         return classified
 

@@ -88,6 +88,8 @@ class X86Platform(Platform):
             raise CompileError(0, "the kernel code model needs -fno-pic")
         if settings.register_parameters > (0 if word_size == 8 else 3):
             raise CompileError(0, "'-mregparm=' takes at most 3, and only in 32-bit code")
+        if settings.callee_pops and word_size == 8:
+            raise CompileError(0, "option '-mrtd' is only for 32-bit code")
         if settings.floating_unit not in ("", "sse", "" if word_size == 8 else "387"):
             raise CompileError(0, f"option '-mfpmath={settings.floating_unit}' is not supported")
         if word_size == 4 and settings.floating_unit == "sse" and not has_sse_floats(settings):
