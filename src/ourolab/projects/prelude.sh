@@ -11,6 +11,17 @@ compare() {
   else printf '\nFAIL %s\n' "$1"; fi
 }
 
+# tool NAME: the compiler's own linker, assembler or the like.
+tool() { $CC -print-prog-name="$1"; }
+
+# boots_from DISK OPTION...: whether a PC that starts from it writes 0x10 to port 0xf4.
+boots_from() {
+  truncate -s 16M "$1"
+  timeout 60 qemu-system-x86_64 -display none -nic none -device isa-debug-exit,iobase=0xf4 \
+    -drive format=raw,file="$1" "${@:2}"
+  [ $? = 33 ]
+}
+
 # Undoes Debian's patches, where they tie the build to Debian's packaging.
 unpatch() { for name in $(tac .pc/applied-patches); do patch -sR -p1 < "debian/patches/$name"; done; }
 
