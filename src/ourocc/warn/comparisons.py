@@ -31,6 +31,7 @@ from ourocc.warn.spelling import is_in_macro, written_type
 from ourocc.warn.values import (
     alike,
     followed,
+    is_fixed,
     is_never_negative,
     is_truth_value,
     range_of,
@@ -174,6 +175,8 @@ def _check_signs(
             if fits(constant, p.types.with_sign(type, False)):
                 return
         elif other.type.kind == ty.ENUM or width_of(unwidened(other)) < type.width:
+            return
+        elif is_fixed(other):
             return
     if signed.type.kind != ty.ENUM or other.type.kind != ty.ENUM:
         types = f"{quoted(left.type.bare)} and {quoted(right.type.bare)}"

@@ -94,6 +94,16 @@ def followed(node: Expression) -> Expression:
     return (only_value(node.symbol) or node) if isinstance(node, Name) else node
 
 
+def is_fixed(node: Expression, depth: i64 = 0) -> bool:
+    """Whether it is worked out from constants and `const` variables alone."""
+    if isinstance(node, Name):
+        value = only_value(node.symbol) if depth <= DEEPEST else None
+        return value is not None and is_fixed(value, depth + DEPTH_OF_NAME)
+    if isinstance(node, (Binary, Conversion)) and depth <= DEEPEST:
+        return all([is_fixed(each, depth + 1) for each in operands_of(node)])
+    return isinstance(node, IntegerConstant)
+
+
 def is_zero(node: Expression) -> bool:
     return isinstance(node, IntegerConstant) and node.value == 0
 
