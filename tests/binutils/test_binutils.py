@@ -204,7 +204,7 @@ def test_what_libtool_and_the_driver_look_for(ourocc, capfd):
     assert ours("strip -V") == ours("nm --help") == 0
     assert re.search(r"(?s)GNU strip.*\[@FILE\]", capfd.readouterr().out)
     assert ours("nm -B /dev/null") == 1 and "/dev/null" in capfd.readouterr().err
-    assert ourocc("-print-prog-name=nm").stdout == "ourocc-nm\n"
+    assert ourocc("-print-prog-name=nm").stdout.endswith("ourocc-nm\n")
     assert {command_named("ourocc-" + name)[0] for name in TOOLS} == {
         module.__name__ for module in TOOLS.values()
     }

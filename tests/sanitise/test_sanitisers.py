@@ -233,7 +233,7 @@ def test_macros(ourocc, name):
 
 def test_a_missing_library_is_named(ourocc, tmp_path):
     (tmp_path / "a.c").write_text("int main(void) {}")
-    result = ourocc("-fsanitize=address", f"--sysroot={tmp_path}", "a.c", status=1)
+    result = ourocc("-fsanitize=address", f"--sysroot={tmp_path}", "-nostartfiles", "a.c", status=1)
     assert "install libasan8" in result.stderr
 
 

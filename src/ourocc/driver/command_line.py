@@ -583,7 +583,7 @@ def _choose_c_library(name: str, invocation: Invocation) -> None:
         fitting = [each for each in installed_sysroots() if each.startswith(wanted + ".")]
         if dot and wanted not in installed_sysroots():
             raise UsageError(f"'{wanted}' is not installed: run 'ourocc-sysroot add {wanted}'")
-        if dot or (fitting and not invocation.system().has_c_library()):
+        if dot or (fitting and invocation.system().lacks_c_library()):
             invocation.sysroot = os.path.join(folder_of_sysroots(), wanted if dot else fitting[0])
 
 

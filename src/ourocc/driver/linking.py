@@ -38,7 +38,7 @@ def find_program(invocation: Invocation, name: str) -> str:
 def find_start_file(invocation: Invocation, name: str) -> str:
     path = invocation.prefixed(name) or invocation.system().find_library_file(name)
     if path is None and not invocation.dry_run and not invocation.queries:
-        if not invocation.system().has_c_library() and not os.path.exists(name):
+        if invocation.system().lacks_c_library() and not os.path.exists(name):
             raise UsageError(f"cannot find {name}; {how_to_get_c_library(invocation.triple)}")
     return path or name
 

@@ -116,8 +116,9 @@ class System:
                 return f"{directory}/{name}"
         return None
 
-    def has_c_library(self) -> bool:
-        return self.find_library_file("crti.o") is not None
+    def lacks_c_library(self) -> bool:
+        """Bare metal needs none."""
+        return not self.is_bare and self.find_library_file("crti.o") is None
 
     def has_multiarch(self) -> bool:
         return self._is_cross() or os.path.isdir(f"{self.root}/usr/lib/{self.multiarch}")

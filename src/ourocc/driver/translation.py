@@ -1,7 +1,6 @@
 """One input, through the stages. Each stage is imported when a run first needs it."""
 
 import os
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Final, final
 
 from librt.vecs import vec
@@ -23,6 +22,8 @@ from ourocc.preprocess.tokens import Words, to_bytes
 from ourocc.targets.platform import Platform, load
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from ourocc.asm.streamer import Streamer
     from ourocc.ir.symbols import Module
     from ourocc.preprocess.macro_log import MacroLog
@@ -117,7 +118,7 @@ class Translation:
             self.diagnostics.error(error.position, error.message)
             if error.message.endswith(".h: No such file or directory"):
                 invocation = self.invocation
-                if invocation.standard_includes and not invocation.system().has_c_library():
+                if invocation.standard_includes and invocation.system().lacks_c_library():
                     self.diagnostics.note(NO_POSITION, how_to_get_c_library(invocation.triple))
             return None
         return None if self.diagnostics.error_count else result

@@ -83,7 +83,7 @@ def _link(request: Request, invocation: Invocation, content: bytes) -> bytes:
     from ourocc.link.main import link
 
     options = invocation.link
-    if not invocation.system().has_c_library():
+    if invocation.system().lacks_c_library():
         options.start_files = options.c_library = False  # the process has the library itself
     # With -Bsymbolic, the source's own `index` or `y1` is not the C library's.
     words = ["-Bsymbolic", "--as-needed"] + ["-lm"] * (

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from ourocc import __version__
 from ourocc.driver.sysroots import FETCHABLE, folder_of_sysroots, installed_sysroots, version_of
 
 _EXAMPLE = "x86_64-linux-gnu.2.17"
@@ -14,6 +15,7 @@ _EXAMPLE = "x86_64-linux-gnu.2.17"
 
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser("ourocc-sysroot", description="Keep C libraries for --target.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     for command, purpose in [("add", "fetch one"), ("remove", "delete one")]:
         commands.add_parser(command, help=purpose).add_argument("name", type=_name, help=_EXAMPLE)

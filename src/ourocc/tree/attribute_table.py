@@ -57,10 +57,10 @@ leaf - f hint
 malloc ?e*e f done
 may_alias - tr done
 mode w vapmtr done
-musttail - s done
 ms_abi - F done x86
 ms_hook_prologue - f refused x86
 ms_struct - r done x86
+musttail - s done
 naked - f done
 no_address_safety_analysis - f done
 no_caller_saved_registers - F done x86
