@@ -180,3 +180,6 @@ def test_a_whole_program_exports_only_what_it_must(ourocc):
     text = ourocc("-O2", "-fwhole-program", "-S", "-o-", "-", input=source).stdout
     assert [line.split()[1] for line in text.splitlines() if ".globl" in line] == ["entry", "main"]
     assert "missing" not in text and "spare" not in text
+    source = "void *memcpy(void *to, const void *from, unsigned long n) { return to; }"
+    text = ourocc("-O2", "-fwhole-program", "-ffreestanding", "-S", "-o-", "-", input=source).stdout
+    assert "memcpy:" in text

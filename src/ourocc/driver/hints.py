@@ -45,7 +45,7 @@ variable-expansion-in-unroller vect-cost-model version-loops-for-strides web
 """
 # These take a `no-` form too.
 SWITCHES: Final = """
--fdebug-types-section -ffat-lto-objects -fmerge-all-constants
+-fdebug-types-section -fdwarf2-cfi-asm -ffat-lto-objects -fmerge-all-constants
 -fuse-linker-plugin -fverbose-asm -maccumulate-outgoing-args -mavx256-split-unaligned-load
 -mavx256-split-unaligned-store -mfused-madd -minline-all-stringops -minline-stringops-dynamically
 -fopenmp-simd -fpch-deps -fpch-preprocess -no-canonical-prefixes -static-libstdc++

@@ -18,6 +18,7 @@ from ourocc.lower.state import Destination, Global, UnitLowering
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
 from ourocc.tree.basic_types import Types
+from ourocc.tree.builtin_table import find_builtin
 from ourocc.tree.function_attributes import listed_in
 from ourocc.tree.nodes import (
     Attribute,
@@ -71,7 +72,9 @@ def is_exported(u: UnitLowering, symbol: Symbol) -> bool:
     if not symbol.is_defined or symbol.is_inline_only or symbol.name == "main":
         return True
     is_asked_for = symbol.has("externally_visible") or symbol.has("used") or symbol.has("weak")
-    return is_asked_for or bool(symbol.builtin)  # the compiler may yet make calls to that
+    # Even in freestanding code, `__builtin_memcpy` and the compiler itself call `memcpy`.
+    builtin = find_builtin("__builtin_" + symbol.name, u.language)
+    return is_asked_for or (builtin is not None and builtin.has("library"))
 
 
 def global_symbol(u: UnitLowering, symbol: Symbol) -> objects.Symbol:
