@@ -48,3 +48,19 @@ def test_a_copy_in_the_frame_cannot_go_to_a_tail_call(ourocc, target):
     """
     result = ourocc(f"--target={target}-linux-gnu", "-O2", "-c", "-", input=source, status=1)
     assert "arguments on the stack" in result.stderr
+
+
+def test_a_cast_that_keeps_a_members_address_is_known_without_optimising(ourocc):
+    source = """
+    struct link { int *next, *last; }; struct item { int *next, *last, *other; } *volatile moving;
+    __attribute__((error("bad cast"))) void bad(void);
+    #define CHECK(p, a, b) if ((char *) &(p)->a != (char *) &((struct link *) (p))->b) bad()
+    void f(struct item *p, struct item **q) { CHECK(p, last, last); CHECK(*q, next, next); %s; }
+    """
+    ourocc("-S", "-o-", "-", input=source % "")
+    for fault in [
+        "CHECK(p, other, last)",
+        "CHECK(moving, last, last)",
+        "CHECK(q++[0], last, last)",
+    ]:
+        assert "bad cast" in ourocc("-S", "-o-", "-", input=source % fault, status=1).stderr

@@ -15,15 +15,20 @@ from ourocc.lower.state import Lowering, Place
 from ourocc.preprocess import tokens as tok
 from ourocc.tree import types as ty
 from ourocc.tree.nodes import (
+    AddressOf,
     Binary,
     Conditional,
     Conversion,
+    Dereference,
     Expression,
     FloatConstant,
     IntegerConstant,
     Intrinsic,
+    Member,
     Unary,
 )
+from ourocc.tree.queries import has_side_effects
+from ourocc.warn.values import alike
 
 _CERTAIN: Final = 10_000
 
@@ -57,6 +62,8 @@ def branch(
             branch(f, node.left, if_true, if_false, weights)
         else:
             branch(f, node.left, if_false, if_true, _reversed(weights))
+    elif isinstance(node, Binary) and _compares_an_address_with_itself(node):
+        f.build.jump(if_true if node.operator == tok.EQUAL else if_false)
     else:
         is_integer = node.type.kind != ty.FLOAT and node.type.kind != ty.COMPLEX
         value = expressions.scalar(f, node) if is_integer else truth_value(f, node)
@@ -98,6 +105,29 @@ def _compares_with_zero(node: Binary) -> bool:
         and isinstance(right, IntegerConstant)
         and right.value == 0
     )
+
+
+def _compares_an_address_with_itself(node: Binary) -> bool:
+    """Macros check a cast by `&p->a == &((T *) p)->a`, and rely on its folding even at -O0."""
+    if not tok.EQUAL <= node.operator <= tok.NOT_EQUAL or node.left.type.kind != ty.POINTER:
+        return False
+    (left, one), (right, other) = _base_and_offset(node.left), _base_and_offset(node.right)
+    return one == other and alike(left, right) and not has_side_effects(left)
+
+
+def _base_and_offset(pointer: Expression) -> tuple[Expression, int]:
+    offset = 0
+    while True:
+        if isinstance(pointer, Conversion) and pointer.operand.type.kind == ty.POINTER:
+            pointer = pointer.operand
+            continue
+        place, within = pointer.operand if isinstance(pointer, AddressOf) else None, 0
+        while isinstance(place, Member) and place.field.offset_variable is None:
+            within += int(place.field.offset)
+            place = place.record
+        if not isinstance(place, Dereference):
+            return pointer, offset
+        pointer, offset = place.pointer, offset + within
 
 
 def _short_circuit(
