@@ -20,6 +20,10 @@ int main(void) {
     static const double plus = +0.1, denied = !0.1;
     printf("%a %a %a\\n", +(big + small) - big, plus, denied);
     printf("%d %a %a\\n", (int)sizeof(single ?: 1), big ?: 1, (big + small ?: 1) - big);
+    double negated = -(single + 1), chosen = yes ? single + 1 : single, last = (yes, single + 1);
+    printf("%a %a %a %d\\n", negated, chosen, last, (int)(yes ? single + 1 : 0.f));
+    printf("%a %a %a\\n", yes ? single + 1 : single, -(single / 3), yes ? odd : single);
+    printf("%La %La\\n", (long double)(yes ? single / 3 : big), (long double)(yes ? odd : single));
     int is_zero = !(1 / huge / huge);
     printf("%d %d %d\\n", is_zero, -(1 / huge / huge) ? 1 : 0, 1 / huge / huge && yes);
 }

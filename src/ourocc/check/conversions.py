@@ -8,6 +8,7 @@ from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
 from ourocc.context.state import Parser
+from ourocc.preprocess import tokens as tok
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
 from ourocc.tree.arithmetic import (
@@ -18,8 +19,10 @@ from ourocc.tree.compatibility import compatible_unqualified
 from ourocc.tree.constants import fold, fold_integer, is_strict_integer
 from ourocc.tree.nodes import (
     AddressOf,
+    Binary,
     Call,
     CompoundLiteral,
+    Conditional,
     Conversion,
     Dereference,
     Entry,
@@ -29,6 +32,7 @@ from ourocc.tree.nodes import (
     IntegerConstant,
     Member,
     Name,
+    Unary,
 )
 from ourocc.tree.promotions import argument_type, promoted_type
 from ourocc.tree.queries import (
@@ -108,8 +112,8 @@ def convert(node: Expression, type: Type) -> Expression:
     source = node.type
     if source.plain is type.plain:
         return node
-    if node.flags & nodes.EXCESS_PRECISION and isinstance(node, Conversion):
-        return convert(node.operand, type)
+    if source.kind == ty.FLOAT and (wide := _unrounded(node)) is not None:
+        return convert(wide, type)
     if type.kind == ty.FLOAT:
         return _to_float(node, type.bare)
     if isinstance(node, IntegerConstant) and type.is_scalar and type.kind != ty.COMPLEX:
@@ -125,6 +129,27 @@ def convert(node: Expression, type: Type) -> Expression:
         result.flags |= node.flags & nodes.FOLDING_FLAGS
         return result
     return Conversion(type.bare, node.position, node)
+
+
+def _unrounded(node: Expression) -> Expression | None:
+    """As a long double, if it has excess precision, which `-`, `,` and `?:` pass on."""
+    if isinstance(node, Conversion):
+        return node.operand if node.flags & nodes.EXCESS_PRECISION else None
+    if isinstance(node, Unary) and node.operator == nodes.NEGATE:
+        wide = _unrounded(node.operand)
+        return None if wide is None else Unary(wide.type, node.position, nodes.NEGATE, wide)
+    if isinstance(node, Binary) and node.operator == tok.COMMA:
+        wide = _unrounded(node.right)
+        return (
+            None if wide is None else Binary(wide.type, node.position, tok.COMMA, node.left, wide)
+        )
+    if isinstance(node, Conditional):
+        then, otherwise = _unrounded(node.then), _unrounded(node.otherwise)
+        if (wide := then or otherwise) is not None:
+            then = then or convert(node.then, wide.type)
+            otherwise = otherwise or convert(node.otherwise, wide.type)
+            return Conditional(wide.type, node.position, node.condition, then, otherwise)
+    return None
 
 
 def _to_float(node: Expression, type: Type) -> Expression:
@@ -172,11 +197,7 @@ def condition(p: Parser, node: Expression) -> Expression:
         raise CompileError(node.position, f"used {kind} type value where scalar is required")
     if p.is_linting:
         check_condition(p, node)
-    if p.keeps_excess_precision and node.type.kind == ty.FLOAT:
-        from ourocc.check.excess import has_excess, widened  # which imports this module
-
-        return widened(p, node) if has_excess(p, node.type) else node
-    return node
+    return (_unrounded(node) or node) if node.type.kind == ty.FLOAT else node
 
 
 def cast(p: Parser, node: Expression, type: Type, position: i64) -> Expression:

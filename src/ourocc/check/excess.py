@@ -9,10 +9,9 @@ from __future__ import annotations
 
 from ourocc.check.conversions import convert
 from ourocc.context.state import Parser
-from ourocc.preprocess import tokens as tok
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
-from ourocc.tree.nodes import Binary, Conditional, Conversion, Expression, Unary
+from ourocc.tree.nodes import Conversion, Expression
 from ourocc.tree.types import Type
 
 
@@ -28,13 +27,4 @@ def with_excess(wide: Expression, type: Type) -> Expression:
 
 def widened(p: Parser, node: Expression) -> Expression:
     """As a long double, with whatever precision it has beyond its type."""
-    wide = p.types.long_double
-    if has_excess(p, node.type):
-        if isinstance(node, Unary) and node.operator == nodes.NEGATE:
-            return Unary(wide, node.position, nodes.NEGATE, widened(p, node.operand))
-        if isinstance(node, Binary) and node.operator == tok.COMMA:
-            return Binary(wide, node.position, tok.COMMA, node.left, widened(p, node.right))
-        if isinstance(node, Conditional):
-            then, otherwise = widened(p, node.then), widened(p, node.otherwise)
-            return Conditional(wide, node.position, node.condition, then, otherwise)
-    return convert(node, wide)
+    return convert(node, p.types.long_double)

@@ -391,6 +391,8 @@ def conditional(
 ) -> Expression:
     then, otherwise = rvalue(p, then), rvalue(p, otherwise)
     type = _conditional_type(p, then, otherwise, position)
+    if has_excess(p, type) and then.type.plain is not otherwise.type.plain:
+        then, otherwise = [with_excess(widened(p, arm), type) for arm in (then, otherwise)]
     then, otherwise = convert(then, type), convert(otherwise, type)
     if isinstance(test, IntegerConstant):
         chosen, dropped = (then, otherwise) if test.value else (otherwise, then)
