@@ -73,6 +73,7 @@ CASES = {
         outb %al, (%dx); mov %ds, (%eax); mov (%eax), %es; lgdt (%eax); sldt (%eax); int $3
         movl %ds:(%ebp), %eax; movl %ss:4(%ebp), %eax; cs; call f; cs incl (%eax); notrack jmp *(%eax); MOVL $~1, %EAX
         movb $x, %al; pushw $1; loop .; fadd %st(1), %st; {vex3} vpxor %xmm0, %xmm0, %xmm0
+        2: {disp32} jmp 2b; jne.d32 2b; jmp.d32 f; jmp.d8 2b; incl.d8 (%eax); incl.d32 (%eax)
         .p2align 4; .nops 9; .p2align 8""",
 }
 ONLY_64 = """

@@ -139,10 +139,8 @@ def _unrounded(node: Expression) -> Expression | None:
         wide = _unrounded(node.operand)
         return None if wide is None else Unary(wide.type, node.position, nodes.NEGATE, wide)
     if isinstance(node, Binary) and node.operator == tok.COMMA:
-        wide = _unrounded(node.right)
-        return (
-            None if wide is None else Binary(wide.type, node.position, tok.COMMA, node.left, wide)
-        )
+        if (wide := _unrounded(node.right)) is not None:
+            return Binary(wide.type, node.position, tok.COMMA, node.left, wide)
     if isinstance(node, Conditional):
         then, otherwise = _unrounded(node.then), _unrounded(node.otherwise)
         if (wide := then or otherwise) is not None:

@@ -425,6 +425,7 @@ LONG_NAMES: Final = {
     "--assemble": "-S",
     "--compile": "-c",
     "--debug": "-g",
+    "--debug-prefix-map": "-fdebug-prefix-map=",
     "--define-macro": "-D",
     "--imacros": "-imacros",
     "--include": "-include",

@@ -18,7 +18,7 @@ from ourocc.base.diagnostics import Diagnostics
 from ourocc.elf.constants import EM_386, EM_X86_64
 from ourocc.elf.records import Format, patch, put
 from ourocc.targets.x86 import printer, relocations
-from ourocc.targets.x86.encoder import NARROW_BRANCH, encode
+from ourocc.targets.x86.encoder import LONG_BRANCH, NARROW_BRANCH, encode
 from ourocc.targets.x86.table import MODE_16_GCC, MODE_32, MODE_64
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class X86Machine(Machine):
         encode(instruction, self.mode, out)
 
     def branch_size(self, branch: Fragment, distance: i64) -> i64:
-        if -128 <= distance - 2 < 128:
+        if -128 <= distance - 2 < 128 and not branch.argument & LONG_BRANCH:
             return 2
         opcode_size: i64 = 1 if branch.argument & 0xFF == _JMP else 2
         return opcode_size + (2 if branch.argument & NARROW_BRANCH else 4)

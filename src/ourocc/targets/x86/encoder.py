@@ -40,6 +40,7 @@ from ourocc.targets.x86.table import MODE_32, MODE_64, Row, X86Mnemonic
 
 SEGMENT_PREFIXES: Final = b"\x26\x2e\x36\x3e\x64\x65"
 NARROW_BRANCH: Final = 0x100  # in a branch fragment's argument, beside the short form's opcode
+LONG_BRANCH: Final = 0x200  # there too
 
 _REX: Final = 0x40
 _REX_W: Final = 8
@@ -150,6 +151,7 @@ def encode(instruction: Instruction, mode: i64, out: Subsection) -> Row:
                     raise AssemblyError("'lock' needs an operand in memory")
                 content.append(u8(0xF0))
         if row.flags & table.SHORT_BRANCH:
+            opcode |= LONG_BRANCH if prefixes & table.LONG_DISPLACEMENT else 0
             _branch(operands[0], opcode, is_narrow != (prefixes & table.OPERAND_SIZE != 0), out)
             return row
         if rex:

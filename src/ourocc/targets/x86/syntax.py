@@ -181,6 +181,9 @@ class X86Syntax(Syntax):
             name = scanner.word().lower()
         if not name:
             raise scanner.unexpected("an instruction")
+        if name.endswith((".d8", ".d32")):  # the older spelling of {disp8} and {disp32}
+            name, _, bits = name.rpartition(".d")
+            prefixes |= _HINTS["disp" + bits]
         if self.is_intel:
             instruction = self.in_intel(scanner, name, prefixes)
         else:
