@@ -229,3 +229,11 @@ def test_small_freestanding_code_copies_and_fills_by_itself(ourocc, tmp_path, mo
     assert "call\tmem" not in ourocc(*flags, "-S", "-o-", "-", input=source).stdout
     ourocc(*flags, "-static", "-", input=source)
     assert subprocess.run([tmp_path / "a.out"]).returncode == 0
+
+
+def test_a_relocatable_program_may_begin_in_real_mode(ourocc, tmp_path):
+    source = ".code16; .globl _start; _start: movw $here, %ax; here: nop"
+    options = "-m32 -nostdlib -xassembler - -Wl,-Ttext=0x7c00".split()
+    ourocc(*options, "-static-pie", input=source)
+    assert b"\xb8\x03\x7c\x90" in (tmp_path / "a.out").read_bytes()
+    assert "R_386_16" in ourocc(*options, "-shared", input=source, status=1).stderr

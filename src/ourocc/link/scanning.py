@@ -139,7 +139,9 @@ class Scanner:
         if is_pointer and (self.is_pic or (is_writable and is_imported)):
             self.leave_to_loader(section, relocation, is_writable)
         elif is_absolute and self.is_pic:
-            if self.is_shared or symbol.state != UNDEFINED:
+            # Real-mode code in firmware runs where it was linked, before the rest is moved.
+            is_real_mode = self.word == 4 and howto.size == 2 and not is_imported
+            if self.is_shared or (symbol.state != UNDEFINED and not is_real_mode):
                 self.refuse(section, relocation)
         elif not is_imported:
             self.make_canonical(symbol)
