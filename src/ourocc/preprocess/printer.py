@@ -131,7 +131,8 @@ class _Printer:
             location = self.sources.locate(position)
             self.path = location.path
             self.line = location.line
-            if self.sources.is_system(self.sources.outermost_use(position)):
+            is_system = self.sources.is_system(self.sources.outermost_use(position))
+            if is_system and self.path != "<built-in>":  # dtc reads only one flag
                 flags += " 3 4"
             self.out.write(f"# {self.line} {quote(self.path)}{flags}\n")
 
