@@ -26,6 +26,14 @@ def test_program_and_shared_library(cross, compiled, linked):
     assert cross.execute() == "done\n"
 
 
+def test_relative_relocations_are_in_the_order_of_their_places(cross):
+    objects = [cross.compile(name, None, "-fPIE") for name in ("main.c", "library.c")]
+    cross.link("-pie", *objects, "-lm")
+    lines = cross.tool("readelf", "-rW", "a.out").splitlines()
+    places = [line.split()[0] for line in lines if "_RELATIVE" in line]
+    assert len(places) > 3 and places == sorted(places)
+
+
 @pytest.mark.parametrize("kind", ["-static", "-static-pie"])
 def test_static_program_through_a_partial_link(cross, kind):
     if kind == "-static-pie" and "riscv" in cross.prefix:

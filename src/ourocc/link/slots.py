@@ -31,7 +31,7 @@ class SlotWriter:
         self.relative_count: i64 = 0
         # The relative ones go first, so the loader can run through them; resolvers go last,
         # even after the PLT's, since they run code that needs the others.
-        self.relative = BytesWriter()
+        self.relative: list[tuple[int, int]] = []  # places and values
         self.symbolic = BytesWriter()
         self.indirect = BytesWriter()
         self.packable: list[int] = []
@@ -58,8 +58,8 @@ class SlotWriter:
         ]
 
     def write(self) -> None:
-        self.relative, self.symbolic, self.indirect = BytesWriter(), BytesWriter(), BytesWriter()
-        self.packable = []
+        self.symbolic, self.indirect = BytesWriter(), BytesWriter()
+        self.relative, self.packable = [], []
         link = self.link
         tables, machine = link.tables, link.machine
         self.write_got()
@@ -74,8 +74,11 @@ class SlotWriter:
                 self.add_local(place, symbol, relocation.addend, is_aligned)
         for symbol in tables.copies:
             self.add(symbol.address(), machine.copy_type, symbol, 0)
-        self.relative_count = len(self.relative) // self.format.relocation_size
-        self.relocations.fill(self.relative.getvalue() + self.symbolic.getvalue())
+        self.relative_count = len(self.relative)
+        first = BytesWriter()
+        for address, value in sorted(self.relative):  # firmware that moves itself relies on that
+            self.format.relocation(first, address, machine.relative_type, 0, value)
+        self.relocations.fill(first.getvalue() + self.symbolic.getvalue())
         last = self.plt_relocations if tables.plt_symbols else self.relocations
         last.fill(last.data + self.indirect.getvalue())
         self.write_packed()
@@ -93,7 +96,7 @@ class SlotWriter:
         elif self.packs and is_aligned:
             self.packable.append(place)
         else:
-            self.format.relocation(self.relative, place, machine.relative_type, 0, value)
+            self.relative.append((place, value))
 
     def write_got(self) -> None:
         link = self.link
