@@ -79,11 +79,14 @@ CASES = {
 ONLY_64 = """
     movq f@GOTPCREL(%rip), %rax; call *f@GOTPCREL(%rip); cmpq $0, f@GOTPCREL(%rip); movq $f, %rax
     movabsq $f, %rax; leal f(%rax), %eax; movl $1, f+4(%rip); movq %fs:t@tpoff, %rax
+    data16 push $0x1234; data16 add $0x1234, (%rbx); data16 rex64 call f
     data16 leaq t@tlsgd(%rip), %rdi; rex64; call *t@tlscall(%rax); .quad f@GOTOFF, t@dtpoff"""
 ONLY_32 = """
     addl $_GLOBAL_OFFSET_TABLE_, %ebx; 1: addl $_GLOBAL_OFFSET_TABLE_+(.-1b), %ebx
     movl f@GOT(%ebx), %eax; leal 1b@GOTOFF(%ebx), %eax; movl %gs:t@ntpoff, %eax; call f@PLT
-    .code16; ljmp $8, $1b; movw f(%bx,%si), %ax; jmp f; calll f; .p2align 4; .code16gcc; call f; ret"""
+    data16 ljmp $8, $0x1234; data16 call 1b; data16 push $0x1234; .code16; data32 ljmp $8, $1b
+    data32 call 1b; data32 push $0x1234; data32 ret $4; data32 add $0x1234, (%bx)
+    ljmp $8, $1b; movw f(%bx,%si), %ax; jmp f; calll f; .p2align 4; .code16gcc; call f; ret"""
 
 
 @needs_gnu_as

@@ -8,6 +8,7 @@ from mypy_extensions import i64
 
 from ourocc.asm.expressions import Register
 from ourocc.asm.instructions import (
+    IMMEDIATE,
     MEMORY,
     NO_REGISTER,
     REGISTER,
@@ -236,9 +237,19 @@ class X86Syntax(Syntax):
             if not scanner.take(","):
                 break
         scanner.finish()
+        if prefixes & table.OPERAND_SIZE and self.is_sized_by_prefix(name, operands):
+            suffix = "l" if self.machine.mode < table.MODE_32 else "w"
+            mnemonic = table.known_mnemonic(name + suffix) or mnemonic
         instruction = Instruction(mnemonic, operands)
         instruction.prefixes = prefixes
         return instruction
+
+    def is_sized_by_prefix(self, name: str, operands: list[Operand]) -> bool:
+        """Whether `data16` or `data32` changes the length of an immediate or of a call."""
+        kinds = [operand.kind for operand in operands]
+        if name == "call":  # in 64-bit code the prefix is only padding
+            return self.machine.mode != table.MODE_64
+        return IMMEDIATE in kinds and REGISTER not in kinds
 
     def operand(self, scanner: Scanner, mnemonic: table.X86Mnemonic) -> Operand:
         is_indirect = scanner.take("*")
