@@ -58,11 +58,9 @@ class Marker:
         self.marks.add(call.home, Mark(CODE, call.position, call))
 
     def expression(self, node: Expression) -> None:
-        if node in self.arguments:
-            return
         if isinstance(node, AddressOf) and _is_through_pointer(node.operand):
             self.code(node.position)
-        elif isinstance(node, _OPERATIONS):
+        elif isinstance(node, _OPERATIONS) and node not in self.arguments:
             self.code(node.position)
 
     def effect(self, node: Expression) -> None:

@@ -87,7 +87,8 @@ def check_linked_declaration(
     if p.depth:
         p.warn("nested-externs", position, f"nested extern declaration of '{name}'")
     elif earlier is not None and not is_definition and (is_function or specs.storage == kw.EXTERN):
-        p.warn("redundant-decls", position, f"redundant redeclaration of '{name}'")
+        if not any([each.name in ("alias", "ifunc") for each in parsed.attributes or []]):
+            p.warn("redundant-decls", position, f"redundant redeclaration of '{name}'")
     is_exported = specs.storage != kw.STATIC and name != "main" and not specs.is_inline
     if is_function and is_definition and is_exported:
         if not parsed.type.function.is_prototype and p.diagnostics.is_enabled("strict-prototypes"):

@@ -246,6 +246,8 @@ class _Checker:
             type = types.with_sign(_integer_of_length(types, length), letter not in "din")
         elif letter == "p":
             type = types.void_pointer
+        elif not is_scanning and (letter == "C" or (letter == "c" and length)):
+            type = types.unsigned  # wint_t
         else:
             type = types.wchar_t if length or letter in "CS" else types.char
         if "m" in directive.flags or "a" in directive.flags:
