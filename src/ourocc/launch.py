@@ -82,8 +82,10 @@ def launch(module: str, first_arguments: list[str], has_place: bool = False) -> 
         status = sys.modules[module].main([*first_arguments, *sys.argv[1:]])
     except (OSError, MemoryError) as error:
         sys.exit(f"ourocc: error: {str(error) or 'out of memory'}")
+    # A plug-in or a client of the network may have started threads, or changed anything.
+    is_pristine = "ourocc.library" not in sys.modules
     try:
-        if has_place and status <= 1 and is_worth_keeping():
+        if has_place and status <= 1 and is_pristine and is_worth_keeping():
             _leave_a_worker()
     finally:
         os._exit(status)

@@ -35,7 +35,7 @@ def commands(ourocc_command, tmp_path_factory):
     options = "-Os -static -nostdlib -ffreestanding -fno-pie".split()
     source = ROOT / "src/ourocc/launch.c"
     subprocess.run([*ourocc_command, *options, source, "-o", folder / "ourocc"], check=True)
-    for name in ("ar", "as", "gcov", "ld", "ranlib"):
+    for name in ("ar", "as", "gcov", "ld", "ranlib", "sysroot"):
         shutil.copy(folder / "ourocc", folder / f"ourocc-{name}")
     return folder
 

@@ -78,6 +78,17 @@ def test_results_are_those_of_direct_runs_in_any_order(pool):
         assert contents(pool.folder) == files
 
 
+def test_foreign_code_neither_runs_in_a_worker_nor_leaves_one(pool, tmp_path):
+    (pool.folder / "check.py").write_text("import ourocc\nidle = ourocc.function_pass(id)\n")
+    stored = tmp_path / "ourocc/sysroots/x86_64-linux-gnu.2.17"
+    stored.mkdir(parents=True)
+    listing = f"XDG_DATA_HOME={tmp_path} ourocc-sysroot list"
+    pool.output(f"{listing}; ourocc -fplugin=check.py -c a.c")
+    assert not pool.workers()
+    pool.warm()
+    assert pool.output(listing) == stored.name + "\n"
+
+
 def test_ordinary_commands_keep_one_worker(pool):
     worker = pool.warm()
     for line in LINES[:16]:

@@ -113,6 +113,8 @@ def _run(line: _socket.socket, command: list[str]) -> int | None:
         return None
     script, name, *arguments = command
     module, first_arguments = command_named(name)
+    if not module.startswith("ourocc.driver"):
+        return None
     sys.argv = [script, *arguments]
     stopwatch.begin_command()
     __import__(module)
