@@ -76,8 +76,22 @@ class Trip:
             self.copy_block(block)
         for place in self.loads + self.stores:
             self.guard_place(place)
+        self.refuse_circular_guards()
         for place in self.stores:
             place.value = self.last_stored(place)
+
+    def refuse_circular_guards(self) -> None:
+        """A place has one guard for all its loads, and the first may decide on the second."""
+        guards = {place.value: place.guard for place in self.loads if place.guard is not None}
+        for load, guard in guards.items():
+            pending, seen = [guard], set[Value]()
+            while pending:
+                value = pending.pop()
+                if value is load:
+                    raise NoForm("whether it reads a place depends on what it reads there")
+                if value not in seen and value.block is self.expressions.block:
+                    seen.add(value)
+                    pending += value.args + ([guards[value]] if value in guards else [])
 
     def of(self, value: Value) -> Value:
         return self.copies.get(value, value)

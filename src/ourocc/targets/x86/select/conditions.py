@@ -60,7 +60,11 @@ def select_test(selection: Selection, value: Value) -> None:
         set_from_flags(selection, _compare(selection, value), result)
         return
     selection.emit(x.MOV.of(4), [immediate(0), register(result, 4)])
-    step = selection.emit(x.SET[_compare(selection, value)], [register(result, 1)])
+    condition = _compare(selection, value)
+    if condition > x.GREATER:  # an equality of floats, which takes two flags
+        set_from_flags(selection, condition, result)
+        return
+    step = selection.emit(x.SET[condition], [register(result, 1)])
     step.number, step.roles = x.READS_FLAGS, READ | WRITE
 
 
