@@ -237,3 +237,25 @@ def test_a_relocatable_program_may_begin_in_real_mode(ourocc, tmp_path):
     ourocc(*options, "-static-pie", input=source)
     assert b"\xb8\x03\x7c\x90" in (tmp_path / "a.out").read_bytes()
     assert "R_386_16" in ourocc(*options, "-shared", input=source, status=1).stderr
+
+
+def test_the_x87_does_not_round_a_square_root_twice(ourocc):
+    source = "double f(double x) { return __builtin_sqrt(x); }"
+    options = "-m32 -O2 -S -o- -".split()
+    assert "fsqrt" not in ourocc(*options, input=source).stdout
+    assert "fsqrt" in ourocc("-ffast-math", *options, input=source).stdout
+    assert "sqrtsd" in ourocc("-msse2", "-mfpmath=sse", *options, input=source).stdout
+
+
+def test_a_negated_equality_of_floats_tests_two_flags(ourocc):
+    source = """function external @f(f32) -> i64 {
+b0:
+  %1 = fne.i32 %0, %0
+  %2 = eq.i32 %1, 0:i32
+  %3 = zext.i64 %2
+  return %3
+}
+"""
+    head = ourocc("-O2", "--emit-ir", "-o-", "-", input="").stdout
+    text = ourocc("-O2", "--passes=", "-S", "-o-", "-xir", "-", input=head + source).stdout
+    assert "setnp" in text

@@ -53,3 +53,12 @@ def test_remarks_say_what_was_done_or_why_not(ourocc):
     assert remarks(SUM, "-fopt-info-vec-missed") == remarks(DOT, "-fopt-info-vec") == ""
     assert "missed: couldn't vectorize loop: its floats" in remarks(DOT, "-fopt-info-vec-all")
     assert "is not supported" in ourocc("-fopt-info-inline", "-", input="", status=1).stderr
+
+
+def test_a_load_whose_guard_depends_on_itself_stays_scalar(ourocc):
+    source = """void f(double *a, double *b, double *restrict c, int n) {
+        for (int i = 0; i < n; i++)
+            c[i] = b[i] < (b[i] > 0 ? b[i] * 2 : a[i]) ? b[i] : (b[i] > 0 ? b[i] * 2 : a[i]);
+    }"""
+    options = "--target=aarch64-linux-gnu -O3 -fopt-info-vec-missed -S -o- -".split()
+    assert "depends on what it reads there" in ourocc(*options, input=source).stderr

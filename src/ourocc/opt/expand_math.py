@@ -11,6 +11,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from ourocc.base.extensions import computes_on_x87
 from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.calls import call_has, library_name
@@ -65,13 +66,17 @@ class _Expander(Rewriter):
         super().__init__(function)
         self.target = target
         self.may_branch = may_branch
-        self.language = function.module.options_of(function.symbol).language
+        options = function.module.options_of(function.symbol)
+        self.language = options.language
+        self.is_on_x87 = computes_on_x87(options.settings.features)
 
     def concerns(self, value: Value) -> bool:
         op = operation_of(value)
         if op == ops.NONE or (self.language.rounding_math and not ops.has(op, ops.ROUNDS)):
             return False
         if op == ops.FSQRT:
+            if self.is_on_x87 and value.type is F64 and not self.language.unsafe_math:
+                return False  # it would round twice, and the library's does not
             return self.may_branch or call_has(value, READS_NOTHING)
         return self.target.has(op, value.type)
 

@@ -16,9 +16,8 @@ int memcmp(const void *, const void *, __SIZE_TYPE__);
 int *__errno_location(void) __attribute__((const));
 #define errno (*__errno_location())
 #if __FLT_EVAL_METHOD__ == 2 && !defined __ourocc__
-/* glibc's leave their results unrounded, and GCC does not round them even at a cast. */
+/* glibc's leaves its result unrounded, and GCC does not round it even at a cast. */
 #define __builtin_sqrtf(x) ({ volatile float root = __builtin_sqrtf(x); root; })
-#define __builtin_sqrt(x) ({ volatile double root = __builtin_sqrt(x); root; })
 #endif
 
 static u64 hash, state;
