@@ -7,6 +7,7 @@ OUROCC_OPT=0..3            is the C compiler's optimisation level (default 2).
 """
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -30,6 +31,14 @@ INTERPRETED |= set(glob("src/ourocc/server/*.py"))
 JOBS = int(os.environ.get("OUROCC_JOBS", len(os.sched_getaffinity(0))))
 BATCH_BYTES = 3 << 20
 MACHINE = os.uname().machine
+# pip runs this file twice to learn what it needs and provides, before it builds.
+ONLY_DESCRIBES = bool({"egg_info", "dist_info", "sdist"} & set(sys.argv))
+# The start of a function that runs once, or that only takes or gives Python's objects for another.
+GLUE = re.compile(
+    r"^(?=char CPyDef_\w+_top_level__\(|static int CPyExec_|PyObject \*CPy(Init|Py)\w+\("
+    r"|\w+_[gs]et_\w+\(\w+ \*self, .*closure)(?!.*;$)",
+    re.MULTILINE,
+)
 
 
 def can_build(*flags):
@@ -74,18 +83,35 @@ def mark_error_paths():
 
 
 def in_batches(sources):
-    """Join the modules' files, so that headers are read seldom and neighbours can be inlined."""
-    batches, size = [], BATCH_BYTES
+    """Join the modules' files, so that headers are read seldom and neighbours can be inlined.
+
+    Glue is a third of the code and little of the run time, so it is only lightly optimised.
+    """
+    start = '#if __OPTIMIZE__\n#define GLUE __attribute__((optimize("Og")))\n'
+    start += "#else\n#define GLUE\n#endif\n"
+    batches = [start]
     for source in sorted(source for source in sources if "__native" in source):
-        if size >= BATCH_BYTES:
-            batches.append("")
-            size = 0
-        batches[-1] += f'#include "{Path(source).name}"\n'
-        size += os.path.getsize(source)
+        if len(batches[-1]) >= BATCH_BYTES:
+            batches.append(start)
+        batches[-1] += GLUE.sub("GLUE ", Path(source).read_text())
     paths = [f"build/c/batch{number}.c" for number in range(len(batches))]
     for path, text in zip(paths, batches, strict=True):
         Path(path).write_text(text)
     return paths + [source for source in sources if "__native" not in source]
+
+
+def join_stubs(stubs):
+    """Python looks for a file for each module, but a folder's files can be copies of one."""
+    folders = {}
+    for stub in stubs:
+        if not stub.name.endswith(".__init__"):
+            folders.setdefault(stub.name.rpartition(".")[0], []).append(stub)
+    for folder, members in folders.items():
+        text = "".join(Path(stub.sources[0]).read_text() for stub in members)
+        path = Path(f"build/c/stubs.{folder}.c")
+        path.write_text(re.sub(r".*PyInit___init__\(void\).*", "", text))  # for Windows
+        for stub in members:
+            stub.sources = [str(path)]
 
 
 def ourocc_from(folder):
@@ -118,6 +144,8 @@ def bootstrap(libraries):
 
 
 def extensions():
+    if ONLY_DESCRIBES:
+        return []
     if MODE == "self":
         use_ourocc_from("src")
         if not can_build():
@@ -144,15 +172,15 @@ def extensions():
     )
     flags = ["-Wno-error", "-fno-plt"]
     # Link-time optimisation inlines the small accessors that every module calls.
-    lacks_lto = MODE != "separate" and not can_build("-flto=auto")
-    if MODE != "separate" and not lacks_lto:
+    if MODE != "separate" and can_build("-flto=auto"):
         flags += ["-flto=auto", "--param=max-inline-insns-auto=30", "-include", mark_error_paths()]
-    # The rest are one-function stubs that forward each import to its library.
-    for extension in [library for library in found if library.name.endswith("__mypyc")]:
-        extension.extra_compile_args = extension.extra_compile_args + flags
-        extension.extra_link_args = extension.extra_compile_args
-        if lacks_lto:
-            extension.sources = in_batches(extension.sources)
+    libraries = [each for each in found if each.name.endswith("__mypyc")]
+    for library in libraries:
+        library.extra_link_args = library.extra_compile_args = library.extra_compile_args + flags
+    if MODE != "separate":
+        libraries[0].sources = in_batches(libraries[0].sources)
+        # The rest are one-function stubs that forward each import to the library.
+        join_stubs(each for each in found if each not in libraries)
     return found
 
 

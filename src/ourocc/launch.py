@@ -10,13 +10,6 @@ STACK_BYTES = 1 << 30
 # The sockets of a place in a pool of workers, as server/client.h leaves them.
 CLAIM, LISTENER = 128, 129
 _LARGEST_TO_KEEP = 256 << 20  # over a unit that is all headers, or its project would never be warm
-# These hold no code. Finding and loading their libraries would be a tenth of a short run.
-EMPTY_PACKAGES = (
-    "analysis asm base check codegen codegen.allocation codegen.debug codegen.legalise "
-    "codegen.legalise.vector context driver driver.tools dwarf elf flow ir ir.rules link "
-    "link.machines link.script lower lto opt opt.instrument opt.loops "
-    "opt.vector parse preprocess targets targets.x86 targets.x86.select tree warn"
-)
 _TOOLS = {
     "ourocc-ar": "archiver",
     "ourocc-as": "assembler",
@@ -131,19 +124,19 @@ def _import_cheaply(module: str) -> None:
     _stand_in("typing", "Any ClassVar Final NoReturn final cast TYPE_CHECKING")
     _stand_in("mypy_extensions", "i8 i16 i32 i64 u8 u16 u32 u64 mypyc_attr trait")
     _stand_in("__future__", "annotations")
-    for name in EMPTY_PACKAGES.split():
-        _declare_package("ourocc." + name)
     # mypyc gives each module a lock and a spec, which one thread that reloads nothing never needs.
     lent = {
         "importlib": _Anything(),
         "importlib._bootstrap": _Anything(_get_module_lock=_NoLock, _DeadlockError=RuntimeError),
         "importlib.machinery": _Anything(ModuleSpec=_spec, ExtensionFileLoader=_spec),
     }
-    if "importlib" not in sys.modules:
-        sys.modules.update(lent)
-        __import__(module)
-        for name in lent:
-            del sys.modules[name]
+    if "importlib" in sys.modules:
+        lent.clear()
+    sys.modules.update(lent)
+    __import__("ourocc.packages")
+    __import__(module)
+    for name in lent:
+        del sys.modules[name]
 
 
 class _NoLock(str):
@@ -154,14 +147,6 @@ class _NoLock(str):
 
 def _spec(name: str, loader: object = None, **_: object) -> object:
     return _Anything(name=name, _initializing=False, _uninitialized_submodules=[])
-
-
-def _declare_package(name: str) -> None:
-    package = sys.modules[name] = type(sys)(name)
-    parent, _, last = name.rpartition(".")
-    path = [f"{sys.modules[parent].__path__[0]}/{last}"]
-    vars(package).update(__path__=path, __spec__=_spec(name))
-    setattr(sys.modules[parent], last, package)
 
 
 def _stand_in(name: str, unused: str) -> None:

@@ -5,12 +5,6 @@ from pathlib import Path
 from ourocc import launch
 
 
-def test_the_packages_that_start_up_skips_hold_no_code():
-    for name in launch.EMPTY_PACKAGES.split():
-        source = Path(launch.__file__).parent.joinpath(*name.split("."), "__init__.py")
-        assert [type(node) for node in ast.parse(source.read_text()).body] == [ast.Expr], name
-
-
 def test_a_name_that_catches_exceptions_has_one_type_in_its_function():
     """mypy allows a second type there, and the compiled code then raises TypeError."""
     for path in Path(launch.__file__).parent.rglob("*.py"):
