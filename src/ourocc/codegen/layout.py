@@ -80,6 +80,7 @@ def arrange(
         return blocks
     order = _chain(blocks, function.hot_frequency)
     if settings.level > 1:
+        order = _put_latches_first(order)
         _align_loops(order, function.hot_frequency)
     return order
 
@@ -191,6 +192,27 @@ def _skips_an_arm(edge: Edge) -> bool:
     """Whether falling through here would push an arm that is about as likely far away."""
     is_last_way_in = edge.source.index + 1 == edge.target.index
     return not is_last_way_in and 5 * edge.frequency < 3 * edge.target.frequency
+
+
+def _put_latches_first(order: list[MachineBlock]) -> list[MachineBlock]:
+    """A block that only jumps back can fall into the loop's top, for one jump on the way in.
+
+    top: ...; je out; latch: ...; jmp top; out:    ->    latch: ...; top: ...; jne latch; out:
+    """
+    latches: dict[MachineBlock, MachineBlock] = {}  # by their tops
+    for index in range(2, len(order) - 1):
+        test, latch, out = order[index - 1], order[index], order[index + 1]
+        if latch.steps[-1].kind == JUMP and test.steps[-1].kind == BRANCH:
+            top, targets = latch.outgoing[0].target, [edge.target for edge in test.outgoing]
+            is_usual = top.index < latch.index and 4 * latch.frequency > 3 * top.frequency
+            is_fixed = top is order[0] or top.steps[-1].kind == JUMP  # it may be a latch itself
+            if is_usual and not is_fixed and latch in targets and out in targets:
+                latches[top] = latch
+    if not latches:
+        return order
+    moved = set(latches.values())
+    kept = [block for block in order if block not in moved]
+    return [each for top in kept for each in ([latches[top], top] if top in latches else [top])]
 
 
 def _align_loops(order: list[MachineBlock], hot: i64) -> None:

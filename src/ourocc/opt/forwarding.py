@@ -161,6 +161,21 @@ def value_at_end(block: Block, load: Value) -> Value | None:
     return None
 
 
+def first_loads(block: Block, window: i64) -> list[Value]:
+    """Those among its first instructions that might as well be done on entry."""
+    loads: list[Value] = []
+    stores: list[Value] = []
+    for value in block.body[:window]:
+        if value.op == ops.LOAD and value.access.is_plain:
+            if not any([may_clobber(store, value) for store in stores]):
+                loads.append(value)
+        elif value.op == ops.STORE and value.access.is_plain:
+            stores.append(value)
+        elif not value.has(ops.PURE):
+            break
+    return loads
+
+
 def _writes_of(body: list[Value], terminator: Value) -> list[Value]:
     writes = [value for value in body if orders_memory(value)]
     if orders_memory(terminator):

@@ -9,14 +9,13 @@ load, and none reads at another time than could matter.
 
 from typing import Final
 
-from ourocc.analysis.alias import may_clobber
 from ourocc.ir import ops
 from ourocc.ir.builder import absorb_offset
 from ourocc.ir.cfg import apply_replacements
 from ourocc.ir.dead_code import remove_dead_code
 from ourocc.ir.values import Block, Function, Value, resolve
 from ourocc.opt.context import Context
-from ourocc.opt.forwarding import MOST_WAYS_IN, value_at_end
+from ourocc.opt.forwarding import MOST_WAYS_IN, first_loads, value_at_end
 
 _WINDOW: Final = 12  # instructions at the top of a block
 
@@ -25,27 +24,12 @@ def move_partly_redundant_loads(function: Function, context: Context) -> bool:
     changed = False
     for block in function.blocks:
         if 2 <= len(block.predecessors) <= MOST_WAYS_IN:
-            for load in _first_loads(block):
+            for load in first_loads(block, _WINDOW):
                 changed |= _move(function, load, block)
     if changed:
         apply_replacements(function)
         remove_dead_code(function)
     return changed
-
-
-def _first_loads(block: Block) -> list[Value]:
-    """Those that might as well be done on entry."""
-    loads: list[Value] = []
-    stores: list[Value] = []
-    for value in block.body[:_WINDOW]:
-        if value.op == ops.LOAD and value.access.is_plain:
-            if not any([may_clobber(store, value) for store in stores]):
-                loads.append(value)
-        elif value.op == ops.STORE and value.access.is_plain:
-            stores.append(value)
-        elif not value.has(ops.PURE):
-            break
-    return loads
 
 
 def _move(function: Function, load: Value, block: Block) -> bool:

@@ -29,6 +29,7 @@ from ourocc.opt.is_constant import answer_is_constant
 from ourocc.opt.jump_threading import thread_jumps
 from ourocc.opt.load_combine import combine_bytes
 from ourocc.opt.load_pre import move_partly_redundant_loads
+from ourocc.opt.loops.commoning import carry_stores_round
 from ourocc.opt.loops.exit_test import replace_exit_tests
 from ourocc.opt.loops.idioms import replace_loop_idioms
 from ourocc.opt.loops.licm import hoist_invariants
@@ -42,6 +43,7 @@ from ourocc.opt.loops.widen_iv import widen_counters
 from ourocc.opt.mark_tail_calls import mark_private_frame
 from ourocc.opt.merge_stores import merge_stores
 from ourocc.opt.range_tests import merge_tests
+from ourocc.opt.reassociate import reassociate
 from ourocc.opt.simplify_cfg import simplify_cfg
 from ourocc.opt.simplify_printf import simplify_printing
 from ourocc.opt.sink import sink
@@ -253,6 +255,12 @@ SLP: Final[Pass] = Pass(
 MERGE_STORES: Final[Pass] = Pass(
     "merge-stores", "join stores to adjacent bytes",
     merge_stores, level=2, keeps=GRAPH)
+PREDICTIVE_COMMONING: Final[Pass] = Pass(
+    "predictive-commoning", "keep what one trip stores for the next to use",
+    carry_stores_round, level=2, grows=True, needs=USES | ORDER | ESCAPES, keeps=ORDER)
+REASSOCIATE: Final[Pass] = Pass(
+    "reassociate", "take the terms of a sum as they become ready",
+    reassociate, level=2, grows=True, needs=USES | ORDER, keeps=GRAPH)
 EXIT_TEST: Final[Pass] = Pass(
     "exit-test", "drop a counter that only ends a loop",
     replace_exit_tests, level=2, grows=True, needs=USES, keeps=ORDER)

@@ -89,6 +89,7 @@ LATE: Final = [
     Step(p.VECTORISE, SIMPLIFY, HAS_CYCLE),
     Step(p.LOOP_UNROLL, SIMPLIFY, HAS_CYCLE),
     Step(p.PARTIAL_UNROLL, SIMPLIFY, HAS_CYCLE),
+    Step(p.PREDICTIVE_COMMONING, when=HAS_CYCLE),
     Step(p.EXIT_TEST, when=HAS_CYCLE),
     Step(p.SPLIT_TESTS),
     Step(p.MERGE_STORES),
@@ -96,6 +97,7 @@ LATE: Final = [
     Step(p.LOAD_PRE),
     Step(p.EXPAND_SQRT, _CLEAN_UP),
     Step(p.CONTRACT),
+    Step(p.REASSOCIATE),
 ]
 INSTRUMENT: Final = [
     Step(p.TRACE_COVERAGE, when=IS_SANITISED),

@@ -103,7 +103,7 @@ class Terms:
         if depth <= 0 or self.random.random() < 0.15:
             return self.leaf() if self.random.random() < 0.85 else self.constant()
         forms = [self.arithmetic] * 5 + [self.bitwise, self.shift, self.conversion, self.choice] * 2
-        forms += [self.quotient, self.condition, self.guarded, self.idiom]
+        forms += [self.quotient, self.condition, self.guarded, self.idiom, self.chain]
         term = self.random.choice(forms)(depth - 1)
         simplest = term.type.spell(min(max(1, term.low), term.high))
         return Term(optional(f"({term.text})", simplest), term.type, term.low, term.high)
@@ -138,10 +138,20 @@ class Terms:
             return Term(text, type, 0, (1 << max(a.high, b.high).bit_length()) - 1)
         return any_of(text, type)
 
+    def chain(self, depth: int) -> Term:
+        """Many terms under one operator, of which some take longer than others."""
+        type = self.random.choice([UNSIGNED, U64])
+        terms = [self.draw(depth), *[self.draw(0) for _ in range(self.random.randint(2, 5))]]
+        self.random.shuffle(terms)
+        sign = f" {self.random.choice('+++^^|&')} "
+        return any_of(sign.join(f"({type.name}){term}" for term in terms), type)
+
     def shift(self, depth: int) -> Term:
         random, a = self.random, self.draw(depth)
         type = common_type(a)
         least = most = random.choice([1, 2, 3, 8, 16, type.bits - 1, random.randrange(type.bits)])
+        if random.random() < 0.15:
+            least = most = random.randrange(0, type.bits, 8)
         count = str(most)
         if random.random() < 0.3:
             least, most, count = 0, type.bits - 1, self.draw(depth).masked(type.bits - 1).text

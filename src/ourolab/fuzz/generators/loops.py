@@ -71,6 +71,8 @@ class _Body:
         other, order = self.item(), w.random.choice(["<", "<=", ">", ">="])
         forms += [f"{self.item()} = {item} {order} {other} ? {item} : {other};"]
         forms += [f"{other} = {item} < 0 ? -(u64){item} : {item};"]
+        here, back = ("0", "-1") if self.is_walking else (self.index, f"(int){self.index} - 1")
+        forms += [f"a[{here}] = (u64)a[{back}] {w.random.choice('+^')} {value};"] * 2
         forms += [f"if ({w.condition()}) {item} = {value};", f"{w.name}_kept ^= {value};"]
         return w.random.choice(forms)
 

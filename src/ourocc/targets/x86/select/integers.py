@@ -4,7 +4,7 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from ourocc.asm.instructions import NO_REGISTER, immediate, memory, register
+from ourocc.asm.instructions import NO_REGISTER, Operand, immediate, memory, register
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
 from ourocc.ir.types import I32
@@ -12,6 +12,8 @@ from ourocc.ir.values import Value
 from ourocc.targets.x86.registers import RAX, RCX, RDX
 from ourocc.targets.x86.select.operands import (
     LARGEST_DISPLACEMENT,
+    address,
+    in_space,
     is_immediate,
     is_scaled,
     register_or_memory,
@@ -163,6 +165,11 @@ def _shift(selection: Selection, value: Value) -> None:
     result = selection.register_of(value)
     if count.op == ops.CONST:
         amount = count.number & (8 * size - 1 if size >= 4 else 31)
+        left = size - amount // 8  # bytes
+        top = _loaded_part(selection, value, left) if left in (1, 2, 4) else None
+        if top is not None:
+            _emit_extension(selection, value, top, left, op == ops.ASHR)
+            return
         if op == ops.SHL and 1 <= amount <= 3 and not selection.dies_here(value.args[0]):
             index = selection.register_of(value.args[0])
             operand = memory(index if amount == 1 else NO_REGISTER, 0)
@@ -242,7 +249,28 @@ def select_extension(selection: Selection, value: Value) -> None:
 
 
 def _extend(selection: Selection, value: Value, narrow: Value, size: i64, signed: bool) -> None:
-    operand = register_or_memory(selection, narrow, size)
+    operand = _loaded_part(selection, narrow, size) or register_or_memory(selection, narrow, size)
+    _emit_extension(selection, value, operand, size, signed)
+
+
+def _loaded_part(selection: Selection, value: Value, size: i64) -> Operand | None:
+    """The memory that has its low `size` bytes, if it is a load that is shifted down by bytes."""
+    if value.op == ops.TRUNC and value.uses == 1:
+        value = value.args[0]
+    if value.op != ops.LSHR and value.op != ops.ASHR:
+        return None
+    load, count = value.args[0], value.args[1]
+    if value.uses != 1 or count.op != ops.CONST or not selection.can_fold_load(load):
+        return None
+    if count.number & 7 or not 0 < count.number <= 8 * (load.type.size - size):
+        return None
+    place = address(selection, load.args[0], load.number + count.number // 8)
+    return in_space(place, load.access.space)
+
+
+def _emit_extension(
+    selection: Selection, value: Value, operand: Operand, size: i64, signed: bool
+) -> None:
     width = _width(value) if signed else 4
     move = SIGN_EXTEND_FROM[size].of(width) if signed else ZERO_EXTEND[size]
     selection.emit(move, [operand, register(selection.register_of(value), width)])
