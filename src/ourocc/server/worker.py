@@ -11,6 +11,7 @@ from ourocc.launch import LISTENER, resident_bytes
 FIRST_WAIT_SECONDS = 1.0  # one command is no sign of a build
 WAIT_SECONDS = 5.0
 MOST_KEPT_BYTES = 320 << 20  # between jobs
+_SMALL_BYTES = 80 << 20
 
 
 def serve() -> None:
@@ -43,7 +44,11 @@ def _is_called(deadline: float) -> bool:
 
 def _make_room() -> bool:
     """Free what the job left, while its caller goes on. Returns whether to stay."""
-    if resident_bytes() > MOST_KEPT_BYTES:
+    size = resident_bytes()
+    if size > MOST_KEPT_BYTES:
         return False  # a new worker costs less than freeing so much
-    gc.collect(0)  # the collector is otherwise off, so the youngest generation is this job's
+    if size < _SMALL_BYTES:
+        gc.freeze()  # a job's few cycles cost less to keep than to find
+    else:
+        gc.collect(0)  # the collector is otherwise off, so the youngest generation is this job's
     return True
