@@ -5,6 +5,7 @@ are kept in the user's cache under a name that changes whenever the compiler doe
 """
 
 import os
+import sys
 from typing import Final, final
 
 from ourocc.base.host import digest
@@ -158,13 +159,19 @@ def _store(path: str, content: bytes) -> None:
 
 def _stamp() -> str:
     """A digest of the sizes and times of the compiler's own files."""
-    facts: list[str] = []
-    folders = [package_directory("")]
+    paths, folders = [], [package_directory("")]
+    library = sys.modules.get("ourocc__mypyc")
+    if library is not None:  # which stands for all the modules
+        paths = [str(library.__file__)]
+        folders = [package_directory("include"), package_directory("runtime")]
     while folders:
         for entry in os.scandir(folders.pop()):
             if entry.name.endswith((".py", ".c", ".h")):
-                status = entry.stat()
-                facts.append(f"{entry.name} {status.st_size} {status.st_mtime_ns}")
+                paths.append(entry.path)
             elif "." not in entry.name and entry.name != "__pycache__" and entry.is_dir():
                 folders.append(entry.path)
+    facts: list[str] = []
+    for path in paths:
+        status = os.stat(path)
+        facts.append(f"{os.path.basename(path)} {status.st_size} {status.st_mtime_ns}")
     return digest([os.fsencode(" ".join(sorted(facts)))], 10).hex()
