@@ -89,3 +89,22 @@ def test_tests_that_a_crash_cut_short_are_failures():
     ours = Attempt({"a": "passed", "test": "failed"})
     theirs = Attempt({"a": "passed", "b": "passed", "c": "failed", "test": "failed"})
     assert outcomes(verdicts("p", ours, theirs))["p/b"] == (Status.FAIL, "it was not run")
+
+
+def test_only_the_commands_that_warn_are_put_to_gcc(project):
+    gcc = shutil.which("gcc")
+    (project / "toy/two.c").write_text("#warning both\n#if BUG\n#warning ours\n#endif\n")
+    build = """
+    $CC -c toy.c; $CC -MD -MF two.d -c two.c -o two.o; rm two.o two.d
+    cp two.c probe.c; $CC -c probe.c; rm probe.c
+    """
+    ours, oracle = [gcc, "-DBUG=1"], [gcc, "-DBUG=0"]
+    judge = ProjectJudge(ours, oracle, CONDITIONS, "never", project / "kept", only_warnings=True)
+    listed = judge.judge(replace(TOY, build=build))[0]
+    assert {each.name: each.status for each in listed} == {
+        "toy/two.c:1 cpp": Status.PASS,
+        "toy/two.c:3 cpp": Status.FAIL,
+        "toy/build": Status.PASS,
+    }
+    assert [path.name for path in (project / "kept/toy/tree").glob("two.*")] == ["two.c"]
+    assert "#warning ours" in (project / "kept/toy/build.log").read_text()

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import click
@@ -11,7 +11,10 @@ from ourolab.linux import guests
 from ourolab.linux.kbuild import Kbuild, Toolchain, messages_of
 from ourolab.linux.machines import MACHINES, Machine
 from ourolab.process import command_words, processor_count
+from ourolab.projects.witness import Witness
 from ourolab.sources import linux_source
+from ourolab.suites import report
+from ourolab.suites.judge import Status
 from ourolab.suites.model import ARCHITECTURES, Target
 
 # What x86-64's defconfig has only if the toolchain passes a probe.
@@ -48,6 +51,7 @@ class Built:
 @click.option("--defconfig", is_flag=True, help="x86-64's full kernel, booted to BusyBox.")
 @click.option("--sanitise", is_flag=True, help="With KASAN and UBSAN, and faults for them to find.")
 @click.option("--compare", is_flag=True, help="Build with GCC too, and give the ratios.")
+@click.option("--warnings", is_flag=True, help="Fail if it brings a warning that GCC does not give.")
 @click.option(
     "--keep",
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
@@ -63,6 +67,7 @@ def linux(
     defconfig: bool,
     sanitise: bool,
     compare: bool,
+    warnings: bool,
     keep: Path | None,
     jobs: int,
     timeout: float,
@@ -80,11 +85,16 @@ def linux(
     source = linux_source()
     # It is removed only on success, since the logs are in it.
     folder = keep or Path(tempfile.mkdtemp(prefix="ourolab-linux-"))
+    witness = Witness(folder / "warned")
+    if warnings:
+        tested = replace(tested, cc=witness.stand_in(tested.cc))
     kernel = Kbuild(source, folder / "tested", machine.arch, tested, jobs)
     ours = _build(kernel, machine, defconfig, options)
     click.echo(f"Built: {ours}")
     if ours.objtool_warnings:
         raise click.ClickException("\n".join(["objtool objects:", *ours.objtool_warnings]))
+    if warnings:
+        _judge_warnings(witness, target)
     guest = guests.shell(kernel) if defconfig else guests.self_test(kernel)
     guests.boot(kernel, machine, guest, timeout)
     click.echo("Booted: every check passed")
@@ -106,6 +116,13 @@ def _build(kernel: Kbuild, machine: Machine, defconfig: bool, options: list[str]
     outcome = kernel.make(Path(machine.image).name, "modules")
     warnings = [line for line in messages_of(outcome).splitlines() if "objtool:" in line]
     return Built(outcome.cpu_seconds, kernel.text_bytes("vmlinux.a"), is_whole, warnings)
+
+
+def _judge_warnings(witness: Witness, target: Target) -> None:
+    verdicts = witness.verdicts("linux", command_words(target.oracle()))
+    if unmatched := [each for each in verdicts if each.status is Status.FAIL]:
+        raise click.ClickException("".join(map(report.log_entry, unmatched)))
+    click.echo(f"Warnings: {len(verdicts)}, and none that GCC does not give")
 
 
 def _compare(ours: Built, gcc: Built) -> None:

@@ -41,8 +41,12 @@ def attempt(
     folder: Path,
     hides_others: bool,
     steps: Sequence[str] = STEPS,
+    stand_in: list[str] | None = None,
 ) -> Attempt:
-    """Work in `folder`, which gets each step's log. A build that is already there is resumed."""
+    """Work in `folder`, which gets each step's log. A build that is already there is resumed.
+
+    The build is given `stand_in`, if there is one, to run in place of the compiler.
+    """
     tree = folder / "tree"
     is_fresh = not tree.exists()
     if is_fresh:
@@ -55,6 +59,7 @@ def attempt(
     shell = ["env", "--default-signal", "-C", str(tree), "bash", "-c"]
     box = sandbox(folder, compiler[0], visible, hides_others)
     environment = _environment(compiler, conditions, folder)
+    environment["CC"] = shlex.join(stand_in or compiler)
     outcome = Attempt()
     for step in steps:
         mark = folder / "configured"
@@ -81,7 +86,6 @@ def attempt(
 def _environment(compiler: list[str], conditions: Conditions, folder: Path) -> dict[str, str]:
     target, command = conditions.target, Path(compiler[0])
     return {
-        "CC": shlex.join(compiler),
         "CC_FOR_BUILD": str(command.with_name(command.name.removeprefix(target.triple + "-"))),
         "CROSS": "" if target.is_native else target.triple,
         "HOME": str(folder / "home"),

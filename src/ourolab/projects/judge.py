@@ -4,12 +4,15 @@ import hashlib
 import json
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ourolab.process import run_or_stop
 from ourolab.projects.attempt import STEPS, Attempt, Conditions, attempt
 from ourolab.projects.recipes import FAILED, HERE, PASSED, Recipe
+from ourolab.projects.witness import Witness
 from ourolab.sources import cache_folder
 from ourolab.suites.judge import Status, Verdict
 
@@ -21,25 +24,45 @@ class ProjectJudge:
     conditions: Conditions
     asks_oracle: str  # "always", "never", or "needed": when a test fails or only prints
     keep: Path | None
+    only_warnings: bool = False  # build it, and judge its warnings in place of its tests
 
     def judge(self, recipe: Recipe) -> tuple[list[Verdict], str]:
         """The verdicts, and a line on the time taken."""
         if not (recipe.crosses or self.conditions.target.is_native):
             return [Verdict(recipe.name, Status.SKIP, "it cannot be cross-built")], ""
+        if self.only_warnings:
+            return self._judge_warnings(recipe)
         ours = self._attempt(recipe, is_oracle=False)
         is_needed = any(result != PASSED for result in ours.results.values())
         is_asked = self.asks_oracle == "always" or (self.asks_oracle == "needed" and is_needed)
         expected = self._expected(recipe, is_asked)
         return verdicts(recipe.name, ours, expected), _times(recipe.name, ours, expected)
 
-    def _attempt(self, recipe: Recipe, is_oracle: bool) -> Attempt:
+    def _judge_warnings(self, recipe: Recipe) -> tuple[list[Verdict], str]:
+        with self._folder(recipe.name) as folder:
+            witness = Witness(folder / "warned")
+            stand_in, hides_others = witness.stand_in(self.compiler), _is_ours(self.compiler)
+            built = attempt(
+                recipe, self.compiler, self.conditions, folder, hides_others, STEPS[:2], stand_in
+            )
+            listed = witness.verdicts(recipe.name, self.oracle)
+        if FAILED in built.results.values():
+            listed += verdicts(recipe.name, built, None)
+        else:
+            listed.append(Verdict(f"{recipe.name}/build", Status.PASS))
+        return listed, _times(recipe.name, built, None)
+
+    @contextmanager
+    def _folder(self, name: str) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix="ourolab-", ignore_cleanup_errors=True) as scratch:
-            folder = (self.keep or Path(scratch)).resolve() / (recipe.name + "-gcc" * is_oracle)
+            yield (self.keep or Path(scratch)).resolve() / name
+
+    def _attempt(self, recipe: Recipe, is_oracle: bool) -> Attempt:
+        with self._folder(recipe.name + "-gcc" * is_oracle) as folder:
             if is_oracle and folder.exists():
                 shutil.rmtree(folder)  # its times go into the cache, so it is never resumed
             compiler = self.oracle if is_oracle else self.compiler
-            hides_others = "ourocc" in Path(compiler[0]).name
-            return attempt(recipe, compiler, self.conditions, folder, hides_others)
+            return attempt(recipe, compiler, self.conditions, folder, _is_ours(compiler))
 
     def _expected(self, recipe: Recipe, is_asked: bool) -> Attempt | None:
         version = run_or_stop([*self.oracle, "--version"], Path.cwd()).stdout.decode()
@@ -58,6 +81,10 @@ class ProjectJudge:
                 json.dump(asdict(expected), file)
             Path(file.name).replace(entry)
         return expected
+
+
+def _is_ours(compiler: list[str]) -> bool:
+    return "ourocc" in Path(compiler[0]).name
 
 
 def verdicts(project: str, ours: Attempt, expected: Attempt | None) -> list[Verdict]:

@@ -63,6 +63,12 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     type=click.Path(file_okay=False, path_type=Path),
     help="Build projects in this folder, and resume the builds that it holds.",
 )
+@click.option(
+    "--warnings",
+    "only_warnings",
+    is_flag=True,
+    help="Build projects without testing them, and fail each warning that GCC does not give.",
+)
 def test(
     suites: tuple[str, ...],
     cc: str | None,
@@ -82,6 +88,7 @@ def test(
     junit: Path | None,
     ask_oracle: str,
     keep: Path | None,
+    only_warnings: bool,
 ) -> None:
     """Run SUITES, real projects, or your own files and folders of C, with GCC as the oracle."""
     target = Target(architecture)
@@ -107,7 +114,7 @@ def test(
         raise click.ClickException("no test was chosen")
     verdicts = _run(Judge(*compilers, target, timeout), chosen, jobs, log)
     conditions = Conditions(target, jobs, 100.0 if fast is None else fast, seed)
-    judge = ProjectJudge(*compilers, conditions, ask_oracle, keep)
+    judge = ProjectJudge(*compilers, conditions, ask_oracle, keep, only_warnings)
     with log.open("a", buffering=1, errors="replace") as file:
         for recipe in projects:
             verdicts[recipe.name], times = judge.judge(recipe)
