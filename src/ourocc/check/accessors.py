@@ -6,7 +6,7 @@ from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
 from ourocc.check.conversions import condition, convert, promote, rvalue, take_address, usable
-from ourocc.check.excess import has_excess, widened, with_excess
+from ourocc.check.excess import has_excess, passed_on, with_excess
 from ourocc.check.operators import binary, integer, operate, require_modifiable, sequence, update
 from ourocc.context.state import Parser
 from ourocc.preprocess import tokens as tok
@@ -61,7 +61,7 @@ def unary(p: Parser, operator: i64, operand: Expression, position: i64) -> Expre
         )
     if operator == tok.PLUS:
         if has_excess(p, type):
-            return with_excess(widened(p, operand), type)
+            return with_excess(convert(operand, p.types.long_double), type)
         return Conversion(type, position, operand)
     if operator == tok.MINUS:
         if isinstance(operand, FloatConstant):
@@ -69,7 +69,7 @@ def unary(p: Parser, operator: i64, operand: Expression, position: i64) -> Expre
             result.flags = nodes.LOOSELY_CONSTANT
             result.position = position
             return result
-        return Unary(type, position, nodes.NEGATE, operand)
+        return passed_on(Unary(type, position, nodes.NEGATE, operand), operand)
     if type.kind == ty.COMPLEX:
         p.extension(position, "ISO C does not support '~' for complex conjugation")
         return Unary(type, position, nodes.CONJUGATE, operand)

@@ -112,8 +112,8 @@ def convert(node: Expression, type: Type) -> Expression:
     source = node.type
     if source.plain is type.plain:
         return node
-    if source.kind == ty.FLOAT and (wide := _unrounded(node)) is not None:
-        return convert(wide, type)
+    if node.flags & nodes.EXCESS_PRECISION:
+        return convert(_unrounded(node), type)
     if type.kind == ty.FLOAT:
         return _to_float(node, type.bare)
     if isinstance(node, IntegerConstant) and type.is_scalar and type.kind != ty.COMPLEX:
@@ -131,23 +131,24 @@ def convert(node: Expression, type: Type) -> Expression:
     return Conversion(type.bare, node.position, node)
 
 
-def _unrounded(node: Expression) -> Expression | None:
-    """As a long double, if it has excess precision, which `-`, `,` and `?:` pass on."""
+def _unrounded(node: Expression) -> Expression:
+    """One that has excess precision, as a long double."""
     if isinstance(node, Conversion):
-        return node.operand if node.flags & nodes.EXCESS_PRECISION else None
-    if isinstance(node, Unary) and node.operator == nodes.NEGATE:
+        return node.operand
+    if isinstance(node, Unary):
         wide = _unrounded(node.operand)
-        return None if wide is None else Unary(wide.type, node.position, nodes.NEGATE, wide)
-    if isinstance(node, Binary) and node.operator == tok.COMMA:
-        if (wide := _unrounded(node.right)) is not None:
-            return Binary(wide.type, node.position, tok.COMMA, node.left, wide)
-    if isinstance(node, Conditional):
-        then, otherwise = _unrounded(node.then), _unrounded(node.otherwise)
-        if (wide := then or otherwise) is not None:
-            then = then or convert(node.then, wide.type)
-            otherwise = otherwise or convert(node.otherwise, wide.type)
-            return Conditional(wide.type, node.position, node.condition, then, otherwise)
-    return None
+        return Unary(wide.type, node.position, nodes.NEGATE, wide)
+    if isinstance(node, Binary):
+        wide = _unrounded(node.right)
+        return Binary(wide.type, node.position, tok.COMMA, node.left, wide)
+    assert isinstance(node, Conditional)
+    if node.then.flags & nodes.EXCESS_PRECISION:
+        then = _unrounded(node.then)
+        otherwise = convert(node.otherwise, then.type)
+    else:
+        otherwise = _unrounded(node.otherwise)
+        then = convert(node.then, otherwise.type)
+    return Conditional(then.type, node.position, node.condition, then, otherwise)
 
 
 def _to_float(node: Expression, type: Type) -> Expression:
@@ -195,7 +196,7 @@ def condition(p: Parser, node: Expression) -> Expression:
         raise CompileError(node.position, f"used {kind} type value where scalar is required")
     if p.is_linting:
         check_condition(p, node)
-    return (_unrounded(node) or node) if node.type.kind == ty.FLOAT else node
+    return _unrounded(node) if node.flags & nodes.EXCESS_PRECISION else node
 
 
 def cast(p: Parser, node: Expression, type: Type, position: i64) -> Expression:

@@ -2,12 +2,12 @@
 
 A float or double operation or constant is worked out as a long double. Its node is a conversion
 to its own type, flagged EXCESS_PRECISION. Assignments, casts and calls round, by keeping that
-conversion; operators look through it.
+conversion; operators look through it, by converting to long double. `-`, `,` and `?:` pass on
+the flag.
 """
 
 from __future__ import annotations
 
-from ourocc.check.conversions import convert
 from ourocc.context.state import Parser
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
@@ -25,6 +25,6 @@ def with_excess(wide: Expression, type: Type) -> Expression:
     return node
 
 
-def widened(p: Parser, node: Expression) -> Expression:
-    """As a long double, with whatever precision it has beyond its type."""
-    return convert(node, p.types.long_double)
+def passed_on(result: Expression, operand: Expression) -> Expression:
+    result.flags |= operand.flags & nodes.EXCESS_PRECISION
+    return result

@@ -14,7 +14,7 @@ from ourocc.check.conversions import (
     rvalue,
     usable,
 )
-from ourocc.check.excess import has_excess, widened, with_excess
+from ourocc.check.excess import has_excess, passed_on, with_excess
 from ourocc.context.state import Parser
 from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.operators import exact, is_comparison, is_shift
@@ -94,7 +94,7 @@ def _capture(
 def sequence(first: Expression, then: Expression) -> Expression:
     result = Binary(then.type.bare, then.position, tok.COMMA, first, then)
     result.flags = nodes.SYNTHETIC
-    return result
+    return passed_on(result, then)
 
 
 def saved(p: Parser, node: Expression, setup: list[Expression]) -> Expression:
@@ -226,7 +226,7 @@ def _arithmetic(
         if right.value == 0 and not p.unevaluated:
             p.warn("div-by-zero", position, "division by zero")
     if p.keeps_excess_precision and type.kind == ty.FLOAT and type.width <= 80:
-        left, right = widened(p, left), widened(p, right)
+        left, right = convert(left, p.types.long_double), convert(right, p.types.long_double)
         if has_excess(p, result_type):
             return with_excess(Binary(left.type, position, operator, left, right), result_type)
         return Binary(result_type, position, operator, left, right)
@@ -392,7 +392,8 @@ def conditional(
     then, otherwise = rvalue(p, then), rvalue(p, otherwise)
     type = _conditional_type(p, then, otherwise, position)
     if has_excess(p, type) and then.type.plain is not otherwise.type.plain:
-        then, otherwise = [with_excess(widened(p, arm), type) for arm in (then, otherwise)]
+        wide = p.types.long_double
+        then, otherwise = [with_excess(convert(arm, wide), type) for arm in (then, otherwise)]
     then, otherwise = convert(then, type), convert(otherwise, type)
     if isinstance(test, IntegerConstant):
         chosen, dropped = (then, otherwise) if test.value else (otherwise, then)
@@ -403,7 +404,7 @@ def conditional(
             if not test.type.is_integer or not (is_excused or has_only_integer_constants(dropped)):
                 result.flags |= nodes.LOOSELY_CONSTANT
             return result
-    return Conditional(type, position, test, then, otherwise)
+    return passed_on(passed_on(Conditional(type, position, test, then, otherwise), then), otherwise)
 
 
 def _conditional_type(p: Parser, then: Expression, otherwise: Expression, position: i64) -> Type:

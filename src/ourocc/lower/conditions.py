@@ -27,8 +27,7 @@ from ourocc.tree.nodes import (
     Member,
     Unary,
 )
-from ourocc.tree.queries import has_side_effects
-from ourocc.warn.values import alike
+from ourocc.tree.queries import alike, has_side_effects
 
 _CERTAIN: Final = 10_000
 

@@ -20,7 +20,7 @@ from ourocc.check.accessors import (
 )
 from ourocc.check.calls import call
 from ourocc.check.conversions import cast, condition, promote, require_integer, rvalue
-from ourocc.check.excess import has_excess, with_excess
+from ourocc.check.excess import has_excess, passed_on, with_excess
 from ourocc.check.labels import address_of_label
 from ourocc.check.operators import (
     after,
@@ -66,7 +66,7 @@ def expression(p: Parser) -> Expression:
         left = rvalue(p, node)
         check_discarded(p, left, True)
         right = rvalue(p, assignment_expression(p))
-        node = Binary(right.type.bare, position, tok.COMMA, left, right)
+        node = passed_on(Binary(right.type.bare, position, tok.COMMA, left, right), right)
     return node
 
 

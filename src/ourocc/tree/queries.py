@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Final
+
+from mypy_extensions import i64
+
 from ourocc.preprocess import tokens as tok
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
 from ourocc.tree.builtin_table import is_pure_intrinsic
+from ourocc.tree.compatibility import compatible_unqualified
 from ourocc.tree.constants import fold, is_strict_integer
 from ourocc.tree.nodes import (
     AddressConstant,
@@ -18,6 +23,7 @@ from ourocc.tree.nodes import (
     Conversion,
     Dereference,
     Expression,
+    FloatConstant,
     IntegerConstant,
     Intrinsic,
     Lane,
@@ -30,6 +36,8 @@ from ourocc.tree.nodes import (
     Update,
 )
 from ourocc.tree.types import Field
+
+_DEEPEST_ALIKE: Final = 40
 
 
 def enclosing_object(node: Expression) -> Expression:
@@ -191,3 +199,52 @@ def is_big_endian(node: Expression) -> bool:
             return False
         node = pointer.operand
     return isinstance(node, Member) and node.record.type.members.is_big_endian
+
+
+def alike(one: Expression, other: Expression, depth: i64 = 0) -> bool:
+    """Whether they are the same operations on the same names. They may have side effects."""
+    if isinstance(one, Name):
+        return isinstance(other, Name) and one.symbol is other.symbol
+    if isinstance(one, IntegerConstant):
+        return isinstance(other, IntegerConstant) and one.value == other.value
+    if type(one) is not type(other) or depth > _DEEPEST_ALIKE:
+        return False
+    depth += 1
+    if isinstance(one, Member) and isinstance(other, Member):
+        return one.field is other.field and alike(one.record, other.record, depth)
+    if isinstance(one, Binary) and isinstance(other, Binary):
+        if one.operator != other.operator:
+            return False
+        return alike(one.right, other.right, depth) and alike(one.left, other.left, depth)
+    if not _is_same_operation(one, other) or not compatible_unqualified(one.type, other.type):
+        return False
+    firsts, seconds = parts_of(one), parts_of(other)
+    if len(firsts) != len(seconds):
+        return False
+    for index in range(len(firsts)):
+        if not alike(firsts[index], seconds[index], depth):
+            return False
+    return True
+
+
+def _is_same_operation(one: Expression, other: Expression) -> bool:
+    if isinstance(one, Unary) and isinstance(other, Unary):
+        return one.operator == other.operator
+    if isinstance(one, Update) and isinstance(other, Update):
+        return one.operator == other.operator and one.is_postfix == other.is_postfix
+    if isinstance(one, Intrinsic) and isinstance(other, Intrinsic):
+        return one.name == other.name
+    if isinstance(one, FloatConstant) and isinstance(other, FloatConstant):
+        return one.bits == other.bits
+    if isinstance(one, StringLiteral) and isinstance(other, StringLiteral):
+        return one.data == other.data
+    return isinstance(
+        one, (AddressOf, Assignment, Call, Conditional, Conversion, Dereference, Lane)
+    )
+
+
+def parts_of(node: Expression) -> list[Expression]:
+    """Its operands, with those of assignments."""
+    if isinstance(node, Assignment):
+        return [node.target, node.value]
+    return [node.target, node.operand] if isinstance(node, Update) else operands_of(node)

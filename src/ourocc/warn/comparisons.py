@@ -19,6 +19,7 @@ from ourocc.tree.nodes import (
     Unary,
 )
 from ourocc.tree.queries import (
+    alike,
     as_written,
     bit_field_of,
     has_side_effects,
@@ -29,7 +30,6 @@ from ourocc.tree.types import Type, fits, wrap, wrap_to_width
 from ourocc.warn.extents import warn_about
 from ourocc.warn.spelling import is_in_macro, written_type
 from ourocc.warn.values import (
-    alike,
     followed,
     is_fixed,
     is_never_negative,

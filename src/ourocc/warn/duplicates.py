@@ -14,10 +14,10 @@ from ourocc.tree.nodes import (
     Expression,
 )
 from ourocc.tree.queries import (
+    alike,
     has_side_effects,
 )
 from ourocc.warn.spelling import has_macro_tokens, is_in_macro
-from ourocc.warn.values import alike
 
 _MOST_COMPARED: Final = 200  # of the conditions before
 

@@ -21,11 +21,11 @@ from ourocc.tree.nodes import (
     Symbol,
     find_attribute,
 )
+from ourocc.tree.queries import alike
 from ourocc.tree.spelling import quoted
 from ourocc.tree.types import Type
 from ourocc.warn.extents import warn_about
 from ourocc.warn.spelling import measured_by
-from ourocc.warn.values import alike
 
 # For each function, the index of its size and those of the pointers that the size is for.
 _SIZED: Final = {

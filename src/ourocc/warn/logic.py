@@ -18,13 +18,14 @@ from ourocc.tree.nodes import (
     Unary,
 )
 from ourocc.tree.queries import (
+    alike,
     has_side_effects,
     operands_of,
 )
 from ourocc.warn.comparisons import mirrored
 from ourocc.warn.extents import warn_about
 from ourocc.warn.spelling import is_in_macro
-from ourocc.warn.values import alike, is_truth_value, range_of, unwidened, width_of
+from ourocc.warn.values import is_truth_value, range_of, unwidened, width_of
 
 
 @final

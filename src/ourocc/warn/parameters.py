@@ -12,8 +12,8 @@ from ourocc.tree.nodes import (
     Symbol,
     WrittenArray,
 )
+from ourocc.tree.queries import parts_of
 from ourocc.tree.spelling import quoted
-from ourocc.warn.values import parts_of
 
 
 def _describe(symbol: Symbol) -> str:

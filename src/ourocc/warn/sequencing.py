@@ -25,12 +25,13 @@ from ourocc.tree.nodes import (
     Update,
 )
 from ourocc.tree.queries import (
+    alike,
     enclosing_object,
     has_side_effects,
     operands_of,
+    parts_of,
 )
 from ourocc.warn.spelling import name_in
-from ourocc.warn.values import alike, parts_of
 
 _MOST_NODES: Final = 500  # of one expression; the rest is not looked at
 

@@ -11,30 +11,24 @@ from ourocc.preprocess import tokens as tok
 from ourocc.preprocess.operators import is_comparison
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
-from ourocc.tree.compatibility import compatible_unqualified
 from ourocc.tree.constants import fold_integer
 from ourocc.tree.nodes import (
-    AddressOf,
     Assignment,
     Binary,
     Call,
     Conditional,
     Conversion,
-    Dereference,
     Expression,
     FloatConstant,
     IntegerConstant,
     Intrinsic,
-    Lane,
-    Member,
     Name,
     StatementExpression,
-    StringLiteral,
     Symbol,
     Unary,
-    Update,
 )
 from ourocc.tree.queries import (
+    alike,
     as_written,
     bit_field_of,
     operands_of,
@@ -177,52 +171,3 @@ def _is_raised(node: Expression, low: Expression, high: Expression, depth: i64) 
     if isinstance(node, Unary) and node.operator == nodes.NEGATE and is_zero(high):
         return alike(node.operand, low)
     return is_never_negative(node, depth)
-
-
-def alike(one: Expression, other: Expression, depth: i64 = 0) -> bool:
-    """Whether they are the same operations on the same names. They may have side effects."""
-    if isinstance(one, Name):
-        return isinstance(other, Name) and one.symbol is other.symbol
-    if isinstance(one, IntegerConstant):
-        return isinstance(other, IntegerConstant) and one.value == other.value
-    if type(one) is not type(other) or depth > DEEPEST:
-        return False
-    depth += 1
-    if isinstance(one, Member) and isinstance(other, Member):
-        return one.field is other.field and alike(one.record, other.record, depth)
-    if isinstance(one, Binary) and isinstance(other, Binary):
-        if one.operator != other.operator:
-            return False
-        return alike(one.right, other.right, depth) and alike(one.left, other.left, depth)
-    if not _is_same_operation(one, other) or not compatible_unqualified(one.type, other.type):
-        return False
-    firsts, seconds = parts_of(one), parts_of(other)
-    if len(firsts) != len(seconds):
-        return False
-    for index in range(len(firsts)):
-        if not alike(firsts[index], seconds[index], depth):
-            return False
-    return True
-
-
-def _is_same_operation(one: Expression, other: Expression) -> bool:
-    if isinstance(one, Unary) and isinstance(other, Unary):
-        return one.operator == other.operator
-    if isinstance(one, Update) and isinstance(other, Update):
-        return one.operator == other.operator and one.is_postfix == other.is_postfix
-    if isinstance(one, Intrinsic) and isinstance(other, Intrinsic):
-        return one.name == other.name
-    if isinstance(one, FloatConstant) and isinstance(other, FloatConstant):
-        return one.bits == other.bits
-    if isinstance(one, StringLiteral) and isinstance(other, StringLiteral):
-        return one.data == other.data
-    return isinstance(
-        one, (AddressOf, Assignment, Call, Conditional, Conversion, Dereference, Lane)
-    )
-
-
-def parts_of(node: Expression) -> list[Expression]:
-    """Its operands, with those of assignments."""
-    if isinstance(node, Assignment):
-        return [node.target, node.value]
-    return [node.target, node.operand] if isinstance(node, Update) else operands_of(node)

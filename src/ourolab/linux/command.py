@@ -51,7 +51,9 @@ class Built:
 @click.option("--defconfig", is_flag=True, help="x86-64's full kernel, booted to BusyBox.")
 @click.option("--sanitise", is_flag=True, help="With KASAN and UBSAN, and faults for them to find.")
 @click.option("--compare", is_flag=True, help="Build with GCC too, and give the ratios.")
-@click.option("--warnings", is_flag=True, help="Fail if it brings a warning that GCC does not give.")
+@click.option(
+    "--warnings", is_flag=True, help="Fail if it brings a warning that GCC does not give."
+)
 @click.option(
     "--keep",
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),

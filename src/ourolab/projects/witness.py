@@ -34,7 +34,9 @@ class Witness:
         """The command for the build. It has the compiler's name, which build systems read."""
         kept, script = self.folder / "commands", self.folder / Path(compiler[0]).name
         kept.mkdir(parents=True, exist_ok=True)
-        script.write_text(_SCRIPT.format(compiler=shlex.join(compiler), kept=shlex.quote(str(kept))))
+        script.write_text(
+            _SCRIPT.format(compiler=shlex.join(compiler), kept=shlex.quote(str(kept)))
+        )
         script.chmod(0o755)
         return [str(script)]
 
@@ -45,7 +47,9 @@ class Witness:
             where, said, *words = os.fsdecode(record.read_bytes()).split("\0")[:-1]
             said = _COLOUR.sub("", said)
             # The source of a probe is gone by now.
-            if not any(word.endswith((".c", ".S")) and Path(where, word).exists() for word in words):
+            if not any(
+                word.endswith((".c", ".S")) and Path(where, word).exists() for word in words
+            ):
                 continue
             new = set(warnings_in(said)) - set(judged)
             command = [*oracle, *_without_outputs(words), "-fdiagnostics-color=never"]
