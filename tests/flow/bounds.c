@@ -28,3 +28,13 @@ void leaves_early(void) { int a[4]; for (int i = 0; i < 9; i++) { if (get(i)) br
 void never_runs(void) { int a[1]; fill(a); for (unsigned i = 0; i < 1; i++) for (int j = 0; j < (int)i; j += 1u) get(a[j]); }
 void exact(void) { int a[4], i = 0; do a[i] = i; while (++i < 4); fill(a); }
 void either(int c) { int a[2], b[4], *p = c ? a : b; if (!c) p[3] = 0; fill(p); }
+
+static void zero(void *p, size_t n) { memset(p, 0, n); } // array-bounds
+static void put(char *to, const char *from) { strcpy(to + 1, from); } // array-bounds
+static void count_up(int *a, int n) { for (int i = 0; i < n; i++) a[i] = i; } // array-bounds
+void through_helpers(void) { char b[4]; int a[4]; zero(b, 5); put(b, "abc"); count_up(a + 1, 4); fill(a); fill(b); }
+static void wipe(void *p, size_t n) { memset(p, 0, n); }
+static void set(char *to, const char *from) { strcpy(to + 1, from); }
+static void count_down(int *a, int n) { for (int i = 1; i <= n; i++) a[-i] = i; }
+static int search(int *a, int n) { for (int i = 0; i < n; i++) if (!a[i]) return i; return n; }
+int within_helpers(void) { char b[4]; int a[4]; wipe(b, 4); set(b, "ab"); count_down(a + 4, 4); fill(b); return search(a, 9); }

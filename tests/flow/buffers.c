@@ -34,3 +34,5 @@ void measured(char *s) { char b[8] = ""; if (strlen(s) < 8) strncat(b, s, strlen
 void looks_ahead(char *s, size_t n) { while (n < 9) n = get(strlen(&"abc"[n])); if (n > strlen(s + n)) fill(s); }
 void apart(char *b) { memcpy(b + 8, b, 8); }
 void checked(char *s, size_t n) { char b[4]; if (n <= sizeof b) memcpy(b, s, n); fill(b); }
+struct lump { int size; char name[8]; };
+void same_width(struct node *p, struct lump *l) { strncpy(p->name, l->name, 8); }

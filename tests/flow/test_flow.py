@@ -144,3 +144,23 @@ def test_a_sanitiser_does_not_repeat_a_warning(compile_):
     plain = compile_(source, "-O1", "-Wall")
     assert "above array bounds" in plain
     assert compile_(source, "-O1", "-Wall", "-fsanitize=undefined") == plain
+
+
+@pytest.mark.parametrize(("links", "is_checked"), [(900, True), (1100, False)])
+def test_a_function_with_a_very_long_chain_of_sums_is_passed_over(compile_, links, is_checked):
+    source = "int f(char *p, long n) { int v; %s return v; }" % ("p += n;" * links + "*p = 0;")
+    assert ("uninitialized" in compile_(source, "-Wall")) == is_checked
+
+
+def test_a_parameter_written_as_an_array_asks_for_so_many(compile_):
+    source = """void four(int a[4]), counted(int n, const short a[n]), open_ended(int a[]);
+    static int first(int a[4]) { return a[0]; }
+    void short_of_four(void) { int a[3]; four(a); }
+    void short_of_count(void) { short a[3] = {0}; counted(4, a); }
+    int enough(int *p, int n) {
+        int a[4]; short s[3] = {0};
+        four(a); four(p); four(0); open_ended(a + 4); counted(3, s); counted(n, s);
+        return first(a + 3);
+    }"""
+    expected = [(3, "stringop-overflow"), (4, "stringop-overread")]
+    assert warnings_in(compile_(source, "-Wall")) == expected

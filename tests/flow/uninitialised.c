@@ -10,6 +10,7 @@ int skipped(int c) { char *b; if (get(c)) goto out; b = malloc(4); out: free(b);
 int wider_guard(int n) { int v; if (n > 5) v = get(1); return n > 3 ? v : 0; } // maybe-uninitialized
 int member(void) { struct node n; n.x = 1; return n.x + n.y; } // uninitialized
 int member_one_way(int c) { struct { int a, b; } s; if (c) s.b = get(2); return s.b; } // maybe-uninitialized
+int beside_array(int c) { struct node n; if (c) n.x = get(2); return n.x; } // maybe-uninitialized
 int element(void) { int a[4]; a[0] = 1; return a[1]; } // uninitialized
 int fresh(void) { int *p = malloc(8); return p[1]; } // uninitialized
 int variable_length(int n) { int a[n]; return a[0]; } // uninitialized
@@ -35,3 +36,17 @@ int excused(void) { int v = v; return v; }
 int filled(void) { int a[4]; fill(a); return a[1]; }
 int bits(void) { struct { unsigned a : 1, b : 1; } s; s.a = 1; return s.a; }
 int later_trips(int n) { int last, sum = 0; for (int i = 0; i < n; i++) { if (i) sum += last; last = get(i); } return sum; }
+int ruled_out(int n) { int v, e = get(0); if (e && !(e == 1 && n > 1)) return 0; if (n > 1) v = get(1); return e ? v : 0; }
+int asserted(int a, int b) { int v; if (!a && !b) abort(); if (a) v = get(1); get(0); return b ? 0 : v; }
+int filled_by_index(int c, int i) { int a[4]; if (c) a[i] = 1; else for (int k = 0; k < i; k++) a[k] = 1; return a[0]; }
+int jumped_over(int c) { if (c) goto in; { int v = get(1); in: return v; } } // maybe-uninitialized
+void copied_whole(void) { struct node n; struct node m = n; fill(&m); } // uninitialized
+static int fetch(int k, int *out) { if (k < 0) return -1; *out = get(k); return 0; }
+int failure_ignored(int k) { int v; fetch(k, &v); return v; } // maybe-uninitialized
+int failure_heeded(int k) { int v; return fetch(k, &v) ? 0 : v; }
+int cannot_fail(int k) { int v, w; fetch(3, &v); if (k < 0) return v; fetch(k, &w); return w; }
+static void top(struct node *p, int *out) { if (p->next) *out = p->next->x; }
+int maybe_empty(struct node *p) { int v; top(p, &v); return v; } // maybe-uninitialized
+int not_empty(struct node *p) { int v; if (!p->next) return 0; top(p, &v); return v; }
+static void optional(int *out) { if (out) *out = get(0); }
+int asked_for(void) { int v; optional(&v); return v; }

@@ -172,7 +172,6 @@ class Parser:
             [diagnostics.is_enabled(name) for name in _NARROWING]
         )
         self.stores: i64 = 0  # how many assignments the full expression has so far
-        self.first_parameters: dict[str, list[Symbol]] = {}  # by function, when linting
         self.has_const_strings = diagnostics.policy.is_on("write-strings")
 
     def advance(self) -> None:

@@ -45,6 +45,10 @@ class LibraryCall:
         self.name = plain_name(node)
         self.strings: dict[int, String] = {}
 
+    def is_regular(self) -> bool:
+        """Whether the instruction has the source's arguments and no others."""
+        return len(self.value.args) == len(self.node.arguments) + 1
+
     def argument(self, index: i64) -> Value:
         return self.value.args[index + 1]
 

@@ -13,30 +13,29 @@ from ourocc.flow import bounds, buffers, callees, dangling, freed, heap, nulls, 
 from ourocc.flow.calls import LibraryCall
 from ourocc.flow.clobbered import check_clobbered
 from ourocc.flow.comparisons import check_comparison
-from ourocc.flow.declared_access import check_declared_access
+from ourocc.flow.declared_access import check_array_parameters, check_declared_access, has_arrays
 from ourocc.flow.formats import check_format
 from ourocc.flow.library import roles_of
-from ourocc.flow.notes import Notes, Sighting
+from ourocc.flow.notes import Notes, Sighting, has_restricted
 from ourocc.flow.recursion import check_recursion
 from ourocc.flow.study import Study, Unit
 from ourocc.flow.truncation import check_truncation
 from ourocc.flow.uninitialised import check_variables
 from ourocc.flow.unset_memory import check_memory
 from ourocc.ir import symbols as objects
+from ourocc.ir.calls import callee_of
 from ourocc.ir.values import Function
-from ourocc.tree import types as ty
-from ourocc.tree.basic_types import Types
-from ourocc.tree.nodes import Call, Symbol
+from ourocc.tree.nodes import Call, Symbol, TranslationUnit
 
 
 def check_flow(
     diagnostics: Diagnostics,
-    types: Types,
+    tree: TranslationUnit,
     notes: dict[Function, Notes],
     declared: dict[objects.Symbol, Symbol],
     chosen: list[Notes],
 ) -> None:
-    unit = Unit(diagnostics, types, notes, declared)
+    unit = Unit(diagnostics, tree, notes, declared)
     for symbol in declared.values():
         if symbol.attributes is not None:
             unit.deallocators.update(heap.deallocators_of(symbol.attributes))
@@ -67,9 +66,17 @@ class _Checks:
         self.clobbered = unit.is_on("clobbered")
         self.comparisons = unit.is_on("string-compare")
         self.callees = callees.Callees(unit)
+        # Their calls are checked, though they may have no attribute.
+        self.watched = {
+            name
+            for name, symbol in unit.declared.items()
+            if symbol in unit.deallocators or has_arrays(unit, symbol)
+        }
 
     def run(self, notes: Notes) -> None:
         study, definition = self.unit.study_of(notes.function), notes.definition
+        if study.has_long_chain():
+            return
         if self.uninitialised and not definition.calls_setjmp:
             check_variables(study)
             check_memory(study)
@@ -80,9 +87,12 @@ class _Checks:
         is_recursive = False
         for sighting in notes.calls:
             if sighting.block.order >= 0:
-                assert isinstance(sighting.node, Call)
-                is_recursive = is_recursive or sighting.node.function() is definition.symbol
-                self.check_call(study, sighting, sighting.node, releases)
+                target = callee_of(sighting.value)
+                if target is notes.function.symbol and isinstance(sighting.node, Call):
+                    is_recursive = is_recursive or sighting.node.function() is definition.symbol
+                self.check_callee(study, sighting, releases)
+                if sighting.is_described or target in self.watched:
+                    self.check_call(study, sighting, releases)
         if releases and self.freed:
             freed.check_uses(study, releases)
         dangling.check_returns(study)
@@ -96,27 +106,30 @@ class _Checks:
         if self.clobbered and definition.calls_setjmp:
             check_clobbered(study)
 
-    def check_call(
-        self, study: Study, sighting: Sighting, node: Call, releases: list[tuple[LibraryCall, int]]
+    def check_callee(
+        self, study: Study, sighting: Sighting, releases: list[tuple[LibraryCall, int]]
     ) -> None:
-        symbol, signature = node.function(), node.callee.type.base.function
-        is_described = signature.attributes is not None or (
-            symbol is not None and (symbol.attributes is not None or symbol.builtin != "")
-        )
-        is_restricted = self.restrict and _has_restricted(signature)
-        released = heap.released_argument(study, node)
-        if len(sighting.value.args) != len(node.arguments) + 1:
-            return
+        """By what its body does."""
         callee = self.unit.callee_of(sighting.value) if self.bounds or self.freed else None
         if callee is not None and self.bounds:
             self.callees.check_accesses(study, sighting, callee)
-        if callee is not None and self.freed and released < 0:
-            index = self.callees.freed_parameter(callee)
-            if 0 <= index < len(node.arguments):
-                releases.append((LibraryCall(study, sighting, ""), int(index)))
-        if not (is_described or is_restricted or released >= 0):
-            return
+        index = self.callees.freed_parameter(callee) if callee is not None and self.freed else -1
+        if index >= 0:
+            call = LibraryCall(study, sighting, "")
+            if call.is_regular() and index < len(call.node.arguments):
+                if heap.released_argument(study, call.node) < 0:
+                    releases.append((call, int(index)))
+
+    def check_call(
+        self, study: Study, sighting: Sighting, releases: list[tuple[LibraryCall, int]]
+    ) -> None:
+        """By how its callee is declared."""
+        node = sighting.node
+        assert isinstance(node, Call)
         call = LibraryCall(study, sighting, roles_of(node))
+        if not call.is_regular():
+            return
+        released = heap.released_argument(study, node)
         if self.nonnull:
             nulls.check_arguments(call)
         if released >= 0:
@@ -126,7 +139,8 @@ class _Checks:
             heap.check_allocation(call)
         if not call.roles:
             check_declared_access(call)
-            if is_restricted:
+            check_array_parameters(call)
+            if self.restrict and has_restricted(node.callee.type.base.function):
                 overlap.check_restricted_arguments(call)
         elif not buffers.check_buffers(call):
             if "f" in call.roles:
@@ -137,10 +151,3 @@ class _Checks:
                 overlap.check_copy(call)
             if self.comparisons and call.name in ("strcmp", "strncmp"):
                 check_comparison(call)
-
-
-def _has_restricted(signature: ty.Signature) -> bool:
-    for type in signature.parameters:
-        if type.qualifiers & ty.RESTRICT:
-            return True
-    return False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from typing import TYPE_CHECKING, Final
 
 from mypy_extensions import i64
@@ -15,6 +16,7 @@ from ourocc.ir.values import Block, Value, datum_of
 if TYPE_CHECKING:
     from ourocc.flow.study import Study
 
+_OF_THE_HEAP: Final = ("calloc", "free", "malloc")  # they change nothing that is in use
 _LOOK_BACK: Final = 40
 _LONGEST_READ: Final = 1 << 16
 
@@ -74,7 +76,7 @@ def _forwarded(study: Study, load: Value) -> Value:
                 if other.access.is_plain and _is_same(study, other.args[0], load.args[0]):
                     return earlier_value(study, datum_of(other))
         if orders_memory(other) and may_clobber(other, load):
-            if other.op != ops.CALL or library_name(other) != "free":
+            if other.op != ops.CALL or library_name(other) not in _OF_THE_HEAP:
                 break
     return load
 
@@ -92,13 +94,8 @@ def index_of(instruction: Value) -> i64:
 
 def index_from(block: Block, moment: i64) -> i64:
     """The place in the body of the first whose id is no less. Lowering leaves the ids rising."""
-    body = block.body
-    low: i64 = 0
-    high: i64 = len(body)
-    while low < high:
-        middle = (low + high) >> 1
-        if body[middle].id < moment:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    return bisect_left(block.body, moment, key=_id_of)
+
+
+def _id_of(value: Value) -> int:
+    return value.id

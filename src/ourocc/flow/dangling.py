@@ -17,6 +17,7 @@ from ourocc.tree.queries import variable_of, without_conversions
 
 _OPTION: Final = "dangling-pointer"
 _SEARCHES: Final = 16
+_LOOK_BACK: Final = 100
 
 
 def _is_local(base: Value) -> bool:
@@ -134,7 +135,7 @@ def check_stores(study: Study) -> None:
 
 def _check_last_stores(study: Study, block: Block, overwritten: set[tuple[Value, int]]) -> bool:
     """Returns whether what was stored before the block is still there after it."""
-    for store in reversed(block.body):
+    for store in reversed(block.body[-_LOOK_BACK:]):
         if store.op != ops.STORE:
             if store.has(ops.MODIFIES_MEMORY):
                 return False
@@ -151,7 +152,7 @@ def _check_last_stores(study: Study, block: Block, overwritten: set[tuple[Value,
                 message = f"storing the address of local variable '{variable.name}' in '{where}'"
                 if study.warn(_OPTION, block, study.position_of(store), message):
                     _note_origin(study, local)
-    return True
+    return len(block.body) <= _LOOK_BACK
 
 
 def _destination(study: Study, store: Value) -> str:

@@ -1,4 +1,4 @@
-"""Holds the arguments of a function to what its attribute `access` declares."""
+"""Holds the arguments of a function to what its attribute `access` or its array bounds declare."""
 
 from __future__ import annotations
 
@@ -8,8 +8,11 @@ from ourocc.flow.pointers import (
     UNKNOWN,
     Target,
 )
+from ourocc.flow.study import Unit
 from ourocc.flow.wording import bracketed, byte_count
 from ourocc.tree import types as ty
+from ourocc.tree.nodes import INTERNAL, Name, Symbol, WrittenArray
+from ourocc.tree.queries import without_conversions
 
 
 def check_declared_access(call: LibraryCall) -> None:
@@ -41,6 +44,42 @@ def check_declared_access(call: LibraryCall) -> None:
         unit = max(int(parameters[pointer].base.size), 1)
         if target is not None and least * unit > target.room():
             _report_access(call, attribute.identifier, least * unit, most * unit, target)
+
+
+def has_arrays(unit: Unit, function: Symbol) -> bool:
+    for parameter in unit.first_parameters.get(function.name, []):
+        if parameter.written_array is not None:
+            return True
+    return False
+
+
+def check_array_parameters(call: LibraryCall) -> None:
+    """`int a[4]` asks for four. GCC lets a callee off if it inlines it, so one that it may is."""
+    unit, function = call.study.unit, call.node.function()
+    if function is None or function.has("access"):
+        return
+    parameters = unit.first_parameters.get(function.name, [])
+    is_own = function.is_inline or function.linkage == INTERNAL
+    for index, parameter in enumerate(parameters[: len(call.node.arguments)]):
+        array = parameter.written_array
+        if array is None or call.node.arguments[index].type.kind != ty.POINTER:
+            continue
+        element = array.type.base
+        least = _least_length(call, array, parameters) * max(int(element.size), 0)
+        target = call.target(index, False) if least and (array.is_static or not is_own) else None
+        if target is not None and least > target.room():
+            mode = "read_only" if element.qualifiers & ty.CONST else "read_write"
+            _report_access(call, mode, least, least, target)
+
+
+def _least_length(call: LibraryCall, array: WrittenArray, parameters: list[Symbol]) -> int:
+    bound = array.variable_bounds[0] if len(array.variable_bounds) == 1 else None
+    name = None if bound is None else without_conversions(bound)
+    if array.type.length == ty.VARIABLE and isinstance(name, Name) and name.symbol in parameters:
+        index = parameters.index(name.symbol)
+        if index < len(call.node.arguments) and call.node.arguments[index].type.is_integer:
+            return max(call.count(index)[0], 0)
+    return max(int(array.type.length), 0)
 
 
 def _report_access(call: LibraryCall, mode: str, least: int, most: int, target: Target) -> None:

@@ -126,7 +126,8 @@ def check_allocation(call: LibraryCall) -> None:
                 option, f"argument {number} {value} exceeds maximum object size {limit}", False
             )
         elif least == most == 0:
-            call.warn("alloc-zero", f"argument {number} value is zero", False)
+            if call.node.attribute("returns_nonnull") is None:
+                call.warn("alloc-zero", f"argument {number} value is zero", False)
         else:
             factors.append(max(least, 0))
     if len(factors) == 2 and factors[0] * factors[1] > limit:

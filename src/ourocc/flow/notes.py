@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from ourocc.flow.triage import Triage
 from ourocc.ir import ops
 from ourocc.ir.details import Scope
 from ourocc.ir.values import Block, Function, Value
 from ourocc.tree.nodes import (
+    PARAMETER,
     AddressOf,
     Binary,
     Call,
@@ -22,7 +23,7 @@ from ourocc.tree.nodes import (
     Name,
     Symbol,
 )
-from ourocc.tree.types import ARRAY, VECTOR, Type
+from ourocc.tree.types import ARRAY, RESTRICT, VECTOR, Signature, Type
 
 # These follow variables by name.
 NEED_NAMES: Final = (
@@ -47,6 +48,7 @@ NEED_EVERY_FUNCTION: Final = (
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Sighting:
     """An expression, and a value that it led to. Later instructions have ids from `moment`."""
 
@@ -56,6 +58,7 @@ class Sighting:
         self.block = block
         self.moment = moment
         self.is_address_only = False  # of a subscript: nothing is read or written there
+        self.is_described = False  # of a call: its callee's declaration says what it does
 
 
 @final
@@ -75,6 +78,7 @@ class Notes:
         self.tests: list[Sighting] = []  # what a branch is about to test against zero
         self.returns: list[Sighting] = []  # of pointers, with the RETURN
         self.inspected: list[Value] = []  # slots that are in memory only for a debugger's sake
+        self.settled: list[Value] = []  # more of those, which are set only where they are declared
         self.objects: dict[Value, Symbol] = {}  # the other slots that hold variables
         self.variable_arrays: dict[Value, Symbol] = {}  # by their ALLOCAs
         self.scope_ends: dict[Scope, int] = {}  # the moment at which each block is left
@@ -83,10 +87,12 @@ class Notes:
         to.append(Sighting(node, value, block, self.function.value_count))
 
     def add_slot(self, slot: Value, variable: Symbol, is_inspected: bool) -> None:
-        if is_inspected:
+        if not is_inspected:
+            self.objects[slot] = variable
+        elif variable.is_modified:
             self.inspected.append(slot)
         else:
-            self.objects[slot] = variable
+            self.settled.append(slot)
 
     def add_variable_array(self, allocation: Value, variable: Symbol) -> None:
         self.variable_arrays[allocation] = variable
@@ -94,6 +100,7 @@ class Notes:
 
     def add_call(self, node: Call, call: Value) -> None:
         self.add(self.calls, node, call, call.home)
+        self.calls[-1].is_described = _is_described(node)
         self.triage.see_call(node)
 
     def add_return(self, node: Expression, exit: Block) -> None:
@@ -111,8 +118,11 @@ class Notes:
             self.places[-1].block, self.places[-1].moment = block, self.function.value_count
 
     def add_read(self, name: Name, value: Value, block: Block) -> None:
-        if self.is_full and not name.symbol.is_static and name.type.kind != VECTOR:
-            self.add(self.reads, name, value, block)
+        symbol = name.symbol
+        if self.is_full and not symbol.is_static and name.type.kind != VECTOR:
+            # What the caller gave is set, and is no address of this call's.
+            if symbol.kind != PARAMETER or symbol.is_modified:
+                self.add(self.reads, name, value, block)
 
     def add_element(self, node: Dereference, array: Type, distance: Value, block: Block) -> None:
         """Of `*(&array + distance)`."""
@@ -142,20 +152,21 @@ class Notes:
             sighting.is_address_only = sighting.is_address_only or sighting.node is node
 
 
+def _is_described(call: Call) -> bool:
+    symbol, signature = call.function(), call.callee.type.base.function
+    if symbol is not None and (symbol.attributes is not None or symbol.builtin != ""):
+        return True
+    return signature.attributes is not None or has_restricted(signature)
+
+
+def has_restricted(signature: Signature) -> bool:
+    for type in signature.parameters:
+        if type.qualifiers & RESTRICT:
+            return True
+    return False
+
+
 def _is_row(node: Expression) -> bool:
     pointer = node.pointer if isinstance(node, Dereference) else None
     pointer = pointer.left if isinstance(pointer, Binary) else pointer
     return isinstance(pointer, AddressOf) and pointer.operand.type.kind == ARRAY
-
-
-def latest_before(sightings: list[Sighting], instruction: Value) -> i64:
-    """The index of the last one that was made before the instruction, or -1."""
-    low: i64 = 0
-    high: i64 = len(sightings)
-    while low < high:
-        middle = (low + high) >> 1
-        if sightings[middle].moment <= instruction.id:
-            low = middle + 1
-        else:
-            high = middle
-    return low - 1

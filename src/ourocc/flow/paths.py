@@ -15,7 +15,9 @@ from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
+from ourocc.analysis.alias import orders_memory
 from ourocc.analysis.branch_facts import as_comparison
+from ourocc.flow.contents import index_of
 from ourocc.flow.ranges import (
     Ranges,
     has_default,
@@ -38,6 +40,7 @@ _EFFORT: Final = 300  # edges tried for one witness
 _STEPS_AN_EDGE: Final = 8  # of those that the function has for all its searches
 _LARGEST_STRETCH: Final = 200  # in blocks
 _FACTS_KEPT: Final = 32
+_TESTS_TIED: Final = 4
 _SHAPE_DEPTH: Final = 6
 _ANY_OUTCOME: Final = ops.IF_LESS | ops.IF_EQUAL | ops.IF_GREATER
 
@@ -66,6 +69,7 @@ class Path:
 
     def __init__(self, block: Block) -> None:
         self.block = block
+        self.start = block
         self.chosen: dict[Value, Value] = {}  # what the phis on it took
         self.conditions: _Condition | None = None
         self.is_committed = False  # the harm is done, so each further branch guards against it
@@ -78,7 +82,7 @@ class Path:
         path = Path(block)
         path.chosen, path.conditions, path.barrier = self.chosen, self.conditions, self.barrier
         path.is_committed, path.guards = self.is_committed, self.guards
-        path.turn, path.turned_to = self.turn, self.turned_to
+        path.turn, path.turned_to, path.start = self.turn, self.turned_to, self.start
         return path
 
     def committed(self) -> Path:
@@ -107,10 +111,13 @@ class Path:
 
 @final
 class Search:
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, caller: tuple[Study, Value] | None = None) -> None:
         self.study = study
+        self.caller = caller  # with its call, if the search is for that one alone
+        self.avoided: list[Block] = []  # by `wander`
         self.ranges = Ranges(study, [], 0)
         self.effort: i64 = _EFFORT
+        self.ties: dict[Block, list[set[str]]] = {}
 
     def start(self, block: Block) -> Path:
         """It knows of the branches above the block."""
@@ -155,7 +162,8 @@ class Search:
         while pending and len(found) < 3:
             here = pending.pop()
             for successor in here.block.successors:
-                if successor in leading and successor.order > here.block.order:
+                is_onward = successor.order > here.block.order and successor not in self.avoided
+                if is_onward and successor in leading:
                     way = self.step(here, successor)
                     if way is not None:
                         (found if successor is goal else pending).append(way)
@@ -259,8 +267,10 @@ class Search:
                         possible &= _ANY_OUTCOME if other.allowed.holds(allowed.low) else 0
             elif not other.sources.isdisjoint(condition.sources):
                 is_tied = True
-            elif way.is_committed and other.is_chosen and other.kinds & condition.kinds & _MEMORY:
-                is_tied = True
+            elif way.is_committed and other.is_chosen and not is_tied:
+                is_tied = other.kinds & condition.kinds & _MEMORY != 0
+                for tie in [] if is_tied else self.ties_above(way.start):
+                    is_tied = is_tied or bool(tie & other.sources and tie & condition.sources)
             other = other.older
         if possible & outcomes == 0:
             return False
@@ -282,6 +292,33 @@ class Search:
         else:
             way.turn, way.turned_to = terminator, way.block
         return True
+
+    def ties_above(self, start: Block) -> list[set[str]]:
+        """Each is what was tested together on the way to a block, as by `if (a && b) return`."""
+        ties = self.ties.get(start)
+        if ties is None:
+            ties = self.ties[start] = []
+            leading = self.leading_to(start, self.study.function.entry)
+            self.study.steps_left -= len(leading)
+            for block in leading:
+                if block.terminator.op == ops.BRANCH and not block.dominates(start):
+                    if not all([each in leading for each in block.successors]):
+                        ties.append(self.tested_since(start, block))
+        return ties
+
+    def tested_since(self, start: Block, block: Block) -> set[str]:
+        """By a block's branch, and by those above it that the way to `start` need not take."""
+        path, gathered = Path(block), _Condition("", None, 0)
+        self.shape(path, block.terminator.args[0], gathered, _SHAPE_DEPTH)
+        fact = self.study.nearest_fact(block)
+        for _ in range(_TESTS_TIED):
+            if fact is None or fact.block.dominates(start):
+                break
+            self.shape(path, fact.left, gathered, _SHAPE_DEPTH)
+            if fact.op != ops.SWITCH:
+                self.shape(path, fact.right, gathered, _SHAPE_DEPTH)
+            fact = fact.older
+        return gathered.sources
 
     # Conditions
 
@@ -345,12 +382,18 @@ class Search:
         base = origin_of(_taken(path, value.args[0]))
         if base.op == ops.GLOBAL and base.symbol.has(objects.READ_ONLY):
             return _HIDDEN
+        if self.caller is not None:  # which may have set it, or looked at it
+            if base.op != ops.PARAM or not self.is_free(base) or not _is_early(*self.caller):
+                return _HIDDEN
         is_own = base.op == ops.SLOT or base.op == ops.ALLOCA or self.study.is_stored_here(value)
         return _HIDDEN if is_own else _MEMORY
 
     def is_free(self, parameter: Value) -> bool:
         """Whether some caller may give it any value at all."""
         unit, function = self.study.unit, self.study.function
+        if self.caller is not None:
+            outer, call = self.caller
+            return _comes_from_outside(outer, subject_of(call.args[parameter.number + 1]))
         if has_unseen_callers(function.symbol):
             return True
         calls = unit.calls_to(function)
@@ -361,6 +404,14 @@ class Search:
                 if _comes_from_outside(study, subject_of(given)):
                     return True
         return not calls
+
+
+def _is_early(study: Study, call: Value) -> bool:
+    """Whether no branch, store or other call comes before it."""
+    index = index_of(call)
+    if call.home is not study.function.entry or index > _LARGEST_STRETCH:
+        return False
+    return not any([orders_memory(each) for each in call.home.body[:index]])
 
 
 def _comes_from_outside(study: Study, value: Value) -> bool:

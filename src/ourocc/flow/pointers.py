@@ -258,8 +258,8 @@ def is_trailing(array: Expression) -> bool:
         if record.kind == ty.UNION:
             is_in_union = True
         else:
-            rest = record.members.fields[node.field.index + 1 :]
-            if any([field.type.size > 0 for field in rest[:8]]):
+            rest = record.members.fields[node.field.index + 1 : node.field.index + 9]
+            if any([field.type.size > 0 for field in rest]):
                 return is_in_union
         node = node.record
     variable = variable_of(node)

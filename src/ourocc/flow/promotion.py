@@ -30,20 +30,21 @@ class Promotion:
         """For further variables. The phis that they get are taken away too."""
         return self.variables.resolver()
 
-    def promote(self, slots: list[Value]) -> None:
-        misused = self.attempt(slots)
+    def promote(self, settled: list[Value], others: list[Value]) -> None:
+        """Each of the settled is stored once, so a load below that needs no search."""
+        misused = self.attempt(settled + others, len(settled))
         if misused:
             self.undo()
-            self.attempt([slot for slot in slots if slot not in misused])
+            self.attempt([slot for slot in settled + others if slot not in misused], 0)
 
-    def attempt(self, slots: list[Value]) -> set[Value]:
+    def attempt(self, slots: list[Value], settled_count: i64) -> set[Value]:
         """Returns those that are used other than by loads and stores of one type."""
         for index, slot in enumerate(slots):
             slot.mark = index + 1
         variables: list[Variable | None] = [None] * len(slots)
         for block in self.function.blocks:
             self.bodies.append(block.body)
-            block.body = self.without_accesses(block, variables)
+            block.body = self.without_accesses(block, variables, settled_count)
         for variable in variables:
             if variable is not None and variable.placeholders:
                 self.resolver().resolve(variable, variable.placeholders)
@@ -58,7 +59,9 @@ class Promotion:
             slot.mark = 0
         return misused
 
-    def without_accesses(self, block: Block, variables: list[Variable | None]) -> list[Value]:
+    def without_accesses(
+        self, block: Block, variables: list[Variable | None], settled_count: i64
+    ) -> list[Value]:
         kept: list[Value] = []
         for value in block.body:
             if value.op == ops.LOAD or value.op == ops.STORE:
@@ -67,15 +70,24 @@ class Promotion:
                     type, variable = datum_of(value).type, variables[address.mark - 1]
                     if variable is None:
                         variable = variables[address.mark - 1] = Variable(type)
-                    if variable.type is type:
-                        if value.op == ops.STORE:
-                            self.variables.write(variable, block, value.args[1])
-                        else:
-                            value.replacement = self.variables.read(variable, block)
-                            self.loads.append(value)
+                    is_set = address.mark <= settled_count and len(variable.written) > 0
+                    if variable.type is type and self.absorbs(value, block, variable, is_set):
                         continue
             kept.append(value)
         return kept
+
+    def absorbs(self, access: Value, block: Block, variable: Variable, is_set: bool) -> bool:
+        """`is_set`: it is settled, and its store has been seen."""
+        if access.op == ops.STORE:
+            if not is_set:
+                self.variables.write(variable, block, access.args[1])
+            return not is_set
+        if is_set and variable.written_in[0].dominates(block):
+            access.replacement = variable.written[0]
+        else:
+            access.replacement = self.variables.read(variable, block)
+        self.loads.append(access)
+        return True
 
     def redirect(self, user: Value, misused: set[Value]) -> None:
         args = user.args

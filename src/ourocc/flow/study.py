@@ -4,26 +4,28 @@ for, since most functions hold nothing worth a look.
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from typing import Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from ourocc.analysis.branch_facts import Fact, fact_of_edge, only_way_in
 from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.source import POSITION_MASK
 from ourocc.flow.contents import earlier_value
-from ourocc.flow.notes import Notes, Sighting, latest_before
+from ourocc.flow.notes import Notes, Sighting
 from ourocc.flow.promotion import Promotion
-from ourocc.flow.ranges import Ranges, subject_of
+from ourocc.flow.ranges import Ranges, is_invertible, subject_of
 from ourocc.ir import ops
 from ourocc.ir import symbols as objects
 from ourocc.ir.addresses import origin_of
 from ourocc.ir.calls import callee_of
 from ourocc.ir.values import Block, Function, Leaves, Loop, Value, resolve
-from ourocc.tree.basic_types import Types
-from ourocc.tree.nodes import Expression, Name, Symbol
+from ourocc.tree.nodes import Expression, Name, Symbol, TranslationUnit
 from ourocc.tree.types import POINTER
 
+_LONGEST_CHAIN: Final = 1000
 _NEARBY_READS: Final = 24
 _STOPPING_DEPTH: Final = 4
 _LEAST_STEPS: Final = 20_000  # that all the searches in one function may take
@@ -36,12 +38,13 @@ class Unit:
     def __init__(
         self,
         diagnostics: Diagnostics,
-        types: Types,
+        tree: TranslationUnit,
         notes: dict[Function, Notes],
         declared: dict[objects.Symbol, Symbol],
     ) -> None:
         self.diagnostics = diagnostics
-        self.types = types
+        self.types = tree.types
+        self.first_parameters = tree.first_parameters
         self.notes = notes
         self.declared = declared
         self.studies: dict[Function, Study] = {}
@@ -55,7 +58,7 @@ class Unit:
         self.callers: dict[Function, list[tuple[Function, Value]]] | None = None
         self.deallocators: dict[Symbol, int] = {}  # each with the index of what it frees
         self.said: set[tuple[int, str]] = set()
-        self.largest_object: int = (1 << 8 * int(types.void_pointer.size) - 1) - 1
+        self.largest_object: int = (1 << 8 * int(tree.types.void_pointer.size) - 1) - 1
 
     def is_on(self, option: str) -> bool:
         return self.diagnostics.is_enabled(option)
@@ -130,8 +133,9 @@ class Study:
         self.leaves = unit.leaves
         self.steps_left: i64 = _LEAST_STEPS + _STEPS_A_VALUE * notes.function.value_count
         self.promotion = Promotion(notes.function)
-        if 0 < len(notes.inspected) * len(notes.function.blocks) <= _LARGEST_PROMOTED:
-            self.promotion.promote(notes.inspected)
+        count = len(notes.settled) + len(notes.inspected)
+        if 0 < count * len(notes.function.blocks) <= _LARGEST_PROMOTED:
+            self.promotion.promote(notes.settled, notes.inspected)
         self.made_ranges: Ranges | None = None
         self.forwarded: dict[Value, Value] = {}
         self.facts: list[Fact | None] = []  # for each block, chained up the dominator tree
@@ -151,6 +155,21 @@ class Study:
         if self.made_ranges is None:
             self.made_ranges = Ranges(self, [], 0)
         return self.made_ranges
+
+    def has_long_chain(self) -> bool:
+        """Of sums such as `p += n`. Each check walks to the start of one for each of its links."""
+        if self.function.value_count <= _LONGEST_CHAIN:
+            return False
+        lengths = vec[i64]([0] * self.function.value_count)
+        for block in self.function.blocks:
+            for value in block.body:
+                if (value.op == ops.OFFSET or is_invertible(value)) and value.args[
+                    0
+                ].block is not None:
+                    lengths[value.id] = lengths[value.args[0].id] + 1
+                    if lengths[value.id] > _LONGEST_CHAIN:
+                        return True
+        return False
 
     # Branches
 
@@ -195,13 +214,13 @@ class Study:
     # Values
 
     def users_of(self, value: Value) -> list[Value]:
-        """Of an instruction."""
+        """Of an instruction or a parameter."""
         if self.users is None:
             self.users = {}
             for block in self.function.blocks:
                 for user in [*block.phis, *block.body, block.terminator]:
                     for argument in user.args:
-                        if argument.block is not None:
+                        if argument.block is not None or argument.op == ops.PARAM:
                             self.users.setdefault(argument, []).append(user)
         return self.users.get(value, [])
 
@@ -227,7 +246,7 @@ class Study:
 
     def call_of(self, call: Value) -> Sighting | None:
         """None for one that the compiler made."""
-        index = latest_before(self.notes.calls, call) + 1
+        index = _latest_before(self.notes.calls, call) + 1
         calls = self.notes.calls
         return calls[index] if index < len(calls) and calls[index].value is call else None
 
@@ -244,7 +263,7 @@ class Study:
     def place_of(self, instruction: Value) -> Expression | None:
         """The dereference that an access was made for, or the test that a branch was."""
         sightings = self.notes.tests if instruction.op == ops.BRANCH else self.notes.places
-        index = latest_before(sightings, instruction)
+        index = _latest_before(sightings, instruction)
         if index < 0 or not (instruction.op == ops.BRANCH or instruction.has(ops.ACCESS)):
             return None
         sighting = sightings[index]
@@ -258,7 +277,7 @@ class Study:
     def name_of(self, value: Value, user: Value) -> str:
         """That of the pointer variable from which an instruction got the value, or ""."""
         reads = self.notes.reads
-        last = latest_before(reads, user)
+        last = _latest_before(reads, user)
         for index in range(last, max(last - _NEARBY_READS, -1), -1):
             node = reads[index].node
             if resolve(reads[index].value) is value and isinstance(node, Name):
@@ -275,6 +294,15 @@ class Study:
 
     def note(self, position: i64, message: str) -> None:
         self.unit.diagnostics.note(position, message)
+
+
+def _latest_before(sightings: list[Sighting], instruction: Value) -> i64:
+    """The index of the last one that was made before the instruction, or -1."""
+    return bisect_right(sightings, instruction.id, key=_moment_of) - 1
+
+
+def _moment_of(sighting: Sighting) -> int:
+    return sighting.moment
 
 
 def cell_of(access: Value) -> tuple[object, int]:

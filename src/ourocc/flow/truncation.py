@@ -46,7 +46,9 @@ def check_truncation(call: LibraryCall) -> None:
             message = f"output may be truncated copying {count} from a string of length"
             call.warn(_OPTION, f"{message} {source.most}")
     elif least == most and not is_append and not 0 <= source.most < least:
-        target = call.destination(True)
+        # An array that ends its record is taken at its word here, though it may run on.
+        origin = call.target(1, True)
+        target = None if origin is not None and origin.room() <= least else call.destination(True)
         if target is not None and target.low == target.high and target.room() == least:
             if call.warn(_OPTION, f"specified bound {least} equals destination size"):
                 target.explain(call.study, "destination object")

@@ -178,12 +178,12 @@ def _has_effect(study: Study, derived: list[Value], users: list[Value]) -> bool:
         elif user.op == ops.CALL:
             if any([is_used_by(study, user, each) for each in taken]):
                 return True
-        elif user.op != ops.STORE or _is_seen_outside(study, origin_of(user.args[0])):
+        elif user.op != ops.STORE or is_seen_outside(study, origin_of(user.args[0])):
             return True
     return False
 
 
-def _is_seen_outside(study: Study, base: Value) -> bool:
+def is_seen_outside(study: Study, base: Value) -> bool:
     variable = study.symbol_of(base)
     is_shown = variable is not None and variable.type.is_record and variable.is_address_taken
     return base.op != ops.SLOT or is_shown

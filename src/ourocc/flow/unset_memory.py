@@ -12,11 +12,12 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.analysis.alias import size_of
+from ourocc.flow.callees import path_without_store
 from ourocc.flow.contents import index_of
 from ourocc.flow.library import READS, UNREAD, reading_of
 from ourocc.flow.paths import Path, sources_of
 from ourocc.flow.study import Study
-from ourocc.flow.uninitialised import Reporter, place_of_effect
+from ourocc.flow.uninitialised import Reporter, is_seen_outside, place_of_effect
 from ourocc.flow.wording import part_of
 from ourocc.ir import ops
 from ourocc.ir.addresses import origin_of, split_address
@@ -67,8 +68,10 @@ def check_memory(study: Study) -> None:
     reporter = Reporter(study)
     for base, events in histories.items():
         reads = [event for event in events if event.kind <= _SHOWN]
-        first = events[0] if reads else None
-        if first is None or (first.kind == _ESCAPE and _dominates_all(first, reads)):
+        if not reads:
+            continue
+        if events[0].kind == _ESCAPE and _dominates_all(events[0], reads):
+            _check_out_parameter(study, base, events[0].instruction, events[1].instruction)
             continue
         pieces = dict.fromkeys([(event.start, event.end) for event in reads])
         for start, end in list(pieces)[:_PIECES]:
@@ -152,10 +155,10 @@ def _check_piece(
     study = reporter.study
     variables, variable = study.promotion.variables, Variable(base.type)
     reads: list[tuple[_Event, Value]] = []
-    is_simple = base.op == ops.SLOT and not base.slot.holds_array
+    is_simple = base.op == ops.SLOT  # each access is of a known piece
     for event in events:
         block = event.instruction.home
-        is_simple = is_simple and event.kind != _ESCAPE
+        is_simple = is_simple and event.end != _ALL
         if event.kind <= _SHOWN:
             if event.start == start and event.end == end:
                 reads.append((event, variables.read(variable, block)))
@@ -193,6 +196,21 @@ def _check_piece(
             study.note(base.position, "it was allocated here")
 
 
+def _check_out_parameter(study: Study, base: Value, call: Value, load: Value) -> None:
+    """Of the first two uses of an object, in case they are `get (&v); use (v)`."""
+    if call.op != ops.CALL or load.op != ops.LOAD or load.block is not call.block:
+        return
+    variable = study.symbol_of(base)
+    if variable is None or not variable.type.is_scalar:
+        return
+    found = path_without_store(study, call, base)
+    if found is not None and _has_effect(study, load):
+        message = f"'{variable.name}' may be used uninitialized"
+        if study.warn("maybe-uninitialized", load.home, study.position_of(load), message):
+            found[1].explain(found[0], "it is not set")
+            study.note(variable.position, f"'{variable.name}' was declared here")
+
+
 def _has_effect(study: Study, load: Value) -> bool:
     return place_of_effect(study, load, load.home, load.id + 1) is load.home
 
@@ -201,7 +219,8 @@ def _name_of(study: Study, base: Value, event: _Event) -> str:
     """Or "", where reading what is not set is no fault: as beside a bit-field that is stored."""
     user, variable = event.instruction, study.symbol_of(base)
     if user.op == ops.COPY and origin_of(user.args[0]).op == ops.SLOT:
-        return ""
+        if not is_seen_outside(study, origin_of(user.args[0])):
+            return ""
     if variable is None:
         pointer = study.name_of(base, user)
         is_typed = user.op != ops.LOAD or not _is_masked(user)

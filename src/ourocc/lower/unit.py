@@ -46,6 +46,7 @@ def lower(unit: TranslationUnit, reader: OptionReader, diagnostics: Diagnostics)
             diagnostics.error(error.position, error.message)
     if not diagnostics.error_count:
         _check_flow(u)
+    u.notes.clear()  # the collector cannot see through them
     restore_source_order(u)
     if u.describer is not None:
         u.describer.finish()
@@ -59,7 +60,7 @@ def _check_flow(u: UnitLowering) -> None:
     if chosen:
         from ourocc.flow.checks import check_flow
 
-        check_flow(u.diagnostics, u.types, u.notes, u.declared, chosen)
+        check_flow(u.diagnostics, u.unit, u.notes, u.declared, chosen)
 
 
 def _keep_if_needed(u: UnitLowering, symbol: Symbol) -> None:

@@ -648,6 +648,7 @@ class TranslationUnit:
         self.linked: dict[str, Symbol] = {}
         self.assembly: list[Asm] = []
         self.typedefs: list[Symbol] = []  # at file scope
+        self.first_parameters: dict[str, list[Symbol]] = {}  # by function, when linting
 
     def discard(self) -> None:
         """Break most of the cycles. The collector would take several times as long over them."""

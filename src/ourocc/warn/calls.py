@@ -52,7 +52,7 @@ def _check_static_arrays(p: Parser, call: Call, function: Symbol) -> None:
     for index in range(len(call.arguments)):
         argument = call.arguments[index]
         if _is_null(argument):
-            parameters = p.first_parameters.get(function.name, [])
+            parameters = p.unit.first_parameters.get(function.name, [])
             array = parameters[index].written_array if index < len(parameters) else None
             if array is not None and array.is_static and not function.has("nonnull"):
                 message = (

@@ -57,7 +57,7 @@ def _has_array(parameters: list[Symbol]) -> bool:
 
 
 def _check_parameters(p: Parser, name: str, parameters: list[Symbol]) -> None:
-    firsts = p.first_parameters.setdefault(name, parameters)
+    firsts = p.unit.first_parameters.setdefault(name, parameters)
     if firsts is not parameters and (_has_array(firsts) or _has_array(parameters)):
         from ourocc.warn.parameters import check_redeclaration
 
