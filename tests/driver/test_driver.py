@@ -91,6 +91,8 @@ def test_dependency_rules(ourocc, tmp_path):
     assert (tmp_path / "x.d").read_text() == "x.o: a.c b\\ $$.h\n"
     ourocc("-c", "-Wp,-MMD,deps", "-MT", "goal", "a.c")
     assert (tmp_path / "deps").read_text().startswith("goal: a.c")
+    write(tmp_path, w_c="#warning only for a compile\n")
+    assert ourocc("-MM", "-Werror", "w.c").stderr == ""
 
 
 def test_what_build_systems_look_for(ourocc):

@@ -102,6 +102,7 @@ def test_stack_usage(ourocc, tmp_path, target):
     assert 4000 < int(rows[0][1]) < 4100 and int(rows[2][1]) <= 8
     assert f"stack usage is {rows[0][1]} bytes" in messages
     assert "might be unbounded" in messages and messages.count("frame size") == 1
+    assert "t.c:2:41: warning: the frame size" in messages  # the brace, as a pragma may expect
 
 
 @pytest.mark.parametrize(

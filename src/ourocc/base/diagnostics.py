@@ -32,6 +32,7 @@ class Diagnostics:
         # Work that leaves these as they were can be left undone. Neither counts what is off.
         self.unseen_count: i64 = 0  # of the reports that a pragma has silenced
         self.system_count: i64 = 0  # of those that a system header has
+        self.ignored_attributes = list(self.policy.ignored_attributes)  # pragmas add to them
         self.stage = ""  # with `function`, what an internal error would be blamed on
         self.function = ""
         self.stopwatch: Stopwatch | None = None
@@ -88,6 +89,13 @@ class Diagnostics:
                 return True
         return False
 
+    def is_turned_off(self, name: str, position: i64) -> bool:
+        """By -Wno-`name` or by a pragma, which says more than that nothing has turned it on."""
+        severity = ERROR if self.policy.switches.get(name, True) else IGNORED
+        is_off = self._by_pragma(name, position & POSITION_MASK, severity) == IGNORED
+        self.unseen_count += int(is_off)
+        return is_off
+
     def warn(self, name: str, position: i64, message: str) -> bool:
         """Report under -W`name` ("" has no switch). Returns whether anything was shown."""
         return self._report(name, position & POSITION_MASK, message, False)
@@ -105,7 +113,7 @@ class Diagnostics:
         if self._is_hidden(name, position):
             self.system_count += 1
             return False
-        severity = self._severity_at(name, position, is_pedantic)
+        severity = self._by_pragma(name, position, self.policy.severity(name, is_pedantic))
         if severity == IGNORED:
             self.unseen_count += 1
             return False
@@ -126,8 +134,8 @@ class Diagnostics:
             position = self.sources.outermost_use(position)
         return self.sources.is_system(position)
 
-    def _severity_at(self, name: str, position: i64, is_pedantic: bool) -> i64:
-        severity = self.policy.severity(name, is_pedantic)
+    def _by_pragma(self, name: str, position: i64, severity: i64) -> i64:
+        """`severity`, unless a pragma has chosen another."""
         if len(self._pragma_keys) > 1 and position != NO_POSITION:
             from bisect import bisect_right
 

@@ -211,6 +211,8 @@ stack-protector strict-overflow suggest-attribute suggest-final-methods suggest-
 sync-nand traditional traditional-conversion trivial-auto-var-init tsan unreachable-code
 unsafe-loop-optimizations unsuffixed-float-constants vector-operation-performance vla-larger-than
 """
+# Turning one off keeps -pedantic quiet about what that standard brought.
+COMPATIBILITY: Final = {1999: "c90-c99-compat", 2011: "c99-c11-compat", 2023: "c11-c2x-compat"}
 _SIZE_UNITS: Final = {"": 1, "kB": 10**3, "KB": 1 << 10, "KiB": 1 << 10} | {
     letter + unit: base ** (power + 2)
     for power, letter in enumerate("MGTPE")
@@ -236,6 +238,7 @@ class WarningPolicy:
         self.levels: dict[str, str] = {}  # the text after `=`, as in -Wimplicit-fallthrough=5
         self.limits: dict[str, int] = {}  # in bytes, as in -Wstack-usage=4096
         self.unchecked_errors: list[str] = []  # the -Werror=NAME that can never stop a build
+        self.ignored_attributes: list[str] = []  # each is VENDOR:: or VENDOR::NAME
         self.silent = False
         self.all_are_errors = False
         self.pedantic_errors = False
@@ -249,11 +252,17 @@ class WarningPolicy:
         if name == "error":
             self.all_are_errors = on
             return True
+        if name.startswith("attributes=") and not on:
+            named = name.removeprefix("attributes=").split(",")
+            self.ignored_attributes += named
+            return all(["::" in each for each in named])
         sets_severity = name.startswith("error=") or name.startswith("error-")
         name, level = split_level(name[len("error=") :] if sets_severity else name)
         if name not in WARNINGS:
             if name in self.unchecked_errors and (sets_severity or not on):
                 self.unchecked_errors.remove(name)
+            if name in COMPATIBILITY.values() and not sets_severity:
+                self.switches[name] = on
             if not is_warning_name(name):
                 return not on and not sets_severity  # turning off what does not exist is harmless
             if on and sets_severity:

@@ -93,7 +93,7 @@ def suitable(
             p.error(attribute.position, "weak declaration must be public")
         elif attribute.is_standard:
             p.violation("attributes", attribute.position, f"'{attribute.name}' attribute ignored")
-        else:
+        elif not p.diagnostics.is_turned_off("attributes", attribute.position):
             position = declared_at or p.diagnostics.sources.outermost_use(attribute.position)
             p.warn("attributes", position, f"'{attribute.name}' attribute ignored")
     return kept or None
@@ -110,7 +110,7 @@ def _copied(source: Expression, place: str) -> list[Attribute]:
     for attribute in attributes or []:
         rule = attribute_rule(attribute.name)
         if rule is not None and place in rule.places.lower() and attribute.name not in uncopied:
-            if attribute.name not in ("visibility", "weak", "weakref"):
+            if attribute.name not in ("tls_model", "visibility", "weak", "weakref"):
                 copies.append(attribute)
     return copies
 

@@ -257,8 +257,8 @@ def add_attributes(
 ) -> None:
     for attribute in attributes:
         name, position = attribute.name, attribute.position
-        if name in MAY_CONFLICT:
-            check_conflicts(p, symbol, attribute, attributes, declared_at)
+        if name in MAY_CONFLICT and check_conflicts(p, symbol, attribute, attributes, declared_at):
+            attributes = [each for each in attributes if each is not attribute]
         elif name == "externally_visible" or name == "nonstring":
             check_placement(p, symbol, attribute, declared_at)
         earlier = find_attribute(symbol.attributes, name)

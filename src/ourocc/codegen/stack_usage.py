@@ -15,7 +15,7 @@ def report_stack_usage(machine: MachineFunction, total: i64, diagnostics: Diagno
     limit = policy.limits.get("frame-larger-than")
     if limit is not None and own > limit:
         message = f"the frame size of {own} bytes is larger than {limit} bytes"
-        diagnostics.warn("frame-larger-than", position, message)
+        diagnostics.warn("frame-larger-than", function.end_position, message)
     is_dynamic = machine.moves_stack_pointer and any(
         [value.op == ops.ALLOCA for block in function.blocks for value in block.body]
     )

@@ -17,6 +17,7 @@ from ourocc.base.extensions import computes_on_x87
 from ourocc.base.function_options import OptionReader
 from ourocc.base.layout import DataLayout
 from ourocc.base.source import is_from_macro
+from ourocc.base.warnings import COMPATIBILITY
 from ourocc.context import keywords as kw
 from ourocc.context import usage
 from ourocc.context.pragmas import Pragmas
@@ -312,7 +313,8 @@ class Parser:
         """Something that ISO C lacks, or lacked until some standard: for -pedantic."""
         self.doubts += 1
         if self.is_pedantic and self.language.standard < until:
-            self.diagnostics.pedantic("pedantic", position, message)
+            if not self.diagnostics.is_turned_off(COMPATIBILITY.get(until, "pedantic"), position):
+                self.diagnostics.pedantic("pedantic", position, message)
 
     def asks_about_implicit(self, name: str) -> bool:
         """C90 allows implicit declarations, so there the warnings are off unless asked for."""

@@ -305,7 +305,7 @@ class _Parser:
             invocation.dependencies.wanted = True
             invocation.dependencies.system_headers = not name.startswith("-MM")
             if not name.endswith("D"):
-                invocation.dependencies.replace_output = True
+                invocation.dependencies.replace_output = invocation.warnings.silent = True
                 invocation.stage = iv.PREPROCESS
         elif case == "quoted target":
             invocation.dependencies.targets.append(quote_for_make(value))

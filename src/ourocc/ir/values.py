@@ -235,6 +235,7 @@ class Function:
         self.module = module
         self.symbol = symbol
         self.signature = signature
+        self.end_position = symbol.position  # of its closing brace, where that is known
         self.value_count: i64 = 0
         self.block_count: i64 = 0
         self.blocks: list[Block] = []

@@ -9,21 +9,26 @@ from mypy_extensions import i64
 from ourocc.base.diagnostics import Diagnostics
 from ourocc.base.source import NO_POSITION
 from ourocc.lower.state import Lowering
+from ourocc.preprocess import tokens as tok
 from ourocc.tree.constants import fold_integer
 from ourocc.tree.nodes import (
+    Binary,
     Call,
     Compound,
     Declare,
     Evaluate,
+    Expression,
     FallThrough,
     Goto,
     If,
+    Intrinsic,
     Label,
     Loop,
     Return,
     Statement,
     StatementExpression,
     Switch,
+    Unary,
 )
 from ourocc.tree.queries import has_side_effects, without_conversions
 from ourocc.warn.values import unwidened, width_of
@@ -110,6 +115,8 @@ def _last_act(statements: list[Statement], end: i64) -> i64:
             return _last_act_of_chain(statement)
         elif isinstance(statement, Switch) and _has_every_value(statement):
             return _UNSURE
+        elif isinstance(statement, Loop) and _is_endless(statement):
+            return _UNSURE  # GCC does not follow its `break`
         elif not _is_idle(statement):
             return statement.position
     return NO_POSITION
@@ -119,10 +126,26 @@ def _last_act_of_chain(chain: If) -> i64:
     last = NO_POSITION if chain.otherwise is None else _last_act([chain.otherwise], 1)
     if last == _UNSURE or any([_last_act([each], 1) == _UNSURE for each in chain.branches]):
         return _UNSURE
+    if chain.otherwise is not None and _leaves(chain.otherwise):
+        if any([_short_circuits(each) for each in chain.conditions]):
+            return _UNSURE  # GCC then sees only the `else`
     for index in range(len(chain.branches)):
         if not _leaves(chain.branches[index]):
             return chain.conditions[index].position
     return last or chain.conditions[-1].position
+
+
+def _short_circuits(condition: Expression) -> bool:
+    node = without_conversions(condition)
+    if isinstance(node, Unary) and node.operator == tok.BANG:
+        return _short_circuits(node.operand)
+    if isinstance(node, Intrinsic) and node.name == "expect":
+        return _short_circuits(node.arguments[0])
+    return isinstance(node, Binary) and tok.AND_AND <= node.operator <= tok.OR_OR
+
+
+def _is_endless(loop: Loop) -> bool:
+    return loop.condition is None or bool(fold_integer(loop.condition))
 
 
 def _leaves(statement: Statement) -> bool:

@@ -24,6 +24,7 @@ def lower_function(u: UnitLowering, definition: FunctionDefinition, symbol: obje
     f = Lowering(u, definition, Function(u.module, symbol, _signature(u, definition)))
     b = f.build
     b.position = definition.symbol.position
+    f.function.end_position = definition.body.end_position
     if u.describer is not None:
         u.describer.begin_function(f)
     if u.settings.notes_lines:

@@ -16,6 +16,7 @@ from ourocc.tree.attribute_table import (
 )
 from ourocc.tree.constants import fold_integer
 from ourocc.tree.nodes import Attribute, IntegerConstant, StringLiteral, joined
+from ourocc.warn.attributes import report_unknown_attribute
 
 
 def at_standard_attributes(p: Parser) -> bool:
@@ -105,8 +106,7 @@ def _attribute(
 ) -> None:
     if rule is None or rule.status == "refused":
         if rule is None:
-            message = f"'{without_underscores(name)}' attribute directive ignored"
-            p.warn("attributes", p.diagnostics.sources.outermost_use(position), message)
+            report_unknown_attribute(p, name, position)
         else:
             p.error(position, f"the '{rule.name}' attribute is not supported")
         _skip_arguments(p)

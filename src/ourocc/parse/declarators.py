@@ -39,6 +39,7 @@ from ourocc.tree.types import (
     qualified,
 )
 from ourocc.warn.declaration_lint import check_function_declarator
+from ourocc.warn.lint import report_of_c99
 from ourocc.warn.suggestions import report_unknown_type
 
 # Whether a declarator has a name.
@@ -463,8 +464,7 @@ def _array(p: Parser, result: Declarator, step: _Step) -> Type:
         elif node.flags & nodes.OVERFLOWED:
             p.extension(position, "overflow in constant expression")
     else:
-        p.extension(position, f"ISO C90 forbids variable length {what}", 1999)
-        p.warn("vla", position, f"ISO C90 forbids variable length {what}")
+        report_of_c99(p, "vla", position, f"ISO C90 forbids variable length {what}")
     type = array_of(element, ty.VARIABLE if length is None else length)
     if type.size == ty.VARIABLE:
         size_t = p.types.size_t

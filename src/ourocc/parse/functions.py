@@ -206,8 +206,9 @@ def _old_style_parameters(
     for index, word in enumerate(parameters.identifiers):
         binding = binding_of(word)
         if binding is None or binding.depth != p.depth:
-            declarators.implicit_int(p, position, f"declaration of '{word.text}'")
-            if p.language.standard < 1999:
+            if p.language.standard >= 1999:
+                declarators.implicit_int(p, position, f"declaration of '{word.text}'")
+            else:
                 p.warn(
                     "missing-parameter-type", position, f"type of '{word.text}' defaults to 'int'"
                 )

@@ -20,6 +20,7 @@ from ourocc.tree.nodes import Binary, Expression, FloatConstant, IntegerConstant
 from ourocc.tree.spelling import quoted
 from ourocc.tree.types import Type, array_of, fits, wrap
 from ourocc.warn import lint
+from ourocc.warn.suggestions import check_name_after_string
 
 _HEX_DIGITS: Final = "0123456789abcdefABCDEF"
 
@@ -314,6 +315,8 @@ def string(p: Parser) -> StringLiteral:
         prefix = prefix or piece.prefix
         pieces.append(piece)
         p.advance()
+    if p.kind == tok.IDENTIFIER:
+        check_name_after_string(p)
     element = _element_type(p, prefix)
     size = element.size
     parts = [

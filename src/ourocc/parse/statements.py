@@ -50,6 +50,7 @@ from ourocc.tree.types import wrap
 from ourocc.warn.addresses import check_returned_address
 from ourocc.warn.conditions import check_chain
 from ourocc.warn.indentation import check_guard
+from ourocc.warn.lint import report_of_c99
 from ourocc.warn.switches import check_switch
 from ourocc.warn.unused import check_discarded, check_unused
 
@@ -130,10 +131,8 @@ def _block_item(
             2023,
         )
     if follows_statement and p.is_linting:
-        p.extension(p.position, "ISO C90 forbids mixed declarations and code", 1999)
-        p.warn(
-            "declaration-after-statement", p.position, "ISO C90 forbids mixed declarations and code"
-        )
+        message = "ISO C90 forbids mixed declarations and code"
+        report_of_c99(p, "declaration-after-statement", p.position, message)
     declarations.declaration(p, block, leading)
     p.is_pedantic = was_pedantic
     return False

@@ -295,11 +295,17 @@ class Lexer:
         body: i64 = data.find(b"(", opening, opening + 18) + 1
         closing = b")" + data[opening + 1 : body - 1] + b'"'
         end: i64 = data.find(closing, body) if body else -1
+        splices = self.file.splices
+        # A backslash and newline are part of the text, and so break what looks like its end.
+        while end >= 0 and last_at_most(splices, end + len(closing) - 1) > last_at_most(
+            splices, end
+        ):
+            end = data.find(closing, end + 1)
         if end < 0:
             raise CompileError(self.start + opening, "unterminated raw string")
         self.offset = end + len(closing)
         pieces: list[bytes] = []
-        for splice in self.file.splices:
+        for splice in splices:
             if body <= splice <= end:
                 pieces.append(data[body:splice])
                 body = splice

@@ -208,8 +208,8 @@ def _diagnostic(reader: Reader, operands: list[str], position: i64) -> None:
         diagnostics.push_state()
     elif action == "pop":
         diagnostics.pop_state(_takes_effect_at(reader, position))
-    elif action == "ignored_attributes":
-        diagnostics.warn("pragmas", position, "ignored_attributes is not supported")
+    elif action == "ignored_attributes" and len(operands) > 1:
+        diagnostics.ignored_attributes += operands[1].strip('"').split(",")
     elif severity is None or len(operands) < 2:
         message = 'expected push, pop, or error, warning or ignored and "-Wname"'
         diagnostics.warn("pragmas", position, message)

@@ -9,6 +9,7 @@ from mypy_extensions import i64
 from ourocc.context.state import Parser
 from ourocc.tree import nodes
 from ourocc.tree import types as ty
+from ourocc.tree.attribute_table import without_underscores
 from ourocc.tree.nodes import (
     Attribute,
     Symbol,
@@ -76,6 +77,22 @@ def _suits_parameter(name: str, type: Type) -> bool:
     return type.kind == ty.INTEGER or type.kind == ty.ENUM
 
 
+def report_unknown_attribute(p: Parser, name: str, position: i64) -> None:
+    """It is put at a macro's use, but a pragma within the macro holds."""
+    diagnostics, parts = p.diagnostics, _parts_of_name(name)
+    for ignored in diagnostics.ignored_attributes:
+        if len(parts) == 2 and _parts_of_name(ignored) in (parts, [parts[0], ""]):
+            diagnostics.unseen_count += 1
+            return
+    if not diagnostics.is_turned_off("attributes", position):
+        message = f"'{without_underscores(name)}' attribute directive ignored"
+        p.warn("attributes", diagnostics.sources.outermost_use(position), message)
+
+
+def _parts_of_name(name: str) -> list[str]:
+    return [without_underscores(part) for part in name.split("::")]
+
+
 def _numbers(attribute: Attribute) -> list[int]:
     return [attribute.number(index) for index in range(len(attribute.arguments))]
 
@@ -94,15 +111,18 @@ def _conflicts(new: Attribute, old: Attribute) -> bool:
 
 def check_conflicts(
     p: Parser, symbol: Symbol, attribute: Attribute, others: list[Attribute], position: i64
-) -> None:
-    """`attribute` is among `others`, which a declaration at `position` adds to the symbol's."""
+) -> bool:
+    """`attribute` is among `others`, which a declaration at `position` adds to the symbol's.
+
+    Returns whether an earlier one rules it out.
+    """
     name = attribute.name
     if symbol.kind == nodes.FUNCTION_NAME and symbol.type.base.kind == ty.VOID:
         if name == "const" or name == "pure":
             p.warn("attributes", position, f"'{name}' attribute on function returning 'void'")
     for old in joined(symbol.attributes, others) or []:
         if old is attribute:
-            return
+            break
         if not old.position or old.name not in MAY_CONFLICT:
             continue
         if name == "aligned" == old.name and symbol.kind == nodes.FUNCTION_NAME:
@@ -113,7 +133,8 @@ def check_conflicts(
             message = f"attribute '{name}' conflicts with previous '{old.name}'"
             if p.warn("attributes", position, message):
                 p.note(old.position, "which is here")
-            return
+            return old.name != name
+    return False
 
 
 def check_placement(p: Parser, symbol: Symbol, attribute: Attribute, position: i64) -> None:

@@ -67,9 +67,16 @@ def report_missing_field(p: Parser, type: Type, index: i64) -> None:
 
 
 def report_long_long(p: Parser, position: i64) -> None:
-    message = "ISO C90 does not support 'long long'"
-    if (
-        not p.warn("long-long", position, message)
-        and "long-long" not in p.diagnostics.policy.switches
-    ):
+    report_of_c99(p, "long-long", position, "ISO C90 does not support 'long long'")
+
+
+def report_of_c99(p: Parser, name: str, position: i64, message: str) -> None:
+    """A feature of C99 with a warning of its own, which speaks for -pedantic if it is named."""
+    if p.diagnostics.is_turned_off(name, position):
+        return
+    if not p.diagnostics.is_enabled(name):
         p.extension(position, message, 1999)
+    elif p.is_pedantic and p.language.standard < 1999:
+        p.violation(name, position, message)
+    else:
+        p.warn(name, position, message)

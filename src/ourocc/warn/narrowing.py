@@ -137,7 +137,7 @@ def _arithmetic_operands(node: Expression) -> list[Expression]:
     """If these suit the target, only the promotions of C have made the result wider."""
     if isinstance(node, Unary) and node.operator in (nodes.NEGATE, tok.TILDE):
         return [node.operand]
-    if not isinstance(node, Binary) or node.flags & nodes.SYNTHETIC:
+    if not isinstance(node, Binary) or node.flags & (nodes.SYNTHETIC | nodes.IN_BYTES):
         return []
     return [node.left] if is_shift(node.operator) else [node.left, node.right]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from mypy_extensions import i64
 
+from ourocc.base.diagnostics import CompileError
 from ourocc.context.state import Parser, TagBinding, begins_type_name, binding_of
 from ourocc.preprocess.tokens import to_bytes
 from ourocc.tree import nodes
@@ -73,6 +74,15 @@ def report_unknown_type(p: Parser) -> None:
         p.diagnostics.suggest(p.position, 0, keyword + " ")
     else:
         report_unknown(p, p.word.text, nodes.TYPEDEF, p.position, message)
+
+
+def check_name_after_string(p: Parser) -> None:
+    """Only a macro such as `PRIu64` can stand there."""
+    from ourocc.base.standard_names import header_of
+
+    if header_of(p.word.text) == "inttypes.h":
+        report_unknown(p, p.word.text, nodes.OBJECT, p.position, f"'{p.word.text}' undeclared")
+        raise CompileError(p.position, "")
 
 
 def _suggest_header(p: Parser, name: str, header: str, position: i64) -> None:
