@@ -58,11 +58,13 @@ class Callees:
 
     def check_accesses(self, study: Study, call: Sighting, callee: Function) -> None:
         """-Warray-bounds, for the objects of the caller."""
-        arguments = call.value.args[1:]
-        if callee.value_count > _LARGEST_CALLEE or len(arguments) != len(callee.parameters):
+        args = call.value.args
+        if callee.value_count > _LARGEST_CALLEE or len(args) != len(callee.parameters) + 1:
             return
-        pointer = callee.module.pointer
-        if not any([each.type is pointer and may_be_sized(study, each) for each in arguments]):
+        for index in range(1, len(args)):
+            if args[index].type is args[0].type and may_be_sized(study, args[index]):
+                break
+        else:
             return
         visit = _Visit(study, call, self.unit.study_of(callee))
         for value in callee.entry.body:

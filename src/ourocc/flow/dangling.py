@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
+from mypy_extensions import i64
+
 from ourocc.flow.paths import Path, sources_of, witness
 from ourocc.flow.pointers import may_be_sized, targets_of
 from ourocc.flow.study import Study
@@ -83,6 +85,7 @@ def check_scopes(study: Study) -> None:
             ends[slot] = notes.scope_ends[scope]
     reaching: dict[Value, list[Value]] = {}  # such slots, by the phis that they may come through
     searches = 0
+    first_end: i64 = min(ends.values(), default=0)
     for block in study.function.blocks if ends else []:
         for phi in block.phis:
             for argument in phi.args:
@@ -90,8 +93,11 @@ def check_scopes(study: Study) -> None:
                 slots = [origin] if origin in ends else reaching.get(origin)
                 if slots:
                     reaching[phi] = (reaching.get(phi, []) + slots)[:4]
-        for user in [*block.body, block.terminator]:
-            for argument in [] if user.has(ops.PURE) or user.op == ops.BRANCH else user.args:
+        for index in range(len(block.body) + 1):
+            user = block.body[index] if index < len(block.body) else block.terminator
+            if user.id < first_end or user.has(ops.PURE) or user.op == ops.BRANCH:
+                continue
+            for argument in user.args:
                 origin = origin_of(argument)
                 if origin.op == ops.SLOT:
                     if ends.get(origin, user.id + 1) <= user.id:

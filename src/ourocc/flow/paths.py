@@ -495,14 +495,15 @@ def sources_of(phi: Value) -> list[Value]:
 
 
 def phis_reached_by(study: Study, is_harmful: set[Value]) -> set[Value]:
-    """All those that one of the values may reach."""
+    """All those that one of the leaves may reach."""
     phis: list[Value] = []
     pending: list[Value] = []
     for block in study.function.blocks:
         for phi in block.phis:
             phis.append(phi)
-            if not is_harmful.isdisjoint(phi.args):
-                pending.append(phi)
+            for argument in phi.args:
+                if argument.block is None and argument in is_harmful:
+                    pending.append(phi)
     users: dict[Value, list[Value]] = {}
     for phi in phis if pending else []:
         for argument in phi.args:

@@ -6,11 +6,12 @@ from __future__ import annotations
 
 from typing import final
 
+from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from ourocc.ir import ops
 from ourocc.ir.ssa import Resolver, Variable, Variables
-from ourocc.ir.values import Block, Function, Value, datum_of, resolve
+from ourocc.ir.values import NO_ARGUMENTS, Function, Value, datum_of, resolve
 
 
 @final
@@ -21,30 +22,47 @@ class Promotion:
         self.known = function.known
         self.variables = Variables(function)
         self.bodies: list[list[Value]] = []
-        self.loads: list[Value] = []
-        self.users: list[Value] = []  # these three are one log of changed arguments
-        self.indices: list[int] = []
-        self.arguments: list[Value] = []
+        self.loads = vec[Value]()
+        self.users = vec[Value]()  # these three are one log of changed arguments
+        self.indices = vec[i64]()
+        self.arguments = vec[Value]()
 
     def resolver(self) -> Resolver:
         """For further variables. The phis that they get are taken away too."""
         return self.variables.resolver()
 
     def promote(self, settled: list[Value], others: list[Value]) -> None:
-        """Each of the settled is stored once, so a load below that needs no search."""
-        misused = self.attempt(settled + others, len(settled))
-        if misused:
+        """Most variables are settled: one store is above all their loads, which need no search."""
+        misused = self.attempt(settled, others)
+        while misused:
             self.undo()
-            self.attempt([slot for slot in settled + others if slot not in misused], 0)
+            others = [slot for slot in others if slot not in misused]
+            others += [slot for slot in settled if slot in misused]
+            settled = [slot for slot in settled if slot not in misused]
+            misused = self.attempt(settled, others)
 
-    def attempt(self, slots: list[Value], settled_count: i64) -> set[Value]:
-        """Returns those that are used other than by loads and stores of one type."""
-        for index, slot in enumerate(slots):
+    def attempt(self, settled: list[Value], others: list[Value]) -> set[Value]:
+        """Returns those that are not settled after all, or not just loaded and stored as one type.
+
+        A slot's mark is its place among the others from 1, or among the settled from -1.
+        """
+        for index, slot in enumerate(settled):
+            slot.mark = -index - 1
+        for index, slot in enumerate(others):
             slot.mark = index + 1
-        variables: list[Variable | None] = [None] * len(slots)
+        stores: list[Value | None] = [None] * len(settled)
+        variables: list[Variable | None] = [None] * len(others)
         for block in self.function.blocks:
             self.bodies.append(block.body)
-            block.body = self.without_accesses(block, variables, settled_count)
+            kept: list[Value] = []
+            for value in block.body:
+                is_access = (value.op == ops.LOAD or value.op == ops.STORE) and value.number == 0
+                mark = value.args[0].mark if is_access and value.args[0].op == ops.SLOT else 0
+                if mark < 0 and self.takes_settled(value, stores, -mark - 1):
+                    continue
+                if mark <= 0 or not self.takes(value, variables, mark - 1):
+                    kept.append(value)
+            block.body = kept
         for variable in variables:
             if variable is not None and variable.placeholders:
                 self.resolver().resolve(variable, variable.placeholders)
@@ -55,64 +73,65 @@ class Promotion:
             for value in block.body:
                 self.redirect(value, misused)
             self.redirect(block.terminator, misused)
-        for slot in slots:
+        for slot in settled + others:
             slot.mark = 0
         return misused
 
-    def without_accesses(
-        self, block: Block, variables: list[Variable | None], settled_count: i64
-    ) -> list[Value]:
-        kept: list[Value] = []
-        for value in block.body:
-            if value.op == ops.LOAD or value.op == ops.STORE:
-                address = value.args[0]
-                if address.op == ops.SLOT and address.mark and value.number == 0:
-                    type, variable = datum_of(value).type, variables[address.mark - 1]
-                    if variable is None:
-                        variable = variables[address.mark - 1] = Variable(type)
-                    is_set = address.mark <= settled_count and len(variable.written) > 0
-                    if variable.type is type and self.absorbs(value, block, variable, is_set):
-                        continue
-            kept.append(value)
-        return kept
-
-    def absorbs(self, access: Value, block: Block, variable: Variable, is_set: bool) -> bool:
-        """`is_set`: it is settled, and its store has been seen."""
+    def takes_settled(self, access: Value, stores: list[Value | None], index: i64) -> bool:
+        store = stores[index]
         if access.op == ops.STORE:
-            if not is_set:
-                self.variables.write(variable, block, access.args[1])
-            return not is_set
-        if is_set and variable.written_in[0].dominates(block):
-            access.replacement = variable.written[0]
-        else:
-            access.replacement = self.variables.read(variable, block)
-        self.loads.append(access)
+            stores[index] = store or access
+            return store is None
+        if store is None or store.args[1].type is not access.type:
+            return False
+        if not store.home.dominates(access.home):
+            return False
+        self.replace(access, store.args[1])
         return True
+
+    def takes(self, access: Value, variables: list[Variable | None], index: i64) -> bool:
+        type, variable = datum_of(access).type, variables[index]
+        if variable is None:
+            variable = variables[index] = Variable(type)
+        if variable.type is not type:
+            return False
+        if access.op == ops.STORE:
+            self.variables.write(variable, access.home, access.args[1])
+        else:
+            self.replace(access, self.variables.read(variable, access.home))
+        return True
+
+    def replace(self, load: Value, value: Value) -> None:
+        load.replacement = value
+        self.loads = append(self.loads, load)
 
     def redirect(self, user: Value, misused: set[Value]) -> None:
         args = user.args
         count: i64 = len(args)
         for index in range(count):
             argument = args[index]
-            if argument.replacement is not None:
-                self.users.append(user)
-                self.indices.append(index)
-                self.arguments.append(argument)
-                args[index] = resolve(argument)
+            value = argument.replacement
+            if value is not None:
+                self.users = append(self.users, user)
+                self.indices = append(self.indices, index)
+                self.arguments = append(self.arguments, argument)
+                args[index] = value if value.replacement is None else resolve(value)
             elif argument.op == ops.SLOT and argument.mark:
                 misused.add(argument)
 
     def undo(self) -> None:
         function = self.function
-        for entry, user in enumerate(self.users):
-            user.args[self.indices[entry]] = self.arguments[entry]
+        for entry in range(len(self.users)):
+            self.users[entry].args[self.indices[entry]] = self.arguments[entry]
         for load in self.loads:
             load.replacement = None
         for index, body in enumerate(self.bodies):
             function.blocks[index].body = body
-        for block in function.blocks:
+        has_phis = function.value_count > self.value_count
+        for block in function.blocks if has_phis or function.loops else []:
             block.loop = None
             while block.phis and block.phis[-1].id >= self.value_count:
-                block.phis.pop().args = []
+                block.phis.pop().args = NO_ARGUMENTS
         function.value_count, function.known, function.loops = self.value_count, self.known, []
-        self.bodies, self.loads, self.users, self.indices, self.arguments = [], [], [], [], []
+        self.bodies, self.indices = [], vec[i64]()
+        self.loads, self.users, self.arguments = vec[Value](), vec[Value](), vec[Value]()

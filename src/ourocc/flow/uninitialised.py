@@ -72,10 +72,12 @@ def _is_always_run(study: Study, block: Block) -> bool:
 
 
 def check_variables(study: Study) -> None:
+    reads = study.notes.reads
+    if not reads:
+        return
     reporter = Reporter(study)
     unset = phis_reached_by(study, reporter.undefined)
     excused = False
-    reads = study.notes.reads
     for index in range(len(reads)):
         read = reads[index]
         value, node = resolve(read.value), read.node

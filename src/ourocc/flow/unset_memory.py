@@ -171,15 +171,16 @@ def _check_piece(
         state, user = resolve(read), event.instruction
         if reporter.is_done_with(base) or (state.op != ops.UNDEF and state.op != ops.PHI):
             continue
-        name = _name_of(study, base, event)
-        if not name or (user.op == ops.LOAD and not _has_effect(study, user)):
-            continue
-        path: Path | None = None
         if state.op == ops.PHI:
             if not is_simple or user.op != ops.LOAD:
                 continue
             if not any([each.op == ops.UNDEF for each in sources_of(state)]):
                 continue
+        name = _name_of(study, base, event)
+        if not name or (user.op == ops.LOAD and not _has_effect(study, user)):
+            continue
+        path: Path | None = None
+        if state.op == ops.PHI:
             path = reporter.path_to(base, state, user.home)
             if path is None:
                 continue

@@ -29,7 +29,6 @@ from ourocc.tree.queries import (
     enclosing_object,
     has_side_effects,
     operands_of,
-    parts_of,
 )
 from ourocc.warn.spelling import name_in
 
@@ -37,91 +36,105 @@ _MOST_NODES: Final = 500  # of one expression; the rest is not looked at
 
 
 @final
-class _Accesses:
-    def __init__(self) -> None:
-        self.reads: list[Expression] = []
-        self.writes: list[Expression] = []
-        self.unsettled: list[Expression] = []  # the writes that no sequence point has followed
-
-    def add(self, other: _Accesses) -> None:
-        self.reads += other.reads
-        self.writes += other.writes
-        self.unsettled += other.unsettled
-
-
-@final
 class _Walk:
+    """The accesses of a subexpression are those that its visit adds to the ends of the lists."""
+
     def __init__(self, p: Parser) -> None:
         self.p = p
         self.room: i64 = _MOST_NODES
+        self.reads: list[Expression] = []
+        self.writes: list[Expression] = []
+        self.unsettled: list[Expression] = []  # the writes that no sequence point has followed
         self.reported: list[Expression] = []
 
-    def accesses(self, node: Expression) -> _Accesses:
+    def visit(self, node: Expression) -> None:
         self.room -= 1
-        if self.room < 0 or isinstance(node, StatementExpression):
-            return _Accesses()
-        if isinstance(node, Assignment) or isinstance(node, Update):
-            return self.of_store(node, node.target, parts_of(node)[1])
-        if isinstance(node, AddressOf):
-            return self.of_place(node.operand)
-        if isinstance(node, (Name, Member, Dereference)):
-            found = self.of_place(node)
-            found.reads.append(node)
-            return found
-        parts = operands_of(node)
-        if isinstance(node, Conditional) and isinstance(parts[0], IntegerConstant):
-            return self.accesses(parts[1] if parts[0].value else parts[2])
+        if self.room < 0 or isinstance(
+            node, (IntegerConstant, StatementExpression, CompoundLiteral)
+        ):
+            return
+        if isinstance(node, Assignment):
+            self.visit_store(node, node.target, node.value)
+        elif isinstance(node, Update):
+            self.visit_store(node, node.target, node.operand)
+        elif isinstance(node, AddressOf):
+            self.visit_place(node.operand)
+        elif isinstance(node, (Name, Member, Dereference)):
+            self.visit_place(node)
+            self.reads.append(node)
+        else:
+            self.visit_operation(node, operands_of(node))
+
+    def visit_operation(self, node: Expression, parts: list[Expression]) -> None:
+        unsettled: i64 = len(self.unsettled)
         is_ordered = isinstance(node, Binary) and (
             node.operator == tok.COMMA or tok.AND_AND <= node.operator <= tok.OR_OR
         )
-        if is_ordered or isinstance(node, Conditional):
-            found = self.accesses(parts[0])
-            found.unsettled = []
+        if isinstance(node, Conditional) and isinstance(parts[0], IntegerConstant):
+            self.visit(parts[1] if parts[0].value else parts[2])
+        elif is_ordered or isinstance(node, Conditional):
+            self.visit(parts[0])
+            self.settle(unsettled)
             for part in parts[1:]:
-                found.add(self.accesses(part))
-            return found
-        if isinstance(node, CompoundLiteral):
-            return _Accesses()
-        found = self.unordered([self.accesses(part) for part in parts])
-        if isinstance(node, Call) or isinstance(node, Intrinsic):
-            found.unsettled = []
-        return found
+                self.visit(part)
+        else:
+            reads: i64 = len(self.reads)
+            writes: i64 = len(self.writes)
+            for part in parts:
+                self.visit_unordered(part, reads, writes)
+            if isinstance(node, Call) or isinstance(node, Intrinsic):
+                self.settle(unsettled)
 
-    def of_place(self, node: Expression) -> _Accesses:
+    def settle(self, start: i64) -> None:
+        while len(self.unsettled) > start:
+            self.unsettled.pop()
+
+    def visit_place(self, node: Expression) -> None:
         """What it takes to find an lvalue."""
         node = enclosing_object(node)
-        if isinstance(node, Name):
-            return _Accesses()
-        return self.accesses(node.pointer if isinstance(node, Dereference) else node)
+        if not isinstance(node, Name):
+            self.visit(node.pointer if isinstance(node, Dereference) else node)
 
-    def of_store(self, node: Expression, target: Expression, value: Expression) -> _Accesses:
-        place = self.of_place(target)
+    def visit_store(self, node: Expression, target: Expression, value: Expression) -> None:
+        reads: i64 = len(self.reads)
+        writes: i64 = len(self.writes)
+        unsettled: i64 = len(self.unsettled)
+        self.visit_place(target)
         if isinstance(node, Update):
-            place.reads.append(target)
-        found = self.unordered([place, self.accesses(value)])
-        self.compare([target], found.unsettled)
-        found.writes.append(target)
-        found.unsettled.append(target)
-        return found
+            self.reads.append(target)
+        self.visit_unordered(value, reads, writes)
+        if len(self.unsettled) > unsettled:
+            self.compare([target], self.unsettled[unsettled:])
+        self.writes.append(target)
+        self.unsettled.append(target)
 
-    def unordered(self, parts: list[_Accesses]) -> _Accesses:
-        found = _Accesses()
-        for part in parts:
-            self.compare(part.writes, found.reads + found.writes)
-            self.compare(found.writes, part.reads)
-            found.add(part)
-        return found
+    def visit_unordered(self, node: Expression, first_read: i64, first_write: i64) -> None:
+        """It has no order with the accesses from these on."""
+        reads: i64 = len(self.reads)
+        writes: i64 = len(self.writes)
+        self.visit(node)
+        if len(self.writes) > first_write and (reads > first_read or writes > first_write):
+            earlier = self.writes[first_write:writes]
+            self.compare(self.writes[writes:], self.reads[first_read:reads] + earlier)
+            self.compare(earlier, self.reads[reads:])
 
     def compare(self, writes: list[Expression], others: list[Expression]) -> None:
         for place in writes:
-            if any([alike(place, other) for other in others]) and not _has_changes(place):
-                if not any([alike(place, earlier) for earlier in self.reported]):
+            if _is_among(place, others) and not _has_changes(place):
+                if not _is_among(place, self.reported):
                     self.reported.append(place)
                     name = name_in(place)
                     what = f"'{name}'" if name else "this object"
                     self.p.warn(
                         "sequence-point", place.position, f"operation on {what} may be undefined"
                     )
+
+
+def _is_among(place: Expression, others: list[Expression]) -> bool:
+    for other in others:
+        if alike(place, other):
+            return True
+    return False
 
 
 def _has_changes(place: Expression) -> bool:
@@ -136,4 +149,4 @@ def check_sequencing(p: Parser, node: Expression) -> None:
     stores, p.stores = p.stores, 0
     if stores > int(isinstance(node, Assignment) or isinstance(node, Update)):
         if p.diagnostics.is_enabled("sequence-point") and not p.unevaluated:
-            _Walk(p).accesses(node)
+            _Walk(p).visit(node)
