@@ -93,7 +93,8 @@ class Diagnostics:
         """By -Wno-`name` or by a pragma, which says more than that nothing has turned it on."""
         severity = ERROR if self.policy.switches.get(name, True) else IGNORED
         is_off = self._by_pragma(name, position & POSITION_MASK, severity) == IGNORED
-        self.unseen_count += int(is_off)
+        if is_off and severity != IGNORED:
+            self.unseen_count += 1
         return is_off
 
     def warn(self, name: str, position: i64, message: str) -> bool:

@@ -87,8 +87,9 @@ def linux(
     source = linux_source()
     # It is removed only on success, since the logs are in it.
     folder = keep or Path(tempfile.mkdtemp(prefix="ourolab-linux-"))
-    witness = Witness(folder / "warned")
+    witness = Witness(folder / "tested/warned")
     if warnings:
+        shutil.rmtree(folder / "tested", ignore_errors=True)  # a resumed build would not warn again
         tested = replace(tested, cc=witness.stand_in(tested.cc))
     kernel = Kbuild(source, folder / "tested", machine.arch, tested, jobs)
     ours = _build(kernel, machine, defconfig, options)

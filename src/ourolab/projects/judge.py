@@ -39,7 +39,7 @@ class ProjectJudge:
         return verdicts(recipe.name, ours, expected), _times(recipe.name, ours, expected)
 
     def _judge_warnings(self, recipe: Recipe) -> tuple[list[Verdict], str]:
-        with self._folder(recipe.name) as folder:
+        with self._folder(recipe.name, is_resumed=False) as folder:
             witness = Witness(folder / "warned")
             stand_in, hides_others = witness.stand_in(self.compiler), _is_ours(self.compiler)
             built = attempt(
@@ -53,14 +53,16 @@ class ProjectJudge:
         return listed, _times(recipe.name, built, None)
 
     @contextmanager
-    def _folder(self, name: str) -> Iterator[Path]:
+    def _folder(self, name: str, is_resumed: bool) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix="ourolab-", ignore_cleanup_errors=True) as scratch:
-            yield (self.keep or Path(scratch)).resolve() / name
+            folder = (self.keep or Path(scratch)).resolve() / name
+            if folder.exists() and not is_resumed:
+                shutil.rmtree(folder)
+            yield folder
 
     def _attempt(self, recipe: Recipe, is_oracle: bool) -> Attempt:
-        with self._folder(recipe.name + "-gcc" * is_oracle) as folder:
-            if is_oracle and folder.exists():
-                shutil.rmtree(folder)  # its times go into the cache, so it is never resumed
+        # GCC's times go into the cache, so its build is never resumed.
+        with self._folder(recipe.name + "-gcc" * is_oracle, is_resumed=not is_oracle) as folder:
             compiler = self.oracle if is_oracle else self.compiler
             return attempt(recipe, compiler, self.conditions, folder, _is_ours(compiler))
 

@@ -25,7 +25,8 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 
 @click.command(
     epilog=f"Suites: {', '.join(SUITES)} (the default is all of these), and csmith. "
-    f"Projects: {', '.join(RECIPES)}. For the kernel, see `ourolab test linux --help`."
+    f"Projects: {', '.join(RECIPES)}; or `projects` for all. "
+    "For the kernel, see `ourolab test linux --help`."
 )
 @click.argument("suites", nargs=-1)
 @click.option("--cc", help="The compiler to test, in one or more words.  [default: ourocc]")
@@ -92,6 +93,9 @@ def test(
 ) -> None:
     """Run SUITES, real projects, or your own files and folders of C, with GCC as the oracle."""
     target = Target(architecture)
+    suites = tuple(
+        name for suite in suites for name in (RECIPES if suite == "projects" else [suite])
+    )
     for program in target.emulator()[:1]:
         locate(program)
     compilers = command_words(cc or target.compiler()), command_words(oracle or target.oracle())
