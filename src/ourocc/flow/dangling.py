@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
+from mypy_extensions import i64
+
 from ourocc.flow.paths import Path, sources_of, witness
 from ourocc.flow.pointers import may_be_sized, targets_of
 from ourocc.flow.study import Study
@@ -17,6 +19,7 @@ from ourocc.tree.queries import variable_of, without_conversions
 
 _OPTION: Final = "dangling-pointer"
 _SEARCHES: Final = 16
+_LOOK_BACK: Final = 100
 
 
 def _is_local(base: Value) -> bool:
@@ -82,6 +85,7 @@ def check_scopes(study: Study) -> None:
             ends[slot] = notes.scope_ends[scope]
     reaching: dict[Value, list[Value]] = {}  # such slots, by the phis that they may come through
     searches = 0
+    first_end: i64 = min(ends.values(), default=0)
     for block in study.function.blocks if ends else []:
         for phi in block.phis:
             for argument in phi.args:
@@ -89,8 +93,11 @@ def check_scopes(study: Study) -> None:
                 slots = [origin] if origin in ends else reaching.get(origin)
                 if slots:
                     reaching[phi] = (reaching.get(phi, []) + slots)[:4]
-        for user in [*block.body, block.terminator]:
-            for argument in [] if user.has(ops.PURE) or user.op == ops.BRANCH else user.args:
+        for index in range(len(block.body) + 1):
+            user = block.body[index] if index < len(block.body) else block.terminator
+            if user.id < first_end or user.has(ops.PURE) or user.op == ops.BRANCH:
+                continue
+            for argument in user.args:
                 origin = origin_of(argument)
                 if origin.op == ops.SLOT:
                     if ends.get(origin, user.id + 1) <= user.id:
@@ -134,7 +141,7 @@ def check_stores(study: Study) -> None:
 
 def _check_last_stores(study: Study, block: Block, overwritten: set[tuple[Value, int]]) -> bool:
     """Returns whether what was stored before the block is still there after it."""
-    for store in reversed(block.body):
+    for store in reversed(block.body[-_LOOK_BACK:]):
         if store.op != ops.STORE:
             if store.has(ops.MODIFIES_MEMORY):
                 return False
@@ -151,7 +158,7 @@ def _check_last_stores(study: Study, block: Block, overwritten: set[tuple[Value,
                 message = f"storing the address of local variable '{variable.name}' in '{where}'"
                 if study.warn(_OPTION, block, study.position_of(store), message):
                     _note_origin(study, local)
-    return True
+    return len(block.body) <= _LOOK_BACK
 
 
 def _destination(study: Study, store: Value) -> str:

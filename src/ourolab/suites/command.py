@@ -25,7 +25,8 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 
 @click.command(
     epilog=f"Suites: {', '.join(SUITES)} (the default is all of these), and csmith. "
-    f"Projects: {', '.join(RECIPES)}. For the kernel, see `ourolab test linux --help`."
+    f"Projects: {', '.join(RECIPES)}; or `projects` for all. "
+    "For the kernel, see `ourolab test linux --help`."
 )
 @click.argument("suites", nargs=-1)
 @click.option("--cc", help="The compiler to test, in one or more words.  [default: ourocc]")
@@ -63,6 +64,12 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     type=click.Path(file_okay=False, path_type=Path),
     help="Build projects in this folder, and resume the builds that it holds.",
 )
+@click.option(
+    "--warnings",
+    "only_warnings",
+    is_flag=True,
+    help="Build projects without testing them, and fail each warning that GCC does not give.",
+)
 def test(
     suites: tuple[str, ...],
     cc: str | None,
@@ -82,9 +89,13 @@ def test(
     junit: Path | None,
     ask_oracle: str,
     keep: Path | None,
+    only_warnings: bool,
 ) -> None:
     """Run SUITES, real projects, or your own files and folders of C, with GCC as the oracle."""
     target = Target(architecture)
+    suites = tuple(
+        name for suite in suites for name in (RECIPES if suite == "projects" else [suite])
+    )
     for program in target.emulator()[:1]:
         locate(program)
     compilers = command_words(cc or target.compiler()), command_words(oracle or target.oracle())
@@ -107,7 +118,7 @@ def test(
         raise click.ClickException("no test was chosen")
     verdicts = _run(Judge(*compilers, target, timeout), chosen, jobs, log)
     conditions = Conditions(target, jobs, 100.0 if fast is None else fast, seed)
-    judge = ProjectJudge(*compilers, conditions, ask_oracle, keep)
+    judge = ProjectJudge(*compilers, conditions, ask_oracle, keep, only_warnings)
     with log.open("a", buffering=1, errors="replace") as file:
         for recipe in projects:
             verdicts[recipe.name], times = judge.judge(recipe)
