@@ -5,6 +5,7 @@ from typing import Final
 from librt.vecs import vec
 from mypy_extensions import i64
 
+from ourocc.asm.instructions import REGISTER
 from ourocc.base.settings import Settings
 from ourocc.codegen.machine import (
     ASSEMBLY,
@@ -38,7 +39,21 @@ _BAND_BITS: Final = 5  # measured chains are alike if their frequencies differ b
 
 def drop_needless_steps(function: MachineFunction) -> None:
     for block in function.blocks:
-        block.steps = [step for step in block.steps if _makes_code(step)]
+        kept: list[Step] = []
+        for step in block.steps:
+            if _makes_code(step) and not (kept and _copies_back(step, kept[-1])):
+                kept.append(step)
+        block.steps = kept
+
+
+def _copies_back(step: Step, earlier: Step) -> bool:
+    if step.kind != COPY or earlier.kind != COPY or step.number > earlier.number:
+        return False
+    for side in range(2):
+        here, there = step.operands[side], earlier.operands[1 - side]
+        if here.kind != REGISTER or there.kind != REGISTER or here.register != there.register:
+            return False
+    return True
 
 
 def _makes_code(step: Step) -> bool:

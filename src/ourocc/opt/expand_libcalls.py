@@ -1,8 +1,9 @@
-"""Expands `memcmp` of a few bytes, where only equality is asked.
+"""Expands `strlen`, and `memcmp` of a few bytes, where all that is asked is whether they give zero.
 
     memcmp(p, q, 4) == 0    ->    load.i32 p == load.i32 q
+    strlen(s) == 0    ->    load.i8 s == 0
 
-`memcmp` may read all its bytes, and its sign is not looked at.
+`memcmp` may read all its bytes, and `strlen` reads its first.
 """
 
 from typing import final
@@ -12,7 +13,7 @@ from ourocc.ir import ops
 from ourocc.ir.calls import library_name
 from ourocc.ir.details import UNALIGNED
 from ourocc.ir.rewriter import Rewriter
-from ourocc.ir.types import I32, integer_of_size
+from ourocc.ir.types import I8, I32, integer_of_size
 from ourocc.ir.values import Function, Value
 from ourocc.opt.context import Context
 
@@ -26,12 +27,14 @@ class _Expander(Rewriter):
     def __init__(self, function: Function, target: Target) -> None:
         super().__init__(function)
         self.target = target
-        self.ordered: set[Value] | None = None  # comparisons whose sign is looked at
+        self.ordered: set[Value] | None = None  # calls of which more is asked
 
     def concerns(self, value: Value) -> bool:
         if value.op != ops.CALL:
             return False
         name, args = library_name(value), value.args
+        if name == "strlen" and len(args) == 2 and value.type is args[1].type is self.build.pointer:
+            return not self.is_ordered(value)
         if name != "memcmp" or len(args) != 4 or args[3].op != ops.CONST or value.type is not I32:
             return False
         is_short = 2 <= args[3].number <= 2 * self.build.pointer.size
@@ -56,7 +59,10 @@ class _Expander(Rewriter):
 
     def rewrite(self, value: Value) -> Value | None:
         """Two loads from each side cover the bytes, overlapping if need be."""
-        build, size = self.build, value.args[3].number
+        build = self.build
+        if len(value.args) == 2:
+            return build.resize(build.load(I8, value.args[1], 0, UNALIGNED), value.type, False)
+        size = value.args[3].number
         type = integer_of_size(min(1 << size.bit_length() - 1, build.pointer.size))
         difference = build.constant(type, 0)
         for offset in sorted({0, size - type.size}):

@@ -198,6 +198,10 @@ class _Numbering:
                 test = terminator.args[0] = self.build.test(op, left, right)
                 if test.op == ops.CONST:
                     self.keep_only(block, successor_for(block, test.number))
+                elif not ops.is_test(test.op):  # it is 0 or 1 already, but passes look for a test
+                    terminator.args[0] = self.build.emit(
+                        ops.NE, I32, [test, self.build.constant(I32, 0)]
+                    )
         elif self.facts.about(condition, block) is not None or possible_bits(condition) != -1:
             self.drop_impossible_cases(block, condition)
 

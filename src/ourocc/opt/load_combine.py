@@ -15,7 +15,7 @@ from ourocc.codegen.target import Target
 from ourocc.ir import ops
 from ourocc.ir.details import UNALIGNED
 from ourocc.ir.rewriter import Rewriter
-from ourocc.ir.types import integer_of_size
+from ourocc.ir.types import I16, I32, integer_of_size
 from ourocc.ir.values import Function, Value
 from ourocc.opt.context import Context
 
@@ -75,6 +75,10 @@ def bytes_of(value: Value, depth: i64 = _DEPTH) -> list[Byte | None]:
     return [Byte(value, start + index) for index in range(size)]
 
 
+def _keeps_two_bytes(value: Value) -> bool:
+    return value.op == ops.AND and value.args[1].is_constant(0xFFFF) and value.type is I32
+
+
 @final
 class _Combiner(Rewriter):
     def __init__(self, function: Function, target: Target) -> None:
@@ -83,6 +87,8 @@ class _Combiner(Rewriter):
         self.has_combined = False
 
     def concerns(self, value: Value) -> bool:
+        if value.type is I16 if value.op == ops.TRUNC else _keeps_two_bytes(value):
+            return value.args[0].op == ops.OR  # C swaps a short as an int
         if value.op != ops.OR and value.op != ops.ADD:
             return False
         for argument in value.args:

@@ -21,6 +21,7 @@ from ourocc.opt.fast_math import relax_arithmetic
 from ourocc.opt.function_attrs import infer_effects
 from ourocc.opt.gvn import number_values
 from ourocc.opt.if_convert import convert_branches
+from ourocc.opt.if_to_switch import make_switches
 from ourocc.opt.instrument.count_calls import count_calls
 from ourocc.opt.instrument.probe_alloca import probe_allocations
 from ourocc.opt.instrument.stack_protector import protect_stack
@@ -42,6 +43,7 @@ from ourocc.opt.loops.unswitch import unswitch_loops
 from ourocc.opt.loops.widen_iv import widen_counters
 from ourocc.opt.mark_tail_calls import mark_private_frame
 from ourocc.opt.merge_stores import merge_stores
+from ourocc.opt.pair_divisions import pair_divisions
 from ourocc.opt.range_tests import merge_tests
 from ourocc.opt.reassociate import reassociate
 from ourocc.opt.simplify_cfg import simplify_cfg
@@ -186,7 +188,7 @@ SIMPLIFY_PRINTF: Final[Pass] = Pass(
     "simplify-printf", "call puts and its kin where nothing is formatted",
     simplify_printing, needs=USES, keeps=GRAPH)
 EXPAND_LIBCALLS: Final[Pass] = Pass(
-    "expand-libcalls", "do memcmp for equality in line",
+    "expand-libcalls", "do memcmp and strlen in line, where only zero is asked",
     expand_library_calls, grows=True)
 EXPAND_MATH: Final[Pass] = Pass(
     "expand-math", "use instructions for floor, fma and their kin",
@@ -210,8 +212,14 @@ LOAD_PRE: Final[Pass] = Pass(
     "load-pre", "load only on the way in that lacks the value",
     move_partly_redundant_loads, level=2, grows=True, needs=ESCAPES, keeps=GRAPH)
 RANGE_TESTS: Final[Pass] = Pass(
-    "range-tests", "make one branch of two that test a range's ends",
-    merge_tests, needs=USES)
+    "range-tests", "make one branch of two that test a range's ends, or bits",
+    merge_tests)
+IF_TO_SWITCH: Final[Pass] = Pass(
+    "if-to-switch", "make a switch of many tests of one value",
+    make_switches, level=2, needs=USES, keeps=ORDER)
+PAIR_DIVISIONS: Final[Pass] = Pass(
+    "pair-divisions", "divide once for a quotient and its remainder",
+    pair_divisions, level=2, needs=ORDER | DOMINATORS, keeps=GRAPH)
 IF_CONVERT: Final[Pass] = Pass(
     "if-convert", "replace short branches with selects",
     convert_branches, needs=ORDER, keeps=ORDER)

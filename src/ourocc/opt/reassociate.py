@@ -13,6 +13,7 @@ from mypy_extensions import i64
 
 from ourocc.analysis.induction import is_step
 from ourocc.ir import ops
+from ourocc.ir.builder import Builder
 from ourocc.ir.dead_code import remove_dead_code
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.context import Context
@@ -54,6 +55,7 @@ def _joins(operand: Value, link: Value) -> bool:
 class _Timing:
     def __init__(self, function: Function) -> None:
         self.function = function
+        self.build = Builder(function)  # only folds
         self.ready = vec[i64]([0] * function.value_count)  # the cycle at which each value is
         self.changed = False
 
@@ -95,15 +97,19 @@ class _Timing:
     def reorder(self, last: Value, added: dict[i64, list[Value]]) -> None:
         terms, place = _terms_of(last)
         variables = [term for term in terms if term.op != ops.CONST]
-        if len(variables) < 3 or any([_may_be_carry(term) for term in variables]):
+        constants = [term for term in terms if term.op == ops.CONST]
+        is_shorter = len(constants) > 1 and len(variables) > 0 and last.type.is_integer
+        if (len(variables) < 3 and not is_shorter) or any([_may_be_carry(v) for v in variables]):
             return
+        while is_shorter and len(constants) > 1:
+            constants.append(self.build.binary(last.op, constants.pop(), constants.pop()))
         variables.sort(key=self.time_of)
         # A machine may add two registers and a constant at once.
-        terms = variables[:2] + [term for term in terms if term.op == ops.CONST] + variables[2:]
+        terms = variables[:2] + constants + variables[2:]
         time = self.time_of(terms[0])
         for term in terms[1:]:
             time = max(time, self.time_of(term)) + 1
-        if time >= self.ready[last.id]:
+        if time >= self.ready[last.id] and not is_shorter:
             return
         self.ready[last.id] = time
         total, block = terms[0], last.home

@@ -104,6 +104,7 @@ class Terms:
             return self.leaf() if self.random.random() < 0.85 else self.constant()
         forms = [self.arithmetic] * 5 + [self.bitwise, self.shift, self.conversion, self.choice] * 2
         forms += [self.quotient, self.condition, self.guarded, self.idiom, self.chain]
+        forms += [self.many_tests, self.both_divisions]
         term = self.random.choice(forms)(depth - 1)
         simplest = term.type.spell(min(max(1, term.low), term.high))
         return Term(optional(f"({term.text})", simplest), term.type, term.low, term.high)
@@ -188,11 +189,37 @@ class Terms:
         order = random.choice(["<", "<=", ">", ">=", "==", "!="])
         forms = [f"{a} {order} {b}"] * 4 + [f"!{a}", f"({a} & {1 << random.randrange(8)}) != 0"]
         low = random.randrange(-4, 200)
+        forms += [f"{a} >> {random.randint(1, 4)} {order} {random.randrange(9)}", f"!({a} ^ {b})"]
         forms += [f"{a} {order} {b} {random.choice(['&&', '||'])} {self.draw(depth)}"]
         forms += [
             f"{a} >= {low} && {a} {random.choice(['<', '<=', '!='])} {low + random.randrange(60)}"
         ]
         return Term(random.choice(forms), INT, 0, 1)
+
+    def many_tests(self, depth: int) -> Term:
+        """Of one value: whether it is among some that are near each other, or has certain bits."""
+        random, a = self.random, self.leaf()
+        if random.random() < 0.4:
+            masks = [random.choice([1, 1, 1, 3]) << random.randrange(8) for _ in range(3)]
+            tests = [
+                f"{random.choice(['', '!'])}({a} >> {random.choice('003')} & {m})" for m in masks
+            ]
+            return Term(random.choice([" && ", " || "]).join(tests), INT, 0, 1)
+        subject = random.choice([a.text, f"({a} & 15)", f"(signed char){a}"])
+        low = random.choice([0, 0, -4, 120])
+        numbers = [low + random.randrange(16) for _ in range(random.randint(3, 8))]
+        tests = [f"{subject} == {number}" for number in numbers]
+        if random.random() < 0.5:
+            return Term(f"{' || '.join(tests)} ? {self.leaf().masked(255)} : 256", INT, 0, 256)
+        arms = "".join(f"{test} ? {self.leaf().masked(255)} : " for test in tests)
+        return Term(arms + "256", INT, 0, 256)
+
+    def both_divisions(self, depth: int) -> Term:
+        type = self.random.choice([INT, UNSIGNED, I64, U64])
+        a, b = self.leaf().cast(type), f"({self.leaf().masked(255)} + 1)"
+        b = self.random.choice([b, b, "10", "8"])
+        first, second = self.random.sample("/%", 2)
+        return any_of(f"(u64)({a} {first} {b}) * 77 + (u64)({a} {second} {b})", U64)
 
     def choice(self, depth: int) -> Term:
         a, b, type = self.operands(depth)
@@ -220,11 +247,16 @@ class Terms:
         bits, count = type.bits, random.choice([str(random.randrange(1, 32)), f"{self.leaf()}"])
         sign, result = random.choice(["add", "sub", "mul"]), random.choice(self.types).name
         counting = random.choice(["popcount", "parity", "ffs", "clrsb"])
+        short = f"(unsigned short){self.leaf()}"
         forms = [
             f"{a} << ({count} & {bits - 1}) | {a} >> (-(unsigned){count} & {bits - 1})",
             f"({type.name})__builtin_bswap{random.choice([16, 32, 64])}({b})",
             f"({a} & 255) << 8 | {a} >> 8 & 255",
             f"({type.name})__builtin_{counting}ll({b})",
+            f"({type.name})(31 {random.choice('-^')} __builtin_clz({a} | 1))",
+            f"({type.name})(unsigned short)({short} << 8 | {short} >> 8)",
+            f"({type.name})({a} > ({type.name})-1 / (({type.name}){b} | 1))",
+            f"{a} * {(1 << random.randint(3, 8)) + random.choice([1, -1])}",
             f"({type.name})__builtin_{sign}_overflow_p(+{self.leaf()}, +{b}, ({result})0)",
         ]
         return any_of(random.choice(forms), type)

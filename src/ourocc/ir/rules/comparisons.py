@@ -33,6 +33,9 @@ def rewrite(build: Builder, value: Value) -> Value | None:
         return _against_own_sum(build, op, left, right.args[1].number)
     if ops.has(op, ops.UNSIGNED_ORDER) and has_constant(left, ops.ADD) and left.args[0] is right:
         return _against_own_sum(build, ops.mirrored(op), right, left.args[1].number)
+    if op == ops.UGT and right.op == ops.UDIV and right.args[0].is_constant(-1):
+        if 4 <= left.type.size <= build.pointer.size:
+            return build.test(ops.UMUL_OVERFLOWS, left, right.args[1])
     if left.type is build.pointer:
         return _addresses(build, op, left, right)
     return None
@@ -108,7 +111,8 @@ def _equality(build: Builder, op: i64, left: Value, limit: int, bits: int) -> Va
         return build.with_constant(ops.negated(op), left, 0) if is_one_bit else None
     if left.op == ops.TRUNC and 0 <= possible_bits(left.args[0]) <= left.type.mask:
         return build.with_constant(op, left.args[0], 0)
-    if op == ops.NE and ops.is_test(left.op):
+    is_chosen_truth = bits == 1 and left.type is I32 and left.op in (ops.PHI, ops.SELECT)
+    if op == ops.NE and (ops.is_test(left.op) or is_chosen_truth):
         return left
     if ops.is_comparison(left.op):
         return build.test(ops.negated(left.op), left.args[0], left.args[1])

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from ourocc.ir import ops
 from ourocc.ir.bits import is_nonnegative
+from ourocc.ir.evaluate import evaluate_unary
 from ourocc.ir.rules.bitwise import without_irrelevant
-from ourocc.ir.types import I32, Type
+from ourocc.ir.types import F32, F64, I32, Type
 from ourocc.ir.values import Value
 
 if TYPE_CHECKING:
@@ -36,7 +37,28 @@ def rewrite(build: Builder, value: Value) -> Value | None:
         return build.convert(op, operand.args[0], type)
     if op == ops.FLOAT_CONVERT and inner_op == op and operand.args[0].type.bits < operand.type.bits:
         return build.convert(op, operand.args[0], type)
+    if op == ops.FLOAT_CONVERT and type is F32 and operand.type is F64:
+        return _in_single_precision(build, operand)
     return None
+
+
+def _in_single_precision(build: Builder, value: Value) -> Value | None:
+    """A double has over twice a float's digits, so rounding to it first changes no result."""
+    if value.op not in (ops.FADD, ops.FSUB, ops.FMUL, ops.FDIV):
+        return None
+    left, right = _as_single(build, value.args[0]), _as_single(build, value.args[1])
+    return None if left is None or right is None else build.binary(value.op, left, right)
+
+
+def _as_single(build: Builder, value: Value) -> Value | None:
+    if value.op == ops.CONST:
+        single = evaluate_unary(ops.FLOAT_CONVERT, F32, F64, value.number)
+        if (
+            single is not None
+            and evaluate_unary(ops.FLOAT_CONVERT, F64, F32, single) == value.number
+        ):
+            return build.constant(F32, single)
+    return value.args[0] if value.op == ops.FLOAT_CONVERT and value.args[0].type is F32 else None
 
 
 def _truncate(build: Builder, value: Value, type: Type) -> Value | None:

@@ -4,12 +4,18 @@
 
 The other must not come to its last value early, by wrapping. It cannot if it is as wide as a
 pointer and the count is far narrower, or if each trip accesses memory through it.
+
+A counter that stays is tested after its step if it can be, so that the two share a register:
+
+    do ...; while (n-- != 0)    ->    do ...; while (--n != -1)
 """
 
 from typing import Final
 
+from ourocc.analysis.induction import is_step
 from ourocc.ir import ops
-from ourocc.ir.cfg import order_blocks
+from ourocc.ir.builder import Builder
+from ourocc.ir.cfg import order_blocks, predecessor_index
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.context import Context
 from ourocc.opt.loops.counted import CountedLoop, has_few_trips, is_simple_loop
@@ -20,12 +26,35 @@ _LONGEST_BODY: Final = 24
 def replace_exit_tests(function: Function, context: Context) -> bool:
     changed = False
     for block in function.blocks.copy():
+        changed = _test_after_step(function, block) or changed
         if len(block.phis) > 1 and len(block.body) <= _LONGEST_BODY and block in block.successors:
             if is_simple_loop([block]) and not has_few_trips(block) and _only_counts(block):
                 changed = _replace(CountedLoop(function, [block])) or changed
     if changed:
         order_blocks(function)
     return changed
+
+
+def _test_after_step(function: Function, block: Block) -> bool:
+    test = block.terminator.args[0] if block.terminator.op == ops.BRANCH else block.terminator
+    if not test.has(ops.EQUALITY) or test.uses != 1 or test.block is not block:
+        return False
+    counter, limit = test.args[0], test.args[1]
+    if counter.op != ops.PHI or limit.op != ops.CONST or counter.block not in block.successors:
+        return False
+    step = counter.args[predecessor_index(counter.home, block)]
+    if step.op != ops.ADD or not is_step(step, counter):
+        return False
+    build = Builder(function)
+    build.enter(block)
+    build.position = test.position
+    block.body.remove(test)
+    test.flags |= ops.REMOVED
+    moved = build.constant(counter.type, limit.number + step.args[1].number)
+    block.terminator.args[0] = build.emit(test.op, test.type, [step, moved])
+    step.flags = 0  # its last value is now used
+    block.terminator.args[0].uses, step.uses, counter.uses = 1, step.uses + 1, counter.uses - 1
+    return True
 
 
 def _only_counts(block: Block) -> bool:

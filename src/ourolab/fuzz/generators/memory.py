@@ -80,6 +80,9 @@ def retyped_storage(w: Writer) -> Case:
     return w.finish(_Cells(w).steps(12, 2))
 
 
+_MEMBERS = ["bytes", "words", "halves[1]", "bytes[2]", "real"]
+
+
 class _Copies:
     def __init__(self, w: Writer) -> None:
         self.w = w
@@ -142,7 +145,11 @@ class _Copies:
             random.choice(["0", "'b'", "255", "354"]),
         )
         uses = [f"strlen({one})", f"strspn({one}, {other})", f"strcspn({one}, {other})"]
-        uses += [f"strcmp({one}, {other}) > 0", f"strncmp({other}, {one}, {count}) < 0"]
+        uses += [
+            f"strlen({one}) == 0",
+            f"strcmp({one}, {other}) > 0",
+            f"strncmp({other}, {one}, {count}) < 0",
+        ]
         uses += [f"strcpy(t, {other})[0]", f"stpcpy(t, {other}) - t", f"strcat(t, {other})[1]"]
         uses += [f"strncpy(t, {other}, {count})[2]", f"strncat(t, {other}, {count})[3]"]
         uses += [f"sprintf(t, {form})" for form in (other, f'"%s", {other}', f'"%c", {letter}')]
@@ -155,6 +162,13 @@ class _Copies:
         )
         start = f"char t[32] = {{{w.term(1)} & 99, 'b', {w.term(0)} & 1}}; const char *s = {one};"
         return f"{{ {start} h = h * 33 + ({use}); mix_bytes(t, 16); }}"
+
+    def same_address(self, depth: int) -> str:
+        """Members that may be at one place, behind pointers that may be the same."""
+        random = self.w.random
+        bases = [f"(({self.union} *){random.choice(['p', 'p', '&a', '(void *)&a'])})" for _ in "12"]
+        left, right = [f"(void *)&{base}->{random.choice(_MEMBERS)}" for base in bases]
+        return f"h = h * 33 + ({left} {random.choice(['==', '!='])} {right});"
 
     def padding(self, depth: int) -> str:
         """Whatever the padding holds, it is the same to this function as to another."""
@@ -189,6 +203,7 @@ def copies(w: Writer) -> Case:
     w.statements += [writer.copy] * 6 + [writer.assemble, writer.string, writer.padding]
     # Bytes that pass through a float's register must come out as they went in.
     w.statements.append(lambda _: f"h += a.{w.random.choice(['real', 'real', 'wide'])} == 0.5;")
+    w.statements.append(writer.same_address)
     w.allow_control()
     body = w.block(7, 1)
     return w.finish(

@@ -25,6 +25,7 @@ class _Floats:
             return random.choice([*leaves, *random.choices(self.variables or leaves, k=4)])
         a, b = self.draw(depth - 1), self.draw(random.randrange(depth))
         forms = [f"{a} {sign} {b}" for sign in "+-*/*"]
+        forms += [f"(float)((double)(float){a} {random.choice('+-*/')} (double)(float){b})"]
         forms += [f"-({a})", f"__builtin_fabs({a})", f"__builtin_sqrt(__builtin_fabs({a}))"]
         forms += [f"{a} < {b} ? {a} : {b}", f"{self.test(0)} ? {a} : {b}"]
         forms += [f"__builtin_{random.choice(['floor', 'ceil', 'trunc', 'round'])}({a})"]

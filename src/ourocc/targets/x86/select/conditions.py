@@ -12,6 +12,7 @@ from ourocc.codegen.carries import lower_half, upper_operands
 from ourocc.codegen.machine import BRANCH, pseudo
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
+from ourocc.ir.rules.arithmetic import has_constant
 from ourocc.ir.types import I32
 from ourocc.ir.values import Value
 from ourocc.targets.x86.registers import RAX, RDX
@@ -156,12 +157,22 @@ def _test_nonzero(selection: Selection, value: Value) -> i64:
             return _compare(selection, value)
     if op == ops.AND and (selection.can_fold(value) or _is_mask_test(selection, value)):
         return _test_bits(selection, value.args[0], value.args[1])
-    if selection.can_fold_load(value):
+    if (
+        (op == ops.SUB or op == ops.XOR)
+        and value.args[0].op != ops.CONST
+        and _is_only_tested(selection, value)
+    ):
+        _compare_integers(selection, value.args[0], value.args[1])
+    elif selection.can_fold_load(value):
         _sets_flags(selection, x.CMP, size, [immediate(0), accessed(selection, value)])
     else:
         number = selection.register_of(value)
         _sets_flags(selection, x.TEST, size, [register(number, size), register(number, size)])
     return x.NOT_EQUAL
+
+
+def _is_only_tested(selection: Selection, value: Value) -> bool:
+    return value.uses == 1 and value.block is selection.block and not selection.is_wanted(value)
 
 
 def _is_mask_test(selection: Selection, value: Value) -> bool:
@@ -223,6 +234,11 @@ def _compare(selection: Selection, test: Value) -> i64:
         return _compare_floats(selection, test)
     if test.has(ops.OVERFLOW_TEST):
         return _overflow(selection, test)
+    shift = (
+        ops.ASHR if test.has(ops.SIGNED_ORDER) else ops.LSHR if test.has(ops.ORDER) else ops.NONE
+    )
+    if has_constant(left, shift) and right.op == ops.CONST and _is_only_tested(selection, left):
+        left, right = _unshifted(selection, op, left, right)
     if right.is_constant(0):
         if ops.has(op, ops.EQUALITY):
             return _test_nonzero(selection, left) ^ (1 if op == ops.EQ else 0)
@@ -230,12 +246,27 @@ def _compare(selection: Selection, test: Value) -> i64:
             number = selection.register_of(left)
             _sets_flags(selection, x.TEST, size, [register(number, size), register(number, size)])
             return _CONDITIONS[op]
+    _compare_integers(selection, left, right)
+    return _CONDITIONS[op]
+
+
+def _unshifted(selection: Selection, op: i64, shift: Value, limit: Value) -> tuple[Value, Value]:
+    """x >> k < c just when x < c << k, as where two pointers are subtracted."""
+    count = shift.args[1].number
+    if not 0 < count < 8 or not 0 <= limit.number < 1 << 23 or shift.type.size < 4:
+        return shift, limit
+    takes_equal = ops.has(op, ops.IF_LESS) == ops.has(op, ops.IF_EQUAL)  # <= and >
+    number = (limit.number + 1 << count) - 1 if takes_equal else limit.number << count
+    return shift.args[0], selection.function.module.leaves.constant(shift.type, number)
+
+
+def _compare_integers(selection: Selection, left: Value, right: Value) -> None:
+    size = left.type.size
     if selection.can_fold_load(left):
         operands = [register_or_immediate(selection, right, size), accessed(selection, left)]
     else:
         operands = [source(selection, right, size), selection.operand(left)]
     _sets_flags(selection, x.CMP, size, operands)
-    return _CONDITIONS[op]
 
 
 def _compare_floats(selection: Selection, test: Value) -> i64:

@@ -5,6 +5,7 @@ from typing import Final
 from mypy_extensions import i64
 
 from ourocc.asm.instructions import NO_REGISTER, Operand, immediate, memory, register
+from ourocc.codegen.machine import Step
 from ourocc.codegen.selection import Selection
 from ourocc.ir import ops
 from ourocc.ir.types import I32
@@ -54,6 +55,7 @@ _DIVISIONS: Final = [Sized("idiv"), Sized("div")]
 MUL: Final = Sized("mul")
 _UNARY: Final = {ops.NEG: Sized("neg"), ops.NOT: Sized("not"), ops.BSWAP: Sized("bswap")}
 _PHIS_FOLLOWED: Final = 3
+_PHIS_SEARCHED: Final = 8
 
 
 def select(selection: Selection, value: Value) -> None:
@@ -64,6 +66,8 @@ def select(selection: Selection, value: Value) -> None:
         _multiply(selection, value)
     elif op == ops.AND and _extension_size(value.args[1]):
         _extend(selection, value, value.args[0], _extension_size(value.args[1]), False)
+    elif (op == ops.SUB or op == ops.XOR) and (count := _count_from_top(selection, value)):
+        _scan(selection, "bsr", count.args[0], selection.register_of(value))
     elif op == ops.SUB or ops.has(op, ops.LOGIC):
         _two_address(selection, TWO_ADDRESS[op], value)
     elif ops.has(op, ops.TAKES_COUNT):
@@ -89,19 +93,25 @@ def in_order(selection: Selection, value: Value) -> tuple[Value, Value]:
     """The operand to overwrite, then the other."""
     left, right = value.args[0], value.args[1]
     if value.has(ops.COMMUTES) or value.op == ops.OFFSET:
-        if _overwriting_merit(selection, right) > _overwriting_merit(selection, left):
+        if _overwriting_merit(selection, right, value) > _overwriting_merit(selection, left, value):
             return right, left
     return left, right
 
 
-def _overwriting_merit(selection: Selection, operand: Value) -> i64:
+def _overwriting_merit(selection: Selection, operand: Value, user: Value) -> i64:
     if operand.op == ops.CONST:
         return 0 if is_immediate(operand) or not operand.type.is_integer else 3
     if selection.can_fold_load(operand):
         return 1
     if not selection.dies_here(operand):
         return 2
-    return 4 if operand.op == ops.PHI else 3
+    if operand.op != ops.PHI:
+        return 3
+    is_small = len(operand.args) == 2 and len(operand.home.phis) <= _PHIS_SEARCHED
+    if is_small and user not in operand.args:
+        if any([user in phi.args for phi in operand.home.phis]):
+            return 2  # the result goes round as another, and must not take this one's register
+    return 4
 
 
 def _two_address(selection: Selection, stem: Sized, value: Value) -> None:
@@ -153,9 +163,24 @@ def _multiply(selection: Selection, value: Value) -> None:
         selection.emit(LEA.of(width), [operand, register(result, width)])
         if shift:
             selection.emit(_SHIFTS[ops.SHL].of(width), [immediate(shift), register(result, width)])
+    elif _is_beside_a_power(factor) and not selection.settings.for_size:
+        # A cycle sooner than a product, which a hash of bytes waits for on each trip.
+        shifted = register(selection.new_register(value.type), width)
+        selection.move_into(left, shifted.register)
+        selection.emit(
+            _SHIFTS[ops.SHL].of(width), [immediate((factor + 1).bit_length() - 1), shifted]
+        )
+        selection.move_into(left, result)
+        if factor & 2:
+            selection.emit(_UNARY[ops.NEG].of(width), [register(result, width)])
+        selection.emit(ADD.of(width), [register(shifted.register, width), register(result, width)])
     else:
         operand = register_or_memory(selection, left, width)
         selection.emit(IMUL.of(width), [immediate(factor), operand, register(result, width)])
+
+
+def _is_beside_a_power(factor: int) -> bool:
+    return 7 <= factor <= 129 and (factor & (factor + 1) == 0 or (factor - 1) & (factor - 2) == 0)
 
 
 def _shift(selection: Selection, value: Value) -> None:
@@ -227,14 +252,27 @@ def _count_bits(selection: Selection, value: Value) -> None:
     size = value.type.size
     result = selection.register_of(value)
     stem = "bsr" if value.op == ops.CLZ else "bsf" if value.op == ops.CTZ else "popcnt"
-    # In place, as these instructions wait for their destination's old value anyway.
-    selection.move_into(value.args[0], result)
-    operands = [register(result, size), register(result, size)]
-    step = selection.emit(mnemonic(stem + ("q" if size == 8 else "l")), operands)
+    step = _scan(selection, stem, value.args[0], result)
     if value.op == ops.CTZ:
         step.prefixes = REP  # tzcnt, where there is one
     elif value.op == ops.CLZ:
         selection.emit(XOR.of(size), [immediate(8 * size - 1), register(result, size)])
+
+
+def _scan(selection: Selection, stem: str, bits: Value, result: i64) -> Step:
+    """In place, as these instructions wait for their destination's old value anyway."""
+    size = bits.type.size
+    selection.move_into(bits, result)
+    operands = [register(result, size), register(result, size)]
+    return selection.emit(mnemonic(stem + ("q" if size == 8 else "l")), operands)
+
+
+def _count_from_top(selection: Selection, value: Value) -> Value | None:
+    """The CLZ in `31 - clz x` or `clz x ^ 31`, which are the place of the highest bit."""
+    top, count = value.args if value.op == ops.SUB else value.args[::-1]
+    if top.op != ops.CONST or count.op != ops.CLZ or not selection.can_fold(count):
+        return None
+    return count if top.number == count.type.bits - 1 else None
 
 
 def _extension_size(mask: Value) -> i64:
