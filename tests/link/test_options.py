@@ -57,6 +57,11 @@ TABLE = r"""
 --no-allow-shlib-undefined         | -shared m.o needy.so  | undefined reference to 'g'
 --no-apply-dynamic-relocs          | -pie m.o              | '\.data':\n.* 00000000 00000000
 --as-needed                        | m.o lib/libg.so       | !NEEDED
+--audit=x --audit=y                | -shared m.o           | \(AUDIT.*\[x:y\]
+--depaudit=x                       | m.o lib/libg.so       | DEPAUDIT.*\[x\]
+-z globalaudit                     | m.o lib/libg.so       | Flags: GLOBAUDIT
+-z nocombreloc                     | -shared m.o           | (?s)\(RELASZ\) +48 .*'\.rela\.data'.*'\.rela\.got'
+-z nocombreloc {-z combreloc}      | -shared m.o           | RELACOUNT
 --auxiliary=x                      | -shared m.o           | AUXILIARY.*\[x\]
 --Bsymbolic                        | -shared m.o           | !GLOB_DAT.* datum
 --Bsymbolic-functions              | -shared m.o           | !JUMP_SLOT.* f
@@ -211,9 +216,7 @@ TABLE = r"""
 """
 ROWS = [[cell.strip() for cell in row.split(" | ")] for row in TABLE.strip().splitlines()]
 # The first three are tested with their targets. The rest do nothing, or only to GNU ld's speed.
-ELSEWHERE = set(
-    "fix-cortex-a53-843419 force-bti warn-mismatch O plugin plugin-opt combreloc".split()
-)
+ELSEWHERE = set("fix-cortex-a53-843419 force-bti warn-mismatch O plugin plugin-opt".split())
 
 
 @pytest.fixture(scope="module")

@@ -131,6 +131,8 @@ DT_FLAGS: Final = 30
 DT_PREINIT_ARRAY: Final = 32
 DT_PREINIT_ARRAYSZ: Final = 33
 DT_GNU_HASH: Final = 0x6FFFFEF5
+DT_DEPAUDIT: Final = 0x6FFFFEFB
+DT_AUDIT: Final = 0x6FFFFEFC
 DT_VERSYM: Final = 0x6FFFFFF0
 DT_RELACOUNT: Final = 0x6FFFFFF9
 DT_RELCOUNT: Final = 0x6FFFFFFA
@@ -156,6 +158,7 @@ DF_1_NOOPEN: Final = 0x40
 DF_1_ORIGIN: Final = 0x80
 DF_1_INTERPOSE: Final = 0x400
 DF_1_NODEFLIB: Final = 0x800
+DF_1_GLOBAUDIT: Final = 0x1000000
 DF_1_PIE: Final = 0x8000000
 
 IR_SECTION: Final = ".ourocc.lto"  # what -flto adds to an object

@@ -240,6 +240,13 @@ class Dynamic:
             )
         tags += [(elf.DT_FILTER, self.string(name)) for name in options.values["filter"]]
         tags += [(elf.DT_AUXILIARY, self.string(name)) for name in options.values["auxiliary"]]
+        inherited = [name for each in link.libraries for name in each.auditors]
+        for tag, auditors in (
+            (elf.DT_AUDIT, options.values["audit"]),
+            (elf.DT_DEPAUDIT, options.values["depaudit"] + inherited),
+        ):
+            if auditors:
+                tags.append((tag, self.string(":".join(dict.fromkeys(auditors)))))
         self.strings.fill(self.names.out.getvalue())
 
         for tag, option in ((elf.DT_INIT, "init"), (elf.DT_FINI, "fini")):
@@ -298,9 +305,10 @@ class Dynamic:
         format = self.link.machine.format
         kind = elf.DT_RELA if format.has_addends else elf.DT_REL  # then its size, then an entry's
         tags: list[tuple[int, int]] = []
-        if slots.relocations.size:
-            tags += [(kind, slots.relocations.address), (kind + 1, slots.relocations.size)]
-            tags.append((kind + 2, format.relocation_size))
+        start, size = slots.extent()
+        if size:
+            tags += [(kind, start), (kind + 1, size), (kind + 2, format.relocation_size)]
+        if size and slots.combines:
             tags.append(
                 (elf.DT_RELACOUNT if format.has_addends else elf.DT_RELCOUNT, slots.relative_count)
             )

@@ -186,6 +186,7 @@ class SharedFile(InputFile):
         self.version_names: dict[int, bytes] = {}
         self.required: list[Symbol] = []  # its own undefined symbols, but for weak ones and:
         self.versioned: list[tuple[Symbol, bytes]] = []  # those that ask for a version, and which
+        self.auditors: list[str] = []
         self.run_path = ""
         self.position: i64 = 0  # among the libraries of the command line
         self.is_indirect = False  # only another library names it
@@ -251,6 +252,8 @@ class SharedFile(InputFile):
                 self.dependencies.append(decode_name(string_at(file.data, names + value)))
             elif tag == elf.DT_RUNPATH or (tag == elf.DT_RPATH and not self.run_path):
                 self.run_path = decode_name(string_at(file.data, names + value))
+            elif tag == elf.DT_AUDIT:
+                self.auditors = decode_name(string_at(file.data, names + value)).split(":")
             elif tag == elf.DT_FLAGS_1 and value & elf.DF_1_PIE:
                 raise FormatError("it is a program, not a library")
 

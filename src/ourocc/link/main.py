@@ -250,7 +250,8 @@ class _Passes:
             if link.is_dynamic:
                 dynamic.prepare(self.versions, slots.packed.size > 0)
                 link.synthetic += dynamic.chunks()
-                slots.relocations.linked = slots.plt_relocations.linked = dynamic.table
+                for table in [*slots.relocation_tables(), slots.plt_relocations]:
+                    table.linked = dynamic.table
         if link.is_dynamic:
             dynamic.write_tags(slots)
 
@@ -272,3 +273,4 @@ class _Passes:
 
             self.link.printed.append(memory_usage(layout))
         layout.check()
+        self.slots.check_extent()

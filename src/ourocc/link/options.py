@@ -49,6 +49,7 @@ _ALIASES: Final = {
     "L": "library-path",
     "M": "print-map",
     "N": "omagic",
+    "P": "depaudit",
     "R": "just-symbols",
     "S": "strip-debug",
     "T": "script",
@@ -105,9 +106,10 @@ _RIVALS: Final[list[list[str]]] = [
 ]
 # Options with a value. Each keeps the list of all that it was given.
 _VALUED: Final = (
-    "auxiliary compress-debug-sections default-script defsym dependency-file dynamic-linker "
-    "dynamic-list entry exclude-libs export-dynamic-symbol export-dynamic-symbol-list filter "
-    "fini format hash-style icf image-base init just-symbols library library-path m Map O "
+    "audit auxiliary compress-debug-sections default-script defsym depaudit dependency-file "
+    "dynamic-linker dynamic-list entry exclude-libs export-dynamic-symbol "
+    "export-dynamic-symbol-list filter fini format hash-style icf image-base init just-symbols "
+    "library library-path m Map O "
     "oformat orphan-handling output package-metadata plugin plugin-opt require-defined rpath "
     "rpath-link script section-start soname sort-common sort-section sysroot Tbss Tdata "
     "Ttext Ttext-segment trace-symbol undefined unresolved-symbols version-script wrap z"
@@ -155,13 +157,15 @@ _KEYWORDS: Final = {
     "nopack-relative-relocs": "no-pack-relative-relocs",
     "start-stop-gc": "start-stop-gc",
     "nostart-stop-gc": "no-start-stop-gc",
-    "combreloc": "combreloc",  # which is always done
+    "combreloc": "combreloc",
+    "nocombreloc": "no-combreloc",
     "force-bti": "force-bti",
     "ibt": "ibt",
     "shstk": "shstk",
 }
 _LOADER_FLAGS: Final = {
     "global": elf.DF_1_GLOBAL,
+    "globalaudit": elf.DF_1_GLOBAUDIT,
     "initfirst": elf.DF_1_INITFIRST,
     "interpose": elf.DF_1_INTERPOSE,
     "nodefaultlib": elf.DF_1_NODEFLIB,

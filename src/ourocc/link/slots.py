@@ -13,7 +13,7 @@ from mypy_extensions import i64
 from ourocc.elf import constants as elf
 from ourocc.elf.records import put
 from ourocc.link import model
-from ourocc.link.model import CANONICAL, IMPORTED, Blob, Chunk, Symbol
+from ourocc.link.model import CANONICAL, IMPORTED, Blob, Chunk, LinkError, Symbol
 from ourocc.link.state import Link
 
 
@@ -28,6 +28,8 @@ class SlotWriter:
         self.packed = Blob(".relr.dyn", elf.SHT_RELR, elf.SHF_ALLOC, format.word)
         self.packed.entry_size = format.word
         self.packs = link.options.on("pack-relative-relocs")
+        self.combines = link.options.on("combreloc", True)
+        self.separate: dict[str, Blob] = {}  # if not, a table for each input section's name
         self.relative_count: i64 = 0
         # The relative ones go first, so the loader can run through them; resolvers go last,
         # even after the PLT's, since they run code that needs the others.
@@ -52,19 +54,41 @@ class SlotWriter:
             tables.got,
             tables.slots,
             tables.plt,
-            self.relocations,
+            *self.relocation_tables(),
             self.plt_relocations,
             self.packed,
         ]
+
+    def relocation_tables(self) -> list[Blob]:
+        """Those that the loader takes for one."""
+        return [*self.separate.values(), self.relocations]
+
+    def extent(self) -> tuple[int, int]:
+        """Their address and their size."""
+        used = [table for table in self.relocation_tables() if table.size]
+        return min([table.address for table in used] or [0]), sum([table.size for table in used])
+
+    def check_extent(self) -> None:
+        start, size = self.extent()
+        for table in self.relocation_tables():
+            if table.size and table.address + table.size > start + size and self.dynamic.is_live:
+                message = f"'{table.name}' is not placed beside the other dynamic relocations"
+                raise LinkError(message)
 
     def write(self) -> None:
         self.symbolic, self.indirect = BytesWriter(), BytesWriter()
         self.relative, self.packable = [], []
         link = self.link
         tables, machine = link.tables, link.machine
+        for table in self.separate.values():
+            table.fill(b"")
         self.write_got()
         self.write_plt()
+        name = ".got"
         for section, relocation in tables.places:
+            if not self.combines and section.name != name:
+                self.set_apart(name)
+                name = section.name
             place = section.address + relocation.offset
             symbol = relocation.symbol
             if symbol.flags & IMPORTED:
@@ -72,16 +96,31 @@ class SlotWriter:
             else:
                 is_aligned = (section.alignment | relocation.offset) & (self.format.word - 1) == 0
                 self.add_local(place, symbol, relocation.addend, is_aligned)
+        self.set_apart(name)
         for symbol in tables.copies:
             self.add(symbol.address(), machine.copy_type, symbol, 0)
+        self.set_apart(".bss")
         self.relative_count = len(self.relative)
-        first = BytesWriter()
-        for address, value in sorted(self.relative):  # firmware that moves itself relies on that
-            self.format.relocation(first, address, machine.relative_type, 0, value)
-        self.relocations.fill(first.getvalue() + self.symbolic.getvalue())
+        self.relocations.fill(self.take_entries())
         last = self.plt_relocations if tables.plt_symbols else self.relocations
         last.fill(last.data + self.indirect.getvalue())
         self.write_packed()
+
+    def take_entries(self) -> bytes:
+        """Those that have been added since the last were taken."""
+        out = BytesWriter()
+        for address, value in sorted(self.relative):  # firmware that moves itself relies on that
+            self.format.relocation(out, address, self.link.machine.relative_type, 0, value)
+        out.write(self.symbolic.getvalue())
+        self.relative, self.symbolic = [], BytesWriter()
+        return out.getvalue()
+
+    def set_apart(self, name: str) -> None:
+        """Under `-z nocombreloc`, the entries so far go in the table for sections of this name."""
+        if not self.combines:
+            if name not in self.separate:
+                self.separate[name] = self.table(name)
+            self.separate[name].fill(self.separate[name].data + self.take_entries())
 
     def add(self, place: i64, kind: i64, symbol: Symbol | None, addend: i64) -> None:
         index = 0 if symbol is None else max(0, symbol.own_slots().dynamic)

@@ -17,6 +17,13 @@ def default_script(options: Options, base_address: int, is_riscv: bool) -> str:
     # A static PIE finds its IRELATIVE relocations through .dynamic, and must not do them twice.
     iplt = ".rela.iplt : { PROVIDE_HIDDEN(__rela_iplt_start = .); *(.rela.iplt) "
     iplt += "PROVIDE_HIDDEN(__rela_iplt_end = .); }"
+    combined = ".rela.dyn : { *(.rela.dyn) }\n  .rel.dyn : { *(.rel.dyn) }"
+    separate = ""
+    if not options.on("combreloc", True):  # the last pattern must not take the PLT's
+        stems = [rel + name for rel in (".rela", ".rel") for name in (".data", ".got", ".bss")]
+        separate = "".join([f"\n  {stem} : {{ *({stem} {stem}.*) }}" for stem in stems])
+        separate += "\n  .rela.dyn : { *(.rela*) }\n  .rel.dyn : { *(.rel.*) }"
+        combined = ""
     # A program always has these, for the libraries that it may open.
     edata, bss, end = [
         f"PROVIDE({name} = .);" if options.is_shared else f"{name} = .;"
@@ -37,13 +44,12 @@ SECTIONS {{
   .gnu.version : {{ *(.gnu.version) }}
   .gnu.version_d : {{ *(.gnu.version_d) }}
   .gnu.version_r : {{ *(.gnu.version_r) }}
-  .rela.dyn : {{ *(.rela.dyn) }}
-  .rel.dyn : {{ *(.rel.dyn) }}
+  {combined}
   .rela.plt : {{ *(.rela.plt) }}
   .rel.plt : {{ *(.rel.plt) }}
   .relr.dyn : {{ *(.relr.dyn) }}
   {iplt}
-  {iplt.replace("rela", "rel")}
+  {iplt.replace("rela", "rel")}{separate}
   {code_boundary}
   .init : {{ KEEP(*(SORT_NONE(.init))) }}
   .plt : {{ *(.plt) }}
