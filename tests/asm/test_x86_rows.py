@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from asm.gnu_as import assemble, describe, gnu_assemble, needs_gnu_as
+from asm.gnu_as import assemble, assert_same, describe, gnu_assemble, needs_gnu_as
 
 from ourocc.asm.instructions import (
     IMMEDIATE,
@@ -167,3 +167,16 @@ def test_rows_of_a_mnemonic_agree_on_roles():
         for row in mnemonic.rows():
             if mnemonic.name not in ("movsb", "movsw", "movsl"):  # each names two instructions
                 assert row.roles == mnemonic.roles(row.count), mnemonic.name
+
+
+@needs_gnu_as
+def test_sse2avx_encodes_as_gnu_as_does():
+    lines = """
+        addsd %xmm1, %xmm2; movss %xmm1, %xmm2; movss (%rax), %xmm2; movaps %xmm9, (%rax)
+        cvtsi2sd %rax, %xmm1; cvttsd2si %xmm1, %eax; sqrtsd %xmm1, %xmm2; ucomisd %xmm1, %xmm2
+        psllw $1, %xmm3; pshufd $1, %xmm1, %xmm2; shufps $1, %xmm1, %xmm2; movq %rax, %xmm1
+        blendvpd %xmm0, %xmm1, %xmm2; blendvps %xmm1, %xmm2; cmpltsd %xmm1, %xmm2
+        ldmxcsr (%rax); stmxcsr (%rax); vaddps %ymm1, %ymm2, %ymm3
+        paddb %mm1, %mm2; cvtpi2ps %mm1, %xmm2; sha1msg1 %xmm1, %xmm2; call f; movq %rax, %rbx
+    """
+    assert_same(lines, arguments=["-msse2avx"])

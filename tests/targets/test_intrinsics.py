@@ -13,7 +13,9 @@ PROTOTYPE = re.compile(r"__always_inline__\)\)\s*([\w ]+?)\s+(\w+) ?\(([^)]*)\)\
 # They are internal, or their results are not functions of their operands.
 UNCALLED = re.compile(
     r"^vreinterpretq?(_\w+)\1$|"
-    r"^__(?:setr|neon)|undefined|csr|rdtsc|rdrand|rdseed|cast\w+128_\w+256|mulx_u32|xgetbv|^__bs[fr]"
+    r"^__(?:setr|neon)|undefined|csr|rdtsc|rdrand|rdseed|cast\w+128_\w+256|mulx_u32|xgetbv|^__bs[fr]|"
+    # Few processors have these.
+    r"_n?m(acc|sub|addsub|subadd)_|^_x(begin|end|test)|ssp$|ssbsy|^_wru?ss"
 )
 # GCC lacks these there, or QEMU does.
 UNCALLED_IN_32_BITS = re.compile(
@@ -106,6 +108,24 @@ def test_neon(ourocc, tmp_path):
     tools = Tools("aarch64", tmp_path).require()
     floating = re.compile(r"_f(32|64)").search
     compare(ourocc, tools, "arm_neon.h", ["-march=armv8.2-a+crypto+sha3+dotprod"], floating)
+
+
+@pytest.mark.parametrize("architecture", ["x86_64", "i686"])
+def test_intrinsics_that_few_processors_have_make_gccs_instructions(ourocc, tmp_path, architecture):
+    calls = "_xbegin() _xend() _xtest() _xabort(7) _get_ssp() _inc_ssp(n) _saveprevssp()".split()
+    calls += "_rstorssp(p) _setssbsy() _clrssbsy(p) _wrssd(n,p) _wrussd(n,p)".split()
+    functions = [f"void f{i}(int n, void *p) {{ {call}; }}" for i, call in enumerate(calls)]
+    for name in ("macc", "msub", "nmacc", "nmsub", "maddsub", "msubadd"):
+        functions.append(
+            f"__m128d {name}(__m128d a, __m128d b) {{ return _mm_{name}_pd(a, b, b); }}"
+        )
+    (tmp_path / "a.c").write_text("\n".join(["#include <x86intrin.h>", *functions]))
+    tools, options = Tools(architecture, tmp_path), "-O2 -S -mrtm -mshstk -mfma4 a.c".split()
+    tools.gnu("gcc", *options, "-o", "theirs.s")
+    ourocc(f"--target={tools.triple}", *options, "-o", "ours.s")
+    rare = re.compile(r"^\s+(x(?:begin|end|test|abort)|\w+ss[pdb]\w*|vf\w+)\b", re.MULTILINE)
+    ours, theirs = (rare.findall((tmp_path / name).read_text()) for name in ("ours.s", "theirs.s"))
+    assert len(ours) == len(functions) and sorted(ours) == sorted(theirs)
 
 
 def test_an_intrinsic_needs_its_extension(ourocc, tmp_path):

@@ -27,6 +27,7 @@ EXTENSIONS: Final = {
     "cx16": "",
     "f16c": "avx",
     "fma": "avx",
+    "fma4": "avx sse4a",
     "gfni": "",
     "lzcnt": "",
     "mmx": "",
@@ -35,7 +36,9 @@ EXTENSIONS: Final = {
     "popcnt": "",
     "rdrnd": "",
     "rdseed": "",
+    "rtm": "",
     "sha": "sse2",
+    "shstk": "",
     "sse": "mmx",
     "sse2": "sse",
     "sse3": "sse2",
@@ -48,9 +51,9 @@ EXTENSIONS: Final = {
 }
 # Those that only `asm` can use, in a function whose `target` names them.
 _FOREIGN: Final = (
-    "3dnow 3dnowa amx-bf16 amx-int8 amx-tile cldemote clflushopt clwb clzero enqcmd fma4 "
+    "3dnow 3dnowa amx-bf16 amx-int8 amx-tile cldemote clflushopt clwb clzero enqcmd "
     "fsgsbase hle hreset kl lwp movdir64b movdiri mwait mwaitx pconfig pku prefetchwt1 "
-    "prfchw ptwrite rdpid rtm sahf serialize sgx shstk sse4a tbm tsxldtrk uintr "
+    "prfchw ptwrite rdpid sahf serialize sgx sse4a tbm tsxldtrk uintr "
     "waitpkg wbnoinvd widekl xop xsavec xsaveopt xsaves "
     "avx5124fmaps avx5124vnniw avx512bf16 avx512er avx512fp16 avx512pf avx512vp2intersect"
 )
@@ -60,7 +63,6 @@ _BROUGHT_BY_FOREIGN: Final = {
     "avx512bf16": "avx512bw",
     "avx512fp16": "avx512bw",
     "avx512vp2intersect": "avx512dq",
-    "fma4": "avx sse4a",
     "sse4a": "sse3",
     "xop": "fma4",
     "xsavec": "xsave",
@@ -99,10 +101,10 @@ PROCESSORS: Final = {
     "slm silvermont": _V2 + " pclmul movbe rdrnd",
     "goldmont goldmont-plus": _V2 + " pclmul movbe rdrnd rdseed aes sha",
     "tremont": _V2 + " pclmul movbe rdrnd rdseed aes sha gfni",
-    "bdver1": _V2 + " abm aes pclmul avx",
+    "bdver1": _V2 + " abm aes pclmul fma4",
     "btver2": _V2 + " abm aes pclmul bmi f16c movbe",
-    "bdver2 bdver3": _V2 + " abm aes pclmul bmi f16c fma",
-    "bdver4": _HASWELL + " abm aes",
+    "bdver2 bdver3": _V2 + " abm aes pclmul bmi f16c fma fma4",
+    "bdver4": _HASWELL + " abm aes fma4",
     "x86-64-v2 nehalem corei7": _V2,
     "westmere": _V2 + " pclmul",
     "sandybridge corei7-avx": _V2 + " pclmul avx",

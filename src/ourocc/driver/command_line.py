@@ -274,6 +274,8 @@ class _Parser:
         elif case == "no floats":
             names = [X87, "sse", "mmx"] if "regs" in name else [X87]
             invocation.settings.disabled_features.update([name] if "fp-ret" in name else names)
+        elif case == "for assembler":
+            invocation.assembler_arguments.append(name)
         elif case == "hard floats":
             self.switch("-m80387", True)
         elif case == "query":

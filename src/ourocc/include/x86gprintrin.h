@@ -134,6 +134,61 @@ __END_NEEDING
 __NEEDING("rdrnd") __RDRAND_WORD(16, unsigned short) __EACH_WORD(__RDRAND_WORD) __END_NEEDING
 __NEEDING("rdseed") __RDSEED_WORD(16, unsigned short) __EACH_WORD(__RDSEED_WORD) __END_NEEDING
 
+#define _XBEGIN_STARTED (~0u)
+#define _XABORT_EXPLICIT 1
+#define _XABORT_RETRY 2
+#define _XABORT_CONFLICT 4
+#define _XABORT_CAPACITY 8
+#define _XABORT_DEBUG 16
+#define _XABORT_NESTED 32
+#define _XABORT_CODE(status) ((status) >> 24 & 0xff)
+#define _xabort(code) (__extension__({ __asm__ volatile("xabort %0" : : "N"((code) & 0xff) : "memory"); }))
+__NEEDING("rtm")
+/* An abort undoes everything since, and goes on at the label with its cause in eax. */
+__INTRINSIC unsigned _xbegin(void) {
+  unsigned __status = _XBEGIN_STARTED;
+  __asm__ volatile("xbegin .Lxbegin%=\n.Lxbegin%=:" : "+a"(__status) : : "memory");
+  return __status;
+}
+__INTRINSIC void _xend(void) { __asm__ volatile("xend" : : : "memory"); }
+__INTRINSIC int _xtest(void) {
+  int __is_inside;
+  __asm__ volatile("xtest" : "=@ccnz"(__is_inside) : : "memory");
+  return __is_inside;
+}
+__END_NEEDING
+
+#ifdef __x86_64__
+#define __SHADOW_WORD unsigned long long
+#define __ON_SHADOW(instruction) instruction "q"
+#else
+#define __SHADOW_WORD unsigned
+#define __ON_SHADOW(instruction) instruction "d"
+#endif
+#define __SHADOW_STORE(instruction, type) \
+  __INTRINSIC void _##instruction(type __a, void *__p) { \
+    __asm__ volatile(#instruction " %0, (%1)" : : "r"(__a), "r"(__p) : "memory"); \
+  }
+__NEEDING("shstk")
+/* Without a shadow stack the instruction does nothing, and so this gives 0. */
+__INTRINSIC __SHADOW_WORD _get_ssp(void) {
+  __SHADOW_WORD __top = 0;
+  __asm__ volatile(__ON_SHADOW("rdssp") " %0" : "+r"(__top));
+  return __top;
+}
+__INTRINSIC void _inc_ssp(unsigned __count) {
+  __asm__ volatile(__ON_SHADOW("incssp") " %0" : : "r"((__SHADOW_WORD)__count));
+}
+__INTRINSIC void _saveprevssp(void) { __asm__ volatile("saveprevssp" : : : "memory"); }
+__INTRINSIC void _rstorssp(void *__p) { __asm__ volatile("rstorssp (%0)" : : "r"(__p) : "cc", "memory"); }
+__INTRINSIC void _setssbsy(void) { __asm__ volatile("setssbsy" : : : "memory"); }
+__INTRINSIC void _clrssbsy(void *__p) { __asm__ volatile("clrssbsy (%0)" : : "r"(__p) : "cc", "memory"); }
+__SHADOW_STORE(wrssd, unsigned) __SHADOW_STORE(wrussd, unsigned)
+#ifdef __x86_64__
+__SHADOW_STORE(wrssq, unsigned long long) __SHADOW_STORE(wrussq, unsigned long long)
+#endif
+__END_NEEDING
+
 __NEEDING("xsave")
 __INTRINSIC long long _xgetbv(unsigned __index) {
   unsigned __low, __high;

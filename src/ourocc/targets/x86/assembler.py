@@ -55,6 +55,7 @@ class X86Machine(Machine):
         self.return_register = 16 if is_wide else 8
         self.return_address_size = self.format.word
         self.relaxes_got = True
+        self.prefers_avx = False
         self.paddings: dict[int, bytes] = {}
 
     def configure(self, options: list[str]) -> None:
@@ -62,11 +63,20 @@ class X86Machine(Machine):
             name, _, value = option.partition("=")
             if name == "-mrelax-relocations" and value in ("yes", "no"):
                 self.relaxes_got = value == "yes"
+            elif option == "-msse2avx":
+                self.prefers_avx = True
             elif name not in ("-mtune", "-march") and option != "-mx86-used-note=no":
                 raise AssemblyError(f"unrecognized assembler option '{option}'")
 
     def encode(self, instruction: Instruction, out: Subsection) -> None:
-        encode(instruction, self.mode, out)
+        encode(self.preferred(instruction), self.mode, out)
+
+    def preferred(self, instruction: Instruction) -> Instruction:
+        if not self.prefers_avx:
+            return instruction
+        from ourocc.targets.x86.avx import upgraded
+
+        return upgraded(instruction, self.mode)
 
     def branch_size(self, branch: Fragment, distance: i64) -> i64:
         if -128 <= distance - 2 < 128 and not branch.argument & LONG_BRANCH:

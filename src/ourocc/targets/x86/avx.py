@@ -8,12 +8,12 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from ourocc.asm.instructions import REGISTER, Mnemonic, Operand
+from ourocc.asm.instructions import REGISTER, Instruction, Mnemonic, Operand, register
 from ourocc.codegen.machine import MachineFunction
 from ourocc.ir import ops
 from ourocc.ir.details import Placement
 from ourocc.targets.x86.registers import RIP, XMM0
-from ourocc.targets.x86.table import mnemonic
+from ourocc.targets.x86.table import known_mnemonic, mnemonic
 
 _BITWISE_IN_AVX512: Final = {
     "vpand": "vpandq",
@@ -26,7 +26,7 @@ _BITWISE_IN_AVX512: Final = {
 
 def encoded(instruction: Mnemonic, operands: list[Operand]) -> tuple[Mnemonic, list[Operand]]:
     """The AVX form of an SSE instruction. Any other is unchanged."""
-    is_sse = any([each.kind == REGISTER and XMM0 <= each.register < RIP for each in operands])
+    is_sse = _has_vector(operands)
     if is_sse and operands[-1].size == 64:
         instruction = mnemonic(_BITWISE_IN_AVX512.get(instruction.name, instruction.name))
         if instruction.name == "vpxorq" and len(operands) == 2:
@@ -35,6 +35,26 @@ def encoded(instruction: Mnemonic, operands: list[Operand]) -> tuple[Mnemonic, l
         return instruction, operands
     twin = mnemonic("v" + instruction.name)
     return twin, operands if twin.accepts(operands) else [*operands, operands[-1]]
+
+
+def upgraded(instruction: Instruction, mode: i64) -> Instruction:
+    """For -msse2avx, where the instruction may be any that a person wrote."""
+    name, operands = instruction.mnemonic.name, instruction.operands
+    twin = known_mnemonic("v" + name)
+    if twin is None or not (_has_vector(operands) or (operands and name.endswith("mxcsr"))):
+        return instruction
+    if "blendv" in name and len(operands) == 2:
+        operands = [register(XMM0, 16), *operands]
+    for form in (operands, [*operands, operands[-1]]):
+        if twin.match(form, mode) is not None:
+            result = Instruction(twin, form)
+            result.prefixes = instruction.prefixes
+            return result
+    return instruction
+
+
+def _has_vector(operands: list[Operand]) -> bool:
+    return any([each.kind == REGISTER and XMM0 <= each.register < RIP for each in operands])
 
 
 def longest_vector(function: MachineFunction) -> i64:

@@ -514,6 +514,12 @@ lq  xm,r! $1 wide | xm,r! AVX $1
 -  xm,^x,x& VEX 66 0f 38 $1 $2
     vfmaddNNss=99 vfmaddNNsd=99.W vfmsubNNss=9b vfmsubNNsd=9b.W vfnmaddNNss=9d
     vfnmaddNNsd=9d.W vfnmsubNNss=9f vfnmsubNNsd=9f.W
+-  vm,#v,^v,v! VEX W 66 0f 3a $1 | #v,vm,^v,v! VEX 66 0f 3a $1
+    vfmaddsubps=5c vfmaddsubpd=5d vfmsubaddps=5e vfmsubaddpd=5f vfmaddps=68 vfmaddpd=69
+    vfmsubps=6c vfmsubpd=6d vfnmaddps=78 vfnmaddpd=79 vfnmsubps=7c vfnmsubpd=7d
+-  xm,#x,^x,x! VEX W 66 0f 3a $1 | #x,xm,^x,x! VEX 66 0f 3a $1
+    vfmaddss=6a vfmaddsd=6b vfmsubss=6e vfmsubsd=6f vfnmaddss=7a vfnmaddsd=7b vfnmsubss=7e
+    vfnmsubsd=7f
 """
 
 # What stands in a name for a list of spellings: for each code in turn, its spellings.

@@ -193,6 +193,7 @@ class X86Syntax(Syntax):
         if name in ("lea", "leal") and len(operands) == 2 and operands[1].size == 4:
             if 0 <= operands[0].value < 1 << 32:  # only the low half of the sum is kept
                 operands[0].value = (operands[0].value ^ 0x80000000) - 0x80000000
+        instruction = self.machine.preferred(instruction)
         if encode(instruction, self.machine.mode, parser.streamer.out).flags & table.GUESSED_SIZE:
             parser.warn(f"'{name}' has no size suffix and no register to give its size")
 
