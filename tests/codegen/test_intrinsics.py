@@ -49,6 +49,8 @@ int main(void) {
   TWO(maxpd, D) TWO(maxps, F) TWO(minpd, D) TWO(minps, F) SHOW(sqrtps, g) SHOW(sqrtpd, (D)g)
   SHOW(movmskpd, (D)f) SHOW(movmskps, f) SHOW(pmovmskb128, (B)f) SHOW(rcpps, g) SHOW(rsqrtps, g)
   SHOW(pclmulqdq128, (L)f, (L)g, 1) SHOW(pshufd, (I)f, 0x9C) SHOW(shufps, f, g, 0x9C)
+  SHOW(cvtdq2pd, (I)f) SHOW(cvtdq2ps, (I)f) SHOW(cvtpd2dq, (D)g) SHOW(cvtpd2ps, (D)f)
+  SHOW(cvtps2dq, f) SHOW(cvtps2pd, f) SHOW(cvttpd2dq, (D)g) SHOW(cvttps2dq, f)
   SHOW(pdep_si, f[3], 0xF0F3) SHOW(pext_si, f[3], 0xF0F3)
   SHOW(pdep_di, f[3], 0xF0F3000001) SHOW(pext_di, ((L)f)[0], 0xF0F3000001)
 }

@@ -28,6 +28,7 @@ class DataLayout:
         va_list: i64,
         save_float_state: str,
         restore_float_state: str,
+        read_thread_pointer: str,
         has_segments: bool = False,
         has_coherent_code_cache: bool = False,
         wide_bit_int_alignment: i64 = 16,
@@ -49,6 +50,7 @@ class DataLayout:
         self.va_list = va_list
         self.save_float_state = save_float_state  # assembly: see lower/float_state.py
         self.restore_float_state = restore_float_state
+        self.read_thread_pointer = read_thread_pointer  # assembly, into %0
         self.has_segments = has_segments  # x86's __seg_fs and __seg_gs
         self.has_coherent_code_cache = has_coherent_code_cache
         self.wide_bit_int_alignment = wide_bit_int_alignment  # of a _BitInt past 64 bits

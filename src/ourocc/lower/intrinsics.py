@@ -10,7 +10,7 @@ from ourocc.ir import ops
 from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
 from ourocc.ir.builder import Builder
-from ourocc.ir.details import CALLEE_SAVED, UNALIGNED, InlineAsm
+from ourocc.ir.details import CALLEE_SAVED, UNALIGNED, AsmOperand, InlineAsm
 from ourocc.ir.values import Value
 from ourocc.lower import atomics, expressions, multipart, overflow, storage
 from ourocc.lower.padding import clear_padding
@@ -143,6 +143,10 @@ def _ask(f: Lowering, node: Intrinsic, arguments: list[Value]) -> Value:
         return b.emit(operation, f.pointer, [], arguments[0].number)
     if name == "dwarf_cfa":  # past the saved frame pointer and the return address
         return b.offset(b.emit(ops.FRAME_ADDRESS, f.pointer, []), 2 * f.pointer.size)
+    if name == "thread_pointer":
+        output = AsmOperand("r", f.pointer, True)
+        read = b.assembly(InlineAsm(f.types.layout.read_thread_pointer, [output], []), [])
+        return b.result(read, 0, f.pointer)
     if name == "setjmp":
         return b.emit(ops.SAVE_CONTEXT, ir.I32, arguments)
     if name == "stack_save":

@@ -17,6 +17,14 @@ _INSTRUCTIONS: Final = {
     "aesdeclast128": "aes into %vaesdeclast %1, %d0",
     "aesenc128": "aes into %vaesenc %1, %d0",
     "aesenclast128": "aes into %vaesenclast %1, %d0",
+    "cvtdq2pd": "sse2 f64x2 %vcvtdq2pd %1, %0",
+    "cvtdq2ps": "sse2 f32x4 %vcvtdq2ps %1, %0",
+    "cvtpd2dq": "sse2 i32x4 %vcvtpd2dq %1, %0",
+    "cvtpd2ps": "sse2 f32x4 %vcvtpd2ps %1, %0",
+    "cvtps2dq": "sse2 i32x4 %vcvtps2dq %1, %0",
+    "cvtps2pd": "sse2 f64x2 %vcvtps2pd %1, %0",
+    "cvttpd2dq": "sse2 i32x4 %vcvttpd2dq %1, %0",
+    "cvttps2dq": "sse2 i32x4 %vcvttps2dq %1, %0",
     "maxpd": "sse2 into %vmaxpd %1, %d0",
     "maxps": "sse into %vmaxps %1, %d0",
     "minpd": "sse2 into %vminpd %1, %d0",
@@ -61,5 +69,5 @@ def instruction(f: Lowering, name: str, arguments: list[Value]) -> Value:
     for operand in operands:
         operand.is_read = result == "into" or not operand.is_output
     statement = InlineAsm(template, operands, [])
-    statement.is_volatile = False
+    statement.is_volatile = f.pins_floats and name.startswith("cvt")  # it may round
     return b.result(b.assembly(statement, arguments), 0, operands[0].type)

@@ -217,6 +217,14 @@ ia32_crc32di w:ww inline,x86
 ia32_crc32hi u:uh inline,x86
 ia32_crc32qi u:uB inline,x86
 ia32_crc32si u:uu inline,x86
+ia32_cvtdq2pd 9:4 inline,x86
+ia32_cvtdq2ps 5:4 inline,x86
+ia32_cvtpd2dq 4:9 inline,x86
+ia32_cvtpd2ps 5:9 inline,x86
+ia32_cvtps2dq 4:5 inline,x86
+ia32_cvtps2pd 9:5 inline,x86
+ia32_cvttpd2dq 4:9 inline,x86
+ia32_cvttps2dq 4:5 inline,x86
 ia32_lfence v: inline,x86
 ia32_maxpd 9:99 inline,x86
 ia32_maxps 5:55 inline,x86
@@ -387,6 +395,8 @@ tan F:F library,errno
 tanh F:F library,errno
 tgamma F:F library,c99,errno
 tgmath - special
+thread_pointer p: inline
+thread_pointer p: inline
 toascii i:i library,gnu,const
 tolower i:i library,pure
 toupper i:i library,pure

@@ -76,5 +76,7 @@ int main(int count, char **arguments) {
     CHECK(process() > 0);
     CHECK(is_set(count) && !is_set(count - 1));
     specific();
+    static _Thread_local char own;
+    CHECK(__builtin_labs(&own - (char *)__builtin_thread_pointer()) < 4096);
     return 0;
 }

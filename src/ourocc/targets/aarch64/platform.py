@@ -54,6 +54,7 @@ def aarch64_layout() -> DataLayout:
         va_list=VA_LIST_AARCH64,
         save_float_state="mrs %0, fpsr; str %0, [%1]",
         restore_float_state="ldr %0, [%1]; msr fpsr, %0",
+        read_thread_pointer="mrs %0, tpidr_el0",
         largest_vector_alignment=16,
         widest_exchange=16,
         memory_constraints="Ump Utv Q",

@@ -46,6 +46,7 @@ def riscv64_layout() -> DataLayout:
         va_list=VA_LIST_POINTER,
         save_float_state="frflags %0; sd %0, (%1)",
         restore_float_state="ld %0, (%1); fsflags %0",
+        read_thread_pointer="mv %0, tp",
         memory_constraints="A",
     )
 
