@@ -243,10 +243,15 @@ def _apply_attribute(
 
 def _find_by_object_name(u: UnitLowering, name: str) -> Symbol | None:
     symbol = u.unit.linked.get(name)
-    if symbol is not None and symbol.is_defined and not symbol.assembler_name:
+    if symbol is not None and _has_definition(symbol) and not symbol.assembler_name:
         return symbol
     renamed = [each for each in u.unit.symbols if each.assembler_name == name]
+    renamed = [each for each in renamed if _has_definition(each)] or renamed
     return renamed[0] if renamed else symbol
+
+
+def _has_definition(symbol: Symbol) -> bool:
+    return symbol.is_defined or symbol.has("alias") or symbol.has("ifunc")
 
 
 def _make_alias(
@@ -261,11 +266,7 @@ def _make_alias(
         if link is not None and link.arguments:
             name = link.text(0)
             target = _find_by_object_name(u, name)
-    is_defined = (
-        target is not None
-        and not target.is_inline_only
-        and (target.is_defined or target.has("alias") or target.has("ifunc"))
-    )
+    is_defined = target is not None and not target.is_inline_only and _has_definition(target)
     if not is_defined and not symbol.has("weakref"):
         raise CompileError(symbol.position, f"'{symbol.name}' aliased to undefined symbol '{name}'")
     if target is None or target.is_inline_only:
