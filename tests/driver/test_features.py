@@ -90,3 +90,18 @@ def test_a_faulty_option_in_a_pragma_is_reported_once(ourocc):
     source = '#pragma GCC optimize("O2,wings")\nvoid f(void) {} void g(void) {}'
     [line] = [each for each in ourocc("-c", "-", input=source).stderr.split("\n") if "bad" in each]
     assert line.startswith("<stdin>:1:") and "'-fwings'" in line and "-Wpragmas" in line
+
+
+def test_limits_h_seeks_no_second_c_library(ourocc, tmp_path):
+    """A library's own build would take the system's header for one that it must install."""
+    (tmp_path / "limits.h").write_text("#define _LIBC_LIMITS_H_\n#include_next <limits.h>\n")
+    rule = ourocc("-M", "-I.", "-xc", "-", input="#include <limits.h>\n").stdout
+    assert rule.count("limits.h") == 2
+
+
+def test_a_tiny_extern_inline_needs_no_definition_even_in_cold_code(ourocc):
+    source = """
+    extern int (*hook)(int), failed(void) __attribute__((cold));
+    extern inline __attribute__((gnu_inline)) int wrapper(int x) { return hook(x); }
+    int f(int x) { return x == 7 ? failed() + wrapper(x) : 0; }"""
+    assert "wrapper" not in ourocc("-O2", "-S", "-o-", "-xc", "-", input=source).stdout

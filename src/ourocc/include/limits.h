@@ -1,9 +1,10 @@
 #ifndef _OUROCC_LIMITS_H
 #define _OUROCC_LIMITS_H
 
-/* The C library adds the limits of POSIX. This name tells glibc not to come back for ours. */
+/* The C library adds the limits of POSIX. The first name tells glibc not to come back for ours.
+   The second says that its header came first, and then the next one would be another library's. */
 #define _GCC_LIMITS_H_
-#if __has_include_next(<limits.h>) && __STDC_HOSTED__
+#if !defined _LIBC_LIMITS_H_ && __has_include_next(<limits.h>) && __STDC_HOSTED__
 #include_next <limits.h>
 #endif
 

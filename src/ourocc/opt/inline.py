@@ -212,7 +212,7 @@ class _Inliner(Rewriter):
             return False
         if growth <= 0 and (is_declared or "inline-small" not in disabled):
             return True
-        if self.settings.for_size and symbol.has(symbols.INLINE_ONLY) and growth <= _GROWTH:
+        if symbol.has(symbols.INLINE_ONLY) and growth <= _GROWTH:
             return True  # some libraries count on it, and have no other definition
         block, caller = call.home, self.function.symbol
         room = 2 * _LARGEST_CALLER if is_hot(self.function, block) else _LARGEST_CALLER

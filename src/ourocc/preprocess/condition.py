@@ -122,6 +122,8 @@ class Condition:
                         if (
                             min(value, right) < 0
                             and is_live
+                            and operator != t.EQUAL
+                            and operator != t.NOT_EQUAL
                             and self.expander.diagnostics.is_enabled("all")
                         ):
                             self.expander.diagnostics.warn(
