@@ -4,6 +4,8 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+WIDEST_BIT_INT: Final = 65535
+
 # The shapes of `va_list`.
 VA_LIST_POINTER: Final = 0
 VA_LIST_X86_64: Final = 1

@@ -88,7 +88,7 @@ def atomic_builtin(p: Parser, name: str, arguments: list[Expression], position: 
         "__atomic_exchange",
         "__atomic_compare_exchange",
     )
-    is_word = type.is_integer or type.kind == ty.POINTER
+    is_word = (type.is_integer and not type.has_limbs) or type.kind == ty.POINTER
     is_sized = type.is_complete and type.size > 0
     if not is_sized or not (is_generic or is_word) or ("fetch" in name and type.kind == ty.BOOL):
         raise CompileError(

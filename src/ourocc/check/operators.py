@@ -192,6 +192,7 @@ def _arithmetic(
     if _needs_integers(operator) and not (one.is_integer and other.is_integer):
         raise _invalid(p, operator, left, right, position)
     if is_shift(operator):
+        other = p.types.long_long if other.has_limbs else other
         result = operate(p, operator, one, convert(left, one), convert(right, other), position)
         if (
             isinstance(right, IntegerConstant)

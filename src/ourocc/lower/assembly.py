@@ -41,7 +41,7 @@ def _register_type(node: Expression) -> ir.Type:
         return type
     if node.type.kind == ty.VECTOR and node.type.size in (32, 64):
         return ir.I64X4 if node.type.size == 32 else ir.I64X8
-    if node.type.size not in (1, 2, 4, 8, 16):
+    if node.type.size not in (1, 2, 4, 8, 16) or node.type.has_limbs:
         raise CompileError(
             node.position, f"an 'asm' operand of type {quoted(node.type)} fits no register"
         )

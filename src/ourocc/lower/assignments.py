@@ -5,11 +5,10 @@ from __future__ import annotations
 from mypy_extensions import i64
 
 from ourocc.ir import details, ops
-from ourocc.ir import types as ir
 from ourocc.ir.values import Value
-from ourocc.lower import atomics, expressions, multipart, places, storage
+from ourocc.lower import atomics, expressions, limbs, multipart, places, storage
 from ourocc.lower.operations import converted, narrowed, operated
-from ourocc.lower.representation import value_type
+from ourocc.lower.representation import is_one_value, value_type
 from ourocc.lower.state import FOR_WRITING, Lowering, Place
 from ourocc.preprocess import tokens as tok
 from ourocc.tree import types as ty
@@ -20,6 +19,8 @@ def _as_stored(f: Lowering, place: Place, value: Value) -> Value:
     field = place.bit_field
     if field is None or field.type.kind == ty.BOOL:
         return value
+    if field.type.has_limbs:
+        return limbs.as_stored(f, value, field)
     return narrowed(f.build, value, field.width, field.type.is_unsigned)
 
 
@@ -45,18 +46,14 @@ def assign_aggregate(f: Lowering, node: Assignment) -> Place:
 
 
 def _load_any(f: Lowering, place: Place) -> list[Value]:
-    return (
-        storage.load_parts(f, place)
-        if value_type(place.type) is ir.VOID
-        else [storage.load(f, place)]
-    )
+    return [storage.load(f, place)] if is_one_value(place.type) else storage.load_parts(f, place)
 
 
 def _store_any(f: Lowering, place: Place, values: list[Value]) -> None:
-    if value_type(place.type) is ir.VOID:
-        storage.store_parts(f, place, values)
-    else:
+    if is_one_value(place.type):
         storage.store(f, place, values[0])
+    else:
+        storage.store_parts(f, place, values)
 
 
 def _updated(f: Lowering, node: Update, old: list[Value], operand: list[Value]) -> list[Value]:
@@ -87,6 +84,8 @@ def _updated(f: Lowering, node: Update, old: list[Value], operand: list[Value]) 
 def _atomic_operation(node: Update) -> i64:
     """The IR's operation that does this update in one step, or 0."""
     type, operator = node.type, node.operator
+    if type.has_limbs or node.working_type.has_limbs:
+        return 0
     if type.kind == ty.POINTER or (
         type.is_integer and type.width == 8 * type.size and node.working_type.is_integer
     ):
@@ -103,7 +102,7 @@ def update_parts(f: Lowering, node: Update) -> list[Value]:
     """The value of the expression: one IR value, or the parts of one that has no IR type."""
     if node.working_type.kind == ty.COMPLEX:
         operand = multipart.complex_operand(f, node.operand)
-    elif value_type(node.working_type) is ir.VOID:
+    elif not is_one_value(node.working_type):
         operand = multipart.right_parts(f, node.operator, node.operand)
     else:
         operand = [expressions.right_operand(f, node.operator, node.operand)]
@@ -111,7 +110,7 @@ def update_parts(f: Lowering, node: Update) -> list[Value]:
     if place.type.qualifiers & ty.ATOMIC:
         return _atomic_update(f, node, place, operand)
     old = _load_any(f, place)
-    if f.notes is not None and isinstance(node.target, Name):
+    if f.notes is not None and isinstance(node.target, Name) and not place.type.has_limbs:
         f.notes.add_read(node.target, old[0], f.build.block)
     new = _updated(f, node, old, operand)
     _store_any(f, place, new)

@@ -10,7 +10,7 @@ from ourocc.ir.library import call_library
 from ourocc.ir.values import Value
 from ourocc.lower import expressions, places, statements, storage
 from ourocc.lower.operations import narrowed
-from ourocc.lower.representation import value_type
+from ourocc.lower.representation import is_one_value, value_type
 from ourocc.lower.state import Lowering, Place
 from ourocc.lower.symbols import global_symbol, traits_of
 from ourocc.tree import nodes
@@ -29,7 +29,7 @@ def passed_type(type: Type) -> Type:
 
 
 def _argument(f: Lowering, node: Expression, type: Type) -> Value:
-    if value_type(node.type) is not ir.VOID:
+    if is_one_value(node.type):
         return expressions.scalar(f, node)
     if type.size == ty.VARIABLE or node.type.qualifiers & ~ty.CONST or type.kind == ty.COMPLEX:
         place = places.snapshot(f, node)
@@ -116,7 +116,7 @@ def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
         f.notes.add_call(node, value)
     if traits & objects.NO_RETURN:
         b.unreachable()
-    elif node.type.rank == ty.BIT_PRECISE_RANK and node.type.is_integer:
+    elif node.type.rank == ty.BIT_PRECISE_RANK and node.type.is_integer and into is None:
         return narrowed(b, value, node.type.width, node.type.is_unsigned)
     return value
 

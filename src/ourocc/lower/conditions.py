@@ -8,7 +8,7 @@ from ourocc.base.floats import format_of
 from ourocc.ir import types as ir
 from ourocc.ir.details import LIKELY
 from ourocc.ir.values import Block, Value
-from ourocc.lower import expressions, multipart, places
+from ourocc.lower import expressions, limbs, multipart, places
 from ourocc.lower.operations import is_nonzero
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
@@ -37,6 +37,8 @@ def truth_value(f: Lowering, node: Expression) -> Value:
     """An i32 that is 0 or 1."""
     if node.type.kind == ty.COMPLEX:
         return multipart.is_nonzero_complex(f, multipart.parts_of(f, node))
+    if node.type.has_limbs:
+        return limbs.is_nonzero(f, node.type, expressions.scalar(f, node))
     return is_nonzero(f.build, expressions.scalar(f, node))
 
 
@@ -65,7 +67,8 @@ def branch(
     elif isinstance(node, Binary) and _compares_an_address_with_itself(node):
         f.build.jump(if_true if node.operator == tok.EQUAL else if_false)
     else:
-        is_integer = node.type.kind != ty.FLOAT and node.type.kind != ty.COMPLEX
+        type = node.type
+        is_integer = type.kind != ty.FLOAT and type.kind != ty.COMPLEX and not type.has_limbs
         value = expressions.scalar(f, node) if is_integer else truth_value(f, node)
         if f.marker is not None and not isinstance(node, IntegerConstant):
             f.marker.choice(node.position)

@@ -12,13 +12,14 @@ from ourocc.lower import (
     calls,
     conditions,
     intrinsics,
+    limbs,
     multipart,
     places,
     statements,
     storage,
 )
 from ourocc.lower.operations import compared, converted, operated, unary_operated
-from ourocc.lower.representation import value_type
+from ourocc.lower.representation import is_one_value, value_type
 from ourocc.lower.state import FOR_ADDRESS, Lowering, Place
 from ourocc.lower.symbols import base_symbol, label_symbol
 from ourocc.preprocess import tokens as tok
@@ -52,6 +53,8 @@ from ourocc.tree.queries import is_lvalue
 
 def scalar(f: Lowering, node: Expression) -> Value:
     if isinstance(node, IntegerConstant):
+        if node.type.has_limbs:
+            return limbs.constant(f, node.type, node.value)
         return f.build.constant(ir.integer_of_size(node.type.size), node.value)
     if isinstance(node, Name):
         home = node.symbol.home
@@ -59,7 +62,7 @@ def scalar(f: Lowering, node: Expression) -> Value:
             value = f.read(home.variable)
         else:
             value = loaded(f, node, storage.place_of_symbol(f, node.symbol))
-        if f.notes is not None:
+        if f.notes is not None and not node.type.has_limbs:
             f.notes.add_read(node, value, f.build.block)
         return value
     f.descend(node.position)
@@ -87,6 +90,8 @@ def _compute(f: Lowering, node: Expression) -> Value:
         return loaded(f, node, places.place_of(f, node))
     if isinstance(node, AddressOf):
         return _address(f, node.operand)
+    if node.type.has_limbs and places.is_made_in_place(node):
+        return limbs.load(f, places.snapshot(f, node))
     if isinstance(node, Call):
         return calls.lower_call(f, node, None)
     if isinstance(node, Assignment):
@@ -165,7 +170,7 @@ def _conversion(f: Lowering, node: Conversion) -> Value:
         if f.checks is not None:
             f.checks.arithmetic.conversion(f, node.position, value, source, type)
         return converted(f, value, source, type)
-    if value_type(source) is not ir.VOID:
+    if value_type(source) is not ir.VOID and not type.has_limbs:
         return f.build.convert(ops.BITCAST, scalar(f, operand), value_type(type))
     return storage.load(f, multipart.reinterpreted(f, operand, type))
 
@@ -216,6 +221,8 @@ def _apply(f: Lowering, node: Binary, left: Value) -> Value:
     if type.kind == ty.VECTOR:
         type = type.base
     if is_comparison(operator):
+        if type.has_limbs:
+            return limbs.compare(f, operator, type, left, right)
         return compared(b, operator, type, left, right)
     if operator == tok.SLASH and node.flags & nodes.SYNTHETIC and right.op == ops.CONST:
         if right.number & (right.number - 1) == 0:
@@ -231,7 +238,7 @@ def evaluate(f: Lowering, node: Expression) -> None:
     if isinstance(node, Binary) and node.operator == tok.COMMA:
         for operand in chain_of(node):
             evaluate(f, operand)
-    elif isinstance(node, Assignment) and value_type(node.type) is not ir.VOID:
+    elif isinstance(node, Assignment) and is_one_value(node.type):
         assignments.assign(f, node, False)
     elif isinstance(node, Call) and (
         node.type.kind == ty.VOID or value_type(node.type) is not ir.VOID
@@ -255,7 +262,7 @@ def evaluate(f: Lowering, node: Expression) -> None:
             places.snapshot(f, node)
         elif not isinstance(node, Name):
             places.place_of(f, node, FOR_ADDRESS)
-    elif value_type(node.type) is not ir.VOID:
+    elif is_one_value(node.type):
         scalar(f, node)
     else:
         places.place_of(f, node)

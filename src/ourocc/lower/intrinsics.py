@@ -37,7 +37,7 @@ def lower_intrinsic(f: Lowering, node: Intrinsic) -> Value:
     if "_overflow" in name:
         return overflow.checked_arithmetic(f, node)
     if name == "constant_p":
-        if f.settings.level == 0:
+        if f.settings.level == 0 or node.arguments[0].type.has_limbs:
             return f.integer(0)
         return b.compute(ops.IS_CONSTANT, ir.I32, [_examined(f, node.arguments[0])])
     if name.endswith("object_size"):

@@ -57,6 +57,10 @@ def _pinned(f: Lowering, value: Value) -> Value:
 def converted(f: Lowering, value: Value, source: Type, to: Type) -> Value:
     """Between real and pointer types."""
     b = f.build
+    if source.has_limbs or to.has_limbs:
+        from ourocc.lower import limbs
+
+        return limbs.convert(f, value, source, to)
     type = value_type(to)
     if to.is_boolean:
         return value if source.kind == ty.BOOL else b.resize(is_nonzero(b, value), type, False)
@@ -95,7 +99,7 @@ def compared(b: Builder, operator: i64, type: Type, left: Value, right: Value) -
     return b.test(ops.as_unsigned(signed) if type.is_unsigned else signed, left, right)
 
 
-def _operation(operator: i64, type: Type) -> i64:
+def operation_of(operator: i64, type: Type) -> i64:
     is_float = type.kind == ty.FLOAT
     if operator == tok.PLUS:
         return ops.FADD if is_float else ops.ADD
@@ -124,11 +128,11 @@ def signed_overflow_test(operation: i64) -> i64:
     return ops.SADD_OVERFLOWS if operation == ops.ADD else ops.SSUB_OVERFLOWS
 
 
-def _trap_on_overflow(f: Lowering, operation: i64, left: Value, right: Value) -> None:
+def _trap_if(f: Lowering, overflows: Value) -> None:
     """For -ftrapv, which ends the program as `abort` does."""
     b = f.build
     failure, rest = f.new_block(), f.new_block()
-    b.branch(b.test(signed_overflow_test(operation), left, right), failure, rest, UNLIKELY)
+    b.branch(overflows, failure, rest, UNLIKELY)
     if f.resume(failure):
         abort = library_function(f.owner, "abort", objects.NO_RETURN | objects.COLD)
         b.call(b.address_of(abort), [], CallSite(details.Signature(NO_RESULT, []), f.scope))
@@ -143,16 +147,22 @@ def operated(f: Lowering, operator: i64, type: Type, left: Value, right: Value) 
         return b.binary(
             ops.OFFSET, left, right if operator == tok.PLUS else b.unary(ops.NEG, right)
         )
-    operation = _operation(operator, type)
+    operation = operation_of(operator, type)
     if ops.has(operation, ops.MAY_TRAP) or type.kind == ty.FLOAT:
         f.note_possible_fault()
     if type.kind == ty.FLOAT:
         return _pinned(f, b.binary(operation, _pinned(f, left), _pinned(f, right)))
     if is_shift(operator) and not right.type.is_vector:
         right = b.resize(right, ir.I32, False)
+    if type.has_limbs:
+        from ourocc.lower import limbs
+
+        if f.traps and not f.wraps and not type.is_unsigned and ops.has(operation, ops.RING):
+            _trap_if(f, limbs.operate_exactly(f, operator, type, [left, right], [type, type])[1])
+        return limbs.operate(f, operator, type, left, right)
     flags = _overflow_flags(f, type, left) if ops.has(operation, ops.RING) else 0
     if flags and f.traps:
-        _trap_on_overflow(f, operation, left, right)
+        _trap_if(f, b.test(signed_overflow_test(operation), left, right))
     result = b.binary(operation, left, right, flags)
     return narrowed(b, result, type.width, type.is_unsigned) if result.type.is_integer else result
 
@@ -162,11 +172,16 @@ def unary_operated(f: Lowering, operator: i64, type: Type, operand: Value) -> Va
     b = f.build
     if type.kind == ty.FLOAT:
         return b.unary(ops.FNEG, operand)
+    if type.has_limbs:  # ~x is -1 - x
+        from ourocc.lower import limbs
+
+        first = limbs.constant(f, type, -1 if operator == tok.TILDE else 0)
+        return operated(f, tok.MINUS, type, first, operand)
     if operator == tok.TILDE:
         result = b.unary(ops.NOT, operand)
     else:
         flags = _overflow_flags(f, type, operand)
         if flags and f.traps:
-            _trap_on_overflow(f, ops.SUB, b.constant(operand.type, 0), operand)
+            _trap_if(f, b.test(ops.SSUB_OVERFLOWS, b.constant(operand.type, 0), operand))
         result = b.compute(ops.NEG, operand.type, [operand], 0, flags)
     return narrowed(b, result, type.width, type.is_unsigned) if result.type.is_integer else result

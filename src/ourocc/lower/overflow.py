@@ -8,10 +8,11 @@ from ourocc.ir import ops
 from ourocc.ir import types as ir
 from ourocc.ir.builder import Builder
 from ourocc.ir.values import Value
-from ourocc.lower import expressions, storage
+from ourocc.lower import expressions, limbs, storage
 from ourocc.lower.operations import is_nonzero, narrowed, signed_overflow_test
 from ourocc.lower.representation import value_type
 from ourocc.lower.state import Lowering, Place
+from ourocc.preprocess import tokens as tok
 from ourocc.tree.nodes import Expression, IntegerConstant, Intrinsic
 from ourocc.tree.types import Type, fits
 
@@ -31,6 +32,13 @@ def checked_arithmetic(f: Lowering, node: Intrinsic) -> Value:
     is_test = node.name.endswith("_p")
     type = result.type if is_test else result.type.base
     operation = ops.ADD if node.name[0] == "a" else ops.SUB if node.name[0] == "s" else ops.MUL
+    if type.has_limbs or left.type.has_limbs or right.type.has_limbs:
+        operator = tok.PLUS if operation == ops.ADD else tok.MINUS if operation == ops.SUB else tok.STAR
+        x, y, address = [expressions.scalar(f, each) for each in node.arguments]
+        stored, is_lost = limbs.operate_exactly(f, operator, type, [x, y], [left.type, right.type])
+        if not is_test:
+            storage.store(f, Place(type, address, type.alignment), stored)
+        return b.resize(is_lost, ir.I8, False)
     narrow = value_type(type)
     is_direct = (
         type.width == narrow.bits

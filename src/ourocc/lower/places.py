@@ -19,7 +19,7 @@ from ourocc.lower import (
     statements,
     storage,
 )
-from ourocc.lower.representation import value_type
+from ourocc.lower.representation import is_one_value, value_type
 from ourocc.lower.state import FOR_PART, FOR_READING, Lowering, Place
 from ourocc.lower.symbols import string_symbol
 from ourocc.preprocess import tokens as tok
@@ -169,7 +169,7 @@ def _other_place(f: Lowering, node: Expression) -> Place:
         result = atomics.atomic_intrinsic(f, node)
         assert result is not None
         return result
-    if value_type(type) is ir.VOID:
+    if not is_one_value(type):
         if isinstance(node, Binary) and node.operator == tok.COMMA:
             expressions.evaluate(f, node.left)
             return place_of(f, node.right)
@@ -212,6 +212,11 @@ def is_stored(node: Expression) -> bool:
     return isinstance(node, (Name, Member, Dereference, Lane, CompoundLiteral, StringLiteral))
 
 
+def is_made_in_place(node: Expression) -> bool:
+    """Whether it must be told where to put a value that lives in memory."""
+    return isinstance(node, (Call, Conditional, StatementExpression))
+
+
 def _is_moved_vector(node: Expression) -> bool:
     """Such a value is copied whole, so that one register can come to hold it."""
     is_comma = isinstance(node, Binary) and node.operator == tok.COMMA
@@ -221,7 +226,9 @@ def _is_moved_vector(node: Expression) -> bool:
 def compute_into(f: Lowering, place: Place, node: Expression) -> None:
     """Evaluate `node`, of any type, straight into a place that it does not read."""
     type = node.type
-    if value_type(type) is not ir.VOID:
+    if value_type(type) is not ir.VOID or (
+        type.has_limbs and (place.bit_field is not None or not is_made_in_place(node))
+    ):
         storage.store(f, place, expressions.scalar(f, node))
     elif (
         isinstance(node, Call)

@@ -16,7 +16,7 @@ from ourocc.tree.types import Tag, Type
 
 
 def value_type(type: Type) -> ir.Type:
-    """VOID for what the IR keeps in memory: aggregates, complex numbers and odd vectors."""
+    """VOID for what the IR keeps in memory: aggregates, complex numbers, odd vectors, limbs."""
     kind = type.kind
     if kind == ty.FLOAT:
         width = type.width
@@ -24,11 +24,16 @@ def value_type(type: Type) -> ir.Type:
             return ir.F64 if width == 64 else ir.F32 if width == 32 else ir.F16
         return ir.F80 if width == 80 else ir.F128
     if type.is_scalar:
-        return ir.VOID if kind == ty.COMPLEX else ir.integer_of_size(type.size)
+        return ir.VOID if kind == ty.COMPLEX or type.length else ir.integer_of_size(type.size)
     if kind == ty.VECTOR:
         vector = whole_vector(type)
         return vector if vector is not None and vector in ir.BASIC_VECTORS else ir.VOID
     return ir.VOID
+
+
+def is_one_value(type: Type) -> bool:
+    """While it is computed with. For an integer with limbs, that value is an address."""
+    return value_type(type) is not ir.VOID or type.has_limbs
 
 
 def whole_vector(type: Type) -> ir.Type | None:
@@ -92,6 +97,8 @@ class Representations:
             shape = Shape(details.SCALAR, scalar, type.size, type.alignment, extension)
             shape.is_pointer = type.kind == ty.POINTER or type.kind == ty.NULLPTR
             return shape
+        if type.has_limbs:  # every ABI takes it for a struct of these
+            type = ty.aligned(ty.array_of(self.types.size_t, type.length), type.alignment)
         kind = details.COMPLEX if type.kind == ty.COMPLEX else details.ODD_VECTOR
         if type.kind == ty.ARRAY:
             kind = details.ARRAY

@@ -8,7 +8,7 @@ from ourocc.ir import ops
 from ourocc.ir import types as ir
 from ourocc.ir.details import UNLIKELY, Scope
 from ourocc.ir.values import Block, Value
-from ourocc.lower import assembly, conditions, expressions, initialisers, places, storage
+from ourocc.lower import limbs, assembly, conditions, expressions, initialisers, places, storage
 from ourocc.lower.fall_through import note_fall_through
 from ourocc.lower.padding import fill_all_but_padding
 from ourocc.lower.representation import value_type
@@ -243,6 +243,8 @@ def _return(f: Lowering, node: Expression | None) -> None:
                 f.checks.pointers.returned(f, value)
         elif type.size == ty.VARIABLE:
             places.compute_into(f, Place(type, f.function.parameters[0], type.alignment), node)
+        elif type.has_limbs:
+            value = expressions.scalar(f, node)
         elif f.guard or stack or node.type.qualifiers & ~ty.CONST or type.kind == ty.COMPLEX:
             value = f.address(places.snapshot(f, node))
         else:
@@ -372,7 +374,9 @@ def _switch(f: Lowering, node: Switch) -> None:
         default = exit if node.default is None else f.destination(node.default).block
         if f.marker is not None and value.op != ops.CONST:
             f.marker.choice(node.position)
-        if value.op == ops.CONST:
+        if node.value.type.has_limbs:
+            limbs.switch(f, node.value.type, value, cases, default)
+        elif value.op == ops.CONST:
             b.jump(_chosen(cases, default, wrap(value.number, node.value.type)))
         else:
             b.switch(value, cases, default, _expected_weights(node.value, cases, default))

@@ -12,7 +12,7 @@ from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
 from ourocc.ir.details import UNALIGNED, AsmOperand, CallSite, InlineAsm, Scope, scalar_shape
 from ourocc.ir.values import Value
-from ourocc.lower import atomics
+from ourocc.lower import atomics, limbs
 from ourocc.lower.bit_fields import load_bit_field, store_bit_field
 from ourocc.lower.operations import byte_swapped, narrowed
 from ourocc.lower.representation import part_count, value_type, whole_vector
@@ -189,7 +189,7 @@ def _spilled(f: Lowering, vector: Value, place: Place, lane: Value) -> tuple[Val
 
 
 def load(f: Lowering, place: Place) -> Value:
-    """A value that has an IR type."""
+    """Of a type that is one value."""
     b = f.build
     type = value_type(place.type)
     if place.variable is not None:
@@ -201,6 +201,8 @@ def load(f: Lowering, place: Place) -> Value:
         return b.load(type, _spilled(f, value, place, lane)[1], 0, UNALIGNED)
     if place.address is None:
         return read_register(f, place.register, type)
+    if place.type.has_limbs:
+        return limbs.load(f, place)
     if place.bit_field is not None:
         return load_bit_field(f, place, place.bit_field)
     if place.type.qualifiers & ty.ATOMIC:
@@ -236,6 +238,8 @@ def store(f: Lowering, place: Place, value: Value) -> None:
         operand = AsmOperand("r" if value.type.is_integer else "X", value.type, False)
         operand.register = place.register
         b.assembly(InlineAsm("", [operand], []), [value])
+    elif place.type.has_limbs:
+        limbs.store(f, place, value)
     elif place.bit_field is not None:
         store_bit_field(f, place, place.bit_field, value)
     elif place.type.qualifiers & ty.ATOMIC:

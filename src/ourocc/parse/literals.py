@@ -7,6 +7,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
+from ourocc.base.layout import WIDEST_BIT_INT
 from ourocc.base.floats import format_of
 from ourocc.check.excess import has_excess, with_excess
 from ourocc.context.state import Parser
@@ -21,6 +22,7 @@ from ourocc.tree.spelling import quoted
 from ourocc.tree.types import Type, array_of, fits, wrap
 from ourocc.warn import lint
 
+_MOST_DIGITS: Final = 600  # Python may be set to refuse more at once
 _HEX_DIGITS: Final = "0123456789abcdefABCDEF"
 
 
@@ -70,9 +72,7 @@ def number(p: Parser, word: Word, position: i64) -> Expression:
     if base < 10 and int(max(digits)) >= base:
         kind = "octal" if base == 8 else "binary"
         raise CompileError(position, f'invalid digit "{max(digits)}" in {kind} constant')
-    if len(digits) > 1000:
-        digits = digits.lstrip("0")[:1000] or "0"
-    value = int(digits, base)
+    value = int(digits, base) if len(digits) <= _MOST_DIGITS else _long_number(digits, base)
     doubts = p.doubts
     result = _integer(p, value, text[end:], base == 10, position)
     if (
@@ -83,6 +83,15 @@ def number(p: Parser, word: Word, position: i64) -> Expression:
     ):
         word.binding = _KnownInteger(result.type, result.value)
     return result
+
+
+def _long_number(digits: str, base: int) -> int:
+    """Digits beyond those that make it too large for any type are dropped."""
+    digits, value = digits.lstrip("0")[: WIDEST_BIT_INT + 1], 0
+    for start in range(0, len(digits), _MOST_DIGITS):
+        piece = digits[start : start + _MOST_DIGITS]
+        value = value * base ** len(piece) + int(piece, base)
+    return value
 
 
 def _without_separators(text: str, position: i64) -> str:
@@ -127,7 +136,7 @@ def _integer(p: Parser, value: int, suffix: str, is_decimal: bool, position: i64
         raise CompileError(position, f'invalid suffix "{suffix}" on integer constant')
     if size in ("wb", "WB"):
         width = max(value.bit_length(), 1) + (0 if is_unsigned else 1)
-        if width > 16 * int(p.layout.pointer_size):
+        if width > WIDEST_BIT_INT:
             raise CompileError(position, "integer constant is too large for '_BitInt'")
         type = types.odd_integer(width, is_unsigned, ty.BIT_PRECISE_RANK)
         return IntegerConstant(type, position, value)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
+from ourocc.base.layout import WIDEST_BIT_INT
 from ourocc.check.accessors import measured
 from ourocc.check.attribute_rules import attributed_typedef, checked_alignment, suitable
 from ourocc.context import keywords as kw
@@ -323,9 +324,9 @@ def _bit_precise_integer(p: Parser, position: i64) -> Type:
     p.expect(tok.LPAREN)
     width = expressions.integer_constant(p, "'_BitInt' argument")
     p.expect(tok.RPAREN)
-    limit = 16 * int(p.layout.pointer_size)
-    if not 1 <= width <= limit:
-        raise CompileError(position, f"'_BitInt' width {width} is not between 1 and {limit}")
+    if not 1 <= width <= WIDEST_BIT_INT:
+        message = f"'_BitInt' width {width} is not between 1 and {WIDEST_BIT_INT}"
+        raise CompileError(position, message)
     return p.types.odd_integer(width, width == 1, ty.BIT_PRECISE_RANK)
 
 
@@ -371,7 +372,7 @@ def _modified(
             position, f"both '{modifier}' and '{base.name}' in declaration specifiers"
         )
     if (sign and type.kind != ty.INTEGER) or (
-        is_complex and type.kind not in (ty.INTEGER, ty.FLOAT)
+        is_complex and (type.kind not in (ty.INTEGER, ty.FLOAT) or type.has_limbs)
     ):
         modifier = "complex" if not sign else "signed" if sign == kw.SIGNED else "unsigned"
         raise CompileError(

@@ -3,6 +3,7 @@
 from mypy_extensions import i64
 
 from ourocc.base import floats
+from ourocc.base.layout import WIDEST_BIT_INT
 from ourocc.preprocess import tokens as tok
 
 
@@ -58,7 +59,8 @@ def exact(operator: i64, left: int, right: int) -> int | None:
     if is_shift(operator):
         if right < 0:
             return None
-        return left << min(right, 128) if operator == tok.SHIFT_LEFT else left >> min(right, 128)
+        right = min(right, WIDEST_BIT_INT)
+        return left << right if operator == tok.SHIFT_LEFT else left >> right
     if is_comparison(operator):
         order = floats.LESS if left < right else floats.GREATER if left > right else floats.EQUAL
         return 1 if holds(operator, order) else 0

@@ -4,7 +4,7 @@ from typing import Final
 
 from ourocc import __version__
 from ourocc.base.language import Language
-from ourocc.base.layout import DataLayout
+from ourocc.base.layout import WIDEST_BIT_INT, DataLayout
 from ourocc.base.settings import FIXED_ADDRESS, PIE, Settings
 
 GCC_VERSION: Final = "12.2.0"
@@ -154,7 +154,7 @@ def gnu_macros(layout: DataLayout, language: Language, settings: Settings) -> di
         name, number = _PROTECTORS[settings.stack_protector]
         macros[f"__SSP{name}__"] = str(number)
     if language.standard >= 2023:
-        macros["__BITINT_MAXWIDTH__"] = str(16 * layout.pointer_size)
+        macros["__BITINT_MAXWIDTH__"] = str(WIDEST_BIT_INT)
     if settings.relocation_model != FIXED_ADDRESS:
         macros["__PIC__"] = macros["__pic__"] = "2"
     if settings.relocation_model == PIE:

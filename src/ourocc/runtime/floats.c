@@ -319,13 +319,65 @@ static number from_integer(wide bits, int width, int negative)
     return normalised(negative, width - 1, left(magnitude, 128 - width));
 }
 
+/* A _BitInt is in memory. Its precision is its width in bits, negated if it is signed. */
+static number from_limbs(const u8 *bytes, int precision)
+{
+    int width = __builtin_abs(precision), top = (width - 1) / 8, spare = -width & 7;
+    int negative = precision < 0 && bytes[top] >> (7 - spare) & 1, lowest = 0, exponent = 127;
+    while (lowest < top && !bytes[lowest])
+        lowest++;
+    wide digits = {0, 0};
+    for (int i = top; i >= 0; i--) {
+        u8 byte = negative ? (i <= lowest) + ~bytes[i] : bytes[i];
+        if (digits.high >> 56) {
+            digits.low |= byte != 0;
+            exponent += 8;
+        } else {
+            digits = left(digits, 8);
+            digits.low |= i == top ? byte & 0xff >> spare : byte;
+        }
+    }
+    return normalised(negative, exponent, digits);
+}
+
+/* As to_integer does. */
+static void to_limbs(word *limbs, int precision, number n)
+{
+    int bits = 8 * sizeof(word), width = __builtin_abs(precision), room = width - (precision < 0);
+    int is_whole = n.kind == FINITE && n.exponent >= 0, negative = n.negative && precision < 0;
+    int is_beyond = n.kind >= INFINITE || (is_whole && n.exponent >= (n.negative != negative ? 0 : room));
+    if (is_beyond && !(is_whole && negative && n.exponent == room && is_zero(left(n.digits, 1))))
+        __sfp_handle_exceptions(INVALID);
+    else if (n.kind == FINITE && (!is_whole || !is_zero(left(n.digits, n.exponent + 1))))
+        __sfp_handle_exceptions(INEXACT);
+    for (int at = 0, borrow = 0; at < width; at += bits) {
+        int places = 127 - n.exponent + at;
+        word limb = !is_whole ? 0 : (places < 0 ? left(n.digits, -places) : right(n.digits, places)).low;
+        word greatest = room - at < bits ? ((word)1 << (room - at)) - 1 : -1ul;
+        if (is_beyond)
+            limb = negative ? ~greatest : n.negative ? 0 : greatest;
+        else if (negative)
+            limb = -limb - borrow;
+        borrow |= limb != 0;
+        *limbs++ = limb;
+    }
+}
+
 #define BITS_OF(value) (((union { wide bits; __typeof__(value) as; }){.as = value}).bits)
 #define AS(type, value) (((union { wide bits; type as; }){.bits = value}).as)
 
 #define FLOATING(mode, type)                                                                    \
     typedef type mode;                                                                          \
     INLINE number from_##mode(mode value) { return unpack(BITS_OF(value), FORMAT_##mode); }     \
-    INLINE mode to_##mode(number n) { return AS(mode, pack(n, FORMAT_##mode)); }
+    INLINE mode to_##mode(number n) { return AS(mode, pack(n, FORMAT_##mode)); }                \
+    ROUTINE mode __floatbitint##mode(const word *limbs, int precision)                          \
+    {                                                                                           \
+        return to_##mode(from_limbs((const u8 *)limbs, precision));                             \
+    }                                                                                           \
+    ROUTINE void __fix##mode##bitint(word *limbs, int precision, mode a)                        \
+    {                                                                                           \
+        to_limbs(limbs, precision, from_##mode(a));                                             \
+    }
 FLOATING(sf, float)
 FLOATING(df, double)
 FLOATING(tf, quad)

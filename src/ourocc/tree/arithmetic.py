@@ -55,7 +55,8 @@ def real_conversion(constant: Expression, type: Type) -> Expression | None:
         return IntegerConstant(type, position, 0 if format.is_zero(bits) else 1)
     value = format.to_integer(bits)
     if value is None:
-        value = 0 if format.is_nan(bits) else -(1 << 200) if format.is_negative(bits) else 1 << 200
+        beyond = 1 << int(type.width)
+        value = 0 if format.is_nan(bits) else -beyond if format.is_negative(bits) else beyond
     result = IntegerConstant(type, position, min(max(value, minimum(type)), maximum(type)))
     if result.value != value:
         result.flags = nodes.OVERFLOWED

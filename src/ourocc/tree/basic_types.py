@@ -7,7 +7,7 @@ from typing import final
 from mypy_extensions import i64
 
 from ourocc.base.language import Language
-from ourocc.base.layout import VA_LIST_AARCH64, VA_LIST_X86_64, DataLayout
+from ourocc.base.layout import VA_LIST_AARCH64, VA_LIST_X86_64, DataLayout, align_up
 from ourocc.tree import types as ty
 from ourocc.tree.types import Field, Tag, Type, array_of, derived, innermost_element, maximum
 
@@ -157,6 +157,10 @@ class Types:
             alignment = min(holder.alignment, self.layout.wide_bit_int_alignment)
             type = self.made[name] = _integer(name, holder.size, alignment, rank, is_unsigned)
             type.width = width
+            if width > 16 * self.long.size:  # as many of the ABI's chunks as it needs
+                type.alignment = self.layout.wide_bit_int_alignment
+                type.size = align_up((width + 7) >> 3, type.alignment)
+                type.length = type.size // self.long.size
         return type
 
     def with_sign(self, type: Type, is_unsigned: bool) -> Type:

@@ -68,7 +68,7 @@ class Type:
         self.is_user_aligned = False
         self.may_alias = False
         self.rank: i64 = 0
-        self.length: i64 = 0  # of an array or a vector
+        self.length: i64 = 0  # of an array or a vector; the words of an integer with limbs
         self.derivations: i64 = 0  # how long the chain of `base` is
         self.tag: Tag | None = None
         self.signature: Signature | None = None
@@ -84,6 +84,11 @@ class Type:
     @property
     def is_integer(self) -> bool:
         return BOOL <= self.kind <= ENUM
+
+    @property
+    def has_limbs(self) -> bool:
+        """Whether it is a `_BitInt` wider than two words, which lives in memory."""
+        return self.kind == INTEGER and self.length > 0
 
     @property
     def is_boolean(self) -> bool:

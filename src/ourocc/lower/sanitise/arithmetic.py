@@ -14,6 +14,7 @@ from ourocc.ir.addresses import is_never_null
 from ourocc.ir.library import call_library
 from ourocc.ir.symbols import NO_RETURN
 from ourocc.ir.values import Value
+from ourocc.lower import limbs
 from ourocc.lower.operations import narrowed, signed_overflow_test
 from ourocc.lower.representation import value_type
 from ourocc.lower.sanitise.reports import Reports
@@ -33,6 +34,12 @@ def as_written(f: Lowering, node: Expression, value: Value) -> tuple[Type, Value
         if type.is_integer and type.size <= node.type.size:
             return type, f.build.resize(value, value_type(type), False)
     return node.type, value
+
+
+def _equals(f: Lowering, type: Type, value: Value, number: int) -> Value:
+    if type.has_limbs:
+        return limbs.compare(f, tok.EQUAL, type, value, limbs.constant(f, type, number))
+    return f.build.with_constant(ops.EQ, value, number)
 
 
 @final
@@ -104,7 +111,10 @@ class ArithmeticChecks:
         if not type.is_integer or type.is_unsigned:
             return
         if op == ops.NEG:
-            has_failed = b.with_constant(ops.EQ, values[0], minimum(type))
+            has_failed = _equals(f, type, values[0], minimum(type))
+        elif type.has_limbs:
+            operator = tok.PLUS if op == ops.ADD else tok.MINUS if op == ops.SUB else tok.STAR
+            has_failed = limbs.operate_exactly(f, operator, type, values, [type, type])[1]
         else:
             left, right = values
             if left.type.bits < 32:
@@ -140,10 +150,10 @@ class ArithmeticChecks:
                 tests.append((san.FLOAT_DIVISION, b.with_constant(ops.FEQ, right, 0)))
         else:
             if chosen & san.INTEGER_DIVISION:
-                tests.append((san.INTEGER_DIVISION, b.with_constant(ops.EQ, right, 0)))
+                tests.append((san.INTEGER_DIVISION, _equals(f, type, right, 0)))
             if chosen & san.SIGNED_OVERFLOW and not type.is_unsigned:
-                is_least = b.with_constant(ops.EQ, left, minimum(type))
-                overflows = b.binary(ops.AND, b.with_constant(ops.EQ, right, -1), is_least)
+                is_least = _equals(f, type, left, minimum(type))
+                overflows = b.binary(ops.AND, _equals(f, type, right, -1), is_least)
                 tests.append((san.SIGNED_OVERFLOW, overflows))
         for check, has_failed in tests:
             self.reports.report_if(
@@ -170,7 +180,10 @@ class ArithmeticChecks:
         may_overflow = language.standard >= 1999 and not language.signed_overflow_wraps
         if chosen & san.SHIFT_BASE and is_left and may_overflow and not type.is_unsigned:
             kept = b.binary(ops.SUB, f.integer(top), b.resize(places, ir.I32, False))
-            lost = b.binary(ops.LSHR, value, b.with_constant(ops.AND, kept, value.type.bits - 1))
+            if type.has_limbs:
+                lost = limbs.is_nonzero(f, type, limbs.operate(f, tok.SHIFT_RIGHT, type, value, kept))
+            else:
+                lost = b.binary(ops.LSHR, value, b.with_constant(ops.AND, kept, value.type.bits - 1))
             is_in_range = b.with_constant(ops.ULE, places, top)
             overflows = b.binary(ops.AND, b.with_constant(ops.NE, lost, 0), is_in_range)
             tests.append((san.SHIFT_BASE, overflows))

@@ -82,11 +82,9 @@ class Reports:
             name = name.removeprefix("struct ").removeprefix("union ")
             name = name.replace("[", " [", 1).replace("* [", "*[")
         kind, detail = _OTHER_KIND, 0
-        if type.is_integer:
-            kind, detail = (
-                _INTEGER_KIND,
-                2 * (int(type.size).bit_length() + 2) + (not type.is_unsigned),
-            )
+        if type.is_integer:  # the library can show two limbs, which it too takes by their address
+            size = 2 * type.size // type.length if type.has_limbs else type.size
+            kind, detail = _INTEGER_KIND, 2 * (int(size).bit_length() + 2) + (not type.is_unsigned)
         elif type.kind == ty.FLOAT and type.width in (32, 64, self.long_double_bits):
             kind, detail = _FLOAT_KIND, 8 * type.size
         key = f"{detail} {name}"
