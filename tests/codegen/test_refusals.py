@@ -39,12 +39,12 @@ def test_only_the_declaration_that_objects_is_reported(ourocc):
     assert "call to 'doomed' declared with attribute warning: too long" in stderr
 
 
-@pytest.mark.parametrize("target", ["aarch64", "riscv64"])
+@pytest.mark.parametrize("target", ["x86_64", "i686", "aarch64", "riscv64"])
 def test_a_copy_in_the_frame_cannot_go_to_a_tail_call(ourocc, target):
     source = """
     struct big { long a[5]; };
     long g(struct big);
-    long f(struct big b) { __attribute__((musttail)) return g(b); }
+    long f(struct big *b) { __attribute__((musttail)) return g(*b); }
     """
     result = ourocc(f"--target={target}-linux-gnu", "-O2", "-c", "-", input=source, status=1)
     assert "arguments on the stack" in result.stderr

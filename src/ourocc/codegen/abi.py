@@ -12,7 +12,7 @@ from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import apply_replacements
 from ourocc.ir.details import SIGN_EXTENDED, Access, CallSite, Place, Placement, Shape, Signature
 from ourocc.ir.rewriter import Rewriter
-from ourocc.ir.symbols import MUST_TAIL
+from ourocc.ir.symbols import HAS_MUST_TAIL, MUST_TAIL
 from ourocc.ir.types import I32, VOID, Type, integer_of_size
 from ourocc.ir.values import Block, Function, Value
 
@@ -85,6 +85,10 @@ class AbiLowering(Rewriter):
         self.preserved: list[Value] = []  # received as parameters, and returned as results
         self.took_aggregates_apart = False
         self.tail_calls: set[Value] = set()  # whose results are returned in the pieces that come
+        # A `musttail` call puts its arguments where ours were. No pass knows that those slots
+        # overlap, so ours are read at once, and every access to them is volatile.
+        self.reuses_arguments = function.symbol.has(HAS_MUST_TAIL)
+        self.references: dict[int, Value] = {}  # our caller's copies, by parameter
 
     def lower_entry_and_exits(self) -> None:
         """Comes first. `run` then lowers the calls that there are so far."""
@@ -130,6 +134,8 @@ class AbiLowering(Rewriter):
             places = self.own.parameters[index]
             if index < len(shapes) and shapes[index].is_aggregate:
                 parameter.replacement = self.receive_aggregate(shapes[index], places)
+                if places and places[0].is_reference:
+                    self.references[index] = parameter.replacement
             else:
                 pieces = [self.receive_piece(place) for place in places]
                 parameter.replacement = self.join(parameter.type, places, pieces)
@@ -141,11 +147,17 @@ class AbiLowering(Rewriter):
         if place.register >= 0:
             return receive(self.function, place)
         slot = incoming_slot(self.function, place.stack_offset, place.type.size)
-        return self.build.load(place.type, slot, 0, Access(min(place.type.size, 8)))
+        access = Access(min(place.type.size, 8), volatile=self.reuses_arguments)
+        return self.build.load(place.type, slot, 0, access)
 
     def receive_aggregate(self, shape: Shape, places: list[Place]) -> Value:
         if places and places[0].copied_size:
-            return incoming_slot(self.function, places[0].stack_offset, shape.size)
+            incoming = incoming_slot(self.function, places[0].stack_offset, shape.size)
+            if not self.reuses_arguments:
+                return incoming
+            copy = self.function.new_slot(shape.size, shape.alignment)
+            self.build.copy(copy, incoming, shape.size, Access(1, volatile=True))
+            return copy
         if places and places[0].is_reference:
             return self.receive_piece(places[0])
         address = self.function.new_slot(shape.size, shape.alignment)
@@ -196,6 +208,8 @@ class AbiLowering(Rewriter):
         result = signature.result
         first = 2 if result.is_aggregate else 1
         args = [call.args[0]]
+        reuses = self.may_reuse_arguments(call, classified)
+        handed_on: list[int] = []
         is_tail = call in self.tail_calls
         if is_tail and self.result_address is not None:
             args.append(self.result_address)
@@ -205,14 +219,20 @@ class AbiLowering(Rewriter):
             argument = call.args[first + index]
             is_chain = index == len(signature.parameters)
             for place in places:
-                if place.is_reference and not self.abi.has_references:  # another convention's
+                if place.is_reference and reuses:
+                    handed_on.append(index)
+                    args.append(self.references[index])
+                elif place.is_reference and not self.abi.has_references:  # another convention's
                     args.append(_copy_of(build, argument, signature.parameters[index], call))
                 elif is_chain or place.copied_size or place.is_reference:
                     args.append(argument)
                 else:
                     args.append(self.piece(argument, signature.parameters[index], place))
+        for index in handed_on:  # only now, since other arguments may have been parts of these
+            shape, copy = signature.parameters[index], call.args[first + index]
+            build.copy(self.references[index], copy, shape.size, _access(shape, 0))
         site = CallSite(signature, call.site.scope, call.site.traits)
-        site.placement = placement
+        site.placement = self.pass_in_our_place(placement, args) if reuses else placement
         site.writes_result = classified.result_address is not None
         lowered = build.emit(ops.CALL, VOID, args, 0, site)
         if is_tail:
@@ -228,6 +248,49 @@ class AbiLowering(Rewriter):
         for index, place in enumerate(places):
             self.store_piece(call.args[1], result, place, pieces[index])
         return None
+
+    def may_reuse_arguments(self, call: Value, classified: Classification) -> bool:
+        """Whether it must be a jump, and what it passes in memory fits where we got ours."""
+        if not self.reuses_arguments or not call.site.traits & MUST_TAIL or self.preserved:
+            return False
+        theirs, ours = classified.placement, self.own.placement
+        shapes, own_shapes = call.site.signature.parameters, self.function.signature.parameters
+        for index, places in enumerate(classified.parameters):
+            if places and places[0].is_reference:
+                if index not in self.references or not self.abi.has_references:
+                    return False
+                shape, own = shapes[index], own_shapes[index]
+                if shape.size > own.size or shape.alignment > own.alignment:
+                    return False
+        return (
+            call.home.terminator.op == ops.RETURN
+            and theirs.stack_size <= ours.stack_size
+            and theirs.stack_alignment <= ours.stack_alignment
+            and theirs.popped_size == ours.popped_size
+        )
+
+    def pass_in_our_place(self, placement: Placement, args: list[Value]) -> Placement:
+        """Stores the stack's arguments and takes them out of `args`. Gives the places left."""
+        rest, access = Placement(), Access(1, volatile=True)
+        rest.results, rest.popped_size = placement.results, placement.popped_size
+        rest.float_registers, rest.reuses_stack = (
+            placement.float_registers,
+            placement.stack_size > 0,
+        )
+        values = args[1:]
+        del args[1:]
+        for place, value in zip(placement.arguments, values, strict=True):
+            size = place.copied_size or place.type.size
+            if place.register >= 0:
+                rest.arguments.append(Place(place.type, place.register))
+                args.append(value)
+                continue
+            slot = incoming_slot(self.function, place.stack_offset, size)
+            if place.copied_size:
+                self.build.copy(slot, value, size, access)
+            else:
+                self.build.store(slot, 0, value, access)
+        return rest
 
     def results_of(self, call: Value, placement: Placement) -> list[Value]:
         places = placement.results

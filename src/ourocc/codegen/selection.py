@@ -190,9 +190,10 @@ class Selection:
     def refuse_tail_call(self, call: Value) -> None:
         placement = call.site.placement
         reason = "something must be done after it"
-        if placement is not None and _has_arguments_in_frame(placement):
-            reason = "arguments on the stack are not supported"
-        if self.block.terminator.op != ops.UNREACHABLE:
+        assert placement is not None
+        if _has_arguments_in_frame(placement):
+            reason = "its arguments on the stack do not fit where the caller's are"
+        if self.block.terminator.op != ops.UNREACHABLE or placement.reuses_stack:
             raise CompileError(call.position, "cannot tail-call: " + reason)
 
     def note_call(self, call: Value, step: Step) -> None:
@@ -409,7 +410,8 @@ class Selection:
             return None
         theirs, ours = call.site.placement, function.placement
         assert theirs is not None and ours is not None
-        if theirs.stack_size or ours.popped_size or settings.saves_every_register:
+        is_balanced = not theirs.stack_size and theirs.popped_size == ours.popped_size
+        if not is_balanced or settings.saves_every_register:
             return None
         if not function.frame_is_private and _has_arguments_in_frame(theirs):
             return None

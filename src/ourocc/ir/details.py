@@ -208,6 +208,7 @@ class Placement:
         self.integer_registers: i64 = 0  # how many the arguments take
         self.float_registers: i64 = 0
         self.spill_size: i64 = 0  # of registers that the callee stores below its stack arguments
+        self.reuses_stack = False  # more arguments lie where the caller's were, so it must jump
 
 
 @final

@@ -19,7 +19,7 @@ from ourocc.dwarf.leb128 import encoded
 from ourocc.ir import ops
 from ourocc.ir.bindings import DEEPEST_FORMULA, is_formula
 from ourocc.ir.details import Slot
-from ourocc.ir.symbols import CODE_LABEL, THREAD_LOCAL
+from ourocc.ir.symbols import CODE_LABEL, MUST_TAIL, THREAD_LOCAL
 from ourocc.ir.values import Function, Value, resolve
 
 if TYPE_CHECKING:
@@ -265,6 +265,8 @@ def _unchanged_arguments(function: Function) -> set[Value]:
     slots = {address for address in function.slots if address.slot.incoming_offset >= 0}
     for block in function.blocks if slots else []:
         for user in [*block.phis, *block.body, block.terminator]:
+            if user.op == ops.CALL and user.site.traits & MUST_TAIL:
+                return set()  # it may put its own there
             if user.op != ops.LOAD:
                 slots.difference_update(user.args)
     return slots

@@ -16,7 +16,7 @@ from ourocc.ir import ops
 from ourocc.ir.calls import call_has
 from ourocc.ir.details import Place, Placement
 from ourocc.ir.linkage import binds_locally
-from ourocc.ir.symbols import NO_PLT, RETURNS_BY_JUMP, RETURNS_TWICE, UNTRACKED
+from ourocc.ir.symbols import MUST_TAIL, NO_PLT, RETURNS_BY_JUMP, RETURNS_TWICE, UNTRACKED
 from ourocc.ir.values import Value
 from ourocc.targets.x86.hardening import end_branch
 from ourocc.targets.x86.registers import R11, RAX, RBX, RCX, RDI, RSI, RSP, ST0
@@ -181,7 +181,8 @@ def _pass_in_registers(selection: Selection, call: Value, placement: Placement) 
 def select_return(selection: Selection, value: Value) -> None:
     call = selection.tail_call()
     if call is not None and (selection.word.size == 8 or not _takes_ecx(call)):
-        if not _needs_table_register(selection, call.args[0]):  # which the epilogue restores
+        # The linkage table's register is one that the epilogue restores.
+        if call.site.traits & MUST_TAIL or not _needs_table_register(selection, call.args[0]):
             _tail_call(selection, call)
             return
     placement = selection.function.placement
@@ -208,7 +209,8 @@ def _tail_call(selection: Selection, call: Value) -> None:
     assert placement is not None
     selection.skip(call)
     selection.position = call.position
-    callee = _direct(selection, call.args[0], False)
+    is_far = _needs_table_register(selection, call.args[0])
+    callee = None if is_far else _direct(selection, call.args[0], False)
     through = selection.target.tail_register
     if callee is None:
         selection.move_into(call.args[0], through)
