@@ -144,6 +144,16 @@ def test_both_streamers_mean_the_same(bits):
     assert describe(outputs[0]) == describe(gnu_assemble(outputs[1], max(bits, 32))[0])
 
 
+@needs_gnu_as
+def test_another_name_for_an_ifunc_is_an_ifunc():
+    assert_same("""
+        .type resolver, @function; resolver: ret
+        .set before, chosen; .type chosen, @gnu_indirect_function; .set chosen, resolver
+        .set after, chosen; .type typed, @function; .set typed, after
+        call before@PLT; call after@PLT; jmp typed@PLT; .data; .quad after, chosen
+    """)
+
+
 def test_more_sections_than_the_header_can_count():
     out = new_streamer(Diagnostics(Sources()), 64, False)
     for number in range(65400):

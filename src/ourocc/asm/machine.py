@@ -37,6 +37,10 @@ class Machine:
         """Take the -m options that the assembler was given, or raise AssemblyError."""
         raise NotImplementedError
 
+    def preferred(self, instruction: Instruction) -> Instruction:
+        """The form of it that the options ask for."""
+        return instruction
+
     def encode(self, instruction: Instruction, out: Subsection) -> None:
         """Append bytes, fixups and BRANCH fragments, or raise AssemblyError."""
         raise NotImplementedError

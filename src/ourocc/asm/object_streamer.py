@@ -444,6 +444,8 @@ class ObjectStreamer(Streamer):
                 label.fragment = original.fragment
                 label.offset = signed(int(original.offset) + value.addend)
                 label.kind = label.kind or original.kind
+                if original.kind == elf.STT_GNU_IFUNC or _names_an_ifunc(definition):
+                    label.kind = elf.STT_GNU_IFUNC
                 if label.size is None:
                     label.size = original.size
 
@@ -461,6 +463,13 @@ class ObjectStreamer(Streamer):
             if isinstance(label, Label) and label not in direct:
                 if label.binding == UNBOUND and not label.is_defined():
                     label.binding = elf.STB_WEAK
+
+
+def _names_an_ifunc(expression: Expression | None) -> bool:
+    """Evaluation passes through such a name to its resolver. The chain is known to end."""
+    while isinstance(expression, Label) and expression.kind != elf.STT_GNU_IFUNC:
+        expression = expression.definition
+    return isinstance(expression, Label)
 
 
 def _is_in(label: Label, sections: list[Section]) -> bool:

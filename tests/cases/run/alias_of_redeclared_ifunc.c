@@ -4,4 +4,5 @@ static void *choose(void) { return answer; }
 int declared(void) __asm__("chosen");
 int chosen(void) __attribute__((ifunc("choose")));
 int other(void) __attribute__((alias("chosen")));
-int main(void) { return other() != 42; }
+int (*volatile pointer)(void) = other;
+int main(void) { return other() != 42 || pointer() != 42; }
