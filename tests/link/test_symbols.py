@@ -176,3 +176,15 @@ def test_thin_member_whose_name_would_just_fit_the_header(gcc):
     run("ar", "rcT", "thin.a", gcc.compile("fifteen_chars.c", "int f;"))
     ld("-r", "--whole-archive", "thin.a")
     assert "f" in gcc.symbols()
+
+
+def test_a_section_attribute_may_hide_its_flags_in_a_comment(ourocc, tmp_path):
+    (tmp_path / "old.c").write_text(r"""
+    __asm__(".section .gnu.warning.old\n.previous\n.section cleared, \"aw\", %nobits\n.previous");
+    __attribute__((used, section(".gnu.warning.old\n#APP\n\t#"))) static char why[] = "avoid it";
+    void *slot __attribute__((section("cleared\n#APP\n\t#")));
+    extern void *__start_cleared[];
+    int old(void) { return __start_cleared != &slot; }""")
+    (tmp_path / "main.c").write_text("int old(void); int main(void) { return old(); }")
+    assert "avoid it" in ourocc("-O2", "-g", "main.c", "old.c").stderr
+    subprocess.run([tmp_path / "a.out"], check=True)

@@ -35,12 +35,19 @@ class Output:
     def open_section(self, name: str, flags: str, owner: Symbol) -> None:
         """For that, or a table that goes with it."""
         if not self.is_patchable or owner.section:
-            self.streamer.section(name, flags)
+            self.switch_section(name, flags, owner.position)
             return
         settings = self.settings
         is_apart = settings.function_sections if owner.is_function else settings.data_sections
         # Its neighbours would have saved it from --gc-sections.
         self.streamer.unique_section(name, flags + "R" * (owner.has(USED) and not is_apart))
+
+    def switch_section(self, name: str, flags: str, position: i64) -> None:
+        """GCC pastes a name into a directive, so programs add flags and hide GCC's in a comment."""
+        if "," in name or "\n" in name or "#" in name or '"' in name:
+            self.streamer.assembly(f'.section {name},"{flags}"', position)
+        else:
+            self.streamer.section(name, flags)
 
     def note_features(self, property: int, features: int, word_size: i64) -> None:
         """Tell the linker of the protections that all of this object's code suits."""
@@ -54,7 +61,7 @@ class Output:
     def resume_section(self) -> None:
         """Go back to that of the latest definition, unless an `asm` has come since."""
         if self.latest_section is not None:
-            self.streamer.section(*self.latest_section)
+            self.switch_section(*self.latest_section, 0)
         self.latest_section = None
 
     def label(self, symbol: Symbol) -> Label:
