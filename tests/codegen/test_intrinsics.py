@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from ourocc.tree.processor_names import FEATURES
+
 pytestmark = pytest.mark.skipif(not shutil.which("gcc"), reason="gcc is not installed")
 
 PROGRAM = """
@@ -66,3 +68,14 @@ def test_builtins_of_single_instructions(ourocc, tmp_path):
     ours, theirs = (subprocess.check_output([tmp_path / name]) for name in ("ours", "theirs"))
     assert ours.splitlines() == theirs.splitlines()
     assert "'__builtin_ia32_aesdec128' needs aes" in ourocc("-c", "x.c", status=1).stderr
+
+
+def test_the_processor_supports_what_gcc_says_it_does(ourocc, tmp_path):
+    calls = [
+        f'printf("{name} %d\\n", !!__builtin_cpu_supports("{name}"));' for name in FEATURES.split()
+    ]
+    (tmp_path / "x.c").write_text("#include <stdio.h>\nint main(void) {" + "\n".join(calls) + "}")
+    ourocc("x.c", "-o", "ours")
+    subprocess.run(["gcc", "x.c", "-o", "theirs"], cwd=tmp_path, check=True)
+    ours, theirs = (subprocess.check_output([tmp_path / name]) for name in ("ours", "theirs"))
+    assert ours.splitlines() == theirs.splitlines()

@@ -64,8 +64,10 @@ p  vm,v! 0f 51 bcst er
     vsqrt
 P  vm,v! 0f 38 $1 bcst
     vgetexp=42.sae vrcp14=4c vrsqrt14=4e
+P  vm,v! 0f 38 $1 bcst sae 512
+    vexp2=c8 vrcp28=ca vrsqrt28=cc
 S  xm,^x,x! 0f 38 $1 lane
-    vgetexp=43.sae vrcp14=4d vrsqrt14=4f vscalef=2d.er
+    vgetexp=43.sae vrcp14=4d vrsqrt14=4f vscalef=2d.er vrcp28=cb.sae vrsqrt28=cd.sae
 P  vm,^v,v! 0f 38 $1 bcst
     vscalef=2c.er vblendm=65
 P  vm,^v,v& 0f 38 $1 bcst
