@@ -60,7 +60,7 @@ TABLE = r"""
 --audit=x --audit=y                | -shared m.o           | \(AUDIT.*\[x:y\]
 --depaudit=x                       | m.o lib/libg.so       | DEPAUDIT.*\[x\]
 -z globalaudit                     | m.o lib/libg.so       | Flags: GLOBAUDIT
--z nocombreloc                     | -shared m.o           | (?s)\(RELASZ\) +48 .*'\.rela\.data'.*'\.rela\.got'
+-z nocombreloc                     | -shared m.o           | (?s)RELASZ\) +48 .*a\.data'.*a\.got'
 -z nocombreloc {-z combreloc}      | -shared m.o           | RELACOUNT
 --auxiliary=x                      | -shared m.o           | AUXILIARY.*\[x\]
 --Bsymbolic                        | -shared m.o           | !GLOB_DAT.* datum

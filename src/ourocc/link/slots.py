@@ -65,13 +65,14 @@ class SlotWriter:
 
     def extent(self) -> tuple[int, int]:
         """Their address and their size."""
-        used = [table for table in self.relocation_tables() if table.size]
+        used = [table for table in self.relocation_tables() if table.size and table.is_live]
         return min([table.address for table in used] or [0]), sum([table.size for table in used])
 
     def check_extent(self) -> None:
         start, size = self.extent()
         for table in self.relocation_tables():
-            if table.size and table.address + table.size > start + size and self.dynamic.is_live:
+            is_read = table.size > 0 and table.is_live and self.dynamic.is_live
+            if is_read and table.address + table.size > start + size:
                 message = f"'{table.name}' is not placed beside the other dynamic relocations"
                 raise LinkError(message)
 

@@ -1,4 +1,7 @@
-"""The default layout, which is just a script. `ourocc-ld --verbose` prints it."""
+"""The default layout, which is just a script. `ourocc-ld --verbose` prints it.
+
+Builds edit that text by lines, adding rules after `*(.dynbss)` and sections after `*(.jcr)`.
+"""
 
 from ourocc.link.options import Options
 
@@ -89,6 +92,7 @@ SECTIONS {{
   }}
   .ctors : {{ KEEP(*(.ctors)) }}
   .dtors : {{ KEEP(*(.dtors)) }}
+  .jcr : {{ KEEP(*(.jcr)) }}
   .data.rel.ro : {{ *(.data.rel.ro .data.rel.ro.*) }}
   .dynamic : {{ *(.dynamic) }}
   .got : {{ *(.got) }}
@@ -103,7 +107,10 @@ SECTIONS {{
   {edata} PROVIDE(edata = .);
   . = .;
   {bss}
-  .bss : {{ *(.sbss .sbss.*) *(.dynbss) *(.bss .bss.* .gnu.linkonce.b.*) *(COMMON) }}
+  .bss : {{
+    *(.sbss .sbss.*) *(.dynbss)
+    *(.bss .bss.* .gnu.linkonce.b.*) *(COMMON)
+  }}
   .lbss : {{ *(.lbss .lbss.*) }}
   .lrodata ALIGN(CONSTANT(MAXPAGESIZE)) : {{ *(.lrodata .lrodata.*) }}
   .ldata ALIGN(CONSTANT(MAXPAGESIZE)) : {{ *(.ldata .ldata.*) }}
