@@ -72,6 +72,7 @@ def launch(module: str, first_arguments: list[str], has_place: bool = False) -> 
         soft = STACK_BYTES if hard == resource.RLIM_INFINITY else min(hard, STACK_BYTES)
         resource.setrlimit(resource.RLIMIT_STACK, (soft, hard))
     sys.setrecursionlimit(1_000_000)
+    sys.set_int_max_str_digits(40_000)  # a message may quote a product of the widest `_BitInt`s
     if is_compiled() and module.startswith("ourocc.driver"):
         _import_cheaply(module)
     __import__(module)

@@ -18,6 +18,7 @@ UNDEFINED = {
     "subtract": "-9223372036854775807 - 2 cannot be represented in type 'long long int'",
     "multiply": "1073741824 * 2 cannot",
     "negate": "negation of -2147483648",
+    "limbs": "cannot be represented in type '_BitInt(200)'",
     "abs": "negation of -2147483648",
     "lanes": "2147483646 + 2 cannot",
     "quotient": "division of -2147483648 by -1",

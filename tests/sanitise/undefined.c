@@ -27,6 +27,7 @@ int main(int count, char **words)
     CASE("add") sink = INT_MAX - 1 + zero + 1 + fault;
     CASE("subtract") { long long x = LLONG_MIN + 1 + zero; x -= 1 + fault; sink = x; }
     CASE("multiply") sink = (0x3fffffff + fault) * 2;
+    CASE("limbs") sink = ((_BitInt(200))1 << 198) - 1 + fault + ((_BitInt(200))1 << 198) > 0;
     CASE("negate") sink = -(INT_MIN + 1 - fault);
     CASE("abs") sink = abs(INT_MIN + 1 - fault);
     CASE("lanes") { lanes v = {0, INT_MAX - 1}; v += 1 + fault; sink = v[1]; }

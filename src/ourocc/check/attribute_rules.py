@@ -262,7 +262,13 @@ def _with_innermost(p: Parser, type: Type, attribute: Attribute) -> Type:
 
 
 def _vector(p: Parser, lane: Type, size: int, position: i64) -> Type:
-    if not lane.is_real or lane.kind == ty.BOOL or not lane.is_complete or lane.width < 8 or lane.has_limbs:
+    if (
+        not lane.is_real
+        or lane.kind == ty.BOOL
+        or not lane.is_complete
+        or lane.width < 8
+        or lane.has_limbs
+    ):
         raise CompileError(position, "invalid vector type for attribute 'vector_size'")
     if size <= 0 or size % int(lane.size):
         raise CompileError(position, "vector size not a positive multiple of component size")

@@ -102,9 +102,9 @@ def load(f: Lowering, place: Place) -> Value:
     type, field = place.type, place.bit_field
     _check_order(f, place)
     if field is None:
-        copy = f.temporary(type.plain)
-        storage.copy_memory(f, copy, place)
-        return _wrapped(f, f.address(copy), type)
+        whole = f.temporary(type.plain)
+        storage.copy_memory(f, whole, place)
+        return _wrapped(f, f.address(whole), type)
     stored, copy = _bytes_of(f, place, field), _new(f, type.length + 1)
     f.build.fill(copy, f.build.constant(ir.I8, 0), type.size + f.pointer.size, UNALIGNED)
     storage.copy_memory(f, Place(stored.type.bare, copy, 1), stored)
@@ -182,7 +182,9 @@ def _shifted(f: Lowering, is_left: bool, type: Type, number: Value, places: Valu
         return _wrapped(f, _shifted_left(f, number, places, count, count), type)
     padded = _new(f, 2 * count + 1)
     _copy(f, padded, number, count)
-    return _window(f, _extend(f, padded, type.width, type.is_unsigned, 2 * count + 1), places, count)
+    return _window(
+        f, _extend(f, padded, type.width, type.is_unsigned, 2 * count + 1), places, count
+    )
 
 
 def _precision(f: Lowering, type: Type) -> Value:

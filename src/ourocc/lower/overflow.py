@@ -33,7 +33,9 @@ def checked_arithmetic(f: Lowering, node: Intrinsic) -> Value:
     type = result.type if is_test else result.type.base
     operation = ops.ADD if node.name[0] == "a" else ops.SUB if node.name[0] == "s" else ops.MUL
     if type.has_limbs or left.type.has_limbs or right.type.has_limbs:
-        operator = tok.PLUS if operation == ops.ADD else tok.MINUS if operation == ops.SUB else tok.STAR
+        operator = (
+            tok.PLUS if operation == ops.ADD else tok.MINUS if operation == ops.SUB else tok.STAR
+        )
         x, y, address = [expressions.scalar(f, each) for each in node.arguments]
         stored, is_lost = limbs.operate_exactly(f, operator, type, [x, y], [left.type, right.type])
         if not is_test:

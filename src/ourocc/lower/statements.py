@@ -8,7 +8,7 @@ from ourocc.ir import ops
 from ourocc.ir import types as ir
 from ourocc.ir.details import UNLIKELY, Scope
 from ourocc.ir.values import Block, Value
-from ourocc.lower import limbs, assembly, conditions, expressions, initialisers, places, storage
+from ourocc.lower import assembly, conditions, expressions, initialisers, limbs, places, storage
 from ourocc.lower.fall_through import note_fall_through
 from ourocc.lower.padding import fill_all_but_padding
 from ourocc.lower.representation import value_type

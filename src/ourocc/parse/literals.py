@@ -7,8 +7,8 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from ourocc.base.diagnostics import CompileError
-from ourocc.base.layout import WIDEST_BIT_INT
 from ourocc.base.floats import format_of
+from ourocc.base.layout import WIDEST_BIT_INT
 from ourocc.check.excess import has_excess, with_excess
 from ourocc.context.state import Parser
 from ourocc.preprocess import tokens as tok

@@ -181,9 +181,13 @@ class ArithmeticChecks:
         if chosen & san.SHIFT_BASE and is_left and may_overflow and not type.is_unsigned:
             kept = b.binary(ops.SUB, f.integer(top), b.resize(places, ir.I32, False))
             if type.has_limbs:
-                lost = limbs.is_nonzero(f, type, limbs.operate(f, tok.SHIFT_RIGHT, type, value, kept))
+                lost = limbs.is_nonzero(
+                    f, type, limbs.operate(f, tok.SHIFT_RIGHT, type, value, kept)
+                )
             else:
-                lost = b.binary(ops.LSHR, value, b.with_constant(ops.AND, kept, value.type.bits - 1))
+                lost = b.binary(
+                    ops.LSHR, value, b.with_constant(ops.AND, kept, value.type.bits - 1)
+                )
             is_in_range = b.with_constant(ops.ULE, places, top)
             overflows = b.binary(ops.AND, b.with_constant(ops.NE, lost, 0), is_in_range)
             tests.append((san.SHIFT_BASE, overflows))
