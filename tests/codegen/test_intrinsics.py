@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from ourocc.tree.processor_names import FEATURES
+
 pytestmark = pytest.mark.skipif(not shutil.which("gcc"), reason="gcc is not installed")
 
 PROGRAM = """
@@ -49,6 +51,8 @@ int main(void) {
   TWO(maxpd, D) TWO(maxps, F) TWO(minpd, D) TWO(minps, F) SHOW(sqrtps, g) SHOW(sqrtpd, (D)g)
   SHOW(movmskpd, (D)f) SHOW(movmskps, f) SHOW(pmovmskb128, (B)f) SHOW(rcpps, g) SHOW(rsqrtps, g)
   SHOW(pclmulqdq128, (L)f, (L)g, 1) SHOW(pshufd, (I)f, 0x9C) SHOW(shufps, f, g, 0x9C)
+  SHOW(cvtdq2pd, (I)f) SHOW(cvtdq2ps, (I)f) SHOW(cvtpd2dq, (D)g) SHOW(cvtpd2ps, (D)f)
+  SHOW(cvtps2dq, f) SHOW(cvtps2pd, f) SHOW(cvttpd2dq, (D)g) SHOW(cvttps2dq, f)
   SHOW(pdep_si, f[3], 0xF0F3) SHOW(pext_si, f[3], 0xF0F3)
   SHOW(pdep_di, f[3], 0xF0F3000001) SHOW(pext_di, ((L)f)[0], 0xF0F3000001)
 }
@@ -64,3 +68,14 @@ def test_builtins_of_single_instructions(ourocc, tmp_path):
     ours, theirs = (subprocess.check_output([tmp_path / name]) for name in ("ours", "theirs"))
     assert ours.splitlines() == theirs.splitlines()
     assert "'__builtin_ia32_aesdec128' needs aes" in ourocc("-c", "x.c", status=1).stderr
+
+
+def test_the_processor_supports_what_gcc_says_it_does(ourocc, tmp_path):
+    calls = [
+        f'printf("{name} %d\\n", !!__builtin_cpu_supports("{name}"));' for name in FEATURES.split()
+    ]
+    (tmp_path / "x.c").write_text("#include <stdio.h>\nint main(void) {" + "\n".join(calls) + "}")
+    ourocc("x.c", "-o", "ours")
+    subprocess.run(["gcc", "x.c", "-o", "theirs"], cwd=tmp_path, check=True)
+    ours, theirs = (subprocess.check_output([tmp_path / name]) for name in ("ours", "theirs"))
+    assert ours.splitlines() == theirs.splitlines()
