@@ -32,17 +32,21 @@ def debian_source(package: str) -> Path:
 
 
 def debian_root() -> Path:
-    """A tar file of a small system that can build packages, with this machine's mirrors."""
+    """A small system that can build packages, with this machine's mirrors."""
 
     def make(scratch: Path, tree: Path) -> None:
         _apt_options()
-        tree.mkdir()
         mirrors = sorted((cache_folder() / "apt/parts").iterdir())
         options = ["--variant=buildd", "--include=apt,fakeroot,debhelper,python3"]
         options += ["--skip=cleanup/apt/lists", "--dpkgopt=force-unsafe-io"]
-        run_or_stop(["mmdebstrap", *options, "", tree / "root.tar", *mirrors], scratch)
+        # Each package's set-up would else index apt's lists, ask debconf and index the manuals.
+        thrift = (
+            "apt-cache gencaches; rm -f /etc/apt/apt.conf.d/70debconf /var/lib/man-db/auto-update"
+        )
+        run_or_stop(["mmdebstrap", *options, "", tree, *mirrors], scratch)
+        run_or_stop(["chroot", tree, "sh", "-ec", thrift], scratch)
 
-    return _cached("debian-root", make) / "root.tar"
+    return _cached("debian-system", make)
 
 
 def debian_indices() -> tuple[str, str]:

@@ -3,21 +3,25 @@
 import json
 import os
 import re
-import shlex
 import sys
 import tempfile
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import click
 
+from ourolab.archive.distributions import DISTRIBUTIONS, build_variables
 from ourolab.archive.drawing import c_packages, drawn
 from ourolab.archive.roots import Root
 from ourolab.process import Outcome, command_words
 from ourolab.sources import cache_folder, debian_indices
 
+Result = dict[str, str]
+
 _PASSED, _FAILED, _SKIPPED = "passed", "failed", "skipped"
+_RECENT = 50
 _SIGNS = (
     "internal compiler error",
     "ourocc: error:",
@@ -33,7 +37,14 @@ _SIGNS = (
 @click.option("--seed", default=0, show_default=True, help="Gives the order of the packages.")
 @click.option("--count", default=25, show_default=True, help="How many new ones to draw.")
 @click.option("--failed", is_flag=True, help="Try those that have failed again.")
-@click.option("--flags", default="", help="Add these to Debian's CFLAGS and LDFLAGS.")
+@click.option(
+    "--distribution",
+    "distributions",
+    multiple=True,
+    type=click.Choice([*DISTRIBUTIONS, "all"]),
+    help="Build with its flags in place of the mirror's. May be repeated.",
+)
+@click.option("--flags", default="", help="Add these to CFLAGS and LDFLAGS.")
 @click.option("--timeout", default=900, show_default=True, help="Seconds for one build.")
 @click.option("-j", "jobs", default=1, type=click.IntRange(1), help="Packages at once.")
 @click.option(
@@ -50,6 +61,7 @@ def archive(
     seed: int,
     count: int,
     failed: bool,
+    distributions: tuple[str, ...],
     flags: str,
     timeout: int,
     jobs: int,
@@ -63,50 +75,83 @@ def archive(
             raise click.ClickException(f"{name!r} is not the name of a package")
     compiler, journal = command_words(cc), folder / "results.jsonl"
     folder.mkdir(parents=True, exist_ok=True)
-    latest = {each["package"]: each for each in _read(journal)}
-    names = [*packages, *[name for name in latest if failed and latest[name]["verdict"] == _FAILED]]
+    latest = _latest(_read(journal))
     if not packages and not failed:
         order = drawn(c_packages(*debian_indices()), seed)
-        names = [name for name in order if name not in latest][:count]
+        tried = {name for name, _ in latest}
+        packages = tuple(name for name in order if name not in tried)[:count]
+    chosen = list(DISTRIBUTIONS) if "all" in distributions else list(distributions) or [""]
+    wanted = defaultdict(list, {name: list(chosen) for name in packages})
+    for (name, distribution), each in latest.items():
+        if failed and each["verdict"] == _FAILED and distribution not in wanted[name]:
+            wanted[name].append(distribution)
 
-    def attempt(name: str) -> None:
-        verdict, cause = _try(name, compiler, flags, timeout, folder / f"{name}.log")
-        with journal.open("a") as file:
-            file.write(json.dumps({"package": name, "verdict": verdict, "cause": cause}) + "\n")
-        click.echo(f"{name}: {verdict}" + f": {cause}" * bool(cause))
+    def attempt(name: str) -> bool:
+        has_failed = False
+        for result in _try(name, wanted[name], compiler, flags, timeout, folder):
+            with journal.open("a") as file:
+                file.write(json.dumps(result) + "\n")
+            verdict, cause = result["verdict"], result["cause"]
+            click.echo(f"{_title(*_key(result))}: {verdict}" + f": {cause}" * bool(cause))
+            has_failed |= verdict == _FAILED
+        return has_failed
 
     with ThreadPoolExecutor(jobs) as pool:
-        list(pool.map(attempt, names))
-    results = _read(journal)
-    click.echo(summary(results))
-    verdicts = {each["package"]: each["verdict"] for each in results}
-    sys.exit(any(verdicts[name] == _FAILED for name in names))
+        failures = list(pool.map(attempt, wanted))
+    click.echo(summary(_read(journal)))
+    sys.exit(any(failures))
 
 
-def _read(journal: Path) -> list[dict[str, str]]:
+def _read(journal: Path) -> list[Result]:
     return list(map(json.loads, journal.read_text().splitlines())) if journal.exists() else []
 
 
-def _try(name: str, compiler: list[str], flags: str, timeout: int, log: Path) -> tuple[str, str]:
-    """GCC builds only what fails, to tell whose fault it is."""
-    options = f"DEB_CFLAGS_APPEND={shlex.quote(flags)} DEB_LDFLAGS_APPEND={shlex.quote(flags)}"
+def _key(result: Result) -> tuple[str, str]:
+    return result["package"], result.get("distribution", "")
+
+
+def _latest(results: list[Result]) -> dict[tuple[str, str], Result]:
+    """In the order of the first tries."""
+    return {_key(each): each for each in results}
+
+
+def _title(package: str, distribution: str) -> str:
+    return f"{package}@{distribution}" if distribution else package
+
+
+def _try(
+    name: str, distributions: list[str], compiler: list[str], flags: str, timeout: int, folder: Path
+) -> Iterator[Result]:
+    """One root serves every distribution's flags."""
     with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
         root = Root(Path(scratch))
         prepared = root.prepare(name)
-        log.write_bytes(prepared.stdout)
-        if not prepared.ok:
-            return _SKIPPED, "its source or its dependencies cannot be had"
-        root.replace_gcc(compiler)
-        ours = root.build(options, timeout)
-        log.write_bytes(ours.stdout)
-        if ours.ok:
-            return (_PASSED, "") if root.has_compiled() else (_SKIPPED, "it compiles no C")
-        root.restore_gcc()
-        return (
-            (_FAILED, cause_of(ours))
-            if root.build(options, timeout).ok
-            else (_SKIPPED, "GCC fails")
-        )
+        for distribution in distributions:
+            log = folder / f"{_title(name, distribution)}.log"
+            log.write_bytes(prepared.stdout)
+            verdict, cause = _SKIPPED, "its source or its dependencies cannot be had"
+            if prepared.ok:
+                variables = build_variables(distribution, flags)
+                verdict, cause = _judge(root, compiler, variables, timeout, log)
+            yield {
+                "package": name,
+                "distribution": distribution,
+                "verdict": verdict,
+                "cause": cause,
+            }
+
+
+def _judge(
+    root: Root, compiler: list[str], variables: dict[str, str], timeout: int, log: Path
+) -> tuple[str, str]:
+    """GCC builds only what fails, to tell whose fault it is."""
+    ours = root.build(compiler, variables, timeout)
+    log.write_bytes(ours.stdout)
+    if ours.ok:
+        return (_PASSED, "") if root.has_compiled() else (_SKIPPED, "it compiles no C")
+    theirs = root.build(None, variables, timeout)
+    log.with_suffix(".gcc.log").write_bytes(theirs.stdout)
+    return (_FAILED, cause_of(ours)) if theirs.ok else (_SKIPPED, "GCC fails")
 
 
 def cause_of(outcome: Outcome) -> str:
@@ -121,18 +166,21 @@ def cause_of(outcome: Outcome) -> str:
     return outcome.ending()
 
 
-def summary(results: list[dict[str, str]]) -> str:
-    firsts = {each["package"]: each["verdict"] for each in reversed(results)}
-    latest = {each["package"]: each for each in results}
-    at_first, now = Counter(firsts.values()), Counter(each["verdict"] for each in latest.values())
+def summary(results: list[Result]) -> str:
+    latest, earliest = _latest(results), _latest(results[::-1])
+    firsts = [earliest[key]["verdict"] for key in latest if earliest[key]["verdict"] != _SKIPPED]
+    now = Counter(each["verdict"] for each in latest.values())
     causes = defaultdict(list)
-    for name, each in latest.items():
+    for key, each in latest.items():
         if each["verdict"] == _FAILED:
-            causes[each["cause"]].append(name)
+            causes[each["cause"]].append(_title(*key))
     lines = [
         f"Of {len(latest) - now[_SKIPPED]} packages that GCC builds, {now[_PASSED]} pass; "
-        f"{at_first[_PASSED]} did at the first try. {now[_SKIPPED]} were skipped."
+        f"{firsts.count(_PASSED)} did at the first try. {now[_SKIPPED]} were skipped."
     ]
+    if len(firsts) > _RECENT:
+        recent = firsts[-_RECENT:].count(_PASSED)
+        lines.append(f"Of the last {_RECENT}, {recent} passed at the first try.")
     for cause, names in sorted(causes.items(), key=lambda item: -len(item[1])):
         lines.append(f"{len(names):5}  {cause}  ({', '.join(names)})")
     return "\n".join(lines)
