@@ -1,6 +1,7 @@
 """Choosing Debian's packages, and summing up their builds."""
 
 from ourolab.archive.command import cause_of, summary
+from ourolab.archive.distributions import build_variables
 from ourolab.archive.drawing import c_packages, drawn
 from ourolab.process import Outcome
 
@@ -11,10 +12,12 @@ def test_only_small_packages_of_c_are_drawn():
         "Package: mixed\nDepends: libc6 (>= 2.4)\n\n"
         "Package: m\nSource: mixed\nDepends: libstdc++6\n"
         "\nPackage: big\nDepends: libc6 (>= 2.4)\n\nPackage: go\nDepends: libc6 (>= 2.4)\n"
+        "\nPackage: cross\nDepends: libc6 (>= 2.4)\n"
     )
     sources = (
-        "Package: one\nFiles:\n sum 10 a.dsc\n sum 99 a.tar\n\nPackage: mixed\n\nPackage: text\n\n"
-        "Package: big\nFiles:\n sum 9999999 b.tar\n\nPackage: go\nBuild-Depends: a, golang-any\n"
+        "Package: one\nChecksums-Sha256:\n sum 10 a.dsc\n sum 99 a.tar\n\nPackage: mixed\n\nPackage: text\n\n"
+        "Package: big\nChecksums-Sha256:\n sum 9999999 b.tar\n\nPackage: go\nBuild-Depends: a, golang-any\n"
+        "\nPackage: cross\nBuild-Depends: binutils-source (>= 2)\n"
     )
     assert c_packages(binaries, sources) == {"one"}
 
@@ -40,3 +43,20 @@ def test_failures_are_grouped_by_cause():
     text = summary([{"package": name, "verdict": v, "cause": cause} for name, v in verdicts])
     assert "Of 3 packages that GCC builds, 1 pass; 0 did" in text
     assert text.endswith("2  error: no such thing  (a, b)")
+
+
+def test_the_last_fifty_count_only_first_tries_that_gcc_builds():
+    verdicts = [(f"p{n}", "failed" if n in (0, 3) else "passed") for n in range(52)]
+    verdicts += [("p3", "passed"), ("p0", "passed"), ("other", "skipped")]
+    text = summary([{"package": name, "verdict": v, "cause": ""} for name, v in verdicts])
+    assert "52 pass; 50 did" in text and "Of the last 50, 49 passed" in text
+
+
+def test_each_distribution_has_its_own_verdict():
+    results = [
+        {"package": "a", "distribution": name, "verdict": verdict, "cause": "why"}
+        for name, verdict in [("arch", "failed"), ("alpine", "passed")]
+    ]
+    assert summary(results).endswith("1  why  (a@arch)")
+    assert "-Os" in build_variables("alpine", "")["DEB_CFLAGS_SET"]
+    assert "DEB_CFLAGS_SET" not in build_variables("", "-O3")

@@ -12,6 +12,7 @@ _UNWANTED = re.compile(
     r"\b(cargo|default-jdk|dh-(ada|cargo|golang|ocaml|octave|r)\b|fp-compiler|fpc|gfortran|ghc|gnat"
     r"|gobjc|golang|ldc|libboost|nodejs|ocaml|pandoc|qt[56]|qtbase|r-base|sbcl|texlive|dblatex)"
 )
+_MORE_SOURCE = re.compile(r"-source\b")  # such as binutils-source, which is far over the limit
 
 
 def records(text: str) -> Iterator[Record]:
@@ -27,10 +28,11 @@ def c_packages(binaries: str, sources: str) -> set[str]:
         needs[name] = needs.get(name, "") + " " + binary.get("Depends", "")
     chosen = set()
     for source in records(sources):
-        name, files = source.get("Package", ""), source.get("Files", "").split()
+        name, files = source.get("Package", ""), source.get("Checksums-Sha256", "").split()
         is_c = "libc6 " in needs.get(name, "") and "libstdc++" not in needs[name]
         tools = source.get("Build-Depends", "") + source.get("Build-Depends-Arch", "")
-        if is_c and not _UNWANTED.search(tools) and sum(map(int, files[1::3])) <= _LARGEST_SOURCE:
+        is_small = sum(map(int, files[1::3])) <= _LARGEST_SOURCE and not _MORE_SOURCE.search(tools)
+        if is_c and is_small and not _UNWANTED.search(tools):
             chosen.add(name)
     return chosen
 
