@@ -62,6 +62,28 @@ def test_what_people_write():
     )
 
 
+@needs_gnu_as
+@pytest.mark.parametrize("mode", ["32", "16"])
+def test_distances_far_jumps_and_16_bit_forms(mode):
+    assert_same(
+        f"""
+        {INTEL}; .code{mode}
+        mov edx, end - start; mov edx, (end - start) / 2; add eax, LATER * 2; mov eax, -LATER
+        mov eax, dword ptr end - start; mov eax, LATER; mov eax, 1 lt 2; mov eax, 3 ne 3
+        ljmp 8, 0x100; lcall 8, 0x100; mov ax, [si + bx]; mov ax, [di + bp + 4]
+        lgdt fword ptr [eax]; sidt fword ptr [eax]; lidt [eax]
+    start: .ascii "text"
+    end: LATER = 12
+        """,
+        32,
+    )
+
+
+def test_movd_moves_as_much_as_its_memory_holds():
+    wide = assemble(f"{INTEL}\nmovd xmm0, qword ptr [rax]; movd qword ptr [rax], xmm0\n")[0]
+    assert wide and wide == assemble("movq (%rax), %xmm0; movq %xmm0, (%rax)\n")[0]
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -6,7 +6,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from ourocc.asm.expressions import MAX_DEPTH, Constant, Register
+from ourocc.asm.expressions import MAX_DEPTH, Binary, Constant, Register
 from ourocc.asm.instructions import (
     IMMEDIATE,
     MEMORY,
@@ -21,7 +21,7 @@ from ourocc.asm.scanner import END, PRECEDENCE, Scanner, combined, split_addend
 from ourocc.asm.sections import AssemblyError, Expression
 from ourocc.elf.records import signed
 from ourocc.targets.x86 import table
-from ourocc.targets.x86.registers import ES, GS, RSP, ST0, is_vector
+from ourocc.targets.x86.registers import ES, GS, RBP, RBX, RSP, ST0, is_vector
 from ourocc.targets.x86.table import X86Mnemonic
 
 _FAR: Final = 6
@@ -41,7 +41,13 @@ _SIZES: Final = {
 }
 _OPERATORS: Final = {
     "and": "&",
+    "eq": "==",
+    "ge": ">=",
+    "gt": ">",
+    "le": "<=",
+    "lt": "<",
     "mod": "%",
+    "ne": "!=",
     "or": "|",
     "shl": "<<",
     "shr": ">>",
@@ -58,7 +64,7 @@ _DOUBLEWORDS: Final = set(
     "insd iretd lgdtd lidtd lodsd outsd popad popfd pushad pushfd retfd scasd sgdtd sidtd stosd "
     "sysexitd sysretd".split()
 )
-_IN_ONE_ORDER: Final = ("bound", "enter", "invlpga", "monitor", "mwait")
+_IN_ONE_ORDER: Final = ("bound", "enter", "invlpga", "lcall", "ljmp", "monitor", "mwait")
 # The size of their memory is not that of their register.
 _MIXED_SIZES: Final = ("lar", "lds", "lea", "les", "lfs", "lgs", "lsl", "lss", "bound")
 
@@ -106,12 +112,16 @@ class IntelReader:
             operand.kind = TARGET if self.is_branch else IMMEDIATE
         elif self.is_branch and not is_memory and not self.size:
             operand.kind = TARGET
-        elif not is_memory and operand.symbol is None and not self.is_branch:
+        elif not is_memory and not self.is_branch and self.is_number(operand):
             operand.kind = IMMEDIATE
         else:
             operand.segment = self.segment
             _place_registers(operand, value.registers)
         return operand
+
+    def is_number(self, operand: Operand) -> bool:
+        """A lone symbol is a place in memory, but `end - start` is not unless a PTR says so."""
+        return operand.symbol is None or (isinstance(operand.symbol, Binary) and not self.size)
 
     def filled(self, operand: Operand, value: _Sum) -> Operand:
         operand.symbol, addend = split_addend(value.number)
@@ -203,6 +213,10 @@ class IntelReader:
         is_far = size == _FAR or (size == 4 and mode != table.MODE_32)
         if self.is_branch and in_memory and is_far:
             name, size = "l" + name, 4 if size == _FAR else 2
+        elif name in ("movd", "vmovd") and size == 8:
+            name = name[:-1] + "q"
+        elif name in ("lgdt", "lidt", "sgdt", "sidt") and size == _FAR and mode != table.MODE_64:
+            size = 4
         elif name.startswith(("fsub", "fdiv")) and not in_memory:
             # AT&T's names are the other way round unless the result goes to the top of the stack.
             if name.endswith("p") or not operands or (operands[1:] and operands[1].register != ST0):
@@ -268,3 +282,5 @@ def _place_registers(operand: Operand, registers: list[tuple[Register, int]]) ->
             raise AssemblyError("an address's registers must be of one size")
         else:
             operand.size = named.size
+    if operand.size == 2 and operand.index in (RBX, RBP) and not registers[-1][1]:  # bases only
+        operand.register, operand.index = operand.index, operand.register
