@@ -7,17 +7,18 @@ from ourolab.process import Outcome
 
 
 def test_only_small_packages_of_c_are_drawn():
-    binaries = (
-        "Package: libone1\nSource: one (1.0)\nDepends: libc6 (>= 2.4)\n\n"
-        "Package: mixed\nDepends: libc6 (>= 2.4)\n\n"
-        "Package: m\nSource: mixed\nDepends: libstdc++6\n"
-        "\nPackage: big\nDepends: libc6 (>= 2.4)\n\nPackage: go\nDepends: libc6 (>= 2.4)\n"
-        "\nPackage: cross\nDepends: libc6 (>= 2.4)\n"
+    binaries = "".join(
+        f"Package: {name}\nDepends: libc6 (>= 2.4)\n\n"
+        for name in ("libone1\nSource: one (1.0)", "mixed", "big", "go", "cross", "app")
     )
+    binaries += "Package: m\nSource: mixed\nDepends: libstdc++6\n\n"
+    binaries += "Package: a\nSource: app\nDepends: libobjc4\n"
     sources = (
-        "Package: one\nChecksums-Sha256:\n sum 10 a.dsc\n sum 99 a.tar\n\nPackage: mixed\n\nPackage: text\n\n"
-        "Package: big\nChecksums-Sha256:\n sum 9999999 b.tar\n\nPackage: go\nBuild-Depends: a, golang-any\n"
-        "\nPackage: cross\nBuild-Depends: binutils-source (>= 2)\n"
+        "Package: one\nChecksums-Sha256:\n sum 10 a.dsc\n sum 99 a.tar\n\n"
+        "Package: mixed\n\nPackage: text\n\nPackage: app\n\n"
+        "Package: big\nChecksums-Sha256:\n sum 9999999 b.tar\n\n"
+        "Package: go\nBuild-Depends: a, golang-any\n\n"
+        "Package: cross\nBuild-Depends: binutils-source (>= 2)\n"
     )
     assert c_packages(binaries, sources) == {"one"}
 

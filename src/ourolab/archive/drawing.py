@@ -12,6 +12,7 @@ _UNWANTED = re.compile(
     r"\b(cargo|default-jdk|dh-(ada|cargo|golang|ocaml|octave|r)\b|fp-compiler|fpc|gfortran|ghc|gnat"
     r"|gobjc|golang|ldc|libboost|nodejs|ocaml|pandoc|qt[56]|qtbase|r-base|sbcl|texlive|dblatex)"
 )
+_OTHER_RUNTIME = re.compile(r"libstdc\+\+|libobjc|libgfortran")
 _MORE_SOURCE = re.compile(r"-source\b")  # such as binutils-source, which is far over the limit
 
 
@@ -21,7 +22,7 @@ def records(text: str) -> Iterator[Record]:
 
 
 def c_packages(binaries: str, sources: str) -> set[str]:
-    """Those with a binary that needs the C library, and none that needs C++'s."""
+    """Those with a binary that needs the C library, and none that needs another language's."""
     needs: dict[str, str] = {}
     for binary in records(binaries):
         name = binary.get("Source", binary.get("Package", "")).partition(" ")[0]
@@ -29,7 +30,7 @@ def c_packages(binaries: str, sources: str) -> set[str]:
     chosen = set()
     for source in records(sources):
         name, files = source.get("Package", ""), source.get("Checksums-Sha256", "").split()
-        is_c = "libc6 " in needs.get(name, "") and "libstdc++" not in needs[name]
+        is_c = "libc6 " in needs.get(name, "") and not _OTHER_RUNTIME.search(needs[name])
         tools = source.get("Build-Depends", "") + source.get("Build-Depends-Arch", "")
         is_small = sum(map(int, files[1::3])) <= _LARGEST_SOURCE and not _MORE_SOURCE.search(tools)
         if is_c and is_small and not _UNWANTED.search(tools):
