@@ -53,6 +53,18 @@ def test_a_wide_compare_and_swap_is_announced(ourocc, options, is_announced):
     assert ("__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16" in macros) == is_announced
 
 
+@pytest.mark.parametrize(("processor", "sizes"), [("i386", ""), ("i486", "124"), ("i586", "1248")])
+def test_old_processors_lack_atomic_instructions(ourocc, processor, sizes):
+    flags = ["-m32", f"-march={processor}", "-xc", "-"]
+    macros = ourocc(*flags, "-dM", "-E", input="").stdout
+    assert [n for n in "1248" if f"COMPARE_AND_SWAP_{n} " in macros] == list(sizes)
+    assert ("LLONG_LOCK_FREE 2" in macros) == ("8" in sizes)
+    text = f"""_Static_assert(__atomic_always_lock_free(8, 0) == {int("8" in sizes)}, "");
+        _Atomic int a; _Atomic long long b; int f(void) {{ return a++ + b++; }}"""
+    code = ourocc(*flags, "-S", "-o-", input=text).stdout
+    assert [n for n in "48" if f"__atomic_fetch_add_{n}" not in code] == list(sizes[2:])
+
+
 @pytest.mark.parametrize(
     ("target", "known", "foreign"),
     [

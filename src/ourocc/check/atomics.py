@@ -156,7 +156,7 @@ def _legacy(
 ) -> Expression:
     """A `__sync` builtin, which may be given further arguments to ignore."""
     address = arguments[0]
-    if type.size > p.layout.widest_exchange:
+    if type.size > max(p.layout.widest_exchange, 4):
         raise CompileError(
             position, f"'{name}' of {type.size} bytes is not supported on this target"
         )
@@ -191,7 +191,8 @@ def _is_lock_free(p: Parser, name: str, size_node: Expression, pointer: Expressi
         or not target.base.is_complete
         or int(target.base.alignment) >= (size or 0)
     )
-    is_always = size in (1, 2, 4, 8) and is_aligned and p.language.inline_atomics
+    is_word = size in (1, 2, 4, 8) and (size or 0) <= p.layout.widest_exchange
+    is_always = is_word and is_aligned and p.language.inline_atomics
     if is_always or name == "__atomic_always_lock_free":
         if size is None:
             raise CompileError(position, "non-constant argument 1 to '__atomic_always_lock_free'")

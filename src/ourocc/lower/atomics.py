@@ -38,6 +38,13 @@ def _word_of(place: Place) -> ir.Type | None:
     return ir.integer_of_size(size) if is_word or place.never_locks else None
 
 
+def _is_inline(f: Lowering, op: i64, word: ir.Type, place: Place) -> bool:
+    widest = f.types.layout.widest_exchange
+    if op == ops.LOAD or op == ops.STORE or op == ops.EXCHANGE:
+        widest = max(widest, 4)  # even the 386 has these
+    return place.never_locks or (f.language.inline_atomics and word.size <= widest)
+
+
 def _access(f: Lowering, place: Place, order: i64) -> Access:
     return f.representations.access(place.type.size, 0, 0, 0, place.type.qualifiers, order)
 
@@ -63,7 +70,7 @@ def _operate(
 ) -> Value:
     """An atomic load, store, exchange or modification of one word."""
     result, arguments = ir.VOID if op == ops.STORE else word, [f.address(place), *operands]
-    if f.language.inline_atomics or place.never_locks:
+    if _is_inline(f, op, word, place):
         return f.build.emit(op, result, arguments, how, _access(f, place, order))
     name = f"fetch_{'nand' if how == ops.NOT else ops.NAMES[how]}" if how else ops.NAMES[op]
     arguments.append(f.integer(order - 1))
@@ -106,7 +113,7 @@ def compare_exchange(
     orders = [max(order, on_failure), on_failure]
     if word is None:
         return _by_library(f, "__atomic_compare_exchange", [place, expected, desired], orders)
-    if not f.language.inline_atomics and not place.never_locks:
+    if not _is_inline(f, ops.COMPARE_EXCHANGE, word, place):
         arguments = [f.address(place), f.address(expected), _bits(f, desired, word)]
         arguments += [f.integer(each - 1) for each in orders]
         return storage.call_library(f, f"__atomic_compare_exchange_{word.size}", ir.I8, arguments)

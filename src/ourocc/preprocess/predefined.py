@@ -160,9 +160,11 @@ def gnu_macros(layout: DataLayout, language: Language, settings: Settings) -> di
     if settings.relocation_model == PIE:
         macros["__PIE__"] = macros["__pie__"] = "2"
     for name in "BOOL CHAR CHAR16_T CHAR32_T WCHAR_T SHORT INT LONG LLONG POINTER".split():
-        macros[f"__GCC_ATOMIC_{name}_LOCK_FREE"] = "2"
-    for size in "1248":
-        macros[f"__GCC_HAVE_SYNC_COMPARE_AND_SWAP_{size}"] = "1"
+        is_always = layout.widest_exchange >= (8 if name == "LLONG" else 4)
+        macros[f"__GCC_ATOMIC_{name}_LOCK_FREE"] = "2" if is_always else "1"
+    for size in (1, 2, 4, 8):
+        if size <= layout.widest_exchange:
+            macros[f"__GCC_HAVE_SYNC_COMPARE_AND_SWAP_{size}"] = "1"
     _Integers(macros, layout).define_all(language)
     _define_floats(macros, layout)
     return macros

@@ -28,6 +28,7 @@ _LINUX_NAMES: Final = {
     "rdrand": "rdrnd",
     "sha_ni": "sha",
 }
+_LIKE_THE_486: Final = ("c3", "i486", "samuel-2", "winchip-c6", "winchip2")
 _WITHOUT_CMOV: Final = set(
     "c3 i386 i486 i586 k6 k6-2 k6-3 lakemont pentium pentium-mmx samuel-2 winchip-c6 "
     "winchip2".split()
@@ -119,3 +120,9 @@ def has_sse_floats(settings: Settings) -> bool:
 def has_i686_instructions(settings: Settings) -> bool:
     """Conditional moves, and floating-point comparisons that set the flags."""
     return settings.architecture not in _WITHOUT_CMOV
+
+
+def widest_exchange(settings: Settings) -> i64:
+    """In 32-bit code, and in bytes. `cmpxchg` came with the 486, and `cmpxchg8b` after it."""
+    name = settings.architecture
+    return 0 if name == "i386" else 4 if name in _LIKE_THE_486 else 8

@@ -15,6 +15,7 @@ from ourocc.targets.x86.features import (
     enabled_features,
     has_i686_instructions,
     has_sse_floats,
+    widest_exchange,
 )
 
 if TYPE_CHECKING:
@@ -74,6 +75,8 @@ class X86Platform(Platform):
         if settings.tuning:
             check_tuning(settings.tuning, word_size)
         self.is_16_bit = settings.is_16_bit
+        if word_size == 4:
+            self.layout.widest_exchange = widest_exchange(settings)
         if "mmx" not in settings.features:  # GCC then takes such a vector for a long long
             self.layout.integer_vector_alignment = self.layout.eight_byte_alignment
         if settings.counts_calls and settings.lists_counting > settings.counts_before_prologue:
