@@ -93,6 +93,28 @@ def test_editing():
     assert on_sum(lambda f: f.calls("twice")[0].replace_with(7), "early", "-g").sum(3, 0) == 21
 
 
+def test_an_operand_from_the_end_and_a_value_in_its_own_place():
+    def edit(function):
+        [twice] = function.calls("twice")
+        twice.set_operand(-1, 50)
+        twice.replace_with(twice)
+
+    assert on_sum(edit).sum(2, 1) == 100
+
+
+def test_a_redirected_call_loses_the_old_callee_s_promises():
+    @function_pass(at="lowered")
+    def redirect(function):
+        for call in function.calls("same"):
+            call.set_operand(0, call.before().address("counted"))
+
+    source = """__attribute__((const)) int same(int); int count;
+        __attribute__((noipa)) int counted(int x) { count++; return x; }
+        int f(int x) { same(x); return same(x) + same(x); }"""
+    c = load(source, "-O2", passes=[redirect])
+    assert (c.f(1), c.count.value) == (2, 3)
+
+
 def test_warnings_and_errors():
     with pytest.warns(CompileWarning, match="s.c:10:9: warning: no output"):
         on_sum(lambda function: function.calls("puts")[0].warn("no output"))

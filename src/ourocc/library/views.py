@@ -12,12 +12,15 @@ from ourocc.base.source import POSITION_MASK
 from ourocc.ir import analyses, cfg, ops, symbols, values
 from ourocc.ir.addresses import leaf_behind
 from ourocc.ir.calls import callee_of
+from ourocc.ir.details import CallSite
 from ourocc.ir.text.printer import format_function, lines_of
 from ourocc.ir.types import VOID
 from ourocc.opt.user_passes import functions_of_source
 
 if TYPE_CHECKING:
     from ourocc.library.editing import Cursor
+
+_PROMISES = symbols.READS_NOTHING | symbols.WRITES_NOTHING | symbols.RETURNS_FRESH_MEMORY
 
 
 @dataclass(frozen=True)
@@ -285,7 +288,7 @@ class Value(_Placed):
 
     @property
     def text(self) -> bytes | None:
-        """Of the address of a string literal."""
+        """Of the address of a string literal: its bytes, less a final zero."""
         leaf = leaf_behind(self._value)
         symbol = leaf.symbol if leaf.op == ops.GLOBAL else None
         if symbol is None or symbol.data is None or not symbol.has(symbols.STRING_LITERAL):
@@ -327,14 +330,21 @@ class Value(_Placed):
         return Cursor(self, True)
 
     def set_operand(self, index: int, operand: Value | int | float) -> None:
-        """Operand 0 of a `branch` is its condition."""
-        old = self.operands[index]
-        new = self._like(old, operand)
-        self._value.args = [new if at == index else a for at, a in enumerate(self._value.args)]
+        """Operand 0 of a `branch` is its condition, and that of a `call` is what it calls."""
+        value, operands = self._value, list(self._value.args)
+        operands[index] = self._like(self.operands[index], operand)
+        if value.op == ops.CALL and operands[0] is not value.args[0]:
+            # What the old callee's declaration promised need not hold of the new one.
+            old = value.site
+            value.detail = site = CallSite(old.signature, old.scope, old.traits & ~_PROMISES)
+            site.forwards_variadic, site.writes_result = old.forwards_variadic, old.writes_result
+        value.args = operands
 
     def replace_with(self, other: Value | int | float) -> None:
         """Remove the instruction, and have its users use `other`, which must come before it."""
         replacement = self._like(self, other)
+        if replacement is self._value:
+            return
         self._take_out()
         self._value.replacement = replacement
 
