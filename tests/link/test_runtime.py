@@ -1,5 +1,7 @@
 """What the driver links in, on every target: the runtime, and the defaults of its command line."""
 
+import subprocess
+
 import pytest
 
 
@@ -45,6 +47,37 @@ def test_our_own_unwinder_runs_cleanups_at_a_thread_s_exit(build, cross, kind):
         int main() { pthread_t t; pthread_create(&t, 0, outer, 0); return pthread_join(t, 0); }"""
     build(text, "-fexceptions", kind)
     assert cross.execute() == "12" and "libgcc_s" not in cross.tool("readelf", "-d", "a.out")
+
+
+def test_our_own_unwinder_takes_signed_and_unmapped_addresses(build, cross):
+    text = """#include <unwind.h>
+        static void *seen[2]; static int count;
+        static _Unwind_Reason_Code note(struct _Unwind_Context *context, void *_) {
+            seen[count++] = _Unwind_FindEnclosingFunction((void *)_Unwind_GetIP(context));
+            return count == 2; }
+        __attribute__((noipa)) static int inner(void) { return _Unwind_Backtrace(note, 0) + 1; }
+        int main() { inner(); return seen[0] != inner || seen[1] != main
+                                     || _Unwind_FindEnclosingFunction((void *)16); }"""
+    signing = ["-mbranch-protection=standard"] * ("aarch64" in cross.prefix)
+    build(text, "-static", "-funwind-tables", *signing)
+    cross.execute()
+
+
+def test_our_own_unwinder_evaluates_expressions(ourocc, tmp_path, monkeypatch):
+    # rsp + 16, by way of bregx, rot, pick, abs, div, mod, shra and deref_size
+    steps = "0x92,7,0, 0x35,0x09,0xc0,0x32,0x17, 0x15,1, 0x09,0xe0,0x1e, 0x19,0x34,0x1b, 0x3c,0x1d"
+    steps += ", 0x22,0x22,0x22, 0x31,0x26,0x1f, 0x77,0,0x94,1,0x1c, 0x22"
+    text = f"""#include <unwind.h>
+        static void *outer; static int count; int framed(void);
+        static _Unwind_Reason_Code note(struct _Unwind_Context *context, void *_) {{
+            outer = (void *)_Unwind_GetRegionStart(context); return ++count == 3; }}
+        int inner(void) {{ return _Unwind_Backtrace(note, 0) + 1; }}
+        asm(".text; framed: .cfi_startproc; push $0x70b; .cfi_escape 0x0f, "
+            "{steps.count(",") + 1}, {steps}; call inner; pop %rcx; ret; .cfi_endproc");
+        int main() {{ framed(); return outer != main; }}"""
+    monkeypatch.chdir(tmp_path)
+    ourocc("-static", "-xc", "-", input=text)
+    subprocess.run(["./a.out"], check=True)
 
 
 def test_the_runtime_keeps_control_flow_protection(build, cross):

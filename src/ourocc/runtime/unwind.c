@@ -263,19 +263,26 @@ static word evaluate(const u8 *at, const word *registers, word first)
         word code = *at++, b = *top, a = top > stack ? top[-1] : 0;
         if (code >= 0x30 && code < 0x50)
             *++top = code - 0x30;
-        else if (code >= 0x70 && code < 0x90)
-            *++top = registers[code - 0x70] + number(&at, 1);
-        else if (code >= 0x08 && code < 0x10)
+        else if ((code >= 0x70 && code < 0x90) || code == 0x92) {
+            word base = registers[(code == 0x92 ? number(&at, 0) : code - 0x70) % REGISTERS];
+            *++top = base + number(&at, 1);
+        } else if (code >= 0x08 && code < 0x10)
             *++top = fixed(&at, 1 << (code - 8) / 2, code & 1);
         else switch (code) {
+        case 0x03: *++top = fixed(&at, sizeof(word), 0); break;
         case 0x06: *top = *(word *)b; break;
         case 0x10: case 0x11: *++top = number(&at, code & 1); break;
         case 0x12: *++top = b; break;
         case 0x13: top--; break;
         case 0x14: *++top = a; break;
+        case 0x15: top[1] = top[-(int)*at++], top++; break;
         case 0x16: top[-1] = b, *top = a; break;
+        case 0x17: *top = a, top[-1] = top[-2], top[-2] = b; break;
+        case 0x19: *top = (long)b < 0 ? -b : b; break;
         case 0x1a: *--top = a & b; break;
+        case 0x1b: *--top = (long)a / (long)b; break;
         case 0x1c: *--top = a - b; break;
+        case 0x1d: *--top = a % b; break;
         case 0x1e: *--top = a * b; break;
         case 0x1f: *top = -b; break;
         case 0x20: *top = ~b; break;
@@ -284,6 +291,7 @@ static word evaluate(const u8 *at, const word *registers, word first)
         case 0x23: *top += number(&at, 0); break;
         case 0x24: *--top = a << b; break;
         case 0x25: *--top = a >> b; break;
+        case 0x26: *--top = (long)a >> b; break;
         case 0x27: *--top = a ^ b; break;
         case 0x29: *--top = a == b; break;
         case 0x2a: *--top = (long)a >= (long)b; break;
@@ -296,6 +304,7 @@ static word evaluate(const u8 *at, const word *registers, word first)
             top -= code == 0x28;
             at += code == 0x2f || b ? (long)a : 0;
             break;
+        case 0x94: *top = fixed(&(const u8 *){(const u8 *)b}, *at++, 0); break;
         case 0x96: break;
         default: __builtin_trap();
         }
@@ -382,19 +391,26 @@ static int read_tables(struct _Unwind_Context *context, frame *f, word address)
     return found;
 }
 
-/* Learn about the frame that `context` is in. Returns 0 if nothing describes it. */
-static int describe(struct _Unwind_Context *context, frame *f)
+/* Returns as read_entry does. */
+static int find_entry(struct _Unwind_Context *context, frame *f)
 {
     struct search search = {context->registers[PC] - !context->was_interrupted};
     *f = (frame){0};
     context->start = context->handler_data = 0;
     context->personality = 0;
     if (!context->registers[PC])
-        return 0;
+        return -1;
     dl_iterate_phdr(search_module, &search);
     int found = search.entry ? read_entry(context, f, search.entry, search.address) : 0;
     if (!found && __atomic_load_n(&tables, __ATOMIC_RELAXED))
         found = read_tables(context, f, search.address);
+    return found;
+}
+
+/* Learn about the frame that `context` is in. Returns 0 if nothing describes it. */
+static int describe(struct _Unwind_Context *context, frame *f)
+{
+    int found = find_entry(context, f);
     return found ? found > 0 : describe_signal_return(context, f);
 }
 
@@ -418,7 +434,10 @@ static void step(struct _Unwind_Context *context, const frame *f)
     }
     context->registers[PC] = context->registers[f->return_register];
 #ifdef __aarch64__
-    context->registers[PC] &= ((word)1 << 48) - 1;
+    /* XPACLRI: only the processor knows how many bits are the signature's. Older ones ignore it. */
+    register word address __asm__("x30") = context->registers[PC];
+    __asm__("hint #7" : "+r"(address));
+    context->registers[PC] = address;
 #endif
     context->was_interrupted = f->is_signal_frame;
 }
@@ -577,7 +596,7 @@ void *_Unwind_FindEnclosingFunction(void *address)
     struct _Unwind_Context context = {0};
     frame f;
     context.registers[PC] = (word)address;
-    describe(&context, &f);
+    find_entry(&context, &f);
     return (void *)context.start;
 }
 
