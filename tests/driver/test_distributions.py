@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import statistics
 import subprocess
 
 import pytest
@@ -77,6 +78,16 @@ def test_specs_see_the_options_in_force_and_stand_where_gccs_do(
     files({"spec": spec, "s.c": "SET"})
     text = ourocc("-specs=spec", *options.split(), "-E", "-P", "s.c").stdout
     assert text.strip() == ("1" if is_set else "SET")
+
+
+def test_with_specs_a_plugin_runs_once_and_a_response_file_is_read_once(ourocc, files):
+    plugin = "import ourocc\nopen('runs', 'a').write('x')\nidle = ourocc.module_pass(lambda m: 0)"
+    files({"spec": "*cpp:\n+ %{DA:-DB=2}", "p.py": plugin, "inner": "-DA", "s.c": "A B C"})
+    ourocc("-specs=spec", "-fplugin=p.py", "-c", "m.c")
+    assert os.path.getsize("runs") == 1
+    os.mkfifo("pipe")
+    with subprocess.Popen("echo @inner -specs=spec -E >pipe; rm pipe", shell=True):
+        assert ourocc("-P", "@pipe", "-DC=3", "s.c").stdout.split() == ["1", "2", "3"]
 
 
 def test_a_precompiled_header_is_checked_and_then_read_as_text(ourocc, files):
@@ -242,3 +253,44 @@ def test_branch_protection_is_enforced(ourocc, files, level, fault, status):
     flags = "--target=aarch64-linux-gnu -mbranch-protection=standard -static -nostdlib".split()
     ourocc(*flags, level, f"-DFAULT={fault}", "-Wl,-z,force-bti,--fatal-warnings", "p.c")
     assert subprocess.run([*emulator, "./a.out"], capture_output=True).returncode == status
+
+
+HIJACKED = r"""
+static void leave(long code) {
+  register long status __asm__("x0") = code, call __asm__("x8") = 93;
+  __asm__ volatile("svc 0" : : "r"(status), "r"(call));
+}
+static void elsewhere(void) { leave(7); }
+static __attribute__((noipa)) void overwrite(void *volatile *frame) {
+  if (FAULT) frame[1] = elsewhere;
+}
+static __attribute__((noipa)) int victim(void) {
+  overwrite(__builtin_frame_address(0));
+  return 0;
+}
+void _start(void) { leave(victim()); }
+"""
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize(
+    "protection, fault, statuses",
+    [("standard", 0, [0]), ("none", 1, [7]), ("standard", 1, [-signal.SIGSEGV, -signal.SIGILL])],
+)
+def test_a_return_address_is_authenticated(ourocc, files, level, protection, fault, statuses):
+    """One address in 128 passes for signed, so the verdict is that of most runs."""
+    emulator = Toolchain("aarch64").emulator
+    files({"p.c": HIJACKED})
+    flags = ["--target=aarch64-linux-gnu", f"-mbranch-protection={protection}", f"-DFAULT={fault}"]
+    ourocc(*flags, level, "-static", "-nostdlib", "p.c")
+    runs = [subprocess.run([*emulator, "./a.out"], capture_output=True) for _ in range(7)]
+    assert statistics.mode(each.returncode for each in runs) in statuses
+
+
+def test_target_clones_is_one_function(ourocc, files):
+    declared = '__attribute__((target_clones("avx2", "default"))) int f(int); void *own(void);'
+    defined = "int f(int x) { static int n; return x + ++n; } void *own(void) { return f; }"
+    user = "int main(void) { return f(1) + f(1) != 5 || own() != f; }"
+    files({"f.c": declared + defined, "u.c": declared + user})
+    ourocc("-O2", "u.c", "f.c")
+    run("./a.out")

@@ -54,8 +54,10 @@ def parse_command_line(arguments: list[str]) -> Invocation:
         from ourocc.driver.specs import options_around
 
         before, after = options_around(given, parser.spec_files, parser.invocation)
+        # The files test the options in force, which only a parse can tell. It has had no effects.
+        arguments = before + parser.arguments + after
         parser = _Parser(Invocation())
-        parser.parse(before + arguments + after)
+        parser.parse(arguments)
     parser.invocation.option_words = given
     parser.finish()
     return parser.invocation
@@ -106,6 +108,7 @@ def _find(argument: str) -> str:
 class _Parser:
     def __init__(self, invocation: Invocation) -> None:
         self.invocation = invocation
+        self.arguments: list[str] = []  # with the words of each response file in its place
         self.remaining: list[str] = []  # the next argument is last
         self.option_words: list[str] = []
         self.given = invocation.given
@@ -114,10 +117,11 @@ class _Parser:
         self.for_preprocessor: list[str] = []
         self.machine_options: list[str] = []  # whose meaning depends on the target
         self.spec_files: list[str] = []
+        self.plugins: list[str] = []
         self.response_files = 0
 
     def parse(self, arguments: list[str]) -> None:
-        self.remaining = arguments[::-1]
+        self.arguments, self.remaining = arguments.copy(), arguments[::-1]
         while self.remaining:
             argument = self.remaining.pop()
             if argument.startswith("@") and os.path.exists(argument[1:]):
@@ -138,9 +142,12 @@ class _Parser:
         import shlex
 
         try:
-            self.remaining.extend(shlex.split(os.fsdecode(read_file(path)[0]))[::-1])
+            words = shlex.split(os.fsdecode(read_file(path)[0]))
         except ValueError as error:
             raise UsageError(f"{path}: {error}") from None
+        after = len(self.arguments) - len(self.remaining)
+        self.arguments[after - 1 : after] = words
+        self.remaining.extend(words[::-1])
 
     def add_file(self, path: str) -> None:
         invocation = self.invocation
@@ -321,10 +328,7 @@ class _Parser:
             invocation.keeps_temporaries_here = one_of(name, value, ["cwd", "obj"]) == "cwd"
         elif case == "plugin":
             deferral.require_own_process()
-            expect_foreign_code()
-            from ourocc.driver.plugins import passes_in
-
-            invocation.settings.user_passes += passes_in(value)
+            self.plugins.append(value)
         elif case == "specs":
             self.spec_files.append(value)
         elif case == "threads":
@@ -454,6 +458,11 @@ class _Parser:
         """Settle what depends on several options, whatever their order."""
         invocation = self.invocation
         self.parse(self.for_preprocessor)
+        for path in self.plugins:
+            expect_foreign_code()
+            from ourocc.driver.plugins import passes_in
+
+            invocation.settings.user_passes += passes_in(path)
         self.settle_records()
         if invocation.language.openmp and not invocation.link.threads:
             self.option("-pthread")
