@@ -71,6 +71,8 @@ def test_distances_far_jumps_and_16_bit_forms(mode):
         mov edx, end - start; mov edx, (end - start) / 2; add eax, LATER * 2; mov eax, -LATER
         mov eax, dword ptr end - start; mov eax, LATER; mov eax, 1 lt 2; mov eax, 3 ne 3
         ljmp 8, 0x100; lcall 8, 0x100; mov ax, [si + bx]; mov ax, [di + bp + 4]
+        ljmp 8:0x100; mov eax, flat:1; mov eax, fs:[offset start]; mov eax, offset fs:start
+        vcmplt_osps ymm0, ymm1, ymm2; vcmptrue_uqsd k1, xmm1, xmm2
         lgdt fword ptr [eax]; sidt fword ptr [eax]; lidt [eax]
     start: .ascii "text"
     end: LATER = 12

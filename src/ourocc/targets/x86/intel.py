@@ -98,7 +98,8 @@ class IntelReader:
         self.segment, self.has_brackets, self.is_offset = NO_REGISTER, False, False
         self.scanner.modifier = 0
         value = self.binary(1, 0)
-        if self.is_branch and self.selector is None and self.scanner.take(":"):
+        may_be_far = self.is_branch or self.name in ("lcall", "ljmp")
+        if may_be_far and self.selector is None and self.scanner.take(":"):
             self.selector = self.filled(immediate(0), value)
             return self.filled(immediate(0), self.binary(1, 0))
         is_memory = self.has_brackets or self.segment != NO_REGISTER
@@ -108,7 +109,7 @@ class IntelReader:
                 raise AssemblyError("an address needs brackets")
             return register(named.number, named.size)
         operand = self.filled(memory(NO_REGISTER, 0), value)
-        if self.is_offset and not value.registers:
+        if self.is_offset and not value.registers and self.segment == NO_REGISTER:
             operand.kind = TARGET if self.is_branch else IMMEDIATE
         elif self.is_branch and not is_memory and not self.size:
             operand.kind = TARGET
@@ -165,7 +166,10 @@ class IntelReader:
         if word == "$":
             return _Sum(scanner.streamer.here(), [])
         if self.is_keyword(word):
-            return self.unary(depth + 1)
+            segment, inner = self.segment, self.unary(depth + 1)
+            if word == "offset":  # which is all that it takes of an address
+                self.segment = segment
+            return inner
         scanner.index = start
         found = scanner.unary(depth)
         if not isinstance(found, Register):
@@ -184,8 +188,11 @@ class IntelReader:
             self.size = self.size or _SIZES[word]
             self.is_broadcast = following == "bcst"
             return True
+        if word == "flat" and self.scanner.take(":"):
+            self.has_brackets = self.has_brackets or not self.is_branch  # it means memory too
+            return True
         self.is_offset = self.is_offset or word == "offset"
-        return word in ("offset", "short") or (word == "flat" and self.scanner.take(":"))
+        return word in ("offset", "short")
 
     def reorder(self, operands: list[Operand]) -> None:
         """Into AT&T's order."""

@@ -524,4 +524,9 @@ PREDICATES: Final = (
     "eq lt le unord neq nlt nle ord eq_uq nge ngt false neq_oq ge gt true eq_os lt_oq le_oq "
     "unord_s neq_us nlt_uq nle_uq ord_s eq_us nge_uq ngt_uq false_os neq_os ge_oq gt_oq true_us"
 )
+# AVX's longer names for the first sixteen.
+PREDICATES_IN_FULL: Final = (
+    "eq_oq lt_os le_os unord_q neq_uq nlt_us nle_us ord_q eq_uq nge_us ngt_us false_oq neq_oq "
+    "ge_os gt_os true_uq"
+)
 FUSED_ORDERS: Final = "132 213 231"

@@ -380,8 +380,10 @@ def _spellings(name: str) -> list[tuple[str, str]]:
         orders = text.FUSED_ORDERS.split()
         return [(name.replace("NN", order), f"+{code}0") for code, order in enumerate(orders)]
     marker, count = ("PP", 8) if "PP" in name else ("QQ", 32)
-    predicates = text.PREDICATES.split()[:count]
-    return [(name.replace(marker, word), ":" + hex(code)) for code, word in enumerate(predicates)]
+    codes = {word: code for code, word in enumerate(text.PREDICATES.split()[:count])}
+    if marker == "QQ":
+        codes.update({word: code for code, word in enumerate(text.PREDICATES_IN_FULL.split())})
+    return [(name.replace(marker, word), ":" + hex(code)) for word, code in codes.items()]
 
 
 def _rows_of(name: str) -> list[Row]:
