@@ -273,3 +273,47 @@ def test_a_call_with_its_own_convention_is_not_bound_lazily(ourocc, cross):
     ourocc("--target=" + cross.prefix[:-1], "-c", "-xassembler", "-", "-o", "t.o", input=text)
     ld("-shared", "t.o")
     assert "VARIANT" in cross.tool("readelf", "-d", "a.out")
+
+
+def test_a_variable_does_not_stand_in_for_the_c_library_s_function(tools):
+    user = library(tools, "user", "long time(long *); int is_late() { return time(0) > 0; }")
+    main = program(tools, "int is_late(), time = 4, optind = 2;", "is_late() + time", "-w")
+    assert answer(tools, main, user) == 5
+    assert {"time", "optind"} & set(tools.symbols("a.out", "-D")) == {"optind"}
+
+
+def test_a_common_symbol_is_as_large_as_that_of_a_library_s_library(tools):
+    deep = library(tools, "deep", "int all[64]; int fill() { return all[63] = 1; }", "-fcommon")
+    outer = library(tools, "outer", "int fill(); int outer() { return fill(); }", deep)
+    tools.link(program(tools, "int outer(), all[1];", "outer()", "-fcommon"), outer)
+    assert re.search(r" 256 OBJECT .* all\b", tools.tool("readelf", "-sW", "a.out"))
+
+
+@pytest.mark.parametrize(
+    "listing", ["--dynamic-list-data", "--export-dynamic-symbol=level", "--dynamic-list=open"]
+)
+def test_what_is_listed_is_not_bound_symbolically(tools, listing):
+    os.mkdir("lists")
+    Path("lists/open").write_text("{ level; };")
+    text = "int level = 1; int get() { return level; }"
+    own = library(tools, "own", text, "-Llists", f"-Wl,-Bsymbolic,{listing}")
+    assert answer(tools, program(tools, "int get(), level = 2;", "get()"), own) == 2
+
+
+def test_a_resolver_runs_after_what_it_uses_is_relocated(tools):
+    text = """int hook(); static int one() { return 1; }
+        static int (*volatile both[2])();
+        static void *choose() { both[1](); return one; }
+        int chosen() __attribute__((ifunc("choose")));
+        static int (*volatile both[2])() = {chosen, hook};
+        int get() { return both[0](); }"""
+    main = program(tools, "int get(); void hook() {}", "get()", "-fPIC")
+    assert answer(tools, main, library(tools, "own", text)) == 1
+
+
+def test_the_loader_gives_the_size_of_what_may_be_interposed(tools):
+    if "x86_64" not in tools.prefix:
+        pytest.skip("only x86 has such relocations")
+    own = library(tools, "own", 'char all[10]; asm(".data; .globl size; size: .quad all@SIZE");')
+    main = program(tools, "char all[20]; extern int size;", "size", "-fPIC")
+    assert answer(tools, main, own) == 20

@@ -126,8 +126,8 @@ def declare_linker_symbols(link: Link, dynamic: Chunk, frame_index: Chunk) -> No
     names.update([description.section.name for description in link.script.descriptions()])
     for name in sorted([name for name in names if name.isidentifier()]):
         for prefix in ("__start_", "__stop_"):
-            symbol = link.find(prefix + name)
-            if symbol is not None and is_wanted(symbol):
+            symbol = link.symbols.intern(encode_name(prefix + name))  # a library may have it too
+            if is_wanted(symbol):
                 _claim(symbol, link.header, elf.STV_PROTECTED)
                 link.boundaries.append((symbol, name))
 
@@ -183,7 +183,9 @@ def mark_dynamic_symbols(link: Link) -> None:
             is_listed = symbol.name in names or (exports_data and not is_function)
             for pattern in wildcards:
                 is_listed = is_listed or pattern.matches(decode_name(symbol.name))
-            if exports_all or is_listed or symbol.flags & SEEN_SHARED:
+            if exports_all or is_listed:
+                symbol.flags |= EXPORTED
+            elif symbol.flags & SEEN_SHARED and not link.symbols.is_namesake(symbol):
                 symbol.flags |= EXPORTED
             if options.is_shared and not visibility:  # another module may interpose
                 if is_listed or not (is_symbolic or (binds_functions and is_function)):

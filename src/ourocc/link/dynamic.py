@@ -327,7 +327,8 @@ class Dynamic:
             flags |= elf.DF_TEXTREL
         if options.on("now"):
             flags, more = flags | elf.DF_BIND_NOW, more | elf.DF_1_NOW
-        flags |= elf.DF_SYMBOLIC if options.on("Bsymbolic") and options.is_shared else 0
+        if options.on("Bsymbolic") and options.is_shared and not options.lists_symbols():
+            flags |= elf.DF_SYMBOLIC  # by which the loader would bind the listed ones here too
         flags |= elf.DF_ORIGIN if more & elf.DF_1_ORIGIN else 0
         tags += [(elf.DT_FLAGS, flags)] if flags else []
         tags += [(elf.DT_FLAGS_1, more)] if more else []

@@ -93,7 +93,6 @@ class Loader(Includer):
         self.sysroot = options.last("sysroot").rstrip("/")
         self.archives: dict[str, OpenArchive] = {}
         self.groups: list[list[OpenArchive | SharedFile]] = []
-        self.paths = options.files()  # every file that is read from disk
         self.recalled: set[str] = set()  # libraries that --as-needed must not drop
         self.contents: dict[tuple[str, bool], bytes] = {}  # every attempt sees the same
         self.only_finds = False  # objects and libraries, without reading them
@@ -102,6 +101,8 @@ class Loader(Includer):
         self.depth: i64 = 0
         self.library_count: i64 = 0
         self.has_script = False
+        # Every file that is read from disk.
+        self.paths = options.files(lambda name: self.find_for_script(name, ""))
 
     def load_all(self) -> Link:
         options = self.options

@@ -1,6 +1,7 @@
 """GNU ld's command line."""
 
 import os
+from collections.abc import Callable
 from typing import Final, final
 
 from mypy_extensions import i64
@@ -222,10 +223,18 @@ class Options:
         """What the output is known by."""
         return self.last("soname") or os.path.basename(self.last("output", "a.out"))
 
-    def files(self) -> list[str]:
-        """Those that are read, besides the inputs."""
-        lists = ("version-script", "dynamic-list", "export-dynamic-symbol-list")
-        return self.response_files + [path for name in lists for path in self.values[name]]
+    def files(self, find: Callable[[str], str]) -> list[str]:
+        """Those that are read, besides the inputs. From now on, each is where `find` says."""
+        paths = self.response_files.copy()
+        for name in ("version-script", "dynamic-list", "export-dynamic-symbol-list"):
+            self.values[name] = [find(path) for path in self.values[name]]
+            paths += self.values[name]
+        return paths
+
+    def lists_symbols(self) -> bool:
+        """Whether some stay open to interposition, whatever -Bsymbolic says."""
+        lists = ("dynamic-list", "export-dynamic-symbol", "export-dynamic-symbol-list")
+        return self.on("dynamic-list-data") or any([self.values[name] for name in lists])
 
     def last(self, option: str, default: str = "") -> str:
         values = self.values[option]

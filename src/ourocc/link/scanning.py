@@ -113,6 +113,8 @@ class Scanner:
         elif target == model.TP_OFFSET or target == model.NEGATED_TP_OFFSET:
             if self.is_shared or symbol.state == SHARED:
                 self.refuse(section, relocation)
+        elif target == model.SYMBOL_SIZE and is_imported and section.flags & elf.SHF_WRITE:
+            self.leave_to_loader(section, relocation, True)
         if symbol.state != UNDEFINED and target != model.MODULE_PAIR and target < model.SYMBOL_SIZE:
             is_tls = symbol.kind == elf.STT_TLS or (
                 home is not None and home.flags & elf.SHF_TLS != 0

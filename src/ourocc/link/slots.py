@@ -34,6 +34,7 @@ class SlotWriter:
         self.relative: list[tuple[int, int]] = []  # places and values
         self.symbolic = BytesWriter()
         self.indirect = BytesWriter()
+        self.own_indirect = BytesWriter()  # these name a symbol, so they cannot join the PLT's
         self.packable: list[int] = []
 
     def table(self, suffix: str) -> Blob:
@@ -59,6 +60,7 @@ class SlotWriter:
 
     def write(self) -> None:
         self.symbolic, self.indirect = BytesWriter(), BytesWriter()
+        self.own_indirect = BytesWriter()
         self.relative, self.packable = [], []
         link = self.link
         tables, machine = link.tables, link.machine
@@ -81,11 +83,14 @@ class SlotWriter:
         self.relocations.fill(first.getvalue() + self.symbolic.getvalue())
         last = self.plt_relocations if tables.plt_symbols else self.relocations
         last.fill(last.data + self.indirect.getvalue())
+        self.relocations.fill(self.relocations.data + self.own_indirect.getvalue())
         self.write_packed()
 
     def add(self, place: i64, kind: i64, symbol: Symbol | None, addend: i64) -> None:
         index = 0 if symbol is None else max(0, symbol.own_slots().dynamic)
-        self.format.relocation(self.symbolic, place, kind, index, addend)
+        is_indirect = symbol is not None and symbol.kind == elf.STT_GNU_IFUNC
+        out = self.own_indirect if is_indirect else self.symbolic
+        self.format.relocation(out, place, kind, index, addend)
 
     def add_local(self, place: i64, symbol: Symbol, addend: i64, is_aligned: bool) -> None:
         """The address of something in this module, wherever that is loaded."""

@@ -23,6 +23,7 @@ from ourocc.link.model import (
     SEEN_SHARED,
     SHARED,
     UNDEFINED,
+    VERSION_GLOBAL,
     VERSION_HIDDEN,
     VERSIONED,
     Group,
@@ -234,6 +235,22 @@ class SymbolTable:
                         return True
         return False
 
+    def is_namesake(self, symbol: Symbol) -> bool:
+        """Whether libraries mean another kind of thing by its name, as with `int time`.
+
+        They ask for theirs by version, but the loader would give them ours if it were exported.
+        """
+        if symbol.kind == elf.STT_NOTYPE or symbol.flags & REQUIRED_SHARED:
+            return False
+        for library in self.libraries:
+            index = definition_in(library, symbol)
+            if index:
+                library.cursor.read(index)
+                kind = library.cursor.kind
+                is_typed = kind != elf.STT_NOTYPE and library.version_of(index) > VERSION_GLOBAL
+                return is_typed and _sort_of(kind) != _sort_of(symbol.kind)
+        return False
+
     def add_library(self, library: SharedFile) -> None:
         self.libraries.append(library)
         for known in self.all:
@@ -299,11 +316,15 @@ def _look_up(symbol: Symbol, library: SharedFile) -> None:
         return
     symbol.flags |= SEEN_SHARED
     library.symbols.append(symbol)
-    if symbol.state == COMMON and not library.is_indirect:
+    if symbol.state == COMMON:
         _meet_common(symbol, library, index, False)
     elif symbol.state == UNDEFINED and not symbol.other & 3:
         if not (library.is_indirect and symbol.flags & REQUIRED):
             _share(symbol, library, index)
+
+
+def _sort_of(kind: i64) -> i64:
+    return elf.STT_FUNC if kind == elf.STT_GNU_IFUNC else kind
 
 
 def _is_variable(cursor: SymbolCursor, may_be_weak: bool) -> bool:
@@ -334,7 +355,7 @@ def _outranks_common(library: SharedFile, index: i64, came_first: bool) -> bool:
 def _meet_common(symbol: Symbol, library: SharedFile, index: i64, came_first: bool) -> None:
     if symbol.other & 3:
         return
-    if _outranks_common(library, index, came_first):
+    if not library.is_indirect and _outranks_common(library, index, came_first):
         symbol.flags |= REQUIRED
         symbol.value = 0
         _share(symbol, library, index)
