@@ -61,3 +61,8 @@ def test_each_distribution_has_its_own_verdict():
     assert summary(results).endswith("1  why  (a@arch)")
     assert "-Os" in build_variables("alpine", "")["DEB_CFLAGS_SET"]
     assert "DEB_CFLAGS_SET" not in build_variables("", "-O3")
+
+
+def test_a_compiler_s_crash_outranks_the_link_that_misses_its_object():
+    log = b"make: *** [Makefile:1: a.o] Segmentation fault\nourocc: error: undefined reference"
+    assert cause_of(Outcome(2, False, log, "", 0, 0)).endswith("Segmentation fault")

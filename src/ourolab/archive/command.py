@@ -24,6 +24,7 @@ _PASSED, _FAILED, _SKIPPED = "passed", "failed", "skipped"
 _RECENT = 50
 _SIGNS = (
     "internal compiler error",
+    r"\.l?o\] Segmentation fault",  # as make reports a compiler's, and may then carry on
     "ourocc: error:",
     r"\d: (fatal )?error:",
     "Segmentation fault|Aborted|^FAIL",
