@@ -294,3 +294,9 @@ def test_target_clones_is_one_function(ourocc, files):
     files({"f.c": declared + defined, "u.c": declared + user})
     ourocc("-O2", "u.c", "f.c")
     run("./a.out")
+
+
+def test_darwin_s_option_for_dynamic_linking_is_what_happens_anyway(ourocc):
+    ourocc("-dynamic", "m.c")
+    assert "libc.so" in run("readelf", "-d", "a.out")
+    assert "-dynamiclib" in ourocc("-dynamiclib", "m.c", status=1).stderr

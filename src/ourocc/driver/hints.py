@@ -84,7 +84,7 @@ ALREADY_SO: Final = """
 -fno-openacc -fno-stack-check -fno-wrapv-pointer
 -fno-profile-reorder-functions -fno-profile-report -fprofile-correction
 -fpermitted-flt-eval-methods=c11 -fpermitted-flt-eval-methods=ts-18661-3 -fstack-check=no
--masm=att -mieee-fp
+-masm=att -mieee-fp -dynamic
 """
 
 
