@@ -55,6 +55,7 @@ from ourocc.targets.x86.select import (
     x87,
 )
 from ourocc.targets.x86.select import memory as accesses
+from ourocc.targets.x86.select.float_pairs import select_pair
 from ourocc.targets.x86.select.vocabulary import (
     EVERY_REGISTER,
     GENERAL,
@@ -284,7 +285,8 @@ def _check_registers(selection: Selection) -> None:
 def _select_pure(selection: Selection, value: Value) -> None:
     op, type, operand = value.op, value.type, value.args[0]
     if op == ops.BITCAST:
-        selection.copy(selection.register_of(operand), selection.register_of(value), type)
+        if not select_pair(selection, value):
+            selection.copy(selection.register_of(operand), selection.register_of(value), type)
     elif type.is_vector or operand.type.is_vector:
         vectors.select(selection, value)
     elif value.has(ops.INTEGER_ARITHMETIC):
