@@ -151,6 +151,19 @@ def test_a_value_that_is_never_computed_is_worked_out(ourocc, tmp_path):
     assert shown == ["-1", "1", "0", "2147483647"]
 
 
+def test_a_result_that_is_only_tested_for_zero_is_not_made_up(ourocc, tmp_path):
+    source = """const char *text = "hello";
+        __attribute__((noipa)) void look(int empty, int equal) {}
+        int main(void) {
+            long length = __builtin_strlen(text);
+            int order = __builtin_memcmp(text, "more", 4);
+            stop();
+            look(length == 0, order == 0);
+        }"""
+    shown = values(ourocc, tmp_path, "-O2", source, "length", "order")
+    assert shown == ["<optimized out>"] * 2
+
+
 def test_a_variable_is_followed_when_its_memory_becomes_values(ourocc, tmp_path):
     source = """struct span { int from, unset; long to; };
         static void get(int *out, int x) { *out = x + 2; }

@@ -13,55 +13,61 @@ from ourocc.ir import ops
 from ourocc.ir.calls import library_name
 from ourocc.ir.details import UNALIGNED
 from ourocc.ir.rewriter import Rewriter
-from ourocc.ir.types import I8, I32, integer_of_size
+from ourocc.ir.types import I8, I32, Type, integer_of_size
 from ourocc.ir.values import Function, Value
 from ourocc.opt.context import Context
 
 
 def expand_library_calls(function: Function, context: Context) -> bool:
-    return _Expander(function, context.target).run()
+    tests: dict[Value, list[Value]] = {}  # by their calls
+    for block in function.blocks:
+        for value in block.body:
+            if value.op == ops.CALL and _is_short(value, function.module.pointer, context.target):
+                tests[value] = []
+    for block in function.blocks if tests else []:
+        for user in [*block.phis, *block.body, block.terminator]:
+            for argument in user.args:
+                if argument in tests:
+                    if user.has(ops.EQUALITY) and user.args[1].is_constant(0):
+                        tests[argument].append(user)
+                    else:
+                        del tests[argument]
+    return bool(tests) and _Expander(function, tests).run()
+
+
+def _is_short(call: Value, word: Type, target: Target) -> bool:
+    """Whether a few loads tell if it gives zero."""
+    name, args = library_name(call), call.args
+    if name == "strlen":
+        return len(args) == 2 and call.type is args[1].type is word
+    if name != "memcmp" or len(args) != 4 or args[3].op != ops.CONST or call.type is not I32:
+        return False
+    return 2 <= args[3].number <= 2 * word.size and not target.needs_alignment
 
 
 @final
 class _Expander(Rewriter):
-    def __init__(self, function: Function, target: Target) -> None:
+    def __init__(self, function: Function, tests: dict[Value, list[Value]]) -> None:
         super().__init__(function)
-        self.target = target
-        self.ordered: set[Value] | None = None  # calls of which more is asked
+        self.tests = tests
 
     def concerns(self, value: Value) -> bool:
-        if value.op != ops.CALL:
-            return False
-        name, args = library_name(value), value.args
-        if name == "strlen" and len(args) == 2 and value.type is args[1].type is self.build.pointer:
-            return not self.is_ordered(value)
-        if name != "memcmp" or len(args) != 4 or args[3].op != ops.CONST or value.type is not I32:
-            return False
-        is_short = 2 <= args[3].number <= 2 * self.build.pointer.size
-        return is_short and not self.target.needs_alignment and not self.is_ordered(value)
-
-    def is_ordered(self, call: Value) -> bool:
-        if self.ordered is None:
-            self.ordered = {
-                argument
-                for block in self.function.blocks
-                for user in [*block.phis, *block.body, block.terminator]
-                if not (user.has(ops.EQUALITY) and user.args[1].is_constant(0))
-                for argument in user.args
-                if argument.op == ops.CALL
-            }
-        return call in self.ordered
-
-    def run(self) -> bool:
-        # Asked now, while every block still has its body.
-        chosen = [v for block in self.function.blocks for v in block.body if self.concerns(v)]
-        return bool(chosen) and super().run()
+        return value in self.tests
 
     def rewrite(self, value: Value) -> Value | None:
-        """Two loads from each side cover the bytes, overlapping if need be."""
+        """Only the tests get the stand-in, so that no debugger shows it as the call's result."""
+        stand_in = self.stand_in_for(value)
+        for test in self.tests[value]:
+            test.args[0] = stand_in
+        value.flags |= ops.REMOVED
+        return None
+
+    def stand_in_for(self, value: Value) -> Value:
+        """What is zero just when the call's result is."""
         build = self.build
         if len(value.args) == 2:
             return build.resize(build.load(I8, value.args[1], 0, UNALIGNED), value.type, False)
+        # Two loads from each side cover the bytes, overlapping if need be.
         size = value.args[3].number
         type = integer_of_size(min(1 << size.bit_length() - 1, build.pointer.size))
         difference = build.constant(type, 0)
