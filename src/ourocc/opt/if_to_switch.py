@@ -105,7 +105,7 @@ def _pays(chain: list[_Test], function: Function) -> bool:
     if len(chain) >= _FEWEST_FOR_A_TABLE and span < _ENTRIES_FOR_A_TEST * len(chain):
         return True
     masks = len({test.hit for test in chain})
-    return span < function.module.pointer.bits and masks <= 2 and len(chain) > 2 * masks
+    return span < int(function.module.pointer.bits) and masks <= 2 and len(chain) > 2 * masks
 
 
 def _arrivals(chain: list[_Test]) -> dict[Block, list[Value]]:
