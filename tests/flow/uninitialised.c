@@ -50,3 +50,6 @@ int maybe_empty(struct node *p) { int v; top(p, &v); return v; } // maybe-uninit
 int not_empty(struct node *p) { int v; if (!p->next) return 0; top(p, &v); return v; }
 static void optional(int *out) { if (out) *out = get(0); }
 int asked_for(void) { int v; optional(&v); return v; }
+static void if_equal(int a, int b, int *out) { if (a == b) *out = get(0); }
+int given_twice(int k) { int v; if_equal(k, k, &v); return v; }
+int given_a_byte(unsigned char k) { int v; fetch(k, &v); return v; }

@@ -393,7 +393,11 @@ class Search:
         unit, function = self.study.unit, self.study.function
         if self.caller is not None:
             outer, call = self.caller
-            return _comes_from_outside(outer, subject_of(call.args[parameter.number + 1]))
+            subject = subject_of(call.args[parameter.number + 1])
+            is_alone = [subject_of(each) for each in call.args].count(subject) == 1
+            return (
+                is_alone and subject.type is parameter.type and _comes_from_outside(outer, subject)
+            )
         if has_unseen_callers(function.symbol):
             return True
         calls = unit.calls_to(function)

@@ -163,9 +163,8 @@ class Study:
         lengths = vec[i64]([0] * self.function.value_count)
         for block in self.function.blocks:
             for value in block.body:
-                if (value.op == ops.OFFSET or is_invertible(value)) and value.args[
-                    0
-                ].block is not None:
+                is_link = value.op == ops.OFFSET or is_invertible(value)
+                if is_link and value.args[0].block is not None:
                     lengths[value.id] = lengths[value.args[0].id] + 1
                     if lengths[value.id] > _LONGEST_CHAIN:
                         return True
