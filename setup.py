@@ -32,7 +32,9 @@ JOBS = int(os.environ.get("OUROCC_JOBS", len(os.sched_getaffinity(0))))
 BATCH_BYTES = 3 << 20
 MACHINE = os.uname().machine
 # pip runs this file twice to learn what it needs and provides, before it builds.
-ONLY_DESCRIBES = bool({"egg_info", "dist_info", "sdist"} & set(sys.argv))
+ONLY_DESCRIBES = bool({"egg_info", "dist_info", "sdist"} & set(sys.argv)) and not any(
+    word.startswith(("bdist", "build", "install")) for word in sys.argv[1:]
+)
 # The start of a function that runs once, or that only takes or gives Python's objects for another.
 GLUE = re.compile(
     r"^(?=char CPyDef_\w+_top_level__\(|static int CPyExec_|PyObject \*CPy(Init|Py)\w+\("

@@ -317,3 +317,16 @@ def test_the_loader_gives_the_size_of_what_may_be_interposed(tools):
     own = library(tools, "own", 'char all[10]; asm(".data; .globl size; size: .quad all@SIZE");')
     main = program(tools, "char all[20]; extern int size;", "size", "-fPIC")
     assert answer(tools, main, own) == 20
+
+
+def test_a_call_leaves_a_function_its_library_s_address(cross):
+    source = """int f(void) { return 1; } int g(void) __attribute__((alias("f")));
+        int same(void) { int (*volatile p)(void) = g; return p == f; }"""
+    main = program(cross, "int g(void), same(void);", "g() + same()", "-fno-pie")
+    assert answer(cross, "-no-pie", main, library(cross, "s", source)) == 2
+
+
+def test_a_common_symbol_that_yields_is_imported(tools):
+    shared = library(tools, "s", "int count = 5;")
+    assert answer(tools, program(tools, "int count;", "3", "-fcommon"), shared) == 3
+    assert "UND count" in tools.tool("readelf", "--dyn-syms", "a.out")

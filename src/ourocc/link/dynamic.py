@@ -18,6 +18,7 @@ from ourocc.link.model import (
     DEFINED,
     EXPORTED,
     IMPORTED,
+    REQUIRED,
     SHARED,
     VERSION_GLOBAL,
     VERSIONED,
@@ -99,8 +100,11 @@ class Dynamic:
                 continue
             if symbol.flags & EXPORTED or (symbol.flags & IMPORTED and symbol.flags & CANONICAL):
                 found.append((gnu_hash(_plain_name(symbol)), symbol))
-            elif symbol.flags & IMPORTED and symbol.slots is not None:
-                self.symbols.append(symbol)
+            elif symbol.flags & IMPORTED:
+                # Even with no relocation, it makes later links keep a library that defines it.
+                is_named = symbol.state == SHARED and symbol.flags & REQUIRED != 0
+                if symbol.slots is not None or (is_named and not link.options.on("gc-sections")):
+                    self.symbols.append(symbol)
         buckets = max(1, len(found) // 3)
         found.sort(key=lambda entry: entry[0] % buckets)
         first = len(self.symbols) + 1

@@ -155,7 +155,10 @@ class Scanner:
         elif symbol.state == SHARED:
             if _is_protected(symbol):
                 self.report_protected(section, relocation, is_function)
-            if is_function:
+            is_in_code = howto.base == model.PLACE and section.flags & elf.SHF_EXECINSTR != 0
+            if is_function and is_in_code and self.link.machine.format.machine == elf.EM_386:
+                self.tables.add_plt(symbol)  # there, only a call or a jump is relative
+            elif is_function:
                 self.make_canonical(symbol)
             elif self.link.options.on("copyreloc", True):
                 self.copy(symbol)
