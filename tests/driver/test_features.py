@@ -105,3 +105,15 @@ def test_a_tiny_extern_inline_needs_no_definition_even_in_cold_code(ourocc):
     extern inline __attribute__((gnu_inline)) int wrapper(int x) { return hook(x); }
     int f(int x) { return x == 7 ? failed() + wrapper(x) : 0; }"""
     assert "wrapper" not in ourocc("-O2", "-S", "-o-", "-xc", "-", input=source).stdout
+
+
+@pytest.mark.parametrize("options", ["-O0", "-O2 -frounding-math"])
+def test_a_library_can_define_its_square_roots_by_the_builtins(ourocc, options):
+    source = """
+    double sqrt(double) __asm__("own");
+    double own(double x) { return __builtin_sqrt(x); }
+    float sqrtf(float x) { return __builtin_sqrtf(x); }
+    long double sqrtl(long double x) { return __builtin_sqrtl(x); }"""
+    flags = [*options.split(), "--target=x86_64-linux-gnu", "-fno-math-errno", "-fverify"]
+    words = ourocc(*flags, "-S", "-o-", "-xc", "-", input=source).stdout.split()
+    assert {"sqrtsd", "sqrtss", "fsqrt"} <= set(words) and not {"call", "jmp"} & set(words)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ourocc.base.extensions import computes_on_x87
 from ourocc.ir import details, ops
 from ourocc.ir import symbols as objects
 from ourocc.ir import types as ir
@@ -9,7 +10,7 @@ from ourocc.ir.details import NO_RESULT, UNLIKELY, CallSite, ForbiddenCall, Shap
 from ourocc.ir.library import call_library
 from ourocc.ir.values import Value
 from ourocc.lower import expressions, places, statements, storage
-from ourocc.lower.operations import narrowed
+from ourocc.lower.operations import narrowed, square_root
 from ourocc.lower.representation import is_one_value, value_type
 from ourocc.lower.state import Lowering, Place
 from ourocc.lower.symbols import global_symbol, traits_of
@@ -45,11 +46,25 @@ def _is_outlined(node: Expression) -> bool:
     return definition is not None and definition.outlined != 0
 
 
+def _is_bare_root(f: Lowering, node: Call, symbol: nodes.Symbol) -> bool:
+    """A C library counts on getting the instruction, since it defines `sqrt` by the builtin."""
+    if f.language.math_errno or symbol.builtin != "sqrt":
+        return False
+    type = value_type(node.type)
+    if [value_type(each.type) for each in node.arguments] != [type]:
+        return False
+    if type is ir.F64:  # the x87 would round it twice
+        return not computes_on_x87(f.settings.features)
+    return type is ir.F32 or type is ir.F80
+
+
 def lower_call(f: Lowering, node: Call, into: Place | None) -> Value:
     """A result that has no IR type goes `into` a place."""
     b, shapes = f.build, f.representations
     declared = node.callee.type.base.function
     symbol = node.function()
+    if symbol is not None and symbol.builtin and _is_bare_root(f, node, symbol):
+        return square_root(f, expressions.scalar(f, node.arguments[0]))
     traits = traits_of(declared.attributes)
     chain = None if node.chain is None else expressions.scalar(f, node.chain)
     if symbol is not None and symbol.kind == nodes.FUNCTION_NAME:

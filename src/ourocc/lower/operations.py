@@ -54,6 +54,10 @@ def _pinned(f: Lowering, value: Value) -> Value:
     return f.build.load(value.type, slot, 0, access)
 
 
+def square_root(f: Lowering, value: Value) -> Value:
+    return _pinned(f, f.build.unary(ops.FSQRT, _pinned(f, value)))
+
+
 def converted(f: Lowering, value: Value, source: Type, to: Type) -> Value:
     """Between real and pointer types."""
     b = f.build
