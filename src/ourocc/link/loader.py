@@ -484,7 +484,10 @@ class Loader(Includer):
 
     def search_supplied(self, library: str) -> None:
         for symbol in self.link.symbols.all:  # which grows as members come in
-            if symbol.state == UNDEFINED and symbol.flags & REQUIRED:
+            # GCC's start-up files always define the handle, so even a weak reference finds it.
+            if symbol.state == UNDEFINED and (
+                symbol.flags & REQUIRED or symbol.name == b"__dso_handle"
+            ):
                 name = self.supplier.member_for(library, decode_name(symbol.name))
                 if name and name not in self.supplied:
                     self.supplied.add(name)
