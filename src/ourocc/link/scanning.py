@@ -155,9 +155,10 @@ class Scanner:
         elif symbol.state == SHARED:
             if _is_protected(symbol):
                 self.report_protected(section, relocation, is_function)
-            is_in_code = howto.base == model.PLACE and section.flags & elf.SHF_EXECINSTR != 0
-            if is_function and is_in_code and self.link.machine.format.machine == elf.EM_386:
-                self.tables.add_plt(symbol)  # there, only a call or a jump is relative
+            is_branch = howto.name == "R_386_PC32" and section.flags & elf.SHF_EXECINSTR != 0
+            if is_function and is_branch:  # no other instruction of the 386 is relative
+                relocation.howto = self.link.machine.by_name["PLT32"]
+                self.tables.add_plt(symbol)
             elif is_function:
                 self.make_canonical(symbol)
             elif self.link.options.on("copyreloc", True):
