@@ -300,3 +300,9 @@ def test_darwin_s_option_for_dynamic_linking_is_what_happens_anyway(ourocc):
     ourocc("-dynamic", "m.c")
     assert "libc.so" in run("readelf", "-d", "a.out")
     assert "-dynamiclib" in ourocc("-dynamiclib", "m.c", status=1).stderr
+
+
+def test_options_that_old_makefiles_give_and_that_change_nothing(ourocc):
+    idle = "-ftrampolines -fno-split-stack -funsafe-loop-optimizations -mpush-args -mno-recip"
+    usual = ourocc("-O2", "-S", "-o-", "m.c").stdout
+    assert ourocc("-O2", *idle.split(), "-S", "-o-", "m.c").stdout == usual

@@ -42,6 +42,12 @@ tree-pta tree-reassoc tree-scev-cprop tree-sink tree-slsr tree-sra
 tree-tail-merge tree-ter tree-vrp unroll-all-loops unroll-completely-grow-size
 var-tracking var-tracking-assignments var-tracking-uninit
 variable-expansion-in-unroller vect-cost-model version-loops-for-strides web
+argument-alias argument-noalias argument-noalias-anything argument-noalias-global
+branch-target-load-optimize branch-target-load-optimize2 btr-bb-exclusive check-data-deps
+devirtualize-at-ltrans ipa-cp-alignment ipa-matrix-reorg ipa-struct-reorg limit-function-alignment
+loop-flatten sched2-use-traces see tree-copyrename
+tree-loop-if-convert-stores tree-salias tree-store-ccp tree-store-copy-prop tree-vect-loop-version
+unsafe-loop-optimizations zee
 """
 # These take a `no-` form too.
 SWITCHES: Final = """
@@ -50,6 +56,8 @@ SWITCHES: Final = """
 -mavx256-split-unaligned-store -mfused-madd -minline-all-stringops -minline-stringops-dynamically
 -fopenmp-simd -fpch-deps -fpch-preprocess -no-canonical-prefixes -static-libstdc++
 -momit-leaf-frame-pointer -mprefer-avx128 -mskip-rax-setup -mstv -no-integrated-cpp -pipe
+-feliminate-dwarf2-dups -feliminate-unused-debug-symbols -femit-class-debug-always -fgnu-unique
+-fmerge-debug-strings -ftrampolines -m8bit-idiv -malign-stringops -mpush-args
 """
 _NUMBER: Final = "a number"
 _COST_MODELS: Final = "cheap dynamic unlimited very-cheap"
@@ -85,6 +93,8 @@ ALREADY_SO: Final = """
 -fno-profile-reorder-functions -fno-profile-report -fprofile-correction
 -fpermitted-flt-eval-methods=c11 -fpermitted-flt-eval-methods=ts-18661-3 -fstack-check=no
 -masm=att -mieee-fp -dynamic
+-fno-cond-mismatch -fno-gnu-tm -fno-leading-underscore -fno-split-stack -fno-stack-limit
+-fsync-libcalls -mlong-double-80 -mno-align-double -mno-cld -mno-recip -mtls-direct-seg-refs
 """
 
 
