@@ -306,3 +306,7 @@ def test_options_that_old_makefiles_give_and_that_change_nothing(ourocc):
     idle = "-ftrampolines -fno-split-stack -funsafe-loop-optimizations -mpush-args -mno-recip"
     usual = ourocc("-O2", "-S", "-o-", "m.c").stdout
     assert ourocc("-O2", *idle.split(), "-S", "-o-", "m.c").stdout == usual
+
+
+def test_a_listing_is_refused_by_name(ourocc):
+    assert "listing" in ourocc("-Wa,-adhlns=m.lst", "-c", "m.c", status=1).stderr

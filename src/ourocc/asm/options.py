@@ -93,5 +93,7 @@ class Options:
             self.dwarf_version = max(3, int(name[-1]))
         elif option.startswith(("-m", "-E", "-f")):
             self.for_target.append(option)
+        elif option.startswith("-a") and not option[2:].partition("=")[0].strip("cdghlmns"):
+            raise AssemblyError(f"'{option}' asks for a listing, which is not supported")
         elif option not in _HARMLESS:
             raise AssemblyError(f"unrecognized assembler option '{option}'")
