@@ -36,3 +36,10 @@ void apart(char *b) { memcpy(b + 8, b, 8); }
 void checked(char *s, size_t n) { char b[4]; if (n <= sizeof b) memcpy(b, s, n); fill(b); }
 struct lump { int size; char name[8]; };
 void same_width(struct node *p, struct lump *l) { strncpy(p->name, l->name, 8); }
+void start(int *restrict id, void *restrict context);
+void first_member(struct node *p, int i) { start(&p[i].x, p + i); }
+void member_twice(struct node *p) { start(&p->x, &p->x); } // restrict
+void record_twice(struct node *p) { start((int *)p, p); } // restrict
+#ifdef __x86_64__
+int of_the_runtime(void) { return __builtin_cpu_supports("avx2") + __builtin_cpu_supports("adx"); }
+#endif

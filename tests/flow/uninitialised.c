@@ -53,3 +53,6 @@ int asked_for(void) { int v; optional(&v); return v; }
 static void if_equal(int a, int b, int *out) { if (a == b) *out = get(0); }
 int given_twice(int k) { int v; if_equal(k, k, &v); return v; }
 int given_a_byte(unsigned char k) { int v; fetch(k, &v); return v; }
+enum { SPACES = 1 };
+int turned_off(int k) { int v; if (k == 0) v = get(0); else if (SPACES > 1) { get(1); v = get(k); } return v; }
+int other_turned_off(int k) { int v, w = 0; if (k == 0) v = get(0); else if (SPACES > 1) w = get(k); return v + w; } // maybe-uninitialized

@@ -96,7 +96,7 @@ def _lacks_room_for_null(call: LibraryCall) -> bool:
     base = study.same(call.argument(0))
     sizes = size_arguments(study, base) if base.op == ops.CALL or base.op == ops.ALLOCA else []
     sizes = [each for each in sizes if not each.is_constant(1)]
-    length = as_length(sizes[0]) if len(sizes) == 1 else None
+    length = as_length(study, sizes[0]) if len(sizes) == 1 else None
     if length is None or length[1] > 0 or not are_equal(study, length[0], call.argument(1)):
         return False
     message = "writing one too many bytes into a region of a size that depends on 'strlen'"

@@ -23,7 +23,6 @@ from ourocc.flow.study import Study, Unit
 from ourocc.flow.wording import byte_count
 from ourocc.ir import analyses, ops
 from ourocc.ir.addresses import origin_of
-from ourocc.ir.calls import library_name
 from ourocc.ir.values import Block, Function, Value
 from ourocc.tree.nodes import Call, Name
 from ourocc.tree.queries import without_conversions
@@ -146,7 +145,7 @@ class _Visit:
 
     def check_library_call(self, value: Value) -> None:
         """Of one that fills or copies."""
-        name = library_name(value)
+        name = self.study.unit.library_name(value)
         if len(value.args) != (3 if name == "strcpy" else 4) or name not in _WRITERS:
             return
         target, last = self.target_of(value.args[1], value, 0), value.args[-1]

@@ -18,7 +18,6 @@ from ourocc.flow.strings import String, string_at
 from ourocc.flow.study import Study
 from ourocc.flow.wording import callee_name
 from ourocc.ir import ops
-from ourocc.ir.calls import library_name
 from ourocc.ir.symbols import READ_ONLY
 from ourocc.ir.values import Value
 from ourocc.tree.nodes import AddressOf, Binary, Call, Dereference, Member, Name, find_attribute
@@ -98,7 +97,7 @@ class LibraryCall:
 
     def measured_string(self, index: i64) -> tuple[Value, int] | None:
         """If an argument is `strlen (s) + c`, those two."""
-        return as_length(self.argument(index))
+        return as_length(self.study, self.argument(index))
 
     def has_tested_a_length(self) -> bool:
         """Whether a branch above it is on what some `strlen` gave."""
@@ -106,7 +105,7 @@ class LibraryCall:
         for _ in range(_FACTS_TRIED):
             if fact is None:
                 break
-            if as_length(fact.left) is not None or as_length(fact.right) is not None:
+            if as_length(self.study, fact.left) or as_length(self.study, fact.right):
                 return True
             fact = fact.older
         return False
@@ -136,10 +135,10 @@ class LibraryCall:
         return True
 
 
-def as_length(value: Value) -> tuple[Value, int] | None:
+def as_length(study: Study, value: Value) -> tuple[Value, int] | None:
     addend = 0
     while value.has(ops.RESIZE) or (value.op == ops.ADD and value.args[1].op == ops.CONST):
         addend += value.args[1].number if value.op == ops.ADD else 0
         value = value.args[0]
-    is_length = value.op == ops.CALL and library_name(value) == "strlen" and len(value.args) == 2
-    return (value.args[1], addend) if is_length else None
+    is_length = value.op == ops.CALL and study.unit.library_name(value) == "strlen"
+    return (value.args[1], addend) if is_length and len(value.args) == 2 else None

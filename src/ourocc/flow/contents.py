@@ -9,7 +9,6 @@ from mypy_extensions import i64
 
 from ourocc.analysis.alias import may_clobber, orders_memory
 from ourocc.ir import ops
-from ourocc.ir.calls import library_name
 from ourocc.ir.symbols import READ_ONLY, WEAK
 from ourocc.ir.values import Block, Value, datum_of
 
@@ -76,7 +75,7 @@ def _forwarded(study: Study, load: Value) -> Value:
                 if other.access.is_plain and _is_same(study, other.args[0], load.args[0]):
                     return earlier_value(study, datum_of(other))
         if orders_memory(other) and may_clobber(other, load):
-            if other.op != ops.CALL or library_name(other) not in _OF_THE_HEAP:
+            if other.op != ops.CALL or study.unit.library_name(other) not in _OF_THE_HEAP:
                 break
     return load
 

@@ -16,7 +16,6 @@ from ourocc.flow.ranges import subject_of
 from ourocc.flow.study import Study, cell_of
 from ourocc.ir import ops
 from ourocc.ir.addresses import origin_of, split_address
-from ourocc.ir.calls import library_name
 from ourocc.ir.symbols import READ_ONLY
 from ourocc.ir.values import Block, Value
 from ourocc.tree import types as ty
@@ -36,7 +35,7 @@ def reaches_its_extremes(study: Study, value: Value, block: Block) -> bool:
     if value.op == ops.PHI:
         return may_count(value) or all([each.op == ops.CONST for each in sources_of(value)])
     if value.op == ops.CALL:
-        is_free = not library_name(value) and study.unit.callee_of(value) is None
+        is_free = not study.unit.library_name(value) and study.unit.callee_of(value) is None
     else:
         is_outside = value.op == ops.PARAM and has_unseen_callers(study.function.symbol)
         is_free = is_outside or value.op == ops.LOAD
@@ -58,7 +57,7 @@ def may_fill_its_array(study: Study, string: Value) -> bool:
             return False
     if study.written_texts is None:
         calls = [each.value for each in study.notes.calls if len(each.value.args) > 2]
-        writers = [each for each in calls if library_name(each) in _TEXT_WRITERS]
+        writers = [each for each in calls if study.unit.library_name(each) in _TEXT_WRITERS]
         study.written_texts = {split_address(each.args[1]) for each in writers}
     return split_address(string) not in study.written_texts
 

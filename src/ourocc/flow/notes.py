@@ -21,6 +21,7 @@ from ourocc.tree.nodes import (
     FunctionDefinition,
     Member,
     Name,
+    Statement,
     Symbol,
 )
 from ourocc.tree.types import ARRAY, RESTRICT, VECTOR, Signature, Type
@@ -77,6 +78,7 @@ class Notes:
         self.calls: list[Sighting] = []
         self.tests: list[Sighting] = []  # what a branch is about to test against zero
         self.returns: list[Sighting] = []  # of pointers, with the RETURN
+        self.left_out: list[Statement] = []  # which cannot be reached, and so have no IR
         self.inspected: list[Value] = []  # slots that are in memory only for a debugger's sake
         self.settled: list[Value] = []  # more of those, which are set only where they are declared
         self.objects: dict[Value, Symbol] = {}  # the other slots that hold variables

@@ -7,6 +7,8 @@ from ourocc.flow.pointers import FAR, UNKNOWN, distance_between, targets_of
 from ourocc.flow.wording import bracketed, byte_count
 from ourocc.ir import ops
 from ourocc.tree import types as ty
+from ourocc.tree.nodes import Expression
+from ourocc.tree.queries import without_conversions
 
 
 def check_copy(call: LibraryCall) -> None:
@@ -94,8 +96,16 @@ def check_restricted_arguments(call: LibraryCall) -> None:
             continue
         for other in range(len(parameters[:16])):
             if other != index and arguments[other].type.kind == ty.POINTER:
+                if _record_behind(arguments[index]) is not _record_behind(arguments[other]):
+                    continue  # a record starts where its first member does, but is more than that
                 twin = call.argument(other)
                 if distance_between(call.study, pointer, twin, call.block) == (0, 0):
                     message = f"passing argument {index + 1} to 'restrict'-qualified parameter "
                     call.warn("restrict", f"{message}aliases with argument {other + 1}", False)
                     return
+
+
+def _record_behind(argument: Expression) -> ty.Tag | None:
+    """The structure or union that it points at before any conversion, if it is one."""
+    type = without_conversions(argument).type
+    return type.base.members if type.kind == ty.POINTER and type.base.is_record else None

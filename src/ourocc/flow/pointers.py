@@ -10,7 +10,6 @@ from ourocc.flow.paths import sources_of
 from ourocc.flow.wording import between, bracketed
 from ourocc.ir import ops
 from ourocc.ir.addresses import leaf_behind, origin_of
-from ourocc.ir.calls import library_name
 from ourocc.ir.values import Block, Value, resolve
 from ourocc.preprocess import tokens as tok
 from ourocc.tree import types as ty
@@ -117,7 +116,7 @@ class _Walk:
 
     def advance_of(self, call: Value) -> tuple[int, int]:
         """How far its result is from the argument behind it."""
-        name, count = library_name(call), call.args[-1]
+        name, count = self.study.unit.library_name(call), call.args[-1]
         if name not in _POINT_INTO_THEIR_FIRST:
             return 0, 0
         if name.startswith("str") or len(call.args) != 4 or not count.type.is_integer:
@@ -147,7 +146,7 @@ class _Walk:
 
 def _argument_behind(study: Study, call: Value) -> Value:
     """The one whose object the result points into, or else the call."""
-    name = library_name(call)
+    name = study.unit.library_name(call)
     if name and len(call.args) > 1:
         is_derived = name in _RETURN_THEIR_FIRST or name in _POINT_INTO_THEIR_FIRST
         return call.args[1] if is_derived else call
@@ -213,7 +212,8 @@ def _measure(study: Study, target: Target) -> None:
     elif base.op == ops.GLOBAL and not base.symbol.is_function:
         variable = study.symbol_of(base)
         if variable is None or variable.initialiser is not None:
-            target.least_size = target.size = base.symbol.size
+            if variable is not None or base.symbol.size:  # the runtime's variables have none
+                target.least_size = target.size = base.symbol.size
         elif variable.type.is_complete and variable.type.size >= 0:
             is_open = variable.type.is_record and not variable.is_defined
             if not (is_open and _ends_in_array(variable.type)):

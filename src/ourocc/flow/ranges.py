@@ -15,7 +15,6 @@ from ourocc.flow.contents import constant_loaded, earlier_value
 from ourocc.flow.spans import Span, combined, converted, empty, satisfying, whole, wrapped
 from ourocc.ir import ops
 from ourocc.ir.addresses import is_never_null
-from ourocc.ir.calls import library_name
 from ourocc.ir.evaluate import evaluate_binary
 from ourocc.ir.values import Block, Value
 
@@ -240,7 +239,7 @@ class Ranges:
 
     def returned(self, call: Value, block: Block) -> Span:
         type = call.type
-        if library_name(call) == "strlen" and len(call.args) == 2:
+        if self.study.unit.library_name(call) == "strlen" and len(call.args) == 2:
             from ourocc.flow.strings import string_at
 
             unit, effort, string = self.study.unit, self.effort, None

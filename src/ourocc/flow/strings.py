@@ -20,7 +20,6 @@ from ourocc.flow.pointers import (
 )
 from ourocc.ir import ops
 from ourocc.ir.addresses import origin_of, split_address
-from ourocc.ir.calls import library_name
 from ourocc.ir.symbols import READ_ONLY
 from ourocc.ir.values import Value
 from ourocc.tree import types as ty
@@ -84,7 +83,8 @@ def _copied_string(study: Study, pointer: Value, call: Value) -> String | None:
         writer = body[index]
         if not orders_memory(writer):
             continue
-        name = library_name(writer) if writer.op == ops.CALL and len(writer.args) == 3 else ""
+        has_two_arguments = writer.op == ops.CALL and len(writer.args) == 3
+        name = study.unit.library_name(writer) if has_two_arguments else ""
         if name in ("strcat", "strcpy") and are_equal(study, writer.args[1], pointer):
             if name == "strcpy" or len(added) >= _APPENDS:
                 return _joined(study, [*added, writer], name == "strcpy")
@@ -190,7 +190,7 @@ def _written_bytes(study: Study, target: Target, call: Value) -> bytes | None:
             continue
         index -= 1
         writer = block.body[index]
-        if orders_memory(writer) and not _add_write(writer, base, known):
+        if orders_memory(writer) and not _add_write(study, writer, base, known):
             if not is_constant or (writer.has(ops.ACCESS) and origin_of(writer.args[0]) is base):
                 break
     data = bytearray()
@@ -199,7 +199,7 @@ def _written_bytes(study: Study, target: Target, call: Value) -> bytes | None:
     return bytes(data) if data else None
 
 
-def _add_write(writer: Value, base: Value, known: dict[int, int]) -> bool:
+def _add_write(study: Study, writer: Value, base: Value, known: dict[int, int]) -> bool:
     """Later writes are known already. Returns whether all that it does to the object is known."""
     data: bytes | None = None
     if writer.has(ops.TRANSFER):
@@ -213,7 +213,7 @@ def _add_write(writer: Value, base: Value, known: dict[int, int]) -> bool:
             bits = source.type.unsigned(source.number).to_bytes(source.type.size, "little")
             data = bits * size if writer.op == ops.FILL else bits
     elif writer.op == ops.CALL and len(writer.args) > 2:
-        name, args = library_name(writer), writer.args
+        name, args = study.unit.library_name(writer), writer.args
         pointer, start = split_address(args[1])
         size = args[-1].number if args[-1].op == ops.CONST else -1
         if name not in ("memcpy", "memset", "strcpy"):

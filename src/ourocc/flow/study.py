@@ -20,7 +20,7 @@ from ourocc.flow.ranges import Ranges, is_invertible, subject_of
 from ourocc.ir import ops
 from ourocc.ir import symbols as objects
 from ourocc.ir.addresses import origin_of
-from ourocc.ir.calls import callee_of
+from ourocc.ir.calls import callee_of, library_name
 from ourocc.ir.values import Block, Function, Leaves, Loop, Value, resolve
 from ourocc.tree.nodes import Expression, Name, Symbol, TranslationUnit
 from ourocc.tree.types import POINTER
@@ -80,6 +80,14 @@ class Unit:
         if symbol is None or symbol.linkage == objects.WEAK or symbol.has(objects.OPAQUE):
             return None
         return symbol.function if symbol.function in self.notes else None
+
+    def library_name(self, call: Value) -> str:
+        """That of the C library function that is called, though `asm` may rename it; or ""."""
+        callee = callee_of(call)
+        symbol = None if callee is None else self.declared.get(callee)
+        if symbol is not None and symbol.assembler_name and not symbol.is_inline_only:
+            return "" if call.site.traits & objects.CAUGHT else symbol.builtin
+        return library_name(call)
 
     def calls_to(self, function: Function) -> list[tuple[Function, Value]]:
         if self.callers is None:

@@ -17,8 +17,8 @@ from ourocc.flow.study import Study
 from ourocc.ir import ops
 from ourocc.ir.addresses import origin_of
 from ourocc.ir.values import Block, Value, resolve
-from ourocc.tree.nodes import Name, Symbol
-from ourocc.tree.queries import without_conversions
+from ourocc.tree.nodes import Assignment, Compound, Evaluate, If, Loop, Name, Statement, Symbol
+from ourocc.tree.queries import parts_of, variable_of, without_conversions
 
 _ATTEMPTS: Final = 6  # searches for each variable
 _LOOK_AHEAD: Final = 60
@@ -32,6 +32,7 @@ class Reporter:
         self.study = study
         self.undefined = study.unit.undefined
         self.attempts: dict[object, int] = {}
+        self.set_in_dead_code = _assigned_in(study.notes.left_out)
 
     def is_done_with(self, key: object) -> bool:
         return self.attempts.get(key, 0) >= _ATTEMPTS
@@ -65,6 +66,28 @@ class Reporter:
         return True
 
 
+def _assigned_in(statements: list[Statement]) -> set[Symbol | None]:
+    """Code that a constant turns off is likely to be for a case that cannot then arise."""
+    assigned: set[Symbol | None] = set()
+    pending = list(statements)
+    while pending:
+        statement = pending.pop()
+        if isinstance(statement, Compound):
+            pending += statement.statements
+        elif isinstance(statement, If):
+            pending += statement.branches
+            pending += [] if statement.otherwise is None else [statement.otherwise]
+        elif isinstance(statement, Loop) and statement.body is not None:
+            pending.append(statement.body)
+        elif isinstance(statement, Evaluate):
+            parts = [statement.expression]
+            for part in parts:
+                parts += parts_of(part)
+                if isinstance(part, Assignment):
+                    assigned.add(variable_of(part.target))
+    return assigned
+
+
 def _is_always_run(study: Study, block: Block) -> bool:
     search = Search(study)
     ways = search.travel(Path(study.function.entry), block)
@@ -96,6 +119,8 @@ def check_variables(study: Study) -> None:
         path: Path | None = None
         if value.op == ops.PHI:
             if not study.unit.is_on("maybe-uninitialized") and not _heads_loop(value):
+                continue
+            if variable in reporter.set_in_dead_code:
                 continue
             effect = place_of_effect(study, value, read.block, read.moment)
             path = None if effect is None else reporter.path_to(variable, value, effect)

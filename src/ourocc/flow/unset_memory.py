@@ -21,7 +21,6 @@ from ourocc.flow.uninitialised import Reporter, is_seen_outside, place_of_effect
 from ourocc.flow.wording import part_of
 from ourocc.ir import ops
 from ourocc.ir.addresses import origin_of, split_address
-from ourocc.ir.calls import library_name
 from ourocc.ir.ssa import Variable
 from ourocc.ir.values import Value, resolve
 from ourocc.tree import nodes
@@ -60,7 +59,7 @@ def check_memory(study: Study) -> None:
         if variable.initialiser is None:
             histories[allocation] = []
     for call in notes.calls:
-        if library_name(call.value) == "malloc":
+        if study.unit.library_name(call.value) == "malloc":
             histories[call.value] = []
     if not histories:
         return
@@ -144,7 +143,7 @@ def _reading(study: Study, call: Value, index: i64) -> i64:
 
 def _is_first_call(study: Study, call: Value) -> bool:
     for sighting in study.notes.calls[:_CALLS_TRIED]:
-        if not library_name(sighting.value):
+        if not study.unit.library_name(sighting.value):
             return sighting.value is call
     return False
 

@@ -46,6 +46,8 @@ def lower_statement(f: Lowering, node: Statement) -> None:
     if not b.is_reachable and not node.has_labels:
         if isinstance(node, Declare) and node.guard is not None:
             f.guard = node.guard
+        if f.notes is not None and f.notes.is_full:
+            f.notes.left_out.append(node)
         return
     b.position = node.position
     if f.marker is not None:
