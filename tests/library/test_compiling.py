@@ -1,4 +1,5 @@
 import pickle
+import re
 import runpy
 from pathlib import Path
 
@@ -11,7 +12,6 @@ from ourocc import (
     compile_to_assembly,
     compile_to_ir,
     compile_to_object,
-    library,
     load,
     rewrite,
 )
@@ -24,7 +24,8 @@ SQUARE = "int square(int x) { return x * x; }\n"
 
 
 def test_the_package_exports_the_library():
-    assert sorted(package.__all__) == sorted(library.__all__)
+    typed = re.findall(r" as (\w+)$", Path(package.__file__).read_text(), re.MULTILINE)
+    assert sorted(getattr(package, name).__name__ for name in package.__all__) == sorted(typed)
 
 
 @pytest.mark.parametrize("options", [[], ["-O0", "-g"], ["--target=riscv64-linux-gnu", "-Os"]])

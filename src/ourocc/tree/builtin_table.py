@@ -396,7 +396,6 @@ tanh F:F library,errno
 tgamma F:F library,c99,errno
 tgmath - special
 thread_pointer p: inline
-thread_pointer p: inline
 toascii i:i library,gnu,const
 tolower i:i library,pure
 toupper i:i library,pure
