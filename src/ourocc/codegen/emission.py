@@ -147,7 +147,7 @@ class Emitter:
             raise CompileError(symbol.position, "a 'naked' function has no frame for its variables")
         if settings.level > 1 and any([slot.is_spill for slot in function.slots]):
             forward_spills(function)
-        drop_needless_steps(function)
+        drop_needless_steps(function, self.target.bank_of(self.target.word))
         openers = place_prologues(function, self.saved | self.target.fixed_registers)
         if self.epilogue_length() > (1 if settings.for_size else 2):
             share_epilogues(function)

@@ -19,6 +19,7 @@ from ourocc.codegen.machine import (
     LEAVE,
     NOTHING,
     ONCE,
+    Bank,
     Edge,
     MachineBlock,
     MachineFunction,
@@ -37,21 +38,24 @@ _INDEX_BITS: Final = 26
 _BAND_BITS: Final = 5  # measured chains are alike if their frequencies differ by fewer bits
 
 
-def drop_needless_steps(function: MachineFunction) -> None:
+def drop_needless_steps(function: MachineFunction, integers: Bank) -> None:
     for block in function.blocks:
         kept: list[Step] = []
         for step in block.steps:
-            if _makes_code(step) and not (kept and _copies_back(step, kept[-1])):
+            if _makes_code(step) and not (kept and _copies_back(step, kept[-1], integers)):
                 kept.append(step)
         block.steps = kept
 
 
-def _copies_back(step: Step, earlier: Step) -> bool:
+def _copies_back(step: Step, earlier: Step, bank: Bank) -> bool:
+    """Within one bank. A copy from another may be there to clear the rest of its register."""
     if step.kind != COPY or earlier.kind != COPY or step.number > earlier.number:
         return False
     for side in range(2):
         here, there = step.operands[side], earlier.operands[1 - side]
         if here.kind != REGISTER or there.kind != REGISTER or here.register != there.register:
+            return False
+        if not bank.mask >> here.register & 1:
             return False
     return True
 

@@ -102,7 +102,8 @@ class _Vectors:
         other, top = self.draw(0), self.lane.bits - 1
         order, side = random.choice(["<", "<=", ">", ">=", "==", "!="]), random.choice([U, S])
         picks = ", ".join(str(random.randrange(2 * self.count)) for _ in range(self.count))
-        count = random.choice([str(random.randint(0, top)), f"({side})({other} & {top})"])
+        counts = f"(({side})({other} & {top}))"
+        count = random.choice([str(random.randint(0, top)), counts, counts + "[0]"])
         real = f"__builtin_convertvector(({S}){a} >> {max(top - 6, 0)}, {self.real})"
         forms = [f"{a} {sign} {b}" for sign in "+-*&|^"] + [f"-{a}", f"~{a}", f"{a} << {top & 3}"]
         forms += [f"({side}){a} >> {count}", f"({side}){a} {order} ({side}){other}"] * 2
