@@ -81,6 +81,11 @@ class _Body:
         sum = f"({self.element})(top + (int)(n - {self.index}))"
         return f"{self.item()} = ({self.element}){self.index} >= three ? {sum} : 0;"
 
+    def late_store(self, depth: int) -> str:
+        """Likewise its subscript."""
+        place = f"(i64)(bottom + ((int){self.index} - skipped)) - bottom"
+        return f"if ((int){self.index} >= skipped) a[{place}] = {self.item()};"
+
 
 def loop(w: Writer) -> Case:
     random, type, counter = w.random, w.type(), w.type()
@@ -104,7 +109,7 @@ def loop(w: Writer) -> Case:
     w.values = [any_of("k", type), Term(f"(int){index}", INT, 0, _LONGEST)]
     w.places = [] if real else [item]
     w.statements = [body.real_statement if real else body.statement] * 12
-    w.statements += [body.late_sum] * 2 * (not real and not is_walking)
+    w.statements += [body.late_sum, body.late_store] * 2 * (not real and not is_walking)
     w.statements.append(
         lambda _: f"if ({body.item()} == k) {random.choice(['break', 'return 1'])};"
     )
@@ -112,6 +117,7 @@ def loop(w: Writer) -> Case:
     w.definitions.append(f"{storage} {type.name} {w.name}_kept;")
     text = f"{element} *a = p, *b = q, k = {'(signed char)' * bool(real)}y, total = k;\n"
     text += f"{last} *c = r;\nint top = hide(0x7fffffff - x + (x > 3 ? 3 : 0));\n"
+    text += "int bottom = hide(-0x7fffffff - 1), skipped = hide(3);\n"
     text += f"{element} three = hide(3);\n"  # so that a test of it stays as wide as the elements
     declarations, head = head.split("\n")
     outer = "for (int j = 0; j <= (y & 1); j++) " * (w.chance(0.15) and not is_walking)
