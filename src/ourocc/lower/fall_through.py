@@ -97,6 +97,8 @@ def _does_work(statement: Statement | None) -> bool:
     """Falling into a bare jump, or off the end, is harmless."""
     if isinstance(statement, Return):
         return statement.value is not None
+    if isinstance(statement, Loop) and statement.tests_first:
+        return _is_endless(statement)  # for GCC, any other begins with a jump to its test
     return statement is not None and not isinstance(statement, Goto)
 
 
