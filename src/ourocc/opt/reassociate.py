@@ -92,7 +92,6 @@ class _Timing:
                     self.reorder(value, added)
         if added:
             block.body = [each for old in block.body for each in [*added.get(old.mark, []), old]]
-            self.changed = True
 
     def reorder(self, last: Value, added: dict[i64, list[Value]]) -> None:
         terms, place = _terms_of(last)
@@ -119,6 +118,7 @@ class _Timing:
             total.block, total.position, total.mark = block, block.body[place].position, -1
             added.setdefault(place, []).append(total)
         last.args, last.flags = [total, terms[-1]], 0
+        self.changed = True
 
 
 def _terms_of(last: Value) -> tuple[list[Value], i64]:
