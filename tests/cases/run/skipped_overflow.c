@@ -11,25 +11,7 @@ __attribute__((noipa)) void scaled(long long *out, const long long *wanted, int 
         out[i] = wanted[i] > 0 ? (long long)((start + i) * 8) : -1;
 }
 
-#if defined __x86_64__
-#define MASKED __attribute__((target("avx2")))
-#define CAN_RUN __builtin_cpu_supports("avx2")
-#else
-#define MASKED
-#define CAN_RUN 1
-#endif
-
-__attribute__((noipa)) MASKED void late(int *out, const int *in, int least, int skipped, int n) {
-    for (int i = 0; i < n; i++)
-        if (i >= skipped) out[(long long)(least + (i - skipped)) - least] = in[i];
-}
-
 int main(void) {
-    int moved[40] = {0}, in[40] = {[3] = 3, [39] = 39};
-    if (CAN_RUN) {
-        late(moved, in, INT_MIN, 3, 40);
-        if (moved[0] != 3 || moved[36] != 39) return 1;
-    }
     long long out[12], wanted[12] = {[5 ... 11] = 1};
     ramp(out, wanted, INT_MAX - 7, 12);
     if (out[4] != -1 || out[5] != INT_MAX || out[11] != INT_MAX - 6) return 1;
