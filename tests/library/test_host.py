@@ -32,6 +32,22 @@ def test_the_process_is_left_as_it_was(python):
     """)
 
 
+def test_a_debugger_that_comes_later_is_not_led_to_a_pipe(python):
+    python("""
+        import os
+        import ourocc
+
+        source = '''
+            #define _GNU_SOURCE
+            #include <dlfcn.h>
+            const char *path(void) { Dl_info info; dladdr(path, &info); return info.dli_fname; }
+        '''
+        path = ourocc.load(source).path()
+        pipes = [os.pipe() for _ in range(300)]
+        assert path.startswith(b"/proc/") and not os.path.exists(path)
+    """)
+
+
 def test_threads(python):
     python("""
         import sys

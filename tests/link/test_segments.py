@@ -82,3 +82,8 @@ def test_a_program_survives_strip(cross, kind):
     cross.link(kind, cross.compile("m.c", text))
     done = subprocess.run([cross.prefix + "strip", "a.out"], capture_output=True)
     assert done.stderr == b"" and cross.execute() == "hi\n"
+
+
+def test_a_section_bound_to_a_kind_of_memory_is_refused(gcc):
+    bound = gcc.compile("t.s", '.section .mbind.data, "awd", %progbits, 0; .long 1')
+    assert "SHF_GNU_MBIND, on section '.mbind.data'" in ld(bound, "-e0", fails=True)

@@ -46,6 +46,7 @@ def check_flow(
             diagnostics.begin("flow warnings", each.function.symbol.name)
             checks.run(each)
             unit.put_back(each.function)
+            each.reads.clear()  # now, while they are in the processor's cache
     for function in list(unit.studies):  # those that were looked into for a caller
         unit.put_back(function)
 

@@ -259,6 +259,11 @@ class Cases:
         self.weights = weights  # one for each successor
 
 
+def do_masks_pay(successors: i64, cases: i64) -> bool:
+    """Whether a test of bits for each successor beats a comparison for each case."""
+    return successors <= 2 and cases > 2 * successors
+
+
 @final
 class AsmOperand:
     """An operand of an `asm`, as written, less `=`, `+` and `&`.

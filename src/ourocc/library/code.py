@@ -1,10 +1,8 @@
 """Shared libraries that are loaded from memory."""
 
 import ctypes
-import fcntl
 import itertools
 import os
-import resource
 import sys
 from typing import Any
 
@@ -32,22 +30,24 @@ class Code:
         self.descriptor = -1
 
     def open(self, image: bytes, is_debugged: bool = False) -> None:
-        """A debugger opens the path that the loader did, and so it must not lead to a pipe.
+        """A debugger opens the path that the loader did, and so it must never lead to a pipe.
 
-        So it names this process, and a descriptor that is either kept or seldom used again.
+        It names this process, and either a descriptor that is kept or a folder that is closed.
         """
-        first = memory_file("ourocc")
-        try:
-            write_all(first, image)
-            high = min(resource.getrlimit(resource.RLIMIT_NOFILE)[0], 1024) // 2
-            self.descriptor = fcntl.fcntl(first, fcntl.F_DUPFD_CLOEXEC, high)
-        finally:
-            os.close(first)
+        self.descriptor = memory_file("ourocc")
+        write_all(self.descriptor, image)
         # The loader knows a library by its path, so each must spell the path differently.
         spelling = f"{next(_serial_numbers):b}".replace("0", "/").replace("1", "./")
+        name = f"{spelling}{self.descriptor}"
         folder = os.path.realpath("/proc/self/fd")
-        self.library = ctypes.CDLL(f"{folder}/./{spelling}{self.descriptor}")
-        if not is_debugged:
+        if is_debugged:
+            self.library = ctypes.CDLL(f"{folder}/./{name}")
+            return
+        way_in = os.open(folder, os.O_PATH)
+        try:
+            self.library = ctypes.CDLL(f"{folder}/{way_in}/./{name}")
+        finally:
+            os.close(way_in)
             self.close_file()
 
     def close_file(self) -> None:

@@ -58,6 +58,8 @@ class ObjectFile(InputFile):
             if header.kind in _UNPLACED_KINDS and not header.flags & elf.SHF_ALLOC:
                 numbered.append(None)
                 continue
+            if header.flags & elf.SHF_GNU_MBIND:
+                raise FormatError(f"SHF_GNU_MBIND, on section '{header.name}', is not supported")
             section = InputSection(
                 header.name, header.kind, header.flags, header.alignment, file.data
             )

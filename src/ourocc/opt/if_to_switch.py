@@ -18,6 +18,7 @@ from ourocc.ir.cfg import (
     predecessor_index,
     set_terminator,
 )
+from ourocc.ir.details import do_masks_pay
 from ourocc.ir.rules.arithmetic import has_constant
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.context import Context
@@ -45,12 +46,7 @@ def make_switches(function: Function, context: Context) -> bool:
     for block in function.blocks.copy():
         first = _test_of(block)
         if first is not None and _only_tests(first.miss):
-            chain = _chain_from(first)
-            while len(chain) > 2 and not (_pays(chain, function) and _arrivals(chain)):
-                chain.pop()
-            if len(chain) > 2:
-                _replace(function, chain)
-                changed = True
+            changed = _replace_longest(function, _chain_from(first)) or changed
     if changed:
         order_blocks(function)
     return changed
@@ -100,12 +96,23 @@ def _chain_from(first: _Test) -> list[_Test]:
     return chain
 
 
+def _replace_longest(function: Function, chain: list[_Test]) -> bool:
+    """Its last tests may be what spoils it."""
+    while len(chain) > 2:
+        arrivals = _arrivals(chain) if _pays(chain, function) else {}
+        if arrivals:
+            _replace(function, chain, arrivals)
+            return True
+        chain.pop()
+    return False
+
+
 def _pays(chain: list[_Test], function: Function) -> bool:
     span = max([test.high for test in chain]) - min([test.low for test in chain])
     if len(chain) >= _FEWEST_FOR_A_TABLE and span < _ENTRIES_FOR_A_TEST * len(chain):
         return True
     masks = len({test.hit for test in chain})
-    return span < int(function.module.pointer.bits) and masks <= 2 and len(chain) > 2 * masks
+    return span < int(function.module.pointer.bits) and do_masks_pay(masks, len(chain))
 
 
 def _arrivals(chain: list[_Test]) -> dict[Block, list[Value]]:
@@ -118,8 +125,8 @@ def _arrivals(chain: list[_Test]) -> dict[Block, list[Value]]:
     return arrivals
 
 
-def _replace(function: Function, chain: list[_Test]) -> None:
-    head, arrivals, start = chain[0].block, _arrivals(chain), function.new_block()
+def _replace(function: Function, chain: list[_Test], arrivals: dict[Block, list[Value]]) -> None:
+    head, start = chain[0].block, function.new_block()
     build = Builder(function)
     build.position = head.terminator.position
     for test in chain:

@@ -13,7 +13,7 @@ from ourocc.base.settings import Settings
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import predecessor_index, remove_predecessor
-from ourocc.ir.details import LIKELY, Case
+from ourocc.ir.details import LIKELY, Case, do_masks_pay
 from ourocc.ir.types import I32
 from ourocc.ir.values import Block, Function, Value
 
@@ -126,17 +126,15 @@ class _Lowering:
 
     def bit_test_end(self, cases: list[Case], first: i64) -> i64:
         end = first + 1
+        word = self.build.pointer
+        if self.value.type.size > word.size:
+            return end
         successors: set[i64] = set()
         for last in range(first, len(cases)):
-            successors.add(cases[last].successor)
-            if len(successors) > 2 or cases[last].high - cases[first].low >= int(
-                self.build.pointer.bits
-            ):
+            if cases[last].high - cases[first].low >= int(word.bits):
                 break
-            if (
-                last - first >= 2 * len(successors)
-                and self.value.type.size <= self.build.pointer.size
-            ):
+            successors.add(cases[last].successor)
+            if do_masks_pay(len(successors), last - first + 1):
                 end = last + 1
         return end
 

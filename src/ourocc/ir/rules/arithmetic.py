@@ -121,7 +121,7 @@ def _divide(build: Builder, value: Value) -> Value | None:
         factor = _exact_factor(left)
         if factor and right.op == ops.CONST and right.number and factor % right.number == 0:
             return build.with_constant(ops.MUL, left.args[0], factor // right.number * is_quotient)
-        if is_nonnegative(right) and (is_nonnegative(left) or _is_natural(left)):
+        if is_nonnegative(right) and _is_natural(left):
             return build.binary(ops.UDIV if is_quotient else ops.UREM, left, right)
         return None
     divisor = value.type.unsigned(right.number) if right.op == ops.CONST else 0
@@ -134,10 +134,10 @@ def _divide(build: Builder, value: Value) -> Value | None:
 
 def _is_natural(value: Value) -> bool:
     """Whether it is not negative, unless it is poison."""
+    if is_nonnegative(value) or _counts_up_from_zero(value):
+        return True
     is_exact_sum = has_constant(value, ops.ADD) and value.flags & ops.NO_SIGNED_WRAP != 0
-    if is_exact_sum and value.args[1].number > 0:
-        value = value.args[0]
-    return is_nonnegative(value) or _counts_up_from_zero(value)
+    return is_exact_sum and value.args[1].number > 0 and _is_natural(value.args[0])
 
 
 def _counts_up_from_zero(phi: Value) -> bool:

@@ -16,6 +16,7 @@ from ourocc.analysis.induction import is_step
 from ourocc.ir import ops
 from ourocc.ir.builder import Builder
 from ourocc.ir.cfg import order_blocks, predecessor_index
+from ourocc.ir.dead_code import remove_dead_code
 from ourocc.ir.values import Block, Function, Value
 from ourocc.opt.context import Context
 from ourocc.opt.loops.counted import CountedLoop, has_few_trips, is_simple_loop
@@ -25,8 +26,11 @@ _LONGEST_BODY: Final = 24
 
 def replace_exit_tests(function: Function, context: Context) -> bool:
     changed = False
-    for block in function.blocks.copy():
+    for block in function.blocks:
         changed = _test_after_step(function, block) or changed
+    if changed:
+        remove_dead_code(function)
+    for block in function.blocks.copy():
         if len(block.phis) > 1 and len(block.body) <= _LONGEST_BODY and block in block.successors:
             if is_simple_loop([block]) and not has_few_trips(block) and _only_counts(block):
                 changed = _replace(CountedLoop(function, [block])) or changed
@@ -48,12 +52,9 @@ def _test_after_step(function: Function, block: Block) -> bool:
     build = Builder(function)
     build.enter(block)
     build.position = test.position
-    block.body.remove(test)
-    test.flags |= ops.REMOVED
     moved = build.constant(counter.type, limit.number + step.args[1].number)
     block.terminator.args[0] = build.emit(test.op, test.type, [step, moved])
     step.flags = 0  # its last value is now used
-    block.terminator.args[0].uses, step.uses, counter.uses = 1, step.uses + 1, counter.uses - 1
     return True
 
 
