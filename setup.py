@@ -35,12 +35,11 @@ MACHINE = os.uname().machine
 ONLY_DESCRIBES = bool({"egg_info", "dist_info", "sdist"} & set(sys.argv)) and not any(
     word.startswith(("bdist", "build", "install")) for word in sys.argv[1:]
 )
-# The start of a function that runs once, or that only takes or gives Python's objects for another.
-GLUE = re.compile(
-    r"^(?=char CPyDef_\w+_top_level__\(|static int CPyExec_|PyObject \*CPy(Init|Py)\w+\("
-    r"|\w+_[gs]et_\w+\(\w+ \*self, .*closure)(?!.*;$)",
-    re.MULTILINE,
-)
+# By section: functions that run once, and those that only convert Python's objects for another.
+GLUE = {
+    "startup": r"char CPyDef_\w+_top_level__\(|static int CPyExec_|PyObject \*CPyInit\w+\(",
+    "unlikely": r"PyObject \*CPyPy\w+\(|\w+_[gs]et_\w+\(\w+ \*self, .*closure",
+}
 
 
 def can_build(*flags):
@@ -87,15 +86,19 @@ def mark_error_paths():
 def in_batches(sources):
     """Join the modules' files, so that headers are read seldom and neighbours can be inlined.
 
-    Glue is a third of the code and little of the run time, so it is only lightly optimised.
+    Glue is a third of the code and little of the run time. So it is only lightly optimised, and
+    lies apart, which leaves a command fewer pages to map.
     """
-    start = '#if __OPTIMIZE__\n#define GLUE __attribute__((optimize("Og")))\n'
-    start += "#else\n#define GLUE\n#endif\n"
+    start = '#if __OPTIMIZE__\n#define GLUE(to) __attribute__((optimize("Og"), section(to)))\n'
+    start += "#else\n#define GLUE(to)\n#endif\n"
     batches = [start]
     for source in sorted(source for source in sources if "__native" in source):
         if len(batches[-1]) >= BATCH_BYTES:
             batches.append(start)
-        batches[-1] += GLUE.sub("GLUE ", Path(source).read_text())
+        text = Path(source).read_text()
+        for section, head in GLUE.items():
+            text = re.sub(f"(?m)^(?={head})(?!.*;$)", f'GLUE(".text.{section}") ', text)
+        batches[-1] += text
     paths = [f"build/c/batch{number}.c" for number in range(len(batches))]
     for path, text in zip(paths, batches, strict=True):
         Path(path).write_text(text)
