@@ -139,7 +139,7 @@ ALWAYS_INLINE: Final[Pass] = Pass(
     inline.inline_marked_calls, level=0, keeps=ORDER)
 INLINE: Final[Pass] = Pass(
     "inline", "copy small callees into their callers",
-    inline.inline_calls, keeps=ORDER)
+    inline.inline_calls, needs=USES, keeps=ORDER)
 INLINE_RECURSION: Final[Pass] = Pass(
     "inline-recursion", "inline a small function into itself, once",
     inline.inline_into_itself, level=2, grows=True, keeps=ORDER)

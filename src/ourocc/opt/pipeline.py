@@ -47,7 +47,8 @@ _HOIST_AGAIN: Final = [*SIMPLIFY, Step(p.LICM)]
 
 # Before the order of callees and callers is settled, since it adds calls.
 MEASURED: Final = [Step(p.PROMOTE_CALLS)]
-# Callees first: what makes a function smaller, and so pays wherever it is inlined.
+# Callees first: what makes a function smaller, and so pays wherever it is inlined. Dead code goes
+# before inlining, or numbering could put a load that nothing wanted in place of a later one.
 EARLY: Final = [
     Step(p.INLINE, otherwise=p.ALWAYS_INLINE),
     *SIMPLIFY,
