@@ -14,8 +14,9 @@ PROTOTYPE = re.compile(r"__always_inline__\)\)\s*([\w ]+?)\s+(\w+) ?\(([^)]*)\)\
 UNCALLED = re.compile(
     r"^vreinterpretq?(_\w+)\1$|"
     r"^__(?:setr|neon)|undefined|csr|rdtsc|rdrand|rdseed|cast\w+128_\w+256|mulx_u32|xgetbv|^__bs[fr]|"
-    # Few processors have these.
-    r"_n?m(acc|sub|addsub|subadd)_|^_x(begin|end|test)|ssp$|ssbsy|^_wru?ss"
+    r"^vfm[as]_n_f64|"  # unoptimised, GCC's are not fused
+    # Few processors have these, or let a program use them.
+    r"_n?m(acc|sub|addsub|subadd)_|^_x(begin|end|test)|ssp$|ssbsy|^_wru?ss|monitor|mwait"
 )
 # GCC lacks these there, or QEMU does.
 UNCALLED_IN_32_BITS = re.compile(
@@ -114,6 +115,7 @@ def test_neon(ourocc, tmp_path):
 def test_intrinsics_that_few_processors_have_make_gccs_instructions(ourocc, tmp_path, architecture):
     calls = "_xbegin() _xend() _xtest() _xabort(7) _get_ssp() _inc_ssp(n) _saveprevssp()".split()
     calls += "_rstorssp(p) _setssbsy() _clrssbsy(p) _wrssd(n,p) _wrussd(n,p)".split()
+    calls += ["_mm_monitor(p, n, 0)", "_mm_mwait(n, 0)"]
     functions = [f"void f{i}(int n, void *p) {{ {call}; }}" for i, call in enumerate(calls)]
     for name in ("macc", "msub", "nmacc", "nmsub", "maddsub", "msubadd"):
         functions.append(
@@ -123,9 +125,26 @@ def test_intrinsics_that_few_processors_have_make_gccs_instructions(ourocc, tmp_
     tools, options = Tools(architecture, tmp_path), "-O2 -S -mrtm -mshstk -mfma4 a.c".split()
     tools.gnu("gcc", *options, "-o", "theirs.s")
     ourocc(f"--target={tools.triple}", *options, "-o", "ours.s")
-    rare = re.compile(r"^\s+(x(?:begin|end|test|abort)|\w+ss[pdb]\w*|vf\w+)\b", re.MULTILINE)
+    rare = re.compile(r"(?m)^\s+(x(?:begin|end|test|abort)|\w+ss[pdb]\w*|vf\w+|monitor|mwait)\b")
     ours, theirs = (rare.findall((tmp_path / name).read_text()) for name in ("ours.s", "theirs.s"))
     assert len(ours) == len(functions) and sorted(ours) == sorted(theirs)
+
+
+@pytest.mark.parametrize(
+    ("architecture", "header", "pattern"),
+    [
+        ("x86_64", "nmmintrin.h", r"\b_(?:mm|m|MM)_\w+"),
+        ("aarch64", "arm_neon.h", r"\bv[a-z0-9_]+_[supf]\d+\w*(?= ?\()"),
+    ],
+)
+def test_no_name_of_gccs_is_missing(ourocc, tmp_path, architecture, header, pattern):
+    (tmp_path / "a.c").write_text(f"#include <{header}>\n")
+    tools, options = Tools(architecture, tmp_path).require(), ["-O2", "-E", "-dD", "a.c"]
+    tools.gnu("gcc", *options, "-o", "theirs.i")
+    ours = re.findall(pattern, ourocc(f"--target={tools.triple}", *options).stdout)
+    missing = set(re.findall(pattern, (tmp_path / "theirs.i").read_text())) - set(ours)
+    later = re.compile(r"f16|^v(bf|cadd|cmla|qrdml|rnd[36]|sm[34]|usdot|sudot)|mmla")
+    assert len(ours) > 400 and sorted(name for name in missing if not later.search(name)) == []
 
 
 def test_an_intrinsic_needs_its_extension(ourocc, tmp_path):

@@ -1,5 +1,5 @@
-/* The core of NEON. Left out are half floats, the rarer scalar forms, and the extensions after Armv8.0
-   but for dot products and SHA-3. __neon_types.h explains the families' arguments.
+/* NEON. Left out are half floats, and the extensions after Armv8.0 but for dot products and SHA-3.
+   __neon_types.h explains the families' arguments.
 
    All are functions, so a shift by a constant is a shift by a vector of that constant. */
 #ifndef _AARCH64_NEON_H_
@@ -178,6 +178,13 @@ __NEON_ALL(__STRUCTURES)
   __BINARY(vuzp1##q##s, T, T, "uzp1", A) __BINARY(vuzp2##q##s, T, T, "uzp2", A) \
   __BINARY(vtrn1##q##s, T, T, "trn1", A) __BINARY(vtrn2##q##s, T, T, "trn2", A)
 __NEON_MANY_LANES(__PERMUTATIONS)
+/* Vectors of one lane have nothing to interleave. */
+#define __UNMIXED(s, T, E, n) \
+  __IS(vld##n##s, T##x##n##_t, (const E *__p), vld1##s##_x##n(__p)) \
+  __INTRINSIC void vst##n##s(E *__p, T##x##n##_t __all) { vst1##s##_x##n(__p, __all); }
+#define __ONE_LANE(s, stem) \
+  __UNMIXED(s, stem##64x1, stem##64_t, 2) __UNMIXED(s, stem##64x1, stem##64_t, 3) __UNMIXED(s, stem##64x1, stem##64_t, 4)
+__ONE_LANE(_s64, int) __ONE_LANE(_u64, uint) __ONE_LANE(_p64, poly) __ONE_LANE(_f64, float)
 
 #define __BOTH_PARTS(name, q, s, T) \
   __IS(name##q##s, T##x2_t, (T##_t __a, T##_t __b), \
@@ -283,7 +290,10 @@ __NEON_32X4(__ACROSS, _s32, int, "s") __NEON_32X4(__ACROSS, _u32, uint, "u")
   __IS(vmaxv##q##s, E, (T __a), vget##q##_lane##s(vpmax##q##s(__a, __a), 0)) \
   __IS(vminv##q##s, E, (T __a), vget##q##_lane##s(vpmin##q##s(__a, __a), 0))
 __ACROSS_TWO(, _s32, int32x2_t, int32_t) __ACROSS_TWO(, _u32, uint32x2_t, uint32_t)
-__ACROSS_TWO(, _f32, float32x2_t, float) __ACROSS_TWO(q, _f64, float64x2_t, double)
+#define __ACROSS_TWO_FLOATS(q, s, T, E) \
+  __ACROSS_TWO(q, s, T, E) \
+  __IS(vmaxnmv##q##s, E, (T __a), vpmaxnm##q##s(__a, __a)[0]) __IS(vminnmv##q##s, E, (T __a), vpminnm##q##s(__a, __a)[0])
+__ACROSS_TWO_FLOATS(, _f32, float32x2_t, float) __ACROSS_TWO_FLOATS(q, _f64, float64x2_t, double)
 #define __LONG_SUMS(q, s, T, E, U, S, A, B, L, Z) \
   __BINARY(vpaddq##s, T, T, "addp", A) __NEON_1(vaddvq##s, E, T##_t, "addp %d0, %1.2d")
 __NEON_64X2(__LONG_SUMS, _s64, int, "s") __NEON_64X2(__LONG_SUMS, _u64, uint, "u")
@@ -296,8 +306,16 @@ __NEON_1(vminnmvq_f32, float, float32x4_t, "fminnmv %s0, %1.4s")
 /* Polynomials, and estimates of integers */
 
 #define __POLYNOMIALS(q, s, T, E, U, S, A, B, L, Z) \
-  __BINARY(vadd##q##s, T, T, "eor", B) __BINARY(vceq##q##s, U, T, "cmeq", A) __BINARY(vtst##q##s, U, T, "cmtst", A)
-__NEON_8(__POLYNOMIALS, _p8, poly, "p") __NEON_64(__POLYNOMIALS, _p64, poly, "p")
+  __BINARY(vadd##q##s, T, T, "eor", B) __BINARY(vtst##q##s, U, T, "cmtst", A)
+#define __EQUAL_POLYNOMIALS(q, s, T, E, U, S, A, B, L, Z) \
+  __BINARY(vceq##q##s, U, T, "cmeq", A) __IS(vceqz##q##s, U##_t, (T##_t __a), vceq##q##s(__a, vdup##q##_n##s(0)))
+__NEON_8(__POLYNOMIALS, _p8, poly, "p") __NEON_16(__POLYNOMIALS, _p16, poly, "p") __NEON_64(__POLYNOMIALS, _p64, poly, "p")
+__NEON_8(__EQUAL_POLYNOMIALS, _p8, poly, "p") __NEON_64(__EQUAL_POLYNOMIALS, _p64, poly, "p")
+#define __INSERTED(name, bits, T) \
+  __IS(name##_p##bits, T, (T __a, T __b, int __shift), name##_u##bits(__a, __b, __shift))
+#define __INSERTIONS(bits, D, Q) \
+  __INSERTED(vsli_n, bits, D) __INSERTED(vsri_n, bits, D) __INSERTED(vsliq_n, bits, Q) __INSERTED(vsriq_n, bits, Q)
+__INSERTIONS(8, poly8x8_t, poly8x16_t) __INSERTIONS(16, poly16x4_t, poly16x8_t) __INSERTIONS(64, poly64x1_t, poly64x2_t)
 __UNARY(vmvn_p8, poly8x8, poly8x8, "mvn", ".8b") __UNARY(vmvnq_p8, poly8x16, poly8x16, "mvn", ".16b")
 __IS(vaddq_p128, poly128_t, (poly128_t __a, poly128_t __b), __a ^ __b)
 __IS(vldrq_p128, poly128_t, (const poly128_t *__p), (poly128_t)vld1q_u8((const uint8_t *)__p))
@@ -405,6 +423,11 @@ __BOTH_BY_ONE(__SUM_BY_ONE, vfms, _f32, float32x2, float32x4, float)
 __BY_ONE(vmul, q, _f64, float64x2, float64x2, float64x1, float64x2, double)
 __SUM_BY_ONE(vfma, q, _f64, float64x2, float64x2, float64x1, float64x2, double)
 __SUM_BY_ONE(vfms, q, _f64, float64x2, float64x2, float64x1, float64x2, double)
+#define __EXTENDED_BY_LANE(q, s, T, D, Q) \
+  __IS(vmulx##q##_lane##s, T##_t, (T##_t __a, D##_t __b, int __lane), vmulx##q##s(__a, vdup##q##_lane##s(__b, __lane))) \
+  __IS(vmulx##q##_laneq##s, T##_t, (T##_t __a, Q##_t __b, int __lane), vmulx##q##s(__a, vdup##q##_laneq##s(__b, __lane)))
+__EXTENDED_BY_LANE(, _f32, float32x2, float32x2, float32x4) __EXTENDED_BY_LANE(q, _f32, float32x4, float32x2, float32x4)
+__EXTENDED_BY_LANE(q, _f64, float64x2, float64x1, float64x2)
 
 /* Conversions */
 
@@ -426,11 +449,13 @@ __NEON_1(vcvt_f64_f32, float64x2_t, float32x2_t, "fcvtl %0.2d, %1.2s")
 __NEON_1(vcvt_high_f64_f32, float64x2_t, float32x4_t, "fcvtl2 %0.2d, %1.4s")
 __NEON_1(vcvt_f32_f64, float32x2_t, float64x2_t, "fcvtn %0.2s, %1.2d")
 __IS(vcvt_high_f32_f64, float32x4_t, (float32x2_t __r, float64x2_t __a), vcombine_f32(__r, vcvt_f32_f64(__a)))
+__NEON_1(vcvtx_f32_f64, float32x2_t, float64x2_t, "fcvtxn %0.2s, %1.2d")
+__IS(vcvtx_high_f32_f64, float32x4_t, (float32x2_t __r, float64x2_t __a), vcombine_f32(__r, vcvtx_f32_f64(__a)))
 
 /* Bytes and tables */
 
 #define __REVERSED(q, s, T, E, U, S, A, B, L, Z) __UNARY(vrev32##q##s, T, T, "rev32", A)
-__NEON_SHORTS(__REVERSED) __NEON_BYTES(__REVERSED)
+__NEON_SHORTS(__REVERSED) __NEON_BYTES(__REVERSED) __NEON_16(__REVERSED, _p16, poly, "p")
 #define __LOOK_UP(q, s, T, U, A, Q, n, last) \
   __INTRINSIC T##_t vqtbx##n##q##s(T##_t __r, Q##x##n##_t __all, U##_t __indices) { \
     __REGISTERS_##n(Q##_t); \

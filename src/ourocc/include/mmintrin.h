@@ -34,6 +34,9 @@ __NEEDING("mmx")
 __INTRINSIC void _mm_empty(void) { __asm__ volatile("emms"); }
 __INTRINSIC __m64 _mm_cvtsi64_m64(long long __a) { return (__m64)__a; }
 __INTRINSIC long long _mm_cvtm64_si64(__m64 __a) { return (long long)__a; }
+#define _mm_cvtsi64x_si64 _mm_cvtsi64_m64
+#define _mm_set_pi64x _mm_cvtsi64_m64
+#define _mm_cvtsi64_si64x _mm_cvtm64_si64
 __INTRINSIC __m64 _mm_cvtsi32_si64(int __a) { return _mm_cvtsi64_m64((unsigned)__a); }
 __INTRINSIC int _mm_cvtsi64_si32(__m64 __a) { return (int)_mm_cvtm64_si64(__a); }
 __INTRINSIC __m64 _mm_setzero_si64(void) { return _mm_cvtsi64_m64(0); }
@@ -77,6 +80,10 @@ __INTRINSIC int _mm_movemask_pi8(__m64 __a) {
   return __r & 255;
 }
 __INTRINSIC void _mm_stream_pi(__m64 *__p, __m64 __a) { *__p = __a; }
+__INTRINSIC void _mm_maskmove_si64(__m64 __a, __m64 __mask, char *__p) {
+  for (int __i = 0; __i < 8; __i++)
+    if (((__v8qi)__mask)[__i] & 128) __p[__i] = ((__v8qi)__a)[__i];
+}
 #define _mm_shuffle_pi16(a, order) __MAP_WITH(__m64, "pshuflw", a, order)
 #define _mm_extract_pi16(a, lane) __EXTRACT_WITH(int, "r", __m64, "pextrw", a, (lane) & 3)
 #define _mm_insert_pi16(a, value, lane) __INSERT_WITH(__m64, int, "r", "pinsrw", a, value, (lane) & 3)
@@ -130,6 +137,7 @@ __END_NEEDING
 #define _m_pinsrw _mm_insert_pi16
 #define _m_pmaddwd _mm_madd_pi16
 #define _m_pmaxsw _mm_max_pi16
+#define _m_maskmovq _mm_maskmove_si64
 #define _m_pmaxub _mm_max_pu8
 #define _m_pminsw _mm_min_pi16
 #define _m_pminub _mm_min_pu8

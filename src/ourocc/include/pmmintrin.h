@@ -23,6 +23,12 @@ __NEEDING("sse3")
 __SSE3(_mm, __m128, __m128d)
 __INTRINSIC __m128d _mm_loaddup_pd(const double *__p) { return _mm_load1_pd(__p); }
 __INTRINSIC __m128i _mm_lddqu_si128(const __m128i *__p) { return _mm_loadu_si128(__p); }
+__INTRINSIC void _mm_monitor(const void *__p, unsigned __extensions, unsigned __hints) {
+  __asm__ volatile("monitor" : : "a"(__p), "c"(__extensions), "d"(__hints) : "memory");
+}
+__INTRINSIC void _mm_mwait(unsigned __extensions, unsigned __hints) {
+  __asm__ volatile("mwait" : : "c"(__extensions), "a"(__hints) : "memory");
+}
 __END_NEEDING
 
 #endif

@@ -45,6 +45,8 @@ size.bhs.half: ={W}@0 {V}@5 {V}@16
   <sign>mull<half>=0e20c000
 size.hs.half: ={W}@0 {V}@5 {V}@16
   sqdmlal<half>=0e209000 sqdmlsl<half>=0e20b000 sqdmull<half>=0e20d000
+size.hs.scalar: ={D}@0 {E}@5 {E}@16
+  sqdmlal=5e209000 sqdmlsl=5e20b000 sqdmull=5e20d000
 size.b.half: ={W}@0 {V}@5 {V}@16
   pmull<half>=0e20e000
 size.bhs.half: ={W}@0 {W}@5 {V}@16
@@ -61,12 +63,18 @@ size.bhs: ={P}@0 {V}@5
   <sign>addlp=0e202800 <sign>adalp=0e206800
 narrow.hs.half: ={V}@0 {W}@5
   fcvtn<half>=0e216800
+narrow.s.half: ={V}@0 {W}@5
+  fcvtxn<half>=2e216800
+: =s@0 d@5
+  fcvtxn=7e616800
 narrow.hs.half: ={W}@0 {V}@5
   fcvtl<half>=0e217800
 
 # One vector
 size.bhsd: ={V}@0 {V}@5
   abs=0e20b800 neg=2e20b800 sqabs=0e207800 sqneg=2e207800 suqadd=0e203800 usqadd=2e203800
+size.bhsd.scalar: ={E}@0 {E}@5
+  sqabs=5e207800 sqneg=7e207800 suqadd=5e203800 usqadd=7e203800
 size.bhs: ={V}@0 {V}@5
   rev64=0e200800 cls=0e204800 clz=2e204800
 size.bh: ={V}@0 {V}@5
@@ -124,6 +132,12 @@ shift.bhs.half: ={W}@0 {V}@5
   <sign>shr=5f400400 <sign>sra=5f401400 <sign>rshr=5f402400 <sign>rsra=5f403400 sri=7f404400
 : =d@0 d@5 u(5:0@16)
   shl=5f405400 sli=7f405400
+shift.bhsd.scalar: ={E}@0 {E}@5 u({T}:0@16)
+  sqshlu=7f006400 <sign>qshl=5f007400
+shift.sd.scalar: ={E}@0 {E}@5 {L}-u({T}:0@16)
+  <sign>cvtf=5f00e400 fcvtz<sign>=5f00fc00
+shift.bhs.scalar: ={E}@0 {D}@5 {L}-u({T}:0@16)
+  sqshrun=7f008400 sqrshrun=7f008c00 <sign>qshrn=5f009400 <sign>qrshrn=5f009c00
 
 # By one lane
 size.hs: ={V}@0 {V}@5 {K}
@@ -131,6 +145,10 @@ size.hs: ={V}@0 {V}@5 {K}
 size.hs.half: ={W}@0 {V}@5 {K}
   <sign>mlal<half>=0f002000 <sign>mlsl<half>=0f006000 <sign>mull<half>=0f00a000
   sqdmlal<half>=0f003000 sqdmlsl<half>=0f007000 sqdmull<half>=0f00b000
+size.hs.scalar: ={E}@0 {E}@5 {K}
+  sqdmulh=5f00c000 sqrdmulh=5f00d000
+size.hs.scalar: ={D}@0 {E}@5 {K}
+  sqdmlal=5f003000 sqdmlsl=5f007000 sqdmull=5f00b000
 size.sd: ={V}@0 {V}@5 {K}
   fmla=0f001000 fmls=0f005000 fmul=0f009000 fmulx=2f009000
 size.sd.scalar: ={E}@0 {E}@5 {K}
