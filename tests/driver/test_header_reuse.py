@@ -192,6 +192,11 @@ USES = {
         "struct s { char a[9999]; } a, b; void g(void) { a = b; }",
         "",
     ),
+    "a hidden library function": (
+        "#pragma GCC visibility push(hidden)\nvoid *memcpy(void *, const void *, __SIZE_TYPE__);",
+        "struct s { char a[9999]; } a, b; void g(void) { a = b; }",
+        "",
+    ),
     "a misspelling": ("int width(void);", "int g(void) { return widht(); }", "mean 'width'"),
     "a note in a macro": (
         "#define DECLARE int f(void)\nDECLARE;",
@@ -228,6 +233,13 @@ def test_what_was_left_out_is_there_when_wanted(name):
     header, use, message = USES[name]
     result = after_warming(step(INCLUDE, "-g", {"a.h": header}), step(INCLUDE + use, "-g"))
     assert message in result.messages
+
+
+def test_a_sanitiser_s_handler_that_is_declared_may_write_to_anything():
+    header = {"a.h": "void __ubsan_handle_add_overflow(void *, void *, void *);"}
+    use = "int n; int g(int a, int b) { n = 1; a += b; return a ^ n; }"
+    options = "-O2 -fsanitize=signed-integer-overflow"
+    assert after_warming(step(INCLUDE, options, header), step(INCLUDE + use, options)).object
 
 
 def test_a_use_that_is_left_out_still_counts():

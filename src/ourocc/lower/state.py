@@ -19,7 +19,15 @@ from ourocc.ir.ssa import Variable, Variables
 from ourocc.ir.symbols import Module
 from ourocc.ir.values import Block, Function, Value
 from ourocc.lower.representation import Representations, alias_class, value_type
-from ourocc.tree.nodes import FunctionDefinition, Guard, Home, Label, Symbol, TranslationUnit
+from ourocc.tree.nodes import (
+    MEMORY_FUNCTIONS,
+    FunctionDefinition,
+    Guard,
+    Home,
+    Label,
+    Symbol,
+    TranslationUnit,
+)
 from ourocc.tree.types import MAX_ALIGNMENT, Field, Type, wrap_to_width
 
 if TYPE_CHECKING:
@@ -126,7 +134,7 @@ class UnitLowering:
         self.notes_names = any([diagnostics.is_enabled(name) for name in NEED_NAMES])
         self.warns_fallthrough = diagnostics.is_enabled("implicit-fallthrough")
         # The calls that the compiler makes to these bind as the program declared them to.
-        for name in ("memcmp", "memcpy", "memmove", "memset"):
+        for name in MEMORY_FUNCTIONS:
             declared = unit.linked.get(name)
             if declared is not None and declared.visibility and declared.type.signature is not None:
                 self.module.declare(name, True, objects.EXTERNAL).visibility = declared.visibility

@@ -16,8 +16,7 @@ _KEEPING: Final = ("constructor", "destructor", "externally_visible", "retain", 
 
 def is_dormant(symbol: Symbol, options: FunctionOptions) -> bool:
     """Of one with linkage, unless it is declared again."""
-    # The compiler's own calls, such as to `memcpy`, follow an assembler name.
-    if symbol.assembler_name or symbol.is_register:
+    if _steers_calls(symbol) or symbol.is_register:
         return False
     for attribute in symbol.attributes or []:
         if attribute.name in _NAMING or attribute.name in _KEEPING:
@@ -31,6 +30,13 @@ def is_dormant(symbol: Symbol, options: FunctionOptions) -> bool:
         return symbol.is_inline and not options.language.keeps_inline_functions
     is_silent = definition.static_use is None or symbol.has("gnu_inline")
     return symbol.is_inline_only and not symbol.has_inline_declaration and is_silent
+
+
+def _steers_calls(symbol: Symbol) -> bool:
+    """Those that the compiler makes of its own accord, such as to `memcpy`."""
+    if symbol.assembler_name or symbol.name.startswith(nodes.UBSAN_HANDLER):
+        return True
+    return bool(symbol.visibility) and symbol.name in nodes.MEMORY_FUNCTIONS
 
 
 def _is_dormant_static(symbol: Symbol, options: FunctionOptions) -> bool:

@@ -30,6 +30,10 @@ NO_LINKAGE: Final = 0
 INTERNAL: Final = 1
 EXTERNAL: Final = 2
 
+# Generated code calls these, and lowering minds how the program has declared them.
+MEMORY_FUNCTIONS: Final = ("memcmp", "memcpy", "memmove", "memset")
+UBSAN_HANDLER: Final = "__ubsan_handle_"  # how their names begin
+
 # Operators that have no punctuator of their own.
 NEGATE: Final = 100
 CONJUGATE: Final = 101

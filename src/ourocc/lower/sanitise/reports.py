@@ -16,6 +16,7 @@ from ourocc.ir.symbols import Symbol
 from ourocc.ir.values import Value
 from ourocc.lower.state import Lowering, UnitLowering
 from ourocc.tree import types as ty
+from ourocc.tree.nodes import UBSAN_HANDLER
 from ourocc.tree.spelling import without_typedefs
 from ourocc.tree.types import Type
 
@@ -107,7 +108,7 @@ def _handle(f: Lowering, value: Value) -> Value:
 
 
 def _call_handler(f: Lowering, handler: str, arguments: list[Value], recovers: bool) -> None:
-    name = "__ubsan_handle_" + handler
+    name = UBSAN_HANDLER + handler
     if recovers:
         is_foreign = name not in f.owner.unit.linked  # the program's own may write to anything
         traits = objects.COLD | objects.ONLY_REPORTS if is_foreign else objects.COLD

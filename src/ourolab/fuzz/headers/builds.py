@@ -104,6 +104,7 @@ static inline int @f(int a) { return @v_p[a].a; }
 #if C == 2 | #pragma GCC system_header | #endif
 #ifdef B | #line 10$n "other.h" | #endif
 void *memcpy(void *, const void *, __SIZE_TYPE__) __asm__("copy");
+#pragma GCC visibility push(hidden) | int memcmp(); | #pragma GCC visibility pop
 __asm__(".set mark_$n, $n");
 /* a /* comment */
 """
