@@ -21,6 +21,7 @@ int main(void) {
   end += sprintf(end, "</catalogue>");
   for (int time = 0; time < 8; time++) {
     XML_Parser parser = time % 2 ? XML_ParserCreateNS(NULL, ' ') : XML_ParserCreate(NULL);
+    XML_SetHashSalt(parser, 1); /* or each run would lay out its heap differently */
     XML_SetStartElementHandler(parser, element), XML_SetCharacterDataHandler(parser, characters);
     int status = XML_Parse(parser, text, end - text, 1);
     printf("%d %08x\n", status, hash);
